@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "ibscope/hw.hpp"
+
+namespace ibscope {
+
+using Bytes = std::span<const std::uint8_t>;
+using Kind = hw::Kind;
+
+constexpr std::uint8_t error_bit(hw::Error error) {
+  return static_cast<std::uint8_t>(1U << static_cast<unsigned>(error));
+}
+
+// One event on the link, from a device or a file. The spans belong to whoever made the record,
+// and last until it makes the next.
+struct Record {
+  Kind kind = Kind::kDataPacket;
+  std::uint8_t dir = 0;
+  std::uint8_t errors = 0;  // A sum of error_bit()s
+  bool trigger = false;
+  std::uint64_t time_ns = 0;  // Since 1970
+  Bytes bytes;                // Packets only
+  std::uint32_t original_length = 0;
+  std::span<const std::uint16_t> codes;  // None, or one packed hw::RawCode per byte
+  hw::Gap gap;                           // Kind::kGap only
+  hw::LinkState link_state;              // Kind::kLinkState only
+
+  // Packets are the records that have a frame number.
+  [[nodiscard]] constexpr bool is_packet() const {
+    return kind == Kind::kDataPacket || kind == Kind::kLinkPacket;
+  }
+  [[nodiscard]] constexpr bool has(hw::Error error) const {
+    return (errors & error_bit(error)) != 0;
+  }
+};
+
+}  // namespace ibscope

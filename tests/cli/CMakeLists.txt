@@ -1,0 +1,12 @@
+# End-to-end tests: each file runs the built program as a user would.
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+if(NOT IBSCOPE_SIM)
+  list(FILTER scripts EXCLUDE REGEX "test_record")
+endif()
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME cli.${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${script})
+  set_tests_properties(cli.${name} PROPERTIES
+    ENVIRONMENT "IBSCOPE=$<TARGET_FILE:ibscope_cli>" TIMEOUT 900)
+endforeach()

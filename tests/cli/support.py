@@ -1,0 +1,43 @@
+"""Runs ibscope and tshark for the end-to-end tests."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = os.environ.get("IBSCOPE", str(ROOT / "build/bin/ibscope"))
+
+
+def capture(name):
+    """A capture that the project did not make. Skips the test where there is none."""
+    path = ROOT.parent / "shared/captures" / name
+    if not path.exists():
+        pytest.skip(f"../shared/captures/{name} is absent")
+    return path
+
+
+def ibscope(*arguments, status=0, **options):
+    command = [PROGRAM, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert result.returncode == status, f"{command}\n{result.stderr}"
+    return result
+
+
+def rows(text):
+    return [line.split("\t") for line in text.splitlines()]
+
+
+def decode(path, *fields, where=None):
+    selection = ["--where", where] if where else []
+    return rows(ibscope("decode", path, "--fields", ",".join(fields), *selection).stdout)
+
+
+def tshark(path, *fields, where=None):
+    command = ["tshark", "-n", "-r", str(path), "-T", "fields"]
+    for field in fields:
+        command += ["-e", field]
+    if where:
+        command += ["-Y", where]
+    return rows(subprocess.run(command, capture_output=True, text=True, check=True).stdout)

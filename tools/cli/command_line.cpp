@@ -1,0 +1,116 @@
+#include "command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <new>
+
+namespace ibscope::cli {
+namespace {
+
+CLI::Option* add_option(CLI::App& app, const std::string& names, const std::string& value_name,
+                        const std::string& help, const Command::Setter& set) {
+  const std::string long_name = names.substr(names.rfind(',') + 1);
+  const auto set_each = [set, long_name](const CLI::results_t& values) {
+    try {
+      for (const std::string& value : values) set(value);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", long_name, error.what()));
+    }
+    return true;
+  };
+  return app.add_option(names, set_each, help)->type_name(value_name);
+}
+
+int parse_and_run(CLI::App& app, int argc, char** argv, const std::function<int()>& chosen) {
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    const std::string command = commands.empty() ? "" : commands.front()->get_name() + " ";
+    throw InputError(fmt::format("{}; see 'ibscope {}--help'", printable(error.what()), command));
+  }
+  if (!chosen) {
+    std::fputs(app.help().c_str(), stderr);
+    return kBadInput;
+  }
+  return chosen();
+}
+
+}  // namespace
+
+Command Command::subcommand(const std::string& name, const std::string& summary) {
+  return Command(*app_->add_subcommand(name, summary), *chosen_);
+}
+
+Command& Command::group(const std::string& heading) {
+  app_->option_defaults()->group(heading);
+  return *this;
+}
+
+Command& Command::required(const std::string& names, const std::string& value_name,
+                           const std::string& help, const Setter& set) {
+  add_option(*app_, names, value_name, help, set)->required();
+  return *this;
+}
+
+Command& Command::option(const std::string& names, const std::string& value_name,
+                         const std::string& help, const Setter& set) {
+  add_option(*app_, names, value_name, help, set);
+  return *this;
+}
+
+Command& Command::repeated(const std::string& names, const std::string& value_name,
+                           const std::string& help, const Setter& set) {
+  add_option(*app_, names, value_name, help, set)->take_all();
+  return *this;
+}
+
+Command& Command::flag(const std::string& names, const std::string& help, bool& value) {
+  app_->add_flag(names, value, help);
+  return *this;
+}
+
+Command& Command::footer(const std::string& text) {
+  app_->footer(text);
+  return *this;
+}
+
+void Command::runs(const std::function<int()>& action) {
+  app_->callback([chosen = chosen_, action] { *chosen = action; });
+}
+
+void report(std::string_view message) {
+  std::fflush(stdout);
+  std::fputs(fmt::format("ibscope: {}\n", message).c_str(), stderr);
+}
+
+int run_command_line(int argc, char** argv, const std::function<void(Command&)>& add_commands) {
+  try {
+    CLI::App app("An open InfiniBand protocol analyzer", "ibscope");
+    app.set_version_flag("--version", "ibscope " IBSCOPE_VERSION);
+    app.require_subcommand(0, 1);
+    std::function<int()> chosen;
+    Command root(app, chosen);
+    add_commands(root);
+    const int status = parse_and_run(app, argc, argv, chosen);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw IoError(fmt::format("cannot write to stdout: {}", std::strerror(errno)));
+    }
+    return status;
+  } catch (const InputError& error) {
+    report(error.what());
+    return kBadInput;
+  } catch (const std::bad_alloc&) {
+    report("out of memory");
+    return kIoFailure;
+  } catch (const std::exception& error) {
+    report(error.what());
+    return kIoFailure;
+  }
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace ibscope::cli {
+
+enum ExitStatus : int { kDone = 0, kAnswerIsNo = 1, kBadInput = 2, kIoFailure = 3 };
+
+// A thin face of CLI11, which is too slow to compile once per command. An InputError from a
+// setter is reported with the option's name.
+class Command {
+ public:
+  using Setter = std::function<void(const std::string&)>;
+
+  explicit Command(CLI::App& app, std::function<int()>& chosen) : app_(&app), chosen_(&chosen) {}
+
+  Command subcommand(const std::string& name, const std::string& summary);
+  // Options that are added from now on are listed under this heading.
+  Command& group(const std::string& heading);
+  // A name without a dash is a positional argument.
+  Command& required(const std::string& names, const std::string& value_name,
+                    const std::string& help, const Setter& set);
+  Command& option(const std::string& names, const std::string& value_name, const std::string& help,
+                  const Setter& set);
+  // An option that may be given many times; the setter gets each value.
+  Command& repeated(const std::string& names, const std::string& value_name,
+                    const std::string& help, const Setter& set);
+  Command& flag(const std::string& names, const std::string& help, bool& value);
+  Command& footer(const std::string& text);
+  void runs(const std::function<int()>& action);
+
+ private:
+  CLI::App* app_;
+  std::function<int()>* chosen_;
+};
+
+// Parses the arguments, runs the chosen command, and turns errors into messages and a status.
+int run_command_line(int argc, char** argv, const std::function<void(Command&)>& add_commands);
+
+// Prints a message on stderr, after the program's name.
+void report(std::string_view message);
+
+inline Command::Setter store(std::string& target) {
+  return [&target](const std::string& text) { target = text; };
+}
+
+// The position of a word in `names`, in any letter case.
+template <typename Names>
+std::size_t parse_choice(std::string_view text, const Names& names) {
+  const auto found = std::find(names.begin(), names.end(), lower_case(trim(text)));
+  if (found == names.end()) {
+    throw InputError(fmt::format("'{}' is not one of {}", printable(text), fmt::join(names, ", ")));
+  }
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+}  // namespace ibscope::cli

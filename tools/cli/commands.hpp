@@ -1,0 +1,12 @@
+#pragma once
+
+#include "command_line.hpp"
+
+namespace ibscope::cli {
+
+void add_record(Command& root);
+void add_decode(Command& root);
+void add_info(Command& root);
+void add_generate(Command& root);
+
+}  // namespace ibscope::cli

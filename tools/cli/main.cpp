@@ -1,0 +1,8 @@
+#include "commands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace ibscope::cli;
+  return run_command_line(argc, argv, [](Command& root) {
+    (void)root;
+  });
+}

@@ -1,0 +1,1 @@
+"""Generates RTL, C, C++ and documentation from the descriptions in spec/."""

@@ -1,0 +1,64 @@
+"""Usage: python3 -m specgen SPEC_DIR OUTPUT_DIR"""
+
+import sys
+from pathlib import Path
+
+from . import (
+    docs,
+    engine,
+    engine_c,
+    engine_cpp,
+    engine_sv,
+    infiniband,
+    infiniband_cpp,
+    infiniband_sv,
+    line,
+    line_cpp,
+    line_sv,
+    registers_sv,
+)
+from .common import SpecError
+
+
+def generate(spec: Path) -> dict[str, str]:
+    hardware = engine.read(spec / "engine.toml")
+    protocol = infiniband.read(spec / "infiniband.toml")
+    lanes = line.read(spec / "line.toml")
+    next_addresses = [block.address for block in hardware.blocks[1:]] + [0]
+    return {
+        **{
+            f"rtl/{block.name}_registers.sv": registers_sv.emit(block, next_address)
+            for block, next_address in zip(hardware.blocks, next_addresses, strict=True)
+        },
+        "rtl/hw_pkg.sv": engine_sv.emit(hardware),
+        "rtl/ib_spec_pkg.sv": infiniband_sv.emit(protocol),
+        "rtl/ib_line_pkg.sv": line_sv.emit(lanes),
+        "docs/registers.md": docs.registers(hardware),
+        "docs/fields.md": docs.fields(protocol),
+        "include/ibscope/hw.h": engine_c.emit(hardware),
+        "include/ibscope/hw.hpp": engine_cpp.emit(hardware),
+        "include/ibscope/protocol/tables.hpp": infiniband_cpp.emit(protocol),
+        "include/ibscope/protocol/line.hpp": line_cpp.emit(lanes),
+    }
+
+
+def main(arguments: list[str]) -> int:
+    if len(arguments) != 2:
+        print(__doc__, file=sys.stderr)
+        return 2
+    try:
+        files = generate(Path(arguments[0]))
+    except SpecError as error:
+        print(f"specgen: {error}", file=sys.stderr)
+        return 2
+    for name, text in files.items():
+        path = Path(arguments[1]) / name
+        # An unchanged file keeps its time, so that nothing is rebuilt for it.
+        if not path.exists() or path.read_text(encoding="utf-8") != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

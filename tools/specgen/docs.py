@@ -1,0 +1,90 @@
+"""Emits the reference pages docs/registers.md and docs/fields.md."""
+
+from .common import banner
+from .engine import ACCESS, Block, Engine, Struct
+from .infiniband import Protocol
+
+
+def _table(heading: list[str], rows: list[list[str]]) -> list[str]:
+    return [f"| {' | '.join(row)} |" for row in [heading, ["---"] * len(heading), *rows]] + [""]
+
+
+def _struct(struct: Struct) -> list[str]:
+    rows = []
+    for field in struct.fields:
+        top = f"{field.shift + field.bits - 1}:" if field.bits > 1 else ""
+        rows.append([f"{top}{field.shift}", f"`{field.name}`", field.doc])
+    return [f"### `{struct.name}`", "", struct.doc, "", *_table(["Bits", "Field", "Meaning"], rows)]
+
+
+def _block(block: Block) -> list[str]:
+    rows = [
+        [
+            f"{register.offset:#06x}",
+            f"`{register.name}`" + (f" × {register.count}" if register.count_name else ""),
+            f"[`{register.struct.name}`](#{register.struct.name})"
+            if register.struct
+            else str(register.bits),
+            register.access,
+            register.doc,
+        ]
+        for register in block.registers
+    ]
+    return [
+        f"### Block `{block.name}`",
+        "",
+        f"Type {block.type}, version {block.version}, at {block.address:#06x}. {block.doc}",
+        "",
+        *_table(["Offset", "Register", "Bits", "Access", "Meaning"], rows),
+    ]
+
+
+def registers(engine: Engine) -> str:
+    lines = [
+        f"<!-- {banner('engine.toml')} -->",
+        "# Registers and records",
+        "",
+        "All is little-endian, and every access is 32 bits wide. Find a block by following the",
+        "chain of [headers](#block_header) from address 0. Use the low half of a wider register",
+        "first: reading it latches the high half, and a write takes effect with the high half.",
+        "",
+        *_table(["Access", "Meaning"], [[name, doc] for name, doc in ACCESS.items()]),
+        "## Blocks",
+        "",
+    ]
+    for block in engine.blocks:
+        lines += _block(block)
+    lines += ["## Layouts", ""]
+    for struct in engine.structs.values():
+        lines += _struct(struct)
+    lines += ["## Enums", ""]
+    for enum in engine.enums.values():
+        rows = [[str(n), f"`{name}`", doc] for n, (name, doc) in enumerate(enum.values.items())]
+        lines += [f"### `{enum.name}`", "", enum.doc, ""]
+        lines += _table(["Value", "Name", "Meaning"], rows)
+    rows = [[f"`{row.name}`", f"{row.value}", row.doc] for row in engine.constants]
+    return "\n".join([*lines, "## Constants", "", *_table(["Name", "Value", "Meaning"], rows)])
+
+
+def fields(protocol: Protocol) -> str:
+    rows = []
+    for header in protocol.headers.values():
+        rows.append([f"**`{header.name}`**", str(8 * header.size or ""), header.title])
+        rows += [[f"`{header.name}.{f.name}`", str(f.bits), f.title] for f in header.fields]
+    opcodes = [
+        [f"`{opcode.name}`", str(opcode.value), ", ".join(h.name for h in opcode.headers)]
+        for opcode in protocol.opcodes
+    ]
+    return "\n".join(
+        [
+            f"<!-- {banner('infiniband.toml')} -->",
+            "# Header fields and opcodes",
+            "",
+            "[Expressions](expressions.md) lists the names that are not header fields.",
+            "",
+            *_table(["Name", "Bits", "Meaning"], rows),
+            "## Opcodes",
+            "",
+            *_table(["Name", "Value", "Extended headers"], opcodes),
+        ]
+    )

@@ -1,0 +1,38 @@
+"""Emits ibscope/hw.h: plain macros, usable in a kernel and in firmware."""
+
+from .common import banner
+from .engine import Engine
+
+
+def emit(engine: Engine) -> str:
+    macros = {constant.name: f"{constant.value:#x}u" for constant in engine.constants}
+    for enum in engine.enums.values():
+        macros |= {f"{enum.name}_{value}": f"{n}u" for n, value in enumerate(enum.values)}
+    for struct in engine.structs.values():
+        for field in struct.fields:
+            name = f"{struct.name}_{field.name}"
+            if struct.bits > 64:
+                macros[f"{name}_word"] = f"{field.shift // 64}"
+            macros[f"{name}_shift"] = f"{field.shift % 64}"
+            macros[f"{name}_mask"] = f"{((1 << field.bits) - 1) << field.shift % 64:#x}ull"
+    for block in engine.blocks:
+        macros[f"block_{block.name}_type"] = f"{block.type}u"
+        macros[f"block_{block.name}_version"] = f"{block.version}u"
+        for register in block.registers:
+            name = f"reg_{block.name}_{register.name}"
+            if register.count_name:
+                macros[f"{name}(i)"] = f"({register.offset:#x}u + {register.stride}u * (I))"
+            else:
+                macros[name] = f"{register.offset:#x}u"
+    lines = [
+        f"/* {banner('engine.toml')}",
+        " * A REG counts from the start of its block. A WORD is 64 bits, little-endian. */",
+        "#ifndef IBSCOPE_HW_H",
+        "#define IBSCOPE_HW_H",
+        "",
+        *(f"#define IBSCOPE_{name.upper()} {value}" for name, value in macros.items()),
+        "",
+        "#endif",
+        "",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,71 @@
+"""Emits ibscope/protocol/tables.hpp: headers, fields and opcodes for the host."""
+
+from . import cpp
+from .common import camel
+from .infiniband import Field, Header, Protocol
+
+TYPES = """\
+struct HeaderInfo {
+  std::string_view name;
+  std::uint32_t bytes;  // 0 where the size varies
+  bool extended;
+};
+
+struct HeaderField {
+  std::string_view name;
+  Header header;
+  std::uint32_t bit;  // From the top bit of the header's first byte
+  std::uint32_t bits;
+  bool variant;  // Taken as all ones in the ICRC
+  bool gid;
+};
+
+struct OpcodeInfo {
+  std::string_view name;  // Empty for an opcode that is not defined
+  std::uint32_t headers;  // Bit n is set if extended header n follows the BTH
+  bool payload;
+  bool response;
+  bool carries_mads;
+};
+"""
+
+
+def _field(header: Header, field: Field) -> str:
+    flags = f"{cpp.boolean(field.variant)}, {cpp.boolean(field.format == 'gid')}"
+    place = f"Header::k{camel(header.name)}, {field.bit}, {field.bits}"
+    return f'{{"{header.name}.{field.name}", {place}, {flags}}}'
+
+
+def _array(kind: str, name: str, rows: list[str]) -> list[str]:
+    opening = f"inline constexpr std::array<{kind}, {len(rows)}> {name}{{{{"
+    return [opening, *(f"    {row}," for row in rows), "}};", ""]
+
+
+def emit(protocol: Protocol) -> str:
+    headers = protocol.headers.values()
+    body = cpp.constants(protocol.constants)
+    body += ["// The values are the anchor numbers of the match tables."]
+    body += ["enum class Header : std::uint8_t {"]
+    body += [f"  k{camel(header.name)}," for header in headers]
+    body += ["};", "", TYPES]
+    rows = [f'{{"{h.name}", {h.size}, {cpp.boolean(h.extended)}}}' for h in headers]
+    body += _array("HeaderInfo", "kHeaders", rows)
+
+    fields = {
+        f"k{camel(header.name)}{camel(field.name)}": _field(header, field)
+        for header in headers
+        for field in header.fields
+    }
+    body += [f"inline constexpr HeaderField {name}{row};" for name, row in fields.items()]
+    body += ["", *_array("HeaderField", "kHeaderFields", list(fields))]
+
+    rows = ["{}"] * 256
+    for opcode in protocol.opcodes:
+        flags = ", ".join(map(cpp.boolean, (opcode.payload, opcode.response, opcode.carries_mads)))
+        rows[opcode.value] = f'{{"{opcode.name}", {opcode.header_mask:#x}, {flags}}}'
+    body += _array("OpcodeInfo", "kOpcodes", rows)
+    for opcode in protocol.opcodes:
+        name = camel(opcode.name.replace(".", "_"))
+        body.append(f"inline constexpr std::uint8_t k{name} = {opcode.value:#x};")
+    includes = ["<array>", "<cstdint>", "<string_view>"]
+    return cpp.header_file("infiniband.toml", "ibscope::protocol", includes, [*body, ""])

@@ -1,0 +1,142 @@
+"""Emits one register file per block, with a port for each register."""
+
+from . import sv
+from .common import banner, camel
+from .engine import Block, Register
+
+STORED = ("setting", "table", "live")
+LOCKED = ("setting", "table")
+
+
+def _type(register: Register) -> str:
+    return f"{register.struct.name}_t" if register.struct else sv.logic(register.bits)
+
+
+def _ports(register: Register) -> list[str]:
+    shape = f" [{camel(register.count_name)}]" if register.count_name else ""
+    ports = []
+    if register.access in ("status", "flags"):
+        ports.append(f"input  {_type(register)} {register.name}_i{shape}")
+    if register.access in (*STORED, "command"):
+        ports.append(f"output {_type(register)} {register.name}_o{shape}")
+    if register.access == "flags":
+        ports.append(f"output {_type(register)} {register.name}_clear_o")
+    return ports
+
+
+def _hit(block: Block, register: Register, half: int) -> str:
+    """True when the request addresses the given half of any element."""
+    first = block.address + register.offset + 4 * half
+    if not register.count_name:
+        return f"address == 16'h{first:x}"
+    index_mask = ((1 << (register.count - 1).bit_length()) - 1) * register.stride
+    in_range = f"32'((address & 16'h{index_mask:x}) / {register.stride}) < "
+    return (
+        f"(address & ~16'h{index_mask:x}) == 16'h{first:x} && "
+        f"{in_range}{camel(register.count_name)}"
+    )
+
+
+def _element(register: Register, suffix: str) -> str:
+    if not register.count_name:
+        return f"{register.name}{suffix}"
+    low = register.stride.bit_length() - 1
+    return f"{register.name}{suffix}[address[{low}+:$clog2({camel(register.count_name)})]]"
+
+
+def _write(block: Block, register: Register) -> list[str]:
+    if register.access not in (*STORED, "command", "flags"):
+        return []
+    wide = register.bits > 32
+    target = _element(register, "_clear_o" if register.access == "flags" else "_o")
+    value = f"request_i.data[{(register.bits - 1) % 32}:0]"
+    unlocked = "!locked_i && " if register.access in LOCKED else ""
+    statement = f"{target} <= {{{value}, low_q}};" if wide else f"{target} <= {value};"
+    lines = [f"if ({unlocked}{_hit(block, register, int(wide))}) {statement}"]
+    if wide:
+        lines.append(f"if ({_hit(block, register, 0)}) low_q <= request_i.data;")
+    return lines
+
+
+def _read(block: Block, register: Register) -> list[str]:
+    if register.access in ("table", "command"):
+        return []
+    source = _element(register, "_o" if register.access in STORED else "_i")
+    if register.value:
+        source = camel(register.value)
+    if register.bits <= 32:
+        return [f"if ({_hit(block, register, 0)}) read_data_o <= 32'({source});"]
+    return [
+        f"if ({_hit(block, register, 0)}) {{high_q, read_data_o}} <= 64'({source});",
+        f"if ({_hit(block, register, 1)}) read_data_o <= high_q;",
+    ]
+
+
+def _reset(register: Register) -> list[str]:
+    if register.access not in ("setting", "live"):
+        return []
+    if register.count_name:
+        loop = f"for (int i = 0; i < {camel(register.count_name)}; i++)"
+        return [f"{loop} {register.name}_o[i] <= '0;"]
+    return [f"{register.name}_o <= '0;"]
+
+
+def _pulse(register: Register) -> list[str]:
+    suffix = {"command": "_o", "flags": "_clear_o"}.get(register.access)
+    return [f"{register.name}{suffix} <= '0;"] if suffix else []
+
+
+def _indent(depth: int, lines: list[str]) -> list[str]:
+    return ["  " * depth + line for line in lines]
+
+
+def emit(block: Block, next_address: int) -> str:
+    registers = block.registers
+    ports = ["input  logic clk_i", "input  logic rst_i", "input  reg_request_t request_i"]
+    if any(register.access in LOCKED for register in registers):
+        ports.append("input  logic locked_i")
+    ports.append("output logic [31:0] read_data_o")
+    ports += [port for register in registers for port in _ports(register)]
+    parameters = ",\n".join(
+        f"    parameter int unsigned {camel(name)} = Max{camel(name)}" for name in block.parameters
+    )
+    wide = [register for register in registers if register.bits > 32]
+    writes_wide = any(register.access in STORED for register in wide)
+    reads_wide = any(register.access != "table" for register in wide)
+    # Between 1 and 31 bits of a request's data may be all that a block has use for.
+    lines = [
+        f"// {banner('engine.toml')}",
+        f"module {block.name}_registers",
+        "  import hw_pkg::*, engine_pkg::*;",
+        f"#(\n{parameters}\n) (" if parameters else "(",
+        ",\n".join(_indent(2, ports)),
+        ");",
+        "  logic [15:0] address;",
+        "  assign address = request_i.address;",
+        "  logic unused_data;",
+        "  assign unused_data = ^request_i.data;",
+        *(["  logic [31:0] low_q;"] if writes_wide else []),
+        *(["  logic [31:0] high_q;"] if reads_wide else []),
+        "",
+        "  always_ff @(posedge clk_i) begin",
+        *_indent(2, [line for register in registers for line in _pulse(register)]),
+        "    if (rst_i) begin",
+        *_indent(3, [line for register in registers for line in _reset(register)]),
+        "    end else if (request_i.write) begin",
+        *_indent(3, [line for register in registers for line in _write(block, register)]),
+        "    end",
+        "  end",
+        "",
+        "  always_ff @(posedge clk_i) begin",
+        "    read_data_o <= '0;",
+        "    if (request_i.read) begin",
+        f"      if (address == 16'h{block.address:x})"
+        f" read_data_o <= block_header_t'{{block_type: {block.type}, version: {block.version}}};",
+        f"      if (address == 16'h{block.address + 4:x}) read_data_o <= 32'h{next_address:x};",
+        *_indent(3, [line for register in registers for line in _read(block, register)]),
+        "    end",
+        "  end",
+        "endmodule",
+        "",
+    ]
+    return "\n".join(lines)
