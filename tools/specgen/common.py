@@ -31,7 +31,7 @@ def constants_of(table: Table) -> list[Constant]:
 
 
 def camel(name: str) -> str:
-    return "".join(part.capitalize() for part in name.split("_"))
+    return "".join(part.capitalize() for part in name.replace(".", "_").split("_"))
 
 
 def banner(source: str) -> str:

@@ -14,6 +14,8 @@ class Field:
     bits: int
     variant: bool
     format: str
+    syndrome_opcode: int | None
+    also_in: str | None
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ def _header(name: str, anchor: int, row: Table) -> Header:
             bits=field["bits"],
             variant=field.get("variant", False),
             format=field.get("format", "integer"),
+            syndrome_opcode=field.get("syndrome_opcode"),
+            also_in=field.get("also_in"),
         )
         for field in row.get("fields", [])
     ]

@@ -18,6 +18,8 @@ struct HeaderField {
   std::uint32_t bits;
   bool variant;  // Taken as all ones in the ICRC
   bool gid;
+  std::optional<std::uint8_t> syndrome_opcode;  // Present only when the AETH has this one
+  std::optional<Header> also_in;
 };
 
 struct OpcodeInfo {
@@ -33,7 +35,9 @@ struct OpcodeInfo {
 def _field(header: Header, field: Field) -> str:
     flags = f"{cpp.boolean(field.variant)}, {cpp.boolean(field.format == 'gid')}"
     place = f"Header::k{camel(header.name)}, {field.bit}, {field.bits}"
-    return f'{{"{header.name}.{field.name}", {place}, {flags}}}'
+    guard = "{}" if field.syndrome_opcode is None else field.syndrome_opcode
+    also_in = f"Header::k{camel(field.also_in)}" if field.also_in else "{}"
+    return f'{{"{header.name}.{field.name}", {place}, {flags}, {guard}, {also_in}}}'
 
 
 def _array(kind: str, name: str, rows: list[str]) -> list[str]:
@@ -65,7 +69,6 @@ def emit(protocol: Protocol) -> str:
         rows[opcode.value] = f'{{"{opcode.name}", {opcode.header_mask:#x}, {flags}}}'
     body += _array("OpcodeInfo", "kOpcodes", rows)
     for opcode in protocol.opcodes:
-        name = camel(opcode.name.replace(".", "_"))
-        body.append(f"inline constexpr std::uint8_t k{name} = {opcode.value:#x};")
-    includes = ["<array>", "<cstdint>", "<string_view>"]
+        body.append(f"inline constexpr std::uint8_t k{camel(opcode.name)} = {opcode.value:#x};")
+    includes = ["<array>", "<cstdint>", "<optional>", "<string_view>"]
     return cpp.header_file("infiniband.toml", "ibscope::protocol", includes, [*body, ""])

@@ -30,7 +30,7 @@ def _hit(block: Block, register: Register, half: int) -> str:
     if not register.count_name:
         return f"address == 16'h{first:x}"
     index_mask = ((1 << (register.count - 1).bit_length()) - 1) * register.stride
-    in_range = f"32'((address & 16'h{index_mask:x}) / {register.stride}) < "
+    in_range = f"(32'(address) & 'h{index_mask:x}) / {register.stride} < "
     return (
         f"(address & ~16'h{index_mask:x}) == 16'h{first:x} && "
         f"{in_range}{camel(register.count_name)}"
@@ -103,7 +103,6 @@ def emit(block: Block, next_address: int) -> str:
     wide = [register for register in registers if register.bits > 32]
     writes_wide = any(register.access in STORED for register in wide)
     reads_wide = any(register.access != "table" for register in wide)
-    # Between 1 and 31 bits of a request's data may be all that a block has use for.
     lines = [
         f"// {banner('engine.toml')}",
         f"module {block.name}_registers",

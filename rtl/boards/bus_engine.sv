@@ -1,0 +1,256 @@
+// The whole analyzer, between a board's transceivers and its bus.
+//
+// rst_i is synchronous to clk_i and lasts at least 8 cycles. clk_i must be faster than both
+// rx_clk_i; to keep up with any traffic it is 1.34 times as fast.
+module bus_engine
+  import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
+#(
+    parameter int unsigned Comparators = MaxComparators,
+    parameter int unsigned Gates = MaxGates,
+    parameter int unsigned Terms = MaxTerms,
+    parameter int unsigned Events = MaxEvents
+) (
+    input logic        clk_i,
+    input logic        rst_i,
+    input logic [15:0] period_i,        // Of clk_i, in 1/256 ns
+    input logic [63:0] time_step_ns_i,  // For benches; a board ties it to zero
+    input logic        button_i,        // Asynchronous, debounced
+    input logic        stop_i,          // Asynchronous
+
+    // Per direction: 40 raw bits of each lane, lane 0 and the first bit lowest, and for each ten
+    // of them whether there was a signal.
+    input logic         rx0_clk_i,
+    input logic [159:0] rx0_bits_i,
+    input logic [ 15:0] rx0_signal_i,
+    input logic         rx1_clk_i,
+    input logic [159:0] rx1_bits_i,
+    input logic [ 15:0] rx1_signal_i,
+
+    // AXI4-Lite slave
+    input  logic        s_awvalid_i,
+    output logic        s_awready_o,
+    input  logic [15:0] s_awaddr_i,
+    input  logic        s_wvalid_i,
+    output logic        s_wready_o,
+    input  logic [31:0] s_wdata_i,
+    input  logic [ 3:0] s_wstrb_i,
+    output logic        s_bvalid_o,
+    input  logic        s_bready_i,
+    output logic [ 1:0] s_bresp_o,
+    input  logic        s_arvalid_i,
+    output logic        s_arready_o,
+    input  logic [15:0] s_araddr_i,
+    output logic        s_rvalid_o,
+    input  logic        s_rready_i,
+    output logic [31:0] s_rdata_o,
+    output logic [ 1:0] s_rresp_o,
+
+    // AXI4 master, with one ID
+    output logic         m_awvalid_o,
+    input  logic         m_awready_i,
+    output logic [ 63:0] m_awaddr_o,
+    output logic [  7:0] m_awlen_o,
+    output logic [  2:0] m_awsize_o,
+    output logic [  1:0] m_awburst_o,
+    output logic         m_wvalid_o,
+    input  logic         m_wready_i,
+    output logic [511:0] m_wdata_o,
+    output logic [ 63:0] m_wstrb_o,
+    output logic         m_wlast_o,
+    input  logic         m_bvalid_i,
+    output logic         m_bready_o,
+    input  logic [  1:0] m_bresp_i,
+    output logic         m_arvalid_o,
+    input  logic         m_arready_i,
+    output logic [ 63:0] m_araddr_o,
+    output logic [  7:0] m_arlen_o,
+    output logic [  2:0] m_arsize_o,
+    output logic [  1:0] m_arburst_o,
+    input  logic         m_rvalid_i,
+    output logic         m_rready_o,
+    input  logic [511:0] m_rdata_i,
+    input  logic [  1:0] m_rresp_i,
+
+    output logic irq_o,
+    output logic recording_o,  // For lamps, and for a bench to start its traffic
+    output logic triggered_o
+);
+  localparam logic [2:0] AxiSize64 = 3'd6;
+  localparam logic [1:0] AxiIncrement = 2'd1;
+
+  assign {m_awsize_o, m_arsize_o} = {2{AxiSize64}};
+  assign {m_awburst_o, m_arburst_o} = {2{AxiIncrement}};
+  assign m_arlen_o = '0;
+  assign {m_bready_o, m_rready_o} = '1;
+
+  logic rst_q, button, button_q, stop;
+  logic [15:0] period_q;
+  time_t time_step_q;
+
+  always_ff @(posedge clk_i) begin
+    rst_q <= rst_i;
+    period_q <= period_i;
+    time_step_q <= time_step_ns_i;
+    button_q <= button;
+  end
+
+  cdc_sync u_button (
+      .clk_i,
+      .d_i(button_i),
+      .q_o(button)
+  );
+  cdc_sync u_stop (
+      .clk_i,
+      .d_i(stop_i),
+      .q_o(stop)
+  );
+
+  reg_request_t request;
+  logic [31:0] identity_read_data, link_read_data, engine_read_data, dma_read_data;
+  logic [31:0] unused_scratch;
+
+  axil_slave u_control (
+      .clk_i,
+      .rst_i      (rst_q),
+      .awvalid_i  (s_awvalid_i),
+      .awready_o  (s_awready_o),
+      .awaddr_i   (s_awaddr_i),
+      .wvalid_i   (s_wvalid_i),
+      .wready_o   (s_wready_o),
+      .wdata_i    (s_wdata_i),
+      .wstrb_i    (s_wstrb_i),
+      .bvalid_o   (s_bvalid_o),
+      .bready_i   (s_bready_i),
+      .bresp_o    (s_bresp_o),
+      .arvalid_i  (s_arvalid_i),
+      .arready_o  (s_arready_o),
+      .araddr_i   (s_araddr_i),
+      .rvalid_o   (s_rvalid_o),
+      .rready_i   (s_rready_i),
+      .rdata_o    (s_rdata_o),
+      .rresp_o    (s_rresp_o),
+      .request_o  (request),
+      .read_data_i(identity_read_data | link_read_data | engine_read_data | dma_read_data)
+  );
+
+  identity_registers u_identity (
+      .clk_i,
+      .rst_i        (rst_q),
+      .request_i    (request),
+      .read_data_o  (identity_read_data),
+      .core_period_i(period_q),
+      .scratch_o    (unused_scratch)
+  );
+
+  run_state_e state;
+  fine_time_t now;
+  link_state_t link_state[Directions];
+  link_lanes_t link_override[Directions];
+  logic [Directions-1:0] beat_valid, busy, ready;
+  beat_t beat[Directions];
+  layout_t layout[Directions];
+
+  link_registers u_link_registers (
+      .clk_i,
+      .rst_i      (rst_q),
+      .request_i  (request),
+      .locked_i   (state != RunStateIdle),
+      .read_data_o(link_read_data),
+      .state_i    (link_state),
+      .lanes_o    (link_override)
+  );
+
+  for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
+    ib_receiver u_receiver (
+        .rx_clk_i   (dir == 0 ? rx0_clk_i : rx1_clk_i),
+        .rx_bits_i  (dir == 0 ? rx0_bits_i : rx1_bits_i),
+        .rx_signal_i(dir == 0 ? rx0_signal_i : rx1_signal_i),
+        .clk_i,
+        .rst_i      (rst_q),
+        .recording_i(recording_o),
+        .period_i   (period_q),
+        .now_i      (now),
+        .override_i (link_override[dir]),
+        .state_o    (link_state[dir]),
+        .ready_i    (ready[dir]),
+        .valid_o    (beat_valid[dir]),
+        .beat_o     (beat[dir]),
+        .layout_o   (layout[dir]),
+        .busy_o     (busy[dir])
+    );
+  end
+
+  assign recording_o = state == RunStateRecording;
+
+  logic clear, done, bus_error, bus_quiet, all_committed;
+  logic [2:0] count;
+  row_t row;
+  logic [$clog2(OutputGranules):0] drained;
+
+  engine #(
+      .Comparators(Comparators),
+      .Gates(Gates),
+      .Terms(Terms),
+      .Events(Events)
+  ) u_engine (
+      .clk_i,
+      .rst_i          (rst_q),
+      .request_i      (request),
+      .read_data_o    (engine_read_data),
+      .period_i       (period_q),
+      .time_step_ns_i (time_step_q),
+      .button_i       (button && !button_q),
+      .stop_i         (stop),
+      .now_o          (now),
+      .clear_o        (clear),
+      .state_o        (state),
+      .triggered_o,
+      .done_o         (done),
+      .beat_valid_i   (beat_valid),
+      .beat_i         (beat),
+      .layout_i       (layout),
+      .busy_i         (busy),
+      .ready_o        (ready),
+      .count_o        (count),
+      .row_o          (row),
+      .drained_i      (drained),
+      .bus_error_i    (bus_error),
+      .bus_quiet_i    (bus_quiet),
+      .all_committed_i(all_committed)
+  );
+
+  dma u_dma (
+      .clk_i,
+      .rst_i          (rst_q),
+      .request_i      (request),
+      .read_data_o    (dma_read_data),
+      .clear_i        (clear),
+      .state_i        (state),
+      .triggered_i    (triggered_o),
+      .done_i         (done),
+      .count_i        (count),
+      .row_i          (row),
+      .drained_o      (drained),
+      .error_o        (bus_error),
+      .quiet_o        (bus_quiet),
+      .all_committed_o(all_committed),
+      .irq_o,
+      .awvalid_o      (m_awvalid_o),
+      .awready_i      (m_awready_i),
+      .awaddr_o       (m_awaddr_o),
+      .awlen_o        (m_awlen_o),
+      .wvalid_o       (m_wvalid_o),
+      .wready_i       (m_wready_i),
+      .wdata_o        (m_wdata_o),
+      .wstrb_o        (m_wstrb_o),
+      .wlast_o        (m_wlast_o),
+      .bvalid_i       (m_bvalid_i),
+      .bresp_i        (m_bresp_i),
+      .arvalid_o      (m_arvalid_o),
+      .arready_i      (m_arready_i),
+      .araddr_o       (m_araddr_o),
+      .rvalid_i       (m_rvalid_i),
+      .rdata_i        (m_rdata_i),
+      .rresp_i        (m_rresp_i)
+  );
+endmodule

@@ -1,0 +1,21 @@
+// One write port and one read port. Read data comes a cycle later and holds until the next read.
+// Reading an address in the cycle that it is written gives an undefined word.
+module block_ram #(
+    parameter int unsigned Width = 8,
+    parameter int unsigned Depth = 512
+) (
+    input  logic                     clk_i,
+    input  logic                     write_i,
+    input  logic [$clog2(Depth)-1:0] write_address_i,
+    input  logic [        Width-1:0] write_data_i,
+    input  logic                     read_i,
+    input  logic [$clog2(Depth)-1:0] read_address_i,
+    output logic [        Width-1:0] read_data_o
+);
+  (* no_rw_check *) logic [Width-1:0] memory_q[Depth];
+
+  always_ff @(posedge clk_i) begin
+    if (read_i) read_data_o <= memory_q[read_address_i];
+    if (write_i) memory_q[write_address_i] <= write_data_i;
+  end
+endmodule

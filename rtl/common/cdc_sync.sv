@@ -1,0 +1,19 @@
+// Brings a level into the domain of clk_i.
+//
+// Constraints: d_i comes straight from a flop or a pin. If it is wider than one bit, at most one
+// bit changes at a time, and the delay to first_q is at most one period of the faster clock.
+module cdc_sync #(
+    parameter int unsigned Width = 1
+) (
+    input  logic             clk_i,
+    input  logic [Width-1:0] d_i,
+    output logic [Width-1:0] q_o
+);
+  (* async_reg = "true" *) logic [Width-1:0] first_q, second_q;
+
+  always_ff @(posedge clk_i) begin
+    first_q  <= d_i;
+    second_q <= first_q;
+  end
+  assign q_o = second_q;
+endmodule

@@ -1,0 +1,69 @@
+// A reflected CRC over Bytes bytes a cycle, as one XOR tree per bit of the result.
+//
+// A message ends with its own CRC and is padded with zeros to whole beats. What is left in the
+// register then depends only on the amount of padding, so no end position needs logic of its own.
+module crc_step #(
+    parameter int unsigned Width = 32,
+    parameter logic [Width-1:0] Polynomial = '1,
+    parameter int unsigned Bytes = 16
+) (
+    input logic clk_i,
+
+    input logic                     valid_i,
+    input logic                     first_i,
+    input logic [      8*Bytes-1:0] data_i,
+    input logic [$clog2(Bytes)-1:0] count_i,  // Bytes of the message in its last beat, maybe none
+
+    output logic good_o  // A cycle after the last beat
+);
+  localparam int unsigned Bits = 8 * Bytes;
+  typedef logic [Width-1:0] crc_t;
+  typedef logic [Width-1:0][Bits-1:0] matrix_t;
+  typedef crc_t [Bytes-1:0] residues_t;
+
+  function automatic crc_t shift(input crc_t crc);
+    return (crc >> 1) ^ (crc[0] ? Polynomial : '0);
+  endfunction
+
+  // Row n says which input bits reach bit n of the register.
+  function automatic matrix_t make_matrix();
+    matrix_t matrix;
+    crc_t effect;
+    matrix = '0;
+    effect = Polynomial;
+    for (int column = Bits - 1; column >= 0; column--) begin
+      for (int row = 0; row < Width; row++) matrix[row][column] = effect[row];
+      effect = shift(effect);
+    end
+    return matrix;
+  endfunction
+
+  // A CRC is sent inverted, so it leaves all ones to be shifted through, and then the padding.
+  function automatic residues_t make_residues();
+    residues_t residues;
+    crc_t crc;
+    crc = '1;
+    for (int i = 0; i < Width; i++) crc = shift(crc);
+    for (int count = Bytes - 1; count >= 0; count--) begin
+      for (int i = 0; i < 8; i++) crc = shift(crc);
+      residues[count] = crc;
+    end
+    return residues;
+  endfunction
+
+  localparam matrix_t Matrix = make_matrix();
+  localparam residues_t Residues = make_residues();
+
+  crc_t crc_q, residue_q;
+
+  always_ff @(posedge clk_i) begin
+    if (valid_i) begin
+      logic [Bits-1:0] mixed;
+      mixed = data_i;
+      mixed[Width-1:0] ^= first_i ? '1 : crc_q;
+      for (int row = 0; row < Width; row++) crc_q[row] <= ^(mixed & Matrix[row]);
+      residue_q <= Residues[count_i];
+    end
+  end
+  assign good_o = crc_q == residue_q;
+endmodule

@@ -1,0 +1,176 @@
+// Buffers records and writes them to pages in AXI4 bursts that end on 1 KiB boundaries.
+// A part of a burst goes out once it has waited a while, with strobes for its partial beats.
+module burst_writer
+  import hw_pkg::*, engine_pkg::*;
+(
+    input logic clk_i,
+    input logic clear_i,
+    input logic enable_i,  // May start bursts
+
+    input  logic [                     2:0] count_i,
+    input  row_t                            row_i,
+    output logic [$clog2(OutputGranules):0] drained_o,
+
+    input  logic        page_valid_i,
+    input  logic [51:0] page_i,
+    output logic        page_pop_o,
+
+    output logic         awvalid_o,
+    input  logic         awready_i,
+    output logic [ 63:0] awaddr_o,
+    output logic [  7:0] awlen_o,
+    output logic         wvalid_o,
+    input  logic         wready_i,
+    output logic [511:0] wdata_o,
+    output logic [ 63:0] wstrb_o,
+    output logic         wlast_o,
+    input  logic         bvalid_i,
+    input  logic         bfailed_i,  // This response or an earlier one was an error
+
+    input  position_t limit_i,
+    output position_t committed_o,
+    output logic      all_committed_o,
+    output logic      quiet_o
+);
+  localparam int unsigned BurstGranules = 64;
+  localparam int unsigned PageGranules = PageBytes / GranuleBytes;
+  localparam int unsigned MaxBursts = 32;
+  localparam int unsigned PatienceCycles = 63;
+  localparam int unsigned AddressBits = $clog2(OutputGranules);
+  typedef logic [AddressBits:0] pointer_t;
+  typedef logic [$clog2(BurstGranules):0] size_t;
+
+  pointer_t written_q;
+  position_t issued_q;
+  logic [$clog2(PatienceCycles+1)-1:0] waited_q;
+
+  // Planning. allowed_q is a cycle old, so no burst starts in the cycle after another.
+  pointer_t waiting;
+  size_t allowed_q, to_boundary, size;
+  logic issue, issued_last_cycle_q;
+  logic [$clog2(MaxBursts):0] open_bursts, unsent_bursts;
+  logic [$clog2(PageGranules)-1:0] in_page;
+
+  assign waiting = written_q - pointer_t'(issued_q);
+  assign in_page = issued_q[$bits(in_page)-1:0];
+  assign to_boundary = size_t'(BurstGranules) - size_t'(issued_q[$clog2(BurstGranules)-1:0]);
+
+  always_comb begin
+    size = to_boundary < allowed_q ? to_boundary : allowed_q;
+    if (waiting < pointer_t'(size)) size = size_t'(waiting);
+  end
+
+  assign issue = enable_i && page_valid_i && !awvalid_o && !issued_last_cycle_q && size != '0 &&
+      32'(open_bursts) < MaxBursts && (size == to_boundary || 32'(waited_q) == PatienceCycles);
+  assign page_pop_o = issue && 32'(in_page) + 32'(size) == PageGranules;
+
+  function automatic size_t allowed();
+    position_t ahead;
+    ahead = limit_i - issued_q;
+    if (limit_i < issued_q) return '0;
+    return ahead > position_t'(BurstGranules) ? size_t'(BurstGranules) : size_t'(ahead);
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    allowed_q <= allowed();
+    issued_last_cycle_q <= issue;
+    written_q <= written_q + pointer_t'(count_i);
+    if (awready_i) awvalid_o <= 1'b0;
+    if (issue) begin
+      awvalid_o <= 1'b1;
+      awaddr_o <= {page_i, in_page[$bits(in_page)-1:2], 6'b0};
+      awlen_o <= (8'(in_page[1:0]) + 8'(size) - 1'b1) / 8'(Banks);
+      issued_q <= issued_q + position_t'(size);
+      waited_q <= '0;
+    end else if (waiting != '0 && 32'(waited_q) != PatienceCycles) begin
+      waited_q <= waited_q + 1'b1;
+    end
+    if (clear_i) begin
+      written_q <= '0;
+      issued_q  <= '0;
+      waited_q  <= '0;
+      awvalid_o <= 1'b0;
+    end
+  end
+
+  // Data.
+  logic sending, send_beat, last_beat;
+  size_t sending_size, sent_q, unsent;
+  logic [2:0] beat_granules;
+
+  sync_fifo #(
+      .Width($bits(size_t)),
+      .Depth(MaxBursts)
+  ) u_unsent (
+      .clk_i,
+      .rst_i  (clear_i),
+      .push_i (issue),
+      .data_i (size),
+      .valid_o(sending),
+      .data_o (sending_size),
+      .pop_i  (send_beat && last_beat),
+      .level_o(unsent_bursts)
+  );
+
+  assign unsent = sending_size - sent_q;
+  assign send_beat = sending && (!wvalid_o || wready_i);
+  assign last_beat = unsent + size_t'(drained_o[1:0]) <= size_t'(Banks);
+  assign beat_granules = last_beat ? 3'(unsent) : 3'(Banks) - 3'(drained_o[1:0]);
+
+  granule_ram #(
+      .Granules(OutputGranules)
+  ) u_buffer (
+      .clk_i,
+      .write_count_i  (count_i),
+      .write_address_i(written_q[AddressBits-1:0]),
+      .write_data_i   (row_i),
+      .read_i         (send_beat),
+      .read_address_i ({drained_o[AddressBits-1:2], 2'b0}),
+      .read_banks_o   (wdata_o)
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (wready_i) wvalid_o <= 1'b0;
+    if (send_beat) begin
+      logic [Banks-1:0] lanes;
+      lanes = Banks'(((1 << beat_granules) - 1) << drained_o[1:0]);
+      for (int i = 0; i < Banks; i++) wstrb_o[i*GranuleBytes+:GranuleBytes] <= {GranuleBytes{lanes[i]}};
+      wvalid_o <= 1'b1;
+      wlast_o <= last_beat;
+      sent_q <= last_beat ? '0 : sent_q + size_t'(beat_granules);
+      drained_o <= drained_o + pointer_t'(beat_granules);
+    end
+    if (clear_i) begin
+      wvalid_o <= 1'b0;
+      sent_q <= '0;
+      drained_o <= '0;
+    end
+  end
+
+  // Responses.
+  logic answerable;
+  size_t answered_size;
+
+  sync_fifo #(
+      .Width($bits(size_t)),
+      .Depth(MaxBursts)
+  ) u_open (
+      .clk_i,
+      .rst_i  (clear_i),
+      .push_i (issue),
+      .data_i (size),
+      .valid_o(answerable),
+      .data_o (answered_size),
+      .pop_i  (bvalid_i && answerable),
+      .level_o(open_bursts)
+  );
+
+  always_ff @(posedge clk_i) begin
+    assert (clear_i || unsent_bursts <= open_bursts);
+    if (clear_i) committed_o <= '0;
+    else if (bvalid_i && answerable && !bfailed_i) committed_o <= committed_o + position_t'(answered_size);
+  end
+
+  assign quiet_o = open_bursts == '0;
+  assign all_committed_o = quiet_o && waiting == '0;
+endmodule

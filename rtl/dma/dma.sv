@@ -1,0 +1,135 @@
+// Moves records into a ring of scattered pages over AXI4, and raises the interrupt.
+// It is always ready for responses. All bursts are INCR of 64-byte beats; reads are one beat.
+module dma
+  import hw_pkg::*, engine_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_i,
+
+    input  reg_request_t        request_i,
+    output logic         [31:0] read_data_o,
+
+    input  logic                                  clear_i,
+    input  run_state_e                            state_i,
+    input  logic                                  triggered_i,
+    input  logic                                  done_i,
+    input  logic       [                     2:0] count_i,
+    input  row_t                                  row_i,
+    output logic       [$clog2(OutputGranules):0] drained_o,
+    output logic                                  error_o,
+    output logic                                  quiet_o,
+    output logic                                  all_committed_o,
+    output logic                                  irq_o,
+
+    output logic         awvalid_o,
+    input  logic         awready_i,
+    output logic [ 63:0] awaddr_o,
+    output logic [  7:0] awlen_o,
+    output logic         wvalid_o,
+    input  logic         wready_i,
+    output logic [511:0] wdata_o,
+    output logic [ 63:0] wstrb_o,
+    output logic         wlast_o,
+    input  logic         bvalid_i,
+    input  logic [  1:0] bresp_i,
+    output logic         arvalid_o,
+    input  logic         arready_i,
+    output logic [ 63:0] araddr_o,
+    input  logic         rvalid_i,
+    input  logic [511:0] rdata_i,
+    input  logic [  1:0] rresp_i
+);
+  logic enable, write_failed, read_failed, page_valid, page_pop, walker_quiet, writer_quiet;
+  logic [51:0] page;
+  logic [63:0] committed_bytes;
+  logic [31:0] data_bytes, data_cycles;
+  interrupts_t pending, acknowledge, irq_enable;
+  position_t committed;
+  // Their low bits are below the alignment.
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic [63:0] first_descriptor, limit_bytes;
+  /* verilator lint_on UNUSEDSIGNAL */
+
+  assign enable = state_i inside {RunStateRecording, RunStateDraining} && !error_o;
+  assign write_failed = bvalid_i && bresp_i != '0;
+  assign read_failed = rvalid_i && rresp_i != '0;
+  assign quiet_o = walker_quiet && writer_quiet;
+  assign committed_bytes = 64'(committed) * GranuleBytes;
+
+  always_ff @(posedge clk_i) error_o <= !clear_i && (error_o || write_failed || read_failed);
+
+  dma_registers u_registers (
+      .clk_i,
+      .rst_i,
+      .request_i,
+      .locked_i          (state_i != RunStateIdle),
+      .read_data_o,
+      .first_descriptor_o(first_descriptor),
+      .limit_o           (limit_bytes),
+      .committed_i       (committed_bytes),
+      .pending_i         (pending),
+      .pending_clear_o   (acknowledge),
+      .enable_o          (irq_enable),
+      .data_bytes_o      (data_bytes),
+      .data_cycles_o     (data_cycles)
+  );
+
+  // Once all is written, a descriptor that nothing needs must not keep the run open.
+  page_walker u_walker (
+      .clk_i,
+      .clear_i,
+      .enable_i          (enable && !(state_i == RunStateDraining && all_committed_o)),
+      .first_descriptor_i(first_descriptor[63:6]),
+      .arvalid_o,
+      .arready_i,
+      .araddr_o,
+      .rvalid_i,
+      .rdata_i,
+      .rerror_i          (read_failed),
+      .valid_o           (page_valid),
+      .page_o            (page),
+      .pop_i             (page_pop),
+      .quiet_o           (walker_quiet)
+  );
+
+  burst_writer u_writer (
+      .clk_i,
+      .clear_i,
+      .enable_i    (enable),
+      .count_i,
+      .row_i,
+      .drained_o,
+      .page_valid_i(page_valid),
+      .page_i      (page),
+      .page_pop_o  (page_pop),
+      .awvalid_o,
+      .awready_i,
+      .awaddr_o,
+      .awlen_o,
+      .wvalid_o,
+      .wready_i,
+      .wdata_o,
+      .wstrb_o,
+      .wlast_o,
+      .bvalid_i,
+      .bfailed_i   (write_failed || error_o),
+      .limit_i     (limit_bytes[63:$clog2(GranuleBytes)]),
+      .committed_o (committed),
+      .all_committed_o,
+      .quiet_o     (writer_quiet)
+  );
+
+  interrupt_control u_interrupt (
+      .clk_i,
+      .clear_i,
+      .committed_bytes_i(committed_bytes[31:0]),
+      .triggered_i,
+      .done_i,
+      .data_bytes_i     (data_bytes),
+      .data_cycles_i    (data_cycles),
+      .enable_i         (irq_enable),
+      .acknowledge_i    (acknowledge),
+      .pending_o        (pending),
+      .irq_o
+  );
+endmodule

@@ -1,0 +1,191 @@
+// From the front ends' beats to a stream of records: match, merge, sequence, record.
+// It knows nothing of InfiniBand.
+module engine
+  import hw_pkg::*, engine_pkg::*;
+#(
+    parameter int unsigned Comparators = MaxComparators,
+    parameter int unsigned Gates = MaxGates,
+    parameter int unsigned Terms = MaxTerms,
+    parameter int unsigned Events = MaxEvents
+) (
+    input logic clk_i,
+    input logic rst_i,
+
+    input  reg_request_t        request_i,
+    output logic         [31:0] read_data_o,
+
+    input  logic       [15:0] period_i,
+    input  time_t             time_step_ns_i,
+    input  logic              button_i,        // One cycle per press
+    input  logic              stop_i,
+    output fine_time_t        now_o,
+    output logic              clear_o,         // A run is about to start
+    output run_state_e        state_o,
+    output logic              triggered_o,
+    output logic              done_o,
+
+    input  logic    [Directions-1:0] beat_valid_i,
+    input  beat_t                    beat_i      [Directions],
+    input  layout_t                  layout_i    [Directions],
+    input  logic    [Directions-1:0] busy_i,                    // A beat is on its way
+    output logic    [Directions-1:0] ready_o,
+
+    // Records, up to four granules a cycle. The buffer that takes them holds OutputGranules.
+    output logic [                     2:0] count_o,
+    output row_t                            row_o,
+    input  logic [$clog2(OutputGranules):0] drained_i,
+    input  logic                            bus_error_i,
+    input  logic                            bus_quiet_i,
+    input  logic                            all_committed_i
+);
+  localparam int unsigned Control = Directions;
+  localparam int unsigned Sources = Directions + 1;
+
+  logic flush;
+  logic [31:0] match_read_data, recorder_read_data;
+  // The recorder itself acts on arm and cancel.
+  /* verilator lint_off UNUSEDSIGNAL */
+  recorder_command_t command;
+  /* verilator lint_on UNUSEDSIGNAL */
+  recorder_options_t options;
+  time_t duration_ns;
+
+  logic [MaxComparators-1:0] hits[Directions];
+  logic [Sources-1:0] source_valid, source_busy, source_pop;
+  event_t source_event[Sources];
+  logic merged_valid, matched_valid, verdict_valid, recorder_ready;
+  event_t merged, matched;
+  logic [MaxEvents-1:0] event_matches;
+  verdict_t verdict;
+
+  logic [Directions-1:0] body_read;
+  logic [$clog2(IngressGranules)-1:0] body_address;
+  row_t body_banks[Directions];
+  granules_t body_free[Directions];
+
+  assign flush = state_o != RunStateRecording;
+  assign read_data_o = match_read_data | recorder_read_data;
+
+  timebase u_timebase (
+      .clk_i,
+      .clear_i  (clear_o),
+      .period_i,
+      .step_ns_i(time_step_ns_i),
+      .now_o
+  );
+
+  for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
+    logic queue_busy;
+
+    ingress #(
+        .Dir(1'(dir))
+    ) u_ingress (
+        .clk_i,
+        .rst_i         (flush),
+        .codes_i       (options.codes),
+        .beat_valid_i  (beat_valid_i[dir]),
+        .beat_i        (beat_i[dir]),
+        .ready_o       (ready_o[dir]),
+        .hits_i        (hits[dir]),
+        .event_valid_o (source_valid[dir]),
+        .event_o       (source_event[dir]),
+        .event_pop_i   (source_pop[dir]),
+        .busy_o        (queue_busy),
+        .read_i        (body_read[dir]),
+        .read_address_i(body_address),
+        .read_banks_o  (body_banks[dir]),
+        .free_i        (body_free[dir])
+    );
+    assign source_busy[dir] = busy_i[dir] || queue_busy;
+  end
+
+  control_events u_control (
+      .clk_i,
+      .rst_i          (flush),
+      .now_ns_i       (now_o.ns),
+      .duration_ns_i  (duration_ns),
+      .button_i       (button_i || command.button),
+      .stop_command_i (command.stop),
+      .stop_external_i(stop_i),
+      .event_valid_o  (source_valid[Control]),
+      .event_o        (source_event[Control]),
+      .event_pop_i    (source_pop[Control]),
+      .busy_o         (source_busy[Control])
+  );
+
+  merge #(
+      .Sources(Sources)
+  ) u_merge (
+      .clk_i,
+      .rst_i  (flush),
+      .valid_i(source_valid),
+      .busy_i (source_busy),
+      .event_i(source_event),
+      .pop_o  (source_pop),
+      .ready_i(recorder_ready),
+      .valid_o(merged_valid),
+      .event_o(merged)
+  );
+
+  matcher #(
+      .Comparators(Comparators),
+      .Gates(Gates),
+      .Terms(Terms),
+      .Events(Events)
+  ) u_matcher (
+      .clk_i,
+      .rst_i,
+      .flush_i    (flush),
+      .request_i,
+      .locked_i   (state_o != RunStateIdle),
+      .read_data_o(match_read_data),
+      .beat_valid_i,
+      .beat_i,
+      .layout_i,
+      .hits_o     (hits),
+      .valid_i    (merged_valid),
+      .event_i    (merged),
+      .valid_o    (matched_valid),
+      .event_o    (matched),
+      .matches_o  (event_matches)
+  );
+
+  sequencer u_sequencer (
+      .clk_i,
+      .rst_i    (flush),
+      .mode_i   (options.mode),
+      .valid_i  (matched_valid),
+      .event_i  (matched),
+      .matches_i(event_matches),
+      .valid_o  (verdict_valid),
+      .verdict_o(verdict)
+  );
+
+  recorder u_recorder (
+      .clk_i,
+      .rst_i,
+      .request_i,
+      .read_data_o   (recorder_read_data),
+      .now_ns_i      (now_o.ns),
+      .command_o     (command),
+      .options_o     (options),
+      .duration_ns_o (duration_ns),
+      .clear_o,
+      .state_o,
+      .triggered_o,
+      .done_o,
+      .valid_i       (verdict_valid),
+      .verdict_i     (verdict),
+      .ready_o       (recorder_ready),
+      .read_o        (body_read),
+      .read_address_o(body_address),
+      .read_banks_i  (body_banks),
+      .free_o        (body_free),
+      .count_o,
+      .row_o,
+      .drained_i,
+      .bus_error_i,
+      .bus_quiet_i,
+      .all_committed_i
+  );
+endmodule

@@ -1,0 +1,98 @@
+// Types inside the engine, and the interface that a front end gives it.
+package engine_pkg;
+  import hw_pkg::*;
+
+  localparam int unsigned Anchors = 32;
+  localparam int unsigned Banks = 4;  // Granules that the record path moves in a cycle
+  localparam int unsigned CodedGranules = 3;  // A granule of bytes with its raw codes
+  localparam int unsigned MaxBodyGranules = MaxPacketBytes / GranuleBytes * CodedGranules;
+  localparam int unsigned IngressGranules = 2048;
+  localparam int unsigned OutputGranules = 4096;
+
+  typedef logic [63:0] time_t;
+  typedef logic [7:0] errors_t;
+  typedef logic [13:0] length_t;
+  typedef logic [10:0] granules_t;  // Size of a record
+  typedef logic [59:0] position_t;  // Granules since arming
+  typedef logic [8*GranuleBytes-1:0] granule_t;
+  typedef granule_t [Banks-1:0] row_t;
+
+  // The time since arming.
+  typedef struct packed {
+    time_t ns;
+    logic [TimeFractionBits-1:0] fraction;
+  } fine_time_t;
+
+  typedef struct packed {
+    logic write;
+    logic read;
+    logic [15:0] address;
+    logic [31:0] data;
+  } reg_request_t;
+
+  // What a front end had no room for. It is the body of its gap events.
+  typedef struct packed {
+    logic [11:0] others;  // Saturates
+    logic [19:0] packets;
+  } loss_t;
+
+  // Sixteen bytes of an event, first byte lowest. The last beat of an event holds fewer, perhaps
+  // none, and zeros after them.
+  typedef struct packed {
+    logic first;
+    logic last;
+    logic discard;  // With last: forget this event, a gap event will count it
+    logic [8:0] index;  // Of the beat in its event; wraps only for an empty last beat
+    length_t length;  // Of the event, up to and including this beat
+    kind_e kind;
+    errors_t errors;  // Complete in the last beat
+    time_t time_ns;
+    granule_t data;
+    raw_code_t [GranuleBytes-1:0] codes;
+  } beat_t;
+
+  // Where a beat's headers are. A header is known by the beat that holds its first byte.
+  typedef struct packed {
+    logic [Anchors-1:0] present;
+    logic [Anchors-1:0][7:0] word;  // 32-bit words from the start of the packet
+    logic [GranuleBytes-1:0] in_packet;
+    logic [GranuleBytes-1:0] in_payload;
+  } layout_t;
+
+  // A whole event, whose body waits in an ingress buffer.
+  typedef struct packed {
+    time_t time_ns;
+    kind_e kind;
+    logic dir;
+    errors_t errors;
+    length_t length;
+    // Comparator results for packets, a loss_t for gaps, a stop_reason_e for the end.
+    logic [MaxComparators-1:0] detail;
+  } event_t;
+
+  // An event, and what the sequencer made of it.
+  typedef struct packed {
+    event_t what;
+    logic   trigger;
+    logic   drop;
+  } verdict_t;
+
+  // One step of the copier: write a record, free an event's body, or both.
+  typedef struct packed {
+    logic write;
+    record_header_t header;
+    granules_t body_granules;
+    gap_t gap;  // The body, if the header's kind is gap
+    granules_t free_granules;  // In the buffer of header.dir
+  } copy_t;
+
+  function automatic logic is_packet(input kind_e kind);
+    return kind == KindDataPacket || kind == KindLinkPacket;
+  endfunction
+
+  function automatic granules_t body_granules(input length_t length, input logic codes);
+    granules_t plain;
+    plain = granules_t'((length + length_t'(GranuleBytes - 1)) / length_t'(GranuleBytes));
+    return codes ? plain * granules_t'(CodedGranules) : plain;
+  endfunction
+endpackage

@@ -1,0 +1,40 @@
+// A ring of granules in four banks, so that four in a row can be written or read in one cycle
+// from any address. Read data comes a cycle later and holds until the next read.
+module granule_ram
+  import engine_pkg::*;
+#(
+    parameter int unsigned Granules = 2048
+) (
+    input logic clk_i,
+
+    input logic [                 2:0] write_count_i,
+    input logic [$clog2(Granules)-1:0] write_address_i,
+    input row_t                        write_data_i,
+
+    input  logic                        read_i,
+    input  logic [$clog2(Granules)-1:0] read_address_i,
+    // Bank by bank: the granule at read_address_i is at index read_address_i % Banks.
+    output row_t                        read_banks_o
+);
+  localparam int unsigned RowBits = $clog2(Granules / Banks);
+  typedef logic [$clog2(Granules)-1:0] address_t;
+
+  // The row in which a bank has its granule of the four that start at an address.
+  function automatic logic [RowBits-1:0] row_of(input address_t address, input logic [1:0] bank);
+    return address[2+:RowBits] + RowBits'({1'b0, address[1:0]} > {1'b0, bank});
+  endfunction
+
+  for (genvar bank = 0; bank < Banks; bank++) begin : g_bank
+    (* no_rw_check *) granule_t memory_q[Granules/Banks];
+    logic [1:0] place;
+
+    assign place = 2'(bank) - write_address_i[1:0];
+
+    always_ff @(posedge clk_i) begin
+      if (read_i) read_banks_o[bank] <= memory_q[row_of(read_address_i, 2'(bank))];
+      if ({1'b0, place} < write_count_i) begin
+        memory_q[row_of(write_address_i, 2'(bank))] <= write_data_i[place];
+      end
+    end
+  end
+endmodule

@@ -1,0 +1,165 @@
+// Turns verdicts into records, and holds the registers that start, end and count a run.
+module recorder
+  import hw_pkg::*, engine_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_i,
+
+    input  reg_request_t        request_i,
+    output logic         [31:0] read_data_o,
+
+    input  time_t             now_ns_i,
+    output recorder_command_t command_o,
+    output recorder_options_t options_o,
+    output time_t             duration_ns_o,
+    output logic              clear_o,
+    output run_state_e        state_o,
+    output logic              triggered_o,
+    output logic              done_o,
+
+    // VerdictsInFlight more may come after ready_o falls.
+    input  logic     valid_i,
+    input  verdict_t verdict_i,
+    output logic     ready_o,
+
+    output logic      [             Directions-1:0] read_o,
+    output logic      [$clog2(IngressGranules)-1:0] read_address_o,
+    input  row_t                                    read_banks_i  [Directions],
+    output granules_t                               free_o        [Directions],
+
+    output logic [                     2:0] count_o,
+    output row_t                            row_o,
+    input  logic [$clog2(OutputGranules):0] drained_i,
+    input  logic                            bus_error_i,
+    input  logic                            bus_quiet_i,
+    input  logic                            all_committed_i
+);
+  localparam int unsigned VerdictsInFlight = 16;
+  localparam int unsigned QueueDepth = 2 * VerdictsInFlight;
+
+  logic recording, ended, queue_valid, queue_pop, copy_valid, copy_ready;
+  logic [$clog2(QueueDepth):0] queued;
+  verdict_t verdict;
+  copy_t copy;
+  stop_reason_e end_reason, stop_reason;
+  logic [47:0] window_bytes, post_trigger_bytes;
+  logic [63:0] packet_limit, recorded, dropped, lost;
+  logic [63:0] data_packets[Directions], link_packets[Directions];
+  logic [63:0] bytes[Directions], errors[Directions];
+  time_t trigger_ns;
+  position_t trigger_position;
+  granules_t last_granules;
+
+  assign recording = state_o == RunStateRecording;
+
+  recorder_registers u_registers (
+      .clk_i,
+      .rst_i,
+      .request_i,
+      .locked_i            (state_o != RunStateIdle),
+      .read_data_o,
+      .command_o,
+      .status_i            ({triggered_o, stop_reason, state_o}),
+      .options_o,
+      .last_granules_i     (last_granules),
+      .window_bytes_o      (window_bytes),
+      .post_trigger_bytes_o(post_trigger_bytes),
+      .packet_limit_o      (packet_limit),
+      .duration_ns_o,
+      .time_ns_i           (now_ns_i),
+      .trigger_time_ns_i   (trigger_ns),
+      .trigger_position_i  (64'(trigger_position) * GranuleBytes),
+      .recorded_i          (recorded),
+      .dropped_i           (dropped),
+      .lost_i              (lost),
+      .data_packets_i      (data_packets),
+      .link_packets_i      (link_packets),
+      .bytes_i             (bytes),
+      .errors_i            (errors)
+  );
+
+  run_control u_run (
+      .clk_i,
+      .rst_i,
+      .arm_i        (command_o.arm),
+      .abort_i      (command_o.cancel),
+      .ended_i      (ended),
+      .end_reason_i (end_reason),
+      .bus_error_i,
+      .bus_quiet_i,
+      .all_committed_i,
+      .clear_o,
+      .state_o,
+      .stop_reason_o(stop_reason),
+      .done_o
+  );
+
+  sync_fifo #(
+      .Width($bits(verdict_t)),
+      .Depth(QueueDepth)
+  ) u_queue (
+      .clk_i,
+      .rst_i  (!recording),
+      .push_i (valid_i),
+      .data_i (verdict_i),
+      .valid_o(queue_valid),
+      .data_o (verdict),
+      .pop_i  (queue_pop),
+      .level_o(queued)
+  );
+  assign ready_o = 32'(queued) < QueueDepth - VerdictsInFlight;
+
+  admission u_admission (
+      .clk_i,
+      .arm_i             (clear_o),
+      .recording_i       (recording),
+      .options_i         (options_o),
+      .window_i          (position_t'(window_bytes) / position_t'(GranuleBytes)),
+      .post_trigger_i    (position_t'(post_trigger_bytes) / position_t'(GranuleBytes)),
+      .packet_limit_i    (packet_limit),
+      .valid_i           (queue_valid),
+      .verdict_i         (verdict),
+      .pop_o             (queue_pop),
+      .drained_i,
+      .copy_ready_i      (copy_ready),
+      .copy_valid_o      (copy_valid),
+      .copy_o            (copy),
+      .stop_reason_o     (end_reason),
+      .triggered_o,
+      .trigger_ns_o      (trigger_ns),
+      .trigger_position_o(trigger_position),
+      .last_granules_o   (last_granules),
+      .recorded_o        (recorded),
+      .dropped_o         (dropped),
+      .lost_o            (lost)
+  );
+
+  traffic_counters u_counters (
+      .clk_i,
+      .clear_i       (clear_o),
+      .valid_i       (queue_pop),
+      .dir_i         (verdict.what.dir),
+      .kind_i        (verdict.what.kind),
+      .length_i      (verdict.what.length),
+      .errors_i      (verdict.what.errors),
+      .data_packets_o(data_packets),
+      .link_packets_o(link_packets),
+      .bytes_o       (bytes),
+      .errors_o      (errors)
+  );
+
+  copier u_copier (
+      .clk_i,
+      .rst_i  (!recording),
+      .valid_i(copy_valid),
+      .copy_i (copy),
+      .ready_o(copy_ready),
+      .read_o,
+      .read_address_o,
+      .read_banks_i,
+      .free_o,
+      .count_o,
+      .row_o,
+      .ended_o(ended)
+  );
+endmodule

@@ -1,0 +1,16 @@
+// Counts the time since arming.
+module timebase
+  import hw_pkg::*, engine_pkg::*;
+(
+    input  logic              clk_i,
+    input  logic              clear_i,
+    input  logic       [15:0] period_i,
+    // Added in this cycle. A bench skips idle time with it; a board ties it to zero.
+    input  time_t             step_ns_i,
+    output fine_time_t        now_o
+);
+  always_ff @(posedge clk_i) begin
+    if (clear_i) now_o <= '0;
+    else now_o <= now_o + {step_ns_i, TimeFractionBits'(0)} + $bits(now_o)'(period_i);
+  end
+endmodule

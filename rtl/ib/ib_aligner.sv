@@ -1,0 +1,69 @@
+// Finds code boundaries in one lane's raw bits, from K28.5 at either disparity.
+//
+// A lane that is locked moves only when two commas in a row agree on another offset, since a bit
+// error can forge one.
+module ib_aligner
+  import ib_line_pkg::*, ib_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_i,
+    input logic step_i,
+
+    input  lane_word_t word_i,
+    input  logic       locked_i,
+    output lane_word_t word_o,
+    output logic       moved_o
+);
+  localparam int unsigned WordBits = 10 * Symbols;
+  typedef logic [WordBits+8:0] window_t;
+  typedef logic [3:0] offset_t;
+
+  // One bit for each offset at which a comma starts. Looking at edges, not levels, finds both
+  // disparities at once.
+  function automatic code_t comma_offsets(input window_t window);
+    localparam code_t CommaEdges = ComCode ^ (ComCode >> 1);
+    window_t edges;
+    code_t [Symbols-1:0] found;
+    edges = window ^ (window >> 1);
+    found = '1;
+    for (int i = 0; i < 9; i++) found &= WordBits'((CommaEdges[i] ? edges : ~edges) >> i);
+    return found[0] | found[1] | found[2] | found[3];
+  endfunction
+
+  function automatic offset_t lowest(input code_t offsets);
+    offset_t result;
+    result = '0;
+    for (int i = 9; i >= 0; i--) if (offsets[i]) result = offset_t'(i);
+    return result;
+  endfunction
+
+  lane_word_t previous_q;
+  window_t window_q;
+  logic [Symbols:0] present_q;
+  code_t commas_q, doubt_q;
+  offset_t offset_q;
+
+  always_ff @(posedge clk_i) begin
+    if (step_i) begin
+      offset_t offset;
+      logic moves;
+      moves  = commas_q != '0 && !commas_q[offset_q] && (!locked_i || (commas_q & doubt_q) != '0);
+      offset = offset_q;
+      if (moves) offset = lowest(commas_q);
+      if (commas_q != '0) doubt_q <= moves || commas_q[offset_q] ? '0 : commas_q;
+      offset_q <= offset;
+      moved_o <= moves;
+      word_o.codes <= WordBits'(window_q >> offset);
+      word_o.present <= present_q[Symbols-1:0] & (offset == '0 ? '1 : present_q[Symbols:1]);
+
+      window_q <= {word_i.codes[0][8:0], previous_q.codes};
+      present_q <= {word_i.present[0], previous_q.present};
+      commas_q <= comma_offsets({word_i.codes[0][8:0], previous_q.codes});
+      previous_q <= word_i;
+    end
+    if (rst_i) begin
+      offset_q <= '0;
+      doubt_q  <= '0;
+    end
+  end
+endmodule

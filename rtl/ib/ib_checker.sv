@@ -1,0 +1,117 @@
+// Adds a layout to each beat, and length and CRC errors to each packet's last.
+module ib_checker
+  import hw_pkg::*, engine_pkg::*, ib_spec_pkg::*, ib_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_i,
+
+    input logic  valid_i,
+    input beat_t beat_i,
+
+    output logic    valid_o,
+    output beat_t   beat_o,
+    output layout_t layout_o,
+    output logic    busy_o
+);
+  localparam int unsigned MaskBeats = 4;
+  typedef granule_t [MaskBeats-1:0] masks_t;
+  // With a GRH, the whole LRH is variant.
+  localparam masks_t LocalVariant = $bits(masks_t)'({BthVariant, LrhVariant});
+  localparam masks_t GlobalVariant = $bits(masks_t)'({BthVariant, GrhVariant, {8 * LrhBytes{1'b1}}});
+
+  logic parsed_valid_q, summed_valid_q;
+  beat_t parsed_q, summed_q;
+  layout_t summed_layout_q;
+  logic summed_has_icrc_q;
+
+  logic [Anchors-1:0] present;
+  logic [Anchors-1:0][7:0] word;
+  length_t payload_end;
+  logic has_grh, has_icrc, bad_length, vcrc_good, icrc_good;
+
+  ib_parser u_parser (
+      .clk_i,
+      .valid_i,
+      .first_i      (beat_i.first),
+      .index_i      (beat_i.index),
+      .kind_i       (beat_i.kind),
+      .length_i     (beat_i.length),
+      .data_i       (beat_i.data),
+      .present_o    (present),
+      .word_o       (word),
+      .payload_end_o(payload_end),
+      .global_o     (has_grh),
+      .has_icrc_o   (has_icrc),
+      .bad_length_o (bad_length)
+  );
+
+  crc_step #(
+      .Width(8 * VcrcBytes),
+      .Polynomial(16'(VcrcPolynomial))
+  ) u_vcrc (
+      .clk_i,
+      .valid_i(parsed_valid_q),
+      .first_i(parsed_q.first),
+      .data_i (parsed_q.data),
+      .count_i(parsed_q.length[3:0]),
+      .good_o (vcrc_good)
+  );
+
+  // A packet with an ICRC ends with the VCRC alone in its word, which is cleared here.
+  granule_t invariant;
+  always_comb begin
+    invariant = parsed_q.data;
+    if (32'(parsed_q.index) < MaskBeats) begin
+      invariant |= has_grh ? GlobalVariant[parsed_q.index[1:0]] : LocalVariant[parsed_q.index[1:0]];
+    end
+    if (parsed_q.last) invariant[32*parsed_q.length[3:2]+:32] = '0;
+  end
+
+  crc_step #(
+      .Width(8 * IcrcBytes),
+      .Polynomial(IcrcPolynomial)
+  ) u_icrc (
+      .clk_i,
+      .valid_i(parsed_valid_q),
+      .first_i(parsed_q.first),
+      .data_i (invariant),
+      .count_i({parsed_q.length[3:2], 2'b0}),
+      .good_o (icrc_good)
+  );
+
+  // The bytes of the parsed beat that lie before an offset in the packet.
+  function automatic logic [GranuleBytes-1:0] bytes_before(input length_t offset);
+    if (offset[13:4] == 10'(parsed_q.index)) return ~({GranuleBytes{1'b1}} << offset[3:0]);
+    return offset[13:4] > 10'(parsed_q.index) ? '1 : '0;
+  endfunction
+
+  function automatic errors_t crc_errors();
+    if (summed_q.kind == KindLinkPacket) return vcrc_good ? '0 : error_bit(ErrorLpcrc);
+    if (summed_q.kind != KindDataPacket) return '0;
+    return (vcrc_good ? '0 : error_bit(ErrorVcrc)) |
+        (icrc_good || !summed_has_icrc_q ? '0 : error_bit(ErrorIcrc));
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (summed_valid_q) begin
+      beat_o <= summed_q;
+      beat_o.errors <= summed_q.errors | crc_errors();
+      layout_o <= summed_layout_q;
+    end
+    if (parsed_valid_q) begin
+      logic [GranuleBytes-1:0] in_packet;
+      in_packet = parsed_q.last ? ~({GranuleBytes{1'b1}} << parsed_q.length[3:0]) : '1;
+      summed_q <= parsed_q;
+      if (bad_length) summed_q.errors <= parsed_q.errors | error_bit(ErrorLength);
+      summed_has_icrc_q <= has_icrc;
+      summed_layout_q <= '{present: present, word: word, in_packet: in_packet,
+                           in_payload: in_packet & bytes_before(payload_end)};
+    end
+    if (valid_i) parsed_q <= beat_i;
+    valid_o <= !rst_i && summed_valid_q;
+    summed_valid_q <= !rst_i && parsed_valid_q;
+    parsed_valid_q <= !rst_i && valid_i;
+  end
+
+  assign busy_o = parsed_valid_q || summed_valid_q || valid_o;
+endmodule

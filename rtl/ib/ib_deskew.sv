@@ -1,0 +1,141 @@
+// Delays early lanes until marks line up, and decides the link's width.
+//
+// Only a mark that comes well after the one before is used: among skip sets sent back to back,
+// nothing shows which belong together. A link that is up changes its delays only when two
+// measurements in a row agree.
+module ib_deskew
+  import ib_line_pkg::*, ib_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_i,
+    input logic step_i,
+
+    input lane_word_t   word_i  [Lanes],
+    input each_symbol_t marks_i [Lanes],
+    input each_lane_t   signal_i,
+    input each_lane_t   locked_i,
+    input each_lane_t   fresh_i,
+
+    output lane_word_t word_o[Lanes],
+    output logic       up_o,
+    output logic       wide_o,
+    output logic       solo_last_o  // The one lane of a 1X link is lane 3, not lane 0
+);
+  localparam int unsigned MaxDelay = 7;
+  localparam int unsigned Isolation = TrainingSymbols - 1;
+  localparam int unsigned Old = 31;
+  typedef logic [4:0] age_t;
+  typedef logic [Lanes-1:0][2:0] delays_t;
+
+  // Symbols since each lane's last mark, and since its last usable one.
+  age_t [Lanes-1:0] quiet_q, age_q;
+  delays_t delays_q;
+  each_lane_t marked_q, signal_q, locked_q, fresh_q;
+  code_t [4*Symbols-1:0] codes_q[Lanes];
+  logic [4*Symbols-1:0] present_q[Lanes];
+
+  function automatic age_t older(input age_t age);
+    return 32'(age) >= Old - Symbols ? age_t'(Old) : age + age_t'(Symbols);
+  endfunction
+
+  for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
+    always_ff @(posedge clk_i) begin
+      if (step_i) begin
+        age_t quiet, age;
+        logic marked;
+        quiet = fresh_i[lane] ? age_t'(Old) : older(quiet_q[lane]);
+        age = locked_i[lane] && !fresh_i[lane] ? older(age_q[lane]) : age_t'(Old);
+        marked = 1'b0;
+        if (marks_i[lane] != '0) begin
+          for (int i = 0; i < Symbols; i++) begin
+            if (marks_i[lane][i]) begin
+              if (32'(quiet) >= Isolation + Symbols - 1 - i) begin
+                age = age_t'(Symbols - 1 - i);
+                marked = 1'b1;
+              end
+              quiet = age_t'(Symbols - 1 - i);
+            end
+          end
+        end
+        quiet_q[lane] <= quiet;
+        age_q[lane] <= age;
+        marked_q[lane] <= marked;
+
+        word_o[lane].codes <= codes_q[lane][2*Symbols-32'(delays_q[lane])+:Symbols];
+        word_o[lane].present <= present_q[lane][2*Symbols-32'(delays_q[lane])+:Symbols];
+        codes_q[lane] <= {word_i[lane].codes, codes_q[lane][4*Symbols-1:Symbols]};
+        present_q[lane] <= {word_i[lane].present, present_q[lane][4*Symbols-1:Symbols]};
+      end
+    end
+  end
+
+  typedef enum logic [1:0] {
+    Down,
+    Alone,  // One lane has shown a mark, and the others noise
+    Narrow,
+    Wide
+  } state_e;
+
+  state_e state_q;
+  delays_t candidate_q;
+  logic [1:0] lingering_q;
+  logic solo;
+
+  assign solo = locked_q == 4'b0001 || locked_q == 4'b1000;
+
+  task automatic measure(input logic was_wide);
+    age_t youngest;
+    delays_t delays;
+    logic close;
+    youngest = '1;
+    close = 1'b1;
+    for (int lane = 0; lane < Lanes; lane++) if (marked_q[lane] && age_q[lane] < youngest) youngest = age_q[lane];
+    for (int lane = 0; lane < Lanes; lane++) begin
+      close &= age_q[lane] - youngest <= age_t'(MaxDelay);
+      delays[lane] = 3'(age_q[lane] - youngest);
+    end
+    if (close) begin
+      candidate_q <= delays;
+      if (!was_wide || delays == candidate_q) delays_q <= delays;
+      state_q <= Wide;
+      wide_o  <= 1'b1;
+    end
+  endtask
+
+  always_ff @(posedge clk_i) begin
+    if (step_i) begin
+      logic holds;
+      holds = fresh_q == '0 && (state_q == Wide ? locked_q == '1 : solo);
+      if (!holds) state_q <= Down;
+      if (marked_q != '0 && locked_q == '1) begin
+        measure(holds && state_q == Wide);
+      end else if (marked_q != '0 && solo) begin
+        if (signal_q == locked_q || (holds && state_q != Down)) begin
+          state_q <= Narrow;
+          delays_q <= '0;
+          wide_o <= 1'b0;
+          solo_last_o <= locked_q[Lanes-1];
+        end else begin
+          state_q <= Alone;
+        end
+      end
+
+      // Delayed lanes still hold good symbols when the link goes down.
+      up_o <= state_q inside {Narrow, Wide} || lingering_q != '0;
+      if (state_q == Wide) lingering_q <= '1;
+      else if (lingering_q != '0) lingering_q <= lingering_q - 1'b1;
+      if (state_q == Narrow) lingering_q <= 2'd1;
+
+      signal_q <= signal_i;
+      locked_q <= locked_i;
+      fresh_q  <= fresh_i;
+    end
+    if (rst_i) begin
+      state_q <= Down;
+      lingering_q <= '0;
+      up_o <= 1'b0;
+      wide_o <= 1'b0;
+      solo_last_o <= 1'b0;
+    end
+  end
+endmodule

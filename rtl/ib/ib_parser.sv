@@ -1,0 +1,113 @@
+// Reads a packet's headers as its beats go by: where each header is, where the payload ends, and
+// whether the length is right. Its outputs belong to the beat of the cycle before.
+module ib_parser
+  import hw_pkg::*, engine_pkg::*, ib_spec_pkg::*;
+(
+    input logic clk_i,
+
+    input logic           valid_i,
+    input logic           first_i,
+    input logic    [ 8:0] index_i,
+    input kind_e          kind_i,
+    input length_t        length_i,
+    input granule_t       data_i,
+
+    output logic [Anchors-1:0]      present_o,
+    output logic [Anchors-1:0][7:0] word_o,
+    output length_t                 payload_end_o,
+    output logic                    global_o,
+    output logic                    has_icrc_o,     // With the last beat
+    output logic                    bad_length_o    // With the last beat
+);
+  localparam int unsigned GlobalBthByte = LrhBytes + GrhBytes;
+
+  // The parser reads only a few fields.
+  /* verilator lint_off UNUSEDSIGNAL */
+  function automatic lrh_t read_lrh();
+    logic [LrhBytes-1:0][7:0] bytes;
+    for (int i = 0; i < LrhBytes; i++) bytes[LrhBytes-1-i] = data_i[8*i+:8];
+    return bytes;
+  endfunction
+
+  // The first eight bytes, which are all in one beat with a GRH or without.
+  function automatic bth_t read_bth(input logic has_grh);
+    logic [BthBytes-1:0][7:0] bytes;
+    bytes = '0;
+    for (int i = 0; i < 8; i++) begin
+      bytes[BthBytes-1-i] = has_grh ? data_i[8*(GlobalBthByte%GranuleBytes+i)+:8] : data_i[8*(LrhBytes+i)+:8];
+    end
+    return bytes;
+  endfunction
+
+  task automatic place(input int unsigned anchor, input logic [7:0] word);
+    present_o[anchor] <= 1'b1;
+    word_o[anchor] <= word;
+  endtask
+
+  task automatic place_transport(input bth_t bth, input logic has_grh, input logic [10:0] pktlen);
+    logic [Headers-1:0] extended;
+    logic [7:0] word;
+    word = 8'((has_grh ? GlobalBthByte : LrhBytes) / 4);
+    place(AnchorBth, word);
+    word += 8'(BthBytes / 4);
+    extended = extended_headers(bth.opcode);
+    for (int anchor = 0; anchor < Headers; anchor++) begin
+      if (ExtendedWords[anchor] != '0) begin
+        present_o[anchor] <= extended[anchor];
+        word_o[anchor] <= word;
+        if (extended[anchor]) word += 8'(ExtendedWords[anchor]);
+      end
+    end
+    place(AnchorPayload, word);
+    present_o[AnchorMad] <= carries_mads(bth.opcode) && 32'(bth.destqp) <= LastMadQp;
+    word_o[AnchorMad] <= word;
+    payload_end_o <= pktlen <= 1 ? '0 :
+        length_t'({pktlen, 2'b0}) - length_t'(IcrcBytes) - length_t'(bth.padcnt);
+  endtask
+
+  logic [10:0] pktlen_q;
+  logic [1:0] lnh_q;
+
+  always_ff @(posedge clk_i) begin
+    if (valid_i) begin
+      lrh_t lrh;
+      logic data, transport, has_grh, whole_headers;
+      lrh = '0;
+      lrh.pktlen = pktlen_q;
+      lrh.lnh = lnh_q;
+      if (first_i) lrh = read_lrh();
+      data = kind_i == KindDataPacket;
+      transport = data && 32'(lrh.lnh) >= LnhLocal;
+      has_grh = data && 32'(lrh.lnh) == LnhGlobal;
+
+      if (first_i) begin
+        present_o <= '0;
+        word_o <= '0;
+        pktlen_q <= lrh.pktlen;
+        lnh_q <= lrh.lnh;
+        global_o <= has_grh;
+        payload_end_o <= length_t'({lrh.pktlen, 2'b0});
+        if (is_packet(kind_i)) place(AnchorFrame, '0);
+        if (kind_i == KindLinkPacket) place(AnchorLink, '0);
+        if (data) place(AnchorLrh, '0);
+        if (has_grh) place(AnchorGrh, 8'(LrhBytes / 4));
+        if (data && 32'(lrh.lnh) == LnhRaw) begin
+          place(AnchorRwh, 8'(LrhBytes / 4));
+          place(AnchorPayload, 8'((LrhBytes + RwhBytes) / 4));
+        end else if (data && !transport) begin
+          place(AnchorPayload, 8'(LrhBytes / 4));
+        end
+      end
+      if (transport && (has_grh ? 32'(index_i) == GlobalBthByte / GranuleBytes : first_i)) begin
+        place_transport(read_bth(has_grh), has_grh, lrh.pktlen);
+      end
+
+      whole_headers = 32'(length_i) >= LrhBytes + VcrcBytes + (has_grh ? GrhBytes : 0) +
+          (transport ? BthBytes + IcrcBytes : 0);
+      has_icrc_o <= transport && whole_headers && 32'(length_i[1:0]) == VcrcBytes;
+      bad_length_o <= data ? !whole_headers || 32'(length_i) != 4 * 32'(lrh.pktlen) + VcrcBytes :
+          kind_i == KindLinkPacket && 32'(length_i) != LinkBytes;
+    end
+  end
+  /* verilator lint_on UNUSEDSIGNAL */
+endmodule

@@ -1,0 +1,58 @@
+// Types inside the InfiniBand receiver. Arrays have the earliest element lowest.
+package ib_pkg;
+  import hw_pkg::*, engine_pkg::*, ib_line_pkg::*;
+
+  localparam int unsigned Symbols = 4;  // Per lane in a word
+  localparam int unsigned SlotBytes = 4;
+  localparam int unsigned SlotBits = 12;
+
+  typedef logic [9:0] code_t;
+  typedef logic [Symbols-1:0] each_symbol_t;
+  typedef logic [Lanes-1:0] each_lane_t;
+
+  // A word of one lane: raw bits at first, whole codes after alignment.
+  typedef struct packed {
+    each_symbol_t present;
+    code_t [Symbols-1:0] codes;
+  } lane_word_t;
+
+  typedef struct packed {
+    logic present;
+    logic control;  // A valid K symbol
+    logic disparity_error;
+    logic code_error;
+    code_t code;
+    logic [9:0] spare;  // Makes a symbol one machine word in simulation
+    logic [7:0] value;
+  } symbol_t;
+
+  typedef symbol_t [Symbols-1:0] symbols_t;
+
+  // Up to four bytes of an event. Only an event's last slot has fewer.
+  typedef struct packed {
+    logic valid;
+    logic first;
+    logic last;
+    logic discard;
+    logic [1:0] place;  // In its beat
+    logic [2:0] count;
+    kind_e kind;
+    errors_t errors;
+  } slot_t;
+
+  // What the framer makes of a word.
+  typedef struct packed {
+    time_t time_ns;  // Of slot 0; each next slot is a symbol time later
+    slot_t [Symbols-1:0] slots;
+    logic [Symbols-1:0][8*SlotBytes-1:0] data;
+    raw_code_t [Symbols-1:0][SlotBytes-1:0] codes;
+  } framed_t;
+
+  function automatic logic [2:0] symbol_ns(input rate_e rate);
+    return 3'(rate == RateQdr ? SdrSymbolNs / 4 : rate == RateDdr ? SdrSymbolNs / 2 : SdrSymbolNs);
+  endfunction
+
+  function automatic errors_t error_bit(input error_e error);
+    return errors_t'(1) << error;
+  endfunction
+endpackage

@@ -1,0 +1,101 @@
+// Lets whole events through while a run is on, and buffers bursts that come faster than the
+// gearbox can take them.
+//
+// When the buffer is full, the open event is discarded, and events are counted until half of it is
+// free. A gap event with the counts then takes the place of a word.
+module ib_word_queue
+  import hw_pkg::*, engine_pkg::*, ib_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_i,
+
+    input logic    step_i,  // A word time has passed, whether or not it held anything
+    input logic    valid_i,
+    input framed_t word_i,
+
+    output logic    valid_o,
+    output framed_t word_o,
+    input  logic    pop_i,
+    output logic    busy_o
+);
+  localparam int unsigned Depth = 512;
+  localparam int unsigned Headroom = 4;
+
+  logic push_q, open_q, losing_q;
+  framed_t pushed_q;
+  loss_t loss_q;
+  logic [$clog2(Depth):0] level;
+
+  sync_fifo #(
+      .Width($bits(framed_t)),
+      .Depth(Depth)
+  ) u_fifo (
+      .clk_i,
+      .rst_i,
+      .push_i (push_q),
+      .data_i (pushed_q),
+      .valid_o,
+      .data_o (word_o),
+      .pop_i,
+      .level_o(level)
+  );
+
+  assign busy_o = valid_i || open_q || losing_q || push_q || level != '0;
+
+  function automatic loss_t count_word(input loss_t so_far);
+    loss_t result;
+    result = so_far;
+    for (int i = 0; i < Symbols; i++) begin
+      if (valid_i && word_i.slots[i].valid && word_i.slots[i].first) begin
+        if (is_packet(word_i.slots[i].kind)) result.packets++;
+        else if (result.others != '1) result.others++;
+      end
+    end
+    return result;
+  endfunction
+
+  function automatic slot_t [Symbols-1:0] gap_slots(input logic discard);
+    slot_t [Symbols-1:0] slots;
+    slots = '0;
+    slots[0] = '{valid: 1'b1, first: !discard, last: 1'b1, discard: discard, kind: KindGap,
+                 count: discard ? '0 : 3'(SlotBytes), default: '0};
+    return slots;
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    push_q <= 1'b0;
+    if (valid_i || (losing_q && step_i)) pushed_q <= word_i;
+    if (rst_i) begin
+      open_q   <= 1'b0;
+      losing_q <= 1'b0;
+    end else if (losing_q) begin
+      if (step_i) begin
+        loss_q <= count_word(loss_q);
+        if (32'(level) < Depth / 2) begin
+          push_q <= 1'b1;
+          pushed_q.slots <= gap_slots(1'b0);
+          pushed_q.data[0] <= count_word(loss_q);
+          losing_q <= 1'b0;
+        end
+      end
+    end else if (valid_i && 32'(level) >= Depth - Headroom) begin
+      push_q <= open_q;
+      pushed_q.slots <= gap_slots(1'b1);
+      loss_q <= count_word('{others: '0, packets: 20'(open_q)});
+      open_q <= 1'b0;
+      losing_q <= 1'b1;
+    end else if (valid_i) begin
+      logic open;
+      open = open_q;
+      for (int i = 0; i < Symbols; i++) begin
+        if (word_i.slots[i].valid) begin
+          open |= word_i.slots[i].first;
+          if (open) push_q <= 1'b1;
+          else pushed_q.slots[i].valid <= 1'b0;
+          open &= !word_i.slots[i].last;
+        end
+      end
+      open_q <= open;
+    end
+  end
+endmodule
