@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace ibscope {
 namespace {
@@ -25,6 +26,28 @@ std::size_t printable_length(std::string_view text) {
   return point >= lowest && point <= 0x10FFFF && !surrogate ? length : 0;
 }
 
+// Swapping two neighbours counts as one edit.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> above(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    older.swap(above);
+    above.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] != b[j - 1])});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], older[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+constexpr std::size_t kLongestQuote = 60;
+
 }  // namespace
 
 std::string printable(std::string_view text) {
@@ -41,6 +64,27 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string quoted(std::string_view text) {
+  return fmt::format("'{}{}'", printable(text.substr(0, kLongestQuote)),
+                     text.size() > kLongestQuote ? "..." : "");
+}
+
+std::string suggestion(std::string_view name, std::span<const std::string_view> known) {
+  if (name.size() > kLongestQuote) return {};
+  std::string_view best;
+  std::size_t best_distance = std::min<std::size_t>(name.size() / 3 + 1, 4);
+  for (const std::string_view candidate : known) {
+    // A field without its header, such as `psn`, is as good as one edit away.
+    const bool is_tail = candidate.substr(candidate.rfind('.') + 1) == name;
+    const std::size_t distance = is_tail ? 1 : edit_distance(name, candidate);
+    if (distance < best_distance) {
+      best = candidate;
+      best_distance = distance;
+    }
+  }
+  return best.empty() ? "" : fmt::format("; did you mean '{}'?", best);
+}
+
 std::string lower_case(std::string_view text) {
   std::string result(text);
   for (char& c : result) {
@@ -54,6 +98,15 @@ std::string_view trim(std::string_view text) {
   const std::size_t first = text.find_first_not_of(kSpace);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    pieces.push_back(trim(text.substr(0, end)));
+  }
+  return pieces;
 }
 
 }  // namespace ibscope

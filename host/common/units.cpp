@@ -43,7 +43,7 @@ constexpr auto kTimeUnits = std::to_array<Unit>({{"ns", 1},
                                                  {"h", 3600 * kSecond}});
 
 [[noreturn]] void refuse(std::string_view text, std::string_view cause) {
-  throw InputError(fmt::format("'{}' {}", printable(text), cause));
+  throw InputError(fmt::format("{} {}", quoted(text), cause));
 }
 
 // Exact, so that 0.1s is 100,000,000 ns and not one less.

@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <span>
 
+#include "ibscope/bytes.hpp"
 #include "ibscope/hw.hpp"
 
 namespace ibscope {
 
-using Bytes = std::span<const std::uint8_t>;
 using Kind = hw::Kind;
 
 constexpr std::uint8_t error_bit(hw::Error error) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ibscope {
 
@@ -9,9 +11,18 @@ namespace ibscope {
 // not UTF-8 become \xNN.
 std::string printable(std::string_view text);
 
+// Printable, in single quotes, and shortened if it is long.
+std::string quoted(std::string_view text);
+
+// "; did you mean 'x'?" for the known name that is closest, or nothing if none is close.
+std::string suggestion(std::string_view name, std::span<const std::string_view> known);
+
 std::string lower_case(std::string_view text);
 
 // Removes spaces, tabs and line ends from both ends.
 std::string_view trim(std::string_view text);
+
+// The pieces between separators, each trimmed.
+std::vector<std::string_view> split(std::string_view text, char separator);
 
 }  // namespace ibscope

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+namespace ibscope {
+
+static_assert(std::endian::native == std::endian::little, "records are read in place");
+
+using Bytes = std::span<const std::uint8_t>;
+
+template <typename T>
+T load_little(const std::uint8_t* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+template <typename T>
+T load_big(const std::uint8_t* bytes) {
+  T value = 0;
+  for (std::size_t i = 0; i < sizeof value; ++i) value = static_cast<T>(value << 8 | bytes[i]);
+  return value;
+}
+
+template <typename T>
+void store_little(std::uint8_t* bytes, T value) {
+  std::memcpy(bytes, &value, sizeof value);
+}
+
+template <typename T>
+void store_big(std::uint8_t* bytes, T value) {
+  for (std::size_t i = sizeof value; i-- > 0; value = static_cast<T>(value >> 8)) {
+    bytes[i] = static_cast<std::uint8_t>(value);
+  }
+}
+
+template <typename T>
+constexpr T divide_up(T value, T step) {
+  return (value + step - 1) / step;
+}
+
+template <typename T>
+constexpr T round_up(T value, T step) {
+  return divide_up(value, step) * step;
+}
+
+}  // namespace ibscope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ibscope/protocol/packet.hpp"
+
+namespace ibscope::protocol {
+
+// The VCRC or LPCRC of the bytes before it. Both CRCs are sent low byte first.
+std::uint16_t variant_crc(Bytes covered);
+
+// The ICRC that a whole packet should have. Needs layout.has_icrc().
+std::uint32_t invariant_crc(Bytes packet, const Layout& layout);
+
+// The errors that a whole packet's bytes show: length, icrc, vcrc and lpcrc.
+std::uint8_t check_packet(Kind kind, Bytes packet);
+
+}  // namespace ibscope::protocol

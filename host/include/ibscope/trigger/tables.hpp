@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ibscope/hw.hpp"
+#include "ibscope/trigger/expression.hpp"
+
+// What the match block of docs/registers.md is loaded with, and the compiler that makes it.
+namespace ibscope::trigger {
+
+struct Capacity {
+  std::uint32_t comparators = hw::match::kMaxComparators;
+  std::uint32_t gates = hw::match::kMaxGates;
+  std::uint32_t terms = hw::match::kMaxTerms;
+  std::uint32_t events = hw::match::kMaxEvents;
+};
+
+struct Comparator {
+  hw::MatchComparatorPlace place;
+  std::uint32_t mask = 0;
+  std::uint32_t low = 0;
+  std::uint32_t high = 0;
+
+  bool operator==(const Comparator&) const = default;
+};
+
+// Inputs of a gate or a term, one bit each.
+struct Inputs {
+  std::uint32_t comparators = 0;
+  std::uint32_t flags = 0;
+  std::uint32_t gates = 0;
+
+  bool operator==(const Inputs&) const = default;
+};
+
+struct Conjunction {
+  Inputs set;
+  Inputs clear;
+
+  bool operator==(const Conjunction&) const = default;
+};
+
+struct Event {
+  std::uint32_t terms = 0;
+  std::uint32_t kinds = 0;
+};
+
+struct MatchTables {
+  std::vector<Comparator> comparators;
+  std::vector<Conjunction> gates;
+  std::vector<Conjunction> terms;
+  std::vector<Event> events;
+};
+
+// One event per expression; a null one never matches. Throws InputError if the hardware cannot
+// see a field, or says what is needed and what there is.
+MatchTables compile(std::span<const Expression* const> events, const Capacity& capacity);
+
+}  // namespace ibscope::trigger

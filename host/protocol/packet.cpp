@@ -1,0 +1,87 @@
+#include "ibscope/protocol/packet.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace ibscope::protocol {
+
+Layout::Layout(Kind kind, Bytes packet) : packet_(packet) {
+  if (kind != Kind::kDataPacket && kind != Kind::kLinkPacket) return;
+  place(Header::kFrame, 0);
+  if (kind == Kind::kLinkPacket) {
+    place(Header::kLink, 0);
+    return;
+  }
+  std::uint32_t offset = place(Header::kLrh, 0);
+  const std::uint32_t next_header = read_field(packet, kLrhLnh);
+  const std::uint32_t declared_bytes = 4 * read_field(packet, kLrhPktlen);
+  if (next_header == kLnhGlobal) offset = place(Header::kGrh, offset);
+  if (next_header >= kLnhLocal) {
+    place_transport(offset, declared_bytes);
+    return;
+  }
+  if (next_header == kLnhRaw) offset = place(Header::kRwh, offset);
+  place(Header::kPayload, offset);
+  payload_end_ = declared_bytes;
+}
+
+std::uint32_t Layout::place(Header header, std::uint32_t offset) {
+  present_ |= 1U << index(header);
+  offsets_[index(header)] = static_cast<std::uint8_t>(offset);
+  return offset + info(header).bytes;
+}
+
+void Layout::place_transport(std::uint32_t offset, std::uint32_t declared_bytes) {
+  offset = place(Header::kBth, offset);
+  const Bytes bth = from(Header::kBth);
+  const OpcodeInfo& opcode = kOpcodes[read_field(bth, kBthOpcode)];
+  for (std::uint32_t headers = opcode.headers; headers != 0; headers &= headers - 1) {
+    offset = place(static_cast<Header>(std::countr_zero(headers)), offset);
+  }
+  place(Header::kPayload, offset);
+  if (opcode.carries_mads && read_field(bth, kBthDestqp) <= kLastMadQp) place(Header::kMad, offset);
+  const std::uint32_t trailer = kIcrcBytes + read_field(bth, kBthPadcnt);
+  payload_end_ = declared_bytes - std::min(declared_bytes, trailer);
+}
+
+Bytes Layout::from(Header header) const {
+  const std::size_t end =
+      in_payload(header) ? std::min<std::size_t>(packet_.size(), payload_end_) : packet_.size();
+  if (!has(header) || offset(header) >= end) return {};
+  return packet_.subspan(offset(header), end - offset(header));
+}
+
+std::size_t Layout::shortest() const {
+  if (!has(Header::kBth)) return info(Header::kLrh).bytes + kVcrcBytes;
+  return offset(Header::kBth) + info(Header::kBth).bytes + kIcrcBytes + kVcrcBytes;
+}
+
+bool Layout::has_icrc() const {
+  return has(Header::kBth) && packet_.size() >= shortest() && packet_.size() % 4 == kVcrcBytes;
+}
+
+Value read_bits(Bytes bytes, std::uint32_t bit, std::uint32_t bits) {
+  const std::uint32_t end = bit + bits;
+  Value value = 0;
+  for (std::uint32_t i = bit / 8; 8 * i < end; ++i) {
+    const std::uint32_t taken = std::min(8U, end - 8 * i);
+    const unsigned byte = i < bytes.size() ? bytes[i] : 0;
+    value = value << taken | byte >> (8 - taken);
+  }
+  return value & ones(bits);
+}
+
+void write_bits(std::span<std::uint8_t> bytes, std::uint32_t bit, std::uint32_t bits, Value value) {
+  for (std::uint32_t end = bit + bits; end > bit;) {
+    const std::uint32_t byte = (end - 1) / 8;
+    const std::uint32_t taken = end - std::max(bit, 8 * byte);
+    const std::uint32_t shift = 8 * (byte + 1) - end;
+    const unsigned mask = ((1U << taken) - 1) << shift;
+    const unsigned part = static_cast<unsigned>(value) << shift & mask;
+    bytes[byte] = static_cast<std::uint8_t>((bytes[byte] & ~mask) | part);
+    value >>= taken;
+    end -= taken;
+  }
+}
+
+}  // namespace ibscope::protocol

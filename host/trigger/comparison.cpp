@@ -1,0 +1,129 @@
+#include "comparison.hpp"
+
+#include <algorithm>
+
+namespace ibscope::trigger {
+namespace {
+
+using protocol::Format;
+using protocol::ones;
+using protocol::Operand;
+
+constexpr std::size_t kChunkBytes = sizeof(Value);
+
+Node leaf(const Operand& operand, Value mask, std::vector<Range> ranges, bool outside = false) {
+  return {Node::Type::kTest, {operand, mask, std::move(ranges), outside, {}}, {}};
+}
+
+Node both(Node a, Node b) {
+  std::vector<Node> children;
+  children.push_back(std::move(a));
+  children.push_back(std::move(b));
+  return joined(Node::Type::kAnd, std::move(children));
+}
+
+Node byte_present(protocol::Header header, std::uint32_t byte) {
+  return leaf({protocol::Source::kHeader, header, 8 * byte, 8}, 0, {{0, 0}});
+}
+
+Node syndrome_is(std::uint8_t opcode) {
+  return leaf(protocol::kSyndromeOpcode, ones(protocol::kSyndromeOpcode.bits), {{opcode, opcode}});
+}
+
+// A test on a field, wherever and whenever a packet has that field.
+Node on_field(const protocol::Field& field, Value mask, std::vector<Range> ranges, bool outside) {
+  Node node = leaf(field.operand, mask, std::move(ranges), outside);
+  if (field.syndrome_opcode && field.format == Format::kFlag) {
+    const bool when_set = node.test.accepts(1);
+    if (when_set == node.test.accepts(0)) {
+      return joined(when_set ? Node::Type::kAnd : Node::Type::kOr, {});
+    }
+    const Node set = syndrome_is(*field.syndrome_opcode);
+    return when_set ? set : negated(set);
+  }
+  if (field.syndrome_opcode) return both(syndrome_is(*field.syndrome_opcode), std::move(node));
+  if (!field.also_in) return node;
+  Node other = node;
+  other.test.operand.header = *field.also_in;
+  return joined(Node::Type::kOr, {std::move(node), std::move(other)});
+}
+
+Value chunk_of(const std::vector<std::uint8_t>& bytes, std::size_t offset, std::size_t size) {
+  return protocol::read_bits(bytes, static_cast<std::uint32_t>(8 * offset),
+                             static_cast<std::uint32_t>(8 * size));
+}
+
+}  // namespace
+
+Node negated(Node node) {
+  Node result{Node::Type::kNot, {}, {}};
+  result.children.push_back(std::move(node));
+  return result;
+}
+
+Node joined(Node::Type type, std::vector<Node> children) {
+  if (children.size() == 1) return std::move(children.front());
+  return {type, {}, std::move(children)};
+}
+
+Value number_of(const std::vector<std::uint8_t>& bytes) { return chunk_of(bytes, 0, bytes.size()); }
+
+Node Comparand::present() const {
+  const Operand& operand = field.operand;
+  if (field.format != Format::kBytes) return on_field(field, 0, {{0, 0}}, false);
+  return byte_present(operand.header, (operand.bit + std::max(operand.bits, 8U)) / 8 - 1);
+}
+
+Node Comparand::equal(const Literal& literal) const {
+  if (field.format != Format::kBytes) {
+    const Value value = number_of(literal.value);
+    const Value care = number_of(literal.care) & ones(field.operand.bits);
+    return on_field(field, mask ? care & number_of(mask->value) : care, {{value, value}}, false);
+  }
+  const std::size_t size = literal.value.size();
+  std::vector<Node> parts;
+  for (std::size_t offset = 0; offset < size; offset += kChunkBytes) {
+    const std::size_t bytes = std::min(kChunkBytes, size - offset);
+    Operand chunk = field.operand;
+    chunk.bit += static_cast<std::uint32_t>(8 * offset);
+    chunk.bits = static_cast<std::uint32_t>(8 * bytes);
+    Value care = chunk_of(literal.care, offset, bytes);
+    if (mask) care &= chunk_of(mask->value, offset, bytes);
+    const Value value = chunk_of(literal.value, offset, bytes);
+    // Of the wildcards, only the last need be there.
+    if (care != 0 || value != 0 || offset + bytes == size) {
+      parts.push_back(leaf(chunk, care, {{value, value}}));
+    }
+  }
+  if (open_ended) {
+    const auto beyond = static_cast<std::uint32_t>(field.operand.bit / 8 + size);
+    parts.push_back(negated(byte_present(field.operand.header, beyond)));
+  }
+  return joined(Node::Type::kAnd, std::move(parts));
+}
+
+Node Comparand::unequal(const Literal& literal) const {
+  if (open_ended || field.operand.bits > 8 * kChunkBytes) {
+    return both(present(), negated(equal(literal)));
+  }
+  const Value value = number_of(literal.value);
+  const Value care = number_of(literal.care) & ones(field.operand.bits);
+  return on_field(field, mask ? care & number_of(mask->value) : care, {{value, value}}, true);
+}
+
+Node Comparand::within(std::vector<Range> ranges, bool outside) const {
+  // Neighbours are joined, because each range costs the hardware a comparator.
+  std::ranges::sort(ranges, {}, &Range::low);
+  std::vector<Range> merged;
+  for (const Range& range : ranges) {
+    if (!merged.empty() && (range.low == 0 || range.low - 1 <= merged.back().high)) {
+      merged.back().high = std::max(merged.back().high, range.high);
+    } else {
+      merged.push_back(range);
+    }
+  }
+  return on_field(field, mask ? number_of(mask->value) : ones(field.operand.bits),
+                  std::move(merged), outside);
+}
+
+}  // namespace ibscope::trigger

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibscope/trigger/expression.hpp"
+#include "literal.hpp"
+
+namespace ibscope::trigger {
+
+Node negated(Node node);
+// One child stands for itself.
+Node joined(Node::Type type, std::vector<Node> children);
+
+// The left side of a comparison: a field or a slice, perhaps masked. Its functions turn what
+// users write into plain tests.
+struct Comparand {
+  [[nodiscard]] Node present() const;
+  [[nodiscard]] Node equal(const Literal& literal) const;
+  [[nodiscard]] Node unequal(const Literal& literal) const;
+  // Needs a width of 1 to 128 bits.
+  [[nodiscard]] Node within(std::vector<Range> ranges, bool outside = false) const;
+
+  protocol::Field field;
+  std::optional<Literal> mask;
+  bool open_ended = false;  // Bytes that go on to the end of the packet or the payload
+};
+
+// Needs at most 16 bytes.
+Value number_of(const std::vector<std::uint8_t>& bytes);
+
+}  // namespace ibscope::trigger

@@ -1,0 +1,262 @@
+#include "expression_parser.hpp"
+
+#include <fmt/core.h>
+
+#include "comparison.hpp"
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+#include "ibscope/units.hpp"
+
+namespace ibscope::trigger {
+namespace {
+
+using protocol::Field;
+using protocol::Format;
+using protocol::Source;
+
+constexpr int kMaxDepth = 100;
+constexpr std::uint32_t kMaxSliceEnd = hw::kMaxPacketBytes;
+constexpr std::uint8_t kLineErrors =
+    error_bit(hw::Error::kCode) | error_bit(hw::Error::kDisparity) | error_bit(hw::Error::kDelimiter);
+
+// What is not a packet matches only an expression that names it.
+protocol::Kinds kinds_named_by(const protocol::Operand& operand) {
+  if (operand.source == Source::kError && (operand.bit & kLineErrors) != 0) {
+    return protocol::kind_bit(Kind::kLineError);
+  }
+  if (operand.source == Source::kTrigger) return ~protocol::Kinds{0};
+  if (operand.source != Source::kKind) return 0;
+  const protocol::Kinds kind = 1U << operand.bit;
+  return (kind & protocol::kOrderedSetKinds) != 0 ? protocol::kOrderedSetKinds : kind;
+}
+
+void label(Node& node, std::string_view text) {
+  constexpr std::size_t kLongest = 120;
+  if (node.type == Node::Type::kTest) node.test.text = text.substr(0, kLongest);
+  for (Node& child : node.children) label(child, text);
+}
+
+class Parser {
+ public:
+  explicit Parser(Tokens& tokens) : tokens_(tokens) {}
+
+  Expression parse() {
+    const Token& first = tokens_.peek();
+    Node root = alternatives(0);
+    return {std::move(root), kinds_, std::string(tokens_.text_since(first))};
+  }
+
+ private:
+  Node alternatives(int depth) {
+    std::vector<Node> children;
+    do {
+      children.push_back(conjunction(depth));
+    } while (tokens_.accept({"or", "||"}));
+    return joined(Node::Type::kOr, std::move(children));
+  }
+
+  Node conjunction(int depth) {
+    std::vector<Node> children;
+    do {
+      children.push_back(unary(depth));
+    } while (tokens_.accept({"and", "&&"}));
+    return joined(Node::Type::kAnd, std::move(children));
+  }
+
+  Node unary(int depth) {
+    const Token& first = tokens_.peek();
+    if (depth > kMaxDepth) tokens_.fail(first, fmt::format("nested deeper than {}", kMaxDepth));
+    if (tokens_.accept({"not", "!"})) return negated(unary(depth + 1));
+    if (tokens_.at({"("}) && !at_comparand_in_parentheses()) {
+      tokens_.take();
+      Node inner = alternatives(depth + 1);
+      tokens_.expect(")");
+      return inner;
+    }
+    Node node = comparison();
+    label(node, tokens_.text_since(first));
+    return node;
+  }
+
+  [[nodiscard]] bool at_relation(std::size_t ahead) const {
+    return tokens_.at({"==", "!=", "<", "<=", ">", ">=", "eq", "ne", "lt", "le", "gt", "ge", "in"},
+                      ahead) ||
+           (tokens_.at({"not"}, ahead) && tokens_.at({"in"}, ahead + 1));
+  }
+
+  // As in (bth.opcode & 0x1f) == 4.
+  [[nodiscard]] bool at_comparand_in_parentheses() const {
+    constexpr std::size_t kLongest = 10;
+    for (std::size_t ahead = 1; ahead < kLongest && !tokens_.at({"("}, ahead); ++ahead) {
+      if (tokens_.at({")"}, ahead)) return at_relation(ahead + 1);
+    }
+    return false;
+  }
+
+  Node comparison() {
+    if (const auto opcode = protocol::find_opcode(tokens_.peek().text)) {
+      tokens_.take();
+      return Comparand{*protocol::find_field("bth.opcode")}.within({{*opcode, *opcode}});
+    }
+    const bool parenthesised = tokens_.accept({"("});
+    const Comparand left = comparand();
+    if (parenthesised) tokens_.expect(")");
+    if (tokens_.at({"="})) tokens_.fail(tokens_.peek(), "write == to compare");
+    if (!at_relation(0)) return alone(left);
+
+    if (left.field.format == Format::kComment || left.field.format == Format::kCodes) {
+      tokens_.fail(tokens_.peek(), fmt::format("{} cannot be compared", left.field.name));
+    }
+    if (tokens_.accept({"==", "eq"})) return left.equal(literal(left));
+    if (tokens_.accept({"!=", "ne"})) return left.unequal(literal(left));
+    const bool outside = tokens_.accept({"not"});
+    if (tokens_.accept({"in"})) return outside ? negated(members(left)) : members(left);
+
+    const bool below = tokens_.at({"<", "<=", "lt", "le"});
+    const bool strict = tokens_.at({"<", ">", "lt", "gt"});
+    tokens_.take();
+    const Value bound = ordinal(left);
+    // A strict bound is the outside of the other side, which needs no value beyond the field's.
+    const Range side = below != strict ? Range{0, bound}
+                                       : Range{bound, protocol::ones(left.field.operand.bits)};
+    return left.within({side}, strict);
+  }
+
+  static Node alone(const Comparand& left) {
+    if (left.mask) {
+      const std::size_t size = left.mask->value.size();
+      return left.unequal({std::vector<std::uint8_t>(size), std::vector<std::uint8_t>(size, 0xFF)});
+    }
+    if (left.field.format == Format::kFlag) return left.within({{1, 1}});
+    if (!left.field.name.empty() && left.field.format == Format::kBytes) {
+      // A header is there as soon as its first byte is.
+      Comparand first_byte = left;
+      first_byte.field.operand.bits = 8;
+      return first_byte.present();
+    }
+    return left.present();
+  }
+
+  Comparand comparand() {
+    const Token& name = tokens_.expect_word("a field");
+    const Field* const field = protocol::find_field(name.text);
+    if (field == nullptr) {
+      const bool is_value = name.text.front() >= '0' && name.text.front() <= '9';
+      tokens_.fail(name, is_value ? "expected a field; write it first, as in lrh.slid == 4"
+                                  : protocol::describe_unknown(name.text));
+    }
+    kinds_ |= kinds_named_by(field->operand);
+    Comparand left{*field};
+    left.open_ended = field->format == Format::kBytes && field->operand.bits == 0;
+    if (tokens_.at({"["})) slice(left);
+    if (tokens_.accept({"&"})) {
+      if (left.open_ended) tokens_.fail(name, "take a slice to mask, such as payload[0:4]");
+      left.mask = exact_literal(left);
+    }
+    return left;
+  }
+
+  // [offset:length], [first-last], [:length] or [offset].
+  void slice(Comparand& left) {
+    protocol::Operand& operand = left.field.operand;
+    const Token& open = tokens_.take();
+    if (left.field.format != Format::kBytes && left.field.format != Format::kGid) {
+      tokens_.fail(open, fmt::format("{} is a number; mask it with & instead", left.field.name));
+    }
+    const Token& first = tokens_.peek();
+    std::string text;
+    while (tokens_.peek().type == Token::Type::kWord || tokens_.at({"-"})) text += tokens_.take().text;
+    tokens_.expect("]");
+    const std::size_t mark = text.find_first_of(":-");
+    if (text.starts_with('-') || mark == text.size() - 1) {
+      tokens_.fail(first, "a slice needs an offset from the start and a length, as in [20:2]");
+    }
+    const std::uint64_t offset = mark == 0 ? 0 : number(first, text.substr(0, mark));
+    std::uint64_t length = 1;
+    if (mark != std::string::npos) {
+      length = number(first, text.substr(mark + 1));
+      if (text[mark] == '-') length = length < offset ? 0 : length - offset + 1;
+    }
+    const std::uint32_t size = left.open_ended ? kMaxSliceEnd - operand.bit / 8 : operand.bits / 8;
+    if (length == 0) tokens_.fail(first, "the slice is empty");
+    if (offset >= size || length > size - offset) {
+      tokens_.fail(first, fmt::format("{} has at most {} bytes", left.field.name, size));
+    }
+    operand.bit += static_cast<std::uint32_t>(8 * offset);
+    operand.bits = static_cast<std::uint32_t>(8 * length);
+    left.field.name = {};
+    left.field.format = Format::kBytes;
+    left.open_ended = false;
+  }
+
+  Node members(const Comparand& left) {
+    std::vector<Node> choices;
+    std::vector<Range> ranges;
+    tokens_.expect("{");
+    do {
+      if (tokens_.at({".."}, 1)) {
+        const Token& first = tokens_.peek();
+        const Value low = ordinal(left);
+        tokens_.take();
+        ranges.push_back({low, ordinal(left)});
+        if (ranges.back().high < low) tokens_.fail(first, "the range ends below its start");
+      } else if (const Literal one = literal(left); one.has_wildcards || !is_ordinal(left)) {
+        choices.push_back(left.equal(one));
+      } else {
+        ranges.push_back({number_of(one.value), number_of(one.value)});
+      }
+    } while ((tokens_.accept({","}) || tokens_.peek().type == Token::Type::kWord) &&
+             !tokens_.at({"}"}));
+    tokens_.expect("}");
+    if (!ranges.empty()) choices.push_back(left.within(std::move(ranges)));
+    return joined(Node::Type::kOr, std::move(choices));
+  }
+
+  static bool is_ordinal(const Comparand& left) {
+    return !left.open_ended && left.field.operand.bits <= 8 * sizeof(Value);
+  }
+
+  Value ordinal(const Comparand& left) {
+    if (!is_ordinal(left)) tokens_.fail(tokens_.peek(), "only up to 16 bytes have an order");
+    return number_of(exact_literal(left).value);
+  }
+
+  Literal exact_literal(const Comparand& left) {
+    const Token& token = tokens_.peek();
+    Literal result = literal(left);
+    if (result.has_wildcards) tokens_.fail(token, "a pattern with x works only with == and !=");
+    return result;
+  }
+
+  Literal literal(const Comparand& left) {
+    const Token& token =
+        tokens_.peek().type == Token::Type::kString ? tokens_.take() : tokens_.expect_word("a value");
+    Literal result;
+    try {
+      result = parse_literal(token.text, left.field.format, left.field.operand.bits);
+    } catch (const InputError& error) {
+      tokens_.fail(token, error.what());
+    }
+    if (result.value.size() >= kMaxSliceEnd - left.field.operand.bit / 8 && left.open_ended) {
+      tokens_.fail(token, "longer than any packet");
+    }
+    return result;
+  }
+
+  [[nodiscard]] std::uint64_t number(const Token& token, std::string_view text) const {
+    try {
+      return parse_number(text);
+    } catch (const InputError& error) {
+      tokens_.fail(token, error.what());
+    }
+  }
+
+  Tokens& tokens_;
+  protocol::Kinds kinds_ = protocol::kPacketKinds;
+};
+
+}  // namespace
+
+Expression parse_expression(Tokens& tokens) { return Parser(tokens).parse(); }
+
+}  // namespace ibscope::trigger

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ibscope/trigger/expression.hpp"
+#include "tokens.hpp"
+
+namespace ibscope::trigger {
+
+// Reads one expression, and stops before the first token that cannot continue it.
+Expression parse_expression(Tokens& tokens);
+
+}  // namespace ibscope::trigger

@@ -1,0 +1,193 @@
+#include "formula.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <span>
+
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+
+namespace ibscope::trigger {
+namespace {
+
+using protocol::ones;
+using protocol::Source;
+using Type = Formula::Type;
+
+// Far beyond any device. It keeps the search for duplicates short.
+constexpr std::size_t kMostComparatorsCounted = 1000;
+
+Formula constant(bool value) { return {value ? Type::kAnd : Type::kOr}; }
+
+// Flattens, and folds constants.
+Formula combine(Type type, std::vector<Formula> parts) {
+  Formula result{type};
+  for (Formula& part : parts) {
+    if (part.type == type) {
+      std::ranges::move(part.children, std::back_inserter(result.children));
+    } else if ((part.type == Type::kAnd || part.type == Type::kOr) && part.children.empty()) {
+      return part;
+    } else {
+      result.children.push_back(std::move(part));
+    }
+  }
+  return result.children.size() == 1 ? std::move(result.children.front()) : result;
+}
+
+Formula any_flag(hw::EventFlags flags) {
+  std::vector<Formula> parts;
+  for (std::uint32_t bits = flags.pack(); bits != 0; bits &= bits - 1) {
+    parts.push_back({Type::kFlag, static_cast<std::uint32_t>(std::countr_zero(bits))});
+  }
+  return combine(Type::kOr, std::move(parts));
+}
+
+// The part of an operand that lies in one 32-bit word of the packet.
+struct Piece {
+  hw::MatchComparatorPlace place;
+  std::uint32_t word_shift;   // Of its lowest bit in the word
+  std::uint32_t value_shift;  // Of its lowest bit in the operand
+  std::uint32_t bits;
+
+  [[nodiscard]] std::uint32_t of(Value value) const {
+    return static_cast<std::uint32_t>(value >> value_shift & ones(bits));
+  }
+};
+
+std::vector<Piece> pieces_of(const protocol::Operand& operand) {
+  if (operand.source == Source::kLength) return {{{.on_length = true}, 0, 0, 32}};
+  std::vector<Piece> pieces;
+  const std::uint32_t end = operand.bit + operand.bits;
+  for (std::uint32_t bit = operand.bit; bit < end;) {
+    const std::uint32_t word = bit / 32;
+    const std::uint32_t stop = std::min(end, 32 * (word + 1));
+    const hw::MatchComparatorPlace place{
+        .word = static_cast<std::uint16_t>(word),
+        .anchor = static_cast<std::uint8_t>(operand.header),
+        .last_byte = static_cast<std::uint8_t>((stop - 1) / 8 % 4),
+        .in_payload = protocol::in_payload(operand.header)};
+    pieces.push_back({place, 32 * (word + 1) - stop, end - stop, stop - bit});
+    bit = stop;
+  }
+  return pieces;
+}
+
+class Lowering {
+ public:
+  explicit Lowering(std::vector<Comparator>& comparators) : comparators_(comparators) {}
+
+  Formula lower(const Node& node) {
+    if (node.type == Node::Type::kTest) return lower(node.test);
+    if (node.type == Node::Type::kNot) return !lower(node.children.front());
+    std::vector<Formula> parts;
+    parts.reserve(node.children.size());
+    for (const Node& child : node.children) parts.push_back(lower(child));
+    return combine(node.type == Node::Type::kAnd ? Type::kAnd : Type::kOr, std::move(parts));
+  }
+
+ private:
+  Formula lower(const Test& test) {
+    const protocol::Operand& operand = test.operand;
+    switch (operand.source) {
+      case Source::kHeader:
+      case Source::kLength:
+        return on_words(test);
+      case Source::kDir:
+        return on_flag(test, {.dir = true});
+      case Source::kError:
+        return on_flag(test, {.errors = static_cast<std::uint8_t>(operand.bit)});
+      case Source::kKind:
+        if (operand.bit >= hw::kMatchableKinds) break;
+        return on_flag(test, {.kinds = static_cast<std::uint8_t>(1U << operand.bit)});
+      default:
+        break;
+    }
+    throw InputError(fmt::format("{} works only on a saved trace: the hardware does not know it",
+                                 quoted(test.text)));
+  }
+
+  static Formula on_flag(const Test& test, hw::EventFlags flags) {
+    if (test.accepts(0) == test.accepts(1)) return constant(test.accepts(0));
+    return test.accepts(1) ? any_flag(flags) : !any_flag(flags);
+  }
+
+  Formula on_words(const Test& test) {
+    const std::vector<Piece> pieces = pieces_of(test.operand);
+    std::vector<Formula> parts;
+    if (pieces.size() == 1 && test.outside) {
+      const Piece& piece = pieces.front();
+      for (const Range& range : test.ranges) {
+        parts.push_back(compare(piece, test.mask, piece.of(range.low), piece.of(range.high), true));
+      }
+      return combine(Type::kAnd, std::move(parts));
+    }
+    for (const Range& range : test.ranges) parts.push_back(in_range(pieces, test.mask, range));
+    Formula inside = combine(Type::kOr, std::move(parts));
+    if (!test.outside) return inside;
+    return combine(Type::kAnd, {present(pieces.back()), !std::move(inside)});
+  }
+
+  // Compares word by word, as one compares numbers digit by digit.
+  Formula in_range(std::span<const Piece> pieces, Value mask, Range range) {
+    const Piece& piece = pieces.front();
+    std::uint32_t low = piece.of(range.low);
+    std::uint32_t high = piece.of(range.high);
+    if (pieces.size() == 1) return compare(piece, mask, low, high);
+
+    const Value rest_ones = ones(piece.value_shift);
+    const Range rest{range.low & rest_ones, range.high & rest_ones};
+    const auto starting_with = [&](std::uint32_t value, Range then) {
+      if (piece.of(mask) == 0 && value == 0) return in_range(pieces.subspan(1), mask, then);
+      return combine(Type::kAnd,
+                     {compare(piece, mask, value, value), in_range(pieces.subspan(1), mask, then)});
+    };
+    if (low == high) return starting_with(low, rest);
+    std::vector<Formula> parts;
+    if (rest.low != 0) parts.push_back(starting_with(low++, {rest.low, rest_ones}));
+    if (rest.high != rest_ones) parts.push_back(starting_with(high--, {0, rest.high}));
+    if (low <= high) {
+      parts.push_back(combine(Type::kAnd, {compare(piece, mask, low, high), present(pieces.back())}));
+    }
+    return combine(Type::kOr, std::move(parts));
+  }
+
+  Formula present(const Piece& piece) { return compare(piece, 0, 0, 0); }
+
+  Formula compare(const Piece& piece, Value mask, std::uint32_t low, std::uint32_t high,
+                  bool outside = false) {
+    Comparator comparator{piece.place, piece.of(mask) << piece.word_shift, low << piece.word_shift,
+                          high << piece.word_shift};
+    comparator.place.outside = outside;
+    if (comparator.low == 0 && comparator.high >= comparator.mask) comparator.mask = comparator.high = 0;
+    const auto found = std::ranges::find(comparators_, comparator);
+    const auto index = static_cast<std::uint32_t>(found - comparators_.begin());
+    if (found == comparators_.end()) comparators_.push_back(comparator);
+    if (comparators_.size() > kMostComparatorsCounted) {
+      throw InputError(fmt::format("this needs more than {} comparators; no device has more than {}",
+                                   kMostComparatorsCounted, hw::match::kMaxComparators));
+    }
+    return {Type::kComparator, index};
+  }
+
+  std::vector<Comparator>& comparators_;
+};
+
+}  // namespace
+
+Formula operator!(Formula formula) {
+  if (formula.type == Type::kComparator || formula.type == Type::kFlag) {
+    formula.negated = !formula.negated;
+    return formula;
+  }
+  formula.type = formula.type == Type::kAnd ? Type::kOr : Type::kAnd;
+  for (Formula& child : formula.children) child = !std::move(child);
+  return formula;
+}
+
+Formula lower(const Node& node, std::vector<Comparator>& comparators) {
+  return Lowering(comparators).lower(node);
+}
+
+}  // namespace ibscope::trigger

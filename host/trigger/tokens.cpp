@@ -1,0 +1,152 @@
+#include "tokens.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+
+namespace ibscope::trigger {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+// Longer ones first.
+constexpr auto kSymbols = std::to_array<std::string_view>(
+    {"==", "!=", "<=", ">=", "&&", "||", "..", "->", "<", ">", "!", "&",
+     "(",  ")",  "{",  "}",  "[",  "]",  ",",  "-",  "=", ";"});
+
+bool is_word_byte(char c) {
+  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
+         c == '.' || c == ':' || c == '$';
+}
+
+std::size_t word_length(std::string_view rest) {
+  std::size_t length = 0;
+  while (length < rest.size() && !rest.substr(length).starts_with("..")) {
+    const std::string_view here = rest.substr(length);
+    if (here.starts_with("\u00b5") || here.starts_with("\u03bc")) {
+      length += 2;
+    } else if (is_word_byte(here.front())) {
+      ++length;
+    } else {
+      break;
+    }
+  }
+  return length;
+}
+
+std::size_t characters(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+std::string shown(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace(spaced, '\t', ' ');
+  return printable(spaced);
+}
+
+}  // namespace
+
+Tokens::Tokens(std::string_view text, std::string_view origin) : text_(text), origin_(origin) {
+  if (text_.size() > kMaxTextBytes) {
+    throw InputError(fmt::format("{}: longer than the limit of 1 MiB", printable(origin)));
+  }
+  if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
+  std::size_t offset = 0;
+  while ((offset = text_.find_first_not_of(" \t\r\n", offset)) != std::string_view::npos) {
+    if (text_[offset] == '#') {
+      offset = text_.find_first_of("\r\n", offset);
+    } else if (text_.substr(offset).starts_with("\u00a0")) {
+      offset += 2;
+    } else {
+      tokens_.push_back(scan(offset));
+      offset += tokens_.back().text.size();
+    }
+  }
+  const std::size_t end = tokens_.empty() ? 0 : tokens_.back().offset + tokens_.back().text.size();
+  tokens_.push_back({Token::Type::kEnd, {}, end});
+}
+
+Token Tokens::scan(std::size_t offset) const {
+  const std::string_view rest = text_.substr(offset);
+  if (const std::size_t length = word_length(rest); length != 0) {
+    return {Token::Type::kWord, rest.substr(0, length), offset};
+  }
+  for (const std::string_view symbol : kSymbols) {
+    if (rest.starts_with(symbol)) return {Token::Type::kSymbol, symbol, offset};
+  }
+  if (rest.front() == '"') {
+    const std::size_t close = rest.find_first_of("\"\r\n", 1);
+    if (close == std::string_view::npos || rest[close] != '"') {
+      fail({Token::Type::kSymbol, "\"", offset}, "this string has no closing quote");
+    }
+    return {Token::Type::kString, rest.substr(0, close + 1), offset};
+  }
+  std::size_t length = 1;
+  while (length < rest.size() && length < 4 && (rest[length] & 0xC0) == 0x80) ++length;
+  const Token stray{Token::Type::kSymbol, rest.substr(0, length), offset};
+  fail(stray, fmt::format("unexpected character {}", quoted(stray.text)));
+}
+
+const Token& Tokens::peek(std::size_t ahead) const {
+  return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
+}
+
+bool Tokens::at(std::initializer_list<std::string_view> spellings, std::size_t ahead) const {
+  return std::ranges::find(spellings, lower_case(peek(ahead).text)) != spellings.end();
+}
+
+const Token& Tokens::take() {
+  const Token& token = peek();
+  if (!at_end()) ++next_;
+  return token;
+}
+
+bool Tokens::accept(std::initializer_list<std::string_view> spellings) {
+  if (!at(spellings)) return false;
+  take();
+  return true;
+}
+
+void Tokens::expect(std::string_view spelling) {
+  if (!accept({spelling})) fail_expected(quoted(spelling));
+}
+
+const Token& Tokens::expect_word(std::string_view what) {
+  if (peek().type != Token::Type::kWord) fail_expected(what);
+  return take();
+}
+
+std::string_view Tokens::text_since(const Token& first) const {
+  const Token& last = tokens_[next_ - 1];
+  return text_.substr(first.offset, last.offset + last.text.size() - first.offset);
+}
+
+void Tokens::fail(const Token& token, std::string_view message) const {
+  constexpr std::size_t kContext = 70;
+  std::size_t line = 1;
+  std::size_t start = 0;
+  for (std::size_t i = 0; i < token.offset; ++i) {
+    if (text_[i] == '\n' || (text_[i] == '\r' && text_[i + 1] != '\n')) {
+      ++line;
+      start = i + 1;
+    }
+  }
+  std::string_view before = text_.substr(start, token.offset - start);
+  const std::size_t column = characters(before) + 1;
+  before.remove_prefix(before.size() - std::min(before.size(), kContext));
+  std::string_view after = text_.substr(token.offset, kContext);
+  after = after.substr(0, after.find_first_of("\r\n"));
+  const std::string lead = shown(before);
+  throw InputError(fmt::format("{}:{}:{}: {}\n  {}{}\n  {}^", printable(origin_), line, column,
+                               message, lead, shown(after), std::string(characters(lead), ' ')));
+}
+
+void Tokens::fail_expected(std::string_view what) const {
+  fail(peek(), fmt::format("expected {}, found {}", what,
+                           at_end() ? "the end" : quoted(peek().text)));
+}
+
+}  // namespace ibscope::trigger

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ibscope::trigger {
+
+struct Token {
+  enum class Type : std::uint8_t { kWord, kString, kSymbol, kEnd };
+
+  Type type = Type::kEnd;
+  std::string_view text;  // A string's includes its quotes
+  std::size_t offset = 0;
+};
+
+// The tokens of a text, a cursor over them, and errors that point into the text.
+class Tokens {
+ public:
+  static constexpr std::size_t kMaxTextBytes = 1 << 20;
+
+  Tokens(std::string_view text, std::string_view origin);
+
+  [[nodiscard]] const Token& peek(std::size_t ahead = 0) const;
+  [[nodiscard]] bool at_end() const { return peek().type == Token::Type::kEnd; }
+  // Words match in any letter case.
+  [[nodiscard]] bool at(std::initializer_list<std::string_view> spellings,
+                        std::size_t ahead = 0) const;
+  const Token& take();
+  bool accept(std::initializer_list<std::string_view> spellings);
+  void expect(std::string_view spelling);
+  const Token& expect_word(std::string_view what);
+  // From a token to the last one taken.
+  [[nodiscard]] std::string_view text_since(const Token& first) const;
+
+  [[noreturn]] void fail(const Token& token, std::string_view message) const;
+  [[noreturn]] void fail_expected(std::string_view what) const;
+
+ private:
+  [[nodiscard]] Token scan(std::size_t offset) const;
+
+  std::string_view text_;
+  std::string_view origin_;
+  std::vector<Token> tokens_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace ibscope::trigger
