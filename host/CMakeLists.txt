@@ -1,11 +1,10 @@
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(ibscope STATIC ${sources})
 target_include_directories(ibscope PUBLIC include ${IBSCOPE_GENERATED}/include)
-target_link_libraries(ibscope PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
+target_link_libraries(ibscope PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
 ibscope_warnings(ibscope)
 
 install(TARGETS ibscope)

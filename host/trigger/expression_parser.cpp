@@ -43,7 +43,7 @@ class Parser {
   Expression parse() {
     const Token& first = tokens_.peek();
     Node root = alternatives(0);
-    return {std::move(root), kinds_, std::string(tokens_.text_since(first))};
+    return {std::move(root), kinds_, named_kinds_, std::string(tokens_.text_since(first))};
   }
 
  private:
@@ -146,6 +146,7 @@ class Parser {
                                   : protocol::describe_unknown(name.text));
     }
     kinds_ |= kinds_named_by(field->operand);
+    if (field->operand.source == Source::kKind) named_kinds_ |= kinds_named_by(field->operand);
     Comparand left{*field};
     left.open_ended = field->format == Format::kBytes && field->operand.bits == 0;
     if (tokens_.at({"["})) slice(left);
@@ -253,6 +254,7 @@ class Parser {
 
   Tokens& tokens_;
   protocol::Kinds kinds_ = protocol::kPacketKinds;
+  protocol::Kinds named_kinds_ = 0;
 };
 
 }  // namespace

@@ -29,7 +29,6 @@ module admission
     output logic                triggered_o,
     output time_t               trigger_ns_o,
     output position_t           trigger_position_o,
-    output granules_t           last_granules_o,
     output logic         [63:0] recorded_o,
     output logic         [63:0] dropped_o,
     output logic         [63:0] lost_o
@@ -51,6 +50,7 @@ module admission
 
   position_t position_q, limit_q;
   stop_reason_e finishing_q;
+  granules_t last_granules_q;
   gap_t gap_q;
   time_t last_ns_q;
   logic in_gap_q;
@@ -102,7 +102,7 @@ module admission
     copy_t result;
     result = '0;
     result.write = action inside {Record, WriteGap, WriteEnd};
-    result.header.previous_granules = last_granules_o;
+    result.header.previous_granules = last_granules_q;
     result.header.time_ns = last_ns_q;
     result.gap = gap_q;
     if (action == WriteGap) begin
@@ -135,7 +135,7 @@ module admission
 
   task automatic advance(input granules_t granules);
     position_q <= position_q + position_t'(granules);
-    last_granules_o <= granules;
+    last_granules_q <= granules;
   endtask
 
   always_ff @(posedge clk_i) begin
@@ -197,7 +197,7 @@ module admission
       triggered_o <= 1'b0;
       trigger_ns_o <= '0;
       trigger_position_o <= '0;
-      last_granules_o <= '0;
+      last_granules_q <= '0;
       recorded_o <= '0;
       dropped_o <= '0;
       lost_o <= '0;

@@ -69,6 +69,7 @@ module engine
   timebase u_timebase (
       .clk_i,
       .clear_i  (clear_o),
+      .run_i    (!flush),
       .period_i,
       .step_ns_i(time_step_ns_i),
       .now_o

@@ -48,7 +48,6 @@ module recorder
   logic [63:0] bytes[Directions], errors[Directions];
   time_t trigger_ns;
   position_t trigger_position;
-  granules_t last_granules;
 
   assign recording = state_o == RunStateRecording;
 
@@ -61,7 +60,6 @@ module recorder
       .command_o,
       .status_i            ({triggered_o, stop_reason, state_o}),
       .options_o,
-      .last_granules_i     (last_granules),
       .window_bytes_o      (window_bytes),
       .post_trigger_bytes_o(post_trigger_bytes),
       .packet_limit_o      (packet_limit),
@@ -128,7 +126,6 @@ module recorder
       .triggered_o,
       .trigger_ns_o      (trigger_ns),
       .trigger_position_o(trigger_position),
-      .last_granules_o   (last_granules),
       .recorded_o        (recorded),
       .dropped_o         (dropped),
       .lost_o            (lost)

@@ -4,6 +4,7 @@ module timebase
 (
     input  logic              clk_i,
     input  logic              clear_i,
+    input  logic              run_i,
     input  logic       [15:0] period_i,
     // Added in this cycle. A bench skips idle time with it; a board ties it to zero.
     input  time_t             step_ns_i,
@@ -11,6 +12,6 @@ module timebase
 );
   always_ff @(posedge clk_i) begin
     if (clear_i) now_o <= '0;
-    else now_o <= now_o + {step_ns_i, TimeFractionBits'(0)} + $bits(now_o)'(period_i);
+    else if (run_i) now_o <= now_o + {step_ns_i, TimeFractionBits'(0)} + $bits(now_o)'(period_i);
   end
 endmodule

@@ -1,13 +1,17 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
-add_executable(ibscope_cli
-  command_line.cpp
-  main.cpp
-)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT IBSCOPE_SIM)
+  list(FILTER sources EXCLUDE REGEX "/(record|run_report)[^/]*$")
+endif()
+add_executable(ibscope_cli ${sources})
 set_target_properties(ibscope_cli PROPERTIES OUTPUT_NAME ibscope)
 target_compile_definitions(ibscope_cli PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ibscope_cli PRIVATE CLI11::CLI11
-  ibscope
-)
+target_link_libraries(ibscope_cli PRIVATE ibscope_models CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(IBSCOPE_SIM)
+  target_compile_definitions(ibscope_cli PRIVATE IBSCOPE_SIM)
+  target_link_libraries(ibscope_cli PRIVATE ibscope_bench)
+endif()
 ibscope_warnings(ibscope_cli)
 install(TARGETS ibscope_cli)

@@ -3,6 +3,11 @@
 int main(int argc, char** argv) {
   using namespace ibscope::cli;
   return run_command_line(argc, argv, [](Command& root) {
-    (void)root;
+#ifdef IBSCOPE_SIM
+    add_record(root);
+#endif
+    add_decode(root);
+    add_info(root);
+    add_generate(root);
   });
 }

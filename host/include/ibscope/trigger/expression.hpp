@@ -46,6 +46,7 @@ struct Expression {
 
   Node root;
   protocol::Kinds kinds = protocol::kPacketKinds;  // What it can match at all
+  protocol::Kinds named_kinds = 0;  // Those that it asks for by name, not by way of an error
   std::string text;
 };
 

@@ -1,0 +1,36 @@
+#include "ibscope/device/registers.hpp"
+
+#include <fmt/core.h>
+
+#include "ibscope/error.hpp"
+
+namespace ibscope::device {
+
+Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version) : transport_(transport) {
+  constexpr std::uint32_t kAddressSpace = 1 << 16;
+  if (const std::uint32_t magic = read32(hw::identity::kMagic); magic != hw::kMagic) {
+    throw IoError(fmt::format("the device is no BusEngine: it answers {:#010x}", magic));
+  }
+  while (true) {
+    const auto header = hw::BlockHeader::unpack(transport_.read(base_));
+    if (header.block_type == type && header.version >= version) return;
+    const std::uint32_t next = transport_.read(base_ + 4);
+    if (next <= base_ || next >= kAddressSpace || next % 4 != 0) {
+      throw IoError(fmt::format("the BusEngine has no register block of type {} and version {} or later",
+                                type, version));
+    }
+    base_ = next;
+  }
+}
+
+std::uint64_t Block::read(hw::Register reg) const {
+  const std::uint64_t low = read32(reg);
+  return reg.bytes == 4 ? low : low | std::uint64_t{transport_.read(base_ + reg.offset + 4)} << 32;
+}
+
+void Block::write(hw::Register reg, std::uint64_t value) const {
+  transport_.write(base_ + reg.offset, static_cast<std::uint32_t>(value));
+  if (reg.bytes == 8) transport_.write(base_ + reg.offset + 4, static_cast<std::uint32_t>(value >> 32));
+}
+
+}  // namespace ibscope::device

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "ibscope/record.hpp"
+#include "ibscope/trigger/tables.hpp"
+
+namespace ibscope::device {
+
+inline constexpr std::uint64_t kSmallestBuffer = 16;
+inline constexpr std::uint64_t kLargestBuffer = std::uint64_t{4} << 30;
+
+struct Info {
+  std::string name;
+  trigger::Capacity capacity;
+};
+
+struct Settings {
+  hw::Mode mode = hw::Mode::kStream;
+  std::uint64_t buffer_bytes = 16 << 20;
+  double position = 0.5;  // The share of the buffer before the trigger
+  std::optional<trigger::Expression> trigger;
+  std::optional<trigger::Expression> drop;
+  std::uint64_t packet_limit = 0;  // 0 for none
+  std::uint64_t duration_ns = 0;   // 0 for none
+  bool codes = false;
+  std::array<hw::LinkLanes, hw::kDirections> lanes{};
+};
+
+struct DirectionStatus {
+  hw::LinkState link;
+  std::uint64_t data_packets = 0;
+  std::uint64_t link_packets = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t errors = 0;
+};
+
+// Of the current or last run. `recorded`, `dropped` and `lost` add up to the packets seen.
+struct Status {
+  hw::RunState state = hw::RunState::kIdle;
+  hw::StopReason stop_reason = hw::StopReason::kNone;
+  std::uint64_t start_time_ns = 0;  // Since 1970
+  std::uint64_t elapsed_ns = 0;
+  std::optional<std::uint64_t> trigger_time_ns;  // Since 1970
+  std::uint64_t recorded = 0;
+  std::uint64_t dropped = 0;
+  std::uint64_t lost = 0;
+  std::uint64_t written_bytes = 0;
+  std::array<DirectionStatus, hw::kDirections> directions{};
+};
+
+enum class Read : std::uint8_t { kRecord, kNothingYet, kEnd };
+
+// An analyzer, whatever it is reached through. For one thread at a time.
+// Settings that cannot work throw InputError; a failing device throws IoError.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual const Info& info() const = 0;
+  // Ends a run that is still on, and discards what was not read.
+  virtual void configure(const Settings& settings) = 0;
+  // Starts a run with the last settings. It too ends a run that is still on.
+  virtual void arm() = 0;
+  // Gives the next record, or waits a moment for one. In event and manual mode, records come
+  // once the run has ended.
+  virtual Read read(Record& record) = 0;
+  // The manual trigger.
+  virtual void press_button() = 0;
+  // Ends the run after the packets that have begun. Go on reading until kEnd.
+  virtual void stop() = 0;
+  virtual Status status() = 0;
+};
+
+// Throws InputError for settings that no device can take.
+void validate(const Settings& settings);
+// The part of the buffer that starts with the trigger's record.
+std::uint64_t post_trigger_bytes(const Settings& settings);
+
+}  // namespace ibscope::device

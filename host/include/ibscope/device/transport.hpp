@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "ibscope/bytes.hpp"
+#include "ibscope/device/device.hpp"
+
+namespace ibscope::device {
+
+struct Ring {
+  Bytes memory;
+  std::uint64_t first_descriptor = 0;  // Bus address
+};
+
+// Access to a BusEngine's registers and to the memory that it writes.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  virtual std::uint32_t read(std::uint32_t address) = 0;
+  virtual void write(std::uint32_t address, std::uint32_t value) = 0;
+  // Replaces the ring with one of whole pages. The engine is idle.
+  virtual Ring allocate_ring(std::uint64_t bytes) = 0;
+  // Returns when the interrupt is raised, or after a moment.
+  virtual void wait() = 0;
+  // The time since 1970 that the engine calls 0, in the run that was armed last.
+  virtual std::int64_t epoch_ns() = 0;
+};
+
+// Throws IoError if there is no BusEngine behind the transport.
+std::unique_ptr<Device> open_engine(std::shared_ptr<Transport> transport, std::string name);
+
+}  // namespace ibscope::device

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ibscope/bytes.hpp"
+#include "ibscope/error.hpp"
+
+struct gzFile_s;
+
+namespace ibscope::trace {
+
+// A file that is cut off or broken at some place. All that was read before it is good.
+class DamagedFile : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+// Reads a file or a pipe once, from start to end, and unpacks it if it is gzip. "-" is stdin.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+
+  // The next `count` bytes, or all that are left if those are fewer. They last until the next call.
+  Bytes peek(std::size_t count) {
+    if (end_ - start_ < count) fill(count);
+    return {buffer_.data() + start_, std::min(count, end_ - start_)};
+  }
+  // As peek(), but too few bytes are an error. `what` is the thing that starts here.
+  Bytes need(std::size_t count, std::string_view what);
+  void skip(std::size_t count) {
+    start_ += count;
+    offset_ += count;
+  }
+  // Throws if the bytes ran out because the gzip stream is broken.
+  bool at_end();
+
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  // How much of the file is read, from 0 to 1; 0 if its size is unknown.
+  [[nodiscard]] double share_read() const;
+
+  // "NAME: offset N: CAUSE".
+  [[nodiscard]] std::string describe(std::string_view cause) const;
+  [[noreturn]] void fail(std::string_view cause) const { throw DamagedFile(describe(cause)); }
+
+ private:
+  void fill(std::size_t count);
+
+  std::string name_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::uint64_t file_bytes_ = 0;
+  std::vector<std::uint8_t> buffer_;
+  std::size_t start_ = 0;
+  std::size_t end_ = 0;
+  std::uint64_t offset_ = 0;
+  bool exhausted_ = false;
+  std::string gzip_fault_;
+};
+
+}  // namespace ibscope::trace

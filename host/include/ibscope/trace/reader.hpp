@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "ibscope/record.hpp"
+#include "ibscope/trace/input_file.hpp"
+
+namespace ibscope::trace {
+
+struct Entry {
+  Record record;
+  std::uint64_t frame = 0;  // As Wireshark counts; 0 for what is not a packet
+  std::string comment;      // Several are joined by commas
+};
+
+// What a trace says about itself, as far as it has been read.
+struct Metadata {
+  std::string_view format;
+  std::string settings;  // JSON, or empty
+  std::string summary;   // JSON, or empty
+};
+
+// Reads pcap, pcapng or raw ERF, gzipped or not, in one pass and in bounded memory.
+class Reader {
+ public:
+  // Throws InputError for a file that is empty or of no such format.
+  explicit Reader(InputFile file);
+  explicit Reader(const std::string& path) : Reader(InputFile(path)) {}
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader();
+
+  // Null at the end. Throws DamagedFile where the file stops making sense.
+  const Entry* next();
+
+  // Packets that come without error flags get theirs from their bytes, unless this is called.
+  void skip_checks() { check_packets_ = false; }
+
+  [[nodiscard]] const Metadata& metadata() const { return metadata_; }
+  [[nodiscard]] const InputFile& file() const { return file_; }
+
+  class Container;
+
+ private:
+  InputFile file_;
+  Metadata metadata_;
+  Entry entry_;
+  std::unique_ptr<Container> container_;
+  bool check_packets_ = true;
+};
+
+// Whether a file that starts with these bytes is text, and so no trace.
+bool looks_like_text(Bytes start);
+
+}  // namespace ibscope::trace

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ibscope/hw.hpp"
+
+// The numbers of the file formats, for reader and writer. docs/trace-format.md explains ours.
+namespace ibscope::trace {
+
+inline constexpr std::uint64_t kNsPerSecond = 1'000'000'000;
+inline constexpr std::uint32_t kLinkTypeErf = 197;
+inline constexpr std::uint32_t kLinkTypeInfiniband = 247;
+
+namespace erf {
+inline constexpr std::size_t kHeaderBytes = 16;
+inline constexpr std::size_t kTypeAt = 8;
+inline constexpr std::size_t kFlagsAt = 9;
+inline constexpr std::size_t kRecordLengthAt = 10;
+inline constexpr std::size_t kWireLengthAt = 14;
+inline constexpr std::size_t kExtensionBytes = 8;
+inline constexpr std::uint8_t kMoreExtensions = 0x80;
+inline constexpr std::uint8_t kDataPacket = 21;
+inline constexpr std::uint8_t kLinkPacket = 25;
+inline constexpr std::uint8_t kMetadata = 27;
+inline constexpr std::uint8_t kPadding = 48;
+inline constexpr std::uint8_t kVaryingLength = 0x04;
+inline constexpr std::uint8_t kReceiveError = 0x10;
+// Wireshark calls a shorter link packet malformed.
+inline constexpr std::size_t kPaddedLinkBytes = 48;
+
+// A timestamp is seconds, with 32 bits after the point.
+constexpr std::uint64_t to_ns(std::uint64_t stamp) {
+  return (stamp >> 32) * kNsPerSecond + (((stamp & 0xFFFFFFFF) * kNsPerSecond + (1U << 31)) >> 32);
+}
+constexpr std::uint64_t from_ns(std::uint64_t ns) {
+  return (ns / kNsPerSecond << 32) + ((ns % kNsPerSecond << 32) + kNsPerSecond / 2) / kNsPerSecond;
+}
+}  // namespace erf
+
+namespace pcapng {
+inline constexpr std::uint32_t kSection = 0x0A0D0D0A;
+inline constexpr std::uint32_t kByteOrderMagic = 0x1A2B3C4D;
+inline constexpr std::uint32_t kInterface = 1;
+inline constexpr std::uint32_t kObsoletePacket = 2;
+inline constexpr std::uint32_t kSimplePacket = 3;
+inline constexpr std::uint32_t kEnhancedPacket = 6;
+inline constexpr std::uint32_t kJournal = 9;
+inline constexpr std::uint32_t kCustom = 0x00000BAD;
+inline constexpr std::uint32_t kCustomUncopied = 0x40000BAD;
+inline constexpr std::size_t kBlockOverhead = 12;
+inline constexpr std::size_t kPacketFieldBytes = 20;
+inline constexpr std::uint16_t kOptionComment = 1;
+inline constexpr std::uint16_t kOptionApplication = 4;
+inline constexpr std::uint16_t kOptionResolution = 9;
+inline constexpr std::uint16_t kOptionTimeOffset = 14;
+}  // namespace pcapng
+
+// Our local-use block: the magic, a part number and its version, then the part.
+namespace local {
+inline constexpr std::uint32_t kBlockType = 0x80004942;
+inline constexpr std::uint32_t kMagic = hw::kMagic;
+inline constexpr std::size_t kPrefixBytes = 8;
+inline constexpr std::uint16_t kVersion = 1;
+enum Part : std::uint16_t { kSettings = 1, kEvent = 2, kFrameNote = 3, kSummary = 4 };
+
+struct Event {
+  std::uint64_t time_ns;
+  std::uint8_t kind;
+  std::uint8_t dir;
+  std::uint8_t errors;
+  std::uint8_t trigger;
+  std::uint32_t link_state;
+  std::uint64_t lost_packets;
+  std::uint64_t lost_others;
+};
+static_assert(sizeof(Event) == 32);
+
+// For the next frame. `codes` 16-bit raw codes follow it.
+struct FrameNote {
+  std::uint32_t errors;
+  std::uint32_t length;
+  std::uint32_t original_length;
+  std::uint32_t codes;
+};
+static_assert(sizeof(FrameNote) == 16);
+}  // namespace local
+
+}  // namespace ibscope::trace

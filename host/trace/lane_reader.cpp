@@ -1,0 +1,108 @@
+#include "ibscope/trace/lane_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ibscope/text.hpp"
+
+namespace ibscope::trace {
+namespace {
+
+constexpr std::size_t kLongestLine = 1 << 16;
+constexpr int kMostTitleLines = 20;
+constexpr std::size_t kCodeBits = 10;
+// The last two bytes are a no-break space.
+constexpr std::string_view kSeparators = " \t,;\"\xC2\xA0";
+
+bool is_code(std::string_view text) {
+  return text.size() == kCodeBits && text.find_first_not_of("01") == std::string_view::npos;
+}
+
+// A title has words in it, and nothing that could be a code.
+bool is_title(std::string_view line) {
+  std::size_t run = 0;
+  for (const char c : line) {
+    run = c == '0' || c == '1' ? run + 1 : 0;
+    if (run >= kCodeBits - 1) return false;
+  }
+  return line.find_first_not_of("01- \t,;") != std::string_view::npos;
+}
+
+}  // namespace
+
+LaneReader::LaneReader(InputFile file) : file_(std::move(file)) {
+  if (file_.at_end()) throw InputError(file_.describe("the file is empty"));
+  const Bytes start = file_.peek(3);
+  if (start.size() == 3 && start[0] == 0xEF && start[1] == 0xBB && start[2] == 0xBF) {
+    file_.skip(3);
+  } else if (start.size() >= 2 && start[0] + start[1] == 0xFE + 0xFF) {
+    unit_bytes_ = 2;
+    big_endian_ = start[0] == 0xFE;
+    file_.skip(2);
+  }
+  first_ = read_row(true);
+  if (!first_) {
+    throw InputError(fmt::format(
+        "{}: not pcap, pcapng or ERF, and no line has the eight columns of a lane file", file_.name()));
+  }
+}
+
+std::optional<LaneRow> LaneReader::next() {
+  return first_ ? std::exchange(first_, std::nullopt) : read_row(false);
+}
+
+bool LaneReader::read_line() {
+  line_.clear();
+  ++line_number_;
+  while (!file_.at_end()) {
+    const Bytes unit = file_.need(unit_bytes_, "a character");
+    unsigned point = unit[0];
+    if (unit_bytes_ == 2) {
+      point = big_endian_ ? load_big<std::uint16_t>(unit.data()) : load_little<std::uint16_t>(unit.data());
+    }
+    file_.skip(unit_bytes_);
+    const bool ends_crlf = point == '\n' && after_return_;
+    after_return_ = point == '\r';
+    if (ends_crlf) continue;
+    if (point == '\n' || point == '\r') return true;
+    if (line_.size() == kLongestLine) fail(kLongestLine, "the line is longer than 64 KiB");
+    line_ += point < 256 ? static_cast<char>(point) : '?';
+  }
+  return !line_.empty();
+}
+
+std::optional<LaneRow> LaneReader::read_row(bool first) {
+  int titles = 0;
+  while (read_line()) {
+    const std::string_view line = std::string_view(line_).substr(0, line_.find('#'));
+    std::size_t at = line.find_first_not_of(kSeparators);
+    if (at == std::string_view::npos) continue;
+    if (first && is_title(line) && ++titles <= kMostTitleLines) continue;
+
+    LaneRow row;
+    std::size_t columns = 0;
+    for (; at != std::string_view::npos; ++columns) {
+      const std::string_view cell = line.substr(at, line.find_first_of(kSeparators, at) - at);
+      if (columns == row.size()) fail(at, "more than eight columns");
+      if (is_code(cell)) {
+        unsigned code = 0;
+        for (std::size_t bit = 0; bit < kCodeBits; ++bit) code |= unsigned{cell[bit] == '1'} << bit;
+        row[columns] = static_cast<std::uint16_t>(code);
+      } else if (cell != "-" && cell != std::string(kCodeBits, '-')) {
+        fail(at, fmt::format("a column of a lane file is ten binary digits or '-', not {}", quoted(cell)));
+      }
+      at = line.find_first_not_of(kSeparators, at + cell.size());
+    }
+    if (columns != row.size()) fail(line.size(), fmt::format("{} columns, not eight", columns));
+    return row;
+  }
+  return std::nullopt;
+}
+
+void LaneReader::fail(std::size_t column, std::string_view cause) const {
+  throw DamagedFile(fmt::format("{}:{}:{}: {}", file_.name(), line_number_, column + 1, cause));
+}
+
+}  // namespace ibscope::trace

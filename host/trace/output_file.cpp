@@ -1,0 +1,105 @@
+#include "ibscope/trace/output_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+
+namespace ibscope::trace {
+namespace {
+
+constexpr std::size_t kBufferBytes = 1 << 18;
+constexpr int kMostTemporaries = 1000;
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path) : path_(path), buffer_(kBufferBytes) {
+  if (path.empty()) throw InputError("the output file has no name");
+  struct stat existing {};
+  const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
+  if (path == "-" || (exists && !S_ISREG(existing.st_mode))) {
+    descriptor_ = path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor_ < 0) fail("write");
+    return;
+  }
+  if (exists) {
+    if (access(path.c_str(), W_OK) != 0) fail("write");
+    // Renaming onto a symbolic link would replace the link, not the file.
+    if (std::filesystem::is_symlink(path)) path_ = std::filesystem::canonical(path);
+  }
+  for (int attempt = 0; descriptor_ < 0; ++attempt) {
+    temporary_ = attempt == 0 ? path_ + ".partial" : fmt::format("{}.{}.partial", path_, attempt);
+    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0 && (errno != EEXIST || attempt == kMostTemporaries)) fail("create");
+  }
+  if (exists) fchmod(descriptor_, existing.st_mode & 0777);
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+std::span<std::uint8_t> OutputFile::append(std::size_t count) {
+  if (buffer_.size() - used_ < count) {
+    flush();
+    if (buffer_.size() < count) buffer_.resize(count);
+  }
+  const auto room = std::span(buffer_).subspan(used_, count);
+  std::memset(room.data(), 0, count);
+  used_ += count;
+  return room;
+}
+
+void OutputFile::flush() {
+  for (std::size_t done = 0; done < used_;) {
+    const ssize_t written = write(descriptor_, buffer_.data() + done, used_ - done);
+    if (written < 0 && errno != EINTR) fail("write");
+    if (written > 0) done += written;
+  }
+  used_ = 0;
+}
+
+void OutputFile::close_file() {
+  flush();
+  if (!temporary_.empty() && fsync(descriptor_) != 0 && errno != EINVAL) fail("write");
+  if (close(std::exchange(descriptor_, -1)) != 0) fail("write");
+}
+
+void OutputFile::commit() {
+  close_file();
+  if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) fail("replace");
+  temporary_.clear();
+}
+
+std::string OutputFile::salvage() {
+  if (temporary_.empty() || access(path_.c_str(), F_OK) != 0) {
+    commit();
+    return path_;
+  }
+  close_file();
+  return std::exchange(temporary_, {});
+}
+
+void OutputFile::fail(const char* action) const {
+  const int cause = errno;
+  throw IoError(fmt::format("{}: cannot {} it: {}", printable(path_), action, std::strerror(cause)));
+}
+
+void refuse_same_file(const std::string& input, const std::string& output) {
+  std::error_code absent;
+  if (std::filesystem::is_regular_file(input, absent) &&
+      std::filesystem::equivalent(input, output, absent)) {
+    throw InputError(fmt::format("{}: the output would replace the input", printable(output)));
+  }
+}
+
+}  // namespace ibscope::trace

@@ -1,0 +1,59 @@
+#include "ibscope/trace/reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "container.hpp"
+#include "ibscope/protocol/crc.hpp"
+
+namespace ibscope::trace {
+namespace {
+
+constexpr std::size_t kSampleBytes = 64;
+
+}  // namespace
+
+bool looks_like_text(Bytes start) {
+  const bool utf16 = start.size() >= 2 && start[0] + start[1] == 0xFE + 0xFF;
+  const auto is_text = [utf16](std::uint8_t byte) {
+    return byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\r' || (utf16 && byte == 0);
+  };
+  return !start.empty() && std::ranges::all_of(start.first(std::min(start.size(), kSampleBytes)), is_text);
+}
+
+Reader::Reader(InputFile file) : file_(std::move(file)) {
+  if (file_.at_end()) throw InputError(file_.describe("the file is empty"));
+  const auto opened = [this](std::string_view format, std::unique_ptr<Container> container) {
+    metadata_.format = format;
+    container_ = std::move(container);
+    return container_ != nullptr;
+  };
+  if (opened("pcap", open_pcap(file_)) || opened("pcapng", open_pcapng(file_, metadata_))) return;
+  if (looks_like_text(file_.peek(kSampleBytes))) {
+    throw InputError(file_.describe(
+        "this is text, not pcap, pcapng or ERF; a lane file goes through 'ibscope record --replay'"));
+  }
+  if (opened("erf", open_erf(file_))) return;
+  const Bytes start = file_.peek(kSampleBytes);
+  throw InputError(file_.describe(
+      start.size() < 16 ? fmt::format("the file is cut off: {} bytes are too few for pcap, pcapng or ERF", start.size())
+                        : fmt::format("not pcap, pcapng or ERF: it starts with {:02x}", fmt::join(start.first(8), " "))));
+}
+
+Reader::~Reader() = default;
+
+const Entry* Reader::next() {
+  Record& record = entry_.record;
+  record = {};
+  entry_.frame = 0;
+  entry_.comment.clear();
+  if (!container_->next(entry_)) return nullptr;
+  if (check_packets_ && record.is_packet() && !container_->knows_errors() &&
+      record.bytes.size() == record.original_length) {
+    record.errors |= protocol::check_packet(record.kind, record.bytes);
+  }
+  return &entry_;
+}
+
+}  // namespace ibscope::trace

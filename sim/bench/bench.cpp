@@ -1,0 +1,158 @@
+#include "bench/bench.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "bench/core_domain.hpp"
+#include "bench/host_memory.hpp"
+#include "bench/link_domain.hpp"
+#include "ibscope/error.hpp"
+
+// SystemC's library refers to this, though we have a main() of our own and never call it.
+int sc_main(int /*argc*/, char* /*argv*/[]) { return EXIT_FAILURE; }
+
+namespace ibscope::sim {
+namespace {
+
+// Short enough for Ctrl-C and progress to feel immediate.
+constexpr std::uint64_t kWaitCycles = 10'000;
+// The receivers need two windows to tell the rate.
+constexpr Femtoseconds kPowerUp = 1500 * kNanosecond;
+
+// SystemC has one current kernel, which cannot be rebuilt once it has run. Each board has its own.
+class Kernel {
+ public:
+  Kernel() {
+    select();
+    sc_core::sc_set_time_resolution(1, sc_core::SC_FS);
+  }
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+  ~Kernel() {
+    context_.reset();
+    sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = nullptr;
+  }
+
+  void select() { sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = context_.get(); }
+
+ private:
+  std::unique_ptr<sc_core::sc_simcontext> context_ = std::make_unique<sc_core::sc_simcontext>();
+};
+
+// The host's end of the control bus. It pauses the simulation when its access is answered.
+class HostPort : public sc_core::sc_module {
+ public:
+  explicit HostPort(const sc_core::sc_module_name& name) : sc_module(name) {
+    socket.register_nb_transport_bw(this, &HostPort::answer);
+  }
+
+  void begin(tlm::tlm_command command, std::uint32_t address, std::uint32_t value) {
+    data = value;
+    payload.set_command(command);
+    payload.set_address(address);
+    payload.set_data_ptr(reinterpret_cast<std::uint8_t*>(&data));
+    payload.set_data_length(sizeof data);
+    payload.set_streaming_width(sizeof data);
+    payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    tlm::tlm_phase phase = tlm::BEGIN_REQ;
+    sc_core::sc_time delay;
+    socket->nb_transport_fw(payload, phase, delay);
+  }
+
+  tlm_utils::simple_initiator_socket<HostPort> socket{"socket"};
+  tlm::tlm_generic_payload payload;
+  std::uint32_t data = 0;
+
+ private:
+  tlm::tlm_sync_enum answer(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_phase& /*phase*/,
+                            sc_core::sc_time& /*delay*/) {
+    sc_core::sc_pause();
+    return tlm::TLM_COMPLETED;
+  }
+};
+
+}  // namespace
+
+class Bench::Board {
+ public:
+  Board(const BenchOptions& options, std::unique_ptr<Stimulus> lanes)
+      : stimulus(std::move(lanes)),
+        period(core_period_fs(options.speed)),
+        model(options.seed, options.waves),
+        link0("link0", model, kLinkClock0, *stimulus, failure),
+        link1("link1", model, kLinkClock1, *stimulus, failure),
+        core("core", model, *stimulus, options, failure),
+        memory("memory", options.seed),
+        host("host") {
+    host.socket.bind(core.control.socket);
+    core.bus.socket.bind(memory.socket);
+    run_for(kPowerUp);
+  }
+  Board(const Board&) = delete;
+  Board& operator=(const Board&) = delete;
+  ~Board() { kernel.select(); }
+
+  // Returns earlier if something pauses the simulation.
+  void run_for(Femtoseconds time) {
+    kernel.select();
+    sc_core::sc_start(sc_core::sc_time::from_value(time));
+    if (failure) std::rethrow_exception(std::exchange(failure, nullptr));
+    if (model.assertion_failed()) throw IoError("an assertion in the RTL failed");
+  }
+
+  std::uint32_t access(tlm::tlm_command command, std::uint32_t address, std::uint32_t value) {
+    constexpr Femtoseconds kMostCycles = 100;
+    kernel.select();
+    host.begin(command, address, value);
+    run_for(kMostCycles * period);
+    if (!host.payload.is_response_ok()) {
+      throw IoError(fmt::format("the engine did not answer an access to {:#x}", address));
+    }
+    return host.data;
+  }
+
+  Kernel kernel;
+  std::unique_ptr<Stimulus> stimulus;
+  Femtoseconds period;
+  std::exception_ptr failure;
+  EngineModel model;
+  LinkDomain link0;
+  LinkDomain link1;
+  CoreDomain core;
+  HostMemory memory;
+  HostPort host;
+};
+
+Bench::Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus)
+    : board_(std::make_unique<Board>(options, std::move(stimulus))) {}
+
+Bench::~Bench() = default;
+
+std::uint32_t Bench::read(std::uint32_t address) {
+  return board_->access(tlm::TLM_READ_COMMAND, address, 0);
+}
+
+void Bench::write(std::uint32_t address, std::uint32_t value) {
+  board_->access(tlm::TLM_WRITE_COMMAND, address, value);
+}
+
+device::Ring Bench::allocate_ring(std::uint64_t bytes) { return board_->memory.allocate(bytes); }
+
+void Bench::wait() {
+  board_->core.pause_within(kWaitCycles);
+  run_cycles(kWaitCycles + 1);
+}
+
+void Bench::run_cycles(std::uint64_t cycles) {
+  board_->run_for(static_cast<Femtoseconds>(cycles) * board_->period);
+}
+
+std::int64_t Bench::epoch_ns() { return board_->stimulus->epoch_ns(); }
+bool Bench::interrupt_raised() const { return board_->model.pins().irq_o != 0; }
+std::uint64_t Bench::core_cycles() const { return board_->core.cycles(); }
+std::uint64_t Bench::link_words() const { return board_->link0.words() + board_->link1.words(); }
+void Bench::save_waves() { board_->model.save_waves(); }
+
+}  // namespace ibscope::sim

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "bench/options.hpp"
+#include "ibscope/device/transport.hpp"
+#include "link/stimulus.hpp"
+
+namespace ibscope::sim {
+
+// The Verilated BusEngine on a simulated board, as a transport for libibscope. Time passes only
+// inside its calls. Several may exist at once, on one thread.
+class Bench final : public device::Transport {
+ public:
+  Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus);
+  ~Bench() override;
+
+  std::uint32_t read(std::uint32_t address) override;
+  void write(std::uint32_t address, std::uint32_t value) override;
+  device::Ring allocate_ring(std::uint64_t bytes) override;
+  void wait() override;
+  std::int64_t epoch_ns() override;
+
+  // Lets time pass, as a host does that is busy elsewhere.
+  void run_cycles(std::uint64_t cycles);
+  [[nodiscard]] bool interrupt_raised() const;
+  [[nodiscard]] std::uint64_t core_cycles() const;
+  // Of both directions.
+  [[nodiscard]] std::uint64_t link_words() const;
+  // Closes the waves and gives them their name.
+  void save_waves();
+
+ private:
+  class Board;
+
+  std::unique_ptr<Board> board_;
+};
+
+}  // namespace ibscope::sim

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "bench/axi_lite_master.hpp"
+#include "bench/axi_slave.hpp"
+#include "bench/clock_domain.hpp"
+
+namespace ibscope::sim {
+
+// The core clock with its two bus agents, and the rest of a board: reset, button, stop input and
+// time step. It starts the replay when the engine's recording lamp lights.
+class CoreDomain final : public ClockDomain {
+ public:
+  CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, Stimulus& stimulus,
+             const BenchOptions& options, std::exception_ptr& failure);
+
+  // Pauses the simulation after so many cycles, or earlier on the interrupt.
+  void pause_within(std::uint64_t cycles) { pause_cycle_ = cycle_ + cycles; }
+  [[nodiscard]] std::uint64_t cycles() const { return cycle_; }
+
+  AxiLiteMaster control;
+  AxiSlave bus;
+
+ private:
+  void on_rise() override;
+  void follow_lamp();
+  void drive_replay_pins();
+
+  Stimulus& stimulus_;
+  std::vector<std::uint64_t> presses_ns_;
+  bool stop_at_end_;
+
+  std::uint64_t cycle_ = 0;
+  std::uint64_t pause_cycle_ = 0;  // 0 if none is asked for
+  bool recording_ = false;
+  Femtoseconds armed_ = 0;
+  std::uint64_t stepped_ns_ = 0;
+  std::size_t next_press_ = 0;
+  std::uint64_t pins_settled_cycle_ = 0;
+};
+
+}  // namespace ibscope::sim

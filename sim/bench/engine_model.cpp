@@ -1,0 +1,96 @@
+#include "bench/engine_model.hpp"
+
+#include <fmt/core.h>
+#include <verilated_fst_c.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+
+namespace ibscope::sim {
+namespace {
+
+constexpr int kRandomValues = 2;
+
+std::string partial(const std::string& path) { return path + ".partial"; }
+
+}  // namespace
+
+EngineModel::EngineModel(std::uint64_t seed, const std::string& waves) : waves_path_(waves) {
+  context_.randReset(kRandomValues);
+  context_.randSeed(static_cast<int>(seed % INT32_MAX) + 1);
+  context_.assertOn(false);
+  context_.fatalOnError(false);
+  context_.traceEverOn(!waves.empty());
+  top_ = std::make_unique<VBusEngine>(&context_, "ibscope");
+
+  VBusEngine& in = *top_;
+  in.clk_i = in.rx0_clk_i = in.rx1_clk_i = 0;
+  in.rst_i = 1;
+  in.time_step_ns_i = 0;
+  in.button_i = in.stop_i = 0;
+  in.s_awvalid_i = in.s_wvalid_i = in.s_arvalid_i = 0;
+  in.s_bready_i = in.s_rready_i = 1;
+  in.m_awready_i = in.m_wready_i = in.m_bvalid_i = in.m_arready_i = in.m_rvalid_i = 0;
+  drive(kLinkClock0, {});
+  drive(kLinkClock1, {});
+  if (waves.empty()) return;
+
+  // FST is written by seeking, and then renamed into place.
+  if (std::filesystem::exists(waves) && !std::filesystem::is_regular_file(waves)) {
+    throw InputError(fmt::format("{}: waves need a plain file", printable(waves)));
+  }
+  std::FILE* const probe = std::fopen(partial(waves).c_str(), "w");
+  if (probe == nullptr) {
+    throw IoError(fmt::format("{}: cannot create it: {}", printable(waves), std::strerror(errno)));
+  }
+  std::fclose(probe);
+  waves_ = std::make_unique<VerilatedFstC>();
+  top_->trace(waves_.get(), 99);
+  waves_->open(partial(waves).c_str());
+}
+
+EngineModel::~EngineModel() {
+  if (!waves_) return;
+  waves_->close();
+  std::remove(partial(waves_path_).c_str());
+}
+
+void EngineModel::drive(Clock link, const LaneWord& word) {
+  auto& bits = link == kLinkClock0 ? top_->rx0_bits_i : top_->rx1_bits_i;
+  const auto [a, b, c, d] = word.bits;
+  bits[0] = static_cast<EData>(a);
+  bits[1] = static_cast<EData>(a >> 32 | b << 8);
+  bits[2] = static_cast<EData>(b >> 24 | c << 16);
+  bits[3] = static_cast<EData>(c >> 16 | d << 24);
+  bits[4] = static_cast<EData>(d >> 8);
+  (link == kLinkClock0 ? top_->rx0_signal_i : top_->rx1_signal_i) = word.signal;
+}
+
+void EngineModel::fall(Clock clock) {
+  pin(clock) = 0;
+  top_->eval();
+}
+
+void EngineModel::dump(Femtoseconds now) {
+  // Two edges may fall in one picosecond, and FST wants rising times.
+  dumped_ps_ = std::max(dumped_ps_ + 1, static_cast<std::uint64_t>(now / 1000));
+  top_->eval();
+  waves_->dump(dumped_ps_);
+}
+
+void EngineModel::save_waves() {
+  if (!waves_) return;
+  waves_->close();
+  waves_.reset();
+  if (std::rename(partial(waves_path_).c_str(), waves_path_.c_str()) != 0) {
+    throw IoError(fmt::format("{}: cannot replace it: {}", printable(waves_path_), std::strerror(errno)));
+  }
+}
+
+}  // namespace ibscope::sim

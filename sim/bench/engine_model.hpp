@@ -1,0 +1,60 @@
+#pragma once
+
+#include <VBusEngine.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "link/stimulus.hpp"
+
+namespace ibscope::sim {
+
+enum Clock : std::uint8_t { kLinkClock0, kLinkClock1, kCoreClock };
+
+// The Verilated BusEngine. Everything reaches it through its ports.
+class EngineModel {
+ public:
+  // Flops and memories start with values drawn from the seed. `waves` is an FST file, or empty.
+  EngineModel(std::uint64_t seed, const std::string& waves);
+  EngineModel(const EngineModel&) = delete;
+  EngineModel& operator=(const EngineModel&) = delete;
+  ~EngineModel();
+
+  VBusEngine& pins() { return *top_; }
+  void drive(Clock link, const LaneWord& word);
+
+  // Nothing in the design acts on a falling edge. Without waves, a clock falls unseen, along with
+  // the next rising edge of another.
+  void rise(Clock clock) {
+    if ((seen_low_ >> clock & 1) == 0) top_->eval();
+    pin(clock) = 1;
+    top_->eval();
+    seen_low_ = ~(1U << clock);
+    if (!waves_) pin(clock) = 0;
+  }
+  // With waves, the caller makes each clock fall, and dumps after every edge.
+  void fall(Clock clock);
+  void dump(Femtoseconds now);
+  [[nodiscard]] bool has_waves() const { return waves_ != nullptr; }
+  // Gives the waves their name. Without this call, they are thrown away.
+  void save_waves();
+
+  // The design's assertions mean nothing until it has been reset.
+  void enable_assertions() { context_.assertOn(true); }
+  [[nodiscard]] bool assertion_failed() const { return context_.gotError(); }
+
+ private:
+  CData& pin(Clock clock) {
+    return clock == kCoreClock ? top_->clk_i : clock == kLinkClock0 ? top_->rx0_clk_i : top_->rx1_clk_i;
+  }
+
+  VerilatedContext context_;
+  std::unique_ptr<VBusEngine> top_;
+  unsigned seen_low_ = 0;
+  std::unique_ptr<VerilatedFstC> waves_;
+  std::string waves_path_;
+  std::uint64_t dumped_ps_ = 0;
+};
+
+}  // namespace ibscope::sim

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "link/link_options.hpp"
+
+namespace ibscope::sim {
+
+struct BusOptions {
+  std::uint64_t latency_ns = 200;  // From a request's last beat to its answer
+  double stall_share = 0;          // Of the time, the bus takes nothing; below 1
+  std::uint64_t stall_ns = 0;      // Length of each stall; 0 for one cycle
+  std::optional<std::uint64_t> refused_burst;  // This burst of a run, counted from 0, gets SLVERR
+};
+
+struct BenchOptions {
+  LinkSpeed speed;
+  BusOptions bus;
+  std::uint64_t seed = 1;
+  std::string waves;
+  std::vector<std::uint64_t> presses_ns;  // When the button is pressed, since arming
+  bool stop_at_end = true;                // Raise the stop input when the replay ends
+};
+
+}  // namespace ibscope::sim

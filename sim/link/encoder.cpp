@@ -1,0 +1,69 @@
+#include "link/encoder.hpp"
+
+#include <bit>
+
+namespace ibscope::sim {
+namespace {
+
+constexpr std::uint32_t kIdleStates = std::bit_ceil(line::kIdlePolynomial);
+
+// The idle generator's state after eight more bits. Its low byte is the symbol.
+constexpr auto kNextIdle = [] {
+  std::array<std::uint16_t, kIdleStates> next{};
+  for (std::uint32_t first = 0; first < kIdleStates; ++first) {
+    std::uint32_t state = first;
+    for (int bit = 0; bit < 8; ++bit) state = state << 1 | (std::popcount(state & line::kIdlePolynomial) & 1);
+    next[first] = static_cast<std::uint16_t>(state % kIdleStates);
+  }
+  return next;
+}();
+
+constexpr std::uint16_t control(std::uint32_t symbol) {
+  return static_cast<std::uint16_t>(line::kControl | symbol);
+}
+
+}  // namespace
+
+void Encoder::add_to_all_lanes(std::uint32_t symbol, std::uint32_t times) {
+  symbols_.insert(symbols_.end(), times * lanes_, static_cast<std::uint16_t>(symbol));
+}
+
+void Encoder::send(const Packet& packet) {
+  symbols_.clear();
+  next_ = 0;
+  if (packet.kind == Kind::kSkip) {
+    add_to_all_lanes(control(line::kCom), 1);
+    add_to_all_lanes(control(line::kSkp), line::kSkipsPerSet);
+  } else if (packet.kind == Kind::kTs1 || packet.kind == Kind::kTs2) {
+    constexpr std::array<std::uint16_t, line::kLanes> kNumbers{line::kFirstLaneNumber, 1, 2,
+                                                               line::kLastLaneNumber};
+    add_to_all_lanes(control(line::kCom), 1);
+    symbols_.insert(symbols_.end(), kNumbers.begin(), kNumbers.begin() + lanes_);
+    add_to_all_lanes(packet.kind == Kind::kTs1 ? line::kTs1Id : line::kTs2Id, line::kTrainingSymbols - 2);
+  } else {
+    symbols_.push_back(control(packet.kind == Kind::kLinkPacket ? line::kSlp : line::kSdp));
+    symbols_.insert(symbols_.end(), packet.bytes.begin(), packet.bytes.end());
+    symbols_.push_back(control(packet.marked_bad ? line::kEbp : line::kEgp));
+    symbols_.resize(round_up<std::size_t>(symbols_.size(), lanes_), control(line::kPad));
+  }
+}
+
+void Encoder::send(std::vector<std::uint16_t> symbols) {
+  symbols_ = std::move(symbols);
+  next_ = 0;
+  symbols_.resize(round_up<std::size_t>(symbols_.size(), lanes_), control(line::kPad));
+}
+
+std::array<std::uint16_t, line::kLanes> Encoder::next_codes() {
+  const bool idling = idle();
+  if (idling) idle_state_ = kNextIdle[idle_state_];
+  std::array<std::uint16_t, line::kLanes> codes{};
+  for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
+    const std::uint16_t entry = line::kEncoding[positive_[lane]][idling ? idle_state_ & 0xFF : symbols_[next_++]];
+    codes[lane] = entry & ((1U << kCodeBits) - 1);
+    positive_[lane] = entry >> kCodeBits != 0;
+  }
+  return codes;
+}
+
+}  // namespace ibscope::sim

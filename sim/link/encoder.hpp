@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "link/stimulus.hpp"
+
+namespace ibscope::sim {
+
+// One direction's transmitter: stripes symbols over the lanes, fills in idle, and encodes.
+class Encoder {
+ public:
+  explicit Encoder(std::uint32_t lanes) : lanes_(lanes) {}
+
+  [[nodiscard]] bool idle() const { return next_ == symbols_.size(); }
+  // Starts a packet or an ordered set. The encoder must be idle.
+  void send(const Packet& packet);
+  // Sends symbols as they are, lane 0 first: bytes, with line::kControl added for K symbols.
+  void send(std::vector<std::uint16_t> symbols);
+  // Encodes one symbol time. Only the link's lanes get a code.
+  std::array<std::uint16_t, line::kLanes> next_codes();
+
+ private:
+  void add_to_all_lanes(std::uint32_t symbol, std::uint32_t times);
+
+  std::uint32_t lanes_;
+  std::vector<std::uint16_t> symbols_;
+  std::size_t next_ = 0;
+  std::uint32_t idle_state_ = 1;
+  std::array<bool, line::kLanes> positive_{};
+};
+
+}  // namespace ibscope::sim

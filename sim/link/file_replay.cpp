@@ -1,0 +1,86 @@
+#include "link/file_replay.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace ibscope::sim {
+
+class FileReplay::Source final : public PacketSource {
+ public:
+  explicit Source(FileReplay& replay) : replay_(replay) {}
+
+  std::optional<Packet> next() override {
+    if (replay_.first_) return std::exchange(replay_.first_, std::nullopt);
+    try {
+      return replay_.read_packet();
+    } catch (const trace::DamagedFile& damage) {
+      replay_.fault_ = damage.what();
+      return std::nullopt;
+    }
+  }
+
+ private:
+  FileReplay& replay_;
+};
+
+FileReplay::FileReplay(std::string path) : path_(std::move(path)) { open(); }
+
+void FileReplay::open() {
+  trace::InputFile file(path_);
+  reader_.reset();
+  lanes_.reset();
+  fault_.clear();
+  if (trace::looks_like_text(file.peek(64))) {
+    lanes_.emplace(std::move(file));
+    return;
+  }
+  reader_.emplace(std::move(file));
+  reader_->skip_checks();
+  first_ = read_packet();
+}
+
+// The first run takes the file as it was opened, since a pipe cannot be opened twice.
+void FileReplay::rewind() {
+  if (std::exchange(used_, true)) open();
+}
+
+std::optional<Packet> FileReplay::read_packet() {
+  while (const trace::Entry* const entry = reader_->next()) {
+    const Record& record = entry->record;
+    if (!record.is_packet()) continue;
+    if (record.bytes.size() < record.original_length) {
+      reader_->file().fail(fmt::format("frame {} has only {} of its {} bytes, so it cannot be replayed",
+                                       entry->frame, record.bytes.size(), record.original_length));
+    }
+    return Packet{record.kind, record.dir, record.has(hw::Error::kEbp), record.time_ns,
+                  {record.bytes.begin(), record.bytes.end()}};
+  }
+  return std::nullopt;
+}
+
+std::unique_ptr<PacketSource> FileReplay::packets() {
+  rewind();
+  return std::make_unique<Source>(*this);
+}
+
+std::unique_ptr<Stimulus> FileReplay::stimulus(const LinkOptions& options, std::uint64_t seed) {
+  if (!holds_lanes()) return transmit_packets(options, seed, [this] { return packets(); });
+  return transmit_lanes(options.speed, [this]() -> LaneSource {
+    rewind();
+    return [this]() -> std::optional<trace::LaneRow> {
+      try {
+        return lanes_ ? lanes_->next() : std::nullopt;
+      } catch (const trace::DamagedFile& damage) {
+        fault_ = damage.what();
+        return std::nullopt;
+      }
+    };
+  });
+}
+
+double FileReplay::share_read() const {
+  return lanes_ ? lanes_->file().share_read() : reader_ ? reader_->file().share_read() : 0;
+}
+
+}  // namespace ibscope::sim

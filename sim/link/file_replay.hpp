@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "ibscope/trace/lane_reader.hpp"
+#include "ibscope/trace/reader.hpp"
+#include "link/stimulus.hpp"
+
+namespace ibscope::sim {
+
+// A packet file or a lane file, for the link to carry. It must outlive what it gives out.
+//
+// Damage in the middle of the file ends the replay there, so that what came before is recorded.
+class FileReplay {
+ public:
+  // Throws InputError if not even the first packet or row can be read.
+  explicit FileReplay(std::string path);
+
+  [[nodiscard]] bool holds_lanes() const { return lanes_.has_value(); }
+  std::unique_ptr<Stimulus> stimulus(const LinkOptions& options, std::uint64_t seed);
+  // From the start of the file. Not for lane files.
+  std::unique_ptr<PacketSource> packets();
+
+  // Why the replay ended before the file did; empty if it did not.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+  [[nodiscard]] double share_read() const;
+
+ private:
+  class Source;
+
+  void open();
+  void rewind();
+  std::optional<Packet> read_packet();
+
+  std::string path_;
+  std::optional<trace::Reader> reader_;
+  std::optional<trace::LaneReader> lanes_;
+  std::optional<Packet> first_;
+  bool used_ = false;
+  std::string fault_;
+};
+
+}  // namespace ibscope::sim

@@ -1,0 +1,62 @@
+#include "link/stimulus.hpp"
+
+namespace ibscope::sim {
+namespace {
+
+class LaneStimulus final : public Stimulus {
+ public:
+  LaneStimulus(const LinkSpeed& speed, LaneSourceFactory open)
+      : clock_{1, speed.symbol_ns() * kNanosecond}, open_(std::move(open)) {}
+
+  [[nodiscard]] LinkClock clock(std::size_t /*dir*/) const override { return clock_; }
+
+  // The directions share a clock, so whichever asks first reads the rows for both.
+  LaneWord next_word(std::size_t dir) override {
+    if (++asked_[dir] > asked_[dir ^ 1]) read_word();
+    return words_[dir];
+  }
+
+  void start(Femtoseconds /*now*/) override {
+    source_ = open_();
+    silent_words_ = 0;
+  }
+  void halt() override { source_ = nullptr; }
+  [[nodiscard]] std::int64_t epoch_ns() const override { return 0; }
+  [[nodiscard]] bool finished(Femtoseconds /*now*/) const override {
+    return silent_words_ > kSettleWords;
+  }
+  std::uint64_t skip_idle(Femtoseconds /*now*/, std::uint64_t /*most_ns*/) override { return 0; }
+
+ private:
+  void read_word() {
+    words_ = {};
+    if (!source_) ++silent_words_;
+    for (std::uint32_t i = 0; i < kWordSymbols && source_; ++i) {
+      const auto row = source_();
+      if (!row) return halt();
+      for (std::size_t column = 0; column < row->size(); ++column) {
+        LaneWord& word = words_[column / line::kLanes];
+        const std::size_t lane = column % line::kLanes;
+        if (const auto code = (*row)[column]) {
+          word.bits[lane] |= std::uint64_t{*code} << kCodeBits * i;
+          word.signal |= static_cast<std::uint16_t>(1U << (kWordSymbols * lane + i));
+        }
+      }
+    }
+  }
+
+  LinkClock clock_;
+  LaneSourceFactory open_;
+  LaneSource source_;
+  std::array<LaneWord, hw::kDirections> words_{};
+  std::array<std::uint64_t, hw::kDirections> asked_{};
+  std::uint64_t silent_words_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Stimulus> transmit_lanes(const LinkSpeed& speed, LaneSourceFactory open) {
+  return std::make_unique<LaneStimulus>(speed, std::move(open));
+}
+
+}  // namespace ibscope::sim

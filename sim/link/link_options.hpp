@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "ibscope/bytes.hpp"
+#include "ibscope/hw.hpp"
+#include "ibscope/protocol/line.hpp"
+
+namespace ibscope::sim {
+
+enum class Timing : std::uint8_t {
+  kKeep,    // At the packet's timestamp, or when the link is free
+  kPacked,  // When its direction is free and the packet before has started
+  kFlood,   // When its direction is free
+};
+inline constexpr std::array<std::string_view, 3> kTimingNames{"keep", "packed", "flood"};
+
+// Rate and width.
+struct LinkSpeed {
+  hw::Rate rate = hw::Rate::kSdr;
+  std::uint32_t lanes = line::kLanes;
+
+  [[nodiscard]] constexpr std::uint32_t symbol_ns() const {
+    return line::kSdrSymbolNs >> (static_cast<unsigned>(rate) - static_cast<unsigned>(hw::Rate::kSdr));
+  }
+  // Symbol times that a packet takes, with its two delimiters.
+  [[nodiscard]] constexpr std::uint64_t symbols_for(std::size_t bytes) const {
+    return divide_up<std::uint64_t>(bytes + 2, lanes);
+  }
+};
+
+struct DirectionOptions {
+  std::optional<double> ppm;  // Drawn from the seed, within 100, if not given
+  // Bits by which each lane is late. Drawn from the seed, up to six symbols, if not given.
+  std::optional<std::array<std::uint32_t, line::kLanes>> delay_bits;
+  std::uint8_t inverted = 0;  // One bit per lane
+  bool reversed = false;
+};
+
+inline constexpr std::uint32_t kMostDelayBits = 79;
+
+struct LinkOptions {
+  LinkSpeed speed;
+  Timing timing = Timing::kKeep;
+  bool training = true;   // Otherwise the link is already up, and shows only skip sets
+  bool skip_idle = true;  // Pass over long idle times with the engine's time step
+  double bit_error_rate = 0;
+  std::array<DirectionOptions, hw::kDirections> directions{};
+};
+
+}  // namespace ibscope::sim

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "ibscope/trace/lane_reader.hpp"
+#include "link/link_options.hpp"
+#include "traffic/packet_source.hpp"
+
+namespace ibscope::sim {
+
+// Simulated time, in femtoseconds. Time steps do not add to it.
+using Femtoseconds = std::int64_t;
+inline constexpr Femtoseconds kNanosecond = 1'000'000;
+
+inline constexpr std::uint32_t kWordSymbols = 4;
+inline constexpr std::uint32_t kCodeBits = 10;
+
+// What a transceiver gives in one clock.
+struct LaneWord {
+  std::array<std::uint64_t, line::kLanes> bits{};  // 40 each, the first lowest
+  std::uint16_t signal = 0;                        // Four for each lane
+};
+
+struct LinkClock {
+  Femtoseconds first_edge = 0;
+  Femtoseconds symbol = 0;
+
+  [[nodiscard]] constexpr Femtoseconds word() const { return kWordSymbols * symbol; }
+};
+
+// In 1/256 ns. The core runs 128/95 times as fast as the link's word clock.
+constexpr std::uint16_t core_period(const LinkSpeed& speed) {
+  return static_cast<std::uint16_t>(speed.symbol_ns() * kWordSymbols * 2 * 95);
+}
+constexpr Femtoseconds core_period_fs(const LinkSpeed& speed) {
+  return core_period(speed) * kNanosecond >> hw::kTimeFractionBits;
+}
+
+// More than the words that a symbol spends in the receiver before it is stamped.
+inline constexpr std::uint32_t kSettleWords = 24;
+
+// What is on the lanes of both directions.
+class Stimulus {
+ public:
+  virtual ~Stimulus() = default;
+
+  [[nodiscard]] virtual LinkClock clock(std::size_t dir) const = 0;
+  // The word for the direction's next clock edge.
+  virtual LaneWord next_word(std::size_t dir) = 0;
+
+  // The engine has been armed, and its time was 0 at `now`. The replay starts from its beginning.
+  virtual void start(Femtoseconds now) = 0;
+  virtual void halt() = 0;
+  // The time since 1970 that the engine calls 0.
+  [[nodiscard]] virtual std::int64_t epoch_ns() const = 0;
+  // Whether the whole replay has passed through the receivers.
+  [[nodiscard]] virtual bool finished(Femtoseconds now) const = 0;
+  // Passes over idle time, at most `most_ns`, and says how much the engine's clock must step.
+  virtual std::uint64_t skip_idle(Femtoseconds now, std::uint64_t most_ns) = 0;
+};
+
+// Each is called once per run.
+using PacketSourceFactory = std::function<std::unique_ptr<PacketSource>()>;
+using LaneSource = std::function<std::optional<trace::LaneRow>()>;
+using LaneSourceFactory = std::function<LaneSource()>;
+
+// A link that carries the packets, with training, idle and skip sets around them.
+std::unique_ptr<Stimulus> transmit_packets(const LinkOptions& options, std::uint64_t seed,
+                                           PacketSourceFactory open);
+// The bits as they are, on one clock for both directions.
+std::unique_ptr<Stimulus> transmit_lanes(const LinkSpeed& speed, LaneSourceFactory open);
+
+}  // namespace ibscope::sim

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "link/link_options.hpp"
+#include "traffic/packet_source.hpp"
+
+namespace ibscope::sim {
+
+enum Activity : std::uint8_t { kSend, kWrite, kRead, kAtomic, kDatagram, kMad, kCredit, kStream, kAny };
+inline constexpr std::array<std::string_view, 9> kActivityNames{
+    "send", "write", "read", "atomic", "datagram", "mad", "link", "stream", "any"};
+
+inline constexpr std::uint32_t kLargestMtu = 4096;
+inline constexpr std::uint32_t kLargestMessage = 16 << 20;
+
+struct TrafficOptions {
+  std::uint64_t seed = 1;
+  // It ends with whichever limit comes first.
+  std::uint64_t packets = 1000;
+  std::uint64_t bytes = UINT64_MAX;
+  std::array<std::uint32_t, kActivityNames.size()> weights{4, 4, 2, 1, 1, 1, 2, 0, 0};
+  std::uint32_t least_payload = 0;
+  std::uint32_t most_payload = 2048;
+  std::uint32_t mtu = kLargestMtu;
+  double grh_share = 0;
+  double fault_share = 0;
+  // So many link packets after every `burst_interval` data packets of a direction.
+  std::uint32_t burst_length = 0;
+  std::uint32_t burst_interval = 0;
+  LinkSpeed speed;
+  double load = 0.5;
+  std::uint64_t start_ns = 1'700'000'000'000'000'000;
+};
+
+// The same options give the same packets. Throws InputError for options that make no traffic.
+std::unique_ptr<PacketSource> generate_traffic(const TrafficOptions& options);
+
+}  // namespace ibscope::sim

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ibscope/record.hpp"
+
+namespace ibscope::sim {
+
+// A packet for the link to carry.
+struct Packet {
+  Kind kind = Kind::kDataPacket;
+  std::uint8_t dir = 0;
+  bool marked_bad = false;    // Ends with EBP
+  std::uint64_t time_ns = 0;  // Since 1970
+  std::vector<std::uint8_t> bytes;
+};
+
+class PacketSource {
+ public:
+  virtual ~PacketSource() = default;
+  // Nothing at the end.
+  virtual std::optional<Packet> next() = 0;
+};
+
+// Sends the packets of a list.
+class PacketList final : public PacketSource {
+ public:
+  explicit PacketList(std::vector<Packet> packets) : packets_(std::move(packets)) {}
+
+  std::optional<Packet> next() override {
+    if (next_ == packets_.size()) return std::nullopt;
+    return std::move(packets_[next_++]);
+  }
+
+ private:
+  std::vector<Packet> packets_;
+  std::size_t next_ = 0;
+};
+
+// The packet as a trace holds it. The record points into the packet.
+Record to_record(const Packet& packet);
+
+}  // namespace ibscope::sim

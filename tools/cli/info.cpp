@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+
+#include "commands.hpp"
+#include "ibscope/trace/reader.hpp"
+#include "ibscope/units.hpp"
+#include "json.hpp"
+#include "link_flags.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+struct Direction {
+  std::uint64_t packets = 0;
+  std::uint64_t link_packets = 0;
+  std::uint64_t bytes = 0;
+  std::optional<hw::LinkState> link;  // The last time that it was up
+};
+
+struct Census {
+  void add(const trace::Entry& entry) {
+    const Record& record = entry.record;
+    Direction& direction = directions[record.dir];
+    ++kinds[static_cast<std::size_t>(record.kind)];
+    lost += record.gap.packets;
+    with_errors += record.errors != 0;
+    for (std::size_t bit = 0; bit < errors.size(); ++bit) errors[bit] += record.errors >> bit & 1;
+    if (record.link_state.up) direction.link = record.link_state;
+    if (record.trigger && !trigger_ns) {
+      trigger_ns = record.time_ns;
+      if (record.is_packet()) trigger_frame = entry.frame;
+    }
+    if (!record.is_packet()) return;
+    ++(record.kind == Kind::kDataPacket ? direction.packets : direction.link_packets);
+    direction.bytes += record.original_length;
+    first_ns = std::min(first_ns.value_or(UINT64_MAX), record.time_ns);
+    last_ns = std::max(last_ns.value_or(0), record.time_ns);
+  }
+
+  [[nodiscard]] std::uint64_t count(Kind kind) const { return kinds[static_cast<std::size_t>(kind)]; }
+  [[nodiscard]] std::uint64_t duration_ns() const { return last_ns.value_or(0) - first_ns.value_or(0); }
+  [[nodiscard]] std::uint64_t bytes() const { return directions[0].bytes + directions[1].bytes; }
+
+  std::array<std::uint64_t, hw::kKindNames.size()> kinds{};
+  std::array<std::uint64_t, hw::kErrorNames.size()> errors{};
+  std::array<Direction, hw::kDirections> directions{};
+  std::uint64_t lost = 0;
+  std::uint64_t with_errors = 0;
+  std::optional<std::uint64_t> first_ns, last_ns, trigger_ns, trigger_frame;
+};
+
+// The text comes from the file, so it may be anything. Null unless it is a shallow object.
+Json parse_object(const std::string& text) {
+  constexpr int kDeepest = 8;
+  const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth <= kDeepest; };
+  Json json = text.size() <= 4 << 20 ? Json::parse(text, shallow, false) : Json();
+  return json.is_object() ? json : Json();
+}
+
+Json to_json(const Census& census, const trace::Metadata& metadata) {
+  Json directions = Json::array();
+  for (const Direction& direction : census.directions) {
+    directions.push_back({{"packets", direction.packets},
+                          {"link_packets", direction.link_packets},
+                          {"bytes", direction.bytes},
+                          {"link", direction.link ? Json(describe(*direction.link)) : Json()}});
+  }
+  Json errors = Json::object();
+  for (std::size_t bit = 0; bit < census.errors.size(); ++bit) {
+    errors[std::string(hw::kErrorNames[bit])] = census.errors[bit];
+  }
+  return {{"format", metadata.format},
+          {"packets", census.count(Kind::kDataPacket)},
+          {"link_packets", census.count(Kind::kLinkPacket)},
+          {"bytes", census.bytes()},
+          {"first_time_ns", or_null(census.first_ns)},
+          {"last_time_ns", or_null(census.last_ns)},
+          {"duration_ns", census.duration_ns()},
+          {"directions", directions},
+          {"ts1", census.count(Kind::kTs1)},
+          {"ts2", census.count(Kind::kTs2)},
+          {"skip", census.count(Kind::kSkip)},
+          {"line_errors", census.count(Kind::kLineError)},
+          {"errors", census.with_errors},
+          {"errors_by_kind", errors},
+          {"gaps", census.count(Kind::kGap)},
+          {"lost", census.lost},
+          {"triggered", census.trigger_ns.has_value()},
+          {"trigger_time_ns", or_null(census.trigger_ns)},
+          {"trigger_packet", or_null(census.trigger_frame)},
+          {"settings", parse_object(metadata.settings)},
+          {"summary", parse_object(metadata.summary)}};
+}
+
+std::string members(const Json& object) {
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : object.items()) {
+    if (value.is_null() || value.is_structured() || value == false || value == 0) continue;
+    parts.push_back(printable(key + " " + (value.is_string() ? value.get<std::string>() : dump(value))));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string to_text(const Census& census, const trace::Metadata& metadata) {
+  const Json json = to_json(census, metadata);
+  std::string text;
+  const auto row = [&text](std::string_view label, const std::string& value) {
+    text += fmt::format("{:<14}{}\n", label, value);
+  };
+  row("Format", std::string(metadata.format));
+  row("Packets", fmt::format("{} data, {} link, {}", census.count(Kind::kDataPacket),
+                             census.count(Kind::kLinkPacket), format_size(census.bytes())));
+  row("Duration", format_time(census.duration_ns()));
+  for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
+    const Direction& direction = census.directions[dir];
+    row(fmt::format("Direction {}", dir),
+        fmt::format("{} data, {} link, {}{}", direction.packets, direction.link_packets,
+                    format_size(direction.bytes), direction.link ? "; " + describe(*direction.link) : ""));
+  }
+  row("Ordered sets", fmt::format("{} TS1, {} TS2, {} skip", census.count(Kind::kTs1),
+                                  census.count(Kind::kTs2), census.count(Kind::kSkip)));
+  row("Errors", census.with_errors == 0 ? "none" : members(json["errors_by_kind"]));
+  row("Gaps", census.count(Kind::kGap) == 0 ? "none" : fmt::format("{}, with {} packets lost", census.count(Kind::kGap), census.lost));
+  if (census.trigger_ns) {
+    row("Trigger", census.trigger_frame ? fmt::format("frame {}", *census.trigger_frame)
+                                        : fmt::format("at {} ns, not on a packet", *census.trigger_ns));
+  }
+  if (!json["settings"].is_null()) row("Settings", members(json["settings"]));
+  if (!json["summary"].is_null()) row("Run", members(json["summary"]));
+  return text;
+}
+
+int info(const std::string& path, bool json) {
+  trace::Reader reader(path);
+  Census census;
+  std::string damage;
+  try {
+    while (const trace::Entry* const entry = reader.next()) census.add(*entry);
+  } catch (const trace::DamagedFile& error) {
+    if (!census.first_ns) throw;
+    damage = error.what();
+  }
+  const std::string text = json ? dump(to_json(census, reader.metadata())) + "\n" : to_text(census, reader.metadata());
+  std::fputs(text.c_str(), stdout);
+  if (!damage.empty()) throw InputError(damage);
+  return kDone;
+}
+
+}  // namespace
+
+void add_info(Command& root) {
+  struct Options {
+    std::string path;
+    bool json = false;
+  };
+  const auto options = std::make_shared<Options>();
+  root.subcommand("info", "Say what a trace holds, and how it was recorded")
+      .required("FILE", "", "pcap, pcapng or ERF, gzipped or not", store(options->path))
+      .flag("--json", "Print one JSON object", options->json)
+      .runs([options] { return info(options->path, options->json); });
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,140 @@
+#include <cstdio>
+#include <memory>
+
+#include "bench/bench.hpp"
+#include "commands.hpp"
+#include "ibscope/trace/writer.hpp"
+#include "link/file_replay.hpp"
+#include "record_options.hpp"
+#include "run_report.hpp"
+#include "terminal.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+void check_usage(const RecordOptions& options) {
+  if (lower_case(options.device) != "sim") {
+    const std::string message = fmt::format("--device: {} is not a device of this ibscope, which has sim", quoted(options.device));
+    if (options.device == "usb" || options.device.starts_with("/dev/")) throw IoError(message);
+    throw InputError(message);
+  }
+  if (options.replay.empty()) {
+    throw InputError("the simulated link needs --replay FILE; 'ibscope generate' makes one");
+  }
+  if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
+  trace::refuse_same_file(options.replay, options.output);
+  trace::refuse_same_file(options.replay, options.bench.waves);
+  if (options.bench.waves == options.output) throw InputError("--waves and -o name the same file");
+}
+
+// Moves records from an armed device into a trace until the run ends.
+class Recording {
+ public:
+  Recording(device::Device& device, const device::Settings& settings, const sim::FileReplay& replay,
+            trace::Writer& writer)
+      : device_(device), settings_(settings), replay_(replay), writer_(writer) {}
+
+  // Gives the device's failure, or nothing. A failure of the trace is thrown.
+  std::string run(bool watch_keyboard) {
+    constexpr std::uint64_t kRecordsPerLook = 1024;
+    Record record;
+    for (std::uint64_t records = 0;;) {
+      device::Read outcome{};
+      try {
+        outcome = device_.read(record);
+        if (outcome == device::Read::kEnd) return {};
+        if (outcome != device::Read::kRecord || ++records % kRecordsPerLook == 0) attend(watch_keyboard);
+      } catch (const IoError& failure) {
+        return failure.what();
+      }
+      if (outcome == device::Read::kRecord) {
+        writer_.write(record);
+        tally_.add(record);
+      }
+    }
+  }
+
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+
+ private:
+  void attend(bool watch_keyboard) {
+    if (button_requested(watch_keyboard)) device_.press_button();
+    if (stop_requested() && !stopping_) {
+      stopping_ = true;
+      device_.stop();
+    }
+    if (progress_.due()) progress_.show(progress_text(device_.status(), settings_, replay_.share_read()));
+  }
+
+  device::Device& device_;
+  const device::Settings& settings_;
+  const sim::FileReplay& replay_;
+  trace::Writer& writer_;
+  ProgressLine progress_;
+  Tally tally_;
+  bool stopping_ = false;
+};
+
+int record(const RecordOptions& options) {
+  check_usage(options);
+  const device::Settings settings = settings_of(options);
+  sim::FileReplay replay(options.replay);
+  catch_signals();
+  sim::BenchOptions board = options.bench;
+  board.speed = options.link.speed;
+  const auto bench = std::make_shared<sim::Bench>(board, replay.stimulus(options.link, board.seed));
+  const auto device = device::open_engine(bench, "sim");
+  device->configure(settings);
+
+  trace::OutputFile file(options.output);
+  trace::Writer writer(file, settings_json(options, settings));
+  const bool waits = settings.mode == hw::Mode::kEvent || settings.mode == hw::Mode::kManual;
+  device->arm();
+  Tally tally;
+  std::string failure;
+  {
+    Recording recording(*device, settings, replay, writer);
+    failure = recording.run(waits && options.replay != "-");
+    tally = recording.tally();
+  }
+  if (!failure.empty()) {
+    bench->save_waves();
+    throw IoError(fmt::format("{}; what came before is in {}", failure, printable(file.salvage())));
+  }
+  const device::Status status = device->status();
+  const std::string summary = summary_json(tally, status);
+  writer.write_summary(summary);
+
+  // The bench reads ahead, so damage matters only if the run got that far.
+  const bool damaged = !replay.fault().empty() && status.stop_reason == hw::StopReason::kExternal;
+  std::string path = options.output;
+  if (damaged) {
+    path = file.salvage();
+  } else {
+    file.commit();
+  }
+  bench->save_waves();
+  const std::string text = options.json ? summary + "\n" : summary_text(tally, status, path);
+  std::fputs(text.c_str(), options.output == "-" ? stderr : stdout);
+
+  if (damaged) {
+    throw InputError(fmt::format("{}\n  what came before is recorded in {}", replay.fault(), printable(path)));
+  }
+  if (tally.lost != 0) report(fmt::format("{} packets were lost; gap records say where", tally.lost));
+  if (!status.trigger_time_ns && (waits || settings.trigger)) {
+    report("the trigger never fired");
+    return kAnswerIsNo;
+  }
+  return kDone;
+}
+
+}  // namespace
+
+void add_record(Command& root) {
+  const auto options = std::make_shared<RecordOptions>();
+  Command command = root.subcommand("record", "Record a link into a trace that Wireshark opens");
+  add_record_flags(command, *options);
+  command.runs([options] { return record(*options); });
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "bench/options.hpp"
+#include "command_line.hpp"
+#include "ibscope/device/device.hpp"
+
+namespace ibscope::cli {
+
+struct RecordOptions {
+  std::string device = "sim";
+  std::string replay;
+  std::string output;
+  bool json = false;
+  std::optional<std::string> when;
+  std::optional<std::string> drop;
+  std::optional<hw::Mode> mode;
+  device::Settings settings;  // Without the three above
+  sim::LinkOptions link;
+  sim::BenchOptions bench;  // Without the link's speed
+};
+
+void add_record_flags(Command& command, RecordOptions& options);
+
+// Parses the expressions and settles the mode.
+device::Settings settings_of(const RecordOptions& options);
+
+}  // namespace ibscope::cli

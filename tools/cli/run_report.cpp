@@ -1,0 +1,101 @@
+#include "run_report.hpp"
+
+#include "ibscope/units.hpp"
+#include "json.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+// What the engine recorded or lost, and the trace does not tell of.
+std::uint64_t overwritten(const Tally& tally, const device::Status& status) {
+  return status.recorded + status.lost - tally.packets - tally.link_packets - tally.lost;
+}
+
+std::string_view stop_text(hw::StopReason reason) {
+  switch (reason) {
+    case hw::StopReason::kCommand:
+      return "stopped on request";
+    case hw::StopReason::kExternal:
+      return "the replay ended";
+    case hw::StopReason::kBufferFull:
+      return "the buffer is full";
+    case hw::StopReason::kCount:
+      return "the count was reached";
+    case hw::StopReason::kDuration:
+      return "the duration was reached";
+    default:
+      return "the device failed";
+  }
+}
+
+}  // namespace
+
+void Tally::add(const Record& record) {
+  packets += record.kind == Kind::kDataPacket;
+  link_packets += record.kind == Kind::kLinkPacket;
+  lost += record.gap.packets;
+  errors += record.errors != 0;
+  if (record.trigger && record.is_packet()) trigger_packet = packets + link_packets;
+}
+
+std::string settings_json(const RecordOptions& options, const device::Settings& settings) {
+  const auto positive = [](std::uint64_t value) { return value != 0 ? Json(value) : Json(); };
+  return dump(Json{{"made_by", "ibscope " IBSCOPE_VERSION " record"},
+                   {"device", options.device},
+                   {"mode", name(settings.mode)},
+                   {"buffer", settings.buffer_bytes},
+                   {"position", settings.position},
+                   {"when", or_null(options.when)},
+                   {"drop", or_null(options.drop)},
+                   {"count", positive(settings.packet_limit)},
+                   {"duration_ns", positive(settings.duration_ns)},
+                   {"codes", settings.codes},
+                   {"timing", sim::kTimingNames[static_cast<std::size_t>(options.link.timing)]},
+                   {"seed", options.bench.seed}});
+}
+
+std::string summary_json(const Tally& tally, const device::Status& status) {
+  Json directions = Json::array();
+  for (const device::DirectionStatus& direction : status.directions) {
+    directions.push_back({{"packets", direction.data_packets},
+                          {"link_packets", direction.link_packets},
+                          {"bytes", direction.bytes},
+                          {"errors", direction.errors}});
+  }
+  return dump(Json{{"packets", tally.packets},
+                   {"link_packets", tally.link_packets},
+                   {"dropped", status.dropped},
+                   {"lost", tally.lost},
+                   {"overwritten", overwritten(tally, status)},
+                   {"errors", tally.errors},
+                   {"triggered", status.trigger_time_ns.has_value()},
+                   {"trigger_time_ns", or_null(status.trigger_time_ns)},
+                   {"trigger_packet", or_null(tally.trigger_packet)},
+                   {"start_time_ns", status.start_time_ns},
+                   {"stop_reason", name(status.stop_reason)},
+                   {"seen", directions}});
+}
+
+std::string summary_text(const Tally& tally, const device::Status& status, const std::string& path) {
+  std::string text = fmt::format("{}: {} packets, {} link packets, {} with errors; {}\n", printable(path),
+                                 tally.packets, tally.link_packets, tally.errors, stop_text(status.stop_reason));
+  text += fmt::format("{} dropped, {} lost, {} overwritten\n", status.dropped, tally.lost,
+                      overwritten(tally, status));
+  if (status.trigger_time_ns) {
+    text += fmt::format("Triggered {} after arming", format_time(*status.trigger_time_ns - status.start_time_ns));
+    text += tally.trigger_packet ? fmt::format(", on frame {}\n", *tally.trigger_packet) : "\n";
+  }
+  return text;
+}
+
+std::string progress_text(const device::Status& status, const device::Settings& settings,
+                          double share_replayed) {
+  const bool waits = settings.trigger || settings.mode == hw::Mode::kManual;
+  return fmt::format("{}{:.0f}% replayed, {}: {} packets, {} dropped, {} lost, {} errors, {}",
+                     status.trigger_time_ns ? "Triggered, " : waits ? "Waiting, " : "",
+                     100 * share_replayed, format_time(status.elapsed_ns), status.recorded, status.dropped,
+                     status.lost, status.directions[0].errors + status.directions[1].errors,
+                     format_size(status.written_bytes));
+}
+
+}  // namespace ibscope::cli

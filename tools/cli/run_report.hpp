@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "ibscope/device/device.hpp"
+#include "record_options.hpp"
+
+namespace ibscope::cli {
+
+// What has gone into the trace.
+struct Tally {
+  void add(const Record& record);
+
+  std::uint64_t packets = 0;
+  std::uint64_t link_packets = 0;
+  std::uint64_t lost = 0;
+  std::uint64_t errors = 0;
+  std::optional<std::uint64_t> trigger_packet;
+};
+
+std::string settings_json(const RecordOptions& options, const device::Settings& settings);
+std::string summary_json(const Tally& tally, const device::Status& status);
+std::string summary_text(const Tally& tally, const device::Status& status, const std::string& path);
+std::string progress_text(const device::Status& status, const device::Settings& settings, double share_replayed);
+
+}  // namespace ibscope::cli

@@ -1,0 +1,88 @@
+#include "terminal.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+
+namespace ibscope::cli {
+namespace {
+
+constexpr auto kInterval = std::chrono::milliseconds(200);
+constexpr const char* kClearLine = "\r\x1b[K";
+
+volatile std::sig_atomic_t stop_flag = 0;
+volatile std::sig_atomic_t button_flag = 0;
+
+void handle(int signal, void (*handler)(int)) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+// `timeout` and some shells send one interrupt twice, so only a later one gives up on saving.
+void request_stop(int signal) {
+  static std::time_t first = 0;
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  if (stop_flag == 0) first = now.tv_sec;
+  stop_flag = 1;
+  if (signal == SIGINT && now.tv_sec > first + 1) {
+    handle(SIGINT, SIG_DFL);
+    raise(SIGINT);
+  }
+}
+
+bool line_typed() {
+  pollfd keyboard{STDIN_FILENO, POLLIN, 0};
+  // A job in the background would be stopped for reading.
+  if (tcgetpgrp(STDIN_FILENO) != getpgrp() || poll(&keyboard, 1, 0) != 1) return false;
+  std::array<char, 256> line{};
+  return read(STDIN_FILENO, line.data(), line.size()) > 0;
+}
+
+}  // namespace
+
+void catch_signals() {
+  handle(SIGINT, request_stop);
+  handle(SIGTERM, request_stop);
+  handle(SIGHUP, request_stop);
+  handle(SIGUSR1, [](int) { button_flag = 1; });
+  handle(SIGPIPE, SIG_IGN);
+  handle(SIGXFSZ, SIG_IGN);
+}
+
+bool stop_requested() { return stop_flag != 0; }
+
+bool button_requested(bool watch_keyboard) {
+  if (button_flag == 0) return watch_keyboard && line_typed();
+  button_flag = 0;
+  return true;
+}
+
+ProgressLine::ProgressLine()
+    : enabled_(isatty(STDERR_FILENO) != 0), next_(std::chrono::steady_clock::now() + kInterval) {}
+
+ProgressLine::~ProgressLine() {
+  if (shown_) std::fputs(kClearLine, stderr);
+}
+
+bool ProgressLine::due() const { return enabled_ && std::chrono::steady_clock::now() >= next_; }
+
+void ProgressLine::show(std::string_view text) {
+  winsize size{};
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+    text = text.substr(0, size.ws_col - 1);
+  }
+  std::fputs(fmt::format("{}{}", kClearLine, text).c_str(), stderr);
+  shown_ = true;
+  next_ = std::chrono::steady_clock::now() + kInterval;
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+namespace ibscope::cli {
+
+// From now on, Ctrl-C, SIGTERM and SIGHUP ask for a stop, and another Ctrl-C two seconds later
+// ends the program. SIGUSR1 presses the button. A closed pipe or a full quota is a write error.
+void catch_signals();
+bool stop_requested();
+// True once for each SIGUSR1, and for each line typed if `watch_keyboard` and stdin is a terminal.
+bool button_requested(bool watch_keyboard);
+
+// One line on stderr that rewrites itself, if stderr is a terminal.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  // Whether it is time for show().
+  [[nodiscard]] bool due() const;
+  void show(std::string_view text);
+
+ private:
+  bool enabled_;
+  bool shown_ = false;
+  std::chrono::steady_clock::time_point next_;
+};
+
+}  // namespace ibscope::cli
