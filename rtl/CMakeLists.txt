@@ -18,7 +18,7 @@ verilate(ibscope_engine
   TRACE_FST
   OPT_FAST -O2
   OPT_SLOW -O0
-  VERILATOR_ARGS -Wall -O3 --assert --x-assign fast --trace-structs --trace-max-width 1024
+  VERILATOR_ARGS -Wall --inline-mult 1 --assert --x-assign fast --trace-structs --trace-max-width 1024
                  --output-split 30000 --output-split-ctrace 2000)
 set_target_properties(ibscope_engine PROPERTIES SYSTEM ON)
 # Time is the bench's business; without this, Verilator looks for a global clock.

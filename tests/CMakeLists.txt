@@ -1,21 +1,37 @@
 find_package(GTest REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(IBMAD ibmad REQUIRED)
 include(GoogleTest)
 
-# ibscope_test(NAME SOURCES ... LIBRARIES ...): a GoogleTest program, one CTest entry per test.
-function(ibscope_test name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
-  add_executable(${name} ${ARG_SOURCES})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_definitions(${name} PRIVATE IBSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  # Optimising test bodies costs far more than it saves.
-  target_compile_options(${name} PRIVATE -O0)
-  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock GTest::gtest_main)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-  ibscope_warnings(${name})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+function(ibscope_test_code target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${target} PRIVATE IBSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${target} PUBLIC ibscope_models GTest::gmock)
+  ibscope_warnings(${target})
 endfunction()
 
-file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS host/*.cpp)
-ibscope_test(host_test SOURCES ${host_sources} LIBRARIES ibscope)
+# A GoogleTest program from the files that match the patterns, with one CTest entry per test.
+function(ibscope_test name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
+  ibscope_test_code(${name})
+  # Optimising test bodies costs far more than it saves.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE test_support GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endfunction()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+ibscope_test_code(test_support)
+
+ibscope_test(host_test host/*.cpp host/*.c sim/*.cpp)
+target_link_libraries(host_test PRIVATE ZLIB::ZLIB ${IBMAD})
+
+if(IBSCOPE_SIM)
+  ibscope_test(rtl_test rtl/*.cpp conformance/*.cpp)
+  target_link_libraries(rtl_test PRIVATE ibscope_bench)
+endif()
 
 add_subdirectory(cli)

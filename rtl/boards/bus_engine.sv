@@ -144,8 +144,8 @@ module bus_engine
 
   run_state_e state;
   fine_time_t now;
-  link_state_t link_state[Directions];
-  link_lanes_t link_override[Directions];
+  link_state_t [Directions-1:0] link_state;
+  link_lanes_t [Directions-1:0] link_override;
   logic [Directions-1:0] beat_valid, busy, ready;
   beat_t beat[Directions];
   layout_t layout[Directions];

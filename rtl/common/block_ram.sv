@@ -12,7 +12,7 @@ module block_ram #(
     input  logic [$clog2(Depth)-1:0] read_address_i,
     output logic [        Width-1:0] read_data_o
 );
-  (* no_rw_check *) logic [Width-1:0] memory_q[Depth];
+  (* ram_style = "block", no_rw_check *) logic [Width-1:0] memory_q[Depth];
 
   always_ff @(posedge clk_i) begin
     if (read_i) read_data_o <= memory_q[read_address_i];

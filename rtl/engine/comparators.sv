@@ -8,10 +8,10 @@ module comparators
     input logic clk_i,
 
     input logic                    [31:0] used_i,
-    input match_comparator_place_t        place_i[Comparators],
-    input logic                    [31:0] mask_i [Comparators],
-    input logic                    [31:0] low_i  [Comparators],
-    input logic                    [31:0] high_i [Comparators],
+    input match_comparator_place_t [Comparators-1:0] place_i,
+    input logic [Comparators-1:0][31:0] mask_i,
+    input logic [Comparators-1:0][31:0] low_i,
+    input logic [Comparators-1:0][31:0] high_i,
 
     input logic           valid_i,
     input logic           first_i,

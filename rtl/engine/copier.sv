@@ -20,7 +20,7 @@ module copier
 );
   typedef logic [$clog2(IngressGranules)-1:0] address_t;
 
-  address_t body_q[Directions];  // Where each direction's oldest body starts
+  address_t [Directions-1:0] body_q;  // Where each direction's oldest body starts
   granules_t done_q, left;
   logic dir, finishes;
 
@@ -73,7 +73,7 @@ module copier
     end
 
     if (rst_i) begin
-      for (int i = 0; i < Directions; i++) body_q[i] <= '0;
+      body_q  <= '0;
       done_q  <= '0;
       count_q <= '0;
       count_o <= '0;

@@ -25,7 +25,7 @@ module granule_ram
   endfunction
 
   for (genvar bank = 0; bank < Banks; bank++) begin : g_bank
-    (* no_rw_check *) granule_t memory_q[Granules/Banks];
+    (* ram_style = "block", no_rw_check *) granule_t memory_q[Granules/Banks];
     logic [1:0] place;
 
     assign place = 2'(bank) - write_address_i[1:0];

@@ -57,12 +57,12 @@ module ingress
 
   // An event waits two cycles for its comparisons.
   logic [1:0] ended_q;
-  event_t ended_event_q[2];
+  event_t ended_event_q, waited_event_q;
   event_t complete;
   logic [$clog2(QueueDepth):0] queued;
 
   always_comb begin
-    complete = ended_event_q[1];
+    complete = waited_event_q;
     if (is_packet(complete.kind)) complete.detail = hits_i;
   end
 
@@ -83,9 +83,9 @@ module ingress
   assign busy_o = ended_q != '0 || queued != '0;
 
   always_ff @(posedge clk_i) begin
-    if (ended_q[0]) ended_event_q[1] <= ended_event_q[0];
+    if (ended_q[0]) waited_event_q <= ended_event_q;
     if (beat_valid_i && beat_i.last) begin
-      ended_event_q[0] <= '{
+      ended_event_q <= '{
           time_ns: beat_i.time_ns,
           kind: beat_i.kind,
           dir: Dir,

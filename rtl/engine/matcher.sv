@@ -31,15 +31,15 @@ module matcher
     output logic   [MaxEvents-1:0] matches_o
 );
   logic [31:0] comparators_used, gates_used, terms_used;
-  match_comparator_place_t place[Comparators];
-  logic [31:0] mask[Comparators], low[Comparators], high[Comparators];
-  logic [MaxComparators-1:0] gate_comparators_set[Gates], gate_comparators_clear[Gates];
-  logic [MaxComparators-1:0] term_comparators_set[Terms], term_comparators_clear[Terms];
-  event_flags_t gate_flags_set[Gates], gate_flags_clear[Gates];
-  event_flags_t term_flags_set[Terms], term_flags_clear[Terms];
-  logic [MaxGates-1:0] term_gates_set[Terms], term_gates_clear[Terms];
-  logic [MaxTerms-1:0] event_terms[Events];
-  logic [MatchableKinds-1:0] event_kinds[Events];
+  match_comparator_place_t [Comparators-1:0] place;
+  logic [Comparators-1:0][31:0] mask, low, high;
+  logic [Gates-1:0][MaxComparators-1:0] gate_comparators_set, gate_comparators_clear;
+  logic [Terms-1:0][MaxComparators-1:0] term_comparators_set, term_comparators_clear;
+  event_flags_t [Gates-1:0] gate_flags_set, gate_flags_clear;
+  event_flags_t [Terms-1:0] term_flags_set, term_flags_clear;
+  logic [Terms-1:0][MaxGates-1:0] term_gates_set, term_gates_clear;
+  logic [Events-1:0][MaxTerms-1:0] event_terms;
+  logic [Events-1:0][MatchableKinds-1:0] event_kinds;
 
   match_registers #(
       .Comparators(Comparators),

@@ -44,8 +44,7 @@ module recorder
   stop_reason_e end_reason, stop_reason;
   logic [47:0] window_bytes, post_trigger_bytes;
   logic [63:0] packet_limit, recorded, dropped, lost;
-  logic [63:0] data_packets[Directions], link_packets[Directions];
-  logic [63:0] bytes[Directions], errors[Directions];
+  logic [Directions-1:0][63:0] data_packets, link_packets, bytes, errors;
   time_t trigger_ns;
   position_t trigger_position;
 

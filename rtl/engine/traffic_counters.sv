@@ -11,10 +11,10 @@ module traffic_counters
     input length_t length_i,
     input errors_t errors_i,
 
-    output logic [63:0] data_packets_o[Directions],
-    output logic [63:0] link_packets_o[Directions],
-    output logic [63:0] bytes_o       [Directions],
-    output logic [63:0] errors_o      [Directions]
+    output logic [Directions-1:0][63:0] data_packets_o,
+    output logic [Directions-1:0][63:0] link_packets_o,
+    output logic [Directions-1:0][63:0] bytes_o,
+    output logic [Directions-1:0][63:0] errors_o
 );
   for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
     logic [63:0] data_packets_q, link_packets_q, bytes_q, errors_q;

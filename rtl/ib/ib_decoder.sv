@@ -1,4 +1,4 @@
-// 8b/10b decoder for a word of one lane. After a gap in the signal, the first code sets the
+// 8b/10b decoder for a word of one lane. After a gap or a restart, the first code sets the
 // running disparity.
 module ib_decoder
   import ib_line_pkg::*, ib_pkg::*;
@@ -7,6 +7,7 @@ module ib_decoder
     input logic step_i,
 
     input  lane_word_t word_i,
+    input  logic       restart_i,  // word_i does not follow the last word
     output symbols_t   symbols_o,
     output logic       bad_word_o
 );
@@ -16,7 +17,7 @@ module ib_decoder
     if (step_i) begin
       logic positive, known, bad;
       positive = positive_q;
-      known = known_q;
+      known = known_q && !restart_i;
       bad = 1'b0;
       for (int i = 0; i < Symbols; i++) begin
         code_t code;

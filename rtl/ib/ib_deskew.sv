@@ -17,6 +17,7 @@ module ib_deskew
     input each_lane_t   fresh_i,
 
     output lane_word_t word_o[Lanes],
+    output logic       shifted_o,   // The delays changed, so word_o does not follow the last
     output logic       up_o,
     output logic       wide_o,
     output logic       solo_last_o  // The one lane of a 1X link is lane 3, not lane 0
@@ -31,14 +32,15 @@ module ib_deskew
   age_t [Lanes-1:0] quiet_q, age_q;
   delays_t delays_q;
   each_lane_t marked_q, signal_q, locked_q, fresh_q;
-  code_t [4*Symbols-1:0] codes_q[Lanes];
-  logic [4*Symbols-1:0] present_q[Lanes];
 
   function automatic age_t older(input age_t age);
     return 32'(age) >= Old - Symbols ? age_t'(Old) : age + age_t'(Symbols);
   endfunction
 
   for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
+    code_t [4*Symbols-1:0] codes_q;
+    logic [4*Symbols-1:0] present_q;
+
     always_ff @(posedge clk_i) begin
       if (step_i) begin
         age_t quiet, age;
@@ -61,10 +63,10 @@ module ib_deskew
         age_q[lane] <= age;
         marked_q[lane] <= marked;
 
-        word_o[lane].codes <= codes_q[lane][2*Symbols-32'(delays_q[lane])+:Symbols];
-        word_o[lane].present <= present_q[lane][2*Symbols-32'(delays_q[lane])+:Symbols];
-        codes_q[lane] <= {word_i[lane].codes, codes_q[lane][4*Symbols-1:Symbols]};
-        present_q[lane] <= {word_i[lane].present, present_q[lane][4*Symbols-1:Symbols]};
+        word_o[lane].codes <= codes_q[2*Symbols-32'(delays_q[lane])+:Symbols];
+        word_o[lane].present <= present_q[2*Symbols-32'(delays_q[lane])+:Symbols];
+        codes_q <= {word_i[lane].codes, codes_q[4*Symbols-1:Symbols]};
+        present_q <= {word_i[lane].present, present_q[4*Symbols-1:Symbols]};
       end
     end
   end
@@ -77,7 +79,7 @@ module ib_deskew
   } state_e;
 
   state_e state_q;
-  delays_t candidate_q;
+  delays_t candidate_q, applied_q;
   logic [1:0] lingering_q;
   logic solo;
 
@@ -126,6 +128,8 @@ module ib_deskew
       else if (lingering_q != '0) lingering_q <= lingering_q - 1'b1;
       if (state_q == Narrow) lingering_q <= 2'd1;
 
+      shifted_o <= delays_q != applied_q;
+      applied_q <= delays_q;
       signal_q <= signal_i;
       locked_q <= locked_i;
       fresh_q  <= fresh_i;

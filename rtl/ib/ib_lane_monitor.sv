@@ -81,7 +81,8 @@ module ib_lane_monitor
         end
       end
       // A new signal may be another cable.
-      trained_inverted = word_q.present != '0 && (seen.inverted || (trained_inverted_q && !seen.upright));
+      trained_inverted = seen.inverted ||
+          (trained_inverted_q && !seen.upright && (signal_o || word_q.present == '0));
 
       word_o.codes <= (force_polarity_i ? forced_inverted_i : trained_inverted) ? ~word_q.codes : word_q.codes;
       word_o.present <= present;
@@ -100,6 +101,9 @@ module ib_lane_monitor
     end
     if (rst_i) begin
       locked_o <= 1'b0;
+      says_first_o <= 1'b0;
+      says_last_o <= 1'b0;
+      word_q <= '0;
       trained_inverted_q <= 1'b0;
     end
   end

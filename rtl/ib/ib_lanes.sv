@@ -24,7 +24,7 @@ module ib_lanes
   /* verilator lint_off UNUSEDSIGNAL */
   each_lane_t says_first, says_last;
   /* verilator lint_on UNUSEDSIGNAL */
-  logic up, wide, solo_last;
+  logic shifted, up, wide, solo_last;
 
   for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
     lane_word_t aligned;
@@ -63,6 +63,7 @@ module ib_lanes
         .clk_i,
         .step_i,
         .word_i    (deskewed[lane]),
+        .restart_i (shifted),
         .symbols_o (decoded[lane]),
         .bad_word_o(bad_word)
     );
@@ -78,6 +79,7 @@ module ib_lanes
       .locked_i   (locked),
       .fresh_i    (fresh),
       .word_o     (deskewed),
+      .shifted_o  (shifted),
       .up_o       (up),
       .wide_o     (wide),
       .solo_last_o(solo_last)

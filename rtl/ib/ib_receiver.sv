@@ -22,7 +22,7 @@ module ib_receiver
     output layout_t layout_o,
     output logic    busy_o
 );
-  logic step, stepped_q, overrun, up, is_wide, reversed;
+  logic step, overrun, up, is_wide, reversed;
   lane_word_t crossed[Lanes];
   rate_e rate;
   logic [15:0] lead;
@@ -62,7 +62,6 @@ module ib_receiver
   );
 
   always_ff @(posedge clk_i) begin
-    stepped_q <= step;
     state_o <= '{reserved: '0, overrun: overrun, reversed: up && reversed,
                  inverted: up ? inverted_lanes : '0, rate: rate, wide: up && is_wide, up: up};
   end
@@ -85,7 +84,6 @@ module ib_receiver
   ib_word_queue u_queue (
       .clk_i,
       .rst_i  (!recording_i),
-      .step_i (stepped_q),
       .valid_i(framed_valid),
       .word_i (framed),
       .valid_o(queued_valid),

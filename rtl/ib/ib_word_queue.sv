@@ -2,14 +2,14 @@
 // gearbox can take them.
 //
 // When the buffer is full, the open event is discarded, and events are counted until half of it is
-// free. A gap event with the counts then takes the place of a word.
+// free. Then comes a gap event with the counts. It has the time at which the loss began, so that a
+// stop in the meantime cannot overtake it.
 module ib_word_queue
   import hw_pkg::*, engine_pkg::*, ib_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
 
-    input logic    step_i,  // A word time has passed, whether or not it held anything
     input logic    valid_i,
     input framed_t word_i,
 
@@ -64,19 +64,17 @@ module ib_word_queue
 
   always_ff @(posedge clk_i) begin
     push_q <= 1'b0;
-    if (valid_i || (losing_q && step_i)) pushed_q <= word_i;
+    if (valid_i && !losing_q) pushed_q <= word_i;
     if (rst_i) begin
       open_q   <= 1'b0;
       losing_q <= 1'b0;
     end else if (losing_q) begin
-      if (step_i) begin
-        loss_q <= count_word(loss_q);
-        if (32'(level) < Depth / 2) begin
-          push_q <= 1'b1;
-          pushed_q.slots <= gap_slots(1'b0);
-          pushed_q.data[0] <= count_word(loss_q);
-          losing_q <= 1'b0;
-        end
+      loss_q <= count_word(loss_q);
+      if (32'(level) < Depth / 2) begin
+        push_q <= 1'b1;
+        pushed_q.slots <= gap_slots(1'b0);
+        pushed_q.data[0] <= count_word(loss_q);
+        losing_q <= 1'b0;
       end
     end else if (valid_i && 32'(level) >= Depth - Headroom) begin
       push_q <= open_q;

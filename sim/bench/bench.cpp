@@ -97,6 +97,7 @@ class Bench::Board {
   // Returns earlier if something pauses the simulation.
   void run_for(Femtoseconds time) {
     kernel.select();
+    model.select();
     sc_core::sc_start(sc_core::sc_time::from_value(time));
     if (failure) std::rethrow_exception(std::exchange(failure, nullptr));
     if (model.assertion_failed()) throw IoError("an assertion in the RTL failed");

@@ -56,6 +56,7 @@ EngineModel::EngineModel(std::uint64_t seed, const std::string& waves) : waves_p
 }
 
 EngineModel::~EngineModel() {
+  select();
   if (!waves_) return;
   waves_->close();
   std::remove(partial(waves_path_).c_str());

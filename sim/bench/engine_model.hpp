@@ -21,6 +21,8 @@ class EngineModel {
   EngineModel& operator=(const EngineModel&) = delete;
   ~EngineModel();
 
+  // Verilator has one current context. Call this before using a model that is not the only one.
+  void select() { Verilated::threadContextp(&context_); }
   VBusEngine& pins() { return *top_; }
   void drive(Clock link, const LaneWord& word);
 

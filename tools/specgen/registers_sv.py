@@ -9,16 +9,19 @@ LOCKED = ("setting", "table")
 
 
 def _type(register: Register) -> str:
-    return f"{register.struct.name}_t" if register.struct else sv.logic(register.bits)
+    """Arrays are packed, because Verilator copies an unpacked port on every clock."""
+    shape = f" [{camel(register.count_name)}-1:0]" if register.count_name else ""
+    if register.struct:
+        return f"{register.struct.name}_t{shape}"
+    return f"logic{shape}[{register.bits - 1}:0]" if shape else sv.logic(register.bits)
 
 
 def _ports(register: Register) -> list[str]:
-    shape = f" [{camel(register.count_name)}]" if register.count_name else ""
     ports = []
     if register.access in ("status", "flags"):
-        ports.append(f"input  {_type(register)} {register.name}_i{shape}")
+        ports.append(f"input  {_type(register)} {register.name}_i")
     if register.access in (*STORED, "command"):
-        ports.append(f"output {_type(register)} {register.name}_o{shape}")
+        ports.append(f"output {_type(register)} {register.name}_o")
     if register.access == "flags":
         ports.append(f"output {_type(register)} {register.name}_clear_o")
     return ports
@@ -73,12 +76,7 @@ def _read(block: Block, register: Register) -> list[str]:
 
 
 def _reset(register: Register) -> list[str]:
-    if register.access not in ("setting", "live"):
-        return []
-    if register.count_name:
-        loop = f"for (int i = 0; i < {camel(register.count_name)}; i++)"
-        return [f"{loop} {register.name}_o[i] <= '0;"]
-    return [f"{register.name}_o <= '0;"]
+    return [f"{register.name}_o <= '0;"] if register.access in ("setting", "live") else []
 
 
 def _pulse(register: Register) -> list[str]:

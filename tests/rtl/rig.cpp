@@ -1,0 +1,55 @@
+#include "rtl/rig.hpp"
+
+#include <cstdlib>
+
+namespace ibscope::testing {
+
+Rig::Rig(std::uint64_t seed) {
+  board.seed = seed;
+  if (const char* const waves = std::getenv("IBSCOPE_WAVES")) board.waves = waves;
+}
+
+Rig::~Rig() {
+  if (bench) bench->save_waves();
+}
+
+void Rig::open(std::unique_ptr<sim::Stimulus> stimulus) {
+  board.speed = link.speed;
+  device.reset();
+  bench.reset();
+  bench = std::make_shared<sim::Bench>(board, std::move(stimulus));
+  device = device::open_engine(bench, "sim");
+}
+
+void Rig::open(const Packets& packets) {
+  open(sim::transmit_packets(link, board.seed, [packets] { return std::make_unique<sim::PacketList>(packets); }));
+}
+
+Capture Rig::run() {
+  device->configure(settings);
+  device->arm();
+  return drain(*device);
+}
+
+Capture Rig::record(const Packets& packets) {
+  open(packets);
+  return run();
+}
+
+Capture Rig::record(const std::vector<trace::LaneRow>& rows) {
+  open(sim::transmit_lanes(link.speed, [rows]() -> sim::LaneSource {
+    return [rows, next = std::size_t{0}]() mutable {
+      return next < rows.size() ? std::optional(rows[next++]) : std::nullopt;
+    };
+  }));
+  return run();
+}
+
+void Rig::trigger_on(const std::string& expression) {
+  settings.trigger = trigger::Expression::parse(expression);
+  settings.mode = hw::Mode::kEvent;
+}
+
+void Rig::drop(const std::string& expression) { settings.drop = trigger::Expression::parse(expression); }
+
+}  // namespace ibscope::testing

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+
+#include "bench/bench.hpp"
+#include "ibscope/device/registers.hpp"
+#include "support/records.hpp"
+
+namespace ibscope::testing {
+
+// The Verilated engine behind the real host library. Set the members, then record.
+struct Rig {
+  explicit Rig(std::uint64_t seed = 1);
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+  ~Rig();
+
+  void open(std::unique_ptr<sim::Stimulus> stimulus);
+  void open(const Packets& packets);
+  Capture run();
+  Capture record(const Packets& packets);
+  Capture record(const std::vector<trace::LaneRow>& rows);
+  // Also sets event mode.
+  void trigger_on(const std::string& expression);
+  void drop(const std::string& expression);
+  [[nodiscard]] device::Block block(std::uint32_t type) const { return {*bench, type, 1}; }
+
+  sim::LinkOptions link;
+  sim::BenchOptions board;
+  device::Settings settings;
+  std::shared_ptr<sim::Bench> bench;
+  std::unique_ptr<device::Device> device;
+};
+
+inline constexpr std::array kRates{hw::Rate::kSdr, hw::Rate::kDdr, hw::Rate::kQdr};
+
+}  // namespace ibscope::testing

@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# What the scripts in tools/ share. Source it; it moves to the top of the checkout.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_packages=(build-essential cmake ninja-build pkg-config python3 verilator libsystemc-dev
+  zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
+test_packages=(ccache libgtest-dev libgmock-dev libibmad-dev python3-pytest tshark gtkwave
+  clang-format clang-tidy shellcheck mypy python3-venv)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+die() {
+  echo "$0: $*" >&2
+  exit 3
+}
+
+# Installs those of the Debian packages that are missing.
+need_packages() {
+  local missing=() package as_root=()
+  command -v dpkg-query >/dev/null || {
+    echo "$0: this is not Debian; it needs the equivalents of: $*" >&2
+    return
+  }
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "Installing ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_test_packages() { need_packages "${build_packages[@]}" "${test_packages[@]}"; }
+
+# Builds only the program, and leaves a build folder's other settings as they are.
+build_program() {
+  need_packages "${build_packages[@]}"
+  say "Building"
+  [[ -f build/CMakeCache.txt ]] || cmake --preset program >/dev/null
+  cmake --build build --target ibscope_cli --parallel "$(nproc)" >&2
+}
+
+# Builds targets of the preset that has the tests and benchmarks.
+build_for_tests() {
+  need_test_packages
+  say "Building"
+  cmake --preset default >/dev/null
+  cmake --build build --target "$@" --parallel "$(nproc)" >&2
+}
+
+# Debian 12's Yosys reads too little SystemVerilog, so this one comes from conda-forge.
+need_yosys() {
+  yosys=$cache/conda/bin/yosys
+  [[ -x $yosys ]] && return
+  command -v micromamba >/dev/null ||
+    die "this needs micromamba to fetch Yosys; see https://mamba.readthedocs.io for how to install it"
+  say "Installing Yosys in $cache/conda"
+  micromamba create -y -q -p "$cache/conda" -c conda-forge 'yosys>=0.69' >&2
+}
+
+# Debian 12 has no ruff, so it comes from its makers' Python package.
+need_ruff() {
+  ruff=$cache/venv/bin/ruff
+  [[ -x $ruff ]] && return
+  say "Installing ruff in $cache/venv"
+  python3 -m venv "$cache/venv"
+  "$cache/venv/bin/pip" install -q 'ruff==0.6.9'
+}
+
+# Generates into the folder, and sets `rtl` to all the design's files, packages first.
+list_rtl() {
+  (cd tools && python3 -B -m specgen ../spec "../$1")
+  mapfile -t rtl < <(sed 's|^|rtl/|' rtl/sources.f)
+  rtl=("$1"/rtl/*_pkg.sv "${rtl[@]}" "$1"/rtl/*_registers.sv)
+}
