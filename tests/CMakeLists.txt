@@ -26,12 +26,17 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 ibscope_test_code(test_support)
 
-ibscope_test(host_test host/*.cpp host/*.c sim/*.cpp)
+ibscope_test(host_test host/*.cpp host/*.c)
 target_link_libraries(host_test PRIVATE ZLIB::ZLIB ${IBMAD})
 
 if(IBSCOPE_SIM)
   ibscope_test(rtl_test rtl/*.cpp conformance/*.cpp)
   target_link_libraries(rtl_test PRIVATE ibscope_bench)
+
+  add_executable(sim_bench bench/sim_bench.cpp)
+  target_link_libraries(sim_bench PRIVATE ibscope_bench)
+  set_target_properties(sim_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  ibscope_warnings(sim_bench)
 endif()
 
 add_subdirectory(cli)

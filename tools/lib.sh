@@ -7,8 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(build-essential cmake ninja-build pkg-config python3 verilator libsystemc-dev
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
 test_packages=(ccache libgtest-dev libgmock-dev libibmad-dev python3-pytest tshark gtkwave
-  clang-format clang-tidy shellcheck mypy python3-venv)
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope
+  clang-format clang-tidy shellcheck mypy flake8)
+conda=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope/conda
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
@@ -57,23 +57,21 @@ build_for_tests() {
   cmake --build build --target "$@" --parallel "$(nproc)" >&2
 }
 
-# Debian 12's Yosys reads too little SystemVerilog, so this one comes from conda-forge.
-need_yosys() {
-  yosys=$cache/conda/bin/yosys
-  [[ -x $yosys ]] && return
-  command -v micromamba >/dev/null ||
-    die "this needs micromamba to fetch Yosys; see https://mamba.readthedocs.io for how to install it"
-  say "Installing Yosys in $cache/conda"
-  micromamba create -y -q -p "$cache/conda" -c conda-forge 'yosys>=0.69' >&2
+# Installs a program from conda-forge, unless it is there. False if that needs micromamba.
+from_conda() {
+  local action=create
+  [[ -x $conda/bin/$1 ]] && return
+  command -v micromamba >/dev/null || return 1
+  say "Installing $1 in $conda"
+  [[ -d $conda/conda-meta ]] && action=install
+  micromamba $action -y -q -p "$conda" -c conda-forge "$1$2" >&2 || die "could not install $1"
 }
 
-# Debian 12 has no ruff, so it comes from its makers' Python package.
-need_ruff() {
-  ruff=$cache/venv/bin/ruff
-  [[ -x $ruff ]] && return
-  say "Installing ruff in $cache/venv"
-  python3 -m venv "$cache/venv"
-  "$cache/venv/bin/pip" install -q 'ruff==0.6.9'
+# Debian 12's Yosys reads too little SystemVerilog.
+need_yosys() {
+  from_conda yosys '>=0.69' ||
+    die "this needs micromamba to fetch Yosys; see https://mamba.readthedocs.io for how to get it"
+  yosys=$conda/bin/yosys
 }
 
 # Generates into the folder, and sets `rtl` to all the design's files, packages first.

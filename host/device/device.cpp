@@ -20,7 +20,8 @@ void validate(const Settings& settings) {
     throw InputError("event mode needs a trigger; manual mode waits for the button alone");
   }
   if (settings.mode == hw::Mode::kManual && settings.trigger) {
-    throw InputError("manual mode takes no trigger; event mode takes both a trigger and the button");
+    throw InputError(
+        "manual mode takes no trigger; event mode takes both a trigger and the button");
   }
 }
 

@@ -46,7 +46,8 @@ class EngineDevice final : public Device {
     pre_trigger_ = window_ - post_trigger_bytes(settings);
 
     load_tables(match_, tables, info_.capacity);
-    recorder_.write(hw::recorder::kOptions, hw::RecorderOptions{settings.mode, settings.codes}.pack());
+    recorder_.write(hw::recorder::kOptions,
+                    hw::RecorderOptions{settings.mode, settings.codes}.pack());
     recorder_.write(hw::recorder::kWindowBytes, window_);
     recorder_.write(hw::recorder::kPostTriggerBytes, window_ - pre_trigger_);
     recorder_.write(hw::recorder::kPacketLimit, settings.packet_limit);
@@ -67,7 +68,8 @@ class EngineDevice final : public Device {
   void arm() override {
     if (ring_.empty()) configure({});
     cancel();
-    dma_.write(hw::dma::kLimit, overwrites_ ? std::numeric_limits<std::uint64_t>::max() : ring_.size());
+    dma_.write(hw::dma::kLimit,
+               overwrites_ ? std::numeric_limits<std::uint64_t>::max() : ring_.size());
     command({.arm = true});
     reader_ = RingReader(ring_, transport_->epoch_ns());
     committed_ = 0;
@@ -115,7 +117,9 @@ class EngineDevice final : public Device {
   }
 
  private:
-  void command(hw::RecorderCommand bits) const { recorder_.write(hw::recorder::kCommand, bits.pack()); }
+  void command(hw::RecorderCommand bits) const {
+    recorder_.write(hw::recorder::kCommand, bits.pack());
+  }
 
   [[nodiscard]] hw::RecorderStatus run_status() const {
     const std::uint32_t bits = recorder_.read32(hw::recorder::kStatus);
@@ -130,7 +134,8 @@ class EngineDevice final : public Device {
 
   void wait_until_idle() const {
     for (int waits = 0; run_status().state != RunState::kIdle; ++waits) {
-      if (waits == kMostWaitsToCancel) throw IoError("the device does not finish its bus transfers");
+      if (waits == kMostWaitsToCancel)
+        throw IoError("the device does not finish its bus transfers");
       wait_for_interrupt();
     }
   }
@@ -152,7 +157,8 @@ class EngineDevice final : public Device {
     } else if (idle_ && run.stop_reason < StopReason::kAborted) {
       committed_ = dma_.read(hw::dma::kCommitted);
       const std::uint64_t last = committed_ - record_bytes(0, false);
-      const std::uint64_t from = run.triggered ? recorder_.read(hw::recorder::kTriggerPosition) : last;
+      const std::uint64_t from =
+          run.triggered ? recorder_.read(hw::recorder::kTriggerPosition) : last;
       reader_.seek_oldest(from - std::min(from, run.triggered ? pre_trigger_ : window_), last);
     }
   }

@@ -6,7 +6,8 @@
 
 namespace ibscope::device {
 
-Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version) : transport_(transport) {
+Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version)
+    : transport_(transport) {
   constexpr std::uint32_t kAddressSpace = 1 << 16;
   if (const std::uint32_t magic = read32(hw::identity::kMagic); magic != hw::kMagic) {
     throw IoError(fmt::format("the device is no BusEngine: it answers {:#010x}", magic));
@@ -16,8 +17,8 @@ Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version) : 
     if (header.block_type == type && header.version >= version) return;
     const std::uint32_t next = transport_.read(base_ + 4);
     if (next <= base_ || next >= kAddressSpace || next % 4 != 0) {
-      throw IoError(fmt::format("the BusEngine has no register block of type {} and version {} or later",
-                                type, version));
+      throw IoError(fmt::format(
+          "the BusEngine has no register block of type {} and version {} or later", type, version));
     }
     base_ = next;
   }
@@ -30,7 +31,8 @@ std::uint64_t Block::read(hw::Register reg) const {
 
 void Block::write(hw::Register reg, std::uint64_t value) const {
   transport_.write(base_ + reg.offset, static_cast<std::uint32_t>(value));
-  if (reg.bytes == 8) transport_.write(base_ + reg.offset + 4, static_cast<std::uint32_t>(value >> 32));
+  if (reg.bytes == 8)
+    transport_.write(base_ + reg.offset + 4, static_cast<std::uint32_t>(value >> 32));
 }
 
 }  // namespace ibscope::device

@@ -88,8 +88,8 @@ bool Reader::Container::read_erf(Bytes captured, Record& record) const {
     record.original_length =
         std::min(record.original_length, protocol::info(protocol::Header::kLink).bytes);
   }
-  record.bytes =
-      captured.subspan(start, std::min<std::size_t>(record.original_length, captured.size() - start));
+  record.bytes = captured.subspan(
+      start, std::min<std::size_t>(record.original_length, captured.size() - start));
   if (const auto stamp = load_little<std::uint64_t>(captured.data()); stamp != 0) {
     record.time_ns = erf::to_ns(stamp);
   }

@@ -23,7 +23,8 @@ class Erf : public Reader::Container {
         file_.fail(fmt::format("an ERF record claims {} bytes, less than its header", length));
       }
       const Bytes record = take(length, "an ERF record");
-      if (type_of(record) != erf::kPadding && read_frame(kLinkTypeErf, record, 0, entry)) return true;
+      if (type_of(record) != erf::kPadding && read_frame(kLinkTypeErf, record, 0, entry))
+        return true;
     }
     return false;
   }

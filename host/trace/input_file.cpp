@@ -19,7 +19,9 @@ constexpr std::size_t kBufferBytes = 1 << 18;
 }  // namespace
 
 InputFile::InputFile(const std::string& path)
-    : name_(path == "-" ? "stdin" : printable(path)), file_(nullptr, gzclose), buffer_(kBufferBytes) {
+    : name_(path == "-" ? "stdin" : printable(path)),
+      file_(nullptr, gzclose),
+      buffer_(kBufferBytes) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw InputError(fmt::format("{}: {}", name_, std::strerror(errno)));
   file_.reset(gzdopen(descriptor, "rb"));
@@ -50,7 +52,8 @@ void InputFile::fill(std::size_t count) {
     gzerror(file_.get(), &code);
     if (code == Z_ERRNO) throw IoError(describe(std::strerror(errno)));
     if (code != Z_OK) {
-      gzip_fault_ = code == Z_BUF_ERROR ? "the gzip stream is cut off" : "the gzip stream is corrupt";
+      gzip_fault_ =
+          code == Z_BUF_ERROR ? "the gzip stream is cut off" : "the gzip stream is corrupt";
     }
   }
 }

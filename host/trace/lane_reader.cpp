@@ -44,8 +44,9 @@ LaneReader::LaneReader(InputFile file) : file_(std::move(file)) {
   }
   first_ = read_row(true);
   if (!first_) {
-    throw InputError(fmt::format(
-        "{}: not pcap, pcapng or ERF, and no line has the eight columns of a lane file", file_.name()));
+    throw InputError(
+        fmt::format("{}: not pcap, pcapng or ERF, and no line has the eight columns of a lane file",
+                    file_.name()));
   }
 }
 
@@ -60,7 +61,8 @@ bool LaneReader::read_line() {
     const Bytes unit = file_.need(unit_bytes_, "a character");
     unsigned point = unit[0];
     if (unit_bytes_ == 2) {
-      point = big_endian_ ? load_big<std::uint16_t>(unit.data()) : load_little<std::uint16_t>(unit.data());
+      point = big_endian_ ? load_big<std::uint16_t>(unit.data())
+                          : load_little<std::uint16_t>(unit.data());
     }
     file_.skip(unit_bytes_);
     const bool ends_crlf = point == '\n' && after_return_;
@@ -91,7 +93,8 @@ std::optional<LaneRow> LaneReader::read_row(bool first) {
         for (std::size_t bit = 0; bit < kCodeBits; ++bit) code |= unsigned{cell[bit] == '1'} << bit;
         row[columns] = static_cast<std::uint16_t>(code);
       } else if (cell != "-" && cell != std::string(kCodeBits, '-')) {
-        fail(at, fmt::format("a column of a lane file is ten binary digits or '-', not {}", quoted(cell)));
+        fail(at, fmt::format("a column of a lane file is ten binary digits or '-', not {}",
+                             quoted(cell)));
       }
       at = line.find_first_not_of(kSeparators, at + cell.size());
     }

@@ -91,7 +91,8 @@ std::string OutputFile::salvage() {
 
 void OutputFile::fail(const char* action) const {
   const int cause = errno;
-  throw IoError(fmt::format("{}: cannot {} it: {}", printable(path_), action, std::strerror(cause)));
+  throw IoError(
+      fmt::format("{}: cannot {} it: {}", printable(path_), action, std::strerror(cause)));
 }
 
 void refuse_same_file(const std::string& input, const std::string& output) {

@@ -25,8 +25,10 @@ class Pcap : public Reader::Container {
     while (advance()) {
       const std::size_t captured = order_.u32(take(kRecordHeaderBytes, "a record header"), 8);
       const Bytes record = take(kRecordHeaderBytes + captured, "a record");
-      entry.record.time_ns = order_.u32(record, 0) * kNsPerSecond + order_.u32(record, 4) * tick_ns_;
-      if (read_frame(link_type_, record.subspan(kRecordHeaderBytes), order_.u32(record, 12), entry)) {
+      entry.record.time_ns =
+          order_.u32(record, 0) * kNsPerSecond + order_.u32(record, 4) * tick_ns_;
+      if (read_frame(link_type_, record.subspan(kRecordHeaderBytes), order_.u32(record, 12),
+                     entry)) {
         return true;
       }
     }

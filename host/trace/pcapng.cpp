@@ -18,7 +18,8 @@ struct Interface {
 
   [[nodiscard]] std::uint64_t to_ns(std::uint64_t ticks) const {
     if (ticks_per_second == kNsPerSecond) return offset_ns + ticks;
-    return offset_ns + static_cast<std::uint64_t>(hw::Uint128{ticks} * kNsPerSecond / ticks_per_second);
+    return offset_ns +
+           static_cast<std::uint64_t>(hw::Uint128{ticks} * kNsPerSecond / ticks_per_second);
   }
 };
 
@@ -55,7 +56,8 @@ class Pcapng : public Reader::Container {
  private:
   void start_section(Bytes start) {
     order_.big = load_big<std::uint32_t>(&start[8]) == pcapng::kByteOrderMagic;
-    if (order_.u32(start, 8) != pcapng::kByteOrderMagic) file_.fail("a section has no byte order mark");
+    if (order_.u32(start, 8) != pcapng::kByteOrderMagic)
+      file_.fail("a section has no byte order mark");
     interfaces_.clear();
     note_.reset();
     ours_ = false;
@@ -167,14 +169,16 @@ class Pcapng : public Reader::Container {
 
   bool read_local(Bytes body, Record& record) {
     // Other programs may use the same block type.
-    if (body.size() < local::kPrefixBytes || load_little<std::uint32_t>(body.data()) != local::kMagic) {
+    if (body.size() < local::kPrefixBytes ||
+        load_little<std::uint32_t>(body.data()) != local::kMagic) {
       return false;
     }
     const auto part = load_little<std::uint16_t>(&body[4]);
     const auto version = load_little<std::uint16_t>(&body[6]);
     if (part < local::kSettings || part > local::kSummary) return false;
     if (version != local::kVersion) {
-      file_.fail(fmt::format("an ibscope block has version {}; a newer ibscope can read it", version));
+      file_.fail(
+          fmt::format("an ibscope block has version {}; a newer ibscope can read it", version));
     }
     const Bytes contents = body.subspan(local::kPrefixBytes);
     if (part == local::kEvent) {
@@ -191,7 +195,8 @@ class Pcapng : public Reader::Container {
   }
 
   void read_note(Bytes contents) {
-    const auto note = load_little<local::FrameNote>(require(contents, sizeof(local::FrameNote)).data());
+    const auto note =
+        load_little<local::FrameNote>(require(contents, sizeof(local::FrameNote)).data());
     require(contents, sizeof note + 2 * std::size_t{note.codes});
     codes_.resize(note.codes);
     if (note.codes != 0) std::memcpy(codes_.data(), &contents[sizeof note], 2 * codes_.size());
@@ -223,7 +228,8 @@ class Pcapng : public Reader::Container {
 
 std::unique_ptr<Reader::Container> open_pcapng(InputFile& file, Metadata& metadata) {
   const Bytes start = file.peek(4);
-  if (start.size() < 4 || load_little<std::uint32_t>(start.data()) != pcapng::kSection) return nullptr;
+  if (start.size() < 4 || load_little<std::uint32_t>(start.data()) != pcapng::kSection)
+    return nullptr;
   return std::make_unique<Pcapng>(file, metadata);
 }
 

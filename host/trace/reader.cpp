@@ -19,7 +19,8 @@ bool looks_like_text(Bytes start) {
   const auto is_text = [utf16](std::uint8_t byte) {
     return byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\r' || (utf16 && byte == 0);
   };
-  return !start.empty() && std::ranges::all_of(start.first(std::min(start.size(), kSampleBytes)), is_text);
+  return !start.empty() &&
+         std::ranges::all_of(start.first(std::min(start.size(), kSampleBytes)), is_text);
 }
 
 Reader::Reader(InputFile file) : file_(std::move(file)) {
@@ -31,14 +32,18 @@ Reader::Reader(InputFile file) : file_(std::move(file)) {
   };
   if (opened("pcap", open_pcap(file_)) || opened("pcapng", open_pcapng(file_, metadata_))) return;
   if (looks_like_text(file_.peek(kSampleBytes))) {
-    throw InputError(file_.describe(
-        "this is text, not pcap, pcapng or ERF; a lane file goes through 'ibscope record --replay'"));
+    throw InputError(
+        file_.describe("this is text, not pcap, pcapng or ERF; a lane file goes through 'ibscope "
+                       "record --replay'"));
   }
   if (opened("erf", open_erf(file_))) return;
   const Bytes start = file_.peek(kSampleBytes);
   throw InputError(file_.describe(
-      start.size() < 16 ? fmt::format("the file is cut off: {} bytes are too few for pcap, pcapng or ERF", start.size())
-                        : fmt::format("not pcap, pcapng or ERF: it starts with {:02x}", fmt::join(start.first(8), " "))));
+      start.size() < 16
+          ? fmt::format("the file is cut off: {} bytes are too few for pcap, pcapng or ERF",
+                        start.size())
+          : fmt::format("not pcap, pcapng or ERF: it starts with {:02x}",
+                        fmt::join(start.first(8), " "))));
 }
 
 Reader::~Reader() = default;

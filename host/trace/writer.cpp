@@ -72,7 +72,8 @@ void Writer::write(const Record& record) {
 
 void Writer::write_packet(const Record& record) {
   const bool link = record.kind == Kind::kLinkPacket;
-  const bool odd_link = link && record.bytes.size() != protocol::info(protocol::Header::kLink).bytes;
+  const bool odd_link =
+      link && record.bytes.size() != protocol::info(protocol::Header::kLink).bytes;
   if (record.errors != 0 || !record.codes.empty() || odd_link) write_note(record);
 
   const std::size_t least = link ? erf::kPaddedLinkBytes : 0;
@@ -100,8 +101,10 @@ void Writer::write_packet(const Record& record) {
 
 void Writer::write_note(const Record& record) {
   const local::FrameNote note{record.errors, static_cast<std::uint32_t>(record.bytes.size()),
-                              record.original_length, static_cast<std::uint32_t>(record.codes.size())};
-  std::uint8_t* const part = local_block(local::kFrameNote, sizeof note + record.codes.size_bytes());
+                              record.original_length,
+                              static_cast<std::uint32_t>(record.codes.size())};
+  std::uint8_t* const part =
+      local_block(local::kFrameNote, sizeof note + record.codes.size_bytes());
   store_little(part, note);
   if (!record.codes.empty()) {
     std::memcpy(part + sizeof note, record.codes.data(), record.codes.size_bytes());
@@ -109,14 +112,10 @@ void Writer::write_note(const Record& record) {
 }
 
 void Writer::write_event(const Record& record) {
-  const local::Event event{record.time_ns,
-                           static_cast<std::uint8_t>(record.kind),
-                           record.dir,
-                           record.errors,
-                           record.trigger,
-                           record.link_state.pack(),
-                           record.gap.packets,
-                           record.gap.others};
+  const local::Event event{record.time_ns,     static_cast<std::uint8_t>(record.kind),
+                           record.dir,         record.errors,
+                           record.trigger,     record.link_state.pack(),
+                           record.gap.packets, record.gap.others};
   store_little(local_block(local::kEvent, sizeof event), event);
 }
 

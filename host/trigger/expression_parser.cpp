@@ -16,8 +16,9 @@ using protocol::Source;
 
 constexpr int kMaxDepth = 100;
 constexpr std::uint32_t kMaxSliceEnd = hw::kMaxPacketBytes;
-constexpr std::uint8_t kLineErrors =
-    error_bit(hw::Error::kCode) | error_bit(hw::Error::kDisparity) | error_bit(hw::Error::kDelimiter);
+constexpr std::uint8_t kLineErrors = error_bit(hw::Error::kCode) |
+                                     error_bit(hw::Error::kDisparity) |
+                                     error_bit(hw::Error::kDelimiter);
 
 // What is not a packet matches only an expression that names it.
 protocol::Kinds kinds_named_by(const protocol::Operand& operand) {
@@ -117,8 +118,8 @@ class Parser {
     tokens_.take();
     const Value bound = ordinal(left);
     // A strict bound is the outside of the other side, which needs no value beyond the field's.
-    const Range side = below != strict ? Range{0, bound}
-                                       : Range{bound, protocol::ones(left.field.operand.bits)};
+    const Range side =
+        below != strict ? Range{0, bound} : Range{bound, protocol::ones(left.field.operand.bits)};
     return left.within({side}, strict);
   }
 
@@ -166,7 +167,8 @@ class Parser {
     }
     const Token& first = tokens_.peek();
     std::string text;
-    while (tokens_.peek().type == Token::Type::kWord || tokens_.at({"-"})) text += tokens_.take().text;
+    while (tokens_.peek().type == Token::Type::kWord || tokens_.at({"-"}))
+      text += tokens_.take().text;
     tokens_.expect("]");
     const std::size_t mark = text.find_first_of(":-");
     if (text.starts_with('-') || mark == text.size() - 1) {
@@ -230,8 +232,9 @@ class Parser {
   }
 
   Literal literal(const Comparand& left) {
-    const Token& token =
-        tokens_.peek().type == Token::Type::kString ? tokens_.take() : tokens_.expect_word("a value");
+    const Token& token = tokens_.peek().type == Token::Type::kString
+                             ? tokens_.take()
+                             : tokens_.expect_word("a value");
     Literal result;
     try {
       result = parse_literal(token.text, left.field.format, left.field.operand.bits);

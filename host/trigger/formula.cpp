@@ -63,11 +63,10 @@ std::vector<Piece> pieces_of(const protocol::Operand& operand) {
   for (std::uint32_t bit = operand.bit; bit < end;) {
     const std::uint32_t word = bit / 32;
     const std::uint32_t stop = std::min(end, 32 * (word + 1));
-    const hw::MatchComparatorPlace place{
-        .word = static_cast<std::uint16_t>(word),
-        .anchor = static_cast<std::uint8_t>(operand.header),
-        .last_byte = static_cast<std::uint8_t>((stop - 1) / 8 % 4),
-        .in_payload = protocol::in_payload(operand.header)};
+    const hw::MatchComparatorPlace place{.word = static_cast<std::uint16_t>(word),
+                                         .anchor = static_cast<std::uint8_t>(operand.header),
+                                         .last_byte = static_cast<std::uint8_t>((stop - 1) / 8 % 4),
+                                         .in_payload = protocol::in_payload(operand.header)};
     pieces.push_back({place, 32 * (word + 1) - stop, end - stop, stop - bit});
     bit = stop;
   }
@@ -148,7 +147,8 @@ class Lowering {
     if (rest.low != 0) parts.push_back(starting_with(low++, {rest.low, rest_ones}));
     if (rest.high != rest_ones) parts.push_back(starting_with(high--, {0, rest.high}));
     if (low <= high) {
-      parts.push_back(combine(Type::kAnd, {compare(piece, mask, low, high), present(pieces.back())}));
+      parts.push_back(
+          combine(Type::kAnd, {compare(piece, mask, low, high), present(pieces.back())}));
     }
     return combine(Type::kOr, std::move(parts));
   }
@@ -160,13 +160,15 @@ class Lowering {
     Comparator comparator{piece.place, piece.of(mask) << piece.word_shift, low << piece.word_shift,
                           high << piece.word_shift};
     comparator.place.outside = outside;
-    if (comparator.low == 0 && comparator.high >= comparator.mask) comparator.mask = comparator.high = 0;
+    if (comparator.low == 0 && comparator.high >= comparator.mask)
+      comparator.mask = comparator.high = 0;
     const auto found = std::ranges::find(comparators_, comparator);
     const auto index = static_cast<std::uint32_t>(found - comparators_.begin());
     if (found == comparators_.end()) comparators_.push_back(comparator);
     if (comparators_.size() > kMostComparatorsCounted) {
-      throw InputError(fmt::format("this needs more than {} comparators; no device has more than {}",
-                                   kMostComparatorsCounted, hw::match::kMaxComparators));
+      throw InputError(
+          fmt::format("this needs more than {} comparators; no device has more than {}",
+                      kMostComparatorsCounted, hw::match::kMaxComparators));
     }
     return {Type::kComparator, index};
   }

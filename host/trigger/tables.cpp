@@ -117,7 +117,8 @@ void fill_logic(MatchTables& tables, const Attempt& fitting) {
 
 void require(std::size_t needed, std::size_t available, std::string_view what) {
   if (needed > available) {
-    throw InputError(fmt::format("this needs {} {}, and the device has {}", needed, what, available));
+    throw InputError(
+        fmt::format("this needs {} {}, and the device has {}", needed, what, available));
   }
 }
 
@@ -128,8 +129,10 @@ MatchTables compile(std::span<const Expression* const> events, const Capacity& c
   MatchTables tables;
   std::vector<Formula> formulas;
   for (const Expression* const event : events) {
-    formulas.push_back(event != nullptr ? lower(event->root, tables.comparators) : Formula{Type::kOr});
-    tables.events.push_back({0, event != nullptr ? event->kinds & ((1U << hw::kMatchableKinds) - 1) : 0});
+    formulas.push_back(event != nullptr ? lower(event->root, tables.comparators)
+                                        : Formula{Type::kOr});
+    tables.events.push_back(
+        {0, event != nullptr ? event->kinds & ((1U << hw::kMatchableKinds) - 1) : 0});
   }
   require(tables.comparators.size(), capacity.comparators, "comparators");
 
@@ -144,9 +147,9 @@ MatchTables compile(std::span<const Expression* const> events, const Capacity& c
     }
     if (!smallest || size(*tried) < size(*smallest)) smallest = std::move(tried);
   }
-  const std::string needed =
-      smallest ? fmt::format("{} terms and {} gates", smallest->terms.size(), smallest->gates.size())
-               : fmt::format("more than {} terms", kMostProducts);
+  const std::string needed = smallest ? fmt::format("{} terms and {} gates", smallest->terms.size(),
+                                                    smallest->gates.size())
+                                      : fmt::format("more than {} terms", kMostProducts);
   throw InputError(fmt::format("this needs {}, and the device has {} terms and {} gates", needed,
                                capacity.terms, capacity.gates));
 }

@@ -14,8 +14,8 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 // Longer ones first.
 constexpr auto kSymbols = std::to_array<std::string_view>(
-    {"==", "!=", "<=", ">=", "&&", "||", "..", "->", "<", ">", "!", "&",
-     "(",  ")",  "{",  "}",  "[",  "]",  ",",  "-",  "=", ";"});
+    {"==", "!=", "<=", ">=", "&&", "||", "..", "->", "<", ">", "!",
+     "&",  "(",  ")",  "{",  "}",  "[",  "]",  ",",  "-", "=", ";"});
 
 bool is_word_byte(char c) {
   return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
@@ -145,8 +145,8 @@ void Tokens::fail(const Token& token, std::string_view message) const {
 }
 
 void Tokens::fail_expected(std::string_view what) const {
-  fail(peek(), fmt::format("expected {}, found {}", what,
-                           at_end() ? "the end" : quoted(peek().text)));
+  fail(peek(),
+       fmt::format("expected {}, found {}", what, at_end() ? "the end" : quoted(peek().text)));
 }
 
 }  // namespace ibscope::trigger

@@ -22,12 +22,14 @@ void require(bool holds, const char* rule) {
 }
 
 std::uint64_t cycles(std::uint64_t time_ns, const LinkSpeed& speed) {
-  return static_cast<std::uint64_t>((hw::Uint128{time_ns} << hw::kTimeFractionBits) / core_period(speed));
+  return static_cast<std::uint64_t>((hw::Uint128{time_ns} << hw::kTimeFractionBits) /
+                                    core_period(speed));
 }
 
 }  // namespace
 
-AxiSlave::AxiSlave(const sc_core::sc_module_name& name, VBusEngine& pins, const BenchOptions& options)
+AxiSlave::AxiSlave(const sc_core::sc_module_name& name, VBusEngine& pins,
+                   const BenchOptions& options)
     : sc_module(name),
       pins_(pins),
       options_(options.bus),
@@ -50,11 +52,13 @@ void AxiSlave::sample() {
 
 void AxiSlave::check_held() {
   if (held_address_) {
-    require(pins_.m_awvalid_o != 0 && pins_.m_awaddr_o == *held_address_, "an address stays until taken");
+    require(pins_.m_awvalid_o != 0 && pins_.m_awaddr_o == *held_address_,
+            "an address stays until taken");
     held_address_.reset();
   }
   if (beat_held_) {
-    require(pins_.m_wvalid_o != 0 && std::memcmp(pins_.m_wdata_o.data(), held_beat_.data(), kBeatBytes) == 0,
+    require(pins_.m_wvalid_o != 0 &&
+                std::memcmp(pins_.m_wdata_o.data(), held_beat_.data(), kBeatBytes) == 0,
             "a beat stays until taken");
   }
   if (pins_.m_awvalid_o != 0 && pins_.m_awready_i == 0) held_address_ = pins_.m_awaddr_o;
@@ -110,7 +114,8 @@ bool AxiSlave::store(Burst& burst) {
   }
   std::array<std::uint8_t, kMostBeats * kBeatBytes> enables;
   for (std::size_t i = 0; i < data.size(); ++i) {
-    enables[i] = (strobes[i / kBeatBytes] >> i % kBeatBytes & 1) != 0 ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;
+    enables[i] =
+        (strobes[i / kBeatBytes] >> i % kBeatBytes & 1) != 0 ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;
   }
   return access(tlm::TLM_WRITE_COMMAND, burst.address, data, enables.data());
 }
@@ -135,14 +140,16 @@ void AxiSlave::drive() {
   pins_.m_arready_i = open && !read_address_;
 
   if (std::exchange(answer_taken_, false)) pins_.m_bvalid_i = 0;
-  if (pins_.m_bvalid_i == 0 && answered_ < filled_ && bursts_[answered_ % kMostBursts].due < cycle_) {
+  if (pins_.m_bvalid_i == 0 && answered_ < filled_ &&
+      bursts_[answered_ % kMostBursts].due < cycle_) {
     pins_.m_bresp_i = store(bursts_[answered_++ % kMostBursts]) ? kOkay : kSlaveError;
     pins_.m_bvalid_i = 1;
   }
   if (std::exchange(data_taken_, false)) pins_.m_rvalid_i = 0;
   if (pins_.m_rvalid_i == 0 && read_address_ && read_due_ < cycle_) {
     const std::span beat(reinterpret_cast<std::uint8_t*>(pins_.m_rdata_i.data()), kBeatBytes);
-    pins_.m_rresp_i = access(tlm::TLM_READ_COMMAND, *read_address_, beat, nullptr) ? kOkay : kSlaveError;
+    pins_.m_rresp_i =
+        access(tlm::TLM_READ_COMMAND, *read_address_, beat, nullptr) ? kOkay : kSlaveError;
     pins_.m_rvalid_i = 1;
     read_address_.reset();
   }

@@ -35,7 +35,9 @@ class Kernel {
     sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = nullptr;
   }
 
-  void select() { sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = context_.get(); }
+  void select() {
+    sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = context_.get();
+  }
 
  private:
   std::unique_ptr<sc_core::sc_simcontext> context_ = std::make_unique<sc_core::sc_simcontext>();

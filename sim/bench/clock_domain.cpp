@@ -6,7 +6,12 @@ namespace ibscope::sim {
 
 ClockDomain::ClockDomain(const sc_core::sc_module_name& name, EngineModel& model, Clock clock,
                          Femtoseconds first_edge, Femtoseconds period, std::exception_ptr& failure)
-    : sc_module(name), model_(model), clock_(clock), failure_(failure), now_(first_edge), period_(period) {
+    : sc_module(name),
+      model_(model),
+      clock_(clock),
+      failure_(failure),
+      now_(first_edge),
+      period_(period) {
   SC_METHOD(edge);
   sensitive << due_;
 }

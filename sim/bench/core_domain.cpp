@@ -72,7 +72,8 @@ void CoreDomain::drive_replay_pins() {
     return;
   }
   if (next_press_ < presses_ns_.size()) {
-    const std::uint64_t engine_ns = static_cast<std::uint64_t>((now() - armed_) / kNanosecond) + stepped_ns_;
+    const std::uint64_t engine_ns =
+        static_cast<std::uint64_t>((now() - armed_) / kNanosecond) + stepped_ns_;
     if (engine_ns >= presses_ns_[next_press_]) {
       ++next_press_;
       pins.button_i = 1;

@@ -90,7 +90,8 @@ void EngineModel::save_waves() {
   waves_->close();
   waves_.reset();
   if (std::rename(partial(waves_path_).c_str(), waves_path_.c_str()) != 0) {
-    throw IoError(fmt::format("{}: cannot replace it: {}", printable(waves_path_), std::strerror(errno)));
+    throw IoError(
+        fmt::format("{}: cannot replace it: {}", printable(waves_path_), std::strerror(errno)));
   }
 }
 

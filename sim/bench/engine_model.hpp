@@ -48,7 +48,9 @@ class EngineModel {
 
  private:
   CData& pin(Clock clock) {
-    return clock == kCoreClock ? top_->clk_i : clock == kLinkClock0 ? top_->rx0_clk_i : top_->rx1_clk_i;
+    return clock == kCoreClock    ? top_->clk_i
+           : clock == kLinkClock0 ? top_->rx0_clk_i
+                                  : top_->rx1_clk_i;
   }
 
   VerilatedContext context_;

@@ -45,8 +45,10 @@ device::Ring HostMemory::allocate(std::uint64_t bytes) {
   descriptors_.assign(divide_up<std::size_t>(pages, hw::kPagesPerDescriptor) * kDescriptorWords, 0);
   for (std::size_t slot = 0; slot < pages; ++slot) {
     const std::size_t page = page_in_slot_[slot];
-    const hw::PageEntry entry{.last = page + 1 == pages, .page = (kPageBase + slot * kSlotBytes) / kPageBytes};
-    descriptors_[page / hw::kPagesPerDescriptor * kDescriptorWords + page % hw::kPagesPerDescriptor] = entry.pack();
+    const hw::PageEntry entry{.last = page + 1 == pages,
+                              .page = (kPageBase + slot * kSlotBytes) / kPageBytes};
+    descriptors_[page / hw::kPagesPerDescriptor * kDescriptorWords +
+                 page % hw::kPagesPerDescriptor] = entry.pack();
   }
   for (std::size_t next = kDescriptorWords; next < descriptors_.size(); next += kDescriptorWords) {
     descriptors_[next - 1] = kDescriptorBase + next * sizeof(std::uint64_t);

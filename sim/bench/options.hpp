@@ -10,9 +10,9 @@
 namespace ibscope::sim {
 
 struct BusOptions {
-  std::uint64_t latency_ns = 200;  // From a request's last beat to its answer
-  double stall_share = 0;          // Of the time, the bus takes nothing; below 1
-  std::uint64_t stall_ns = 0;      // Length of each stall; 0 for one cycle
+  std::uint64_t latency_ns = 200;              // From a request's last beat to its answer
+  double stall_share = 0;                      // Of the time, the bus takes nothing; below 1
+  std::uint64_t stall_ns = 0;                  // Length of each stall; 0 for one cycle
   std::optional<std::uint64_t> refused_burst;  // This burst of a run, counted from 0, gets SLVERR
 };
 

@@ -27,7 +27,8 @@ Cable::Cable(const LinkOptions& link, std::size_t dir, std::uint64_t seed)
   }
   delay_bits_ = options_.delay_bits.value_or(delay_bits_);
   for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
-    skew_ = std::max(skew_, delay_bits_[options_.reversed ? line::kLanes - 1 - lane : lane] / kCodeBits);
+    skew_ = std::max(skew_,
+                     delay_bits_[options_.reversed ? line::kLanes - 1 - lane : lane] / kCodeBits);
   }
   if (bit_error_rate_ > 0) draw_next_error();
 }
@@ -41,7 +42,8 @@ LaneWord Cable::carry(const std::array<std::uint64_t, line::kLanes>& sent) {
   LaneWord word;
   for (std::uint32_t from = 0; from < lanes_; ++from) {
     const std::uint32_t lane = options_.reversed ? line::kLanes - 1 - from : from;
-    std::uint64_t bits = (options_.inverted >> lane & 1) != 0 ? ~sent[from] & kWordMask : sent[from];
+    std::uint64_t bits =
+        (options_.inverted >> lane & 1) != 0 ? ~sent[from] & kWordMask : sent[from];
     std::uint32_t passed = 0;
     while (bits_to_error_ < kWordBits - passed) {
       passed += static_cast<std::uint32_t>(bits_to_error_);

@@ -12,7 +12,8 @@ constexpr auto kNextIdle = [] {
   std::array<std::uint16_t, kIdleStates> next{};
   for (std::uint32_t first = 0; first < kIdleStates; ++first) {
     std::uint32_t state = first;
-    for (int bit = 0; bit < 8; ++bit) state = state << 1 | (std::popcount(state & line::kIdlePolynomial) & 1);
+    for (int bit = 0; bit < 8; ++bit)
+      state = state << 1 | (std::popcount(state & line::kIdlePolynomial) & 1);
     next[first] = static_cast<std::uint16_t>(state % kIdleStates);
   }
   return next;
@@ -39,7 +40,8 @@ void Encoder::send(const Packet& packet) {
                                                                line::kLastLaneNumber};
     add_to_all_lanes(control(line::kCom), 1);
     symbols_.insert(symbols_.end(), kNumbers.begin(), kNumbers.begin() + lanes_);
-    add_to_all_lanes(packet.kind == Kind::kTs1 ? line::kTs1Id : line::kTs2Id, line::kTrainingSymbols - 2);
+    add_to_all_lanes(packet.kind == Kind::kTs1 ? line::kTs1Id : line::kTs2Id,
+                     line::kTrainingSymbols - 2);
   } else {
     symbols_.push_back(control(packet.kind == Kind::kLinkPacket ? line::kSlp : line::kSdp));
     symbols_.insert(symbols_.end(), packet.bytes.begin(), packet.bytes.end());
@@ -59,7 +61,8 @@ std::array<std::uint16_t, line::kLanes> Encoder::next_codes() {
   if (idling) idle_state_ = kNextIdle[idle_state_];
   std::array<std::uint16_t, line::kLanes> codes{};
   for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
-    const std::uint16_t entry = line::kEncoding[positive_[lane]][idling ? idle_state_ & 0xFF : symbols_[next_++]];
+    const std::uint16_t entry =
+        line::kEncoding[positive_[lane]][idling ? idle_state_ & 0xFF : symbols_[next_++]];
     codes[lane] = entry & ((1U << kCodeBits) - 1);
     positive_[lane] = entry >> kCodeBits != 0;
   }

@@ -50,10 +50,14 @@ std::optional<Packet> FileReplay::read_packet() {
     const Record& record = entry->record;
     if (!record.is_packet()) continue;
     if (record.bytes.size() < record.original_length) {
-      reader_->file().fail(fmt::format("frame {} has only {} of its {} bytes, so it cannot be replayed",
-                                       entry->frame, record.bytes.size(), record.original_length));
+      reader_->file().fail(
+          fmt::format("frame {} has only {} of its {} bytes, so it cannot be replayed",
+                      entry->frame, record.bytes.size(), record.original_length));
     }
-    return Packet{record.kind, record.dir, record.has(hw::Error::kEbp), record.time_ns,
+    return Packet{record.kind,
+                  record.dir,
+                  record.has(hw::Error::kEbp),
+                  record.time_ns,
                   {record.bytes.begin(), record.bytes.end()}};
   }
   return std::nullopt;

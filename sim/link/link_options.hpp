@@ -24,7 +24,8 @@ struct LinkSpeed {
   std::uint32_t lanes = line::kLanes;
 
   [[nodiscard]] constexpr std::uint32_t symbol_ns() const {
-    return line::kSdrSymbolNs >> (static_cast<unsigned>(rate) - static_cast<unsigned>(hw::Rate::kSdr));
+    return line::kSdrSymbolNs >>
+           (static_cast<unsigned>(rate) - static_cast<unsigned>(hw::Rate::kSdr));
   }
   // Symbol times that a packet takes, with its two delimiters.
   [[nodiscard]] constexpr std::uint64_t symbols_for(std::size_t bytes) const {

@@ -15,7 +15,8 @@ constexpr std::uint64_t kFarNs = 1'000'000'000'000;
 
 // Stamps are whole nanoseconds and direction 0 wins a tie, so a packet must start this much after
 // one of the other direction to be recorded after it.
-constexpr std::array<Femtoseconds, hw::kDirections> kOrderMargin{kNanosecond * 3 / 2, kNanosecond / 2};
+constexpr std::array<Femtoseconds, hw::kDirections> kOrderMargin{kNanosecond * 3 / 2,
+                                                                 kNanosecond / 2};
 
 }  // namespace
 
@@ -113,7 +114,8 @@ Femtoseconds Planner::busy_until() const {
 Femtoseconds Planner::wanted() const {
   const std::uint64_t reached_ns = first_packet_ns_ + stepped_ns_;
   if (options_.timing != Timing::kKeep || pending_->time_ns <= reached_ns) return first_;
-  return first_ + static_cast<Femtoseconds>(std::min(pending_->time_ns - reached_ns, kFarNs)) * kNanosecond;
+  return first_ +
+         static_cast<Femtoseconds>(std::min(pending_->time_ns - reached_ns, kFarNs)) * kNanosecond;
 }
 
 void Planner::place() {

@@ -44,7 +44,8 @@ void Activities::perform(Activity activity, std::deque<Packet>& packets) {
 
 Packet Activities::link_packet(std::uint8_t dir) {
   auto builder = PacketBuilder::link();
-  builder.set(kLinkFctbs, blocks_sent_[dir]).set(kLinkFccl, blocks_sent_[opposite(dir)] + kCreditsAhead);
+  builder.set(kLinkFctbs, blocks_sent_[dir])
+      .set(kLinkFccl, blocks_sent_[opposite(dir)] + kCreditsAhead);
   return {.kind = Kind::kLinkPacket, .dir = dir, .bytes = builder.seal()};
 }
 
@@ -114,10 +115,12 @@ void Activities::reliable(Activity activity) {
     emit(dir_, request.set(kAtomicethRKey, 0x1000 + connection_));
   } else {
     constexpr Series kSends{kRcSendFirst, kRcSendMiddle, kRcSendLast, kRcSendOnly};
-    constexpr Series kWrites{kRcRdmaWriteFirst, kRcRdmaWriteMiddle, kRcRdmaWriteLast, kRcRdmaWriteOnly};
+    constexpr Series kWrites{kRcRdmaWriteFirst, kRcRdmaWriteMiddle, kRcRdmaWriteLast,
+                             kRcRdmaWriteOnly};
     requester.psn += message(dir_, activity == kSend ? kSends : kWrites, bytes, requester.psn);
   }
-  auto answer = start(opposite(dir_), activity == kAtomic ? kRcAtomicAcknowledge : kRcAcknowledge, 0);
+  auto answer =
+      start(opposite(dir_), activity == kAtomic ? kRcAtomicAcknowledge : kRcAcknowledge, 0);
   answer.set(kBthPsn, requester.psn - 1).set(kAethSyndrome, kAckWithoutCredits);
   answer.set(kAethMsn, requester.messages).set(kAtomicackethOrigremdt, random_.below(1000));
   emit(opposite(dir_), answer);
@@ -160,7 +163,8 @@ void Activities::any() {
     opcode = static_cast<std::uint8_t>(random_.bits());
   } while (kOpcodes[opcode].name.empty());
   if (random_.chance(0.1)) opcode = kUdSendOnly;
-  const std::uint32_t payload = kOpcodes[opcode].payload ? std::min(payload_size(), options_.mtu) : 0;
+  const std::uint32_t payload =
+      kOpcodes[opcode].payload ? std::min(payload_size(), options_.mtu) : 0;
   auto builder = random_.chance(0.04)
                      ? PacketBuilder::raw(static_cast<std::uint8_t>(random_.below(2)), payload)
                      : PacketBuilder::transport(opcode, payload, grh_);
@@ -174,7 +178,8 @@ void Activities::any() {
     builder.set(field, random_.chance(0.5) ? value % 4 : value);
   }
   for (const Header header : {Header::kImmdt, Header::kIeth}) {
-    if (const auto bytes = builder.from(header); !bytes.empty()) fill(bytes.first(info(header).bytes));
+    if (const auto bytes = builder.from(header); !bytes.empty())
+      fill(bytes.first(info(header).bytes));
   }
   emit(dir_, builder);
 }

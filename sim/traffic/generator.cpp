@@ -14,7 +14,8 @@ class Generator final : public PacketSource {
  public:
   explicit Generator(const TrafficOptions& options)
       : options_(options),
-        total_weight_(std::accumulate(options.weights.begin(), options.weights.end(), std::uint64_t{0})),
+        total_weight_(
+            std::accumulate(options.weights.begin(), options.weights.end(), std::uint64_t{0})),
         random_(options.seed),
         activities_(options_, random_) {
     if (total_weight_ == 0) throw InputError("the mix is empty");
@@ -106,6 +107,20 @@ class Generator final : public PacketSource {
 
 std::unique_ptr<PacketSource> generate_traffic(const TrafficOptions& options) {
   return std::make_unique<Generator>(options);
+}
+
+std::vector<Packet> generate_all(const TrafficOptions& options) {
+  std::vector<Packet> packets;
+  for (Generator source(options); auto packet = source.next();)
+    packets.push_back(std::move(*packet));
+  return packets;
+}
+
+TrafficOptions stream_of(std::uint64_t packets, std::uint32_t payload) {
+  TrafficOptions traffic{
+      .packets = packets, .weights = {}, .least_payload = payload, .most_payload = payload};
+  traffic.weights[kStream] = 1;
+  return traffic;
 }
 
 }  // namespace ibscope::sim

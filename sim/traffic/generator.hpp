@@ -10,7 +10,17 @@
 
 namespace ibscope::sim {
 
-enum Activity : std::uint8_t { kSend, kWrite, kRead, kAtomic, kDatagram, kMad, kCredit, kStream, kAny };
+enum Activity : std::uint8_t {
+  kSend,
+  kWrite,
+  kRead,
+  kAtomic,
+  kDatagram,
+  kMad,
+  kCredit,
+  kStream,
+  kAny
+};
 inline constexpr std::array<std::string_view, 9> kActivityNames{
     "send", "write", "read", "atomic", "datagram", "mad", "link", "stream", "any"};
 
@@ -36,7 +46,12 @@ struct TrafficOptions {
   std::uint64_t start_ns = 1'700'000'000'000'000'000;
 };
 
+// Unanswered packets of one size, in each direction by turns: what fills a link.
+TrafficOptions stream_of(std::uint64_t packets, std::uint32_t payload);
+
 // The same options give the same packets. Throws InputError for options that make no traffic.
 std::unique_ptr<PacketSource> generate_traffic(const TrafficOptions& options);
+
+std::vector<Packet> generate_all(const TrafficOptions& options);
 
 }  // namespace ibscope::sim

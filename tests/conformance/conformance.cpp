@@ -40,7 +40,8 @@ void wait_for_packets(device::Device& device, std::uint64_t count, std::vector<S
 }
 
 TEST_P(Conformance, StreamGivesEveryPacketAndCountsThem) {
-  const Packets sent = generate({.packets = 400, .most_payload = 5000, .grh_share = 0.2, .fault_share = 0.05});
+  const Packets sent =
+      generate_all({.packets = 400, .most_payload = 5000, .grh_share = 0.2, .fault_share = 0.05});
   const Capture capture = run(*GetParam().open({sent}), {});
   expect_same(capture.packets(), sent);
   EXPECT_EQ(capture.status.state, hw::RunState::kIdle);
@@ -55,8 +56,9 @@ TEST_P(Conformance, StreamGivesEveryPacketAndCountsThem) {
       expected.errors += sim::to_record(packet).errors != 0;
     }
     const device::DirectionStatus& counted = capture.status.directions[dir];
-    EXPECT_EQ(std::tie(counted.data_packets, counted.link_packets, counted.bytes, counted.errors),
-              std::tie(expected.data_packets, expected.link_packets, expected.bytes, expected.errors));
+    EXPECT_EQ(
+        std::tie(counted.data_packets, counted.link_packets, counted.bytes, counted.errors),
+        std::tie(expected.data_packets, expected.link_packets, expected.bytes, expected.errors));
   }
 }
 
@@ -125,14 +127,16 @@ TEST_P(Conformance, TheTriggerPacketIsKeptEvenIfDroppedOrTooLarge) {
 TEST_P(Conformance, AStreamMarksItsTriggerAndGoesOn) {
   const Packets sent = numbered(500, kPayload, kSpacingNs);
   const Capture capture =
-      run(*GetParam().open({sent}), {.buffer_bytes = 1024, .trigger = Expression::parse("bth.psn >= 40")});
+      run(*GetParam().open({sent}),
+          {.buffer_bytes = 1024, .trigger = Expression::parse("bth.psn >= 40")});
   expect_same(capture.packets(), sent);
   EXPECT_EQ(psn_of(capture.trigger().value()), 40U);
 }
 
 TEST_P(Conformance, CountIsOfRecordedPackets) {
   const Packets sent = numbered(100, kPayload, kSpacingNs);
-  const Capture capture = run(*GetParam().open({sent}), {.drop = Expression::parse("dir == 0"), .packet_limit = 7});
+  const Capture capture =
+      run(*GetParam().open({sent}), {.drop = Expression::parse("dir == 0"), .packet_limit = 7});
   expect_same(capture.packets(), slice(in_direction(sent, 1), 0, 7));
   EXPECT_EQ(capture.status.stop_reason, StopReason::kCount);
   EXPECT_EQ(capture.status.dropped, 7U);

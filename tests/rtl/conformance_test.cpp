@@ -35,7 +35,9 @@ TEST(Bench, PressesTheButtonInTheMiddleOfSkippedIdle) {
   const Capture capture = rig.record(sent);
   expect_same(capture.packets(), sent);
   EXPECT_EQ(capture.of(Kind::kButton).size(), 2U);
-  EXPECT_NEAR(static_cast<double>(capture.status.trigger_time_ns.value() - capture.status.start_time_ns), 1.5e9, 60);
+  EXPECT_NEAR(
+      static_cast<double>(capture.status.trigger_time_ns.value() - capture.status.start_time_ns),
+      1.5e9, 60);
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ void Rig::open(std::unique_ptr<sim::Stimulus> stimulus) {
 }
 
 void Rig::open(const Packets& packets) {
-  open(sim::transmit_packets(link, board.seed, [packets] { return std::make_unique<sim::PacketList>(packets); }));
+  open(sim::transmit_packets(link, board.seed,
+                             [packets] { return std::make_unique<sim::PacketList>(packets); }));
 }
 
 Capture Rig::run() {
@@ -50,6 +51,8 @@ void Rig::trigger_on(const std::string& expression) {
   settings.mode = hw::Mode::kEvent;
 }
 
-void Rig::drop(const std::string& expression) { settings.drop = trigger::Expression::parse(expression); }
+void Rig::drop(const std::string& expression) {
+  settings.drop = trigger::Expression::parse(expression);
+}
 
 }  // namespace ibscope::testing

@@ -17,10 +17,11 @@ auto pick(Random& random, const List& list) {
 }
 
 std::string flag(Random& random) {
-  constexpr std::array kFlags{"ack",        "nak",        "rnr",          "mad",       "link",        "grh",
-                              "reth",       "aeth",       "payload",      "immdt",     "xrceth",      "error",
-                              "error.icrc", "error.vcrc", "error.length", "error.ebp", "error.lpcrc", "dir == 0",
-                              "dir == 1",   "ts1",        "ts2",          "skip",      "ud.send_only"};
+  constexpr std::array kFlags{
+      "ack",        "nak",        "rnr",          "mad",       "link",        "grh",
+      "reth",       "aeth",       "payload",      "immdt",     "xrceth",      "error",
+      "error.icrc", "error.vcrc", "error.length", "error.ebp", "error.lpcrc", "dir == 0",
+      "dir == 1",   "ts1",        "ts2",          "skip",      "ud.send_only"};
   return pick(random, kFlags);
 }
 
@@ -31,11 +32,13 @@ std::string relation(Random& random, const std::string& name, Value value, std::
     case 0: {
       const Value a = near();
       const Value b = near();
-      return fmt::format("{} in {{{:#x}..{:#x}, {:#x}}}", name, std::min(a, b), std::max(a, b), near());
+      return fmt::format("{} in {{{:#x}..{:#x}, {:#x}}}", name, std::min(a, b), std::max(a, b),
+                         near());
     }
     case 1: {
       const Value mask = Value{random.bits()} << random.below(bits) & all;
-      return fmt::format("{} & {:#x} {} {:#x}", name, mask, pick(random, std::array{"==", "!="}), value & mask);
+      return fmt::format("{} & {:#x} {} {:#x}", name, mask, pick(random, std::array{"==", "!="}),
+                         value & mask);
     }
     case 2: {
       std::string pattern = fmt::format("{:0{}b}", value, bits);
@@ -45,7 +48,8 @@ std::string relation(Random& random, const std::string& name, Value value, std::
     case 3:
       return fmt::format("{} == {:#x}", name, value);
     default:
-      return fmt::format("{} {} {:#x}", name, pick(random, std::array{"==", "!=", "<", "<=", ">", ">="}), near());
+      return fmt::format("{} {} {:#x}", name,
+                         pick(random, std::array{"==", "!=", "<", "<=", ">", ">="}), near());
   }
 }
 
@@ -57,11 +61,13 @@ std::string comparison(Random& random, const Packets& packets) {
     if (random.chance(0.02)) return relation(random, "frame.len", packet.bytes.size(), 14);
     if (random.chance(0.06)) {
       const bool in_payload = random.chance(0.6);
-      const Bytes bytes = subject.layout.from(in_payload ? protocol::Header::kPayload : protocol::Header::kFrame);
+      const Bytes bytes =
+          subject.layout.from(in_payload ? protocol::Header::kPayload : protocol::Header::kFrame);
       // Now and then it reaches past the end.
       const auto offset = static_cast<std::uint32_t>(random.below(bytes.size() + 1));
       const auto length = static_cast<std::uint32_t>(random.between(1, 6));
-      return relation(random, fmt::format("{}[{}:{}]", in_payload ? "payload" : "frame", offset, length),
+      return relation(random,
+                      fmt::format("{}[{}:{}]", in_payload ? "payload" : "frame", offset, length),
                       protocol::read_bits(bytes, 8 * offset, 8 * length), 8 * length);
     }
     const protocol::HeaderField field = pick(random, protocol::kHeaderFields);
@@ -75,7 +81,8 @@ std::string comparison(Random& random, const Packets& packets) {
 }  // namespace
 
 std::string random_expression(Random& random, const Packets& packets, int depth) {
-  if (depth == 0 || random.chance(0.2)) return random.chance(0.25) ? flag(random) : comparison(random, packets);
+  if (depth == 0 || random.chance(0.2))
+    return random.chance(0.25) ? flag(random) : comparison(random, packets);
   const std::string left = random_expression(random, packets, depth - 1);
   if (random.chance(0.2)) return fmt::format("not ({})", left);
   const std::string right = random_expression(random, packets, depth - 1);

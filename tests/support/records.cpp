@@ -41,9 +41,10 @@ Record Saved::view() const {
 
 std::ostream& operator<<(std::ostream& out, const Saved& record) {
   const Bytes start = Bytes(record.bytes).first(std::min<std::size_t>(record.bytes.size(), 32));
-  return out << fmt::format("{} dir {} at {} errors {:#x}{} {}/{} bytes {:02x}", name(record.kind), record.dir,
-                            record.time_ns, record.errors, record.trigger ? " trigger" : "",
-                            record.bytes.size(), record.original_length, fmt::join(start, ""));
+  return out << fmt::format("{} dir {} at {} errors {:#x}{} {}/{} bytes {:02x}", name(record.kind),
+                            record.dir, record.time_ns, record.errors,
+                            record.trigger ? " trigger" : "", record.bytes.size(),
+                            record.original_length, fmt::join(start, ""));
 }
 
 std::vector<Saved> Capture::packets() const {
@@ -86,15 +87,9 @@ Capture drain(device::Device& device) {
   return capture;
 }
 
-Packets generate(const sim::TrafficOptions& options) {
-  Packets packets;
-  const auto source = sim::generate_traffic(options);
-  while (auto packet = source->next()) packets.push_back(std::move(*packet));
-  return packets;
-}
-
 sim::TrafficOptions varied_traffic(std::uint64_t seed, std::uint64_t packets) {
-  sim::TrafficOptions options{.seed = seed, .packets = packets, .weights = {}, .most_payload = 70, .grh_share = 0.3};
+  sim::TrafficOptions options{
+      .seed = seed, .packets = packets, .weights = {}, .most_payload = 70, .grh_share = 0.3};
   options.weights[sim::kAny] = 8;
   options.weights[sim::kCredit] = 1;
   return options;
@@ -147,7 +142,8 @@ std::vector<std::uint64_t> seeds(std::uint64_t count) {
 std::string repeat_hint(std::uint64_t seed) {
   const auto* const test = ::testing::UnitTest::GetInstance()->current_test_info();
   return fmt::format("IBSCOPE_SEED={} IBSCOPE_WAVES=failure.fst {} --gtest_filter={}.{}", seed,
-                     std::filesystem::read_symlink("/proc/self/exe").string(), test->test_suite_name(), test->name());
+                     std::filesystem::read_symlink("/proc/self/exe").string(),
+                     test->test_suite_name(), test->name());
 }
 
 }  // namespace ibscope::testing

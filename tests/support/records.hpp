@@ -10,6 +10,7 @@
 
 namespace ibscope::testing {
 
+using sim::generate_all;
 using sim::Packet;
 using Packets = std::vector<Packet>;
 
@@ -48,7 +49,6 @@ struct Capture {
 // Reads until the run ends.
 Capture drain(device::Device& device);
 
-Packets generate(const sim::TrafficOptions& options);
 // Traffic of every opcode with small payloads, a third of it with a GRH.
 sim::TrafficOptions varied_traffic(std::uint64_t seed, std::uint64_t packets);
 // Sends whose PSN is their index, in each direction by turns, `spacing_ns` apart.

@@ -30,12 +30,14 @@ void parse_fields(std::string_view text, std::vector<const protocol::Field*>& fi
 }
 
 // Lines for programs are frames, unless more is asked for by name. People also see what went wrong.
-protocol::Kinds shown_kinds(const DecodeOptions& options, const std::optional<trigger::Expression>& where) {
+protocol::Kinds shown_kinds(const DecodeOptions& options,
+                            const std::optional<trigger::Expression>& where) {
   const bool for_people = options.fields.empty() && !options.json;
   if (options.all) return ~protocol::Kinds{0};
   if (where) return for_people ? where->kinds : protocol::kPacketKinds | where->named_kinds;
   if (!for_people) return protocol::kPacketKinds;
-  return protocol::kPacketKinds | kind_bit(Kind::kGap) | kind_bit(Kind::kLineError) | kind_bit(Kind::kButton);
+  return protocol::kPacketKinds | kind_bit(Kind::kGap) | kind_bit(Kind::kLineError) |
+         kind_bit(Kind::kButton);
 }
 
 int decode(const DecodeOptions& options) {
@@ -45,12 +47,14 @@ int decode(const DecodeOptions& options) {
   trace::Reader reader(options.path);
   std::string line;
   trace::for_each_subject(reader, [&](const protocol::Subject& subject) {
-    if ((kinds & kind_bit(subject.record.kind)) == 0 || (where && !where->matches(subject))) return true;
+    if ((kinds & kind_bit(subject.record.kind)) == 0 || (where && !where->matches(subject)))
+      return true;
     line.clear();
     if (options.fields.empty()) {
       options.json ? append_json(line, subject) : append_summary(line, subject);
     } else {
-      options.json ? append_json(line, subject, options.fields) : append_columns(line, subject, options.fields);
+      options.json ? append_json(line, subject, options.fields)
+                   : append_columns(line, subject, options.fields);
     }
     line += '\n';
     return std::fwrite(line.data(), 1, line.size(), stdout) == line.size();
@@ -64,9 +68,11 @@ void add_decode(Command& root) {
   const auto options = std::make_shared<DecodeOptions>();
   root.subcommand("decode", "List the packets of a trace")
       .required("FILE", "", "pcap, pcapng or ERF, gzipped or not", store(options->path))
-      .option("--where", "EXPR", "Only what matches", [&where = options->where](const auto& text) { where = text; })
-      .option("--level", "LEVEL", "packet (default)",
-              [](const auto& text) { parse_choice(text, std::array<std::string_view, 1>{"packet"}); })
+      .option("--where", "EXPR", "Only what matches",
+              [&where = options->where](const auto& text) { where = text; })
+      .option(
+          "--level", "LEVEL", "packet (default)",
+          [](const auto& text) { parse_choice(text, std::array<std::string_view, 1>{"packet"}); })
       .repeated("--fields", "A,B", "Print these fields, separated by tabs",
                 [&fields = options->fields](const auto& text) { parse_fields(text, fields); })
       .flag("--json", "Print one JSON object per line", options->json)

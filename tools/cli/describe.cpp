@@ -22,7 +22,8 @@ void append(std::string& line, fmt::format_string<Arguments...> format, Argument
 }
 
 std::optional<std::uint64_t> value_of(const protocol::HeaderField& field, const Subject& subject) {
-  const auto value = protocol::read({Source::kHeader, field.header, field.bit, field.bits}, subject);
+  const auto value =
+      protocol::read({Source::kHeader, field.header, field.bit, field.bits}, subject);
   return value ? std::optional(static_cast<std::uint64_t>(*value)) : std::nullopt;
 }
 
@@ -36,7 +37,8 @@ std::string_view packet_name(const Subject& subject) {
   if (!subject.layout.has(protocol::Header::kBth)) return "raw";
   const auto opcode = value_of(protocol::kBthOpcode, subject);
   if (!opcode) return "short";
-  return protocol::kOpcodes[*opcode].name.empty() ? "unknown opcode" : protocol::kOpcodes[*opcode].name;
+  return protocol::kOpcodes[*opcode].name.empty() ? "unknown opcode"
+                                                  : protocol::kOpcodes[*opcode].name;
 }
 
 void append_packet(std::string& line, const Subject& subject) {
@@ -77,7 +79,8 @@ bool append_member(std::string& line, const Field& field, const Subject& subject
   if (field.format == Format::kComment) {
     line += dump(Json(subject.comment));
   } else {
-    const bool text = field.format == Format::kGid || field.format == Format::kBytes || field.format == Format::kCodes;
+    const bool text = field.format == Format::kGid || field.format == Format::kBytes ||
+                      field.format == Format::kCodes;
     if (text) line += '"';
     present = protocol::append_field(line, field, subject);
     if (text) line += '"';
@@ -108,8 +111,11 @@ void append_summary(std::string& line, const Subject& subject) {
   const auto time_ns = static_cast<std::int64_t>(record.time_ns - subject.first_frame_ns);
   const std::uint64_t size_ns = time_ns < 0 ? 0 - static_cast<std::uint64_t>(time_ns) : time_ns;
   append(line, "{:>7} {:>5}.{:09}  {}  ", subject.frame != 0 ? fmt::to_string(subject.frame) : "-",
-         fmt::format("{}{}", time_ns < 0 ? "-" : "", size_ns / 1'000'000'000), size_ns % 1'000'000'000,
-         record.kind == Kind::kGap || record.kind == Kind::kButton ? '-' : static_cast<char>('0' + record.dir));
+         fmt::format("{}{}", time_ns < 0 ? "-" : "", size_ns / 1'000'000'000),
+         size_ns % 1'000'000'000,
+         record.kind == Kind::kGap || record.kind == Kind::kButton
+             ? '-'
+             : static_cast<char>('0' + record.dir));
   if (record.is_packet()) {
     append_packet(line, subject);
   } else {
@@ -130,7 +136,8 @@ void append_json(std::string& line, const Subject& subject) {
   append(line, R"({{"kind":"{}",)", name(record.kind));
   if (record.is_packet()) append(line, R"("name":"{}",)", packet_name(subject));
   for (const Field* field : kMembers) append_member(line, *field, subject);
-  if (record.kind == Kind::kLinkState) append(line, R"("link_state":"{}",)", describe(record.link_state));
+  if (record.kind == Kind::kLinkState)
+    append(line, R"("link_state":"{}",)", describe(record.link_state));
   if (record.kind == Kind::kGap) {
     append(line, R"("lost":{},"lost_others":{},)", record.gap.packets, record.gap.others);
   }
@@ -146,7 +153,8 @@ void append_json(std::string& line, const Subject& subject, std::span<const Fiel
   line.back() = '}';
 }
 
-void append_columns(std::string& line, const Subject& subject, std::span<const Field* const> fields) {
+void append_columns(std::string& line, const Subject& subject,
+                    std::span<const Field* const> fields) {
   for (const Field* field : fields) {
     protocol::append_field(line, *field, subject);
     line += '\t';

@@ -23,7 +23,8 @@ void parse_mix(std::string_view text, sim::TrafficOptions& traffic) {
   traffic.weights = {};
   for (const std::string_view item : split(text, ',')) {
     const auto parts = split(item, '=');
-    if (parts.size() > 2) throw InputError(fmt::format("{} is not NAME or NAME=WEIGHT", quoted(item)));
+    if (parts.size() > 2)
+      throw InputError(fmt::format("{} is not NAME or NAME=WEIGHT", quoted(item)));
     traffic.weights[parse_choice(parts[0], sim::kActivityNames)] =
         parts.size() == 1 ? 1 : static_cast<std::uint32_t>(parse_between(parts[1], 0, 1'000'000));
   }
@@ -32,7 +33,8 @@ void parse_mix(std::string_view text, sim::TrafficOptions& traffic) {
 void parse_payload(std::string_view text, sim::TrafficOptions& traffic) {
   const std::size_t dots = text.find("..");
   const std::uint64_t least = parse_size(text.substr(0, dots));
-  const std::uint64_t most = dots == std::string_view::npos ? least : parse_size(text.substr(dots + 2));
+  const std::uint64_t most =
+      dots == std::string_view::npos ? least : parse_size(text.substr(dots + 2));
   if (least > most || most > sim::kLargestMessage) {
     throw InputError(fmt::format("{} is not a size or a rising range, up to 16MiB", quoted(text)));
   }
@@ -42,7 +44,8 @@ void parse_payload(std::string_view text, sim::TrafficOptions& traffic) {
 
 void parse_burst(std::string_view text, sim::TrafficOptions& traffic) {
   const auto parts = split(text, '/');
-  if (parts.size() != 2) throw InputError(fmt::format("{} is not N/EVERY, such as 16/128", quoted(text)));
+  if (parts.size() != 2)
+    throw InputError(fmt::format("{} is not N/EVERY, such as 16/128", quoted(text)));
   traffic.burst_length = static_cast<std::uint32_t>(parse_between(parts[0], 0, 65536));
   traffic.burst_interval = static_cast<std::uint32_t>(parse_between(parts[1], 1, UINT32_MAX));
 }
@@ -50,11 +53,13 @@ void parse_burst(std::string_view text, sim::TrafficOptions& traffic) {
 int generate(const GenerateOptions& options) {
   if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
   sim::TrafficOptions traffic = options.traffic;
-  traffic.packets = options.packets.value_or(traffic.bytes == UINT64_MAX ? traffic.packets : UINT64_MAX);
+  traffic.packets =
+      options.packets.value_or(traffic.bytes == UINT64_MAX ? traffic.packets : UINT64_MAX);
   const auto source = sim::generate_traffic(traffic);
   catch_signals();
   trace::OutputFile file(options.output);
-  trace::Writer writer(file, dump(Json{{"made_by", "ibscope " IBSCOPE_VERSION " generate"}, {"seed", traffic.seed}}));
+  trace::Writer writer(file, dump(Json{{"made_by", "ibscope " IBSCOPE_VERSION " generate"},
+                                       {"seed", traffic.seed}}));
   std::uint64_t link_packets = 0;
   std::uint64_t bytes = 0;
   {
@@ -63,15 +68,17 @@ int generate(const GenerateOptions& options) {
       writer.write(sim::to_record(*packet));
       link_packets += packet->kind == Kind::kLinkPacket;
       bytes += packet->bytes.size();
-      if (progress.due()) progress.show(fmt::format("{} packets, {}", writer.frames(), format_size(bytes)));
+      if (progress.due())
+        progress.show(fmt::format("{} packets, {}", writer.frames(), format_size(bytes)));
     }
   }
   file.commit();
   const std::uint64_t packets = writer.frames() - link_packets;
-  const std::string text = options.json
-                               ? dump(Json{{"packets", packets}, {"link_packets", link_packets}, {"bytes", bytes}})
-                               : fmt::format("{}: {} packets, {} link packets, {}", printable(options.output),
-                                             packets, link_packets, format_size(bytes));
+  const std::string text =
+      options.json
+          ? dump(Json{{"packets", packets}, {"link_packets", link_packets}, {"bytes", bytes}})
+          : fmt::format("{}: {} packets, {} link packets, {}", printable(options.output), packets,
+                        link_packets, format_size(bytes));
   std::fputs((text + "\n").c_str(), options.output == "-" ? stderr : stdout);
   return kDone;
 }
@@ -95,15 +102,19 @@ void add_generate(Command& root) {
               [&traffic](const auto& text) { parse_payload(text, traffic); })
       .option("--mtu", "SIZE", "The most payload in a packet (default 4096)",
               [&traffic](const auto& text) {
-                traffic.mtu = static_cast<std::uint32_t>(std::min<std::uint64_t>(parse_size(text), UINT32_MAX));
+                traffic.mtu = static_cast<std::uint32_t>(
+                    std::min<std::uint64_t>(parse_size(text), UINT32_MAX));
               })
       .option("--grh", "SHARE", "The share of exchanges with a GRH (default 0%)",
               [&traffic](const auto& text) { traffic.grh_share = parse_share(text); })
-      .option("--faults", "SHARE", "The share of packets with a bad CRC or length, or EBP (default 0%)",
+      .option("--faults", "SHARE",
+              "The share of packets with a bad CRC or length, or EBP (default 0%)",
               [&traffic](const auto& text) { traffic.fault_share = parse_share(text); })
-      .option("--link-burst", "N/EVERY", "N link packets after every EVERY data packets of a direction",
+      .option("--link-burst", "N/EVERY",
+              "N link packets after every EVERY data packets of a direction",
               [&traffic](const auto& text) { parse_burst(text, traffic); })
-      .option("--load", "SHARE", "The most that a direction is busy, for the timestamps (default 50%)",
+      .option("--load", "SHARE",
+              "The most that a direction is busy, for the timestamps (default 50%)",
               [&traffic](const auto& text) { traffic.load = parse_share(text); });
   add_speed_flags(command, traffic.speed);
   command.flag("--json", "Print the summary as JSON", options->json)

@@ -39,8 +39,12 @@ struct Census {
     last_ns = std::max(last_ns.value_or(0), record.time_ns);
   }
 
-  [[nodiscard]] std::uint64_t count(Kind kind) const { return kinds[static_cast<std::size_t>(kind)]; }
-  [[nodiscard]] std::uint64_t duration_ns() const { return last_ns.value_or(0) - first_ns.value_or(0); }
+  [[nodiscard]] std::uint64_t count(Kind kind) const {
+    return kinds[static_cast<std::size_t>(kind)];
+  }
+  [[nodiscard]] std::uint64_t duration_ns() const {
+    return last_ns.value_or(0) - first_ns.value_or(0);
+  }
   [[nodiscard]] std::uint64_t bytes() const { return directions[0].bytes + directions[1].bytes; }
 
   std::array<std::uint64_t, hw::kKindNames.size()> kinds{};
@@ -98,7 +102,8 @@ std::string members(const Json& object) {
   std::vector<std::string> parts;
   for (const auto& [key, value] : object.items()) {
     if (value.is_null() || value.is_structured() || value == false || value == 0) continue;
-    parts.push_back(printable(key + " " + (value.is_string() ? value.get<std::string>() : dump(value))));
+    parts.push_back(
+        printable(key + " " + (value.is_string() ? value.get<std::string>() : dump(value))));
   }
   return fmt::to_string(fmt::join(parts, ", "));
 }
@@ -117,15 +122,19 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
     const Direction& direction = census.directions[dir];
     row(fmt::format("Direction {}", dir),
         fmt::format("{} data, {} link, {}{}", direction.packets, direction.link_packets,
-                    format_size(direction.bytes), direction.link ? "; " + describe(*direction.link) : ""));
+                    format_size(direction.bytes),
+                    direction.link ? "; " + describe(*direction.link) : ""));
   }
   row("Ordered sets", fmt::format("{} TS1, {} TS2, {} skip", census.count(Kind::kTs1),
                                   census.count(Kind::kTs2), census.count(Kind::kSkip)));
   row("Errors", census.with_errors == 0 ? "none" : members(json["errors_by_kind"]));
-  row("Gaps", census.count(Kind::kGap) == 0 ? "none" : fmt::format("{}, with {} packets lost", census.count(Kind::kGap), census.lost));
+  row("Gaps", census.count(Kind::kGap) == 0
+                  ? "none"
+                  : fmt::format("{}, with {} packets lost", census.count(Kind::kGap), census.lost));
   if (census.trigger_ns) {
-    row("Trigger", census.trigger_frame ? fmt::format("frame {}", *census.trigger_frame)
-                                        : fmt::format("at {} ns, not on a packet", *census.trigger_ns));
+    row("Trigger", census.trigger_frame
+                       ? fmt::format("frame {}", *census.trigger_frame)
+                       : fmt::format("at {} ns, not on a packet", *census.trigger_ns));
   }
   if (!json["settings"].is_null()) row("Settings", members(json["settings"]));
   if (!json["summary"].is_null()) row("Run", members(json["summary"]));
@@ -142,7 +151,8 @@ int info(const std::string& path, bool json) {
     if (!census.first_ns) throw;
     damage = error.what();
   }
-  const std::string text = json ? dump(to_json(census, reader.metadata())) + "\n" : to_text(census, reader.metadata());
+  const std::string text =
+      json ? dump(to_json(census, reader.metadata())) + "\n" : to_text(census, reader.metadata());
   std::fputs(text.c_str(), stdout);
   if (!damage.empty()) throw InputError(damage);
   return kDone;

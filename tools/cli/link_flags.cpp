@@ -8,18 +8,22 @@
 namespace ibscope::cli {
 
 void add_speed_flags(Command& command, sim::LinkSpeed& speed) {
-  command.option("--rate", "sdr|ddr|qdr", "The link's rate (default sdr)", [&speed](const auto& text) {
-    speed.rate = static_cast<hw::Rate>(1 + parse_choice(text, std::span(hw::kRateNames).subspan(1)));
-  });
+  command.option(
+      "--rate", "sdr|ddr|qdr", "The link's rate (default sdr)", [&speed](const auto& text) {
+        speed.rate =
+            static_cast<hw::Rate>(1 + parse_choice(text, std::span(hw::kRateNames).subspan(1)));
+      });
   command.option("--width", "4x|1x", "The link's width (default 4x)", [&speed](const auto& text) {
-    speed.lanes = parse_choice(text, std::array<std::string_view, 2>{"4x", "1x"}) == 0 ? line::kLanes : 1;
+    speed.lanes =
+        parse_choice(text, std::array<std::string_view, 2>{"4x", "1x"}) == 0 ? line::kLanes : 1;
   });
 }
 
 std::string describe(const hw::LinkState& link) {
   if (!link.up) return link.overrun ? "down, its clock is too fast" : "down";
   constexpr std::array<std::string_view, 4> kRates{"at an unknown rate", "SDR", "DDR", "QDR"};
-  std::string text = fmt::format("{} {}", link.wide ? "4X" : "1X", kRates[static_cast<std::size_t>(link.rate)]);
+  std::string text =
+      fmt::format("{} {}", link.wide ? "4X" : "1X", kRates[static_cast<std::size_t>(link.rate)]);
   if (link.reversed) text += ", reversed";
   for (std::uint32_t lane = 0; lane < line::kLanes; ++lane) {
     if ((link.inverted >> lane & 1) != 0) text += fmt::format(", lane {} inverted", lane);

@@ -14,7 +14,8 @@ namespace {
 
 void check_usage(const RecordOptions& options) {
   if (lower_case(options.device) != "sim") {
-    const std::string message = fmt::format("--device: {} is not a device of this ibscope, which has sim", quoted(options.device));
+    const std::string message = fmt::format(
+        "--device: {} is not a device of this ibscope, which has sim", quoted(options.device));
     if (options.device == "usb" || options.device.starts_with("/dev/")) throw IoError(message);
     throw InputError(message);
   }
@@ -43,7 +44,8 @@ class Recording {
       try {
         outcome = device_.read(record);
         if (outcome == device::Read::kEnd) return {};
-        if (outcome != device::Read::kRecord || ++records % kRecordsPerLook == 0) attend(watch_keyboard);
+        if (outcome != device::Read::kRecord || ++records % kRecordsPerLook == 0)
+          attend(watch_keyboard);
       } catch (const IoError& failure) {
         return failure.what();
       }
@@ -63,7 +65,8 @@ class Recording {
       stopping_ = true;
       device_.stop();
     }
-    if (progress_.due()) progress_.show(progress_text(device_.status(), settings_, replay_.share_read()));
+    if (progress_.due())
+      progress_.show(progress_text(device_.status(), settings_, replay_.share_read()));
   }
 
   device::Device& device_;
@@ -118,9 +121,11 @@ int record(const RecordOptions& options) {
   std::fputs(text.c_str(), options.output == "-" ? stderr : stdout);
 
   if (damaged) {
-    throw InputError(fmt::format("{}\n  what came before is recorded in {}", replay.fault(), printable(path)));
+    throw InputError(
+        fmt::format("{}\n  what came before is recorded in {}", replay.fault(), printable(path)));
   }
-  if (tally.lost != 0) report(fmt::format("{} packets were lost; gap records say where", tally.lost));
+  if (tally.lost != 0)
+    report(fmt::format("{} packets were lost; gap records say where", tally.lost));
   if (!status.trigger_time_ns && (waits || settings.trigger)) {
     report("the trigger never fired");
     return kAnswerIsNo;

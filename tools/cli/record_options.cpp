@@ -36,7 +36,8 @@ bool parse_reversed(std::string_view text) {
 
 std::uint64_t parse_bus_time(std::string_view text) {
   const std::uint64_t time_ns = parse_time_ns(text);
-  if (time_ns > kLongestBusWaitNs) throw InputError(fmt::format("{} is more than 1 s", quoted(text)));
+  if (time_ns > kLongestBusWaitNs)
+    throw InputError(fmt::format("{} is more than 1 s", quoted(text)));
   return time_ns;
 }
 
@@ -45,8 +46,10 @@ void add_recording_flags(Command& command, RecordOptions& options) {
   command.group("Recording")
       .option("--when", "EXPR", "Trigger on the first event that matches",
               [&options](const auto& text) { options.when = text; })
-      .option("--drop", "EXPR", "Leave out what matches", [&options](const auto& text) { options.drop = text; })
-      .option("--mode", "MODE", "stream, snapshot, manual or event (default: event with a trigger, else stream)",
+      .option("--drop", "EXPR", "Leave out what matches",
+              [&options](const auto& text) { options.drop = text; })
+      .option("--mode", "MODE",
+              "stream, snapshot, manual or event (default: event with a trigger, else stream)",
               [&options](const auto& text) {
                 options.mode = static_cast<hw::Mode>(parse_choice(text, hw::kModeNames));
               })
@@ -55,7 +58,9 @@ void add_recording_flags(Command& command, RecordOptions& options) {
       .option("--position", "SHARE", "The share of the buffer before the trigger (default 50%)",
               [&settings](const auto& text) { settings.position = parse_share(text); })
       .option("--count", "N", "Stop after recording so many packets",
-              [&settings](const auto& text) { settings.packet_limit = parse_between(text, 1, UINT64_MAX); })
+              [&settings](const auto& text) {
+                settings.packet_limit = parse_between(text, 1, UINT64_MAX);
+              })
       .option("--duration", "TIME", "Stop after so much link time",
               [&settings](const auto& text) {
                 settings.duration_ns = parse_time_ns(text);
@@ -77,22 +82,26 @@ void add_recording_flags(Command& command, RecordOptions& options) {
 void add_link_flags(Command& command, RecordOptions& options) {
   sim::LinkOptions& link = options.link;
   command.group("Simulated link")
-      .option("--replay", "FILE", "What the link carries: pcap, pcapng, ERF or .lanes, gzipped or not",
+      .option("--replay", "FILE",
+              "What the link carries: pcap, pcapng, ERF or .lanes, gzipped or not",
               store(options.replay))
-      .option("--timing", "TIMING", "keep, packed or flood (default keep)", [&link](const auto& text) {
-        link.timing = static_cast<sim::Timing>(parse_choice(text, sim::kTimingNames));
-      });
+      .option("--timing", "TIMING", "keep, packed or flood (default keep)",
+              [&link](const auto& text) {
+                link.timing = static_cast<sim::Timing>(parse_choice(text, sim::kTimingNames));
+              });
   add_speed_flags(command, link.speed);
   command
       .option("--seed", "N", "Draws skew, clock offsets, bit errors and stalls (default 1)",
               [&options](const auto& text) { options.bench.seed = parse_number(text); })
       .option("--link-start", "STATE", "training, or up to show only skip sets (default training)",
               [&link](const auto& text) {
-                link.training = parse_choice(text, std::array<std::string_view, 2>{"training", "up"}) == 0;
+                link.training =
+                    parse_choice(text, std::array<std::string_view, 2>{"training", "up"}) == 0;
               })
       .option("--idle", "HOW", "skip long idle times, or simulate them (default skip)",
               [&link](const auto& text) {
-                link.skip_idle = parse_choice(text, std::array<std::string_view, 2>{"skip", "simulate"}) == 0;
+                link.skip_idle =
+                    parse_choice(text, std::array<std::string_view, 2>{"skip", "simulate"}) == 0;
               })
       .option("--skew", "BITS", "Each lane's delay in bits, such as 0,13,60,7",
               per_direction([&link](std::size_t dir, std::string_view text) {
@@ -100,7 +109,8 @@ void add_link_flags(Command& command, RecordOptions& options) {
                 if (values.size() != line::kLanes) throw InputError("give four delays");
                 auto& delays = link.directions[dir].delay_bits.emplace();
                 for (std::size_t lane = 0; lane < line::kLanes; ++lane) {
-                  delays[lane] = static_cast<std::uint32_t>(parse_between(values[lane], 0, sim::kMostDelayBits));
+                  delays[lane] = static_cast<std::uint32_t>(
+                      parse_between(values[lane], 0, sim::kMostDelayBits));
                 }
               }))
       .option("--ppm", "PPM", "The clock's offset, such as 100/-100",

@@ -76,13 +76,16 @@ std::string summary_json(const Tally& tally, const device::Status& status) {
                    {"seen", directions}});
 }
 
-std::string summary_text(const Tally& tally, const device::Status& status, const std::string& path) {
-  std::string text = fmt::format("{}: {} packets, {} link packets, {} with errors; {}\n", printable(path),
-                                 tally.packets, tally.link_packets, tally.errors, stop_text(status.stop_reason));
+std::string summary_text(const Tally& tally, const device::Status& status,
+                         const std::string& path) {
+  std::string text =
+      fmt::format("{}: {} packets, {} link packets, {} with errors; {}\n", printable(path),
+                  tally.packets, tally.link_packets, tally.errors, stop_text(status.stop_reason));
   text += fmt::format("{} dropped, {} lost, {} overwritten\n", status.dropped, tally.lost,
                       overwritten(tally, status));
   if (status.trigger_time_ns) {
-    text += fmt::format("Triggered {} after arming", format_time(*status.trigger_time_ns - status.start_time_ns));
+    text += fmt::format("Triggered {} after arming",
+                        format_time(*status.trigger_time_ns - status.start_time_ns));
     text += tally.trigger_packet ? fmt::format(", on frame {}\n", *tally.trigger_packet) : "\n";
   }
   return text;
@@ -92,9 +95,12 @@ std::string progress_text(const device::Status& status, const device::Settings& 
                           double share_replayed) {
   const bool waits = settings.trigger || settings.mode == hw::Mode::kManual;
   return fmt::format("{}{:.0f}% replayed, {}: {} packets, {} dropped, {} lost, {} errors, {}",
-                     status.trigger_time_ns ? "Triggered, " : waits ? "Waiting, " : "",
-                     100 * share_replayed, format_time(status.elapsed_ns), status.recorded, status.dropped,
-                     status.lost, status.directions[0].errors + status.directions[1].errors,
+                     status.trigger_time_ns ? "Triggered, "
+                     : waits                ? "Waiting, "
+                                            : "",
+                     100 * share_replayed, format_time(status.elapsed_ns), status.recorded,
+                     status.dropped, status.lost,
+                     status.directions[0].errors + status.directions[1].errors,
                      format_size(status.written_bytes));
 }
 

@@ -23,6 +23,7 @@ struct Tally {
 std::string settings_json(const RecordOptions& options, const device::Settings& settings);
 std::string summary_json(const Tally& tally, const device::Status& status);
 std::string summary_text(const Tally& tally, const device::Status& status, const std::string& path);
-std::string progress_text(const device::Status& status, const device::Settings& settings, double share_replayed);
+std::string progress_text(const device::Status& status, const device::Settings& settings,
+                          double share_replayed);
 
 }  // namespace ibscope::cli

@@ -15,9 +15,11 @@ TEST(Dma, ASmallRingWrapsManyTimesOnAnyBus) {
     Rig rig(seed);
     // From 16 to 23 pages, so that the last descriptor ends at each of its entries.
     rig.settings.buffer_bytes = (8 + seed % 8) * hw::kPageBytes;
-    rig.board.bus = {.latency_ns = random.below(2000), .stall_share = 0.5 * random.fraction(),
+    rig.board.bus = {.latency_ns = random.below(2000),
+                     .stall_share = 0.5 * random.fraction(),
                      .stall_ns = random.below(300)};
-    const Packets sent = generate({.seed = seed, .packets = 700, .most_payload = 6000, .load = 0.7});
+    const Packets sent =
+        generate_all({.seed = seed, .packets = 700, .most_payload = 6000, .load = 0.7});
     const Capture capture = rig.record(sent);
     expect_same(capture.packets(), sent);
     EXPECT_GT(capture.status.written_bytes, 8 * (64U << 10));

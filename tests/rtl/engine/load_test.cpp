@@ -10,6 +10,8 @@
 namespace ibscope::testing {
 namespace {
 
+using sim::stream_of;
+
 struct Load {
   const char* name;
   std::uint32_t payload;
@@ -17,17 +19,11 @@ struct Load {
   std::uint64_t short_run;  // Packets, unless IBSCOPE_PACKETS says otherwise
 };
 
-sim::TrafficOptions stream_of(std::uint64_t packets, std::uint32_t payload, std::uint32_t burst = 0) {
-  sim::TrafficOptions traffic{.packets = packets, .weights = {}, .least_payload = payload,
-                              .most_payload = payload, .burst_length = burst, .burst_interval = 128};
-  traffic.weights[sim::kStream] = 1;
-  return traffic;
-}
-
 // Checks each packet as it comes against a second generator, so that memory stays small.
 class StreamChecker {
  public:
-  explicit StreamChecker(const sim::TrafficOptions& traffic) : source_(sim::generate_traffic(traffic)) {}
+  explicit StreamChecker(const sim::TrafficOptions& traffic)
+      : source_(sim::generate_traffic(traffic)) {}
 
   bool is_next(const Record& record) {
     auto& waiting = waiting_[record.dir];
@@ -52,13 +48,16 @@ class FullLoad : public ::testing::TestWithParam<std::tuple<hw::Rate, Load>> {};
 TEST_P(FullLoad, NothingIsLostOnABusThatStallsAFifthOfTheTime) {
   const auto [rate, load] = GetParam();
   const char* const asked = std::getenv("IBSCOPE_PACKETS");
-  const auto traffic = stream_of(asked != nullptr ? parse_number(asked) : load.short_run, load.payload, load.burst);
+  auto traffic = stream_of(asked != nullptr ? parse_number(asked) : load.short_run, load.payload);
+  traffic.burst_length = load.burst;
+  traffic.burst_interval = 128;
   Rig rig;
   rig.link.speed.rate = rate;
   rig.link.timing = sim::Timing::kFlood;
   rig.link.directions[0].ppm = rig.link.directions[1].ppm = 100;
   rig.board.bus.stall_share = 0.2;
-  rig.open(sim::transmit_packets(rig.link, 1, [&traffic] { return sim::generate_traffic(traffic); }));
+  rig.open(
+      sim::transmit_packets(rig.link, 1, [&traffic] { return sim::generate_traffic(traffic); }));
   rig.device->arm();
 
   StreamChecker checker(traffic);
@@ -82,12 +81,15 @@ TEST_P(FullLoad, NothingIsLostOnABusThatStallsAFifthOfTheTime) {
   EXPECT_GT(static_cast<double>(busy_ns) / 2 / static_cast<double>(last_ns - first_ns), 0.998);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Each, FullLoad,
-    ::testing::Combine(::testing::ValuesIn(kRates),
-                       ::testing::Values(Load{"smallest", 0, 0, 60'000}, Load{"4KiB", 4096, 0, 600},
-                                         Load{"bursts", 0, 16, 60'000})),
-    [](const auto& test) { return fmt::format("{}_{}", name(std::get<0>(test.param)), std::get<1>(test.param).name); });
+INSTANTIATE_TEST_SUITE_P(Each, FullLoad,
+                         ::testing::Combine(::testing::ValuesIn(kRates),
+                                            ::testing::Values(Load{"smallest", 0, 0, 60'000},
+                                                              Load{"4KiB", 4096, 0, 600},
+                                                              Load{"bursts", 0, 16, 60'000})),
+                         [](const auto& test) {
+                           return fmt::format("{}_{}", name(std::get<0>(test.param)),
+                                              std::get<1>(test.param).name);
+                         });
 
 TEST(Load, EverySmallSizeAtFullLoad) {
   for (std::uint32_t payload = 4; payload <= 72; payload += 4) {
@@ -95,10 +97,13 @@ TEST(Load, EverySmallSizeAtFullLoad) {
     rig.link.speed.rate = hw::Rate::kQdr;
     rig.link.timing = sim::Timing::kFlood;
     rig.board.bus.stall_share = 0.2;
-    const Capture capture = rig.record(generate(stream_of(12'000, payload)));
+    const Capture capture = rig.record(generate_all(stream_of(12'000, payload)));
     EXPECT_EQ(capture.status.recorded, 12'000U) << payload;
     // A backlog would show as a run that outlasts its last packet.
-    EXPECT_LT(capture.status.start_time_ns + capture.status.elapsed_ns - capture.packets().back().time_ns, 500U) << payload;
+    EXPECT_LT(
+        capture.status.start_time_ns + capture.status.elapsed_ns - capture.packets().back().time_ns,
+        500U)
+        << payload;
   }
 }
 
@@ -123,7 +128,7 @@ TEST(Overflow, RecordingGoesOnAfterLongStallsAndGapsCountExactly) {
     rig.board.bus = {.stall_share = 0.8, .stall_ns = 15'000 + 1000 * seed};
     auto traffic = varied_traffic(seed, seed % 2 == 0 ? 15'000 : 700);
     traffic.most_payload = seed % 2 == 0 ? 40 : 4096;
-    const Packets sent = generate(traffic);
+    const Packets sent = generate_all(traffic);
     const Capture capture = rig.record(sent);
     EXPECT_GT(capture.lost(), 0U);
     expect_gaps_explain_holes(capture, sent);
@@ -150,7 +155,7 @@ TEST(Overflow, AFrontEndThatIsOverrunCountsWhatItLoses) {
     rig.settings.codes = codes;
     auto traffic = stream_of(codes ? 8000 : 40'000, 300);
     if (!codes) traffic.weights[sim::kCredit] = 200;
-    const Packets sent = generate(traffic);
+    const Packets sent = generate_all(traffic);
     const Capture capture = rig.record(sent);
     EXPECT_GT(capture.lost(), 0U);
     EXPECT_EQ(capture.packets().size() + capture.lost(), sent.size());

@@ -11,7 +11,7 @@ namespace {
 Packets awkward_traffic(std::uint64_t seed, Random& random) {
   auto traffic = varied_traffic(seed, 150);
   traffic.fault_share = 0.1;
-  Packets packets = generate(traffic);
+  Packets packets = generate_all(traffic);
   for (Packet& packet : packets) {
     if (random.chance(0.15)) packet.bytes.resize(random.below(packet.bytes.size()));
   }
@@ -32,7 +32,8 @@ TEST(Match, RandomExpressionsAgreeWithTheEvaluator) {
     for (int round = 0; round < 12; ++round) {
       rig.trigger_on(random_expression(random, sent, round % 4));
       rig.drop(random_expression(random, sent, round % 4));
-      SCOPED_TRACE("--when '" + rig.settings.trigger->text + "' --drop '" + rig.settings.drop->text + "'");
+      SCOPED_TRACE("--when '" + rig.settings.trigger->text + "' --drop '" +
+                   rig.settings.drop->text + "'");
       try {
         rig.device->configure(rig.settings);
       } catch (const InputError&) {
@@ -88,7 +89,8 @@ TEST(Match, EveryComparatorGateAndTermWorks) {
   std::string terms = "bth.psn == 1";
   std::string gates = "dir == 1";
   for (int psn = 3; psn < 64; psn += 2) terms += " or bth.psn == " + std::to_string(psn);
-  for (int psn = 1; psn < 32; psn += 2) gates += " and (link or bth.psn != " + std::to_string(psn) + ")";
+  for (int psn = 1; psn < 32; psn += 2)
+    gates += " and (link or bth.psn != " + std::to_string(psn) + ")";
   rig.drop(terms);
   EXPECT_EQ(rig.record(sent).status.dropped, 32U);
   rig.drop(gates);

@@ -60,7 +60,8 @@ TEST(Merge, ShortPacketsWaitForALongOneThatBeganEarlier) {
     EXPECT_TRUE(std::ranges::is_sorted(capture.records, {}, [](const Saved& record) {
       return std::pair(record.time_ns, record.dir);
     }));
-    for (const int dir : {0, 1}) expect_same(in_direction(capture.packets(), dir), in_direction(sent, dir));
+    for (const int dir : {0, 1})
+      expect_same(in_direction(capture.packets(), dir), in_direction(sent, dir));
   }
 }
 

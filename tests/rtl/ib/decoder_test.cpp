@@ -12,7 +12,8 @@ constexpr unsigned kCodeMask = 0x3FF;
 std::map<unsigned, unsigned> meanings(bool positive) {
   std::map<unsigned, unsigned> symbols;
   for (unsigned symbol = 0; symbol < 512; ++symbol) {
-    if (const unsigned entry = line::kEncoding[positive][symbol]) symbols[entry & kCodeMask] = symbol;
+    if (const unsigned entry = line::kEncoding[positive][symbol])
+      symbols[entry & kCodeMask] = symbol;
   }
   return symbols;
 }
@@ -51,7 +52,8 @@ TEST(Decoder, EveryCodeAtBothDisparities) {
       const unsigned code = sent[i];
       SCOPED_TRACE(code);
       const bool valid = right.contains(code) || wrong.contains(code);
-      const hw::RawCode expected{static_cast<std::uint16_t>(code), !valid, valid && !right.contains(code)};
+      const hw::RawCode expected{static_cast<std::uint16_t>(code), !valid,
+                                 valid && !right.contains(code)};
       ASSERT_EQ(packets[i].codes.at(1), expected.pack());
       EXPECT_EQ(packets[i].view().has(hw::Error::kCode), !valid);
       EXPECT_TRUE(packets[i].view().has(hw::Error::kDisparity) || !expected.disparity_error);
@@ -69,7 +71,7 @@ TEST(Decoder, RawCodesAreThoseOfTheBytes) {
   rig.link.directions[0].inverted = 0b1001;
   auto traffic = varied_traffic(1, 200);
   traffic.load = 0.2;
-  const Packets sent = generate(traffic);
+  const Packets sent = generate_all(traffic);
   const auto packets = rig.record(sent).packets();
   expect_same(packets, sent);
   for (const Saved& packet : packets) {

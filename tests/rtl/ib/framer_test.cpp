@@ -1,6 +1,6 @@
 #include "ibscope/protocol/builder.hpp"
-#include "rtl/ib/lane_script.hpp"
 #include "ibscope/random.hpp"
+#include "rtl/ib/lane_script.hpp"
 #include "rtl/rig.hpp"
 
 namespace ibscope::testing {
@@ -28,10 +28,12 @@ TEST_P(Framer, EveryLengthWithRightAndWrongCrcs) {
   for (std::size_t length = 0; length < 140; ++length) {
     for (std::uint8_t next_header = 0; next_header < 5; ++next_header) {
       Packet odd{.kind = next_header == 4 ? Kind::kLinkPacket : Kind::kDataPacket};
-      for (std::size_t i = 0; i < length; ++i) odd.bytes.push_back(static_cast<std::uint8_t>(random.bits()));
+      for (std::size_t i = 0; i < length; ++i)
+        odd.bytes.push_back(static_cast<std::uint8_t>(random.bits()));
       if (length >= 8) {
         protocol::write_bits(odd.bytes, protocol::kLrhLnh.bit, protocol::kLrhLnh.bits, next_header);
-        protocol::write_bits(odd.bytes, protocol::kLrhPktlen.bit, protocol::kLrhPktlen.bits, length / 4);
+        protocol::write_bits(odd.bytes, protocol::kLrhPktlen.bit, protocol::kLrhPktlen.bits,
+                             length / 4);
       }
       sent.push_back(odd);
       if (length >= 2) protocol::reseal_variant_crc(odd.bytes);
@@ -56,7 +58,8 @@ TEST_P(Framer, EveryBitCountsInTheCrcsUnlessItIsVariant) {
 }
 
 TEST_P(Framer, TheLongestPacketIsWholeAndALongerOneIsCut) {
-  const Packet longest{.bytes = protocol::PacketBuilder::transport(protocol::kRcSendOnly, 8164).seal()};
+  const Packet longest{.bytes =
+                           protocol::PacketBuilder::transport(protocol::kRcSendOnly, 8164).seal()};
   ASSERT_EQ(longest.bytes.size(), 8190U);
   Packet overlong = longest;
   overlong.bytes.resize(9002, 0x5A);
@@ -103,7 +106,8 @@ TEST_P(Framer, ABadCodeBetweenPacketsIsALineErrorThatCanTrigger) {
   EXPECT_EQ(capture.trigger().value().kind, Kind::kLineError);
 }
 
-INSTANTIATE_TEST_SUITE_P(Lanes, Framer, ::testing::Values(1U, 4U), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Lanes, Framer, ::testing::Values(1U, 4U),
+                         ::testing::PrintToStringParamName());
 
 TEST(WideFramer, AStartOnAnotherLaneIsALineError) {
   LaneScript script;

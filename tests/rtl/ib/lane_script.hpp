@@ -10,7 +10,9 @@ namespace ibscope::testing {
 
 using Symbols = std::vector<std::uint16_t>;
 
-constexpr std::uint16_t k(std::uint32_t symbol) { return static_cast<std::uint16_t>(line::kControl | symbol); }
+constexpr std::uint16_t k(std::uint32_t symbol) {
+  return static_cast<std::uint16_t>(line::kControl | symbol);
+}
 
 // Writes direction 0 of a link symbol by symbol, for what no good transmitter sends.
 class LaneScript {
@@ -65,7 +67,8 @@ class LaneScript {
 };
 
 // A packet's bytes between two symbols of choice.
-inline Symbols framed(std::initializer_list<std::uint16_t> before, const std::vector<std::uint8_t>& bytes,
+inline Symbols framed(std::initializer_list<std::uint16_t> before,
+                      const std::vector<std::uint8_t>& bytes,
                       std::initializer_list<std::uint16_t> after) {
   Symbols symbols(before);
   symbols.insert(symbols.end(), bytes.begin(), bytes.end());

@@ -1,5 +1,5 @@
-#include "rtl/ib/lane_script.hpp"
 #include "ibscope/random.hpp"
+#include "rtl/ib/lane_script.hpp"
 #include "rtl/rig.hpp"
 
 namespace ibscope::testing {
@@ -7,7 +7,8 @@ namespace {
 
 std::vector<hw::LinkState> states(const Capture& capture, int dir = 0) {
   std::vector<hw::LinkState> found;
-  for (const Saved& record : in_direction(capture.of(Kind::kLinkState), dir)) found.push_back(record.link_state);
+  for (const Saved& record : in_direction(capture.of(Kind::kLinkState), dir))
+    found.push_back(record.link_state);
   return found;
 }
 
@@ -25,7 +26,7 @@ TEST(Lanes, AnyRateWidthSkewPolarityAndOrder) {
     }
     auto traffic = varied_traffic(seed, 300);
     traffic.fault_share = 0.1;
-    const Packets sent = generate(traffic);
+    const Packets sent = generate_all(traffic);
 
     const Capture capture = rig.record(sent);
     expect_same(capture.packets(), sent);
@@ -35,7 +36,8 @@ TEST(Lanes, AnyRateWidthSkewPolarityAndOrder) {
       const bool wide = rig.link.speed.lanes != 1;
       const unsigned used = wide ? 15 : wired.reversed ? 8 : 1;
       const hw::LinkState expected{true, wide, rig.link.speed.rate,
-                                   static_cast<std::uint8_t>(wired.inverted & used), wired.reversed};
+                                   static_cast<std::uint8_t>(wired.inverted & used),
+                                   wired.reversed};
       EXPECT_EQ(states(capture, dir), std::vector{expected});
       EXPECT_EQ(capture.status.directions[dir].link, expected);
       EXPECT_EQ(in_direction(capture.of(Kind::kTs1), dir).size(), 4U);
@@ -77,7 +79,8 @@ TEST(Lanes, ALinkThatIsUpNeedsOverridesForPolarityAndOrder) {
 TEST(Lanes, SkipSetsOfOneToFiveEvenBackToBack) {
   const Packet packet = numbered(1, 100).front();
   LaneScript script;
-  for (std::size_t skps = 1; skps <= 5; ++skps) script.idle(20).skip(skps).skip(skps).skip(6 - skps).send(packet);
+  for (std::size_t skps = 1; skps <= 5; ++skps)
+    script.idle(20).skip(skps).skip(skps).skip(6 - skps).send(packet);
   script.idle(20);
   script.delay(1, 0, 60);
   script.delay(2, 0, 27);
@@ -129,7 +132,8 @@ TEST(Lanes, LosingALaneEndsThePacketAndTheLinkComesBackNarrow) {
   for (const bool noise : {false, true}) {
     LaneScript wide;
     wide.train().send(packet).send(packet);
-    for (std::size_t row = wide.rows.size() - 10; row < wide.rows.size(); ++row) wide.rows[row][2].reset();
+    for (std::size_t row = wide.rows.size() - 10; row < wide.rows.size(); ++row)
+      wide.rows[row][2].reset();
     LaneScript narrow(1);
     narrow.idle(300).train(4).send(packet).idle(20);
     for (trace::LaneRow row : narrow.rows) {
@@ -143,7 +147,8 @@ TEST(Lanes, LosingALaneEndsThePacketAndTheLinkComesBackNarrow) {
     expect_same({packets[0], packets[2]}, {packet, packet});
     EXPECT_TRUE(packets[1].view().has(hw::Error::kDelimiter));
     std::vector<int> widths;
-    for (const hw::LinkState& state : states(capture)) widths.push_back(!state.up ? 0 : state.wide ? 4 : 1);
+    for (const hw::LinkState& state : states(capture))
+      widths.push_back(!state.up ? 0 : state.wide ? 4 : 1);
     EXPECT_EQ(widths, (std::vector{0, 4, 0, 1, 0}));
   }
 }
@@ -172,7 +177,8 @@ TEST(Lanes, ALinkFasterThanTheCoreIsReported) {
   Rig rig;
   sim::LinkOptions fast;
   fast.speed.rate = hw::Rate::kDdr;
-  rig.open(sim::transmit_packets(fast, 1, [] { return std::make_unique<sim::PacketList>(numbered(4, 0)); }));
+  rig.open(sim::transmit_packets(fast, 1,
+                                 [] { return std::make_unique<sim::PacketList>(numbered(4, 0)); }));
   const Capture capture = rig.run();
   EXPECT_TRUE(capture.packets().empty());
   EXPECT_EQ(states(capture), std::vector{hw::LinkState{.overrun = true}});
@@ -182,7 +188,8 @@ TEST(Lanes, AFastCoreTakesASlowLink) {
   Rig rig;
   rig.link.speed.rate = hw::Rate::kQdr;
   const Packets sent = numbered(40, 20, 500);
-  rig.open(sim::transmit_packets({}, 1, [&sent] { return std::make_unique<sim::PacketList>(sent); }));
+  rig.open(
+      sim::transmit_packets({}, 1, [&sent] { return std::make_unique<sim::PacketList>(sent); }));
   const Capture capture = rig.run();
   expect_same(capture.packets(), sent);
   EXPECT_EQ(capture.status.directions[0].link.rate, hw::Rate::kSdr);

@@ -11,8 +11,12 @@ namespace ibscope::protocol {
 
 using Value = hw::Uint128;
 
-constexpr Value ones(std::uint32_t bits) { return bits >= 128 ? ~Value{0} : (Value{1} << bits) - 1; }
-constexpr const HeaderInfo& info(Header header) { return kHeaders[static_cast<std::size_t>(header)]; }
+constexpr Value ones(std::uint32_t bits) {
+  return bits >= 128 ? ~Value{0} : (Value{1} << bits) - 1;
+}
+constexpr const HeaderInfo& info(Header header) {
+  return kHeaders[static_cast<std::size_t>(header)];
+}
 
 // Where the headers of a packet are, as its LRH and opcode say. A packet may be too short for them.
 class Layout {

@@ -1,0 +1,97 @@
+#include <gtest/gtest.h>
+#include <infiniband/mad.h>
+
+#include <filesystem>
+
+#include "ibscope/protocol/builder.hpp"
+#include "ibscope/protocol/crc.hpp"
+#include "ibscope/protocol/line.hpp"
+#include "ibscope/random.hpp"
+#include "ibscope/trace/reader.hpp"
+
+namespace ibscope::protocol {
+namespace {
+
+TEST(Crc, RealPacketsAreGoodUntilABitFlips) {
+  const std::string path = IBSCOPE_SOURCE_DIR "/../shared/captures/infiniband.pcap";
+  if (!std::filesystem::exists(path)) GTEST_SKIP() << "../shared/captures is absent";
+  trace::Reader reader(path);
+  int packets = 0;
+  while (const trace::Entry* const entry = reader.next()) {
+    std::vector<std::uint8_t> bytes(entry->record.bytes.begin(), entry->record.bytes.end());
+    EXPECT_EQ(check_packet(Kind::kDataPacket, bytes), 0);
+    bytes[0] ^= 0x10;  // The VL, which a switch may change
+    EXPECT_EQ(check_packet(Kind::kDataPacket, bytes), error_bit(hw::Error::kVcrc));
+    bytes[bytes.size() - 7] ^= 1;
+    reseal_variant_crc(bytes);
+    EXPECT_EQ(check_packet(Kind::kDataPacket, bytes), error_bit(hw::Error::kIcrc));
+    ++packets;
+  }
+  EXPECT_EQ(packets, 43);
+}
+
+TEST(Crc, TheTablesAgreeWithTheDefinition) {
+  Random random(1);
+  std::vector<std::uint8_t> bytes;
+  unsigned crc = 0xFFFF;
+  while (bytes.size() < 40) {
+    ASSERT_EQ(variant_crc(bytes), crc ^ 0xFFFF);
+    crc ^= bytes.emplace_back(static_cast<std::uint8_t>(random.bits()));
+    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ ((crc & 1) != 0 ? 0xD008 : 0);
+  }
+}
+
+TEST(Fields, TheMadHeaderIsWhereLibibmadHasIt) {
+  Random random(2);
+  std::array<std::uint8_t, kMadPacketBytes> mad{};
+  for (std::uint8_t& byte : mad) byte = static_cast<std::uint8_t>(random.bits());
+  const auto theirs = [&mad](MAD_FIELDS field) { return mad_get_field(mad.data(), 0, field); };
+  EXPECT_EQ(read_field(mad, kMadBaseversion), theirs(IB_MAD_BASEVER_F));
+  EXPECT_EQ(read_field(mad, kMadMgmtclass), theirs(IB_MAD_MGMTCLASS_F));
+  EXPECT_EQ(read_field(mad, kMadClassversion), theirs(IB_MAD_CLASSVER_F));
+  EXPECT_EQ(read_field(mad, kMadMethod), theirs(IB_MAD_RESPONSE_F) << 7 | theirs(IB_MAD_METHOD_F));
+  EXPECT_EQ(read_field(mad, kMadStatus), theirs(IB_MAD_STATUS_F));
+  EXPECT_EQ(read_field(mad, kMadAttributeid), theirs(IB_MAD_ATTRID_F));
+  EXPECT_EQ(read_field(mad, kMadAttributemodifier), theirs(IB_MAD_ATTRMOD_F));
+  EXPECT_TRUE(read_bits(mad, kMadTransactionid.bit, 64) ==
+              mad_get_field64(mad.data(), 0, IB_MAD_TRID_F));
+}
+
+TEST(Layout, ExtendedHeadersFollowEachOther) {
+  const auto bytes = PacketBuilder::transport(kXrcRdmaWriteOnlyWithImmediate, 5, true).seal();
+  const Layout layout(Kind::kDataPacket, bytes);
+  EXPECT_EQ(layout.offset(Header::kBth), 48U);
+  EXPECT_EQ(layout.offset(Header::kXrceth), 60U);
+  EXPECT_EQ(layout.offset(Header::kReth), 64U);
+  EXPECT_EQ(layout.offset(Header::kImmdt), 80U);
+  EXPECT_EQ(layout.from(Header::kPayload).size(), 5U);
+  EXPECT_FALSE(layout.has(Header::kAeth));
+  EXPECT_EQ(bytes.size(), 98U);
+  EXPECT_EQ(check_packet(Kind::kDataPacket, bytes), 0);
+}
+
+// Two codes that IEEE 802.3 prints, and the run length that the code promises.
+TEST(LineCode, IsThatOfTheStandard) {
+  const auto written = [](bool positive, unsigned symbol) {
+    std::string bits;
+    for (int i = 0; i < 10; ++i)
+      bits += (line::kEncoding[positive][symbol] >> i & 1) != 0 ? '1' : '0';
+    return bits;
+  };
+  EXPECT_EQ(written(false, line::kControl | line::kCom), "0011111010");
+  EXPECT_EQ(written(true, 0xEB), "1101001000");
+  for (const bool positive : {false, true}) {
+    for (unsigned first = 0; first < 256; ++first) {
+      const bool between = line::kEncoding[positive][first] >> 10 != 0;
+      for (unsigned second = 0; second < 256; ++second) {
+        const std::string bits = written(positive, first) + written(between, second);
+        for (const char* never : {"111111", "000000", "0011111", "1100000"}) {
+          ASSERT_EQ(bits.find(never), std::string::npos) << first << ", " << second;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ibscope::protocol
