@@ -71,7 +71,6 @@ from_conda() {
 need_yosys() {
   from_conda yosys '>=0.69' ||
     die "this needs micromamba to fetch Yosys; see https://mamba.readthedocs.io for how to get it"
-  yosys=$conda/bin/yosys
 }
 
 # Generates into the folder, and sets `rtl` to all the design's files, packages first.

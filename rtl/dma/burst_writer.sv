@@ -134,7 +134,9 @@ module burst_writer
     if (send_beat) begin
       logic [Banks-1:0] lanes;
       lanes = Banks'(((1 << beat_granules) - 1) << drained_o[1:0]);
-      for (int i = 0; i < Banks; i++) wstrb_o[i*GranuleBytes+:GranuleBytes] <= {GranuleBytes{lanes[i]}};
+      for (int i = 0; i < Banks; i++) begin
+        wstrb_o[i*GranuleBytes+:GranuleBytes] <= {GranuleBytes{lanes[i]}};
+      end
       wvalid_o <= 1'b1;
       wlast_o <= last_beat;
       sent_q <= last_beat ? '0 : sent_q + size_t'(beat_granules);
@@ -167,8 +169,10 @@ module burst_writer
 
   always_ff @(posedge clk_i) begin
     assert (clear_i || unsent_bursts <= open_bursts);
+    if (bvalid_i && answerable && !bfailed_i) begin
+      committed_o <= committed_o + position_t'(answered_size);
+    end
     if (clear_i) committed_o <= '0;
-    else if (bvalid_i && answerable && !bfailed_i) committed_o <= committed_o + position_t'(answered_size);
   end
 
   assign quiet_o = open_bursts == '0;

@@ -94,8 +94,8 @@ module admission
   function automatic gap_t loss();
     loss_t front_end;
     front_end = what.detail;
-    if (what.kind == KindGap) return '{others: 64'(front_end.others), packets: 64'(front_end.packets)};
-    return '{others: 64'(!packet), packets: 64'(packet)};
+    if (what.kind != KindGap) return '{others: 64'(!packet), packets: 64'(packet)};
+    return '{others: 64'(front_end.others), packets: 64'(front_end.packets)};
   endfunction
 
   function automatic copy_t copy();
@@ -172,7 +172,8 @@ module admission
       end
       Finish: begin
         last_ns_q   <= what.time_ns;
-        finishing_q <= what.kind == KindEnd ? stop_reason_e'(what.detail[2:0]) : StopReasonBufferFull;
+        finishing_q <= StopReasonBufferFull;
+        if (what.kind == KindEnd) finishing_q <= stop_reason_e'(what.detail[2:0]);
       end
       WriteEnd: begin
         advance(1);

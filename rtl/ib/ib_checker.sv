@@ -17,7 +17,8 @@ module ib_checker
   typedef granule_t [MaskBeats-1:0] masks_t;
   // With a GRH, the whole LRH is variant.
   localparam masks_t LocalVariant = $bits(masks_t)'({BthVariant, LrhVariant});
-  localparam masks_t GlobalVariant = $bits(masks_t)'({BthVariant, GrhVariant, {8 * LrhBytes{1'b1}}});
+  localparam masks_t GlobalVariant =
+      $bits(masks_t)'({BthVariant, GrhVariant, {8 * LrhBytes{1'b1}}});
 
   logic parsed_valid_q, summed_valid_q;
   beat_t parsed_q, summed_q;

@@ -91,7 +91,9 @@ module ib_deskew
     logic close;
     youngest = '1;
     close = 1'b1;
-    for (int lane = 0; lane < Lanes; lane++) if (marked_q[lane] && age_q[lane] < youngest) youngest = age_q[lane];
+    for (int lane = 0; lane < Lanes; lane++) begin
+      if (marked_q[lane] && age_q[lane] < youngest) youngest = age_q[lane];
+    end
     for (int lane = 0; lane < Lanes; lane++) begin
       close &= age_q[lane] - youngest <= age_t'(MaxDelay);
       delays[lane] = 3'(age_q[lane] - youngest);

@@ -39,7 +39,8 @@ module ib_framer
   endfunction
 
   function automatic raw_code_t raw(input symbol_t symbol);
-    return '{reserved: '0, disparity_error: symbol.disparity_error, code_error: symbol.code_error, code: symbol.code};
+    return '{reserved: '0, disparity_error: symbol.disparity_error,
+             code_error: symbol.code_error, code: symbol.code};
   endfunction
   /* verilator lint_on UNUSEDSIGNAL */
 
@@ -49,6 +50,10 @@ module ib_framer
 
   function automatic logic ends_packet(input symbol_t symbol);
     return is_control(symbol, Egp) || is_control(symbol, Ebp);
+  endfunction
+
+  function automatic logic all_data(input symbol_t [2:0] symbols, input int unsigned value);
+    return is_data(symbols[0], value) && is_data(symbols[1], value) && is_data(symbols[2], value);
   endfunction
 
   // What four symbols mean inside a packet.
@@ -104,14 +109,12 @@ module ib_framer
   endfunction
 
   // The ordered set that these symbols after a comma make; a line error stands for none.
-  /* verilator lint_off UNUSEDSIGNAL */
   function automatic kind_e ordered_set(input symbols_t after);
     if (is_control(after[0], Skp)) return KindSkip;
-    if (is_data(after[1], Ts1Id) && is_data(after[2], Ts1Id) && is_data(after[3], Ts1Id)) return KindTs1;
-    if (is_data(after[1], Ts2Id) && is_data(after[2], Ts2Id) && is_data(after[3], Ts2Id)) return KindTs2;
+    if (all_data(after[3:1], Ts1Id)) return KindTs1;
+    if (all_data(after[3:1], Ts2Id)) return KindTs2;
     return KindLineError;
   endfunction
-  /* verilator lint_on UNUSEDSIGNAL */
 
   symbols_t symbols_q[Lanes];
   logic wide_q, open_q, report_q;
@@ -148,7 +151,8 @@ module ib_framer
         slot_t slot;
         errors_t errors;
 
-        after = wide_q ? {serial[i+1], symbols_q[3][i], symbols_q[2][i], symbols_q[1][i]} : serial[i+1+:SlotBytes];
+        after = wide_q ? {serial[i+1], symbols_q[3][i], symbols_q[2][i], symbols_q[1][i]} :
+            serial[i+1+:SlotBytes];
         slot = '0;
         if (pass != '0) begin
           pass--;
@@ -204,7 +208,8 @@ module ib_framer
 
       for (int i = 0; i < Symbols; i++) begin
         if (line_error_slot[i]) begin
-          found[i] = '{valid: 1'b1, first: 1'b1, last: 1'b1, kind: KindLineError, errors: line_errors, default: '0};
+          found[i] = '{valid: 1'b1, first: 1'b1, last: 1'b1, kind: KindLineError,
+                       errors: line_errors, default: '0};
         end
       end
       valid_o <= any || line_error_slot != '0;

@@ -67,7 +67,7 @@ module ib_lane_monitor
     if (step_i) begin
       sighting_t seen;
       each_symbol_t present;
-      logic stays, locked, trained_inverted;
+      logic stays, locked, trained_inverted, invert;
 
       seen = look({word_i.codes, word_q.codes});
       seen.marks &= word_q.present;
@@ -84,7 +84,8 @@ module ib_lane_monitor
       trained_inverted = seen.inverted ||
           (trained_inverted_q && !seen.upright && (signal_o || word_q.present == '0));
 
-      word_o.codes <= (force_polarity_i ? forced_inverted_i : trained_inverted) ? ~word_q.codes : word_q.codes;
+      invert = force_polarity_i ? forced_inverted_i : trained_inverted;
+      word_o.codes <= invert ? ~word_q.codes : word_q.codes;
       word_o.present <= present;
       marks_o <= seen.marks;
       signal_o <= word_q.present != '0;

@@ -99,7 +99,8 @@ module ib_lanes
 
       decoded_up_q <= up;
       decoded_wide_q <= wide;
-      reverse_q <= !wide ? solo_last : override_i.force_order ? override_i.reversed : trained_reversed_q;
+      reverse_q <= !wide ? solo_last :
+          override_i.force_order ? override_i.reversed : trained_reversed_q;
       if (says_last[0] || says_first[Lanes-1]) trained_reversed_q <= 1'b1;
       if (says_first[0] || says_last[Lanes-1] || (signal == '0 && !up)) trained_reversed_q <= 1'b0;
     end

@@ -34,7 +34,8 @@ module ib_parser
     logic [BthBytes-1:0][7:0] bytes;
     bytes = '0;
     for (int i = 0; i < 8; i++) begin
-      bytes[BthBytes-1-i] = has_grh ? data_i[8*(GlobalBthByte%GranuleBytes+i)+:8] : data_i[8*(LrhBytes+i)+:8];
+      bytes[BthBytes-1-i] = has_grh ? data_i[8*(GlobalBthByte%GranuleBytes+i)+:8] :
+          data_i[8*(LrhBytes+i)+:8];
     end
     return bytes;
   endfunction

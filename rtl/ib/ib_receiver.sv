@@ -79,7 +79,8 @@ module ib_receiver
       .data_o   (framed.data),
       .codes_o  (framed.codes)
   );
-  assign framed.time_ns = now_i.ns + ((time_t'(now_i.fraction) + time_t'(lead)) >> TimeFractionBits);
+  assign framed.time_ns =
+      now_i.ns + ((time_t'(now_i.fraction) + time_t'(lead)) >> TimeFractionBits);
 
   ib_word_queue u_queue (
       .clk_i,

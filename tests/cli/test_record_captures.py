@@ -99,6 +99,8 @@ def test_a_cut_file_is_recorded_up_to_the_cut(tmp_path):
 
 
 def test_ethernet_is_refused(tmp_path):
-    result = ibscope("record", "--replay", capture("soft-roce.pcap"), "-o", tmp_path / "o", status=2)
+    result = ibscope(
+        "record", "--replay", capture("soft-roce.pcap"), "-o", tmp_path / "o", status=2
+    )
     assert "link type 1 (Ethernet)" in result.stderr
     assert not list(tmp_path.iterdir())

@@ -38,7 +38,7 @@ def _enum(enum: Enum) -> list[str]:
         f"enum class {name} : {_unsigned(enum.bits)} {{",
         *(f"  k{camel(value)},  // {doc}" for value, doc in enum.values.items()),
         "};",
-        f"inline constexpr std::array<std::string_view, {len(enum.values)}> k{name}Names{{{names}}};",
+        f"inline constexpr auto k{name}Names = std::to_array<std::string_view>({{{names}}});",
         f"constexpr std::string_view name({name} value) {{",
         "  const auto index = static_cast<std::size_t>(value);",
         f'  return index < k{name}Names.size() ? k{name}Names[index] : "unknown";',
