@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "ibscope/error.hpp"
@@ -179,8 +180,8 @@ TEST(Compiler, SaysWhatIsNeededAndWhatThereIs) {
 
   std::string tangle = "ack";
   for (int i = 0; i < 12; ++i) {
-    const std::string n = std::to_string(i);
-    tangle += " and (lrh.slid == " + n + " and dir == 0 or lrh.dlid == " + n + " and error.ebp)";
+    tangle +=
+        fmt::format(" and (lrh.slid == {0} and dir == 0 or lrh.dlid == {0} and error.ebp)", i);
   }
   EXPECT_THAT(refusal(tangle), HasSubstr("and the device has 32 terms and 16 gates"));
 }
