@@ -6,8 +6,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <array>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "ibscope/text.hpp"
 
@@ -18,43 +20,117 @@ constexpr std::size_t kBufferBytes = 1 << 18;
 
 }  // namespace
 
+// The bytes of a descriptor, unpacked if they are gzip. It gives what there is and does not wait
+// for more, so a slow pipe holds nothing back.
+class InputFile::Source {
+ public:
+  Source(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  ~Source() {
+    if (packed) inflateEnd(&stream_);
+    close(descriptor_);
+  }
+
+  void detect_gzip() {
+    std::size_t got = 0;
+    while (got < 2 && !ended_) got += read_raw(std::span(raw_).subspan(got));
+    stream_.next_in = raw_.data();
+    stream_.avail_in = static_cast<uInt>(got);
+    packed = got >= 2 && raw_[0] == 0x1F && raw_[1] == 0x8B;
+    if (packed && inflateInit2(&stream_, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  }
+
+  // 0 at the end.
+  std::size_t read(std::span<std::uint8_t> into) {
+    if (packed) return unpack(into);
+    if (stream_.avail_in == 0) return read_raw(into);
+    const uInt count = std::min(stream_.avail_in, static_cast<uInt>(into.size()));
+    std::memcpy(into.data(), stream_.next_in, count);
+    stream_.next_in += count;
+    stream_.avail_in -= count;
+    return count;
+  }
+
+  bool packed = false;
+  std::uint64_t file_bytes = 0;
+  std::uint64_t bytes_read = 0;
+  std::string fault;  // Why the bytes ran out early
+
+ private:
+  static constexpr int kGzipWindow = 16 + MAX_WBITS;
+
+  std::size_t read_raw(std::span<std::uint8_t> into) {
+    const ssize_t got = ended_ ? 0 : ::read(descriptor_, into.data(), into.size());
+    if (got < 0 && errno != EINTR) {
+      throw IoError(fmt::format("{}: cannot read it: {}", name_, std::strerror(errno)));
+    }
+    if (got < 0) fault = "reading was interrupted";
+    ended_ = got <= 0;
+    if (ended_) return 0;
+    bytes_read += got;
+    return got;
+  }
+
+  std::size_t unpack(std::span<std::uint8_t> into) {
+    stream_.next_out = into.data();
+    stream_.avail_out = static_cast<uInt>(into.size());
+    while (stream_.avail_out == into.size() && fault.empty()) {
+      // Output may still be held back when all input has been taken.
+      const int status = in_member_ ? inflate(&stream_, Z_NO_FLUSH) : Z_BUF_ERROR;
+      if (status == Z_STREAM_END) {
+        in_member_ = false;
+      } else if (status == Z_BUF_ERROR) {
+        if (!feed()) break;
+      } else if (status != Z_OK) {
+        fault = "the gzip stream is corrupt";
+      }
+    }
+    return into.size() - stream_.avail_out;
+  }
+
+  // Gets input, and starts the next member if one has ended. Zeros after the last are padding.
+  bool feed() {
+    if (stream_.avail_in == 0) {
+      stream_.next_in = raw_.data();
+      stream_.avail_in = static_cast<uInt>(read_raw(raw_));
+    }
+    if (stream_.avail_in == 0 && in_member_ && fault.empty()) fault = "the gzip stream is cut off";
+    if (stream_.avail_in == 0 || (!in_member_ && *stream_.next_in == 0)) return false;
+    if (!std::exchange(in_member_, true)) inflateReset(&stream_);
+    return true;
+  }
+
+  int descriptor_;
+  std::string name_;
+  std::array<std::uint8_t, 1 << 16> raw_{};
+  z_stream stream_{};
+  bool in_member_ = true;
+  bool ended_ = false;
+};
+
 InputFile::InputFile(const std::string& path)
-    : name_(path == "-" ? "stdin" : printable(path)),
-      file_(nullptr, gzclose),
-      buffer_(kBufferBytes) {
+    : name_(path == "-" ? "stdin" : printable(path)), buffer_(kBufferBytes) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw InputError(fmt::format("{}: {}", name_, std::strerror(errno)));
-  file_.reset(gzdopen(descriptor, "rb"));
-  if (!file_) throw std::bad_alloc();
+  source_ = std::make_unique<Source>(descriptor, name_);
   struct stat status {};
   fstat(descriptor, &status);
   if (S_ISDIR(status.st_mode)) throw InputError(fmt::format("{}: is a folder, not a file", name_));
-  if (S_ISREG(status.st_mode)) file_bytes_ = status.st_size;
+  if (S_ISREG(status.st_mode)) source_->file_bytes = status.st_size;
+  source_->detect_gzip();
 }
 
+InputFile::InputFile(InputFile&&) noexcept = default;
+InputFile::~InputFile() = default;
+
 void InputFile::fill(std::size_t count) {
-  if (exhausted_) return;
   std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
   end_ -= start_;
   start_ = 0;
   if (buffer_.size() < count) buffer_.resize(count);
-  while (end_ < count && !exhausted_) {
-    // zlib drops what a failing call has unpacked, so short calls lose less of a damaged file.
-    const std::size_t most = gzdirect(file_.get()) != 0 ? kBufferBytes : 4096;
-    const auto wanted = static_cast<unsigned>(std::min(buffer_.size() - end_, most));
-    const int got = gzread(file_.get(), buffer_.data() + end_, wanted);
-    if (got > 0) {
-      end_ += got;
-      continue;
-    }
-    exhausted_ = true;
-    int code = Z_OK;
-    gzerror(file_.get(), &code);
-    if (code == Z_ERRNO) throw IoError(describe(std::strerror(errno)));
-    if (code != Z_OK) {
-      gzip_fault_ =
-          code == Z_BUF_ERROR ? "the gzip stream is cut off" : "the gzip stream is corrupt";
-    }
+  for (std::size_t got = 1; end_ < count && got != 0; end_ += got) {
+    got = source_->read(std::span(buffer_).subspan(end_));
   }
 }
 
@@ -62,7 +138,7 @@ Bytes InputFile::need(std::size_t count, std::string_view what) {
   const Bytes bytes = peek(count);
   if (bytes.size() < count) {
     fail(fmt::format("{} in {}: it needs {} bytes, and {} are left",
-                     gzip_fault_.empty() ? "the file is cut off" : gzip_fault_, what, count,
+                     source_->fault.empty() ? "the file is cut off" : source_->fault, what, count,
                      bytes.size()));
   }
   return bytes;
@@ -70,20 +146,19 @@ Bytes InputFile::need(std::size_t count, std::string_view what) {
 
 bool InputFile::at_end() {
   if (!peek(1).empty()) return false;
-  if (!gzip_fault_.empty()) fail(gzip_fault_);
+  if (!source_->fault.empty()) fail(source_->fault);
   return true;
 }
 
 double InputFile::share_read() const {
-  if (file_bytes_ == 0) return 0;
-  const auto consumed = gzdirect(file_.get()) != 0 ? static_cast<double>(offset_)
-                                                   : static_cast<double>(gzoffset(file_.get()));
-  return consumed / static_cast<double>(file_bytes_);
+  if (source_->file_bytes == 0) return 0;
+  return static_cast<double>(source_->packed ? source_->bytes_read : offset_) /
+         static_cast<double>(source_->file_bytes);
 }
 
 std::string InputFile::describe(std::string_view cause) const {
   return fmt::format("{}: offset {}{}: {}", name_, offset_,
-                     gzdirect(file_.get()) != 0 ? "" : " of the unpacked data", cause);
+                     source_->packed ? " of the unpacked data" : "", cause);
 }
 
 }  // namespace ibscope::trace

@@ -95,11 +95,18 @@ void OutputFile::fail(const char* action) const {
       fmt::format("{}: cannot {} it: {}", printable(path_), action, std::strerror(cause)));
 }
 
-void refuse_same_file(const std::string& input, const std::string& output) {
+void refuse_same_file(const std::string& other, const std::string& output) {
+  namespace fs = std::filesystem;
   std::error_code absent;
-  if (std::filesystem::is_regular_file(input, absent) &&
-      std::filesystem::equivalent(input, output, absent)) {
-    throw InputError(fmt::format("{}: the output would replace the input", printable(output)));
+  if (other.empty() || other == "-" || output.empty() || output == "-") return;
+  const bool same =
+      fs::exists(other, absent)
+          ? fs::is_regular_file(other, absent) && fs::equivalent(other, output, absent)
+          : fs::weakly_canonical(fs::absolute(other), absent) ==
+                fs::weakly_canonical(fs::absolute(output), absent);
+  if (same) {
+    throw InputError(
+        fmt::format("{}: writing it would replace {}", printable(output), printable(other)));
   }
 }
 

@@ -156,6 +156,6 @@ std::int64_t Bench::epoch_ns() { return board_->stimulus->epoch_ns(); }
 bool Bench::interrupt_raised() const { return board_->model.pins().irq_o != 0; }
 std::uint64_t Bench::core_cycles() const { return board_->core.cycles(); }
 std::uint64_t Bench::link_words() const { return board_->link0.words() + board_->link1.words(); }
-void Bench::save_waves() { board_->model.save_waves(); }
+void Bench::save_waves(bool replace) { board_->model.save_waves(replace); }
 
 }  // namespace ibscope::sim

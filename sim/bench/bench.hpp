@@ -28,8 +28,8 @@ class Bench final : public device::Transport {
   [[nodiscard]] std::uint64_t core_cycles() const;
   // Of both directions.
   [[nodiscard]] std::uint64_t link_words() const;
-  // Closes the waves and gives them their name.
-  void save_waves();
+  // Closes the waves and gives them their name; after a failed run, only if that is free.
+  void save_waves(bool replace = true);
 
  private:
   class Board;

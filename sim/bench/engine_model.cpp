@@ -42,7 +42,8 @@ EngineModel::EngineModel(std::uint64_t seed, const std::string& waves) : waves_p
   if (waves.empty()) return;
 
   // FST is written by seeking, and then renamed into place.
-  if (std::filesystem::exists(waves) && !std::filesystem::is_regular_file(waves)) {
+  if (waves == "-" ||
+      (std::filesystem::exists(waves) && !std::filesystem::is_regular_file(waves))) {
     throw InputError(fmt::format("{}: waves need a plain file", printable(waves)));
   }
   std::FILE* const probe = std::fopen(partial(waves).c_str(), "w");
@@ -85,10 +86,11 @@ void EngineModel::dump(Femtoseconds now) {
   waves_->dump(dumped_ps_);
 }
 
-void EngineModel::save_waves() {
+void EngineModel::save_waves(bool replace) {
   if (!waves_) return;
   waves_->close();
   waves_.reset();
+  if (!replace && std::filesystem::exists(waves_path_)) return;
   if (std::rename(partial(waves_path_).c_str(), waves_path_.c_str()) != 0) {
     throw IoError(
         fmt::format("{}: cannot replace it: {}", printable(waves_path_), std::strerror(errno)));

@@ -39,8 +39,9 @@ class EngineModel {
   void fall(Clock clock);
   void dump(Femtoseconds now);
   [[nodiscard]] bool has_waves() const { return waves_ != nullptr; }
-  // Gives the waves their name. Without this call, they are thrown away.
-  void save_waves();
+  // Gives the waves their name. Without this call, they are thrown away. Unless `replace` is set,
+  // a file of that name stays, and they keep the suffix .partial.
+  void save_waves(bool replace);
 
   // The design's assertions mean nothing until it has been reset.
   void enable_assertions() { context_.assertOn(true); }

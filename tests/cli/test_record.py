@@ -30,6 +30,11 @@ def record(*flags, status=0):
     return json.loads(result.stdout)
 
 
+def is_asleep(process):
+    with open(f"/proc/{process.pid}/stat") as status:
+        return status.read().split()[2] == "S"
+
+
 def start_long_run(*flags, **options):
     """A run that would simulate minutes of idle link."""
     generate("--count", 300, "--load", "0.000001%")
@@ -55,6 +60,7 @@ def test_the_counts_add_up_under_stalls_filters_and_overwriting():
     info = json.loads(ibscope("info", "out", "--json").stdout)
     assert [info[key] for key in ("packets", "lost")] == [summary["packets"], summary["lost"]]
     assert info["settings"]["drop"] == "ack"
+    assert info["directions"][0]["link"] == "4X QDR"
     assert "packets and" in ibscope("decode", "out").stdout
     assert len(tshark("out", "frame.number")) == summary["packets"] + summary["link_packets"]
 
@@ -99,6 +105,33 @@ def test_an_interrupt_saves_what_was_recorded(number):
     assert frames and frames == decode("in", "frame")[: len(frames)]
 
 
+def test_an_interrupt_ends_the_wait_for_a_pipe(tmp_path):
+    generate("--count", 20)
+    command = [PROGRAM, "record", "--replay", "-", "-o", "out"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write((tmp_path / "in").read_bytes())
+        process.stdin.flush()
+        while not os.path.exists("out.partial") or not is_asleep(process):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 0
+    assert decode("out", "frame") == decode("in", "frame")
+
+
+def test_a_link_that_never_locks_is_pointed_out(tmp_path):
+    (tmp_path / "in").write_text(("0101010101 " * 8 + "\n") * 100)
+    assert "neither direction locked" in ibscope("record", "--replay", "in", "-o", "out").stderr
+
+
+def test_events_before_the_first_frame_have_negative_times():
+    generate("--count", 3)
+    record()
+    times = [
+        float(line.split()[1]) for line in ibscope("decode", "out", "--all").stdout.splitlines()
+    ]
+    assert times == sorted(times) and times[0] < 0
+
+
 def test_a_terminal_shows_progress_and_enter_presses_the_button():
     ours, theirs = pty.openpty()
     process = start_long_run(
@@ -129,7 +162,8 @@ def test_waves_open_in_gtkwaves_converter():
         (["--replay", "absent"], 2, "absent: No such file"),
         (["--replay", "empty"], 2, "empty: offset 0: the file is empty"),
         (["--replay", "cut"], 2, "recorded in out.partial"),
-        (["--replay", "out"], 2, "would replace the input"),
+        (["--replay", "out"], 2, "writing it would replace out"),
+        (["--replay", "in", "--waves", "./out"], 2, "would replace"),
         ([], 2, "needs --replay"),
         (["--replay", "in", "--when", "bth.opcod"], 2, "--when:1:1: unknown name"),
         (["--replay", "in", "--when", "frame.number == 1"], 2, "only on a saved trace"),

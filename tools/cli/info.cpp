@@ -63,13 +63,23 @@ Json parse_object(const std::string& text) {
   return json.is_object() ? json : Json();
 }
 
+// An overwritten recording has lost its link records, but its summary has the last state.
+Json link_of(const Census& census, const Json& summary, std::size_t dir) {
+  if (const auto& link = census.directions[dir].link) return describe(*link);
+  const auto seen = summary.find("seen");
+  if (seen == summary.end() || !seen->is_array() || dir >= seen->size()) return {};
+  const auto link = (*seen)[dir].find("link");
+  return link != (*seen)[dir].end() && link->is_string() ? *link : Json();
+}
+
 Json to_json(const Census& census, const trace::Metadata& metadata) {
+  const Json summary = parse_object(metadata.summary);
   Json directions = Json::array();
   for (const Direction& direction : census.directions) {
     directions.push_back({{"packets", direction.packets},
                           {"link_packets", direction.link_packets},
                           {"bytes", direction.bytes},
-                          {"link", direction.link ? Json(describe(*direction.link)) : Json()}});
+                          {"link", link_of(census, summary, directions.size())}});
   }
   Json errors = Json::object();
   for (std::size_t bit = 0; bit < census.errors.size(); ++bit) {
@@ -95,7 +105,7 @@ Json to_json(const Census& census, const trace::Metadata& metadata) {
           {"trigger_time_ns", or_null(census.trigger_ns)},
           {"trigger_packet", or_null(census.trigger_frame)},
           {"settings", parse_object(metadata.settings)},
-          {"summary", parse_object(metadata.summary)}};
+          {"summary", summary}};
 }
 
 std::string members(const Json& object) {
@@ -120,10 +130,11 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
   row("Duration", format_time(census.duration_ns()));
   for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
     const Direction& direction = census.directions[dir];
+    const Json& link = json["directions"][dir]["link"];
     row(fmt::format("Direction {}", dir),
         fmt::format("{} data, {} link, {}{}", direction.packets, direction.link_packets,
                     format_size(direction.bytes),
-                    direction.link ? "; " + describe(*direction.link) : ""));
+                    link.is_null() ? "" : "; " + printable(link.get<std::string>())));
   }
   row("Ordered sets", fmt::format("{} TS1, {} TS2, {} skip", census.count(Kind::kTs1),
                                   census.count(Kind::kTs2), census.count(Kind::kSkip)));

@@ -25,7 +25,7 @@ void check_usage(const RecordOptions& options) {
   if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
   trace::refuse_same_file(options.replay, options.output);
   trace::refuse_same_file(options.replay, options.bench.waves);
-  if (options.bench.waves == options.output) throw InputError("--waves and -o name the same file");
+  trace::refuse_same_file(options.output, options.bench.waves);
 }
 
 // Moves records from an armed device into a trace until the run ends.
@@ -101,7 +101,7 @@ int record(const RecordOptions& options) {
     tally = recording.tally();
   }
   if (!failure.empty()) {
-    bench->save_waves();
+    bench->save_waves(false);
     throw IoError(fmt::format("{}; what came before is in {}", failure, printable(file.salvage())));
   }
   const device::Status status = device->status();
@@ -109,20 +109,25 @@ int record(const RecordOptions& options) {
   writer.write_summary(summary);
 
   // The bench reads ahead, so damage matters only if the run got that far.
-  const bool damaged = !replay.fault().empty() && status.stop_reason == hw::StopReason::kExternal;
+  const bool damaged = !replay.fault().empty() && !stop_requested() &&
+                       status.stop_reason == hw::StopReason::kExternal;
   std::string path = options.output;
   if (damaged) {
     path = file.salvage();
   } else {
     file.commit();
   }
-  bench->save_waves();
+  bench->save_waves(!damaged);
   const std::string text = options.json ? summary + "\n" : summary_text(tally, status, path);
   std::fputs(text.c_str(), options.output == "-" ? stderr : stdout);
 
   if (damaged) {
     throw InputError(
         fmt::format("{}\n  what came before is recorded in {}", replay.fault(), printable(path)));
+  }
+  if (!tally.link_was_up && status.recorded + status.dropped + status.lost == 0 &&
+      replay.holds_lanes()) {
+    report("neither direction locked: the lanes show no training sequence or skip set");
   }
   if (tally.lost != 0)
     report(fmt::format("{} packets were lost; gap records say where", tally.lost));

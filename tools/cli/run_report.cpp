@@ -2,6 +2,7 @@
 
 #include "ibscope/units.hpp"
 #include "json.hpp"
+#include "link_flags.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -35,6 +36,7 @@ void Tally::add(const Record& record) {
   link_packets += record.kind == Kind::kLinkPacket;
   lost += record.gap.packets;
   errors += record.errors != 0;
+  link_was_up |= record.link_state.up;
   if (record.trigger && record.is_packet()) trigger_packet = packets + link_packets;
 }
 
@@ -60,7 +62,8 @@ std::string summary_json(const Tally& tally, const device::Status& status) {
     directions.push_back({{"packets", direction.data_packets},
                           {"link_packets", direction.link_packets},
                           {"bytes", direction.bytes},
-                          {"errors", direction.errors}});
+                          {"errors", direction.errors},
+                          {"link", describe(direction.link)}});
   }
   return dump(Json{{"packets", tally.packets},
                    {"link_packets", tally.link_packets},

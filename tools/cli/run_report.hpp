@@ -17,6 +17,7 @@ struct Tally {
   std::uint64_t link_packets = 0;
   std::uint64_t lost = 0;
   std::uint64_t errors = 0;
+  bool link_was_up = false;
   std::optional<std::uint64_t> trigger_packet;
 };
 

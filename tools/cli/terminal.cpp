@@ -22,7 +22,8 @@ volatile std::sig_atomic_t button_flag = 0;
 void handle(int signal, void (*handler)(int)) {
   struct sigaction action {};
   action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
+  // A stop must also end a wait for piped input.
+  action.sa_flags = signal == SIGUSR1 ? SA_RESTART : 0;
   sigaction(signal, &action, nullptr);
 }
 

@@ -124,7 +124,9 @@ class Reader : public ::testing::Test {
 
 TEST_F(Reader, ReadsBackAllThatIsWritten) {
   const auto records = every_kind();
-  for (const std::string& file : {written(records), gzipped(written(records))}) {
+  const std::string whole = written(records);
+  for (const std::string& file :
+       {whole, gzipped(whole), gzipped(whole.substr(0, 99)) + gzipped(whole.substr(99)) + '\0'}) {
     const Contents contents = read(file);
     EXPECT_EQ(contents.error, "");
     EXPECT_EQ(contents.records, records);

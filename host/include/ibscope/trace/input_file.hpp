@@ -9,8 +9,6 @@
 #include "ibscope/bytes.hpp"
 #include "ibscope/error.hpp"
 
-struct gzFile_s;
-
 namespace ibscope::trace {
 
 // A file that is cut off or broken at some place. All that was read before it is good.
@@ -20,9 +18,12 @@ class DamagedFile : public InputError {
 };
 
 // Reads a file or a pipe once, from start to end, and unpacks it if it is gzip. "-" is stdin.
+// A signal that interrupts the wait for a pipe ends the input.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
+  InputFile(InputFile&&) noexcept;
+  ~InputFile();
 
   // The next `count` bytes, or all that are left if those are fewer. They last until the next call.
   Bytes peek(std::size_t count) {
@@ -35,7 +36,7 @@ class InputFile {
     start_ += count;
     offset_ += count;
   }
-  // Throws if the bytes ran out because the gzip stream is broken.
+  // Throws if the bytes ran out early, as they do in a broken gzip stream.
   bool at_end();
 
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
@@ -48,17 +49,16 @@ class InputFile {
   [[noreturn]] void fail(std::string_view cause) const { throw DamagedFile(describe(cause)); }
 
  private:
+  class Source;
+
   void fill(std::size_t count);
 
   std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  std::uint64_t file_bytes_ = 0;
+  std::unique_ptr<Source> source_;
   std::vector<std::uint8_t> buffer_;
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   std::uint64_t offset_ = 0;
-  bool exhausted_ = false;
-  std::string gzip_fault_;
 };
 
 }  // namespace ibscope::trace

@@ -36,7 +36,7 @@ class OutputFile {
   std::size_t used_ = 0;
 };
 
-// Throws InputError if writing `output` would replace `input`.
-void refuse_same_file(const std::string& input, const std::string& output);
+// Throws InputError if writing `output` would replace `other`, an input or another output.
+void refuse_same_file(const std::string& other, const std::string& output);
 
 }  // namespace ibscope::trace

@@ -1,29 +1,51 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "ibscope/protocol/fields.hpp"
 #include "ibscope/trace/reader.hpp"
 
 namespace ibscope::trace {
 
-// Gives each entry with its place in the trace, until `visit` returns false. Times count from the
-// first frame; what comes before it counts from the first event.
+// Gives each entry with its place in the trace, until `visit` returns false.
+//
+// Times count from the first frame, so the events before it wait until it is read. If there is
+// none, or they are too many to hold, they count from the first event.
 template <typename Visitor>
 void for_each_subject(Reader& reader, Visitor visit) {
+  constexpr std::size_t kMostWaiting = 100'000;
+  std::vector<Entry> waiting;
   std::optional<std::uint64_t> first_ns;
   std::optional<std::uint64_t> previous_frame_ns;
-  while (const Entry* const entry = reader.next()) {
-    const Record& record = entry->record;
-    if (!first_ns || (record.is_packet() && !previous_frame_ns)) first_ns = record.time_ns;
-    protocol::Subject subject(record);
-    subject.frame = entry->frame;
-    subject.comment = entry->comment;
+  const auto give = [&](const Entry& entry) {
+    if (!first_ns) first_ns = entry.record.time_ns;
+    protocol::Subject subject(entry.record);
+    subject.frame = entry.frame;
+    subject.comment = entry.comment;
     subject.first_frame_ns = *first_ns;
     subject.previous_frame_ns = previous_frame_ns.value_or(*first_ns);
-    if (!visit(subject)) return;
-    if (record.is_packet()) previous_frame_ns = record.time_ns;
+    if (entry.record.is_packet()) previous_frame_ns = entry.record.time_ns;
+    return visit(subject);
+  };
+  const auto give_waiting = [&] { return std::ranges::all_of(std::exchange(waiting, {}), give); };
+
+  try {
+    while (const Entry* const entry = reader.next()) {
+      if (!previous_frame_ns && entry->record.is_packet()) first_ns = entry->record.time_ns;
+      if (!first_ns && waiting.size() < kMostWaiting) {
+        waiting.push_back(*entry);
+      } else if ((!waiting.empty() && !give_waiting()) || !give(*entry)) {
+        return;
+      }
+    }
+  } catch (const DamagedFile&) {
+    give_waiting();
+    throw;
   }
+  give_waiting();
 }
 
 }  // namespace ibscope::trace
