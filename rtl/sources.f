@@ -17,6 +17,7 @@ engine/control_events.sv
 engine/copier.sv
 engine/engine.sv
 engine/event_logic.sv
+engine/extractors.sv
 engine/granule_ram.sv
 engine/ingress.sv
 engine/matcher.sv
@@ -24,6 +25,7 @@ engine/merge.sv
 engine/recorder.sv
 engine/run_control.sv
 engine/sequencer.sv
+engine/state_machine.sv
 engine/timebase.sv
 engine/traffic_counters.sv
 ib/ib_aligner.sv

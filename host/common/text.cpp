@@ -64,7 +64,16 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string quoted(std::string_view text) {
+std::string one_line(std::string_view text) {
+  std::string line;
+  for (const char c : trim(text)) {
+    const bool space = c == ' ' || c == '\t' || c == '\r' || c == '\n';
+    if (!space || line.back() != ' ') line += space ? ' ' : c;
+  }
+  return printable(line);
+}
+
+std::string in_quotes(std::string_view text) {
   return fmt::format("'{}{}'", printable(text.substr(0, kLongestQuote)),
                      text.size() > kLongestQuote ? "..." : "");
 }
@@ -72,7 +81,7 @@ std::string quoted(std::string_view text) {
 std::string suggestion(std::string_view name, std::span<const std::string_view> known) {
   if (name.size() > kLongestQuote) return {};
   std::string_view best;
-  std::size_t best_distance = std::min<std::size_t>(name.size() / 3 + 1, 4);
+  std::size_t best_distance = std::min<std::size_t>((name.size() + 1) / 3 + 1, 4);
   for (const std::string_view candidate : known) {
     // A field without its header, such as `psn`, is as good as one edit away.
     const bool is_tail = candidate.substr(candidate.rfind('.') + 1) == name;

@@ -43,7 +43,7 @@ constexpr auto kTimeUnits = std::to_array<Unit>({{"ns", 1},
                                                  {"h", 3600 * kSecond}});
 
 [[noreturn]] void refuse(std::string_view text, std::string_view cause) {
-  throw InputError(fmt::format("{} {}", quoted(text), cause));
+  throw InputError(fmt::format("{} {}", in_quotes(text), cause));
 }
 
 // Exact, so that 0.1s is 100,000,000 ns and not one less.
@@ -127,6 +127,11 @@ double parse_share(std::string_view text) {
 
 std::string format_size(std::uint64_t bytes) {
   return format_scaled(bytes, 1024, std::array{"B", "KiB", "MiB", "GiB", "TiB"});
+}
+
+std::string format_seconds(std::int64_t time_ns) {
+  const std::uint64_t size_ns = time_ns < 0 ? 0 - static_cast<std::uint64_t>(time_ns) : time_ns;
+  return fmt::format("{}{}.{:09}", time_ns < 0 ? "-" : "", size_ns / kSecond, size_ns % kSecond);
 }
 
 std::string format_time(std::uint64_t time_ns) {

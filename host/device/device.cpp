@@ -16,19 +16,34 @@ void validate(const Settings& settings) {
   if (!(settings.position >= 0 && settings.position <= 1)) {
     throw InputError("the trigger position is not between 0% and 100%");
   }
-  if (settings.mode == hw::Mode::kEvent && !settings.trigger) {
+  if (settings.segments == 0 || settings.segments > kMostSegments) {
+    throw InputError(
+        fmt::format("{} segments are not between 1 and {}", settings.segments, kMostSegments));
+  }
+  if (settings.segments > 1 && !Window(settings).overwrites)
+    throw InputError("segments need event or manual mode");
+  if (Window(settings).size == 0) throw InputError("the buffer is too small for so many segments");
+  const bool fires = settings.trigger && settings.trigger->can_fire();
+  if (settings.mode == hw::Mode::kEvent && !fires) {
     throw InputError("event mode needs a trigger; manual mode waits for the button alone");
   }
-  if (settings.mode == hw::Mode::kManual && settings.trigger) {
+  if (settings.mode == hw::Mode::kManual && fires) {
     throw InputError(
         "manual mode takes no trigger; event mode takes both a trigger and the button");
   }
 }
 
-std::uint64_t post_trigger_bytes(const Settings& settings) {
-  const std::uint64_t granules = settings.buffer_bytes / hw::kGranuleBytes;
-  const auto before = static_cast<std::uint64_t>(static_cast<double>(granules) * settings.position);
-  return (granules - before) * hw::kGranuleBytes;
+trigger::Program program_of(const Settings& settings) {
+  trigger::Program program = settings.trigger.value_or(trigger::Program{});
+  if (settings.drop) program.drops.push_back(*settings.drop);
+  program.trigger_restarts = settings.segments > 1;
+  return program;
 }
+
+Window::Window(const Settings& settings)
+    : size(settings.buffer_bytes / settings.segments / hw::kGranuleBytes * hw::kGranuleBytes),
+      before_trigger(static_cast<std::uint64_t>(static_cast<double>(size) * settings.position) /
+                     hw::kGranuleBytes * hw::kGranuleBytes),
+      overwrites(settings.mode == hw::Mode::kEvent || settings.mode == hw::Mode::kManual) {}
 
 }  // namespace ibscope::device

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "ibscope/device/registers.hpp"
 #include "ibscope/device/ring_reader.hpp"
 #include "ibscope/error.hpp"
-#include "table_loader.hpp"
 
 namespace ibscope::device {
 namespace {
 
-using hw::Mode;
 using hw::RunState;
 using hw::StopReason;
 
@@ -30,38 +29,41 @@ class EngineDevice final : public Device {
         recorder_(*transport_, hw::recorder::kType, hw::recorder::kVersion),
         dma_(*transport_, hw::dma::kType, hw::dma::kVersion),
         match_(*transport_, hw::match::kType, hw::match::kVersion),
-        info_{std::move(name), read_capacity(match_)} {}
+        sequencer_(*transport_, hw::sequencer::kType, hw::sequencer::kVersion),
+        info_{std::move(name), read_capacity()} {}
 
   [[nodiscard]] const Info& info() const override { return info_; }
 
   void configure(const Settings& settings) override {
     validate(settings);
-    const std::array events{settings.trigger ? &*settings.trigger : nullptr,
-                            settings.drop ? &*settings.drop : nullptr};
-    const trigger::MatchTables tables = trigger::compile(events, info_.capacity);
+    const trigger::Image image = trigger::compile(program_of(settings), info_.capacity);
     cancel();
     ring_ = {};
-    overwrites_ = settings.mode == Mode::kEvent || settings.mode == Mode::kManual;
-    window_ = settings.buffer_bytes / hw::kGranuleBytes * hw::kGranuleBytes;
-    pre_trigger_ = window_ - post_trigger_bytes(settings);
+    window_ = Window(settings);
+    segments_ = settings.segments;
 
-    load_tables(match_, tables, info_.capacity);
+    for (const trigger::RegisterWrite& write : image.writes) {
+      (write.block_type == hw::match::kType ? match_ : sequencer_).write(write.where, write.value);
+    }
     recorder_.write(hw::recorder::kOptions,
                     hw::RecorderOptions{settings.mode, settings.codes}.pack());
-    recorder_.write(hw::recorder::kWindowBytes, window_);
-    recorder_.write(hw::recorder::kPostTriggerBytes, window_ - pre_trigger_);
+    recorder_.write(hw::recorder::kSegments, settings.segments);
+    recorder_.write(hw::recorder::kWindowBytes, window_.size);
+    recorder_.write(hw::recorder::kPostTriggerBytes, window_.size - window_.before_trigger);
     recorder_.write(hw::recorder::kPacketLimit, settings.packet_limit);
     recorder_.write(hw::recorder::kDurationNs, settings.duration_ns);
     for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
       link_.write(hw::link::kLanes[dir], settings.lanes[dir].pack());
     }
 
-    const std::uint64_t size = std::max(window_ + hw::kRingSlackBytes, kSmallestRing);
-    const Ring ring = transport_->allocate_ring(round_up<std::uint64_t>(size, hw::kPageBytes));
+    const std::uint64_t size = std::max(window_.size + hw::kRingSlackBytes, kSmallestRing);
+    const Ring ring =
+        transport_->allocate_ring(round_up<std::uint64_t>(size, hw::kPageBytes), segments_);
+    dma_.write(hw::dma::kSegmentStride, ring.segment_stride);
     dma_.write(hw::dma::kFirstDescriptor, ring.first_descriptor);
     dma_.write(hw::dma::kDataBytes, std::min(size / 4, kMostBytesPerInterrupt));
     dma_.write(hw::dma::kDataCycles, kDataDelayCycles);
-    dma_.write(hw::dma::kEnable, hw::Interrupts{!overwrites_, true, true}.pack());
+    dma_.write(hw::dma::kEnable, hw::Interrupts{!window_.overwrites, true, true}.pack());
     ring_ = ring.memory;
   }
 
@@ -69,10 +71,12 @@ class EngineDevice final : public Device {
     if (ring_.empty()) configure({});
     cancel();
     dma_.write(hw::dma::kLimit,
-               overwrites_ ? std::numeric_limits<std::uint64_t>::max() : ring_.size());
+               window_.overwrites ? std::numeric_limits<std::uint64_t>::max() : ring_.size());
     command({.arm = true});
     reader_ = RingReader(ring_, transport_->epoch_ns());
     committed_ = 0;
+    unread_.clear();
+    stop_time_ns_.reset();
     reading_ = true;
     idle_ = false;
   }
@@ -84,10 +88,11 @@ class EngineDevice final : public Device {
       poll();
       if (!reader_.next(committed_, record)) return Read::kNothingYet;
     }
-    reading_ = record.kind != Kind::kEnd;
-    if (reading_) return Read::kRecord;
-    wait_until_idle();
-    return Read::kEnd;
+    if (record.kind != Kind::kEnd) return Read::kRecord;
+    stop_time_ns_ = record.time_ns;
+    reading_ = next_segment();
+    if (!reading_) wait_until_idle();
+    return segments_ > 1 ? Read::kRecord : Read::kEnd;
   }
 
   void press_button() override { command({.button = true}); }
@@ -99,10 +104,16 @@ class EngineDevice final : public Device {
                   .stop_reason = run.stop_reason,
                   .start_time_ns = reader_.wall_time(0),
                   .elapsed_ns = recorder_.read(hw::recorder::kTimeNs),
+                  .stop_time_ns = reading_ ? std::nullopt : stop_time_ns_,
+                  .triggers = recorder_.read32(hw::recorder::kTriggers),
+                  .sequencer_state = sequencer_.read32(hw::sequencer::kState),
                   .recorded = recorder_.read(hw::recorder::kRecorded),
                   .dropped = recorder_.read(hw::recorder::kDropped),
                   .lost = recorder_.read(hw::recorder::kLost),
                   .written_bytes = dma_.read(hw::dma::kCommitted)};
+    for (std::size_t i = 0; i < status.counters.size(); ++i) {
+      status.counters[i] = sequencer_.read32(hw::sequencer::kCounter[i]);
+    }
     if (run.triggered) {
       status.trigger_time_ns = reader_.wall_time(recorder_.read(hw::recorder::kTriggerTimeNs));
     }
@@ -117,6 +128,23 @@ class EngineDevice final : public Device {
   }
 
  private:
+  struct Segment {
+    RingReader reader;
+    std::uint64_t end;
+  };
+
+  [[nodiscard]] trigger::Capacity read_capacity() const {
+    const trigger::Capacity most;
+    return {std::min(match_.read32(hw::match::kComparators), most.comparators),
+            std::min(match_.read32(hw::match::kGates), most.gates),
+            std::min(match_.read32(hw::match::kTerms), most.terms),
+            std::min(match_.read32(hw::match::kEvents), most.events),
+            std::min(sequencer_.read32(hw::sequencer::kStates), most.states),
+            std::min(sequencer_.read32(hw::sequencer::kCounters), most.counters),
+            std::min(sequencer_.read32(hw::sequencer::kTimers), most.timers),
+            std::min(sequencer_.read32(hw::sequencer::kValues), most.values)};
+  }
+
   void command(hw::RecorderCommand bits) const {
     recorder_.write(hw::recorder::kCommand, bits.pack());
   }
@@ -147,20 +175,42 @@ class EngineDevice final : public Device {
   }
 
   void poll() {
-    if (!overwrites_) dma_.write(hw::dma::kLimit, reader_.position() + ring_.size());
+    if (!window_.overwrites) dma_.write(hw::dma::kLimit, reader_.position() + ring_.size());
     // The last interrupt may have been acknowledged together with an earlier one.
     if (run_status().state != RunState::kIdle) wait_for_interrupt();
     const hw::RecorderStatus run = run_status();
     idle_ = run.state == RunState::kIdle;
-    if (!overwrites_) {
+    if (!window_.overwrites) {
       committed_ = dma_.read(hw::dma::kCommitted);
     } else if (idle_ && run.stop_reason < StopReason::kAborted) {
-      committed_ = dma_.read(hw::dma::kCommitted);
-      const std::uint64_t last = committed_ - record_bytes(0, false);
-      const std::uint64_t from =
-          run.triggered ? recorder_.read(hw::recorder::kTriggerPosition) : last;
-      reader_.seek_oldest(from - std::min(from, run.triggered ? pre_trigger_ : window_), last);
+      find_segments();
+      next_segment();
     }
+  }
+
+  // Each segment's end record says where the one before it starts.
+  void find_segments() {
+    const std::uint32_t last = recorder_.read32(hw::recorder::kSegment);
+    if (last >= segments_) throw IoError("the device is faulty: it recorded too many segments");
+    const std::size_t size = ring_.size() / segments_;
+    std::uint64_t end = dma_.read(hw::dma::kCommitted);
+    std::uint64_t start = recorder_.read(hw::recorder::kSegmentStart);
+    for (std::uint32_t number = last + 1; number-- > 0;) {
+      RingReader reader(ring_.subspan(number * size, size), transport_->epoch_ns(), start);
+      const hw::SegmentEnd closing = reader.seek_window(end, window_.size, window_.before_trigger);
+      // A window without a trigger is kept only if there is no other.
+      if (closing.trigger_position != UINT64_MAX || number == 0)
+        unread_.push_back({std::move(reader), end});
+      end = std::exchange(start, closing.previous_start);
+    }
+  }
+
+  bool next_segment() {
+    if (unread_.empty()) return false;
+    reader_ = std::move(unread_.back().reader);
+    committed_ = unread_.back().end;
+    unread_.pop_back();
+    return true;
   }
 
   [[noreturn]] void fail_without_end() {
@@ -176,15 +226,17 @@ class EngineDevice final : public Device {
   Block recorder_;
   Block dma_;
   Block match_;
+  Block sequencer_;
   Info info_;
 
   Bytes ring_;
-  bool overwrites_ = false;
-  std::uint64_t window_ = 0;
-  std::uint64_t pre_trigger_ = 0;
+  Window window_{Settings{}};
+  std::uint32_t segments_ = 1;
 
   RingReader reader_;
   std::uint64_t committed_ = 0;
+  std::vector<Segment> unread_;  // The newest first
+  std::optional<std::uint64_t> stop_time_ns_;
   bool reading_ = false;
   bool idle_ = true;
 };

@@ -25,7 +25,7 @@ bool RingReader::next(std::uint64_t committed, Record& record) {
   }
   if (committed - position_ < kGranuleBytes) return false;
   const hw::RecordHeader header = header_at(offset_);
-  if (header.kind > Kind::kEnd || header.length > hw::kMaxPacketBytes ||
+  if (header.kind >= Kind::kTick || header.length > hw::kMaxPacketBytes ||
       header.original_length < header.length) {
     fail("a record's header makes no sense");
   }
@@ -37,17 +37,20 @@ bool RingReader::next(std::uint64_t committed, Record& record) {
             .dir = header.dir,
             .errors = header.errors,
             .trigger = header.trigger,
-            .time_ns = wall_time(header.time_ns)};
+            .time_ns = wall_time(header.time_ns),
+            .ext = header.ext};
   if (record.is_packet()) {
     record.bytes = body.first(header.length);
     record.original_length = header.original_length;
     if (header.codes) separate_codes(body, record);
-  } else if (record.kind == Kind::kGap || record.kind == Kind::kLinkState) {
+  } else if (has_fixed_body(record.kind)) {
     if (body.empty()) fail("a record lacks its body");
     const auto bits = load_little<hw::Uint128>(body.data());
     if (record.kind == Kind::kGap) {
       record.gap = hw::Gap::unpack(bits);
-    } else {
+    } else if (record.kind == Kind::kOutput) {
+      record.output = hw::OutputChange::unpack(static_cast<std::uint32_t>(bits));
+    } else if (record.kind == Kind::kLinkState) {
       record.link_state = hw::LinkState::unpack(static_cast<std::uint32_t>(bits));
     }
   }
@@ -78,16 +81,31 @@ void RingReader::separate_codes(Bytes body, Record& record) {
   record.codes = std::span(codes_).first(length);
 }
 
-void RingReader::seek_oldest(std::uint64_t earliest, std::uint64_t last_record) {
-  position_ = last_record;
-  if (position_ % kGranuleBytes != 0 || position_ - std::min(earliest, position_) > ring_.size()) {
-    fail("its last record is outside the ring");
+void RingReader::seek(std::uint64_t position) {
+  position_ = position;
+  offset_ = (position - start_ / hw::kPageBytes * hw::kPageBytes) % ring_.size();
+}
+
+hw::SegmentEnd RingReader::seek_window(std::uint64_t end, std::uint64_t window,
+                                       std::uint64_t before_trigger) {
+  constexpr std::uint64_t kEndBytes = record_bytes(hw::SegmentEnd::kBytes, false);
+  if (end % kGranuleBytes != 0 || end < start_ || end - start_ < kEndBytes)
+    fail("a segment has no end");
+  seek(end - kEndBytes);
+  const auto closing = hw::SegmentEnd::unpack(
+      load_little<hw::Uint128>(body_at(offset_ + kGranuleBytes, kGranuleBytes).data()));
+  const bool triggered = closing.trigger_position != UINT64_MAX;
+  const std::uint64_t from = triggered ? closing.trigger_position : position_;
+  const std::uint64_t earliest =
+      from - std::min(from - start_, triggered ? before_trigger : window);
+  if (header_at(offset_).kind != Kind::kEnd || from < start_ || from > position_ ||
+      end - earliest > ring_.size()) {
+    fail("a segment's end makes no sense");
   }
   while (true) {
-    offset_ = position_ % ring_.size();
     const std::uint64_t step = header_at(offset_).previous_granules * kGranuleBytes;
-    if (step == 0 || position_ < earliest + step) return;
-    position_ -= step;
+    if (step == 0 || position_ < earliest + step) return closing;
+    seek(position_ - step);
   }
 }
 

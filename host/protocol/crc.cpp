@@ -8,20 +8,38 @@
 namespace ibscope::protocol {
 namespace {
 
-constexpr std::size_t kSlices = 8;
-
-// [n][byte] is the effect of a byte that has n more after it.
-constexpr auto kVariantTables = [] {
-  std::array<std::array<std::uint16_t, 256>, kSlices> tables{};
-  for (unsigned byte = 0; byte < 256; ++byte) {
-    unsigned crc = byte;
-    for (auto& table : tables) {
-      for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ ((crc & 1) != 0 ? kVcrcPolynomial : 0);
-      table[byte] = static_cast<std::uint16_t>(crc);
-    }
+// A reflected CRC that takes up to eight bytes in a step.
+template <typename Crc, Crc kPolynomial>
+class SlicedCrc {
+ public:
+  template <typename Word>
+  void add(Word bytes) {
+    const std::uint64_t mixed = bytes ^ crc_;
+    Crc next = 0;
+    if constexpr (sizeof(Word) < sizeof(Crc)) next = static_cast<Crc>(crc_ >> 8 * sizeof(Word));
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < sizeof(Word); ++i)
+      next ^= kTables[sizeof(Word) - 1 - i][mixed >> 8 * i & 0xFF];
+    crc_ = next;
   }
-  return tables;
-}();
+  [[nodiscard]] Crc result() const { return static_cast<Crc>(~crc_); }
+
+ private:
+  // [n][byte] is the effect of a byte that has n more after it.
+  static constexpr auto kTables = [] {
+    std::array<std::array<Crc, 256>, 8> tables{};
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+      std::uint32_t crc = byte;
+      for (auto& table : tables) {
+        for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ ((crc & 1) != 0 ? kPolynomial : 0);
+        table[byte] = static_cast<Crc>(crc);
+      }
+    }
+    return tables;
+  }();
+
+  Crc crc_ = static_cast<Crc>(~0U);
+};
 
 constexpr std::size_t kMaskedBytes =
     info(Header::kLrh).bytes + info(Header::kGrh).bytes + info(Header::kBth).bytes;
@@ -50,28 +68,28 @@ bool variant_crc_holds(Bytes packet) {
 }  // namespace
 
 std::uint16_t variant_crc(Bytes covered) {
-  unsigned crc = 0xFFFF;
-  for (; covered.size() >= kSlices; covered = covered.subspan(kSlices)) {
-    const std::uint64_t word = load_little<std::uint64_t>(covered.data()) ^ crc;
-    crc = 0;
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < kSlices; ++i) {
-      crc ^= kVariantTables[kSlices - 1 - i][word >> 8 * i & 0xFF];
-    }
-  }
-  for (const std::uint8_t byte : covered) crc = crc >> 8 ^ kVariantTables[0][(crc ^ byte) & 0xFF];
-  return static_cast<std::uint16_t>(~crc);
+  SlicedCrc<std::uint16_t, kVcrcPolynomial> crc;
+  for (; covered.size() >= 8; covered = covered.subspan(8))
+    crc.add(load_little<std::uint64_t>(covered.data()));
+  if (covered.size() >= 4) crc.add(load_little<std::uint32_t>(covered.data()));
+  for (const std::uint8_t byte : covered.last(covered.size() % 4)) crc.add(byte);
+  return crc.result();
 }
 
+// zlib takes the bulk. It is slow on the few bytes of the headers, which need masking anyway.
 std::uint32_t invariant_crc(Bytes packet, const Layout& layout) {
-  static const Mask kLocalMask = variant_mask(kLnhLocal);
-  static const Mask kGlobalMask = variant_mask(kLnhGlobal);
-  Mask head = layout.has(Header::kGrh) ? kGlobalMask : kLocalMask;
+  static const std::array kMasks{variant_mask(kLnhLocal), variant_mask(kLnhGlobal)};
+  const Mask& mask = kMasks[layout.has(Header::kGrh) ? 1 : 0];
   const std::size_t covered = packet.size() - kIcrcBytes - kVcrcBytes;
-  const std::size_t head_size = std::min(covered, head.size());
-  for (std::size_t i = 0; i < head_size; ++i) head[i] |= packet[i];
-  const uLong crc = crc32_z(0, head.data(), head_size);
-  return static_cast<std::uint32_t>(crc32_z(crc, &packet[head_size], covered - head_size));
+  const std::size_t head = std::min(covered, mask.size());
+  SlicedCrc<std::uint32_t, kIcrcPolynomial> crc;
+  std::size_t at = 0;
+  for (; at + 8 <= head; at += 8)
+    crc.add(load_little<std::uint64_t>(&packet[at]) | load_little<std::uint64_t>(&mask[at]));
+  if (at < head)
+    crc.add(load_little<std::uint32_t>(&packet[at]) | load_little<std::uint32_t>(&mask[at]));
+  if (head == covered) return crc.result();
+  return static_cast<std::uint32_t>(crc32_z(crc.result(), &packet[head], covered - head));
 }
 
 std::uint8_t check_packet(Kind kind, Bytes packet) {

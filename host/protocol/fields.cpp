@@ -34,6 +34,7 @@ std::vector<Field> make_fields() {
       plain("frame.comment", Format::kComment, Source::kComment, 1),
       plain("time_ns", Format::kInteger, Source::kTime, 64),
       plain("dir", Format::kInteger, Source::kDir, 1),
+      plain("ext", Format::kInteger, Source::kExt, hw::kBreakoutInputs),
       plain("trigger", Format::kFlag, Source::kTrigger, 1),
       plain("codes", Format::kCodes, Source::kCapturedLength, 32),
       plain("invariant.crc", Format::kInteger, Source::kInvariantCrc, 8 * kIcrcBytes),
@@ -46,8 +47,9 @@ std::vector<Field> make_fields() {
       {"error", Format::kFlag, {Source::kError, {}, 0xFF, 1}},
       {"mad.data", Format::kBytes, {Source::kHeader, Header::kMad, 8 * info(Header::kMad).bytes}},
   };
-  for (const Kind kind : {Kind::kTs1, Kind::kTs2, Kind::kSkip, Kind::kLineError, Kind::kLinkState,
-                          Kind::kGap, Kind::kButton}) {
+  for (const Kind kind :
+       {Kind::kTs1, Kind::kTs2, Kind::kSkip, Kind::kLineError, Kind::kLinkState, Kind::kGap,
+        Kind::kButton, Kind::kInput, Kind::kTriggerIn, Kind::kTimer, Kind::kOutput}) {
     fields.push_back(kind_flag(hw::name(kind), kind));
   }
   static std::array<std::string, hw::kErrorNames.size()> error_names;
@@ -154,7 +156,9 @@ std::optional<Value> read(const Operand& operand, const Subject& subject) {
     case Source::kLength:
       return when(record.is_packet(), record.original_length);
     case Source::kDir:
-      return record.dir;
+      return when(record.has_direction(), record.dir);
+    case Source::kExt:
+      return record.ext;
     case Source::kKind:
       return static_cast<std::uint32_t>(record.kind) == operand.bit;
     case Source::kError:
@@ -204,7 +208,7 @@ std::string describe_unknown(std::string_view name, std::span<const std::string_
   for (const OpcodeInfo& opcode : kOpcodes) {
     if (!opcode.name.empty()) known.push_back(opcode.name);
   }
-  return fmt::format("unknown name {}{}", quoted(name), suggestion(canonical(name), known));
+  return fmt::format("unknown name {}{}", in_quotes(name), suggestion(canonical(name), known));
 }
 
 bool append_field(std::string& text, const Field& field, const Subject& subject) {

@@ -25,15 +25,15 @@ Layout::Layout(Kind kind, Bytes packet) : packet_(packet) {
   payload_end_ = declared_bytes;
 }
 
-std::uint32_t Layout::place(Header header, std::uint32_t offset) {
+inline std::uint32_t Layout::place(Header header, std::uint32_t offset) {
   present_ |= 1U << index(header);
   offsets_[index(header)] = static_cast<std::uint8_t>(offset);
   return offset + info(header).bytes;
 }
 
-void Layout::place_transport(std::uint32_t offset, std::uint32_t declared_bytes) {
+inline void Layout::place_transport(std::uint32_t offset, std::uint32_t declared_bytes) {
+  const Bytes bth = packet_.subspan(std::min<std::size_t>(offset, packet_.size()));
   offset = place(Header::kBth, offset);
-  const Bytes bth = from(Header::kBth);
   const OpcodeInfo& opcode = kOpcodes[read_field(bth, kBthOpcode)];
   for (std::uint32_t headers = opcode.headers; headers != 0; headers &= headers - 1) {
     offset = place(static_cast<Header>(std::countr_zero(headers)), offset);
@@ -44,23 +44,10 @@ void Layout::place_transport(std::uint32_t offset, std::uint32_t declared_bytes)
   payload_end_ = declared_bytes - std::min(declared_bytes, trailer);
 }
 
-Bytes Layout::from(Header header) const {
-  const std::size_t end =
-      in_payload(header) ? std::min<std::size_t>(packet_.size(), payload_end_) : packet_.size();
-  if (!has(header) || offset(header) >= end) return {};
-  return packet_.subspan(offset(header), end - offset(header));
-}
-
-std::size_t Layout::shortest() const {
-  if (!has(Header::kBth)) return info(Header::kLrh).bytes + kVcrcBytes;
-  return offset(Header::kBth) + info(Header::kBth).bytes + kIcrcBytes + kVcrcBytes;
-}
-
-bool Layout::has_icrc() const {
-  return has(Header::kBth) && packet_.size() >= shortest() && packet_.size() % 4 == kVcrcBytes;
-}
-
 Value read_bits(Bytes bytes, std::uint32_t bit, std::uint32_t bits) {
+  if (bits != 0 && bit % 32 + bits <= 32 && bit / 32 * 4 + 4 <= bytes.size()) {
+    return load_big<std::uint32_t>(&bytes[bit / 32 * 4]) << bit % 32 >> (32 - bits);
+  }
   const std::uint32_t end = bit + bits;
   Value value = 0;
   for (std::uint32_t i = bit / 8; 8 * i < end; ++i) {

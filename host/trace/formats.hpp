@@ -70,7 +70,9 @@ struct Event {
   std::uint8_t dir;
   std::uint8_t errors;
   std::uint8_t trigger;
-  std::uint32_t link_state;
+  std::uint16_t link_state;
+  std::uint8_t ext;
+  std::uint8_t output;
   std::uint64_t lost_packets;
   std::uint64_t lost_others;
 };
@@ -78,7 +80,9 @@ static_assert(sizeof(Event) == 32);
 
 // For the next frame. `codes` 16-bit raw codes follow it.
 struct FrameNote {
-  std::uint32_t errors;
+  std::uint8_t errors;
+  std::uint8_t ext;
+  std::uint16_t zero;
   std::uint32_t length;
   std::uint32_t original_length;
   std::uint32_t codes;

@@ -94,7 +94,7 @@ std::optional<LaneRow> LaneReader::read_row(bool first) {
         row[columns] = static_cast<std::uint16_t>(code);
       } else if (cell != "-" && cell != std::string(kCodeBits, '-')) {
         fail(at, fmt::format("a column of a lane file is ten binary digits or '-', not {}",
-                             quoted(cell)));
+                             in_quotes(cell)));
       }
       at = line.find_first_not_of(kSeparators, at + cell.size());
     }

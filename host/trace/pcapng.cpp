@@ -161,7 +161,8 @@ class Pcapng : public Reader::Container {
         (note.codes != 0 && note.codes != note.length)) {
       file_.fail(fmt::format("frame {} does not fit the note before it", frames_));
     }
-    record.errors = static_cast<std::uint8_t>(note.errors);
+    record.errors = note.errors;
+    record.ext = note.ext;
     record.bytes = captured.subspan(start, note.length);
     record.original_length = note.original_length;
     record.codes = codes_;
@@ -210,7 +211,9 @@ class Pcapng : public Reader::Container {
               .trigger = event.trigger != 0,
               .time_ns = event.time_ns,
               .gap = {event.lost_packets, event.lost_others},
-              .link_state = hw::LinkState::unpack(event.link_state)};
+              .link_state = hw::LinkState::unpack(event.link_state),
+              .output = hw::OutputChange::unpack(event.output),
+              .ext = event.ext};
     if (record.is_packet() || event.kind >= hw::kKindNames.size()) {
       file_.fail(fmt::format("an event cannot be of kind {}", event.kind));
     }

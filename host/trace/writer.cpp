@@ -74,7 +74,8 @@ void Writer::write_packet(const Record& record) {
   const bool link = record.kind == Kind::kLinkPacket;
   const bool odd_link =
       link && record.bytes.size() != protocol::info(protocol::Header::kLink).bytes;
-  if (record.errors != 0 || !record.codes.empty() || odd_link) write_note(record);
+  if (record.errors != 0 || record.ext != 0 || !record.codes.empty() || odd_link)
+    write_note(record);
 
   const std::size_t least = link ? erf::kPaddedLinkBytes : 0;
   const std::size_t stored = erf::kHeaderBytes + std::max(record.bytes.size(), least);
@@ -100,7 +101,10 @@ void Writer::write_packet(const Record& record) {
 }
 
 void Writer::write_note(const Record& record) {
-  const local::FrameNote note{record.errors, static_cast<std::uint32_t>(record.bytes.size()),
+  const local::FrameNote note{record.errors,
+                              record.ext,
+                              0,
+                              static_cast<std::uint32_t>(record.bytes.size()),
                               record.original_length,
                               static_cast<std::uint32_t>(record.codes.size())};
   std::uint8_t* const part =
@@ -114,7 +118,8 @@ void Writer::write_note(const Record& record) {
 void Writer::write_event(const Record& record) {
   const local::Event event{record.time_ns,     static_cast<std::uint8_t>(record.kind),
                            record.dir,         record.errors,
-                           record.trigger,     record.link_state.pack(),
+                           record.trigger,     static_cast<std::uint16_t>(record.link_state.pack()),
+                           record.ext,         static_cast<std::uint8_t>(record.output.pack()),
                            record.gap.packets, record.gap.others};
   store_little(local_block(local::kEvent, sizeof event), event);
 }

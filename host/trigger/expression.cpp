@@ -1,14 +1,27 @@
 #include "ibscope/trigger/expression.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "expression_parser.hpp"
 
 namespace ibscope::trigger {
 namespace {
 
-bool evaluate(const Node& node, const protocol::Subject& subject) {
-  const auto child_holds = [&subject](const Node& child) { return evaluate(child, subject); };
+bool relates(Value a, Value b, hw::Relation relation) {
+  return a < b ? relation.less : a == b ? relation.equal : relation.greater;
+}
+
+}  // namespace
+
+std::optional<Value> extract(const protocol::Operand& operand, Value mask,
+                             const protocol::Subject& subject) {
+  const auto value = protocol::read(operand, subject);
+  return value ? std::optional((*value & mask) >> protocol::lowest_bit(mask)) : std::nullopt;
+}
+
+bool evaluate(const Node& node, const protocol::Subject& subject, const Memory& memory) {
+  const auto child_holds = [&](const Node& child) { return evaluate(child, subject, memory); };
   switch (node.type) {
     case Node::Type::kTest:
       return node.test.holds(subject);
@@ -18,11 +31,30 @@ bool evaluate(const Node& node, const protocol::Subject& subject) {
       return std::ranges::all_of(node.children, child_holds);
     case Node::Type::kOr:
       return std::ranges::any_of(node.children, child_holds);
+    case Node::Type::kRecall: {
+      const auto value = extract(node.test.operand, node.test.mask, subject);
+      const auto& remembered = memory.values.at(node.index);
+      return value && remembered && relates(*value, *remembered, node.relation);
+    }
+    case Node::Type::kCounter:
+      return relates(memory.counters.at(node.index), node.number, node.relation);
   }
   return false;
 }
 
-}  // namespace
+bool Node::same_as(const Node& other) const {
+  const auto own_parts = [](const Node& node) {
+    return std::tie(node.type, node.test.operand, node.test.mask, node.test.ranges,
+                    node.test.outside, node.relation, node.index, node.number);
+  };
+  return own_parts(*this) == own_parts(other) &&
+         std::ranges::equal(children, other.children, &Node::same_as);
+}
+
+bool Node::recalls() const {
+  return type == Type::kRecall || type == Type::kCounter ||
+         std::ranges::any_of(children, &Node::recalls);
+}
 
 bool Test::accepts(Value value) const {
   const auto contains = [masked = value & mask](const Range& range) {
@@ -38,13 +70,9 @@ bool Test::holds(const protocol::Subject& subject) const {
 
 Expression Expression::parse(std::string_view text, std::string_view origin) {
   Tokens tokens(text, origin);
-  Expression expression = parse_expression(tokens);
+  Expression expression = parse_expression(tokens, {});
   if (!tokens.at_end()) tokens.fail_expected("'and', 'or' or the end of the expression");
   return expression;
-}
-
-bool Expression::matches(const protocol::Subject& subject) const {
-  return (kinds & protocol::kind_bit(subject.record.kind)) != 0 && evaluate(root, subject);
 }
 
 }  // namespace ibscope::trigger

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "comparison.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
@@ -15,6 +17,7 @@ using protocol::Format;
 using protocol::Source;
 
 constexpr int kMaxDepth = 100;
+constexpr std::size_t kMostCopiedNodes = 1000;
 constexpr std::uint32_t kMaxSliceEnd = hw::kMaxPacketBytes;
 constexpr std::uint8_t kLineErrors = error_bit(hw::Error::kCode) |
                                      error_bit(hw::Error::kDisparity) |
@@ -25,6 +28,7 @@ protocol::Kinds kinds_named_by(const protocol::Operand& operand) {
   if (operand.source == Source::kError && (operand.bit & kLineErrors) != 0) {
     return protocol::kind_bit(Kind::kLineError);
   }
+  if (operand.source == Source::kExt) return protocol::kind_bit(Kind::kInput);
   if (operand.source == Source::kTrigger) return ~protocol::Kinds{0};
   if (operand.source != Source::kKind) return 0;
   const protocol::Kinds kind = 1U << operand.bit;
@@ -33,13 +37,19 @@ protocol::Kinds kinds_named_by(const protocol::Operand& operand) {
 
 void label(Node& node, std::string_view text) {
   constexpr std::size_t kLongest = 120;
-  if (node.type == Node::Type::kTest) node.test.text = text.substr(0, kLongest);
+  if (node.children.empty()) node.test.text = text.substr(0, kLongest);
   for (Node& child : node.children) label(child, text);
+}
+
+std::size_t count_nodes(const Node& node) {
+  std::size_t count = 1;
+  for (const Node& child : node.children) count += count_nodes(child);
+  return count;
 }
 
 class Parser {
  public:
-  explicit Parser(Tokens& tokens) : tokens_(tokens) {}
+  Parser(Tokens& tokens, const Scope& scope) : tokens_(tokens), scope_(scope) {}
 
   Expression parse() {
     const Token& first = tokens_.peek();
@@ -47,7 +57,61 @@ class Parser {
     return {std::move(root), kinds_, named_kinds_, std::string(tokens_.text_since(first))};
   }
 
+  Test rememberable() {
+    const Token& first = tokens_.peek();
+    Test test = rememberable(comparand(), first);
+    test.text = tokens_.text_since(first);
+    return test;
+  }
+
  private:
+  [[nodiscard]] Test rememberable(const Comparand& left, const Token& at) const {
+    const protocol::Operand& operand = left.field.operand;
+    if ((operand.source != Source::kHeader && operand.source != Source::kLength) ||
+        left.field.format == Format::kFlag || !is_ordinal(left)) {
+      tokens_.fail(at, "only a header field, frame.len or up to 16 bytes can be remembered");
+    }
+    const Value mask = left.mask ? number_of(left.mask->value) : protocol::ones(operand.bits);
+    if (mask == 0) tokens_.fail(at, "the mask leaves nothing to remember");
+    return {operand, mask};
+  }
+
+  hw::Relation relation() {
+    const hw::Relation result{tokens_.at({"<", "<=", "!=", "lt", "le", "ne"}),
+                              tokens_.at({"==", "<=", ">=", "eq", "le", "ge"}),
+                              tokens_.at({">", ">=", "!=", "gt", "ge", "ne"})};
+    if (result == hw::Relation{}) tokens_.fail_expected("a comparison such as == or >=");
+    tokens_.take();
+    return result;
+  }
+
+  Node recall(const Comparand& left, const Token& first) {
+    Node node{
+        .type = Node::Type::kRecall, .test = rememberable(left, first), .relation = relation()};
+    const Token& name = tokens_.take();
+    node.index = static_cast<std::uint32_t>(
+        tokens_.index_of(name, name.text.substr(1), scope_.values, "nothing is remembered as"));
+    return node;
+  }
+
+  Node counter_test(std::uint32_t counter) {
+    tokens_.take();
+    Node node{.type = Node::Type::kCounter, .relation = relation(), .index = counter};
+    node.number = static_cast<std::uint32_t>(tokens_.take_number("a number", 0, UINT32_MAX));
+    return node;
+  }
+
+  Node named_event(const Expression& event) {
+    const Token& name = tokens_.take();
+    copied_nodes_ += count_nodes(event.root);
+    if (copied_nodes_ > kMostCopiedNodes) {
+      tokens_.fail(name, fmt::format("its events add up to more than {} parts", kMostCopiedNodes));
+    }
+    kinds_ |= event.kinds;
+    named_kinds_ |= event.named_kinds;
+    return event.root;
+  }
+
   Node alternatives(int depth) {
     std::vector<Node> children;
     do {
@@ -74,6 +138,10 @@ class Parser {
       tokens_.expect(")");
       return inner;
     }
+    if (const auto event = scope_.events.find(lower_case(first.text));
+        event != scope_.events.end()) {
+      return named_event(event->second);
+    }
     Node node = comparison();
     label(node, tokens_.text_since(first));
     return node;
@@ -95,6 +163,11 @@ class Parser {
   }
 
   Node comparison() {
+    const Token& first = tokens_.peek();
+    const auto counter = std::ranges::find(scope_.counters, lower_case(first.text));
+    if (counter != scope_.counters.end()) {
+      return counter_test(static_cast<std::uint32_t>(counter - scope_.counters.begin()));
+    }
     if (const auto opcode = protocol::find_opcode(tokens_.peek().text)) {
       tokens_.take();
       return Comparand{*protocol::find_field("bth.opcode")}.within({{*opcode, *opcode}});
@@ -108,6 +181,7 @@ class Parser {
     if (left.field.format == Format::kComment || left.field.format == Format::kCodes) {
       tokens_.fail(tokens_.peek(), fmt::format("{} cannot be compared", left.field.name));
     }
+    if (tokens_.peek(1).text.starts_with('$')) return recall(left, first);
     if (tokens_.accept({"==", "eq"})) return left.equal(literal(left));
     if (tokens_.accept({"!=", "ne"})) return left.unequal(literal(left));
     const bool outside = tokens_.accept({"not"});
@@ -142,12 +216,15 @@ class Parser {
     const Token& name = tokens_.expect_word("a field");
     const Field* const field = protocol::find_field(name.text);
     if (field == nullptr) {
-      const bool is_value = name.text.front() >= '0' && name.text.front() <= '9';
+      const bool is_value = name.text.find_first_of("0123456789$") == 0;
+      std::vector<std::string_view> named(scope_.counters.begin(), scope_.counters.end());
+      for (const auto& event : scope_.events) named.emplace_back(event.first);
       tokens_.fail(name, is_value ? "expected a field; write it first, as in lrh.slid == 4"
-                                  : protocol::describe_unknown(name.text));
+                                  : protocol::describe_unknown(name.text, named));
     }
     kinds_ |= kinds_named_by(field->operand);
-    if (field->operand.source == Source::kKind) named_kinds_ |= kinds_named_by(field->operand);
+    if (field->operand.source == Source::kKind || field->operand.source == Source::kExt)
+      named_kinds_ |= kinds_named_by(field->operand);
     Comparand left{*field};
     left.open_ended = field->format == Format::kBytes && field->operand.bits == 0;
     if (tokens_.at({"["})) slice(left);
@@ -256,12 +333,18 @@ class Parser {
   }
 
   Tokens& tokens_;
+  const Scope& scope_;
+  std::size_t copied_nodes_ = 0;
   protocol::Kinds kinds_ = protocol::kPacketKinds;
   protocol::Kinds named_kinds_ = 0;
 };
 
 }  // namespace
 
-Expression parse_expression(Tokens& tokens) { return Parser(tokens).parse(); }
+Expression parse_expression(Tokens& tokens, const Scope& scope) {
+  return Parser(tokens, scope).parse();
+}
+
+Test parse_rememberable(Tokens& tokens) { return Parser(tokens, {}).rememberable(); }
 
 }  // namespace ibscope::trigger

@@ -44,35 +44,6 @@ Formula any_flag(hw::EventFlags flags) {
   return combine(Type::kOr, std::move(parts));
 }
 
-// The part of an operand that lies in one 32-bit word of the packet.
-struct Piece {
-  hw::MatchComparatorPlace place;
-  std::uint32_t word_shift;   // Of its lowest bit in the word
-  std::uint32_t value_shift;  // Of its lowest bit in the operand
-  std::uint32_t bits;
-
-  [[nodiscard]] std::uint32_t of(Value value) const {
-    return static_cast<std::uint32_t>(value >> value_shift & ones(bits));
-  }
-};
-
-std::vector<Piece> pieces_of(const protocol::Operand& operand) {
-  if (operand.source == Source::kLength) return {{{.on_length = true}, 0, 0, 32}};
-  std::vector<Piece> pieces;
-  const std::uint32_t end = operand.bit + operand.bits;
-  for (std::uint32_t bit = operand.bit; bit < end;) {
-    const std::uint32_t word = bit / 32;
-    const std::uint32_t stop = std::min(end, 32 * (word + 1));
-    const hw::MatchComparatorPlace place{.word = static_cast<std::uint16_t>(word),
-                                         .anchor = static_cast<std::uint8_t>(operand.header),
-                                         .last_byte = static_cast<std::uint8_t>((stop - 1) / 8 % 4),
-                                         .in_payload = protocol::in_payload(operand.header)};
-    pieces.push_back({place, 32 * (word + 1) - stop, end - stop, stop - bit});
-    bit = stop;
-  }
-  return pieces;
-}
-
 class Lowering {
  public:
   explicit Lowering(std::vector<Comparator>& comparators) : comparators_(comparators) {}
@@ -94,22 +65,39 @@ class Lowering {
       case Source::kLength:
         return on_words(test);
       case Source::kDir:
-        return on_flag(test, {.dir = true});
+        return any_flag(
+            {.dirs = static_cast<std::uint8_t>(test.accepts(0) | test.accepts(1) << 1)});
+      case Source::kExt:
+        return on_inputs(test, hw::kBreakoutInputs, 0);
       case Source::kError:
         return on_flag(test, {.errors = static_cast<std::uint8_t>(operand.bit)});
       case Source::kKind:
-        if (operand.bit >= hw::kMatchableKinds) break;
-        return on_flag(test, {.kinds = static_cast<std::uint8_t>(1U << operand.bit)});
+        if ((hw::kMatchableKinds >> operand.bit & 1) == 0) break;
+        return on_flag(test, {.kinds = static_cast<std::uint16_t>(1U << operand.bit)});
       default:
         break;
     }
     throw InputError(fmt::format("{} works only on a saved trace: the hardware does not know it",
-                                 quoted(test.text)));
+                                 in_quotes(test.text)));
   }
 
   static Formula on_flag(const Test& test, hw::EventFlags flags) {
     if (test.accepts(0) == test.accepts(1)) return constant(test.accepts(0));
     return test.accepts(1) ? any_flag(flags) : !any_flag(flags);
+  }
+
+  // Splits on the highest of the `left` low bits; those above are given by `base`.
+  static Formula on_inputs(const Test& test, std::uint32_t left, std::uint32_t base) {
+    if (left == 0) return constant(test.accepts(base));
+    const std::uint32_t bit = 1U << (left - 1);
+    bool matters = false;
+    for (std::uint32_t value = base; value < base + bit; ++value) {
+      matters |= test.accepts(value | bit) != test.accepts(value);
+    }
+    if (!matters) return on_inputs(test, left - 1, base);
+    const Formula input = any_flag({.ext = static_cast<std::uint8_t>(bit)});
+    return combine(Type::kOr, {combine(Type::kAnd, {input, on_inputs(test, left - 1, base | bit)}),
+                               combine(Type::kAnd, {!input, on_inputs(test, left - 1, base)})});
   }
 
   Formula on_words(const Test& test) {
@@ -162,9 +150,7 @@ class Lowering {
     comparator.place.outside = outside;
     if (comparator.low == 0 && comparator.high >= comparator.mask)
       comparator.mask = comparator.high = 0;
-    const auto found = std::ranges::find(comparators_, comparator);
-    const auto index = static_cast<std::uint32_t>(found - comparators_.begin());
-    if (found == comparators_.end()) comparators_.push_back(comparator);
+    const auto index = static_cast<std::uint32_t>(intern(comparators_, comparator));
     if (comparators_.size() > kMostComparatorsCounted) {
       throw InputError(
           fmt::format("this needs more than {} comparators; no device has more than {}",
@@ -177,6 +163,23 @@ class Lowering {
 };
 
 }  // namespace
+
+std::vector<Piece> pieces_of(const protocol::Operand& operand) {
+  if (operand.source == Source::kLength) return {{{.on_length = true}, 0, 0, 32}};
+  std::vector<Piece> pieces;
+  const std::uint32_t end = operand.bit + operand.bits;
+  for (std::uint32_t bit = operand.bit; bit < end;) {
+    const std::uint32_t word = bit / 32;
+    const std::uint32_t stop = std::min(end, 32 * (word + 1));
+    const hw::MatchComparatorPlace place{.word = static_cast<std::uint16_t>(word),
+                                         .anchor = static_cast<std::uint8_t>(operand.header),
+                                         .last_byte = static_cast<std::uint8_t>((stop - 1) / 8 % 4),
+                                         .in_payload = protocol::in_payload(operand.header)};
+    pieces.push_back({place, 32 * (word + 1) - stop, end - stop, stop - bit});
+    bit = stop;
+  }
+  return pieces;
+}
 
 Formula operator!(Formula formula) {
   if (formula.type == Type::kComparator || formula.type == Type::kFlag) {

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "ibscope/trigger/tables.hpp"
 
 namespace ibscope::trigger {
+
+// The place of an item in a list, to which it is added unless it is there.
+template <typename T>
+std::size_t intern(std::vector<T>& list, const T& item) {
+  const auto index = static_cast<std::size_t>(std::ranges::find(list, item) - list.begin());
+  if (index == list.size()) list.push_back(item);
+  return index;
+}
 
 // Logic over comparators and flags, with negation only at the leaves. An empty AND is true and
 // an empty OR is false.
@@ -19,6 +28,21 @@ struct Formula {
 };
 
 Formula operator!(Formula formula);
+
+// The part of an operand that lies in one 32-bit word of the packet.
+struct Piece {
+  hw::MatchComparatorPlace place;
+  std::uint32_t word_shift;   // Of its lowest bit in the word
+  std::uint32_t value_shift;  // Of its lowest bit in the operand
+  std::uint32_t bits;
+
+  [[nodiscard]] std::uint32_t of(Value value) const {
+    return static_cast<std::uint32_t>(value >> value_shift & protocol::ones(bits));
+  }
+};
+
+// Highest first.
+std::vector<Piece> pieces_of(const protocol::Operand& operand);
 
 // Turns an expression's tests into comparators, which it adds to the list unless they are there.
 Formula lower(const Node& node, std::vector<Comparator>& comparators);

@@ -70,7 +70,7 @@ Bits number(const std::string& text) {
   if (const auto opcode = protocol::find_opcode(text)) return bits_of(*opcode, 8);
   if (text.starts_with("0x") || text.starts_with("0b")) {
     if (auto bits = expand_digits(text.substr(2), text[1] == 'x' ? 4 : 1)) return *bits;
-    throw InputError(fmt::format("{} is not a number or a bit pattern", quoted(text)));
+    throw InputError(fmt::format("{} is not a number or a bit pattern", in_quotes(text)));
   }
   if (text.front() < '0' || text.front() > '9') {
     if (protocol::find_field(text) != nullptr) {
@@ -80,7 +80,7 @@ Bits number(const std::string& text) {
   }
   const std::uint64_t value = parse_number(text);
   if (text.front() == '0' && value > 7) {
-    throw InputError(fmt::format("{} would be octal to Wireshark; drop the 0", quoted(text)));
+    throw InputError(fmt::format("{} would be octal to Wireshark; drop the 0", in_quotes(text)));
   }
   return bits_of(value, 64);
 }
@@ -88,7 +88,7 @@ Bits number(const std::string& text) {
 Bits gid(const std::string& text) {
   std::array<std::uint8_t, 16> address{};
   if (inet_pton(AF_INET6, text.c_str(), address.data()) != 1) {
-    throw InputError(fmt::format("{} is not a GID such as fe80::2:c903:0:1f2d", quoted(text)));
+    throw InputError(fmt::format("{} is not a GID such as fe80::2:c903:0:1f2d", in_quotes(text)));
   }
   return bits_of(load_big<Value>(address.data()), 128);
 }
@@ -104,7 +104,7 @@ Bits fit_number(Bits bits, std::size_t width, std::string_view text) {
   if (bits.find('1') < excess || (excess > 3 && bits.find('x') < excess - 3)) {
     const std::size_t needed = bits.size() - bits.find_first_not_of('0');
     throw InputError(
-        fmt::format("{} needs {} bits, and the field has {}", quoted(text), needed, width));
+        fmt::format("{} needs {} bits, and the field has {}", in_quotes(text), needed, width));
   }
   bits.erase(0, excess);
   return Bits(width - bits.size(), '0') + bits;
@@ -114,10 +114,10 @@ Bits bytes(std::string_view text, const std::string& lower, std::size_t width) {
   const auto exact = text.starts_with('"') ? quoted_bytes(text) : byte_string(lower);
   if (!exact) {
     if (width != 0) return fit_number(number(lower), width, text);
-    throw InputError(fmt::format("{} is not bytes such as 00:01", quoted(text)));
+    throw InputError(fmt::format("{} is not bytes such as 00:01", in_quotes(text)));
   }
   if (width != 0 && exact->size() != width) {
-    throw InputError(fmt::format("{} is {} byte(s), and is compared with {}", quoted(text),
+    throw InputError(fmt::format("{} is {} byte(s), and is compared with {}", in_quotes(text),
                                  exact->size() / 8, width / 8));
   }
   if (exact->empty()) throw InputError("the string is empty");

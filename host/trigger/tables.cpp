@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "formula.hpp"
 #include "ibscope/error.hpp"
@@ -24,13 +25,6 @@ struct Product {
   bool operator==(const Product&) const = default;
 };
 using Sum = std::vector<Product>;
-
-template <typename T>
-std::size_t intern(std::vector<T>& list, const T& item) {
-  const auto index = static_cast<std::size_t>(std::ranges::find(list, item) - list.begin());
-  if (index == list.size()) list.push_back(item);
-  return index;
-}
 
 Inputs operator|(const Inputs& a, const Inputs& b) {
   return {a.comparators | b.comparators, a.flags | b.flags, a.gates | b.gates};
@@ -115,26 +109,25 @@ void fill_logic(MatchTables& tables, const Attempt& fitting) {
   }
 }
 
-void require(std::size_t needed, std::size_t available, std::string_view what) {
+}  // namespace
+
+void require_capacity(std::size_t needed, std::size_t available, std::string_view what) {
   if (needed > available) {
     throw InputError(
         fmt::format("this needs {} {}, and the device has {}", needed, what, available));
   }
 }
 
-}  // namespace
-
-MatchTables compile(std::span<const Expression* const> events, const Capacity& capacity) {
-  require(events.size(), capacity.events, "events");
-  MatchTables tables;
+MatchTables compile_events(std::span<const Expression> events, std::vector<Comparator> first,
+                           const Capacity& capacity) {
+  require_capacity(events.size(), capacity.events, "events");
+  MatchTables tables{.comparators = std::move(first)};
   std::vector<Formula> formulas;
-  for (const Expression* const event : events) {
-    formulas.push_back(event != nullptr ? lower(event->root, tables.comparators)
-                                        : Formula{Type::kOr});
-    tables.events.push_back(
-        {0, event != nullptr ? event->kinds & ((1U << hw::kMatchableKinds) - 1) : 0});
+  for (const Expression& event : events) {
+    formulas.push_back(lower(event.root, tables.comparators));
+    tables.events.push_back({0, event.kinds & hw::kMatchableKinds});
   }
-  require(tables.comparators.size(), capacity.comparators, "comparators");
+  require_capacity(tables.comparators.size(), capacity.comparators, "comparators");
 
   std::optional<Attempt> smallest;
   const auto size = [](const Attempt& a) { return a.terms.size() + a.gates.size(); };

@@ -7,6 +7,7 @@
 
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/units.hpp"
 
 namespace ibscope::trigger {
 namespace {
@@ -14,8 +15,8 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 // Longer ones first.
 constexpr auto kSymbols = std::to_array<std::string_view>(
-    {"==", "!=", "<=", ">=", "&&", "||", "..", "->", "<", ">", "!",
-     "&",  "(",  ")",  "{",  "}",  "[",  "]",  ",",  "-", "=", ";"});
+    {"==", "!=", "<=", ">=", "&&", "||", "..", "->", "<", ">", "!", "&",
+     "(",  ")",  "{",  "}",  "[",  "]",  ",",  "-",  "=", ";", "+"});
 
 bool is_word_byte(char c) {
   return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
@@ -54,6 +55,11 @@ Tokens::Tokens(std::string_view text, std::string_view origin) : text_(text), or
     throw InputError(fmt::format("{}: longer than the limit of 1 MiB", printable(origin)));
   }
   if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
+  for (std::size_t i = 0; i < text_.size(); ++i) {
+    if (text_[i] == '\n' || (text_[i] == '\r' && !text_.substr(i).starts_with("\r\n"))) {
+      line_starts_.push_back(i + 1);
+    }
+  }
   std::size_t offset = 0;
   while ((offset = text_.find_first_not_of(" \t\r\n", offset)) != std::string_view::npos) {
     if (text_[offset] == '#') {
@@ -87,7 +93,7 @@ Token Tokens::scan(std::size_t offset) const {
   std::size_t length = 1;
   while (length < rest.size() && length < 4 && (rest[length] & 0xC0) == 0x80) ++length;
   const Token stray{Token::Type::kSymbol, rest.substr(0, length), offset};
-  fail(stray, fmt::format("unexpected character {}", quoted(stray.text)));
+  fail(stray, fmt::format("unexpected character {}", in_quotes(stray.text)));
 }
 
 const Token& Tokens::peek(std::size_t ahead) const {
@@ -111,7 +117,7 @@ bool Tokens::accept(std::initializer_list<std::string_view> spellings) {
 }
 
 void Tokens::expect(std::string_view spelling) {
-  if (!accept({spelling})) fail_expected(quoted(spelling));
+  if (!accept({spelling})) fail_expected(in_quotes(spelling), {spelling});
 }
 
 const Token& Tokens::expect_word(std::string_view what) {
@@ -124,29 +130,55 @@ std::string_view Tokens::text_since(const Token& first) const {
   return text_.substr(first.offset, last.offset + last.text.size() - first.offset);
 }
 
-void Tokens::fail(const Token& token, std::string_view message) const {
-  constexpr std::size_t kContext = 70;
-  std::size_t line = 1;
-  std::size_t start = 0;
-  for (std::size_t i = 0; i < token.offset; ++i) {
-    if (text_[i] == '\n' || (text_[i] == '\r' && text_[i + 1] != '\n')) {
-      ++line;
-      start = i + 1;
-    }
+std::uint64_t Tokens::take_number(std::string_view what, std::uint64_t low, std::uint64_t high) {
+  const Token& token = expect_word(what);
+  std::uint64_t value = 0;
+  try {
+    value = parse_number(token.text);
+  } catch (const InputError& error) {
+    fail(token, error.what());
   }
-  std::string_view before = text_.substr(start, token.offset - start);
-  const std::size_t column = characters(before) + 1;
-  before.remove_prefix(before.size() - std::min(before.size(), kContext));
-  std::string_view after = text_.substr(token.offset, kContext);
-  after = after.substr(0, after.find_first_of("\r\n"));
-  const std::string lead = shown(before);
-  throw InputError(fmt::format("{}:{}:{}: {}\n  {}{}\n  {}^", printable(origin_), line, column,
-                               message, lead, shown(after), std::string(characters(lead), ' ')));
+  if (value < low || value > high)
+    fail(token, fmt::format("expected {} from {} to {}", what, low, high));
+  return value;
 }
 
-void Tokens::fail_expected(std::string_view what) const {
+std::size_t Tokens::index_of(const Token& token, std::string_view name,
+                             const std::vector<std::string>& names,
+                             std::string_view complaint) const {
+  const std::string lower = lower_case(name);
+  const auto found = std::ranges::find(names, lower);
+  if (found != names.end()) return found - names.begin();
+  const std::vector<std::string_view> known(names.begin(), names.end());
+  fail(token, fmt::format("{} {}{}", complaint, in_quotes(name), suggestion(lower, known)));
+}
+
+std::size_t Tokens::line_of(const Token& token) const {
+  return std::ranges::upper_bound(line_starts_, token.offset) - line_starts_.begin();
+}
+
+std::string Tokens::place(const Token& token) const {
+  const std::size_t start = line_starts_[line_of(token) - 1];
+  return fmt::format("{}:{}:{}", printable(origin_), line_of(token),
+                     characters(text_.substr(start, token.offset - start)) + 1);
+}
+
+void Tokens::fail(const Token& token, std::string_view message) const {
+  constexpr std::size_t kContext = 70;
+  const std::size_t shown_before =
+      std::min(token.offset - line_starts_[line_of(token) - 1], kContext);
+  const std::string lead = shown(text_.substr(token.offset - shown_before, shown_before));
+  std::string_view after = text_.substr(token.offset, kContext);
+  after = after.substr(0, after.find_first_of("\r\n"));
+  throw InputError(fmt::format("{}: {}\n  {}{}\n  {}^", place(token), message, lead, shown(after),
+                               std::string(characters(lead), ' ')));
+}
+
+void Tokens::fail_expected(std::string_view what,
+                           std::initializer_list<std::string_view> words) const {
   fail(peek(),
-       fmt::format("expected {}, found {}", what, at_end() ? "the end" : quoted(peek().text)));
+       fmt::format("expected {}, found {}{}", what, at_end() ? "the end" : in_quotes(peek().text),
+                   suggestion(lower_case(peek().text), words)));
 }
 
 }  // namespace ibscope::trigger

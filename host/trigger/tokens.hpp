@@ -32,17 +32,29 @@ class Tokens {
   bool accept(std::initializer_list<std::string_view> spellings);
   void expect(std::string_view spelling);
   const Token& expect_word(std::string_view what);
+  std::uint64_t take_number(std::string_view what, std::uint64_t low, std::uint64_t high);
+  // The place of a name in a list of lower-case ones. If it is not there, the message starts
+  // with `complaint`.
+  [[nodiscard]] std::size_t index_of(const Token& token, std::string_view name,
+                                     const std::vector<std::string>& names,
+                                     std::string_view complaint) const;
   // From a token to the last one taken.
   [[nodiscard]] std::string_view text_since(const Token& first) const;
 
+  // "ORIGIN:LINE:COLUMN".
+  [[nodiscard]] std::string place(const Token& token) const;
   [[noreturn]] void fail(const Token& token, std::string_view message) const;
-  [[noreturn]] void fail_expected(std::string_view what) const;
+  // Suggests one of `words` if the next token is close to it.
+  [[noreturn]] void fail_expected(std::string_view what,
+                                  std::initializer_list<std::string_view> words = {}) const;
 
  private:
+  [[nodiscard]] std::size_t line_of(const Token& token) const;
   [[nodiscard]] Token scan(std::size_t offset) const;
 
   std::string_view text_;
   std::string_view origin_;
+  std::vector<std::size_t> line_starts_{0};
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
 };

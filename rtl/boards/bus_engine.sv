@@ -8,14 +8,23 @@ module bus_engine
     parameter int unsigned Comparators = MaxComparators,
     parameter int unsigned Gates = MaxGates,
     parameter int unsigned Terms = MaxTerms,
-    parameter int unsigned Events = MaxEvents
+    parameter int unsigned Events = MaxEvents,
+    parameter int unsigned States = MaxStates
 ) (
     input logic        clk_i,
     input logic        rst_i,
     input logic [15:0] period_i,        // Of clk_i, in 1/256 ns
-    input logic [63:0] time_step_ns_i,  // For benches; a board ties it to zero
-    input logic        button_i,        // Asynchronous, debounced
-    input logic        stop_i,          // Asynchronous
+
+    // For benches, which may add idle time to the clock as far as wake_ns_o. A board adds none.
+    input  logic [63:0] time_step_ns_i,
+    output logic [63:0] wake_ns_o,
+
+    // The inputs are asynchronous, and the button is debounced.
+    input  logic       button_i,
+    input  logic       trigger_in_i,
+    input  logic       stop_i,
+    input  logic [7:0] ext_i,
+    output logic [3:0] outputs_o,
 
     // Per direction: 40 raw bits of each lane, lane 0 and the first bit lowest, and for each ten
     // of them whether there was a signal.
@@ -83,7 +92,8 @@ module bus_engine
   assign m_arlen_o = '0;
   assign {m_bready_o, m_rready_o} = '1;
 
-  logic rst_q, button, button_q, stop;
+  logic rst_q, button, button_q, trigger_in, trigger_in_q, stop;
+  logic [BreakoutInputs-1:0] ext;
   logic [15:0] period_q;
   time_t time_step_q;
 
@@ -92,17 +102,16 @@ module bus_engine
     period_q <= period_i;
     time_step_q <= time_step_ns_i;
     button_q <= button;
+    trigger_in_q <= trigger_in;
   end
 
-  cdc_sync u_button (
+  // Each pin crosses alone, so inputs that change together may be seen a cycle apart.
+  cdc_sync #(
+      .Width(3 + BreakoutInputs)
+  ) u_pins (
       .clk_i,
-      .d_i(button_i),
-      .q_o(button)
-  );
-  cdc_sync u_stop (
-      .clk_i,
-      .d_i(stop_i),
-      .q_o(stop)
+      .d_i({button_i, trigger_in_i, stop_i, ext_i}),
+      .q_o({button, trigger_in, stop, ext})
   );
 
   reg_request_t request;
@@ -182,16 +191,17 @@ module bus_engine
 
   assign recording_o = state == RunStateRecording;
 
-  logic clear, done, bus_error, bus_quiet, all_committed;
+  logic clear, done, boundary, bus_error, bus_quiet, all_committed;
   logic [2:0] count;
   row_t row;
-  logic [$clog2(OutputGranules):0] drained;
+  logic [$clog2(OutputGranules):0] drained, boundary_at;
 
   engine #(
       .Comparators(Comparators),
       .Gates(Gates),
       .Terms(Terms),
-      .Events(Events)
+      .Events(Events),
+      .States(States)
   ) u_engine (
       .clk_i,
       .rst_i          (rst_q),
@@ -200,7 +210,11 @@ module bus_engine
       .period_i       (period_q),
       .time_step_ns_i (time_step_q),
       .button_i       (button && !button_q),
+      .trigger_in_i   (trigger_in && !trigger_in_q),
       .stop_i         (stop),
+      .ext_i          (ext),
+      .outputs_o,
+      .wake_ns_o,
       .now_o          (now),
       .clear_o        (clear),
       .state_o        (state),
@@ -213,6 +227,8 @@ module bus_engine
       .ready_o        (ready),
       .count_o        (count),
       .row_o          (row),
+      .boundary_o     (boundary),
+      .boundary_at_o  (boundary_at),
       .drained_i      (drained),
       .bus_error_i    (bus_error),
       .bus_quiet_i    (bus_quiet),
@@ -230,6 +246,8 @@ module bus_engine
       .done_i         (done),
       .count_i        (count),
       .row_i          (row),
+      .boundary_i     (boundary),
+      .boundary_at_i  (boundary_at),
       .drained_o      (drained),
       .error_o        (bus_error),
       .quiet_o        (bus_quiet),

@@ -1,7 +1,7 @@
 // Brings a level into the domain of clk_i.
 //
-// Constraints: d_i comes straight from a flop or a pin. If it is wider than one bit, at most one
-// bit changes at a time, and the delay to first_q is at most one period of the faster clock.
+// Constraints: d_i comes straight from a flop or a pin. If its bits form one value, at most one
+// changes at a time, and the delay to first_q is at most one period of the faster clock.
 module cdc_sync #(
     parameter int unsigned Width = 1
 ) (

@@ -11,6 +11,12 @@ module burst_writer
     input  row_t                            row_i,
     output logic [$clog2(OutputGranules):0] drained_o,
 
+    // Records from this position on belong to the next segment's pages.
+    input  logic                            boundary_i,
+    input  logic [$clog2(OutputGranules):0] boundary_at_i,
+    output logic                            at_boundary_o,
+    input  logic                            crossed_i,
+
     input  logic        page_valid_i,
     input  logic [51:0] page_i,
     output logic        page_pop_o,
@@ -46,22 +52,46 @@ module burst_writer
 
   // Planning. allowed_q is a cycle old, so no burst starts in the cycle after another.
   pointer_t waiting;
-  size_t allowed_q, to_boundary, size;
+  size_t allowed_q, to_burst_end, size;
   logic issue, issued_last_cycle_q;
   logic [$clog2(MaxBursts):0] open_bursts, unsent_bursts;
   logic [$clog2(PageGranules)-1:0] in_page;
 
-  assign waiting = written_q - pointer_t'(issued_q);
+  // A boundary is known before any record beyond it is written. A segment is at least three
+  // granules, so the queue has room for all that the buffer can hold.
+  logic has_boundary, ends_segment;
+  pointer_t segment_end;
+  logic [$clog2(OutputGranules/2):0] boundaries;
+
+  sync_fifo #(
+      .Width($bits(pointer_t)),
+      .Depth(OutputGranules / 2)
+  ) u_boundaries (
+      .clk_i,
+      .rst_i  (clear_i),
+      .push_i (boundary_i),
+      .data_i (boundary_at_i),
+      .valid_o(has_boundary),
+      .data_o (segment_end),
+      .pop_i  (crossed_i),
+      .level_o(boundaries)
+  );
+
+  assign at_boundary_o = has_boundary && segment_end == pointer_t'(issued_q);
+  assign ends_segment = has_boundary &&
+      segment_end - pointer_t'(issued_q) <= written_q - pointer_t'(issued_q);
+  assign waiting = (ends_segment ? segment_end : written_q) - pointer_t'(issued_q);
   assign in_page = issued_q[$bits(in_page)-1:0];
-  assign to_boundary = size_t'(BurstGranules) - size_t'(issued_q[$clog2(BurstGranules)-1:0]);
+  assign to_burst_end = size_t'(BurstGranules) - size_t'(issued_q[$clog2(BurstGranules)-1:0]);
 
   always_comb begin
-    size = to_boundary < allowed_q ? to_boundary : allowed_q;
+    size = to_burst_end < allowed_q ? to_burst_end : allowed_q;
     if (waiting < pointer_t'(size)) size = size_t'(waiting);
   end
 
   assign issue = enable_i && page_valid_i && !awvalid_o && !issued_last_cycle_q && size != '0 &&
-      32'(open_bursts) < MaxBursts && (size == to_boundary || 32'(waited_q) == PatienceCycles);
+      32'(open_bursts) < MaxBursts && (has_boundary || boundaries == '0) &&
+      (size == to_burst_end || ends_segment || 32'(waited_q) == PatienceCycles);
   assign page_pop_o = issue && 32'(in_page) + 32'(size) == PageGranules;
 
   function automatic size_t allowed();
@@ -176,5 +206,5 @@ module burst_writer
   end
 
   assign quiet_o = open_bursts == '0;
-  assign all_committed_o = quiet_o && waiting == '0;
+  assign all_committed_o = quiet_o && written_q == pointer_t'(issued_q);
 endmodule

@@ -15,6 +15,8 @@ module dma
     input  logic                                  done_i,
     input  logic       [                     2:0] count_i,
     input  row_t                                  row_i,
+    input  logic                                  boundary_i,
+    input  logic       [$clog2(OutputGranules):0] boundary_at_i,
     output logic       [$clog2(OutputGranules):0] drained_o,
     output logic                                  error_o,
     output logic                                  quiet_o,
@@ -40,6 +42,7 @@ module dma
     input  logic [  1:0] rresp_i
 );
   logic enable, write_failed, read_failed, page_valid, page_pop, walker_quiet, writer_quiet;
+  logic at_boundary, crosses;
   logic [51:0] page;
   logic [63:0] committed_bytes;
   logic [31:0] data_bytes, data_cycles;
@@ -48,11 +51,13 @@ module dma
   // Their low bits are below the alignment.
   /* verilator lint_off UNUSEDSIGNAL */
   logic [63:0] first_descriptor, limit_bytes;
+  logic [31:0] segment_stride;
   /* verilator lint_on UNUSEDSIGNAL */
 
   assign enable = state_i inside {RunStateRecording, RunStateDraining} && !error_o;
   assign write_failed = bvalid_i && bresp_i != '0;
   assign read_failed = rvalid_i && rresp_i != '0;
+  assign crosses = at_boundary && walker_quiet && enable;
   assign quiet_o = walker_quiet && writer_quiet;
   assign committed_bytes = 64'(committed) * GranuleBytes;
 
@@ -65,6 +70,7 @@ module dma
       .locked_i          (state_i != RunStateIdle),
       .read_data_o,
       .first_descriptor_o(first_descriptor),
+      .segment_stride_o  (segment_stride),
       .limit_o           (limit_bytes),
       .committed_i       (committed_bytes),
       .pending_i         (pending),
@@ -78,8 +84,11 @@ module dma
   page_walker u_walker (
       .clk_i,
       .clear_i,
-      .enable_i          (enable && !(state_i == RunStateDraining && all_committed_o)),
+      .enable_i          (enable && !at_boundary &&
+                          !(state_i == RunStateDraining && all_committed_o)),
       .first_descriptor_i(first_descriptor[63:6]),
+      .segment_stride_i  (segment_stride[31:6]),
+      .next_segment_i    (crosses),
       .arvalid_o,
       .arready_i,
       .araddr_o,
@@ -99,6 +108,10 @@ module dma
       .count_i,
       .row_i,
       .drained_o,
+      .boundary_i,
+      .boundary_at_i,
+      .at_boundary_o(at_boundary),
+      .crossed_i   (crosses),
       .page_valid_i(page_valid),
       .page_i      (page),
       .page_pop_o  (page_pop),

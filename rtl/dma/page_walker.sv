@@ -1,5 +1,5 @@
 // Follows the chain of descriptors, and offers the ring's pages in order, round and round.
-// It reads ahead, so that a page boundary costs no time.
+// It reads ahead, so that a page boundary costs no time. Each segment has a ring of its own.
 module page_walker
   import hw_pkg::*;
 (
@@ -7,7 +7,10 @@ module page_walker
     input logic clear_i,
     input logic enable_i,
 
-    input logic [57:0] first_descriptor_i,  // In units of 64 bytes
+    // In units of 64 bytes.
+    input logic [57:0] first_descriptor_i,
+    input logic [25:0] segment_stride_i,
+    input logic        next_segment_i,      // Only while quiet and not enabled
 
     output logic         arvalid_o,
     input  logic         arready_i,
@@ -33,7 +36,7 @@ module page_walker
   state_e state_q;
   logic [PagesPerDescriptor:0][63:0] descriptor_q;
   logic [2:0] index_q;
-  logic [57:0] next_q;
+  logic [57:0] first_q, next_q;
   logic [$clog2(QueueDepth):0] queued;
   /* verilator lint_off UNUSEDSIGNAL */
   page_entry_t entry;  // Has reserved bits
@@ -48,7 +51,7 @@ module page_walker
       .Depth(QueueDepth)
   ) u_pages (
       .clk_i,
-      .rst_i  (clear_i),
+      .rst_i  (clear_i || next_segment_i),
       .push_i (state_q == Unpacking),
       .data_i (entry.page),
       .valid_o,
@@ -61,7 +64,12 @@ module page_walker
     if (clear_i) begin
       state_q <= Idle;
       arvalid_o <= 1'b0;
+      first_q <= first_descriptor_i;
       next_q <= first_descriptor_i;
+    end else if (next_segment_i) begin
+      state_q <= Idle;
+      first_q <= first_q + 58'(segment_stride_i);
+      next_q  <= first_q + 58'(segment_stride_i);
     end else begin
       unique case (state_q)
         Idle: begin
@@ -82,7 +90,7 @@ module page_walker
           index_q <= index_q + 1'b1;
           if (entry.last || index_q == 3'(PagesPerDescriptor - 1)) begin
             state_q <= Idle;
-            next_q  <= entry.last ? first_descriptor_i : descriptor_q[PagesPerDescriptor][63:6];
+            next_q  <= entry.last ? first_q : descriptor_q[PagesPerDescriptor][63:6];
           end
         end
         default: ;

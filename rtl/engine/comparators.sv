@@ -1,5 +1,5 @@
 // Tests words of one direction's packets as their beats go by.
-// hits_o belongs to the last beat that came in two cycles before.
+// hits_o and words_o belong to the last beat that came in two cycles before.
 module comparators
   import hw_pkg::*, engine_pkg::*;
 #(
@@ -21,7 +21,8 @@ module comparators
     input granule_t       data_i,
     input layout_t        layout_i,
 
-    output logic [MaxComparators-1:0] hits_o
+    output logic   [MaxComparators-1:0] hits_o,
+    output words_t                      words_o
 );
   typedef logic [MaxComparators-1:0] each_t;
 
@@ -55,16 +56,20 @@ module comparators
   logic [3:0][3:0][7:0] data_q;
   located_t located_q;
 
+  function automatic logic [31:0] masked_word(input logic [$clog2(MaxComparators)-1:0] i);
+    logic [3:0][7:0] bytes;
+    bytes = data_q[{located_q.select_high[i], located_q.select_low[i]}];
+    if (place_i[i].on_length) return 32'(length_q) & mask_i[i];
+    return {bytes[0], bytes[1], bytes[2], bytes[3]} & mask_i[i];
+  endfunction
+
   function automatic each_t compare();
     each_t result;
-    logic [3:0][7:0] bytes;
     logic [31:0] value;
     result = '0;
     for (int i = 0; i < Comparators; i++) begin
       if (located_q.here[i]) begin
-        bytes = data_q[{located_q.select_high[i], located_q.select_low[i]}];
-        value = place_i[i].on_length ? 32'(length_q) : {bytes[0], bytes[1], bytes[2], bytes[3]};
-        value &= mask_i[i];
+        value = masked_word($clog2(MaxComparators)'(i));
         result[i] = (value >= low_i[i] && value <= high_i[i]) != place_i[i].outside;
       end
     end
@@ -74,7 +79,12 @@ module comparators
   always_ff @(posedge clk_i) begin
     if (valid_q) begin
       if (first_q) hits_o <= '0;
-      if (located_q.here != '0) hits_o <= (first_q ? '0 : hits_o) | compare();
+      if (located_q.here != '0) begin
+        hits_o <= (first_q ? '0 : hits_o) | compare();
+        for (int i = 0; i < Extractors; i++) begin
+          if (located_q.here[i]) words_o[i] <= masked_word($clog2(MaxComparators)'(i));
+        end
+      end
     end
     valid_q <= valid_i;
     if (valid_i) begin

@@ -16,7 +16,7 @@ module copier
 
     output logic [2:0] count_o,
     output row_t       row_o,
-    output logic       ended_o   // The end record has gone out
+    output logic       idle_o
 );
   typedef logic [$clog2(IngressGranules)-1:0] address_t;
 
@@ -35,9 +35,9 @@ module copier
 
   logic [2:0] count_q;
   logic [1:0] rotation_q;
-  logic dir_q, first_q;
+  logic dir_q, first_q, has_own_body_q;
   record_header_t header_q;
-  gap_t gap_q;
+  granule_t own_body_q;
 
   function automatic row_t assemble();
     row_t row;
@@ -47,13 +47,14 @@ module copier
       row[i] = read_banks_i[dir_q][bank];
     end
     if (first_q) row[0] = header_q;
-    if (header_q.kind == KindGap) row[1] = gap_q;
+    if (has_own_body_q) row[1] = own_body_q;
     return row;
   endfunction
 
+  assign idle_o = !valid_i && count_q == '0;
+
   always_ff @(posedge clk_i) begin
     if (count_q != '0) row_o <= assemble();
-    if (count_q != '0 && header_q.kind == KindEnd) ended_o <= 1'b1;
     count_o <= count_q;
 
     count_q <= '0;
@@ -64,7 +65,8 @@ module copier
       dir_q <= dir;
       first_q <= done_q == '0;
       header_q <= copy_i.header;
-      gap_q <= copy_i.gap;
+      has_own_body_q <= copy_i.has_own_body;
+      own_body_q <= copy_i.own_body;
       done_q <= finishes ? '0 : done_q + granules_t'(Banks);
       if (finishes) begin
         body_q[dir] <= body_q[dir] + address_t'(copy_i.free_granules);
@@ -77,7 +79,6 @@ module copier
       done_q  <= '0;
       count_q <= '0;
       count_o <= '0;
-      ended_o <= 1'b0;
     end
   end
 endmodule

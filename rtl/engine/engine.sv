@@ -6,7 +6,8 @@ module engine
     parameter int unsigned Comparators = MaxComparators,
     parameter int unsigned Gates = MaxGates,
     parameter int unsigned Terms = MaxTerms,
-    parameter int unsigned Events = MaxEvents
+    parameter int unsigned Events = MaxEvents,
+    parameter int unsigned States = MaxStates
 ) (
     input logic clk_i,
     input logic rst_i,
@@ -16,13 +17,18 @@ module engine
 
     input  logic       [15:0] period_i,
     input  time_t             time_step_ns_i,
-    input  logic              button_i,        // One cycle per press
-    input  logic              stop_i,
+    output time_t             wake_ns_o,       // A time step must not carry the clock past this
     output fine_time_t        now_o,
     output logic              clear_o,         // A run is about to start
     output run_state_e        state_o,
     output logic              triggered_o,
     output logic              done_o,
+
+    input  logic                      button_i,      // One cycle per press
+    input  logic                      trigger_in_i,  // One cycle per edge
+    input  logic                      stop_i,
+    input  logic [BreakoutInputs-1:0] ext_i,
+    output logic [       Outputs-1:0] outputs_o,
 
     input  logic    [Directions-1:0] beat_valid_i,
     input  beat_t                    beat_i      [Directions],
@@ -33,6 +39,8 @@ module engine
     // Records, up to four granules a cycle. The buffer that takes them holds OutputGranules.
     output logic [                     2:0] count_o,
     output row_t                            row_o,
+    output logic                            boundary_o,      // A segment starts at boundary_at_o
+    output logic [$clog2(OutputGranules):0] boundary_at_o,
     input  logic [$clog2(OutputGranules):0] drained_i,
     input  logic                            bus_error_i,
     input  logic                            bus_quiet_i,
@@ -42,18 +50,20 @@ module engine
   localparam int unsigned Sources = Directions + 1;
 
   logic flush;
-  logic [31:0] match_read_data, recorder_read_data;
+  logic [31:0] match_read_data, sequencer_read_data, recorder_read_data;
   // The recorder itself acts on arm and cancel.
   /* verilator lint_off UNUSEDSIGNAL */
   recorder_command_t command;
   /* verilator lint_on UNUSEDSIGNAL */
-  recorder_options_t options;
-  time_t duration_ns;
+  logic codes;
+  time_t duration_ns, deadline_ns;
 
   logic [MaxComparators-1:0] hits[Directions];
   logic [Sources-1:0] source_valid, source_busy, source_pop;
   event_t source_event[Sources];
-  logic merged_valid, matched_valid, verdict_valid, recorder_ready;
+  words_t hit_words[Directions], source_words[Sources], merged_words, matched_words;
+  logic merged_valid, matched_valid, verdict_valid, sequencer_ready, recorder_ready;
+  logic matcher_busy, sequencer_busy;
   event_t merged, matched;
   logic [MaxEvents-1:0] event_matches;
   verdict_t verdict;
@@ -64,7 +74,7 @@ module engine
   granules_t body_free[Directions];
 
   assign flush = state_o != RunStateRecording;
-  assign read_data_o = match_read_data | recorder_read_data;
+  assign read_data_o = match_read_data | sequencer_read_data | recorder_read_data;
 
   timebase u_timebase (
       .clk_i,
@@ -83,13 +93,15 @@ module engine
     ) u_ingress (
         .clk_i,
         .rst_i         (flush),
-        .codes_i       (options.codes),
+        .codes_i       (codes),
         .beat_valid_i  (beat_valid_i[dir]),
         .beat_i        (beat_i[dir]),
         .ready_o       (ready_o[dir]),
         .hits_i        (hits[dir]),
+        .words_i       (hit_words[dir]),
         .event_valid_o (source_valid[dir]),
         .event_o       (source_event[dir]),
+        .words_o       (source_words[dir]),
         .event_pop_i   (source_pop[dir]),
         .busy_o        (queue_busy),
         .read_i        (body_read[dir]),
@@ -106,6 +118,9 @@ module engine
       .now_ns_i       (now_o.ns),
       .duration_ns_i  (duration_ns),
       .button_i       (button_i || command.button),
+      .trigger_in_i,
+      .ext_i,
+      .wake_i         (now_o.ns > deadline_ns && !matcher_busy && !sequencer_busy),
       .stop_command_i (command.stop),
       .stop_external_i(stop_i),
       .event_valid_o  (source_valid[Control]),
@@ -113,6 +128,12 @@ module engine
       .event_pop_i    (source_pop[Control]),
       .busy_o         (source_busy[Control])
   );
+
+  assign source_words[Control] = '0;
+
+  always_ff @(posedge clk_i) begin
+    wake_ns_o <= source_busy != '0 || matcher_busy || sequencer_busy ? '0 : deadline_ns;
+  end
 
   merge #(
       .Sources(Sources)
@@ -122,10 +143,12 @@ module engine
       .valid_i(source_valid),
       .busy_i (source_busy),
       .event_i(source_event),
+      .words_i(source_words),
       .pop_o  (source_pop),
-      .ready_i(recorder_ready),
+      .ready_i(sequencer_ready),
       .valid_o(merged_valid),
-      .event_o(merged)
+      .event_o(merged),
+      .words_o(merged_words)
   );
 
   matcher #(
@@ -144,22 +167,38 @@ module engine
       .beat_i,
       .layout_i,
       .hits_o     (hits),
+      .hit_words_o(hit_words),
       .valid_i    (merged_valid),
       .event_i    (merged),
+      .words_i    (merged_words),
       .valid_o    (matched_valid),
       .event_o    (matched),
-      .matches_o  (event_matches)
+      .words_o    (matched_words),
+      .matches_o  (event_matches),
+      .busy_o     (matcher_busy)
   );
 
-  sequencer u_sequencer (
+  sequencer #(
+      .States(States)
+  ) u_sequencer (
       .clk_i,
-      .rst_i    (flush),
-      .mode_i   (options.mode),
-      .valid_i  (matched_valid),
-      .event_i  (matched),
-      .matches_i(event_matches),
-      .valid_o  (verdict_valid),
-      .verdict_o(verdict)
+      .rst_i,
+      .clear_i      (clear_o),
+      .flush_i      (flush),
+      .request_i,
+      .locked_i     (state_o != RunStateIdle),
+      .read_data_o  (sequencer_read_data),
+      .valid_i      (matched_valid),
+      .event_i      (matched),
+      .words_i      (matched_words),
+      .matches_i    (event_matches),
+      .ready_o      (sequencer_ready),
+      .busy_o       (sequencer_busy),
+      .deadline_ns_o(deadline_ns),
+      .ready_i      (recorder_ready),
+      .valid_o      (verdict_valid),
+      .verdict_o    (verdict),
+      .outputs_o
   );
 
   recorder u_recorder (
@@ -169,7 +208,7 @@ module engine
       .read_data_o   (recorder_read_data),
       .now_ns_i      (now_o.ns),
       .command_o     (command),
-      .options_o     (options),
+      .codes_o       (codes),
       .duration_ns_o (duration_ns),
       .clear_o,
       .state_o,
@@ -184,6 +223,8 @@ module engine
       .free_o        (body_free),
       .count_o,
       .row_o,
+      .boundary_o,
+      .boundary_at_o,
       .drained_i,
       .bus_error_i,
       .bus_quiet_i,

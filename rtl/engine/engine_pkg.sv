@@ -3,6 +3,7 @@ package engine_pkg;
   import hw_pkg::*;
 
   localparam int unsigned Anchors = 32;
+  localparam int unsigned FlagKinds = 12;  // Kinds that have a bit in event_flags_t
   localparam int unsigned Banks = 4;  // Granules that the record path moves in a cycle
   localparam int unsigned CodedGranules = 3;  // A granule of bytes with its raw codes
   localparam int unsigned MaxBodyGranules = MaxPacketBytes / GranuleBytes * CodedGranules;
@@ -66,15 +67,21 @@ package engine_pkg;
     logic dir;
     errors_t errors;
     length_t length;
-    // Comparator results for packets, a loss_t for gaps, a stop_reason_e for the end.
+    logic [BreakoutInputs-1:0] ext;  // Known after the merge
+    // Comparator results for packets, a loss_t for gaps, a stop_reason_e for the end, the levels
+    // for inputs, an output_change_t for outputs.
     logic [MaxComparators-1:0] detail;
   } event_t;
+
+  // The masked words of the first comparators.
+  typedef logic [Extractors-1:0][31:0] words_t;
 
   // An event, and what the sequencer made of it.
   typedef struct packed {
     event_t what;
-    logic   trigger;
-    logic   drop;
+    logic trigger;
+    logic drop;
+    length_t kept;  // Bytes to record
   } verdict_t;
 
   // One step of the copier: write a record, free an event's body, or both.
@@ -82,12 +89,17 @@ package engine_pkg;
     logic write;
     record_header_t header;
     granules_t body_granules;
-    gap_t gap;  // The body, if the header's kind is gap
+    logic has_own_body;  // Otherwise it is in an ingress buffer
+    granule_t own_body;
     granules_t free_granules;  // In the buffer of header.dir
   } copy_t;
 
   function automatic logic is_packet(input kind_e kind);
     return kind == KindDataPacket || kind == KindLinkPacket;
+  endfunction
+
+  function automatic logic has_direction(input kind_e kind);
+    return kind <= KindLinkState;
   endfunction
 
   function automatic granules_t body_granules(input length_t length, input logic codes);

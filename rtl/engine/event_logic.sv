@@ -22,19 +22,23 @@ module event_logic
     input logic [Terms-1:0][MaxGates-1:0] term_gates_set_i,
     input logic [Terms-1:0][MaxGates-1:0] term_gates_clear_i,
     input logic [Events-1:0][MaxTerms-1:0] event_terms_i,
-    input logic [Events-1:0][MatchableKinds-1:0] event_kinds_i,
+    input logic [Events-1:0][FlagKinds-1:0] event_kinds_i,
 
     input logic   valid_i,
     input event_t event_i,
+    input words_t words_i,
 
     output logic                   valid_o,
     output event_t                 event_o,
-    output logic   [MaxEvents-1:0] matches_o
+    output words_t                 words_o,
+    output logic   [MaxEvents-1:0] matches_o,
+    output logic                   busy_o
 );
   // Each function reads only a part of an event.
   /* verilator lint_off UNUSEDSIGNAL */
   function automatic event_flags_t flags_of(input event_t what);
-    return '{errors: what.errors, dir: what.dir, kinds: MatchableKinds'(1 << what.kind)};
+    return '{ext: what.ext, errors: what.errors, dirs: 2'(has_direction(what.kind)) << what.dir,
+             kinds: FlagKinds'(1 << what.kind)};
   endfunction
   /* verilator lint_on UNUSEDSIGNAL */
 
@@ -78,29 +82,33 @@ module event_logic
     result = '0;
     for (int i = 0; i < Events; i++) begin
       result[i] = (terms & event_terms_i[i]) != '0 &&
-          (MatchableKinds'(1 << kind) & event_kinds_i[i]) != '0;
+          (FlagKinds'(1 << kind) & event_kinds_i[i]) != '0;
     end
     return result;
   endfunction
 
   logic gated_valid_q, termed_valid_q;
   event_t gated_q, termed_q;
+  words_t gated_words_q, termed_words_q;
   logic [MaxGates-1:0] gates_q;
   logic [MaxTerms-1:0] terms_q;
 
   always_ff @(posedge clk_i) begin
     if (termed_valid_q) begin
       event_o   <= termed_q;
+      words_o   <= termed_words_q;
       matches_o <= '0;
       if (terms_q != '0) matches_o <= events_of(termed_q.kind, terms_q);
     end
     if (gated_valid_q) begin
       termed_q <= gated_q;
+      termed_words_q <= gated_words_q;
       terms_q  <= '0;
       if (terms_used_i != '0) terms_q <= terms_of(gated_q, gates_q);
     end
     if (valid_i) begin
       gated_q <= event_i;
+      gated_words_q <= words_i;
       gates_q <= '0;
       if (gates_used_i != '0) gates_q <= gates_of(event_i);
     end
@@ -108,4 +116,6 @@ module event_logic
     termed_valid_q <= !rst_i && gated_valid_q;
     gated_valid_q <= !rst_i && valid_i;
   end
+
+  assign busy_o = valid_i || gated_valid_q || termed_valid_q || valid_o;
 endmodule

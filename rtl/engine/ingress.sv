@@ -16,9 +16,11 @@ module ingress
     /* verilator lint_on UNUSEDSIGNAL */
     output logic                       ready_o,
     input  logic  [MaxComparators-1:0] hits_i,
+    input  words_t                     words_i,
 
     output logic   event_valid_o,
     output event_t event_o,
+    output words_t words_o,
     input  logic   event_pop_i,
     output logic   busy_o,         // An event is on its way to event_o
 
@@ -67,15 +69,15 @@ module ingress
   end
 
   sync_fifo #(
-      .Width($bits(event_t)),
+      .Width($bits(words_t) + $bits(event_t)),
       .Depth(QueueDepth)
   ) u_queue (
       .clk_i,
       .rst_i,
       .push_i (ended_q[1]),
-      .data_i (complete),
+      .data_i ({complete, words_i}),
       .valid_o(event_valid_o),
-      .data_o (event_o),
+      .data_o ({event_o, words_o}),
       .pop_i  (event_pop_i),
       .level_o(queued)
   );
@@ -91,6 +93,7 @@ module ingress
           dir: Dir,
           errors: beat_i.errors,
           length: beat_i.kind == KindGap ? '0 : beat_i.length,
+          ext: '0,
           detail: beat_i.kind == KindGap ? beat_i.data[$bits(loss_t)-1:0] : '0
       };
     end

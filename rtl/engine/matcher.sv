@@ -23,12 +23,16 @@ module matcher
     /* verilator lint_on UNUSEDSIGNAL */
     input  layout_t                      layout_i    [Directions],
     output logic    [MaxComparators-1:0] hits_o      [Directions],
+    output words_t                       hit_words_o [Directions],
 
     input  logic                   valid_i,
     input  event_t                 event_i,
+    input  words_t                 words_i,
     output logic                   valid_o,
     output event_t                 event_o,
-    output logic   [MaxEvents-1:0] matches_o
+    output words_t                 words_o,
+    output logic   [MaxEvents-1:0] matches_o,
+    output logic                   busy_o
 );
   logic [31:0] comparators_used, gates_used, terms_used;
   match_comparator_place_t [Comparators-1:0] place;
@@ -39,7 +43,7 @@ module matcher
   event_flags_t [Terms-1:0] term_flags_set, term_flags_clear;
   logic [Terms-1:0][MaxGates-1:0] term_gates_set, term_gates_clear;
   logic [Events-1:0][MaxTerms-1:0] event_terms;
-  logic [Events-1:0][MatchableKinds-1:0] event_kinds;
+  logic [Events-1:0][FlagKinds-1:0] event_kinds;
 
   match_registers #(
       .Comparators(Comparators),
@@ -90,7 +94,8 @@ module matcher
         .length_i(beat_i[dir].length),
         .data_i  (beat_i[dir].data),
         .layout_i(layout_i[dir]),
-        .hits_o  (hits_o[dir])
+        .hits_o  (hits_o[dir]),
+        .words_o (hit_words_o[dir])
     );
   end
 
@@ -117,8 +122,11 @@ module matcher
       .event_kinds_i           (event_kinds),
       .valid_i,
       .event_i,
+      .words_i,
       .valid_o,
       .event_o,
-      .matches_o
+      .words_o,
+      .matches_o,
+      .busy_o
   );
 endmodule

@@ -10,7 +10,7 @@ module recorder
 
     input  time_t             now_ns_i,
     output recorder_command_t command_o,
-    output recorder_options_t options_o,
+    output logic              codes_o,
     output time_t             duration_ns_o,
     output logic              clear_o,
     output run_state_e        state_o,
@@ -29,15 +29,17 @@ module recorder
 
     output logic [                     2:0] count_o,
     output row_t                            row_o,
+    output logic                            boundary_o,      // A segment starts at boundary_at_o
+    output logic [$clog2(OutputGranules):0] boundary_at_o,
     input  logic [$clog2(OutputGranules):0] drained_i,
     input  logic                            bus_error_i,
     input  logic                            bus_quiet_i,
     input  logic                            all_committed_i
 );
-  localparam int unsigned VerdictsInFlight = 16;
-  localparam int unsigned QueueDepth = 2 * VerdictsInFlight;
+  localparam int unsigned VerdictsInFlight = 4;
+  localparam int unsigned QueueDepth = 16;
 
-  logic recording, ended, queue_valid, queue_pop, copy_valid, copy_ready;
+  logic recording, copier_idle, queue_valid, queue_pop, copy_valid, copy_ready;
   logic [$clog2(QueueDepth):0] queued;
   verdict_t verdict;
   copy_t copy;
@@ -46,9 +48,14 @@ module recorder
   logic [63:0] packet_limit, recorded, dropped, lost;
   logic [Directions-1:0][63:0] data_packets, link_packets, bytes, errors;
   time_t trigger_ns;
-  position_t trigger_position;
+  position_t segment_start;
+  recorder_options_t options;
+  logic [31:0] segments, segment, triggers;
 
   assign recording = state_o == RunStateRecording;
+  assign codes_o = options.codes;
+  assign triggered_o = triggers != '0;
+  assign boundary_at_o = $bits(boundary_at_o)'(segment_start);
 
   recorder_registers u_registers (
       .clk_i,
@@ -58,14 +65,17 @@ module recorder
       .read_data_o,
       .command_o,
       .status_i            ({triggered_o, stop_reason, state_o}),
-      .options_o,
+      .options_o           (options),
+      .segments_o          (segments),
       .window_bytes_o      (window_bytes),
       .post_trigger_bytes_o(post_trigger_bytes),
       .packet_limit_o      (packet_limit),
       .duration_ns_o,
       .time_ns_i           (now_ns_i),
       .trigger_time_ns_i   (trigger_ns),
-      .trigger_position_i  (64'(trigger_position) * GranuleBytes),
+      .segment_i           (segment),
+      .triggers_i          (triggers),
+      .segment_start_i     (64'(segment_start) * GranuleBytes),
       .recorded_i          (recorded),
       .dropped_i           (dropped),
       .lost_i              (lost),
@@ -80,7 +90,7 @@ module recorder
       .rst_i,
       .arm_i        (command_o.arm),
       .abort_i      (command_o.cancel),
-      .ended_i      (ended),
+      .ended_i      (end_reason != StopReasonNone && copier_idle),
       .end_reason_i (end_reason),
       .bus_error_i,
       .bus_quiet_i,
@@ -110,9 +120,10 @@ module recorder
       .clk_i,
       .arm_i             (clear_o),
       .recording_i       (recording),
-      .options_i         (options_o),
+      .options_i         (options),
       .window_i          (position_t'(window_bytes) / position_t'(GranuleBytes)),
       .post_trigger_i    (position_t'(post_trigger_bytes) / position_t'(GranuleBytes)),
+      .segments_i        (segments),
       .packet_limit_i    (packet_limit),
       .valid_i           (queue_valid),
       .verdict_i         (verdict),
@@ -122,9 +133,11 @@ module recorder
       .copy_valid_o      (copy_valid),
       .copy_o            (copy),
       .stop_reason_o     (end_reason),
-      .triggered_o,
       .trigger_ns_o      (trigger_ns),
-      .trigger_position_o(trigger_position),
+      .triggers_o        (triggers),
+      .segment_o         (segment),
+      .segment_start_o   (segment_start),
+      .boundary_o,
       .recorded_o        (recorded),
       .dropped_o         (dropped),
       .lost_o            (lost)
@@ -156,6 +169,6 @@ module recorder
       .free_o,
       .count_o,
       .row_o,
-      .ended_o(ended)
+      .idle_o (copier_idle)
   );
 endmodule

@@ -141,7 +141,9 @@ void Bench::write(std::uint32_t address, std::uint32_t value) {
   board_->access(tlm::TLM_WRITE_COMMAND, address, value);
 }
 
-device::Ring Bench::allocate_ring(std::uint64_t bytes) { return board_->memory.allocate(bytes); }
+device::Ring Bench::allocate_ring(std::uint64_t bytes, std::uint32_t segments) {
+  return board_->memory.allocate(bytes, segments);
+}
 
 void Bench::wait() {
   board_->core.pause_within(kWaitCycles);
@@ -154,6 +156,7 @@ void Bench::run_cycles(std::uint64_t cycles) {
 
 std::int64_t Bench::epoch_ns() { return board_->stimulus->epoch_ns(); }
 bool Bench::interrupt_raised() const { return board_->model.pins().irq_o != 0; }
+std::uint8_t Bench::outputs() const { return board_->model.pins().outputs_o; }
 std::uint64_t Bench::core_cycles() const { return board_->core.cycles(); }
 std::uint64_t Bench::link_words() const { return board_->link0.words() + board_->link1.words(); }
 void Bench::save_waves(bool replace) { board_->model.save_waves(replace); }

@@ -18,13 +18,14 @@ class Bench final : public device::Transport {
 
   std::uint32_t read(std::uint32_t address) override;
   void write(std::uint32_t address, std::uint32_t value) override;
-  device::Ring allocate_ring(std::uint64_t bytes) override;
+  device::Ring allocate_ring(std::uint64_t bytes, std::uint32_t segments) override;
   void wait() override;
   std::int64_t epoch_ns() override;
 
   // Lets time pass, as a host does that is busy elsewhere.
   void run_cycles(std::uint64_t cycles);
   [[nodiscard]] bool interrupt_raised() const;
+  [[nodiscard]] std::uint8_t outputs() const;
   [[nodiscard]] std::uint64_t core_cycles() const;
   // Of both directions.
   [[nodiscard]] std::uint64_t link_words() const;

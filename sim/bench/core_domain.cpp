@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::uint64_t kResetCycles = 8;
 // Long enough for a pin's change to pass the synchroniser and be stamped.
-constexpr std::uint64_t kSettleCycles = 6;
+constexpr std::uint64_t kSettleCycles = 8;
 
 }  // namespace
 
@@ -18,9 +18,8 @@ CoreDomain::CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, 
       control("control", model.pins()),
       bus("bus", model.pins(), options),
       stimulus_(stimulus),
-      presses_ns_(options.presses_ns),
+      pin_changes_(in_order(options.pins)),
       stop_at_end_(options.stop_at_end) {
-  std::ranges::sort(presses_ns_);
   model.pins().period_i = core_period(options.speed);
 }
 
@@ -50,12 +49,12 @@ void CoreDomain::on_rise() {
 void CoreDomain::follow_lamp() {
   VBusEngine& pins = model_.pins();
   recording_ = !recording_;
-  pins.stop_i = pins.button_i = 0;
+  pins.stop_i = pins.button_i = pins.trigger_in_i = pins.ext_i = 0;
   pins.time_step_ns_i = 0;
   if (!recording_) return stimulus_.halt();
   armed_ = now();
   stepped_ns_ = 0;
-  next_press_ = 0;
+  next_change_ = 0;
   bus.restart_count();
   stimulus_.start(now());
 }
@@ -64,25 +63,27 @@ void CoreDomain::drive_replay_pins() {
   VBusEngine& pins = model_.pins();
   pins.time_step_ns_i = 0;
   pins.stop_i = stop_at_end_ && stimulus_.finished(now());
-  if (cycle_ < pins_settled_cycle_) return;
-
-  std::uint64_t most_ns = UINT64_MAX;
-  if (pins.button_i != 0) {
-    pins.button_i = 0;
+  // An edge needs its pin low again first.
+  if (pins.button_i != 0 || pins.trigger_in_i != 0) {
+    pins.button_i = pins.trigger_in_i = 0;
     return;
   }
-  if (next_press_ < presses_ns_.size()) {
-    const std::uint64_t engine_ns =
-        static_cast<std::uint64_t>((now() - armed_) / kNanosecond) + stepped_ns_;
-    if (engine_ns >= presses_ns_[next_press_]) {
-      ++next_press_;
-      pins.button_i = 1;
+  const std::uint64_t engine_ns =
+      static_cast<std::uint64_t>((now() - armed_) / kNanosecond) + stepped_ns_;
+  std::uint64_t until_ns = pins.wake_ns_o;
+  if (next_change_ < pin_changes_.size()) {
+    const PinChange& change = pin_changes_[next_change_];
+    until_ns = std::min(until_ns, change.time_ns);
+    if (engine_ns >= change.time_ns) {
+      ++next_change_;
+      pins.button_i = change.kind == Kind::kButton;
+      pins.trigger_in_i = change.kind == Kind::kTriggerIn;
+      if (change.kind == Kind::kInput) pins.ext_i = change.ext;
       pins_settled_cycle_ = cycle_ + kSettleCycles;
-      return;
     }
-    most_ns = presses_ns_[next_press_] - engine_ns;
   }
-  pins.time_step_ns_i = stimulus_.skip_idle(now(), most_ns);
+  if (cycle_ < pins_settled_cycle_ || engine_ns >= until_ns) return;
+  pins.time_step_ns_i = stimulus_.skip_idle(now(), until_ns - engine_ns);
   stepped_ns_ += pins.time_step_ns_i;
 }
 

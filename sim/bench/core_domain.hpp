@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "bench/axi_lite_master.hpp"
 #include "bench/axi_slave.hpp"
@@ -9,8 +8,8 @@
 
 namespace ibscope::sim {
 
-// The core clock with its two bus agents, and the rest of a board: reset, button, stop input and
-// time step. It starts the replay when the engine's recording lamp lights.
+// The core clock with its two bus agents, and the rest of a board: reset, front panel, stop input
+// and time step. It starts the replay when the engine's recording lamp lights.
 class CoreDomain final : public ClockDomain {
  public:
   CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, Stimulus& stimulus,
@@ -29,7 +28,7 @@ class CoreDomain final : public ClockDomain {
   void drive_replay_pins();
 
   Stimulus& stimulus_;
-  std::vector<std::uint64_t> presses_ns_;
+  PinChanges pin_changes_;
   bool stop_at_end_;
 
   std::uint64_t cycle_ = 0;
@@ -37,7 +36,7 @@ class CoreDomain final : public ClockDomain {
   bool recording_ = false;
   Femtoseconds armed_ = 0;
   std::uint64_t stepped_ns_ = 0;
-  std::size_t next_press_ = 0;
+  std::size_t next_change_ = 0;
   std::uint64_t pins_settled_cycle_ = 0;
 };
 

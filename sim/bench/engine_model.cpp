@@ -1,7 +1,12 @@
 #include "bench/engine_model.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 #include <verilated_fst_c.h>
+
+#if VM_COVERAGE
+#include <verilated_cov.h>
+#endif
 
 #include <algorithm>
 #include <cerrno>
@@ -33,7 +38,7 @@ EngineModel::EngineModel(std::uint64_t seed, const std::string& waves) : waves_p
   in.clk_i = in.rx0_clk_i = in.rx1_clk_i = 0;
   in.rst_i = 1;
   in.time_step_ns_i = 0;
-  in.button_i = in.stop_i = 0;
+  in.button_i = in.trigger_in_i = in.stop_i = in.ext_i = 0;
   in.s_awvalid_i = in.s_wvalid_i = in.s_arvalid_i = 0;
   in.s_bready_i = in.s_rready_i = 1;
   in.m_awready_i = in.m_wready_i = in.m_bvalid_i = in.m_arready_i = in.m_rvalid_i = 0;
@@ -58,6 +63,10 @@ EngineModel::EngineModel(std::uint64_t seed, const std::string& waves) : waves_p
 
 EngineModel::~EngineModel() {
   select();
+#if VM_COVERAGE
+  static int models = 0;
+  context_.coveragep()->write(fmt::format("coverage-{}-{}.dat", getpid(), models++).c_str());
+#endif
   if (!waves_) return;
   waves_->close();
   std::remove(partial(waves_path_).c_str());

@@ -27,7 +27,8 @@ HostMemory::HostMemory(const sc_core::sc_module_name& name, std::uint64_t seed)
 
 void HostMemory::Unmap::operator()(std::uint8_t* memory) const { munmap(memory, bytes); }
 
-device::Ring HostMemory::allocate(std::uint64_t bytes) {
+device::Ring HostMemory::allocate(std::uint64_t segment_bytes, std::uint32_t segments) {
+  const std::uint64_t bytes = segment_bytes * segments;
   // Mapped, so that a page costs nothing until the engine writes it.
   void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -42,18 +43,24 @@ device::Ring HostMemory::allocate(std::uint64_t bytes) {
     std::swap(page_in_slot_[left - 1], page_in_slot_[random.below(left)]);
   }
 
-  descriptors_.assign(divide_up<std::size_t>(pages, hw::kPagesPerDescriptor) * kDescriptorWords, 0);
+  const std::size_t segment_pages = segment_bytes / kPageBytes;
+  const std::size_t segment_words =
+      divide_up<std::size_t>(segment_pages, hw::kPagesPerDescriptor) * kDescriptorWords;
+  descriptors_.assign(segment_words * segments, 0);
   for (std::size_t slot = 0; slot < pages; ++slot) {
-    const std::size_t page = page_in_slot_[slot];
-    const hw::PageEntry entry{.last = page + 1 == pages,
+    const std::size_t page = page_in_slot_[slot] % segment_pages;
+    const hw::PageEntry entry{.last = page + 1 == segment_pages,
                               .page = (kPageBase + slot * kSlotBytes) / kPageBytes};
-    descriptors_[page / hw::kPagesPerDescriptor * kDescriptorWords +
+    descriptors_[page_in_slot_[slot] / segment_pages * segment_words +
+                 page / hw::kPagesPerDescriptor * kDescriptorWords +
                  page % hw::kPagesPerDescriptor] = entry.pack();
   }
   for (std::size_t next = kDescriptorWords; next < descriptors_.size(); next += kDescriptorWords) {
     descriptors_[next - 1] = kDescriptorBase + next * sizeof(std::uint64_t);
   }
-  return {{ring_.get(), bytes}, kDescriptorBase};
+  return {{ring_.get(), bytes},
+          kDescriptorBase,
+          static_cast<std::uint32_t>(segment_words * sizeof(std::uint64_t))};
 }
 
 void HostMemory::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {

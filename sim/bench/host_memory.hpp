@@ -18,7 +18,7 @@ class HostMemory : public sc_core::sc_module {
  public:
   HostMemory(const sc_core::sc_module_name& name, std::uint64_t seed);
 
-  device::Ring allocate(std::uint64_t bytes);
+  device::Ring allocate(std::uint64_t segment_bytes, std::uint32_t segments);
 
   tlm_utils::passthrough_target_socket<HostMemory> socket{"socket"};
 

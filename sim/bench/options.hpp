@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "link/link_options.hpp"
+#include "link/pins.hpp"
 
 namespace ibscope::sim {
 
@@ -21,8 +21,8 @@ struct BenchOptions {
   BusOptions bus;
   std::uint64_t seed = 1;
   std::string waves;
-  std::vector<std::uint64_t> presses_ns;  // When the button is pressed, since arming
-  bool stop_at_end = true;                // Raise the stop input when the replay ends
+  PinChanges pins;
+  bool stop_at_end = true;  // Raise the stop input when the replay ends
 };
 
 }  // namespace ibscope::sim

@@ -29,7 +29,7 @@ struct LinkSpeed {
   }
   // Symbol times that a packet takes, with its two delimiters.
   [[nodiscard]] constexpr std::uint64_t symbols_for(std::size_t bytes) const {
-    return divide_up<std::uint64_t>(bytes + 2, lanes);
+    return lanes == 1 ? bytes + 2 : divide_up<std::uint64_t>(bytes + 2, line::kLanes);
   }
 };
 

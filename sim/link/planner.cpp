@@ -7,7 +7,6 @@
 namespace ibscope::sim {
 namespace {
 
-constexpr int kTrainingRepeats = 4;
 // Bounds the memory of a flood whose packets nearly all go one way.
 constexpr std::size_t kMostQueued = 1024;
 // Far enough to count as "not now", and near enough to fit in femtoseconds.

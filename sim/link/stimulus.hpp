@@ -43,6 +43,9 @@ constexpr Femtoseconds core_period_fs(const LinkSpeed& speed) {
 // More than the words that a symbol spends in the receiver before it is stamped.
 inline constexpr std::uint32_t kSettleWords = 24;
 
+// TS1 and then TS2 are sent so many times after arming.
+inline constexpr int kTrainingRepeats = 4;
+
 // What is on the lanes of both directions.
 class Stimulus {
  public:

@@ -136,6 +136,10 @@ class BareLoop {
     pins.m_awready_i = pins.m_wready_i = pins.m_arready_i = 1;
     pins.m_bresp_i = pins.m_rresp_i = 0;
     for (int i = 0; i < 2; ++i) cycle(model);
+    for (const auto& [block, where, value] : trigger::compile({}, {}).writes) {
+      if (block == hw::sequencer::kType)
+        write(model, hw::sequencer::kAddress + where.offset, static_cast<std::uint32_t>(value));
+    }
     write(model, hw::dma::kAddress + hw::dma::kLimit.offset + 4, UINT32_MAX);
     write(model, hw::recorder::kAddress + hw::recorder::kCommand.offset,
           hw::RecorderCommand{.arm = true}.pack());

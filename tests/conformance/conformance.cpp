@@ -11,6 +11,7 @@ using device::Settings;
 using hw::Mode;
 using hw::StopReason;
 using trigger::Expression;
+using trigger::Program;
 
 // A packet with this payload takes 64 bytes of the buffer.
 constexpr std::size_t kPayload = 20;
@@ -24,7 +25,7 @@ Capture run(device::Device& device, const Settings& settings) {
 }
 
 Settings triggered_by(std::size_t psn) {
-  return {.mode = Mode::kEvent, .trigger = Expression::parse("bth.psn == " + std::to_string(psn))};
+  return {.mode = Mode::kEvent, .trigger = Program::parse("bth.psn == " + std::to_string(psn))};
 }
 
 Packets slice(const Packets& packets, std::size_t first, std::size_t count) {
@@ -126,9 +127,8 @@ TEST_P(Conformance, TheTriggerPacketIsKeptEvenIfDroppedOrTooLarge) {
 
 TEST_P(Conformance, AStreamMarksItsTriggerAndGoesOn) {
   const Packets sent = numbered(500, kPayload, kSpacingNs);
-  const Capture capture =
-      run(*GetParam().open({sent}),
-          {.buffer_bytes = 1024, .trigger = Expression::parse("bth.psn >= 40")});
+  const Capture capture = run(*GetParam().open({sent}),
+                              {.buffer_bytes = 1024, .trigger = Program::parse("bth.psn >= 40")});
   expect_same(capture.packets(), sent);
   EXPECT_EQ(psn_of(capture.trigger().value()), 40U);
 }
@@ -186,7 +186,7 @@ TEST_P(Conformance, RunsAreIndependentEvenIfOneIsAbandoned) {
   const Packets sent = numbered(300, 1000);
   const auto device = GetParam().open({sent});
   for (std::uint64_t abandoned_after : {1, 30, 200}) {
-    device->configure({.trigger = Expression::parse("bth"), .drop = Expression::parse("dir == 0")});
+    device->configure({.trigger = Program::parse("bth"), .drop = Expression::parse("dir == 0")});
     device->arm();
     std::vector<Saved> unread;
     wait_for_packets(*device, abandoned_after / 2, unread);

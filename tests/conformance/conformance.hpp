@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "link/pins.hpp"
 #include "support/records.hpp"
 
 namespace ibscope::testing {
@@ -14,6 +15,7 @@ namespace ibscope::testing {
 struct Script {
   Packets packets;
   bool stop_at_end = true;  // Otherwise the link stays idle, and only the host ends the run
+  sim::PinChanges pins;
 };
 
 struct DeviceUnderTest {

@@ -8,6 +8,7 @@ namespace {
 std::unique_ptr<device::Device> open_sim(const Script& script) {
   Rig rig;
   rig.board.stop_at_end = script.stop_at_end;
+  rig.board.pins = script.pins;
   rig.board.bus.stall_share = 0.2;
   rig.open(script.packets);
   rig.bench.reset();
@@ -31,7 +32,7 @@ TEST(Bench, PressesTheButtonInTheMiddleOfSkippedIdle) {
   const Packets sent = numbered(4, 0, 1'000'000'000);
   Rig rig;
   rig.settings.mode = hw::Mode::kManual;
-  rig.board.presses_ns = {2'500'000'000, 1'500'000'000};
+  rig.board.pins = {{2'500'000'000, Kind::kButton}, {1'500'000'000, Kind::kButton}};
   const Capture capture = rig.record(sent);
   expect_same(capture.packets(), sent);
   EXPECT_EQ(capture.of(Kind::kButton).size(), 2U);

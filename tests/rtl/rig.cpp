@@ -47,7 +47,7 @@ Capture Rig::record(const std::vector<trace::LaneRow>& rows) {
 }
 
 void Rig::trigger_on(const std::string& expression) {
-  settings.trigger = trigger::Expression::parse(expression);
+  settings.trigger = trigger::Program::parse(expression);
   settings.mode = hw::Mode::kEvent;
 }
 

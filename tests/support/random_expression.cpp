@@ -11,18 +11,13 @@ namespace {
 
 using protocol::Value;
 
-template <typename List>
-auto pick(Random& random, const List& list) {
-  return list[random.below(std::size(list))];
-}
-
 std::string flag(Random& random) {
   constexpr std::array kFlags{
       "ack",        "nak",        "rnr",          "mad",       "link",        "grh",
       "reth",       "aeth",       "payload",      "immdt",     "xrceth",      "error",
       "error.icrc", "error.vcrc", "error.length", "error.ebp", "error.lpcrc", "dir == 0",
       "dir == 1",   "ts1",        "ts2",          "skip",      "ud.send_only"};
-  return pick(random, kFlags);
+  return random.pick(kFlags);
 }
 
 std::string relation(Random& random, const std::string& name, Value value, std::uint32_t bits) {
@@ -37,19 +32,19 @@ std::string relation(Random& random, const std::string& name, Value value, std::
     }
     case 1: {
       const Value mask = Value{random.bits()} << random.below(bits) & all;
-      return fmt::format("{} & {:#x} {} {:#x}", name, mask, pick(random, std::array{"==", "!="}),
+      return fmt::format("{} & {:#x} {} {:#x}", name, mask, random.pick(std::array{"==", "!="}),
                          value & mask);
     }
     case 2: {
       std::string pattern = fmt::format("{:0{}b}", value, bits);
       for (char& digit : pattern) digit = random.chance(0.6) ? 'x' : digit;
-      return fmt::format("{} {} 0b{}", name, pick(random, std::array{"==", "!="}), pattern);
+      return fmt::format("{} {} 0b{}", name, random.pick(std::array{"==", "!="}), pattern);
     }
     case 3:
       return fmt::format("{} == {:#x}", name, value);
     default:
       return fmt::format("{} {} {:#x}", name,
-                         pick(random, std::array{"==", "!=", "<", "<=", ">", ">="}), near());
+                         random.pick(std::array{"==", "!=", "<", "<=", ">", ">="}), near());
   }
 }
 
@@ -70,7 +65,7 @@ std::string comparison(Random& random, const Packets& packets) {
                       fmt::format("{}[{}:{}]", in_payload ? "payload" : "frame", offset, length),
                       protocol::read_bits(bytes, 8 * offset, 8 * length), 8 * length);
     }
-    const protocol::HeaderField field = pick(random, protocol::kHeaderFields);
+    const protocol::HeaderField field = random.pick(protocol::kHeaderFields);
     const protocol::Operand operand{protocol::Source::kHeader, field.header, field.bit, field.bits};
     if (const auto value = protocol::read(operand, subject)) {
       return relation(random, std::string(field.name), *value, field.bits);

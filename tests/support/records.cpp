@@ -33,10 +33,13 @@ Saved::Saved(const Record& record)
       original_length(record.original_length),
       codes(record.codes.begin(), record.codes.end()),
       gap(record.gap),
-      link_state(record.link_state) {}
+      link_state(record.link_state),
+      output(record.output),
+      ext(record.ext) {}
 
 Record Saved::view() const {
-  return {kind, dir, errors, trigger, time_ns, bytes, original_length, codes, gap, link_state};
+  return {kind,  dir, errors,     trigger, time_ns, bytes, original_length,
+          codes, gap, link_state, output,  ext};
 }
 
 std::ostream& operator<<(std::ostream& out, const Saved& record) {
@@ -69,10 +72,7 @@ std::uint64_t Capture::lost() const {
 
 std::uint64_t Capture::ring_bytes() const {
   std::uint64_t sum = 0;
-  for (const Saved& record : records) {
-    const bool has_body = record.kind == Kind::kGap || record.kind == Kind::kLinkState;
-    sum += device::record_bytes(has_body ? 1 : record.bytes.size(), !record.codes.empty());
-  }
+  for (const Saved& record : records) sum += device::record_bytes(record.view());
   return sum;
 }
 

@@ -30,6 +30,8 @@ struct Saved {
   std::vector<std::uint16_t> codes;
   hw::Gap gap;
   hw::LinkState link_state;
+  hw::OutputChange output;
+  std::uint8_t ext;
 };
 std::ostream& operator<<(std::ostream& out, const Saved& record);
 

@@ -61,7 +61,7 @@ template <typename Names>
 std::size_t parse_choice(std::string_view text, const Names& names) {
   const auto found = std::find(names.begin(), names.end(), lower_case(trim(text)));
   if (found == names.end()) {
-    throw InputError(fmt::format("{} is not one of {}", quoted(text), fmt::join(names, ", ")));
+    throw InputError(fmt::format("{} is not one of {}", in_quotes(text), fmt::join(names, ", ")));
   }
   return static_cast<std::size_t>(found - names.begin());
 }

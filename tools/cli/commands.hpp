@@ -7,6 +7,7 @@ namespace ibscope::cli {
 void add_record(Command& root);
 void add_decode(Command& root);
 void add_info(Command& root);
+void add_trigger(Command& root);
 void add_generate(Command& root);
 
 }  // namespace ibscope::cli

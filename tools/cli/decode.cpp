@@ -29,15 +29,14 @@ void parse_fields(std::string_view text, std::vector<const protocol::Field*>& fi
   }
 }
 
-// Lines for programs are frames, unless more is asked for by name. People also see what went wrong.
+// Lines for programs are frames, unless more is asked for by name. People also see what is rare.
 protocol::Kinds shown_kinds(const DecodeOptions& options,
                             const std::optional<trigger::Expression>& where) {
   const bool for_people = options.fields.empty() && !options.json;
   if (options.all) return ~protocol::Kinds{0};
   if (where) return for_people ? where->kinds : protocol::kPacketKinds | where->named_kinds;
   if (!for_people) return protocol::kPacketKinds;
-  return protocol::kPacketKinds | kind_bit(Kind::kGap) | kind_bit(Kind::kLineError) |
-         kind_bit(Kind::kButton);
+  return ~(protocol::kOrderedSetKinds | kind_bit(Kind::kLinkState));
 }
 
 int decode(const DecodeOptions& options) {

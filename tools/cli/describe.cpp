@@ -5,6 +5,7 @@
 #include <iterator>
 #include <vector>
 
+#include "ibscope/units.hpp"
 #include "json.hpp"
 #include "link_flags.hpp"
 
@@ -92,7 +93,7 @@ bool append_member(std::string& line, const Field& field, const Subject& subject
 
 std::vector<const Field*> default_members() {
   std::vector<const Field*> fields;
-  for (const char* name : {"frame.number", "time_ns", "dir", "frame.len", "frame.comment"}) {
+  for (const char* name : {"frame.number", "time_ns", "dir", "ext", "frame.len", "frame.comment"}) {
     fields.push_back(protocol::find_field(name));
   }
   for (const protocol::HeaderField& field : protocol::kHeaderFields) {
@@ -109,13 +110,9 @@ std::vector<const Field*> default_members() {
 void append_summary(std::string& line, const Subject& subject) {
   const Record& record = subject.record;
   const auto time_ns = static_cast<std::int64_t>(record.time_ns - subject.first_frame_ns);
-  const std::uint64_t size_ns = time_ns < 0 ? 0 - static_cast<std::uint64_t>(time_ns) : time_ns;
-  append(line, "{:>7} {:>5}.{:09}  {}  ", subject.frame != 0 ? fmt::to_string(subject.frame) : "-",
-         fmt::format("{}{}", time_ns < 0 ? "-" : "", size_ns / 1'000'000'000),
-         size_ns % 1'000'000'000,
-         record.kind == Kind::kGap || record.kind == Kind::kButton
-             ? '-'
-             : static_cast<char>('0' + record.dir));
+  append(line, "{:>7} {:>15}  {}  ", subject.frame != 0 ? fmt::to_string(subject.frame) : "-",
+         format_seconds(time_ns),
+         record.has_direction() ? static_cast<char>('0' + record.dir) : '-');
   if (record.is_packet()) {
     append_packet(line, subject);
   } else {
@@ -125,6 +122,13 @@ void append_summary(std::string& line, const Subject& subject) {
   if (record.kind == Kind::kGap) {
     append(line, "  {} packets and {} other events lost", record.gap.packets, record.gap.others);
   }
+  if (record.kind == Kind::kEnd) line += " of segment";
+  if (record.kind == Kind::kOutput) {
+    append(line, "  levels {:#06b}  pulses {:#06b}", record.output.levels, record.output.pulses);
+  }
+  if (record.kind == Kind::kInput || record.ext != 0) append(line, "  ext {:#04x}", record.ext);
+  if (record.bytes.size() < record.original_length)
+    append(line, "  kept {} B", record.bytes.size());
   if (record.errors != 0) append(line, "  ERROR {}", fmt::join(error_names(record), " "));
   if (!subject.comment.empty()) append(line, "  [{}]", printable(subject.comment));
   if (record.trigger && !record.is_packet()) line += "  [trigger]";
@@ -140,6 +144,9 @@ void append_json(std::string& line, const Subject& subject) {
     append(line, R"("link_state":"{}",)", describe(record.link_state));
   if (record.kind == Kind::kGap) {
     append(line, R"("lost":{},"lost_others":{},)", record.gap.packets, record.gap.others);
+  }
+  if (record.kind == Kind::kOutput) {
+    append(line, R"("levels":{},"pulses":{},)", record.output.levels, record.output.pulses);
   }
   append(line, R"("trigger":{},"errors":{}}})", record.trigger,
          record.errors == 0 ? "[]" : dump(Json(error_names(record))));

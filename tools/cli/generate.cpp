@@ -24,7 +24,7 @@ void parse_mix(std::string_view text, sim::TrafficOptions& traffic) {
   for (const std::string_view item : split(text, ',')) {
     const auto parts = split(item, '=');
     if (parts.size() > 2)
-      throw InputError(fmt::format("{} is not NAME or NAME=WEIGHT", quoted(item)));
+      throw InputError(fmt::format("{} is not NAME or NAME=WEIGHT", in_quotes(item)));
     traffic.weights[parse_choice(parts[0], sim::kActivityNames)] =
         parts.size() == 1 ? 1 : static_cast<std::uint32_t>(parse_between(parts[1], 0, 1'000'000));
   }
@@ -36,7 +36,8 @@ void parse_payload(std::string_view text, sim::TrafficOptions& traffic) {
   const std::uint64_t most =
       dots == std::string_view::npos ? least : parse_size(text.substr(dots + 2));
   if (least > most || most > sim::kLargestMessage) {
-    throw InputError(fmt::format("{} is not a size or a rising range, up to 16MiB", quoted(text)));
+    throw InputError(
+        fmt::format("{} is not a size or a rising range, up to 16MiB", in_quotes(text)));
   }
   traffic.least_payload = static_cast<std::uint32_t>(least);
   traffic.most_payload = static_cast<std::uint32_t>(most);
@@ -45,7 +46,7 @@ void parse_payload(std::string_view text, sim::TrafficOptions& traffic) {
 void parse_burst(std::string_view text, sim::TrafficOptions& traffic) {
   const auto parts = split(text, '/');
   if (parts.size() != 2)
-    throw InputError(fmt::format("{} is not N/EVERY, such as 16/128", quoted(text)));
+    throw InputError(fmt::format("{} is not N/EVERY, such as 16/128", in_quotes(text)));
   traffic.burst_length = static_cast<std::uint32_t>(parse_between(parts[0], 0, 65536));
   traffic.burst_interval = static_cast<std::uint32_t>(parse_between(parts[1], 1, UINT32_MAX));
 }

@@ -33,8 +33,8 @@ std::string describe(const hw::LinkState& link) {
 
 std::uint64_t parse_between(std::string_view text, std::uint64_t low, std::uint64_t high) {
   const std::uint64_t value = parse_number(text);
-  if (value < low) throw InputError(fmt::format("{} is less than {}", quoted(text), low));
-  if (value > high) throw InputError(fmt::format("{} is more than {}", quoted(text), high));
+  if (value < low) throw InputError(fmt::format("{} is less than {}", in_quotes(text), low));
+  if (value > high) throw InputError(fmt::format("{} is more than {}", in_quotes(text), high));
   return value;
 }
 

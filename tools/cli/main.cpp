@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
 #endif
     add_decode(root);
     add_info(root);
+    add_trigger(root);
     add_generate(root);
   });
 }

@@ -2,20 +2,24 @@
 #include <memory>
 
 #include "bench/bench.hpp"
+#include "bench/wave_view.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/writer.hpp"
 #include "link/file_replay.hpp"
+#include "model/model_device.hpp"
 #include "record_options.hpp"
 #include "run_report.hpp"
 #include "terminal.hpp"
+#include "trigger_check.hpp"
 
 namespace ibscope::cli {
 namespace {
 
 void check_usage(const RecordOptions& options) {
-  if (lower_case(options.device) != "sim") {
-    const std::string message = fmt::format(
-        "--device: {} is not a device of this ibscope, which has sim", quoted(options.device));
+  if (lower_case(options.device) != "sim" && lower_case(options.device) != "model") {
+    const std::string message =
+        fmt::format("--device: {} is not a device of this ibscope, which has sim and model",
+                    in_quotes(options.device));
     if (options.device == "usb" || options.device.starts_with("/dev/")) throw IoError(message);
     throw InputError(message);
   }
@@ -24,9 +28,41 @@ void check_usage(const RecordOptions& options) {
   }
   if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
   trace::refuse_same_file(options.replay, options.output);
+  trace::refuse_same_file(options.trigger_file.value_or(""), options.output);
   trace::refuse_same_file(options.replay, options.bench.waves);
   trace::refuse_same_file(options.output, options.bench.waves);
 }
+
+// The device, and the bench behind it if it is the RTL.
+struct Analyzer {
+  Analyzer(const RecordOptions& options, sim::FileReplay& replay) : waves(options.bench.waves) {
+    if (lower_case(options.device) == "sim") {
+      sim::BenchOptions board = options.bench;
+      board.speed = options.link.speed;
+      bench = std::make_shared<sim::Bench>(board, replay.stimulus(options.link, board.seed));
+      device = device::open_engine(bench, "sim");
+    } else if (replay.holds_lanes() || !waves.empty() || options.bench.bus.stall_share > 0) {
+      throw InputError(
+          "the model has no lanes, bus or signals: lane files, stalls and waves need the sim "
+          "device");
+    } else {
+      device = sim::open_model(sim::ideal_link(
+          options.link, [&replay] { return replay.packets(); }, options.bench.pins));
+    }
+  }
+
+  void save_waves(const device::Settings& settings, bool run_was_good) const {
+    if (waves.empty()) return;
+    bench->save_waves(run_was_good);
+    if (!run_was_good) return;
+    const trigger::Program program = device::program_of(settings);
+    sim::write_wave_view(waves, program, trigger::compile(program, device->info().capacity));
+  }
+
+  std::string waves;
+  std::shared_ptr<sim::Bench> bench;
+  std::unique_ptr<device::Device> device;
+};
 
 // Moves records from an armed device into a trace until the run ends.
 class Recording {
@@ -83,15 +119,14 @@ int record(const RecordOptions& options) {
   const device::Settings settings = settings_of(options);
   sim::FileReplay replay(options.replay);
   catch_signals();
-  sim::BenchOptions board = options.bench;
-  board.speed = options.link.speed;
-  const auto bench = std::make_shared<sim::Bench>(board, replay.stimulus(options.link, board.seed));
-  const auto device = device::open_engine(bench, "sim");
+  const Analyzer analyzer(options, replay);
+  const auto& device = analyzer.device;
   device->configure(settings);
+  if (settings.trigger) warn_of_problems(*settings.trigger);
 
   trace::OutputFile file(options.output);
   trace::Writer writer(file, settings_json(options, settings));
-  const bool waits = settings.mode == hw::Mode::kEvent || settings.mode == hw::Mode::kManual;
+  const bool waits = device::Window(settings).overwrites;
   device->arm();
   Tally tally;
   std::string failure;
@@ -101,11 +136,11 @@ int record(const RecordOptions& options) {
     tally = recording.tally();
   }
   if (!failure.empty()) {
-    bench->save_waves(false);
+    analyzer.save_waves(settings, false);
     throw IoError(fmt::format("{}; what came before is in {}", failure, printable(file.salvage())));
   }
   const device::Status status = device->status();
-  const std::string summary = summary_json(tally, status);
+  const std::string summary = summary_json(tally, status, settings);
   writer.write_summary(summary);
 
   // The bench reads ahead, so damage matters only if the run got that far.
@@ -117,8 +152,9 @@ int record(const RecordOptions& options) {
   } else {
     file.commit();
   }
-  bench->save_waves(!damaged);
-  const std::string text = options.json ? summary + "\n" : summary_text(tally, status, path);
+  analyzer.save_waves(settings, !damaged);
+  const std::string text =
+      options.json ? summary + "\n" : summary_text(tally, status, settings, path);
   std::fputs(text.c_str(), options.output == "-" ? stderr : stdout);
 
   if (damaged) {
@@ -131,8 +167,8 @@ int record(const RecordOptions& options) {
   }
   if (tally.lost != 0)
     report(fmt::format("{} packets were lost; gap records say where", tally.lost));
-  if (!status.trigger_time_ns && (waits || settings.trigger)) {
-    report("the trigger never fired");
+  if (!status.trigger_time_ns && (waits || (settings.trigger && settings.trigger->can_fire()))) {
+    report("the trigger never fired; 'ibscope trigger explain' can say why");
     return kAnswerIsNo;
   }
   return kDone;

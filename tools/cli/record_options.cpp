@@ -37,15 +37,18 @@ bool parse_reversed(std::string_view text) {
 std::uint64_t parse_bus_time(std::string_view text) {
   const std::uint64_t time_ns = parse_time_ns(text);
   if (time_ns > kLongestBusWaitNs)
-    throw InputError(fmt::format("{} is more than 1 s", quoted(text)));
+    throw InputError(fmt::format("{} is more than 1 s", in_quotes(text)));
   return time_ns;
 }
 
 void add_recording_flags(Command& command, RecordOptions& options) {
   device::Settings& settings = options.settings;
   command.group("Recording")
-      .option("--when", "EXPR", "Trigger on the first event that matches",
+      .option("--when", "SEQUENCE",
+              "Trigger on it, as in 'A then 3 times B within 10us restart on X'",
               [&options](const auto& text) { options.when = text; })
+      .option("--trigger", "FILE", "Run a trigger file",
+              [&options](const auto& text) { options.trigger_file = text; })
       .option("--drop", "EXPR", "Leave out what matches",
               [&options](const auto& text) { options.drop = text; })
       .option("--mode", "MODE",
@@ -57,6 +60,11 @@ void add_recording_flags(Command& command, RecordOptions& options) {
               [&settings](const auto& text) { settings.buffer_bytes = parse_size(text); })
       .option("--position", "SHARE", "The share of the buffer before the trigger (default 50%)",
               [&settings](const auto& text) { settings.position = parse_share(text); })
+      .option("--segments", "N", "Split the buffer, and record a window around each of N triggers",
+              [&settings](const auto& text) {
+                settings.segments =
+                    static_cast<std::uint32_t>(parse_between(text, 1, device::kMostSegments));
+              })
       .option("--count", "N", "Stop after recording so many packets",
               [&settings](const auto& text) {
                 settings.packet_limit = parse_between(text, 1, UINT64_MAX);
@@ -148,15 +156,23 @@ void add_board_flags(Command& command, sim::BenchOptions& bench) {
       .option("--bus-stall-time", "TIME", "The length of each stall (default one cycle)",
               [&bench](const auto& text) { bench.bus.stall_ns = parse_bus_time(text); })
       .repeated("--press-at", "TIME", "Press the trigger button so long after arming",
-                [&bench](const auto& text) { bench.presses_ns.push_back(parse_time_ns(text)); })
-      .option("--waves", "FILE.fst", "Write every RTL signal, for GTKWave", store(bench.waves));
+                [&bench](const auto& text) {
+                  bench.pins.push_back({parse_time_ns(text), Kind::kButton});
+                })
+      .option("--inputs", "FILE", "Drive the breakout inputs, trigger input and button",
+              [&bench](const auto& text) {
+                std::ranges::copy(sim::read_pin_changes(text), std::back_inserter(bench.pins));
+              })
+      .option("--waves", "FILE.fst", "Write every RTL signal, and FILE.gtkw for GTKWave",
+              store(bench.waves));
 }
 
 }  // namespace
 
 void add_record_flags(Command& command, RecordOptions& options) {
   command.required("-o,--output", "OUT.pcapng", "The trace to write", store(options.output))
-      .option("--device", "DEVICE", "sim, the Verilated RTL (default)", store(options.device))
+      .option("--device", "DEVICE", "sim, the Verilated RTL (default), or model, which is fast",
+              store(options.device))
       .flag("--json", "Print the summary as JSON", options.json);
   add_recording_flags(command, options);
   add_link_flags(command, options);
@@ -168,9 +184,12 @@ void add_record_flags(Command& command, RecordOptions& options) {
 
 device::Settings settings_of(const RecordOptions& options) {
   device::Settings settings = options.settings;
-  if (options.when) settings.trigger = trigger::Expression::parse(*options.when, "--when");
+  if (options.when && options.trigger_file) throw InputError("give --when or --trigger, not both");
+  if (options.when) settings.trigger = trigger::Program::parse(*options.when, "--when");
+  if (options.trigger_file) settings.trigger = trigger::Program::load(*options.trigger_file);
+  const bool fires = settings.trigger && settings.trigger->can_fire();
   if (options.drop) settings.drop = trigger::Expression::parse(*options.drop, "--drop");
-  settings.mode = options.mode.value_or(options.when ? hw::Mode::kEvent : hw::Mode::kStream);
+  settings.mode = options.mode.value_or(fires ? hw::Mode::kEvent : hw::Mode::kStream);
   device::validate(settings);
   return settings;
 }

@@ -15,9 +15,10 @@ struct RecordOptions {
   std::string output;
   bool json = false;
   std::optional<std::string> when;
+  std::optional<std::string> trigger_file;
   std::optional<std::string> drop;
   std::optional<hw::Mode> mode;
-  device::Settings settings;  // Without the three above
+  device::Settings settings;  // Without the four above
   sim::LinkOptions link;
   sim::BenchOptions bench;  // Without the link's speed
 };

@@ -12,6 +12,26 @@ std::uint64_t overwritten(const Tally& tally, const device::Status& status) {
   return status.recorded + status.lost - tally.packets - tally.link_packets - tally.lost;
 }
 
+std::vector<std::pair<std::string, std::uint32_t>> named_counters(
+    const device::Status& status, const device::Settings& settings) {
+  std::vector<std::pair<std::string, std::uint32_t>> counters;
+  for (std::size_t i = 0; settings.trigger && i < settings.trigger->counters.size(); ++i) {
+    counters.emplace_back(settings.trigger->counters[i], status.counters.at(i));
+  }
+  return counters;
+}
+
+std::string waiting_text(const device::Status& status, const device::Settings& settings) {
+  if (status.triggers != 0) {
+    return settings.segments > 1
+               ? fmt::format("{} of {} triggers, ", status.triggers, settings.segments)
+               : "Triggered, ";
+  }
+  if (!device::Window(settings).overwrites) return {};
+  if (!settings.trigger || settings.trigger->states.size() == 1) return "Waiting, ";
+  return fmt::format("Waiting in {}, ", settings.trigger->states.at(status.sequencer_state).name);
+}
+
 std::string_view stop_text(hw::StopReason reason) {
   switch (reason) {
     case hw::StopReason::kCommand:
@@ -37,26 +57,38 @@ void Tally::add(const Record& record) {
   lost += record.gap.packets;
   errors += record.errors != 0;
   link_was_up |= record.link_state.up;
-  if (record.trigger && record.is_packet()) trigger_packet = packets + link_packets;
+  if (record.trigger) {
+    triggers.push_back({record.time_ns,
+                        record.is_packet() ? std::optional(packets + link_packets) : std::nullopt});
+  }
 }
 
 std::string settings_json(const RecordOptions& options, const device::Settings& settings) {
   const auto positive = [](std::uint64_t value) { return value != 0 ? Json(value) : Json(); };
-  return dump(Json{{"made_by", "ibscope " IBSCOPE_VERSION " record"},
-                   {"device", options.device},
-                   {"mode", name(settings.mode)},
-                   {"buffer", settings.buffer_bytes},
-                   {"position", settings.position},
-                   {"when", or_null(options.when)},
-                   {"drop", or_null(options.drop)},
-                   {"count", positive(settings.packet_limit)},
-                   {"duration_ns", positive(settings.duration_ns)},
-                   {"codes", settings.codes},
-                   {"timing", sim::kTimingNames[static_cast<std::size_t>(options.link.timing)]},
-                   {"seed", options.bench.seed}});
+  return dump(Json{
+      {"made_by", "ibscope " IBSCOPE_VERSION " record"},
+      {"device", options.device},
+      {"mode", name(settings.mode)},
+      {"buffer", settings.buffer_bytes},
+      {"position", settings.position},
+      {"when", or_null(options.when)},
+      {"trigger", options.trigger_file && settings.trigger ? Json(settings.trigger->text) : Json()},
+      {"segments", settings.segments > 1 ? Json(settings.segments) : Json()},
+      {"drop", or_null(options.drop)},
+      {"count", positive(settings.packet_limit)},
+      {"duration_ns", positive(settings.duration_ns)},
+      {"codes", settings.codes},
+      {"timing", sim::kTimingNames[static_cast<std::size_t>(options.link.timing)]},
+      {"seed", options.bench.seed}});
 }
 
-std::string summary_json(const Tally& tally, const device::Status& status) {
+std::string summary_json(const Tally& tally, const device::Status& status,
+                         const device::Settings& settings) {
+  Json triggers = Json::array();
+  for (const auto& [time_ns, frame] : tally.triggers)
+    triggers.push_back({{"time_ns", time_ns}, {"packet", or_null(frame)}});
+  Json counters = Json::object();
+  for (const auto& [name, count] : named_counters(status, settings)) counters[name] = count;
   Json directions = Json::array();
   for (const device::DirectionStatus& direction : status.directions) {
     directions.push_back({{"packets", direction.data_packets},
@@ -65,44 +97,44 @@ std::string summary_json(const Tally& tally, const device::Status& status) {
                           {"errors", direction.errors},
                           {"link", describe(direction.link)}});
   }
-  return dump(Json{{"packets", tally.packets},
-                   {"link_packets", tally.link_packets},
-                   {"dropped", status.dropped},
-                   {"lost", tally.lost},
-                   {"overwritten", overwritten(tally, status)},
-                   {"errors", tally.errors},
-                   {"triggered", status.trigger_time_ns.has_value()},
-                   {"trigger_time_ns", or_null(status.trigger_time_ns)},
-                   {"trigger_packet", or_null(tally.trigger_packet)},
-                   {"start_time_ns", status.start_time_ns},
-                   {"stop_reason", name(status.stop_reason)},
-                   {"seen", directions}});
+  return dump(Json{
+      {"packets", tally.packets},
+      {"link_packets", tally.link_packets},
+      {"dropped", status.dropped},
+      {"lost", tally.lost},
+      {"overwritten", overwritten(tally, status)},
+      {"errors", tally.errors},
+      {"triggered", status.trigger_time_ns.has_value()},
+      {"trigger_time_ns", or_null(status.trigger_time_ns)},
+      {"trigger_packet", tally.triggers.empty() ? Json() : or_null(tally.triggers.front().frame)},
+      {"triggers", triggers},
+      {"counters", counters},
+      {"start_time_ns", status.start_time_ns},
+      {"stop_reason", name(status.stop_reason)},
+      {"seen", directions}});
 }
 
 std::string summary_text(const Tally& tally, const device::Status& status,
-                         const std::string& path) {
+                         const device::Settings& settings, const std::string& path) {
   std::string text =
       fmt::format("{}: {} packets, {} link packets, {} with errors; {}\n", printable(path),
                   tally.packets, tally.link_packets, tally.errors, stop_text(status.stop_reason));
   text += fmt::format("{} dropped, {} lost, {} overwritten\n", status.dropped, tally.lost,
                       overwritten(tally, status));
-  if (status.trigger_time_ns) {
-    text += fmt::format("Triggered {} after arming",
-                        format_time(*status.trigger_time_ns - status.start_time_ns));
-    text += tally.trigger_packet ? fmt::format(", on frame {}\n", *tally.trigger_packet) : "\n";
+  for (const auto& [time_ns, frame] : tally.triggers) {
+    text += fmt::format("Triggered {} after arming", format_time(time_ns - status.start_time_ns));
+    text += frame ? fmt::format(", on frame {}\n", *frame) : "\n";
   }
+  for (const auto& [name, count] : named_counters(status, settings))
+    text += fmt::format("Counter {}: {}\n", name, count);
   return text;
 }
 
 std::string progress_text(const device::Status& status, const device::Settings& settings,
                           double share_replayed) {
-  const bool waits = settings.trigger || settings.mode == hw::Mode::kManual;
   return fmt::format("{}{:.0f}% replayed, {}: {} packets, {} dropped, {} lost, {} errors, {}",
-                     status.trigger_time_ns ? "Triggered, "
-                     : waits                ? "Waiting, "
-                                            : "",
-                     100 * share_replayed, format_time(status.elapsed_ns), status.recorded,
-                     status.dropped, status.lost,
+                     waiting_text(status, settings), 100 * share_replayed,
+                     format_time(status.elapsed_ns), status.recorded, status.dropped, status.lost,
                      status.directions[0].errors + status.directions[1].errors,
                      format_size(status.written_bytes));
 }

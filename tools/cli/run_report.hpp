@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ibscope/device/device.hpp"
 #include "record_options.hpp"
@@ -11,6 +12,11 @@ namespace ibscope::cli {
 
 // What has gone into the trace.
 struct Tally {
+  struct Trigger {
+    std::uint64_t time_ns;
+    std::optional<std::uint64_t> frame;
+  };
+
   void add(const Record& record);
 
   std::uint64_t packets = 0;
@@ -18,12 +24,14 @@ struct Tally {
   std::uint64_t lost = 0;
   std::uint64_t errors = 0;
   bool link_was_up = false;
-  std::optional<std::uint64_t> trigger_packet;
+  std::vector<Trigger> triggers;
 };
 
 std::string settings_json(const RecordOptions& options, const device::Settings& settings);
-std::string summary_json(const Tally& tally, const device::Status& status);
-std::string summary_text(const Tally& tally, const device::Status& status, const std::string& path);
+std::string summary_json(const Tally& tally, const device::Status& status,
+                         const device::Settings& settings);
+std::string summary_text(const Tally& tally, const device::Status& status,
+                         const device::Settings& settings, const std::string& path);
 std::string progress_text(const device::Status& status, const device::Settings& settings,
                           double share_replayed);
 

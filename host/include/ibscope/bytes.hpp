@@ -20,6 +20,7 @@ T load_little(const std::uint8_t* bytes) {
 
 template <typename T>
 T load_big(const std::uint8_t* bytes) {
+  if constexpr (sizeof(T) == 4) return __builtin_bswap32(load_little<T>(bytes));
   T value = 0;
   for (std::size_t i = 0; i < sizeof value; ++i) value = static_cast<T>(value << 8 | bytes[i]);
   return value;

@@ -24,6 +24,10 @@ class Random {
   }
   // At least 0, and less than 1.
   double fraction() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
+  template <typename List>
+  auto pick(const List& list) {
+    return list[below(list.size())];
+  }
   bool chance(double probability) { return fraction() < probability; }
 
  private:

@@ -27,11 +27,14 @@ struct Record {
   std::span<const std::uint16_t> codes;  // None, or one packed hw::RawCode per byte
   hw::Gap gap;                           // Kind::kGap only
   hw::LinkState link_state;              // Kind::kLinkState only
+  hw::OutputChange output;               // Kind::kOutput only
+  std::uint8_t ext = 0;                  // The breakout inputs
 
   // Packets are the records that have a frame number.
   [[nodiscard]] constexpr bool is_packet() const {
     return kind == Kind::kDataPacket || kind == Kind::kLinkPacket;
   }
+  [[nodiscard]] constexpr bool has_direction() const { return kind <= Kind::kLinkState; }
   [[nodiscard]] constexpr bool has(hw::Error error) const {
     return (errors & error_bit(error)) != 0;
   }

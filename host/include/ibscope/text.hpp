@@ -11,11 +11,18 @@ namespace ibscope {
 // not UTF-8 become \xNN.
 std::string printable(std::string_view text);
 
+// Printable, with each run of white space as one space.
+std::string one_line(std::string_view text);
+
 // Printable, in single quotes, and shortened if it is long.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 // "; did you mean 'x'?" for the known name that is closest, or nothing if none is close.
 std::string suggestion(std::string_view name, std::span<const std::string_view> known);
+
+// A whole file as UTF-8, without a byte order mark. Throws InputError if it is larger than the
+// limit.
+std::string read_text_file(const std::string& path, std::size_t most_bytes);
 
 std::string lower_case(std::string_view text);
 

@@ -13,7 +13,8 @@ std::uint64_t parse_time_ns(std::string_view text);  // 10us, 1.5 s; only 0 need
 double parse_share(std::string_view text);           // 50%, 50: from 0 to 1
 double parse_real(std::string_view text);            // -12.5, 1e-9
 
-std::string format_size(std::uint64_t bytes);    // 1.5 MiB
-std::string format_time(std::uint64_t time_ns);  // 12.3 us
+std::string format_size(std::uint64_t bytes);      // 1.5 MiB
+std::string format_time(std::uint64_t time_ns);    // 12.3 us
+std::string format_seconds(std::int64_t time_ns);  // -0.000012340
 
 }  // namespace ibscope

@@ -42,7 +42,12 @@ TEST(RingReader, TrustsNothingInTheRing) {
       byte = static_cast<std::uint8_t>(random.chance(0.1) ? random.bits() : 0);
     RingReader reader(ring, 0);
     try {
-      if (round % 2 == 0) reader.seek_oldest(random.below(5000), random.below(400) * 16);
+      if (round % 2 == 0) {
+        const std::uint64_t end = 32 + random.below(400) * 16;
+        store_little(&ring[(end - 32) % ring.size()],
+                     hw::RecordHeader{.kind = Kind::kEnd, .previous_granules = 3}.pack());
+        reader.seek_window(end, random.below(5000), random.below(5000));
+      }
       const std::uint64_t committed = reader.position() + random.below(4500);
       for (Record record; reader.next(committed, record);) ++records;
     } catch (const IoError&) {
@@ -57,7 +62,7 @@ TEST(Device, RefusesWhatIsNoBusEngine) {
   struct Unplugged : Transport {
     std::uint32_t read(std::uint32_t) override { return UINT32_MAX; }
     void write(std::uint32_t, std::uint32_t) override { ADD_FAILURE() << "it was written to"; }
-    Ring allocate_ring(std::uint64_t) override { return {}; }
+    Ring allocate_ring(std::uint64_t, std::uint32_t) override { return {}; }
     void wait() override {}
     std::int64_t epoch_ns() override { return 0; }
   };

@@ -3,7 +3,7 @@
 
 #include "ibscope/error.hpp"
 #include "ibscope/protocol/builder.hpp"
-#include "ibscope/trigger/tables.hpp"
+#include "ibscope/trigger/image.hpp"
 #include "support/random_expression.hpp"
 #include "support/scratch.hpp"
 
@@ -21,7 +21,7 @@ bool matches(const std::string& text, const Record& record) {
 std::string refusal(const std::string& text) {
   return message_of<InputError>([&] {
     const Expression expression = Expression::parse(text, "--when");
-    trigger::compile(std::array{&expression}, {});
+    trigger::compile_events({&expression, 1}, {}, {});
   });
 }
 
@@ -189,7 +189,7 @@ TEST(Compiler, SaysWhatIsNeededAndWhatThereIs) {
 TEST(Compiler, SharesComparatorsAndJoinsRanges) {
   const Expression when = Expression::parse("bth.opcode in {6, 7, 8..11} and lrh.slid == 4");
   const Expression drop = Expression::parse("not lrh.slid == 4");
-  const auto tables = trigger::compile(std::array{&when, &drop}, {});
+  const auto tables = trigger::compile_events(std::array{when, drop}, {}, {});
   EXPECT_EQ(tables.comparators.size(), 2U);
   EXPECT_EQ(tables.terms.size(), 2U);
 }
@@ -207,7 +207,7 @@ TEST(Expression, MangledTextIsParsedOrRefused) {
     try {
       const Expression expression = Expression::parse(text);
       static_cast<void>(expression.matches(Subject(record)));
-      trigger::compile(std::array{&expression}, {});
+      trigger::compile_events({&expression, 1}, {}, {});
     } catch (const InputError&) {
       ++refused;
     }

@@ -6,12 +6,13 @@
 #include <string>
 
 #include "ibscope/record.hpp"
-#include "ibscope/trigger/tables.hpp"
+#include "ibscope/trigger/image.hpp"
 
 namespace ibscope::device {
 
 inline constexpr std::uint64_t kSmallestBuffer = 16;
 inline constexpr std::uint64_t kLargestBuffer = std::uint64_t{4} << 30;
+inline constexpr std::uint32_t kMostSegments = 10'000;
 
 struct Info {
   std::string name;
@@ -22,12 +23,13 @@ struct Settings {
   hw::Mode mode = hw::Mode::kStream;
   std::uint64_t buffer_bytes = 16 << 20;
   double position = 0.5;  // The share of the buffer before the trigger
-  std::optional<trigger::Expression> trigger;
+  std::optional<trigger::Program> trigger;
   std::optional<trigger::Expression> drop;
   std::uint64_t packet_limit = 0;  // 0 for none
   std::uint64_t duration_ns = 0;   // 0 for none
   bool codes = false;
   std::array<hw::LinkLanes, hw::kDirections> lanes{};
+  std::uint32_t segments = 1;  // Trigger windows, which share the buffer
 };
 
 struct DirectionStatus {
@@ -44,7 +46,11 @@ struct Status {
   hw::StopReason stop_reason = hw::StopReason::kNone;
   std::uint64_t start_time_ns = 0;  // Since 1970
   std::uint64_t elapsed_ns = 0;
-  std::optional<std::uint64_t> trigger_time_ns;  // Since 1970
+  std::optional<std::uint64_t> trigger_time_ns;  // Of the first, since 1970
+  std::optional<std::uint64_t> stop_time_ns;     // Since 1970, once all has been read
+  std::uint32_t triggers = 0;
+  std::uint32_t sequencer_state = 0;
+  std::array<std::uint32_t, hw::kCounters> counters{};  // The trigger's named ones come first
   std::uint64_t recorded = 0;
   std::uint64_t dropped = 0;
   std::uint64_t lost = 0;
@@ -66,7 +72,7 @@ class Device {
   // Starts a run with the last settings. It too ends a run that is still on.
   virtual void arm() = 0;
   // Gives the next record, or waits a moment for one. In event and manual mode, records come
-  // once the run has ended.
+  // once the run has ended. With several segments, a Kind::kEnd record follows each.
   virtual Read read(Record& record) = 0;
   // The manual trigger.
   virtual void press_button() = 0;
@@ -77,7 +83,16 @@ class Device {
 
 // Throws InputError for settings that no device can take.
 void validate(const Settings& settings);
-// The part of the buffer that starts with the trigger's record.
-std::uint64_t post_trigger_bytes(const Settings& settings);
+// The trigger with the filter added, or one that does nothing else.
+trigger::Program program_of(const Settings& settings);
+
+// One segment's part of the buffer, in bytes.
+struct Window {
+  explicit Window(const Settings& settings);
+
+  std::uint64_t size;
+  std::uint64_t before_trigger;
+  bool overwrites;
+};
 
 }  // namespace ibscope::device

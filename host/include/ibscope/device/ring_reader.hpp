@@ -13,28 +13,33 @@ class RingReader {
  public:
   RingReader() = default;
   // `epoch_ns` is the time since 1970 that the engine calls 0.
-  RingReader(Bytes ring, std::int64_t epoch_ns) : ring_(ring), epoch_ns_(epoch_ns) {}
+  // A segment's ring starts with the page that holds position `start`.
+  RingReader(Bytes ring, std::int64_t epoch_ns, std::uint64_t start = 0)
+      : ring_(ring), epoch_ns_(epoch_ns), start_(start) {}
 
   // Reads the record at position(), if it ends at or before `committed`. It points into the ring
   // unless it wraps or has codes.
   bool next(std::uint64_t committed, Record& record);
 
-  // Goes to the oldest record that starts at or after `earliest`, walking back from the last.
-  void seek_oldest(std::uint64_t earliest, std::uint64_t last_record);
+  // For a segment that is complete up to position `end`: goes to the oldest record of its window,
+  // walking back from the end record, and gives that record's body.
+  hw::SegmentEnd seek_window(std::uint64_t end, std::uint64_t window, std::uint64_t before_trigger);
 
   [[nodiscard]] std::uint64_t position() const { return position_; }
   [[nodiscard]] std::uint64_t wall_time(std::uint64_t engine_ns) const;
 
  private:
   [[nodiscard]] hw::RecordHeader header_at(std::size_t offset) const;
+  void seek(std::uint64_t position);
   Bytes body_at(std::size_t offset, std::size_t bytes);
   void separate_codes(Bytes body, Record& record);
   [[noreturn]] void fail(const char* cause) const;
 
   Bytes ring_;
   std::int64_t epoch_ns_ = 0;
+  std::uint64_t start_ = 0;
   std::uint64_t position_ = 0;
-  std::size_t offset_ = 0;  // position_ modulo the ring's size
+  std::size_t offset_ = 0;  // Of position_ in the ring
   std::vector<std::uint8_t> unwrapped_;
   std::vector<std::uint8_t> bytes_;
   std::vector<std::uint16_t> codes_;
@@ -43,6 +48,15 @@ class RingReader {
 // The room that a record takes in a ring.
 constexpr std::size_t record_bytes(std::size_t length, bool codes) {
   return hw::kGranuleBytes + round_up<std::size_t>(length, hw::kGranuleBytes) * (codes ? 3 : 1);
+}
+
+constexpr bool has_fixed_body(Kind kind) {
+  return kind == Kind::kGap || kind == Kind::kLinkState || kind == Kind::kOutput ||
+         kind == Kind::kEnd;
+}
+
+constexpr std::size_t record_bytes(const Record& record) {
+  return record_bytes(has_fixed_body(record.kind) ? 1 : record.bytes.size(), !record.codes.empty());
 }
 
 }  // namespace ibscope::device

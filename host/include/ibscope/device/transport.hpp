@@ -10,8 +10,9 @@
 namespace ibscope::device {
 
 struct Ring {
-  Bytes memory;
+  Bytes memory;                        // One segment after the other
   std::uint64_t first_descriptor = 0;  // Bus address
+  std::uint32_t segment_stride = 0;    // From one segment's descriptors to the next one's
 };
 
 // Access to a BusEngine's registers and to the memory that it writes.
@@ -21,8 +22,8 @@ class Transport {
 
   virtual std::uint32_t read(std::uint32_t address) = 0;
   virtual void write(std::uint32_t address, std::uint32_t value) = 0;
-  // Replaces the ring with one of whole pages. The engine is idle.
-  virtual Ring allocate_ring(std::uint64_t bytes) = 0;
+  // Replaces the ring with one of so many bytes, in whole pages, per segment. The engine is idle.
+  virtual Ring allocate_ring(std::uint64_t bytes, std::uint32_t segments) = 0;
   // Returns when the interrupt is raised, or after a moment.
   virtual void wait() = 0;
   // The time since 1970 that the engine calls 0, in the run that was armed last.

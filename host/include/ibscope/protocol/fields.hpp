@@ -29,6 +29,7 @@ enum class Source : std::uint8_t {
   kHeader,
   kLength,
   kDir,
+  kExt,
   kKind,   // `bit` is a Kind; reads as 1 for that kind
   kError,  // `bit` is a mask of errors; reads as 1 if any is set
   // The hardware does not know the rest.
@@ -49,6 +50,8 @@ struct Operand {
   Header header = Header::kFrame;
   std::uint32_t bit = 0;
   std::uint32_t bits = 0;
+
+  bool operator==(const Operand&) const = default;
 };
 
 std::optional<Value> read(const Operand& operand, const Subject& subject);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -13,6 +15,12 @@ using Value = hw::Uint128;
 
 constexpr Value ones(std::uint32_t bits) {
   return bits >= 128 ? ~Value{0} : (Value{1} << bits) - 1;
+}
+// The number of the lowest set bit of a value that has one.
+constexpr std::uint32_t lowest_bit(Value value) {
+  const auto low = static_cast<std::uint64_t>(value);
+  return low != 0 ? std::countr_zero(low)
+                  : 64 + std::countr_zero(static_cast<std::uint64_t>(value >> 64));
 }
 constexpr const HeaderInfo& info(Header header) {
   return kHeaders[static_cast<std::size_t>(header)];
@@ -48,12 +56,34 @@ constexpr bool in_payload(Header header) {
   return header == Header::kPayload || header == Header::kMad;
 }
 
+inline Bytes Layout::from(Header header) const {
+  const std::size_t end =
+      in_payload(header) ? std::min<std::size_t>(packet_.size(), payload_end_) : packet_.size();
+  if (!has(header) || offset(header) >= end) return {};
+  return packet_.subspan(offset(header), end - offset(header));
+}
+
+inline std::size_t Layout::shortest() const {
+  if (!has(Header::kBth)) return info(Header::kLrh).bytes + kVcrcBytes;
+  return offset(Header::kBth) + info(Header::kBth).bytes + kIcrcBytes + kVcrcBytes;
+}
+
+inline bool Layout::has_icrc() const {
+  return has(Header::kBth) && packet_.size() >= shortest() && packet_.size() % 4 == kVcrcBytes;
+}
+
 // Up to 128 bits, counted from the top bit of the first byte. Bits beyond the bytes read as zero.
 Value read_bits(Bytes bytes, std::uint32_t bit, std::uint32_t bits);
 void write_bits(std::span<std::uint8_t> bytes, std::uint32_t bit, std::uint32_t bits, Value value);
 
-inline std::uint32_t read_field(Bytes header, const HeaderField& field) {
-  return static_cast<std::uint32_t>(read_bits(header, field.bit, field.bits));
+// For a field of up to 32 bits.
+[[gnu::always_inline]] inline std::uint32_t read_field(Bytes header, const HeaderField& field) {
+  const std::size_t word = field.bit / 32;
+  const std::uint32_t end = field.bit % 32 + field.bits;
+  if (end > 32 || header.size() < 4 * word + 4) {
+    return static_cast<std::uint32_t>(read_bits(header, field.bit, field.bits));
+  }
+  return load_big<std::uint32_t>(&header[4 * word]) << field.bit % 32 >> (32 - field.bits);
 }
 
 }  // namespace ibscope::protocol

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,6 +15,10 @@ struct Capacity {
   std::uint32_t gates = hw::match::kMaxGates;
   std::uint32_t terms = hw::match::kMaxTerms;
   std::uint32_t events = hw::match::kMaxEvents;
+  std::uint32_t states = hw::sequencer::kMaxStates;
+  std::uint32_t counters = hw::kCounters;
+  std::uint32_t timers = hw::kTimers;
+  std::uint32_t values = hw::kValues;
 };
 
 struct Comparator {
@@ -55,8 +58,12 @@ struct MatchTables {
   std::vector<Event> events;
 };
 
-// One event per expression; a null one never matches. Throws InputError if the hardware cannot
-// see a field, or says what is needed and what there is.
-MatchTables compile(std::span<const Expression* const> events, const Capacity& capacity);
+// One event per expression, after the comparators that are given. Throws InputError if the hardware
+// cannot see a field, or says what is needed and what there is.
+MatchTables compile_events(std::span<const Expression> events, std::vector<Comparator> first,
+                           const Capacity& capacity);
+
+// Throws InputError, with both numbers, if more is needed than there is.
+void require_capacity(std::size_t needed, std::size_t available, std::string_view what);
 
 }  // namespace ibscope::trigger

@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+#include "ibscope/units.hpp"
+
+namespace ibscope {
+namespace {
+
+// Characters outside the basic plane can only be in comments, and need not come out right.
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  std::string text;
+  for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
+    const unsigned point = static_cast<unsigned char>(bytes[big_endian ? 0 : 1]) << 8 |
+                           static_cast<unsigned char>(bytes[big_endian ? 1 : 0]);
+    if (point >= 0x800) text += static_cast<char>(0xE0 | point >> 12);
+    if (point >= 0x80)
+      text += static_cast<char>((point >= 0x800 ? 0x80 : 0xC0) | (point >> 6 & 0x3F));
+    text += static_cast<char>(point >= 0x80 ? 0x80 | (point & 0x3F) : point);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string read_text_file(const std::string& path, std::size_t most_bytes) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
+                                                             std::fclose);
+  std::string text;
+  std::array<char, 1 << 16> chunk{};
+  while (file && text.size() <= most_bytes && std::feof(file.get()) == 0 &&
+         std::ferror(file.get()) == 0) {
+    text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    const int cause = errno;
+    throw InputError(fmt::format("{}: {}", printable(path), std::strerror(cause)));
+  }
+  if (text.size() > most_bytes) {
+    throw InputError(
+        fmt::format("{}: longer than the limit of {}", printable(path), format_size(most_bytes)));
+  }
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    return from_utf16(std::string_view(text).substr(2), text.starts_with('\xFE'));
+  }
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+}  // namespace ibscope

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibscope/trigger/machine.hpp"
+
+namespace ibscope::trigger {
+
+// How nearly an event matched a branch.
+struct NearMiss {
+  const Branch* branch = nullptr;
+  std::uint32_t failing = 0;  // The fewest comparisons that would have to change
+  Value distance = 0;         // Of the one named below from passing; the largest for no number
+  std::string comparison;
+  std::string found;  // What the event had instead
+  std::uint64_t frame = 0;
+  std::uint64_t time_ns = 0;
+};
+
+struct StateHistory {
+  std::uint64_t entries = 0;
+  std::uint64_t longest_stay_ns = 0;
+  std::optional<NearMiss> closest;
+  const Branch* most_matched = nullptr;  // A branch that matched, but not often enough
+  std::uint32_t most_matches = 0;
+};
+
+// Watches a machine run, to say afterwards why it did not fire.
+class Diagnosis {
+ public:
+  Diagnosis(const Program& program, std::uint64_t start_ns);
+
+  void before_event(const Machine& machine, const protocol::Subject& subject);
+  void after_step(const Machine& machine, const Step& step);
+
+  // Of the states that were entered, the one that is fewest moves from firing.
+  [[nodiscard]] std::uint32_t furthest_state() const;
+  [[nodiscard]] const StateHistory& history(std::uint32_t state) const { return histories_[state]; }
+
+ private:
+  [[nodiscard]] bool makes_progress(std::uint32_t state, const Actions& actions) const;
+
+  const Program& program_;
+  std::vector<std::optional<std::uint32_t>> moves_to_trigger_;
+  std::vector<StateHistory> histories_;
+  std::uint64_t entered_ns_;
+};
+
+}  // namespace ibscope::trigger

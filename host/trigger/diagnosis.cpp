@@ -1,0 +1,150 @@
+#include "ibscope/trigger/diagnosis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace ibscope::trigger {
+namespace {
+
+using protocol::Source;
+using protocol::Subject;
+
+constexpr Value kFar = ~Value{0};
+
+struct Miss {
+  std::uint32_t failing = 0;
+  Value distance = 0;
+  const Node* leaf = nullptr;
+  bool wanted = true;
+
+  [[nodiscard]] bool closer_than(const Miss& other) const {
+    return std::tie(failing, distance) < std::tie(other.failing, other.distance);
+  }
+};
+
+Value between(Value a, Value b) { return a < b ? b - a : a - b; }
+
+Value distance_of(const Node& leaf, const Subject& subject, const Memory& memory) {
+  if (leaf.type == Node::Type::kCounter) return between(memory.counters[leaf.index], leaf.number);
+  if (leaf.type == Node::Type::kRecall) {
+    const auto value = extract(leaf.test.operand, leaf.test.mask, subject);
+    const auto& remembered = memory.values[leaf.index];
+    return value && remembered ? between(*value, *remembered) : kFar;
+  }
+  const auto value = protocol::read(leaf.test.operand, subject);
+  // A packet that has the field is closer than one that is merely of another kind or direction.
+  if (!value || leaf.test.operand.bits == 1) return value ? kFar - 1 : kFar;
+  Value distance = kFar;
+  for (const Range& range : leaf.test.ranges) {
+    const Value masked = *value & leaf.test.mask;
+    distance = std::min({distance, between(masked, range.low), between(masked, range.high)});
+  }
+  return distance;
+}
+
+Miss miss_of(const Node& node, bool wanted, const Subject& subject, const Memory& memory) {
+  if (node.type == Node::Type::kNot)
+    return miss_of(node.children.front(), !wanted, subject, memory);
+  if (node.type != Node::Type::kAnd && node.type != Node::Type::kOr) {
+    if (evaluate(node, subject, memory) == wanted) return {};
+    return {1, distance_of(node, subject, memory), &node, wanted};
+  }
+  const bool all_needed = (node.type == Node::Type::kAnd) == wanted;
+  Miss result = all_needed ? Miss{} : Miss{UINT16_MAX, kFar};
+  for (const Node& child : node.children) {
+    const Miss part = miss_of(child, wanted, subject, memory);
+    const std::uint32_t failing = result.failing + part.failing;
+    if (all_needed ? part.failing != 0 && (result.failing == 0 || part.distance > result.distance)
+                   : part.closer_than(result)) {
+      result = part;
+    }
+    if (all_needed) result.failing = failing;
+  }
+  return result;
+}
+
+std::string found_instead(const Miss& miss, const Subject& subject, const Memory& memory) {
+  const Node& leaf = *miss.leaf;
+  if (leaf.type == Node::Type::kCounter)
+    return fmt::format("the count was {}", memory.counters[leaf.index]);
+  const auto value = protocol::read(leaf.test.operand, subject);
+  if (!value) return "the field is absent";
+  if (leaf.type == Node::Type::kRecall) {
+    const auto& remembered = memory.values[leaf.index];
+    if (!remembered) return "nothing was remembered";
+    return fmt::format("it had {}, and {} was remembered",
+                       extract(leaf.test.operand, leaf.test.mask, subject).value_or(0),
+                       *remembered);
+  }
+  const Source source = leaf.test.operand.source;
+  if (source == Source::kKind || source == Source::kError || leaf.test.mask == 0) {
+    return miss.wanted ? "it did not hold" : "it held";
+  }
+  return fmt::format("it had {0} ({0:#x})", *value & leaf.test.mask);
+}
+
+}  // namespace
+
+Diagnosis::Diagnosis(const Program& program, std::uint64_t start_ns)
+    : program_(program),
+      moves_to_trigger_(program.moves_to_trigger()),
+      histories_(program.states.size()),
+      entered_ns_(start_ns) {
+  histories_.front().entries = 1;
+}
+
+bool Diagnosis::makes_progress(std::uint32_t state, const Actions& actions) const {
+  const auto next = actions.enters();
+  return actions.trigger ||
+         (next && moves_to_trigger_[*next].value_or(UINT32_MAX) < moves_to_trigger_[state]);
+}
+
+void Diagnosis::before_event(const Machine& machine, const Subject& subject) {
+  std::optional<NearMiss>& closest = histories_[machine.state()].closest;
+  for (const Branch& branch : program_.states[machine.state()].branches) {
+    if (!makes_progress(machine.state(), branch.actions) ||
+        (branch.when.kinds & protocol::kind_bit(subject.record.kind)) == 0) {
+      continue;
+    }
+    const Miss miss = miss_of(branch.when.root, true, subject, machine.memory());
+    if (miss.failing != 0 && miss.leaf == nullptr) continue;
+    if (miss.failing == 0 && branch.times > 1) continue;
+    if (closest && !miss.closer_than({closest->failing, closest->distance})) continue;
+    closest = NearMiss{&branch, miss.failing,  miss.distance,         {},
+                       {},      subject.frame, subject.record.time_ns};
+    if (miss.failing == 0) continue;
+    closest->comparison = miss.leaf->test.text;
+    closest->found = found_instead(miss, subject, machine.memory());
+  }
+}
+
+void Diagnosis::after_step(const Machine& machine, const Step& step) {
+  StateHistory& history = histories_[step.from];
+  history.longest_stay_ns =
+      std::max(history.longest_stay_ns, step.time_ns - std::min(entered_ns_, step.time_ns));
+  const bool acted = step.branch != nullptr && step.matches == step.branch->times;
+  if (step.branch != nullptr && !acted && step.matches > history.most_matches) {
+    history.most_matched = step.branch;
+    history.most_matches = step.matches;
+  }
+  if (step.restart_rule != nullptr || (acted && step.branch->actions.enters()) ||
+      (step.timeout != nullptr && step.timeout->actions.enters())) {
+    ++histories_[machine.state()].entries;
+    entered_ns_ = step.time_ns;
+  }
+}
+
+std::uint32_t Diagnosis::furthest_state() const {
+  std::uint32_t best = 0;
+  for (std::uint32_t state = 1; state < histories_.size(); ++state) {
+    if (histories_[state].entries != 0 && moves_to_trigger_[state].value_or(UINT32_MAX) <=
+                                              moves_to_trigger_[best].value_or(UINT32_MAX)) {
+      best = state;
+    }
+  }
+  return best;
+}
+
+}  // namespace ibscope::trigger

@@ -1,0 +1,274 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "actions_parser.hpp"
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+#include "ibscope/units.hpp"
+
+namespace ibscope::trigger {
+namespace {
+
+// Far beyond any device, which refuses with its own numbers. These bound the parser's work.
+constexpr std::size_t kMostNames = 32;
+constexpr std::size_t kMostStatements = 256;
+constexpr std::uint64_t kLongestTimeNs = (std::uint64_t{1} << 48) - 1;
+
+class Parser {
+ public:
+  Parser(std::string_view text, std::string_view origin) : tokens_(text, origin) {
+    program_.text = text;
+    program_.origin = origin;
+  }
+
+  Program parse() {
+    if (is_file()) {
+      file();
+    } else {
+      sequence();
+    }
+    return std::move(program_);
+  }
+
+ private:
+  // A misspelt first keyword should be reported as that, so the arrows count too.
+  [[nodiscard]] bool is_file() const {
+    for (std::size_t ahead = 0; tokens_.peek(ahead).type != Token::Type::kEnd; ++ahead) {
+      if (tokens_.peek(ahead).text == "->") return true;
+    }
+    return tokens_.at({"event", "state", "drop", "keep", "restart"});
+  }
+
+  void count_statement() {
+    if (++statements_ > kMostStatements) {
+      tokens_.fail(tokens_.peek(),
+                   fmt::format("more than {} steps, rules and branches", kMostStatements));
+    }
+  }
+
+  Expression expression() { return parse_expression(tokens_, declared_.scope); }
+
+  Expression rule() {
+    const Token& first = tokens_.peek();
+    Expression result = expression();
+    if (result.root.recalls()) {
+      tokens_.fail(first, "only a state's branch can use a counter or a remembered value");
+    }
+    return result;
+  }
+
+  std::uint32_t times() {
+    const std::string_view text = tokens_.peek().text;
+    const bool is_count =
+        text.find_first_of("0123456789") == 0 && tokens_.peek(1).type == Token::Type::kWord;
+    if (!is_count) return 1;
+    const auto count = static_cast<std::uint32_t>(tokens_.take_number("a count", 1, UINT32_MAX));
+    if (!tokens_.accept({"time"})) tokens_.expect("times");
+    return count;
+  }
+
+  std::uint64_t time() {
+    const Token& first = tokens_.expect_word("a time such as 10us");
+    tokens_.accept({"ns", "us", "\u00b5s", "\u03bcs", "ms", "s", "min", "h"});
+    std::uint64_t time_ns = 0;
+    try {
+      time_ns = parse_time_ns(tokens_.text_since(first));
+    } catch (const InputError& error) {
+      tokens_.fail(first, error.what());
+    }
+    if (time_ns == 0 || time_ns > kLongestTimeNs)
+      tokens_.fail(first, "a timer runs from 1 ns to 78 h");
+    return time_ns;
+  }
+
+  void sequence() {
+    program_.states.clear();
+    do {
+      count_statement();
+      step();
+      restart_rules();
+    } while (tokens_.accept({"then"}));
+    if (!tokens_.at_end()) {
+      tokens_.fail_expected("'and', 'or', 'then', 'within', 'restart on' or the end",
+                            {"and", "then", "within", "restart"});
+    }
+    program_.states.back().branches.front().actions = {
+        .trigger = true, .restart = true, .text = "trigger"};
+  }
+
+  void restart_rules() {
+    while (tokens_.accept({"restart"})) {
+      count_statement();
+      tokens_.expect("on");
+      program_.restarts.push_back(rule());
+    }
+  }
+
+  void add_step(const Token& first, Branch branch) {
+    const auto next = static_cast<std::uint32_t>(program_.states.size() + 1);
+    branch.actions = {.target = next, .text = fmt::format("goto step{}", next + 1)};
+    program_.states.push_back(
+        {fmt::format("step{}", next), {std::move(branch)}, {}, tokens_.place(first)});
+  }
+
+  void step() {
+    const Token& first = tokens_.peek();
+    Branch branch;
+    branch.times = times();
+    branch.when = rule();
+    const Token& within = tokens_.peek();
+    if (!tokens_.accept({"within"})) return add_step(first, std::move(branch));
+
+    // With no step before it, the time runs from the first of its events.
+    if (program_.states.empty()) {
+      if (branch.times == 1) tokens_.fail(within, "'within' needs a step before it, or 'N times'");
+      add_step(first, {branch.when});
+      --branch.times;
+    }
+    add_step(first, std::move(branch));
+    const std::uint64_t time_ns = time();
+    program_.states.back().timeouts.push_back({std::nullopt,
+                                               time_ns,
+                                               {.restart = true, .text = "restart"},
+                                               "after " + format_time(time_ns)});
+  }
+
+  // States, counters, timers and values may be used before the line that brings them in.
+  void declare_names() {
+    for (std::size_t ahead = 0; tokens_.peek(ahead).type != Token::Type::kEnd; ++ahead) {
+      if (tokens_.at({"state"}, ahead) && tokens_.at({"{"}, ahead + 2)) {
+        declare(declared_.states, tokens_.peek(ahead + 1), true);
+      } else if (tokens_.at({"->", ","}, ahead) &&
+                 tokens_.at({"count", "start", "remember"}, ahead + 1)) {
+        declare(tokens_.at({"count"}, ahead + 1)   ? declared_.scope.counters
+                : tokens_.at({"start"}, ahead + 1) ? declared_.timers
+                                                   : declared_.scope.values,
+                tokens_.peek(ahead + 2), false);
+      }
+    }
+    program_.counters = declared_.scope.counters;
+    program_.timers = declared_.timers;
+    program_.values = declared_.scope.values;
+  }
+
+  [[nodiscard]] std::string checked_name(const Token& token) const {
+    constexpr std::size_t kLongestName = 64;
+    constexpr std::array kKeywords{"and", "or", "not", "in", "on", "after", "output", "out"};
+    std::string name = lower_case(token.text.substr(token.text.starts_with('$') ? 1 : 0));
+    if (token.type != Token::Type::kWord || name.empty() || name.size() > kLongestName ||
+        name.front() <= '9' ||
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
+      tokens_.fail(token, "expected a name of up to 64 letters, digits and _");
+    }
+    if (std::ranges::find(kKeywords, name) != kKeywords.end()) {
+      tokens_.fail(token, fmt::format("expected a name, found the keyword {}", in_quotes(name)));
+    }
+    return name;
+  }
+
+  void declare(std::vector<std::string>& names, const Token& token, bool is_state) const {
+    std::string name = checked_name(token);
+    if (std::ranges::find(names, name) != names.end()) {
+      if (is_state)
+        tokens_.fail(token, fmt::format("there is a state {} already", in_quotes(name)));
+      return;
+    }
+    const std::size_t most = is_state ? kMostStatements : kMostNames;
+    if (names.size() == most)
+      tokens_.fail(token, fmt::format("more than {} names of this kind", most));
+    names.push_back(std::move(name));
+  }
+
+  void file() {
+    declare_names();
+    if (!declared_.states.empty()) program_.states.clear();
+    while (!tokens_.at_end()) {
+      count_statement();
+      if (tokens_.accept({"event"})) {
+        event();
+      } else if (tokens_.accept({"state"})) {
+        state();
+      } else if (tokens_.accept({"drop"})) {
+        program_.drops.push_back(rule());
+      } else if (tokens_.at({"keep"})) {
+        keep();
+      } else if (tokens_.at({"restart"})) {
+        restart_rules();
+      } else if (!tokens_.accept({";"})) {
+        tokens_.fail_expected("'event', 'state', 'drop', 'keep' or 'restart on'",
+                              {"event", "state", "drop", "keep", "restart"});
+      }
+    }
+  }
+
+  void event() {
+    const Token& token = tokens_.take();
+    const std::string name = checked_name(token);
+    if (declared_.scope.events.contains(name) || std::ranges::count(program_.counters, name) != 0) {
+      tokens_.fail(token,
+                   fmt::format("there is an event or a counter {} already", in_quotes(name)));
+    }
+    tokens_.expect("=");
+    declared_.scope.events.emplace(name, expression());
+  }
+
+  void keep() {
+    if (program_.keep)
+      tokens_.fail(tokens_.peek(), "there is a 'keep' already; a branch can have its own");
+    tokens_.take();
+    const std::uint32_t bytes = parse_kept_bytes(tokens_);
+    const Expression every_packet{.root = {Node::Type::kAnd}, .text = "every packet"};
+    program_.keep = Keep{bytes, tokens_.accept({"of"}) ? rule() : every_packet};
+  }
+
+  void state() {
+    const Token& name = tokens_.take();
+    State state{checked_name(name), {}, {}, tokens_.place(name)};
+    tokens_.expect("{");
+    while (!tokens_.accept({"}"})) {
+      count_statement();
+      if (tokens_.accept({"on"})) {
+        Branch& branch = state.branches.emplace_back();
+        branch.times = times();
+        branch.when = expression();
+        if (!tokens_.accept({"->"})) tokens_.fail_expected("'and', 'or' or '->'", {"and"});
+        branch.actions = parse_actions(tokens_, declared_, true);
+      } else if (tokens_.at({"after"})) {
+        timeout(state);
+      } else if (!tokens_.accept({";"})) {
+        tokens_.fail_expected("'on', 'after' or '}'", {"on", "after"});
+      }
+    }
+    program_.states.push_back(std::move(state));
+  }
+
+  void timeout(State& state) {
+    const Token& first = tokens_.take();
+    Timeout timeout{.time_ns = time()};
+    if (tokens_.accept({"since"})) {
+      const Token& name = tokens_.expect_word("a timer");
+      timeout.timer = tokens_.index_of(name, name.text, declared_.timers, "nothing starts a timer");
+    }
+    if (std::ranges::count(state.timeouts, timeout.timer, &Timeout::timer) != 0) {
+      tokens_.fail(first, "this state has an 'after' on that timer already");
+    }
+    timeout.text = tokens_.text_since(first);
+    tokens_.expect("->");
+    timeout.actions = parse_actions(tokens_, declared_, false);
+    state.timeouts.push_back(std::move(timeout));
+  }
+
+  Tokens tokens_;
+  Declared declared_;
+  Program program_;
+  std::size_t statements_ = 0;
+};
+
+}  // namespace
+
+Program Program::parse(std::string_view text, std::string_view origin) {
+  return Parser(text, origin).parse();
+}
+
+}  // namespace ibscope::trigger

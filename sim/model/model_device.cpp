@@ -1,0 +1,144 @@
+#include "model/model_device.hpp"
+
+#include <algorithm>
+
+#include "ibscope/error.hpp"
+#include "ibscope/trigger/machine.hpp"
+#include "model/recorder_model.hpp"
+
+namespace ibscope::sim {
+namespace {
+
+using device::Read;
+using hw::StopReason;
+
+// One arming of the model.
+class Run {
+ public:
+  Run(const device::Settings& settings, std::unique_ptr<EventSource> source)
+      : program_(device::program_of(settings)),
+        source_(std::move(source)),
+        now_ns_(source_->start_ns()),
+        end_ns_(settings.duration_ns == 0
+                    ? UINT64_MAX
+                    : now_ns_ + std::min(settings.duration_ns, UINT64_MAX - now_ns_)),
+        machine_(program_, now_ns_),
+        recorder_(settings, now_ns_) {}
+
+  Read read(Record& record) {
+    constexpr int kStepsPerRead = 100'000;
+    for (int steps = 0; recorder_.kept.empty() && !recorder_.finished(); ++steps) {
+      if (steps == kStepsPerRead || !advance()) return Read::kNothingYet;
+    }
+    if (recorder_.kept.empty()) return Read::kEnd;
+    recorder_.kept.pop(record);
+    return Read::kRecord;
+  }
+
+  void press_button() {
+    Record press{.kind = Kind::kButton, .time_ns = now_ns_ + 1, .ext = ext_};
+    if (!recorder_.finished()) take(press);
+  }
+  void stop() { recorder_.finish(StopReason::kCommand, now_ns_); }
+
+  [[nodiscard]] device::Status status() const {
+    device::Status status = recorder_.status;
+    status.sequencer_state = machine_.state();
+    std::ranges::copy(machine_.memory().counters, status.counters.begin());
+    return status;
+  }
+
+ private:
+  // One time-out or one event. False if nothing more will happen.
+  bool advance() {
+    if (!has_next_) has_next_ = source_->next(next_);
+    const std::uint64_t next_ns = has_next_ ? next_.time_ns : UINT64_MAX;
+    if (machine_.due(std::min(next_ns, end_ns_))) {
+      const trigger::Step step = machine_.expire();
+      now_ns_ = step.time_ns;
+      if (step.trigger)
+        recorder_.offer({.kind = Kind::kTimer, .trigger = true, .time_ns = now_ns_, .ext = ext_},
+                        true);
+      report_output(step);
+    } else if (next_ns > end_ns_) {
+      recorder_.finish(StopReason::kDuration, end_ns_);
+    } else if (!has_next_) {
+      return false;
+    } else if (next_.kind == Kind::kEnd) {
+      recorder_.finish(StopReason::kExternal, next_ns);
+    } else {
+      has_next_ = false;
+      take(next_);
+    }
+    return true;
+  }
+
+  void take(Record& record) {
+    now_ns_ = record.time_ns;
+    ext_ = record.ext;
+    const trigger::Step step = machine_.take(protocol::Subject(record));
+    record.trigger = step.trigger;
+    record.bytes = record.bytes.first(std::min<std::size_t>(record.bytes.size(), step.keep_bytes));
+    recorder_.offer(record, step.drop);
+    report_output(step);
+  }
+
+  void report_output(const trigger::Step& step) {
+    if (!step.output) return;
+    recorder_.offer(
+        {.kind = Kind::kOutput, .time_ns = step.time_ns, .output = *step.output, .ext = ext_},
+        false);
+  }
+
+  trigger::Program program_;
+  std::unique_ptr<EventSource> source_;
+  std::uint64_t now_ns_;
+  std::uint64_t end_ns_;
+  trigger::Machine machine_;
+  RecorderModel recorder_;
+  Record next_;
+  bool has_next_ = false;
+  std::uint8_t ext_ = 0;
+};
+
+class ModelDevice final : public device::Device {
+ public:
+  explicit ModelDevice(EventSourceFactory open) : open_(std::move(open)) {}
+
+  [[nodiscard]] const device::Info& info() const override { return info_; }
+
+  void configure(const device::Settings& settings) override {
+    device::validate(settings);
+    if (settings.codes) throw InputError("the model has no lanes: raw codes need the sim device");
+    trigger::compile(device::program_of(settings), info_.capacity);
+    run_.reset();
+    settings_ = settings;
+  }
+
+  void arm() override {
+    run_.reset();
+    run_.emplace(settings_, open_());
+  }
+  Read read(Record& record) override { return run_ ? run_->read(record) : Read::kEnd; }
+  void press_button() override {
+    if (run_) run_->press_button();
+  }
+  void stop() override {
+    if (run_) run_->stop();
+  }
+  device::Status status() override { return run_ ? run_->status() : device::Status{}; }
+
+ private:
+  device::Info info_{"model", {}};
+  EventSourceFactory open_;
+  device::Settings settings_;
+  std::optional<Run> run_;
+};
+
+}  // namespace
+
+std::unique_ptr<device::Device> open_model(EventSourceFactory open) {
+  return std::make_unique<ModelDevice>(std::move(open));
+}
+
+}  // namespace ibscope::sim

@@ -1,0 +1,180 @@
+// The RTL against the reference model, on random triggers, traffic, inputs and settings.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "ibscope/error.hpp"
+#include "ibscope/units.hpp"
+#include "model/model_device.hpp"
+#include "rtl/rig.hpp"
+#include "support/random_expression.hpp"
+#include "support/random_trigger.hpp"
+
+namespace ibscope::testing {
+namespace {
+
+using hw::Mode;
+
+// Gives the model the events of an unfiltered run of the RTL, and so the RTL's timestamps.
+class RecordedEvents final : public sim::EventSource {
+ public:
+  explicit RecordedEvents(const Capture& capture) : capture_(capture) {}
+
+  [[nodiscard]] std::uint64_t start_ns() const override { return capture_.status.start_time_ns; }
+  bool next(Record& record) override {
+    record = next_ < capture_.records.size()
+                 ? capture_.records[next_++].view()
+                 : Record{.kind = Kind::kEnd, .time_ns = capture_.status.stop_time_ns.value_or(0)};
+    record.trigger = false;
+    return true;
+  }
+
+ private:
+  const Capture& capture_;
+  std::size_t next_ = 0;
+};
+
+// Some packets lose their tail, so that headers are cut at every place.
+Packets awkward_traffic(std::uint64_t seed, Random& random, const sim::LinkSpeed& speed) {
+  auto traffic = varied_traffic(seed, random.between(20, 120));
+  traffic.fault_share = 0.1;
+  traffic.speed = speed;
+  traffic.load = 0.3 + 0.7 * random.fraction();
+  Packets packets = generate_all(traffic);
+  for (Packet& packet : packets) {
+    if (random.chance(0.1)) packet.bytes.resize(random.below(packet.bytes.size()));
+  }
+  return packets;
+}
+
+device::Settings random_settings(Random& random, const Packets& packets, std::uint64_t packet_ns) {
+  while (true) {
+    device::Settings settings{
+        .buffer_bytes = random.between(200, 12'000),
+        .position = static_cast<double>(random.below(5)) / 4,
+        .trigger = trigger::Program::parse(random_trigger(random, packets, packet_ns))};
+    settings.mode = random.pick(std::array{Mode::kStream, Mode::kStream, Mode::kSnapshot,
+                                           Mode::kEvent, Mode::kEvent, Mode::kEvent});
+    if (settings.mode == Mode::kEvent && !settings.trigger->can_fire())
+      settings.mode = Mode::kManual;
+    if (device::Window(settings).overwrites && random.chance(0.5))
+      settings.segments = static_cast<std::uint32_t>(random.between(2, 12));
+    if (random.chance(0.3))
+      settings.drop = trigger::Expression::parse(random_expression(random, packets, 3));
+    if (random.chance(0.1)) settings.packet_limit = random.between(1, packets.size());
+    if (random.chance(0.1)) settings.duration_ns = packet_ns * random.between(1, 100);
+    try {
+      trigger::compile(device::program_of(settings), {});
+      return settings;
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+}
+
+auto counts(const device::Status& status) {
+  const auto of = [](const device::DirectionStatus& d) {
+    return std::tuple(d.data_packets, d.link_packets, d.bytes, d.errors);
+  };
+  return std::tuple(status.stop_reason, status.trigger_time_ns, status.stop_time_ns,
+                    status.triggers, status.recorded, status.dropped, status.lost,
+                    status.written_bytes, of(status.directions[0]), of(status.directions[1]));
+}
+
+std::optional<Saved> first_of(std::vector<Saved>::const_iterator rest, const Capture& capture) {
+  return rest == capture.records.end() ? std::nullopt : std::optional(*rest);
+}
+
+struct Tally {
+  int fired = 0;
+  int by_timer = 0;
+  int segmented = 0;
+};
+
+void compare(std::uint64_t seed, Tally& tally) {
+  Random random(seed);
+  Rig rig(seed);
+  rig.link = {.speed = {random.pick(kRates), random.chance(0.1) ? 1 : line::kLanes},
+              .timing = random.chance(0.5) ? sim::Timing::kKeep : sim::Timing::kPacked,
+              .skip_idle = false};
+  rig.board.bus.stall_share = 0.3 * random.fraction();
+  const Packets packets = awkward_traffic(seed, random, rig.link.speed);
+  const std::uint64_t packet_ns = rig.link.speed.symbols_for(80) * rig.link.speed.symbol_ns();
+  for (std::uint64_t i = random.below(12); i > 0; --i) {
+    const Kind kind = random.pick(std::array{Kind::kInput, Kind::kInput, Kind::kInput, Kind::kInput,
+                                             Kind::kTriggerIn, Kind::kButton});
+    rig.board.pins.push_back(
+        {random.below(80 * packet_ns), kind,
+         static_cast<std::uint8_t>(random.below(random.chance(0.8) ? 4 : 256))});
+  }
+  const device::Settings settings = random_settings(random, packets, packet_ns);
+  SCOPED_TRACE(
+      fmt::format("--mode {} --buffer {} --position {}% --segments {} --count {} --duration {}ns "
+                  "--drop '{}'\n{}",
+                  name(settings.mode), settings.buffer_bytes, 100 * settings.position,
+                  settings.segments, settings.packet_limit, settings.duration_ns,
+                  settings.drop ? settings.drop->text : "", settings.trigger->text));
+
+  // Two runs that are armed in the same cycle get the same timestamps.
+  rig.open(packets);
+  rig.device->configure(settings);
+  const std::uint64_t armed_cycle = rig.bench->core_cycles();
+  rig.device->arm();
+  const Capture hardware = drain(*rig.device);
+  rig.bench->save_waves();
+  rig.board.waves.clear();
+  rig.open(packets);
+  rig.device->configure({.buffer_bytes = 1 << 16});
+  while (rig.bench->core_cycles() < armed_cycle) rig.bench->read(0);
+  ASSERT_EQ(rig.bench->core_cycles(), armed_cycle);
+  rig.device->arm();
+  const Capture unfiltered = drain(*rig.device);
+  ASSERT_EQ(unfiltered.packets().size(), packets.size());
+
+  const auto model =
+      sim::open_model([&unfiltered] { return std::make_unique<RecordedEvents>(unfiltered); });
+  model->configure(settings);
+  model->arm();
+  const Capture expected = drain(*model);
+  const auto [ours, theirs] = std::ranges::mismatch(hardware.records, expected.records);
+  ASSERT_EQ(first_of(ours, hardware), first_of(theirs, expected))
+      << "record " << ours - hardware.records.begin();
+  ASSERT_EQ(counts(hardware.status), counts(expected.status));
+  // The RTL's sequencer runs a little ahead of a recorder that ends the run by itself.
+  if (expected.status.stop_reason == hw::StopReason::kExternal) {
+    EXPECT_EQ(hardware.status.sequencer_state, expected.status.sequencer_state);
+    for (std::size_t i = 0; i < settings.trigger->counters.size(); ++i) {
+      EXPECT_EQ(hardware.status.counters[i], expected.status.counters[i]);
+    }
+  }
+  tally.fired += expected.status.triggers > 0;
+  tally.by_timer += !expected.of(Kind::kTimer).empty();
+  tally.segmented += expected.status.triggers > 1;
+}
+
+// In two halves, for two cores. IBSCOPE_PAIRS is the number of pairs in both together.
+class Lockstep : public ::testing::TestWithParam<int> {};
+
+TEST_P(Lockstep, RtlAndModelAgreeOnEveryRecord) {
+  const char* const asked = std::getenv("IBSCOPE_PAIRS");
+  Tally tally;
+  int pairs = 0;
+  for (const std::uint64_t seed : seeds(asked != nullptr ? parse_number(asked) : 600)) {
+    if (static_cast<int>(seed % 2) != GetParam()) continue;
+    SCOPED_TRACE(repeat_hint(seed));
+    compare(seed, tally);
+    if (HasFailure()) return;
+    ++pairs;
+  }
+  fmt::print("{} pairs: {} fired, {} by a timer, {} more than once\n", pairs, tally.fired,
+             tally.by_timer, tally.segmented);
+  EXPECT_GE(tally.fired, pairs / 3);
+  EXPECT_GE(tally.by_timer, pairs / 50);
+  EXPECT_GE(tally.segmented, pairs / 30);
+}
+
+INSTANTIATE_TEST_SUITE_P(Half, Lockstep, ::testing::Values(0, 1));
+
+}  // namespace
+}  // namespace ibscope::testing

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "ibscope/random.hpp"
+#include "support/records.hpp"
+
+namespace ibscope::testing {
+
+// A one-line sequence or a trigger file that uses any part of the language. It may be too large
+// for a device. Its times are of the order of `typical_ns`.
+std::string random_trigger(Random& random, const Packets& packets, std::uint64_t typical_ns);
+
+}  // namespace ibscope::testing

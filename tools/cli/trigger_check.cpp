@@ -1,0 +1,134 @@
+#include "trigger_check.hpp"
+
+#include <cstdio>
+
+#include "command_line.hpp"
+#include "ibscope/trigger/image.hpp"
+#include "json.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+using trigger::Program;
+
+std::vector<std::string> unreachable_states(const Program& program) {
+  std::vector<std::string> names;
+  const auto moves = program.moves_from_start();
+  for (std::size_t state = 0; state < moves.size(); ++state) {
+    if (!moves[state]) names.push_back(program.states[state].name);
+  }
+  return names;
+}
+
+std::vector<std::string> problems_of(const Program& program) {
+  std::vector<std::string> problems;
+  const auto moves = program.moves_from_start();
+  for (std::size_t state = 0; state < moves.size(); ++state) {
+    if (moves[state]) continue;
+    problems.push_back(fmt::format("{}: state {} is unreachable", program.states[state].place,
+                                   in_quotes(program.states[state].name)));
+  }
+  if (program.can_fire() && !program.moves_to_trigger().front()) {
+    problems.push_back(
+        fmt::format("{}: no reachable state fires the trigger", printable(program.origin)));
+  }
+  return problems;
+}
+
+std::string dot_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : one_line(text)) {
+    if (c == '"' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+std::string diagram(const Program& program) {
+  std::string dot = "digraph trigger {\n  rankdir=LR;\n  start [shape=point];\n  start -> s0;\n";
+  if (program.can_fire()) dot += "  fired [shape=doubleoctagon, label=\"trigger\"];\n";
+  const auto moves = program.moves_from_start();
+  for (std::uint32_t i = 0; i < program.states.size(); ++i) {
+    const trigger::State& state = program.states[i];
+    dot += fmt::format("  s{} [label=\"{}\"{}];\n", i, state.name,
+                       moves[i] ? "" : ", style=dashed, color=gray");
+    const auto edge = [&](const std::string& cause, const trigger::Actions& actions,
+                          const char* style) {
+      dot +=
+          fmt::format("  s{} -> {} [label=\"{}\\n{}\", style={}];\n", i,
+                      actions.trigger ? "fired" : fmt::format("s{}", actions.enters().value_or(i)),
+                      dot_text(cause), dot_text(actions.text), style);
+    };
+    for (const trigger::Branch& branch : state.branches) {
+      edge((branch.times > 1 ? fmt::format("{} times ", branch.times) : "") + branch.when.text,
+           branch.actions, "solid");
+    }
+    for (const trigger::Timeout& timeout : state.timeouts)
+      edge(timeout.text, timeout.actions, "dashed");
+    for (const trigger::Expression& rule : program.restarts)
+      edge(rule.text, {.restart = true, .text = "restart"}, "dotted");
+  }
+  return dot + "}\n";
+}
+
+std::string registers(const trigger::Image& image) {
+  std::string text;
+  for (const auto& [block, where, value] : image.writes) {
+    const std::uint32_t base =
+        block == hw::match::kType ? hw::match::kAddress : hw::sequencer::kAddress;
+    for (std::uint32_t byte = 0; byte < where.bytes; byte += 4) {
+      text += fmt::format("{:04x}_{:08x}\n", base + where.offset + byte,
+                          static_cast<std::uint32_t>(value >> 8 * byte));
+    }
+  }
+  return text;
+}
+
+std::string as_json(const Program& program, const trigger::Image& image) {
+  Json resources = Json::object();
+  for (const auto& [name, used, available] : image.resources) {
+    resources[std::string(name)] = {{"used", used}, {"available", available}};
+  }
+  Json states = Json::array();
+  for (const trigger::State& state : program.states) states.push_back(state.name);
+  return dump(Json{{"states", states},
+                   {"unreachable", unreachable_states(program)},
+                   {"can_fire", program.moves_to_trigger().front().has_value()},
+                   {"resources", resources},
+                   {"events", image.event_names},
+                   {"dot", diagram(program)}}) +
+         "\n";
+}
+
+std::string as_text(const Program& program, const trigger::Image& image) {
+  std::string text;
+  for (const auto& [name, used, available] : image.resources) {
+    text += fmt::format("{:<14}{:>3} of {}{}\n", name, used, available,
+                        name == "branches" ? " in a state" : "");
+  }
+  const auto unreachable = unreachable_states(program);
+  text += fmt::format("\nUnreachable states: {}\n",
+                      unreachable.empty() ? "none" : fmt::to_string(fmt::join(unreachable, ", ")));
+  if (!program.can_fire())
+    text += "It has no trigger action, so it only filters, counts or drives outputs.\n";
+  return text + "\n" + diagram(program);
+}
+
+}  // namespace
+
+void warn_of_problems(const Program& program) {
+  for (const std::string& problem : problems_of(program)) report(problem);
+}
+
+int check_trigger(const Program& program, CheckFormat format) {
+  const trigger::Image image = trigger::compile(program, {});
+  const std::string text = format == CheckFormat::kJson        ? as_json(program, image)
+                           : format == CheckFormat::kDot       ? diagram(program)
+                           : format == CheckFormat::kRegisters ? registers(image)
+                                                               : as_text(program, image);
+  std::fputs(text.c_str(), stdout);
+  warn_of_problems(program);
+  return problems_of(program).empty() ? kDone : kAnswerIsNo;
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "ibscope/trigger/program.hpp"
+
+namespace ibscope::cli {
+
+enum class CheckFormat : std::uint8_t { kText, kJson, kDot, kRegisters };
+
+// Gives the exit status: 1 if a state cannot be reached, or no reachable state fires.
+int check_trigger(const trigger::Program& program, CheckFormat format);
+
+// Gives the exit status: 1 if the trigger does not fire on the trace.
+int explain_trigger(const trigger::Program& program, const std::string& trace_path, bool json);
+
+// Warns on stderr of what `trigger check` would fail on.
+void warn_of_problems(const trigger::Program& program);
+
+}  // namespace ibscope::cli
