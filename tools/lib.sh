@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(build-essential cmake ninja-build pkg-config python3 verilator libsystemc-dev
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
-test_packages=(ccache libgtest-dev libgmock-dev libibmad-dev python3-pytest tshark gtkwave
+test_packages=(ccache libgtest-dev libgmock-dev libibmad-dev python3-pytest tshark gtkwave graphviz
   clang-format clang-tidy shellcheck mypy flake8)
 conda=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope/conda
 
@@ -56,6 +56,14 @@ build_for_tests() {
   cmake --preset default >/dev/null
   cmake --build build --target "$@" --parallel "$(nproc)" >&2
 }
+
+# Runs a GoogleTest program in as many parts as there are cores, without CTest's time limit.
+run_sharded() {
+  seq 0 $(($(nproc) - 1)) |
+    xargs -P 0 -I{} env GTEST_TOTAL_SHARDS="$(nproc)" GTEST_SHARD_INDEX={} "$@"
+}
+
+drop_variant() { cmake build -DIBSCOPE_VARIANT_RTL= >/dev/null; }
 
 # Installs a program from conda-forge, unless it is there. False if that needs micromamba.
 from_conda() {

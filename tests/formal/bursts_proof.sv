@@ -1,0 +1,103 @@
+// burst_writer obeys AXI and stays inside its pages: an address or a beat that is offered stays
+// until it is taken, a burst lies in the page that the walker offered, and WLAST comes on the beat
+// that AWLEN names.
+module bursts_proof
+  import hw_pkg::*, engine_pkg::*;
+(
+    input  logic             clk,
+    input  logic             clear,
+    input  logic             enable,
+    input  logic      [ 2:0] count,
+    input  logic             boundary,
+    input  logic      [12:0] boundary_at,
+    input  logic             crossed,
+    input  logic             page_valid,
+    input  logic      [51:0] page,
+    input  logic             awready,
+    input  logic             wready,
+    input  logic             bvalid,
+    input  logic             bfailed,
+    input  position_t        limit,
+    output logic             assumed,
+    output logic             holds,
+    output logic      [ 2:0] covers
+);
+  localparam int unsigned Bursts = 32;
+
+  logic awvalid, wvalid, wlast, page_pop, unsent_holds, open_holds, queue_holds;
+  logic [63:0] awaddr, wstrb;
+  logic [7:0] awlen;
+  logic [12:0] drained;
+  logic [4:0] head, slot;
+
+  burst_writer dut (
+      .clk_i(clk), .clear_i(clear), .enable_i(enable), .count_i(count), .row_i('0),
+      .drained_o(drained), .boundary_i(boundary), .boundary_at_i(boundary_at), .at_boundary_o(),
+      .crossed_i(crossed), .page_valid_i(page_valid), .page_i(page), .page_pop_o(page_pop),
+      .awvalid_o(awvalid), .awready_i(awready), .awaddr_o(awaddr), .awlen_o(awlen),
+      .wvalid_o(wvalid), .wready_i(wready), .wdata_o(), .wstrb_o(wstrb), .wlast_o(wlast),
+      .bvalid_i(bvalid), .bfailed_i(bfailed), .limit_i(limit), .committed_o(),
+      .all_committed_o(), .quiet_o());
+  fifo_rules #(.Depth(Bursts)) u_unsent (
+      .write_i(dut.u_unsent.write_q), .read_i(dut.u_unsent.read_q), .valid_i(dut.sending),
+      .level_i(dut.unsent_bursts), .head_o(head), .holds_o(unsent_holds));
+  fifo_rules #(.Depth(Bursts)) u_open (
+      .write_i(dut.u_open.write_q), .read_i(dut.u_open.read_q), .valid_i(dut.answerable),
+      .level_i(dut.open_bursts), .head_o(), .holds_o(open_holds));
+
+  function automatic logic [7:0] length_of(input logic [1:0] first, input logic [6:0] granules);
+    return (8'(first) + 8'(granules) - 8'd1) / 8'd4;
+  endfunction
+
+  logic started_q = 1'b0, issued_q, address_held_q, beat_held_q;
+  logic [71:0] address_q;
+  logic [64:0] beat_q;
+  logic [51:0] page_q;
+  logic [7:0] length_q, beats_q;
+  logic [Bursts-1:0][1:0] first_q;  // Each queued burst's first granule in its beat
+
+  always_ff @(posedge clk) begin
+    started_q <= 1'b1;
+    address_held_q <= !clear && awvalid && !awready;
+    beat_held_q <= !clear && wvalid && !wready;
+    address_q <= {awaddr, awlen};
+    beat_q <= {wstrb, wlast};
+    issued_q <= !clear && dut.issue;
+    page_q <= page;
+    length_q <= length_of(dut.issued_q[1:0], dut.size);
+    if (dut.issue) first_q[dut.u_unsent.write_q] <= dut.issued_q[1:0];
+    if (dut.send_beat) beats_q <= dut.last_beat ? '0 : beats_q + 1;
+    if (clear) beats_q <= '0;
+  end
+
+  // Queued bursts follow each other without a hole.
+  always_comb begin
+    queue_holds = 1'b1;
+    for (int i = 0; i < Bursts; i++) begin
+      slot = 5'(i + 1);
+      if (6'(5'(5'(i) - head)) < dut.unsent_bursts) begin
+        queue_holds &= dut.u_unsent.u_ram.memory_q[i] inside {[1 : 64]} &&
+            2'(first_q[i] + dut.u_unsent.u_ram.memory_q[i]) ==
+            (slot == dut.u_unsent.write_q ? dut.issued_q[1:0] : first_q[slot]);
+      end
+    end
+  end
+
+  // The bus answers only bursts whose data it has been given.
+  assign assumed = (started_q || clear) && (!bvalid || dut.open_bursts > dut.unsent_bursts);
+  assign holds = !started_q || (
+      (!address_held_q || (awvalid && {awaddr, awlen} == address_q)) &&
+      (!beat_held_q || (wvalid && {wstrb, wlast} == beat_q)) &&
+      !(wvalid && !wready && dut.send_beat) &&  // Only send_beat changes WDATA
+      (!awvalid || (awaddr[5:0] == '0 && 32'(awaddr[11:0]) + 64 * (32'(awlen) + 1) <= PageBytes)) &&
+      (!issued_q || (awvalid && awaddr[63:12] == page_q && awlen == length_q)) &&
+      (!dut.issue || page_valid) &&
+      (!dut.sending ||
+       dut.last_beat == (beats_q == length_of(first_q[head], dut.sending_size))) &&
+      unsent_holds && open_holds && queue_holds && dut.unsent_bursts <= dut.open_bursts &&
+      drained[1:0] == (dut.unsent_bursts == 0 ? dut.issued_q[1:0] : 2'(first_q[head] + dut.sent_q)) &&
+      (dut.sending ? dut.sending_size == dut.u_unsent.u_ram.memory_q[head] &&
+                     dut.sent_q < dut.sending_size : dut.sent_q == 0) &&
+      (dut.sent_q == 0 ? beats_q == 0 : 10'(beats_q) * 4 == 10'(first_q[head]) + 10'(dut.sent_q)));
+  assign covers = started_q ? {address_held_q, beat_held_q && wlast && wstrb != '1, beats_q == 1} : '0;
+endmodule

@@ -1,0 +1,66 @@
+"""Usage: python3 -m mutation BUILD_DIR COUNT SEED"""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .plant import plant
+
+ROOT = Path(__file__).resolve().parents[2]
+LEAST_SHARE_CAUGHT = 0.95
+
+
+def passes(program: Path, suite: str, mutant: int, seconds: float) -> bool:
+    """A fault that makes the engine hang is caught too."""
+    command = [str(program), f"--gtest_filter={suite}", "--gtest_fail_fast"]
+    environment = os.environ | {"IBSCOPE_MUTANT": str(mutant)}
+    try:
+        done = subprocess.run(command, env=environment, capture_output=True, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        return False
+    return done.returncode == 0
+
+
+def time_limits(program: Path, pool: ThreadPoolExecutor) -> dict[str, float]:
+    """Runs each suite with no fault. Gives the quickest first."""
+    listing = subprocess.check_output([program, "--gtest_list_tests"], text=True)
+
+    def limit(suite: str) -> tuple[str, float]:
+        start = time.monotonic()
+        if not passes(program, suite, 0, 600):
+            sys.exit(f"{suite} fails with no fault planted")
+        return suite, 2 + 3 * (time.monotonic() - start)
+
+    suites = [name + "*" for name in re.findall(r"^[\w/]+\.", listing, re.M)]
+    return dict(sorted(pool.map(limit, suites), key=lambda pair: pair[1]))
+
+
+def main(build: Path, count: int, seed: int) -> int:
+    copy = build / "mutants"
+    faults = plant(ROOT / "rtl", copy, count, seed)
+    variant = [f"-DIBSCOPE_VARIANT_RTL={copy}", "-DIBSCOPE_VARIANT_ARGS=-Wno-lint;-Wno-UNOPTFLAT"]
+    subprocess.run(["cmake", build, *variant], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["cmake", "--build", build, "--target", "rtl_variant_test"], check=True)
+    program = build / "tests/rtl_variant_test"
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        limits = time_limits(program, pool)
+
+        def is_caught(number: int) -> bool:
+            caught = not all(passes(program, suite, number, t) for suite, t in limits.items())
+            print("caught  " if caught else "SURVIVED", number, faults[number - 1], flush=True)
+            return caught
+
+        caught = sum(pool.map(is_caught, range(1, count + 1)))
+    print(f"The tests caught {caught} of {count} faults")
+    return 0 if caught >= LEAST_SHARE_CAUGHT * count else 1
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    sys.exit(main(Path(sys.argv[1]).resolve(), int(sys.argv[2]), int(sys.argv[3])))
