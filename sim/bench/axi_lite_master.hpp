@@ -9,9 +9,12 @@
 namespace ibscope::sim {
 
 // Turns TLM accesses of 32 bits into AXI4-Lite transfers, one at a time.
+//
+// An awkward master sends a write's data ahead of its address, is slow to take answers, and sends
+// with each read a write of half a word to the same address, which must be refused.
 class AxiLiteMaster : public sc_core::sc_module {
  public:
-  AxiLiteMaster(const sc_core::sc_module_name& name, VBusEngine& pins);
+  AxiLiteMaster(const sc_core::sc_module_name& name, VBusEngine& pins, bool awkward);
 
   [[nodiscard]] bool busy() const { return payload_ != nullptr; }
   void sample();  // Just before a rising edge, if busy
@@ -25,8 +28,15 @@ class AxiLiteMaster : public sc_core::sc_module {
 
   VBusEngine& pins_;
   tlm::tlm_generic_payload* payload_ = nullptr;
-  bool address_offered_ = false;
-  bool data_offered_ = false;
+  bool awkward_;
+  int cycles_ = 0;  // Of this access
+  // What is still to be handed over, on the channels AW, W, B, AR and R.
+  bool write_address_ = false;
+  bool write_data_ = false;
+  bool write_answer_ = false;
+  bool read_address_ = false;
+  bool read_answer_ = false;
+  bool okay_ = true;
 };
 
 }  // namespace ibscope::sim

@@ -6,8 +6,8 @@ namespace ibscope::sim {
 namespace {
 
 constexpr std::uint64_t kResetCycles = 8;
-// Long enough for a pin's change to pass the synchroniser and be stamped.
-constexpr std::uint64_t kSettleCycles = 8;
+// Long enough for a pin's change to pass the synchroniser and show on wake_ns_o.
+constexpr std::uint64_t kSettleCycles = 5;
 
 }  // namespace
 
@@ -15,7 +15,7 @@ CoreDomain::CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, 
                        const BenchOptions& options, std::exception_ptr& failure)
     : ClockDomain(name, model, kCoreClock, core_period_fs(options.speed),
                   core_period_fs(options.speed), failure),
-      control("control", model.pins()),
+      control("control", model.pins(), options.awkward_control),
       bus("bus", model.pins(), options),
       stimulus_(stimulus),
       pin_changes_(in_order(options.pins)),

@@ -22,7 +22,8 @@ struct BenchOptions {
   std::uint64_t seed = 1;
   std::string waves;
   PinChanges pins;
-  bool stop_at_end = true;  // Raise the stop input when the replay ends
+  bool stop_at_end = true;       // Raise the stop input when the replay ends
+  bool awkward_control = false;  // See AxiLiteMaster
 };
 
 }  // namespace ibscope::sim

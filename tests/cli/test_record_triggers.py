@@ -9,7 +9,39 @@ import pytest
 from support import ROOT, capture, decode, ibscope, tshark
 
 COOKBOOK = ROOT / "docs/cookbook"
-FIELDS = ["lrh.vl", "lrh.sl", "lrh.lnh", "lrh.dlid", "lrh.slid", "lrh.pktlen", "grh.paylen", "grh.nxthdr", "grh.flowlabel", "bth.opcode", "bth.se", "bth.m", "bth.padcnt", "bth.p_key", "bth.destqp", "bth.a", "bth.psn", "deth.q_key", "deth.srcqp", "reth.va", "reth.r_key", "reth.dmalen", "aeth.syndrome", "aeth.syndrome.opcode", "aeth.msn", "mad.mgmtclass", "mad.method", "mad.status", "mad.transactionid", "mad.attributeid", "mad.attributemodifier"]
+FIELDS = [
+    "lrh.vl",
+    "lrh.sl",
+    "lrh.lnh",
+    "lrh.dlid",
+    "lrh.slid",
+    "lrh.pktlen",
+    "grh.paylen",
+    "grh.nxthdr",
+    "grh.flowlabel",
+    "bth.opcode",
+    "bth.se",
+    "bth.m",
+    "bth.padcnt",
+    "bth.p_key",
+    "bth.destqp",
+    "bth.a",
+    "bth.psn",
+    "deth.q_key",
+    "deth.srcqp",
+    "reth.va",
+    "reth.r_key",
+    "reth.dmalen",
+    "aeth.syndrome",
+    "aeth.syndrome.opcode",
+    "aeth.msn",
+    "mad.mgmtclass",
+    "mad.method",
+    "mad.status",
+    "mad.transactionid",
+    "mad.attributeid",
+    "mad.attributemodifier",
+]
 HEADERS = ["grh", "bth", "deth", "reth", "aeth", "mad"]
 
 

@@ -1,4 +1,4 @@
-"""Usage: python3 -m mutation BUILD_DIR COUNT SEED"""
+"""Usage: python3 -m mutation BUILD_DIR COUNT SEED [NUMBER...]"""
 
 import os
 import re
@@ -39,7 +39,7 @@ def time_limits(program: Path, pool: ThreadPoolExecutor) -> dict[str, float]:
     return dict(sorted(pool.map(limit, suites), key=lambda pair: pair[1]))
 
 
-def main(build: Path, count: int, seed: int) -> int:
+def main(build: Path, count: int, seed: int, only: list[int]) -> int:
     copy = build / "mutants"
     faults = plant(ROOT / "rtl", copy, count, seed)
     variant = [f"-DIBSCOPE_VARIANT_RTL={copy}", "-DIBSCOPE_VARIANT_ARGS=-Wno-lint;-Wno-UNOPTFLAT"]
@@ -55,12 +55,14 @@ def main(build: Path, count: int, seed: int) -> int:
             print("caught  " if caught else "SURVIVED", number, faults[number - 1], flush=True)
             return caught
 
-        caught = sum(pool.map(is_caught, range(1, count + 1)))
-    print(f"The tests caught {caught} of {count} faults")
-    return 0 if caught >= LEAST_SHARE_CAUGHT * count else 1
+        numbers = only or list(range(1, count + 1))
+        caught = sum(pool.map(is_caught, numbers))
+    print(f"The tests caught {caught} of {len(numbers)} faults")
+    return 0 if caught >= LEAST_SHARE_CAUGHT * len(numbers) else 1
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4:
+    if len(sys.argv) < 4:
         sys.exit(__doc__)
-    sys.exit(main(Path(sys.argv[1]).resolve(), int(sys.argv[2]), int(sys.argv[3])))
+    count, seed, *only = map(int, sys.argv[2:])
+    sys.exit(main(Path(sys.argv[1]).resolve(), count, seed, only))

@@ -123,6 +123,17 @@ TEST(Registers, WideOnesTakeEffectWithTheirHighHalf) {
   EXPECT_THROW(static_cast<void>(rig.block(99)), IoError);
 }
 
+TEST(Registers, WorkWithAnAwkwardMaster) {
+  const Packets sent = numbered(20, 0);
+  Rig rig;
+  rig.board.awkward_control = true;
+  rig.drop("bth.psn > 9");
+  expect_same(rig.record(sent).packets(), {sent.begin(), sent.begin() + 10});
+  const device::Block identity = rig.block(hw::identity::kType);
+  identity.write(hw::identity::kScratch, 0x12345678);
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(identity.read(hw::identity::kScratch), 0x12345678U);
+}
+
 TEST(Registers, SettingsAndTablesAreLockedDuringARun) {
   const Packets sent = numbered(50, 0, 1000);
   Rig rig;

@@ -49,6 +49,21 @@ TEST(Sequencer, DrivesItsPins) {
   EXPECT_EQ(stretches[3].second, hw::kPulseCycles);
 }
 
+// If the bench stepped past the deadlines, their time-outs would pile up in front of the packets.
+TEST(Sequencer, HoldsTheTimeStepBackWhileAnInputIsOnItsWay) {
+  Packets sent = numbered(4000, 0);
+  for (std::size_t i = 1; i < sent.size(); ++i) sent[i].time_ns += 2'000'000;
+  Rig rig;
+  // The first change comes with a skip set, which itself holds the step back.
+  rig.board.pins = {{100'000, Kind::kInput, 1}, {105'000, Kind::kInput, 2}};
+  rig.settings.trigger = trigger::Program::parse(
+      "state off { on ext == 2 -> goto ticking } state ticking { after 1us -> pulse output 0, goto "
+      "ticking }");
+  const Capture capture = rig.record(sent);
+  EXPECT_EQ(capture.status.recorded, sent.size());
+  EXPECT_GT(capture.of(Kind::kOutput).size(), 1800U);
+}
+
 // While a long packet is open, the merge holds back all that began later.
 TEST(Sequencer, InputsThatOverflowTheirQueueAreCounted) {
   constexpr std::uint64_t kChanges = 1500;

@@ -76,6 +76,30 @@ TEST(Lanes, ALinkThatIsUpNeedsOverridesForPolarityAndOrder) {
   expect_same(rig.record(sent).packets(), sent);
 }
 
+TEST(Lanes, OneOuterLanesNumberIsEnoughToTellTheOrder) {
+  const Packet packet = numbered(1, 40).front();
+  for (const std::size_t telling : {0, 3}) {
+    LaneScript script;
+    for (const bool reversed : {true, false}) {
+      const auto send = [&](Symbols symbols) {
+        for (auto column = symbols.begin(); reversed && column != symbols.end();
+             column += line::kLanes) {
+          std::reverse(column, column + line::kLanes);
+        }
+        script.send(symbols);
+      };
+      Symbols training(line::kLanes * line::kTrainingSymbols, line::kTs1Id);
+      std::fill_n(training.begin(), line::kLanes, k(line::kCom));
+      training[line::kLanes + telling] =
+          telling == 0 ? line::kFirstLaneNumber : line::kLastLaneNumber;
+      for (int set = 0; set < 3; ++set) send(training);
+      send(framed({k(line::kSdp)}, packet.bytes, {k(line::kEgp)}));
+      script.idle(40);
+    }
+    expect_same(Rig().record(script.rows).packets(), {packet, packet});
+  }
+}
+
 TEST(Lanes, SkipSetsOfOneToFiveEvenBackToBack) {
   const Packet packet = numbered(1, 100).front();
   LaneScript script;
