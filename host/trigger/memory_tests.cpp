@@ -30,6 +30,7 @@ std::vector<Piece> masked_pieces(const protocol::Operand& operand, Value mask) {
 std::vector<std::uint32_t> seams_of(const protocol::Operand& operand, Value mask) {
   std::vector<std::uint32_t> seams;
   const std::vector<Piece> pieces = masked_pieces(operand, mask);
+  seams.reserve(pieces.size());
   // Pieces of two fields line up if the same bits of the number lie below each.
   for (const Piece& piece : pieces) {
     seams.push_back(piece.value_shift - std::min(piece.value_shift, protocol::lowest_bit(mask)));

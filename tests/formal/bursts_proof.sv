@@ -95,9 +95,11 @@ module bursts_proof
       (!dut.sending ||
        dut.last_beat == (beats_q == length_of(first_q[head], dut.sending_size))) &&
       unsent_holds && open_holds && queue_holds && dut.unsent_bursts <= dut.open_bursts &&
-      drained[1:0] == (dut.unsent_bursts == 0 ? dut.issued_q[1:0] : 2'(first_q[head] + dut.sent_q)) &&
+      drained[1:0] ==
+          (dut.unsent_bursts == 0 ? dut.issued_q[1:0] : 2'(first_q[head] + dut.sent_q)) &&
       (dut.sending ? dut.sending_size == dut.u_unsent.u_ram.memory_q[head] &&
                      dut.sent_q < dut.sending_size : dut.sent_q == 0) &&
       (dut.sent_q == 0 ? beats_q == 0 : 10'(beats_q) * 4 == 10'(first_q[head]) + 10'(dut.sent_q)));
-  assign covers = started_q ? {address_held_q, beat_held_q && wlast && wstrb != '1, beats_q == 1} : '0;
+  assign covers = !started_q ? '0 :
+      {address_held_q, beat_held_q && wlast && wstrb != '1, beats_q == 1};
 endmodule

@@ -42,5 +42,6 @@ module fifo_proof (
       (!was_held_q || valid) &&
       pointers_hold && head == pops_q[2:0] &&
       (!in_flight || dut.u_ram.memory_q[watched_q[2:0]] == watched_data_q));
-  assign covers = started_q ? {level == Depth, push && pop && pops_q == watched_q && pops_q > 8} : '0;
+  assign covers = !started_q ? '0 :
+      {level == Depth, push && pop && pops_q == watched_q && pops_q > 8};
 endmodule

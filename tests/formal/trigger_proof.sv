@@ -50,5 +50,6 @@ module trigger_proof
       33'(triggers) <= 33'(segment) + dut.triggered_q && 33'(segment) < allowed &&
       (!dut.more_segments_q || 33'(segment) + 1 < allowed) &&
       (!dut.closing_q || dut.finishing_q != StopReasonNone || dut.more_segments_q));
-  assign covers = started_q ? {written_q == 2, written_q == allowed && dut.pop_o && verdict.trigger} : '0;
+  assign covers = !started_q ? '0 :
+      {written_q == 2, written_q == allowed && dut.pop_o && verdict.trigger};
 endmodule
