@@ -25,4 +25,8 @@ endfunction()
 add_bench(ibscope_bench ibscope_engine)
 if(TARGET ibscope_engine_variant)
   add_bench(ibscope_bench_variant ibscope_engine_variant)
+  if("--coverage-line" IN_LIST IBSCOPE_VARIANT_ARGS)
+    set_property(SOURCE bench/engine_model.cpp PROPERTY COMPILE_DEFINITIONS
+      $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,ibscope_bench_variant>:IBSCOPE_COVERAGE>)
+  endif()
 endif()

@@ -4,7 +4,7 @@
 #include <unistd.h>
 #include <verilated_fst_c.h>
 
-#if VM_COVERAGE
+#ifdef IBSCOPE_COVERAGE
 #include <verilated_cov.h>
 #endif
 
@@ -63,7 +63,7 @@ EngineModel::EngineModel(std::uint64_t seed, const std::string& waves) : waves_p
 
 EngineModel::~EngineModel() {
   select();
-#if VM_COVERAGE
+#ifdef IBSCOPE_COVERAGE
   static int models = 0;
   context_.coveragep()->write(fmt::format("coverage-{}-{}.dat", getpid(), models++).c_str());
 #endif

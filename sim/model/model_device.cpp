@@ -60,7 +60,8 @@ class Run {
         recorder_.offer({.kind = Kind::kTimer, .trigger = true, .time_ns = now_ns_, .ext = ext_},
                         true);
       report_output(step);
-    } else if (next_ns > end_ns_) {
+    } else if (next_ns > end_ns_ || (has_next_ && next_ns == end_ns_ && !next_.has_direction())) {
+      // At the very end the link's events come before the stop, and the pins' after it.
       recorder_.finish(StopReason::kDuration, end_ns_);
     } else if (!has_next_) {
       return false;
