@@ -22,6 +22,7 @@ function(ibscope_verilate_engine target)
   verilate(${target} ${ARG_UNPARSED_ARGUMENTS}
     SOURCES ${generated}/rtl/hw_pkg.sv ${engine} ${registers} ${ARG_SOURCES}
     TOP_MODULE ${ARG_TOP_MODULE}
+    PREFIX V${ARG_TOP_MODULE}
     VERILATOR_ARGS ${ARG_VERILATOR_ARGS})
   target_include_directories(${target} PRIVATE ${generated}/include)
 endfunction()

@@ -32,10 +32,11 @@ module bus_probe
 
   always_comb begin
     for (int dir = 0; dir < Directions; dir++) begin
-      beat[dir] = '{first: 1'b1, last: 1'b1, length: 4, kind: KindDataPacket, time_ns: now.ns,
+      beat[dir] = '{first: 1'b1, last: 1'b1, length: 14'd4, kind: KindDataPacket,
+                    time_ns: now.ns,
                     data: granule_t'({word_i[7:0], word_i[15:8], word_i[23:16], word_i[31:24]}),
                     default: '0};
-      layout[dir] = '{present: 1 << FrameAnchor, in_packet: 'hF, default: '0};
+      layout[dir] = '{present: 32'd1 << FrameAnchor, in_packet: 16'hF, default: '0};
     end
   end
 

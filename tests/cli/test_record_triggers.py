@@ -77,6 +77,9 @@ def random_filter(chance, rows, depth):
 def test_the_rtl_keeps_what_tshark_selects(name, count):
     path = capture(name)
     rows = tshark(path, *(f"infiniband.{field}" for field in FIELDS))
+    # A field that is the same in every frame would select all or nothing.
+    varies = [len(set(column)) > 1 for column in zip(*rows, strict=True)]
+    rows = [[cell * kept for cell, kept in zip(row, varies, strict=True)] for row in rows]
     frames = decode(path, "frame")
     chance = random.Random(name)
     selective = 0
