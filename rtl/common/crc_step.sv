@@ -21,6 +21,8 @@ module crc_step #(
   typedef logic [Width-1:0][Bits-1:0] matrix_t;
   typedef crc_t [Bytes-1:0] residues_t;
 
+  // These run only at elaboration.
+  /* verilator coverage_off */
   function automatic crc_t shift(input crc_t crc);
     return (crc >> 1) ^ (crc[0] ? Polynomial : '0);
   endfunction
@@ -50,6 +52,7 @@ module crc_step #(
     end
     return residues;
   endfunction
+  /* verilator coverage_on */
 
   localparam matrix_t Matrix = make_matrix();
   localparam residues_t Residues = make_residues();
