@@ -102,7 +102,7 @@ std::uint8_t check_packet(Kind kind, Bytes packet) {
     require(variant_crc_holds(packet), hw::Error::kLpcrc);
     return errors;
   }
-  const Layout layout(kind, packet);
+  const Layout layout = Layout::of_base_headers(packet);
   require(packet.size() >= layout.shortest() &&
               packet.size() == 4 * read_field(packet, kLrhPktlen) + kVcrcBytes,
           hw::Error::kLength);

@@ -6,42 +6,27 @@
 namespace ibscope::protocol {
 
 Layout::Layout(Kind kind, Bytes packet) : packet_(packet) {
-  if (kind != Kind::kDataPacket && kind != Kind::kLinkPacket) return;
-  place(Header::kFrame, 0);
   if (kind == Kind::kLinkPacket) {
+    place(Header::kFrame, 0);
     place(Header::kLink, 0);
-    return;
   }
-  std::uint32_t offset = place(Header::kLrh, 0);
+  if (kind != Kind::kDataPacket) return;
   const std::uint32_t next_header = read_field(packet, kLrhLnh);
-  const std::uint32_t declared_bytes = 4 * read_field(packet, kLrhPktlen);
-  if (next_header == kLnhGlobal) offset = place(Header::kGrh, offset);
+  std::uint32_t end = 4 * read_field(packet, kLrhPktlen);
+  std::uint32_t offset = place_base_headers(next_header);
   if (next_header >= kLnhLocal) {
-    place_transport(offset, declared_bytes);
-    return;
-  }
-  if (next_header == kLnhRaw) offset = place(Header::kRwh, offset);
-  place(Header::kPayload, offset);
-  payload_end_ = declared_bytes;
-}
-
-inline std::uint32_t Layout::place(Header header, std::uint32_t offset) {
-  present_ |= 1U << index(header);
-  offsets_[index(header)] = static_cast<std::uint8_t>(offset);
-  return offset + info(header).bytes;
-}
-
-inline void Layout::place_transport(std::uint32_t offset, std::uint32_t declared_bytes) {
-  const Bytes bth = packet_.subspan(std::min<std::size_t>(offset, packet_.size()));
-  offset = place(Header::kBth, offset);
-  const OpcodeInfo& opcode = kOpcodes[read_field(bth, kBthOpcode)];
-  for (std::uint32_t headers = opcode.headers; headers != 0; headers &= headers - 1) {
-    offset = place(static_cast<Header>(std::countr_zero(headers)), offset);
+    const Bytes bth =
+        packet.subspan(std::min<std::size_t>(offset - info(Header::kBth).bytes, packet.size()));
+    const OpcodeInfo& opcode = kOpcodes[read_field(bth, kBthOpcode)];
+    for (std::uint32_t headers = opcode.headers; headers != 0; headers &= headers - 1) {
+      offset = place(static_cast<Header>(std::countr_zero(headers)), offset);
+    }
+    if (opcode.carries_mads && read_field(bth, kBthDestqp) <= kLastMadQp)
+      place(Header::kMad, offset);
+    end -= std::min(end, kIcrcBytes + read_field(bth, kBthPadcnt));
   }
   place(Header::kPayload, offset);
-  if (opcode.carries_mads && read_field(bth, kBthDestqp) <= kLastMadQp) place(Header::kMad, offset);
-  const std::uint32_t trailer = kIcrcBytes + read_field(bth, kBthPadcnt);
-  payload_end_ = declared_bytes - std::min(declared_bytes, trailer);
+  payload_end_ = end;
 }
 
 Value read_bits(Bytes bytes, std::uint32_t bit, std::uint32_t bits) {

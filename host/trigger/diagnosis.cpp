@@ -79,7 +79,8 @@ std::string found_instead(const Miss& miss, const Subject& subject, const Memory
                        *remembered);
   }
   const Source source = leaf.test.operand.source;
-  if (source == Source::kKind || source == Source::kError || leaf.test.mask == 0) {
+  if (source == Source::kKind || source == Source::kError || leaf.test.mask == 0 ||
+      leaf.test.operand == protocol::kSyndromeOpcode) {
     return miss.wanted ? "it did not hold" : "it held";
   }
   return fmt::format("it had {0} ({0:#x})", *value & leaf.test.mask);

@@ -10,13 +10,13 @@ class FileReplay::Source final : public PacketSource {
  public:
   explicit Source(FileReplay& replay) : replay_(replay) {}
 
-  std::optional<Packet> next() override {
-    if (replay_.first_) return std::exchange(replay_.first_, std::nullopt);
+  Packet* next() override {
+    if (replay_.first_) return std::exchange(replay_.first_, nullptr);
     try {
       return replay_.read_packet();
     } catch (const trace::DamagedFile& damage) {
       replay_.fault_ = damage.what();
-      return std::nullopt;
+      return nullptr;
     }
   }
 
@@ -45,7 +45,7 @@ void FileReplay::rewind() {
   if (std::exchange(used_, true)) open();
 }
 
-std::optional<Packet> FileReplay::read_packet() {
+Packet* FileReplay::read_packet() {
   while (const trace::Entry* const entry = reader_->next()) {
     const Record& record = entry->record;
     if (!record.is_packet()) continue;
@@ -54,13 +54,12 @@ std::optional<Packet> FileReplay::read_packet() {
           fmt::format("frame {} has only {} of its {} bytes, so it cannot be replayed",
                       entry->frame, record.bytes.size(), record.original_length));
     }
-    return Packet{record.kind,
-                  record.dir,
-                  record.has(hw::Error::kEbp),
-                  record.time_ns,
-                  {record.bytes.begin(), record.bytes.end()}};
+    packet_ = {record.kind, record.dir, record.has(hw::Error::kEbp), record.time_ns,
+               std::move(packet_.bytes)};
+    packet_.bytes.assign(record.bytes.begin(), record.bytes.end());
+    return &packet_;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 std::unique_ptr<PacketSource> FileReplay::packets() {

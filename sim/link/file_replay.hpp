@@ -32,12 +32,13 @@ class FileReplay {
 
   void open();
   void rewind();
-  std::optional<Packet> read_packet();
+  Packet* read_packet();
 
   std::string path_;
   std::optional<trace::Reader> reader_;
   std::optional<trace::LaneReader> lanes_;
-  std::optional<Packet> first_;
+  Packet packet_;
+  Packet* first_ = nullptr;
   bool used_ = false;
   std::string fault_;
 };

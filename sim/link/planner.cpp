@@ -92,7 +92,7 @@ void Planner::start(Femtoseconds now, std::unique_ptr<PacketSource> source) {
 
 void Planner::halt() {
   source_.reset();
-  pending_.reset();
+  pending_ = nullptr;
   end_ = kNever;
   frontier_ = 0;
   for (Side& side : sides_) {

@@ -73,7 +73,7 @@ class Planner {
   std::array<Side, hw::kDirections> sides_;
 
   std::unique_ptr<PacketSource> source_;
-  std::optional<Packet> pending_;
+  Packet* pending_ = nullptr;
   Femtoseconds first_ = 0;     // When the first packet is sent
   Femtoseconds frontier_ = 0;  // No packet that is still to be placed starts before this
   Femtoseconds end_ = kNever;

@@ -130,7 +130,7 @@ class IdealLink final : public EventSource {
   std::unique_ptr<PacketSource> source_;
   PinChanges pins_;
   bool stop_at_end_;
-  std::optional<Packet> packet_;
+  Packet* packet_;
   bool packet_sent_ = false;
   std::deque<Record> waiting_;
   std::size_t next_pin_ = 0;

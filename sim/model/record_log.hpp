@@ -42,18 +42,17 @@ class RecordLog {
   // The record's bytes last until the next push.
   void pop(Record& record) {
     const Entry& entry = oldest();
-    record = {entry.kind,
-              entry.dir,
-              entry.errors,
-              entry.trigger,
-              entry.time_ns,
-              {&storage_[head_] + sizeof entry, entry.length},
-              entry.original_length,
-              {},
-              {},
-              entry.link_state,
-              entry.output,
-              entry.ext};
+    // In place: an assignment goes through the stack, and stalls on it.
+    new (&record) Record{.kind = entry.kind,
+                         .dir = entry.dir,
+                         .errors = entry.errors,
+                         .trigger = entry.trigger,
+                         .time_ns = entry.time_ns,
+                         .bytes = {&storage_[head_] + sizeof entry, entry.length},
+                         .original_length = entry.original_length,
+                         .link_state = entry.link_state,
+                         .output = entry.output,
+                         .ext = entry.ext};
     forget();
   }
 

@@ -28,14 +28,14 @@ class Generator final : public PacketSource {
     if (!(options.load >= 1e-9 && options.load <= 1)) throw InputError("the load must be above 0%");
   }
 
-  std::optional<Packet> next() override {
-    if (packets_ == options_.packets || bytes_ >= options_.bytes) return std::nullopt;
-    Packet packet = take();
-    if (options_.fault_share > 0 && random_.chance(options_.fault_share)) spoil(packet);
-    schedule(packet);
+  Packet* next() override {
+    if (packets_ == options_.packets || bytes_ >= options_.bytes) return nullptr;
+    lent_ = take();
+    if (options_.fault_share > 0 && random_.chance(options_.fault_share)) spoil(lent_);
+    schedule(lent_);
     ++packets_;
-    bytes_ += packet.bytes.size();
-    return packet;
+    bytes_ += lent_.bytes.size();
+    return &lent_;
   }
 
  private:
@@ -95,6 +95,7 @@ class Generator final : public PacketSource {
   Random random_;
   Activities activities_;
   std::deque<Packet> waiting_;
+  Packet lent_;
   std::array<std::uint64_t, hw::kDirections> since_burst_{};
   std::array<std::uint64_t, hw::kDirections> free_ns_{};
   std::uint64_t now_ns_ = 0;
@@ -111,7 +112,7 @@ std::unique_ptr<PacketSource> generate_traffic(const TrafficOptions& options) {
 
 std::vector<Packet> generate_all(const TrafficOptions& options) {
   std::vector<Packet> packets;
-  for (Generator source(options); auto packet = source.next();)
+  for (Generator source(options); Packet* const packet = source.next();)
     packets.push_back(std::move(*packet));
   return packets;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "ibscope/record.hpp"
@@ -20,8 +19,8 @@ struct Packet {
 class PacketSource {
  public:
   virtual ~PacketSource() = default;
-  // Nothing at the end.
-  virtual std::optional<Packet> next() = 0;
+  // Null at the end. The packet is the caller's to change or empty, until the next call.
+  virtual Packet* next() = 0;
 };
 
 // Sends the packets of a list.
@@ -29,10 +28,7 @@ class PacketList final : public PacketSource {
  public:
   explicit PacketList(std::vector<Packet> packets) : packets_(std::move(packets)) {}
 
-  std::optional<Packet> next() override {
-    if (next_ == packets_.size()) return std::nullopt;
-    return std::move(packets_[next_++]);
-  }
+  Packet* next() override { return next_ == packets_.size() ? nullptr : &packets_[next_++]; }
 
  private:
   std::vector<Packet> packets_;

@@ -30,6 +30,8 @@ constexpr const HeaderInfo& info(Header header) {
 class Layout {
  public:
   Layout(Kind kind, Bytes packet);
+  // Of a data packet, up to the BTH. That is all that the checks of length and CRC need.
+  static Layout of_base_headers(Bytes packet);
 
   [[nodiscard]] bool has(Header header) const { return (present_ >> index(header) & 1U) != 0; }
   [[nodiscard]] std::uint32_t offset(Header header) const { return offsets_[index(header)]; }
@@ -43,8 +45,9 @@ class Layout {
 
  private:
   static constexpr std::size_t index(Header header) { return static_cast<std::size_t>(header); }
+  explicit Layout(Bytes packet) : packet_(packet) {}
   std::uint32_t place(Header header, std::uint32_t offset);
-  void place_transport(std::uint32_t offset, std::uint32_t declared_bytes);
+  std::uint32_t place_base_headers(std::uint32_t next_header);
 
   Bytes packet_;
   std::uint32_t present_ = 0;
@@ -54,6 +57,20 @@ class Layout {
 
 constexpr bool in_payload(Header header) {
   return header == Header::kPayload || header == Header::kMad;
+}
+
+inline std::uint32_t Layout::place(Header header, std::uint32_t offset) {
+  present_ |= 1U << index(header);
+  offsets_[index(header)] = static_cast<std::uint8_t>(offset);
+  return offset + info(header).bytes;
+}
+
+inline std::uint32_t Layout::place_base_headers(std::uint32_t next_header) {
+  place(Header::kFrame, 0);
+  std::uint32_t offset = place(Header::kLrh, 0);
+  if (next_header == kLnhGlobal) offset = place(Header::kGrh, offset);
+  if (next_header >= kLnhLocal) return place(Header::kBth, offset);
+  return next_header == kLnhRaw ? place(Header::kRwh, offset) : offset;
 }
 
 inline Bytes Layout::from(Header header) const {
@@ -84,6 +101,12 @@ void write_bits(std::span<std::uint8_t> bytes, std::uint32_t bit, std::uint32_t 
     return static_cast<std::uint32_t>(read_bits(header, field.bit, field.bits));
   }
   return load_big<std::uint32_t>(&header[4 * word]) << field.bit % 32 >> (32 - field.bits);
+}
+
+inline Layout Layout::of_base_headers(Bytes packet) {
+  Layout layout(packet);
+  layout.place_base_headers(read_field(packet, kLrhLnh));
+  return layout;
 }
 
 }  // namespace ibscope::protocol
