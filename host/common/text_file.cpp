@@ -49,6 +49,10 @@ std::string read_text_file(const std::string& path, std::size_t most_bytes) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     return from_utf16(std::string_view(text).substr(2), text.starts_with('\xFE'));
   }
+  if (text.find('\0') != std::string::npos) {
+    throw InputError(fmt::format("{}: this is not text, or is UTF-16 without a byte order mark",
+                                 printable(path)));
+  }
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 

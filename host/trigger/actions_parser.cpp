@@ -36,6 +36,15 @@ void take_remember(Tokens& tokens, const Scope& scope, Actions& actions) {
   actions.remember.push_back(remember);
 }
 
+// The hardware does all at once, with a fixed precedence. The text must not suggest another.
+void add(const Tokens& tokens, const Token& verb, std::uint32_t& set, std::uint32_t bit,
+         std::uint32_t acts_later = 0) {
+  if ((set & bit) != 0) tokens.fail(verb, "this branch does that already");
+  if ((acts_later & bit) != 0)
+    tokens.fail(verb, "this acts before count, start and set; write it first, or leave one out");
+  set |= bit;
+}
+
 void take_action(Tokens& tokens, const Declared& declared, Actions& actions) {
   const auto counter = [&] {
     return 1U << take_index(tokens, declared.scope.counters, "a counter", "nothing counts");
@@ -43,6 +52,7 @@ void take_action(Tokens& tokens, const Declared& declared, Actions& actions) {
   const auto timer = [&] {
     return 1U << take_index(tokens, declared.timers, "a timer", "nothing starts a timer");
   };
+  const Token& verb = tokens.peek();
   if (tokens.accept({"trigger"})) {
     actions.trigger = true;
   } else if (tokens.accept({"goto"})) {
@@ -57,21 +67,21 @@ void take_action(Tokens& tokens, const Declared& declared, Actions& actions) {
   } else if (tokens.accept({"remember"})) {
     take_remember(tokens, declared.scope, actions);
   } else if (tokens.accept({"count"})) {
-    actions.count |= counter();
+    add(tokens, verb, actions.count, counter());
   } else if (tokens.accept({"clear"})) {
     if (tokens.at({"output", "out"})) {
-      actions.lower |= take_output(tokens);
+      add(tokens, verb, actions.lower, take_output(tokens), actions.raise);
     } else {
-      actions.clear |= counter();
+      add(tokens, verb, actions.clear, counter(), actions.count);
     }
   } else if (tokens.accept({"start"})) {
-    actions.start |= timer();
+    add(tokens, verb, actions.start, timer());
   } else if (tokens.accept({"stop"})) {
-    actions.stop |= timer();
+    add(tokens, verb, actions.stop, timer(), actions.start);
   } else if (tokens.accept({"set"})) {
-    actions.raise |= take_output(tokens);
+    add(tokens, verb, actions.raise, take_output(tokens));
   } else if (tokens.accept({"pulse"})) {
-    actions.pulse |= take_output(tokens);
+    add(tokens, verb, actions.pulse, take_output(tokens));
   } else {
     tokens.fail_expected("an action", {"trigger", "goto", "restart", "drop", "keep", "remember",
                                        "count", "clear", "start", "stop", "set", "pulse"});

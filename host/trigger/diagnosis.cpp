@@ -22,11 +22,17 @@ struct Miss {
   [[nodiscard]] bool closer_than(const Miss& other) const {
     return std::tie(failing, distance) < std::tie(other.failing, other.distance);
   }
+  // A test of the packet comes first, since it may be why nothing was remembered.
+  [[nodiscard]] bool explains_better_than(const Miss& other) const {
+    if (leaf == nullptr || other.leaf == nullptr) return leaf != nullptr;
+    return std::pair(!leaf->recalls(), distance) >
+           std::pair(!other.leaf->recalls(), other.distance);
+  }
 };
 
 Value between(Value a, Value b) { return a < b ? b - a : a - b; }
 
-Value distance_of(const Node& leaf, const Subject& subject, const Memory& memory) {
+Value distance_of(const Node& leaf, bool wanted, const Subject& subject, const Memory& memory) {
   if (leaf.type == Node::Type::kCounter) return between(memory.counters[leaf.index], leaf.number);
   if (leaf.type == Node::Type::kRecall) {
     const auto value = extract(leaf.test.operand, leaf.test.mask, subject);
@@ -37,9 +43,15 @@ Value distance_of(const Node& leaf, const Subject& subject, const Memory& memory
   // A packet that has the field is closer than one that is merely of another kind or direction.
   if (!value || leaf.test.operand.bits == 1) return value ? kFar - 1 : kFar;
   Value distance = kFar;
+  const Value masked = *value & leaf.test.mask;
   for (const Range& range : leaf.test.ranges) {
-    const Value masked = *value & leaf.test.mask;
-    distance = std::min({distance, between(masked, range.low), between(masked, range.high)});
+    if (leaf.test.outside != wanted) {
+      distance = std::min({distance, between(masked, range.low), between(masked, range.high)});
+    } else if (masked >= range.low && masked <= range.high) {
+      // It must get out of the range, which it cannot do past the ends of the field.
+      if (range.low > 0) distance = masked - range.low + 1;
+      if (range.high < leaf.test.mask) distance = std::min(distance, range.high - masked + 1);
+    }
   }
   return distance;
 }
@@ -49,17 +61,14 @@ Miss miss_of(const Node& node, bool wanted, const Subject& subject, const Memory
     return miss_of(node.children.front(), !wanted, subject, memory);
   if (node.type != Node::Type::kAnd && node.type != Node::Type::kOr) {
     if (evaluate(node, subject, memory) == wanted) return {};
-    return {1, distance_of(node, subject, memory), &node, wanted};
+    return {1, distance_of(node, wanted, subject, memory), &node, wanted};
   }
   const bool all_needed = (node.type == Node::Type::kAnd) == wanted;
   Miss result = all_needed ? Miss{} : Miss{UINT16_MAX, kFar};
   for (const Node& child : node.children) {
     const Miss part = miss_of(child, wanted, subject, memory);
     const std::uint32_t failing = result.failing + part.failing;
-    if (all_needed ? part.failing != 0 && (result.failing == 0 || part.distance > result.distance)
-                   : part.closer_than(result)) {
-      result = part;
-    }
+    if (all_needed ? part.explains_better_than(result) : part.closer_than(result)) result = part;
     if (all_needed) result.failing = failing;
   }
   return result;
@@ -83,6 +92,7 @@ std::string found_instead(const Miss& miss, const Subject& subject, const Memory
       leaf.test.operand == protocol::kSyndromeOpcode) {
     return miss.wanted ? "it did not hold" : "it held";
   }
+  if (leaf.test.operand.bits > 64) return fmt::format("it had {:#x}", *value & leaf.test.mask);
   return fmt::format("it had {0} ({0:#x})", *value & leaf.test.mask);
 }
 
@@ -92,6 +102,7 @@ Diagnosis::Diagnosis(const Program& program, std::uint64_t start_ns)
     : program_(program),
       moves_to_trigger_(program.moves_to_trigger()),
       histories_(program.states.size()),
+      timed_out_ns_(program.states.size()),
       entered_ns_(start_ns) {
   histories_.front().entries = 1;
 }
@@ -102,7 +113,26 @@ bool Diagnosis::makes_progress(std::uint32_t state, const Actions& actions) cons
          (next && moves_to_trigger_[*next].value_or(UINT32_MAX) < moves_to_trigger_[state]);
 }
 
+void Diagnosis::find_late_matches(const Machine& machine, const Subject& subject) {
+  for (std::uint32_t state = 0; state < timed_out_ns_.size(); ++state) {
+    if (!timed_out_ns_[state]) continue;
+    const auto& branches = program_.states[state].branches;
+    const auto branch = std::ranges::find_if(branches, [&](const Branch& candidate) {
+      return makes_progress(state, candidate.actions) &&
+             candidate.when.matches(subject, machine.memory());
+    });
+    if (branch == branches.end()) continue;
+    const std::uint64_t time_ns = subject.record.time_ns;
+    const std::uint64_t late_ns = time_ns - std::min(*timed_out_ns_[state], time_ns);
+    timed_out_ns_[state].reset();
+    std::optional<LateMatch>& least_late = histories_[state].least_late;
+    if (!least_late || late_ns < least_late->late_ns)
+      least_late = LateMatch{&*branch, late_ns, subject.frame, time_ns};
+  }
+}
+
 void Diagnosis::before_event(const Machine& machine, const Subject& subject) {
+  find_late_matches(machine, subject);
   std::optional<NearMiss>& closest = histories_[machine.state()].closest;
   for (const Branch& branch : program_.states[machine.state()].branches) {
     if (!makes_progress(machine.state(), branch.actions) ||
@@ -126,7 +156,8 @@ void Diagnosis::after_step(const Machine& machine, const Step& step) {
   history.longest_stay_ns =
       std::max(history.longest_stay_ns, step.time_ns - std::min(entered_ns_, step.time_ns));
   const bool acted = step.branch != nullptr && step.matches == step.branch->times;
-  if (step.branch != nullptr && !acted && step.matches > history.most_matches) {
+  if (step.branch != nullptr && !acted && step.matches > history.most_matches &&
+      makes_progress(step.from, step.branch->actions)) {
     history.most_matched = step.branch;
     history.most_matches = step.matches;
   }
@@ -134,6 +165,8 @@ void Diagnosis::after_step(const Machine& machine, const Step& step) {
       (step.timeout != nullptr && step.timeout->actions.enters())) {
     ++histories_[machine.state()].entries;
     entered_ns_ = step.time_ns;
+    if (step.timeout != nullptr) timed_out_ns_[step.from] = step.time_ns;
+    timed_out_ns_[machine.state()].reset();
   }
 }
 

@@ -91,6 +91,8 @@ class Parser {
     const Token& name = tokens_.take();
     node.index = static_cast<std::uint32_t>(
         tokens_.index_of(name, name.text.substr(1), scope_.values, "nothing is remembered as"));
+    if (tokens_.at({"+", "-"}))
+      tokens_.fail(tokens_.peek(), "add where it is remembered, as in 'remember x = bth.psn + 1'");
     return node;
   }
 
@@ -165,7 +167,9 @@ class Parser {
   Node comparison() {
     const Token& first = tokens_.peek();
     const auto counter = std::ranges::find(scope_.counters, lower_case(first.text));
-    if (counter != scope_.counters.end()) {
+    // In `on ack -> count ack`, the first is still the flag.
+    const bool is_built_in = protocol::find_field(first.text) != nullptr && !at_relation(1);
+    if (counter != scope_.counters.end() && !is_built_in) {
       return counter_test(static_cast<std::uint32_t>(counter - scope_.counters.begin()));
     }
     if (const auto opcode = protocol::find_opcode(tokens_.peek().text)) {
@@ -312,6 +316,8 @@ class Parser {
     const Token& token = tokens_.peek().type == Token::Type::kString
                              ? tokens_.take()
                              : tokens_.expect_word("a value");
+    if (token.text.starts_with('$'))
+      tokens_.fail(token, "a remembered value can only follow a comparison such as == or >=");
     Literal result;
     try {
       result = parse_literal(token.text, left.field.format, left.field.operand.bits);

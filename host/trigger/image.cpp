@@ -131,7 +131,9 @@ class Compiler {
       for (Alternative& way : memory_.split(branch.when.root)) {
         const Expression event{.root = joined(Node::Type::kAnd, std::move(way.event)),
                                .kinds = branch.when.kinds,
-                               .text = branch.when.text};
+                               .text = (way.tests_set | way.tests_clear) == 0
+                                           ? branch.when.text
+                                           : "part of: " + branch.when.text};
         entries.push_back({{static_cast<std::uint16_t>(way.tests_set),
                             static_cast<std::uint16_t>(way.tests_clear), event_of(event),
                             branch.times > 1, counter},

@@ -23,21 +23,32 @@ class Parser {
   }
 
   Program parse() {
-    if (is_file()) {
-      file();
-    } else {
-      sequence();
-    }
+    declare_names();
+    if (!declared_.states.empty()) program_.states.clear();
+    // A misspelt keyword should be reported as that, and not as an unknown field.
+    bool may_be_sequence = declared_.states.empty() && !has_arrow();
+    do {
+      count_statement();
+      if (may_be_sequence && !at_statement() && tokens_.at_line_start()) {
+        may_be_sequence = false;
+        sequence();
+      } else {
+        statement();
+      }
+    } while (!tokens_.at_end());
     return std::move(program_);
   }
 
  private:
-  // A misspelt first keyword should be reported as that, so the arrows count too.
-  [[nodiscard]] bool is_file() const {
+  [[nodiscard]] bool has_arrow() const {
     for (std::size_t ahead = 0; tokens_.peek(ahead).type != Token::Type::kEnd; ++ahead) {
       if (tokens_.peek(ahead).text == "->") return true;
     }
-    return tokens_.at({"event", "state", "drop", "keep", "restart"});
+    return false;
+  }
+
+  [[nodiscard]] bool at_statement() const {
+    return tokens_.at({"event", "state", "drop", "keep", "restart", ";"});
   }
 
   void count_statement() {
@@ -89,7 +100,7 @@ class Parser {
       step();
       restart_rules();
     } while (tokens_.accept({"then"}));
-    if (!tokens_.at_end()) {
+    if (!tokens_.at_end() && !at_statement()) {
       tokens_.fail_expected("'and', 'or', 'then', 'within', 'restart on' or the end",
                             {"and", "then", "within", "restart"});
     }
@@ -180,25 +191,20 @@ class Parser {
     names.push_back(std::move(name));
   }
 
-  void file() {
-    declare_names();
-    if (!declared_.states.empty()) program_.states.clear();
-    while (!tokens_.at_end()) {
-      count_statement();
-      if (tokens_.accept({"event"})) {
-        event();
-      } else if (tokens_.accept({"state"})) {
-        state();
-      } else if (tokens_.accept({"drop"})) {
-        program_.drops.push_back(rule());
-      } else if (tokens_.at({"keep"})) {
-        keep();
-      } else if (tokens_.at({"restart"})) {
-        restart_rules();
-      } else if (!tokens_.accept({";"})) {
-        tokens_.fail_expected("'event', 'state', 'drop', 'keep' or 'restart on'",
-                              {"event", "state", "drop", "keep", "restart"});
-      }
+  void statement() {
+    if (tokens_.accept({"event"})) {
+      event();
+    } else if (tokens_.accept({"state"})) {
+      state();
+    } else if (tokens_.accept({"drop"})) {
+      program_.drops.push_back(rule());
+    } else if (tokens_.at({"keep"})) {
+      keep();
+    } else if (tokens_.at({"restart"})) {
+      restart_rules();
+    } else if (!tokens_.accept({";"})) {
+      tokens_.fail_expected("'event', 'state', 'drop', 'keep' or 'restart on'",
+                            {"event", "state", "drop", "keep", "restart"});
     }
   }
 

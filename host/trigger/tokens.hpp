@@ -25,6 +25,9 @@ class Tokens {
 
   [[nodiscard]] const Token& peek(std::size_t ahead = 0) const;
   [[nodiscard]] bool at_end() const { return peek().type == Token::Type::kEnd; }
+  [[nodiscard]] bool at_line_start() const {
+    return next_ == 0 || line_of(tokens_[next_ - 1]) != line_of(peek());
+  }
   // Words match in any letter case.
   [[nodiscard]] bool at(std::initializer_list<std::string_view> spellings,
                         std::size_t ahead = 0) const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "ibscope/error.hpp"
@@ -44,8 +45,8 @@ struct Words {
 
 PinChange parse_change(std::string time, Words& words) {
   const bool unit_follows = time.find_first_not_of("0123456789.") == std::string::npos;
-  if (Words ahead = words; unit_follows && (ahead.take().ends_with('s') || time != "0"))
-    time += words.take();
+  const std::string next = Words(words).take();
+  if (unit_follows && (next.ends_with('s') || next == "min" || next == "h")) time += words.take();
   PinChange change{parse_time_ns(time)};
   const std::string what = words.take();
   if (what == "button" || what == "trigger_in") {
@@ -53,8 +54,9 @@ PinChange parse_change(std::string time, Words& words) {
   } else if (what == "ext" || what.find_first_of("0123456789") == 0) {
     change.ext = parse_levels(what == "ext" ? words.take() : what);
   } else {
-    throw InputError(
-        fmt::format("expected 'ext VALUE', 'trigger_in' or 'button', found {}", in_quotes(what)));
+    throw InputError(fmt::format(
+        "expected 'ext VALUE', 'trigger_in' or 'button', found {}{}", in_quotes(what),
+        suggestion(what, std::array<std::string_view, 3>{"ext", "trigger_in", "button"})));
   }
   if (const std::string more = words.take(); !more.empty()) {
     throw InputError(fmt::format("expected the end of the line, found {}", in_quotes(more)));

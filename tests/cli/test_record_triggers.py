@@ -166,6 +166,31 @@ def test_explain_lists_steps_and_the_closest_comparison():
     assert "was frame 31:\n    lrh.slid == 3 failed: it had 4" in text
 
 
+def test_explain_measures_to_the_nearest_value_that_would_pass():
+    ibscope("generate", "-o", "in", "--count", 50)
+    longest = max(int(row[0]) for row in decode("in", "frame.len"))
+    for when in ("frame.len > 5000", "frame.len >= 5000", "not frame.len < 5000 and lrh"):
+        assert f"it had {longest} " in ibscope("trigger", "explain", when, "in", status=1).stdout
+
+
+def test_explain_says_how_late_a_match_was_and_counts_repeated_timeouts():
+    path = capture("infiniband.pcap")
+    first, second = (int(row[0]) for row in decode(path, "time_ns")[:2])
+    when = "frame.number == 1 then bth within 1us"
+    lines = ibscope("trigger", "explain", when, path, "--json", status=1).stdout.splitlines()
+    late = json.loads(lines[-1])["late"]
+    assert (late["frame"], late["late_ns"]) == (2, second - first - 1000)
+
+    when = "state a { on nak -> trigger  after 1ms -> restart }"
+    text = ibscope("trigger", "explain", when, path, status=1).stdout
+    assert "more time-outs" in text and len(text.splitlines()) < 500
+
+
+def test_check_finds_a_branch_that_an_earlier_one_hides():
+    when = "state a { on nak -> goto a  on nak -> trigger }"
+    assert "an earlier branch takes" in ibscope("trigger", "check", when, status=1).stderr
+
+
 def test_the_save_file_names_signals_that_the_waves_have(tmp_path):
     ibscope("generate", "-o", "in", "--count", 5)
     record("in", "--trigger", COOKBOOK / "retries-exhausted.trigger", "--waves", "w.fst", status=1)

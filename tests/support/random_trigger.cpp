@@ -138,12 +138,12 @@ class Writer {
     maybe(true, 0.05, "restart");
     maybe(has_event, 0.15, "drop");
     maybe(has_event, 0.15, keep());
-    maybe(counters_ != 0, 0.5, fmt::format("count c{}", random_.below(counters_)));
     maybe(counters_ != 0, 0.15, fmt::format("clear c{}", random_.below(counters_)));
-    maybe(timers_ != 0, 0.4, fmt::format("start t{}", random_.below(timers_)));
+    maybe(counters_ != 0, 0.5, fmt::format("count c{}", random_.below(counters_)));
     maybe(timers_ != 0, 0.15, fmt::format("stop t{}", random_.below(timers_)));
+    maybe(timers_ != 0, 0.4, fmt::format("start t{}", random_.below(timers_)));
     for (std::size_t i = 0; i < values_.size(); ++i) maybe(has_event, 0.4, remember(i));
-    for (const char* verb : {"set", "clear", "pulse"})
+    for (const char* verb : {"clear", "set", "pulse"})
       maybe(true, 0.25, fmt::format("{} output {}", verb, random_.below(4)));
     return list.empty() ? "pulse output 0" : fmt::to_string(fmt::join(list, ", "));
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <filesystem>
 
 #include "ibscope/units.hpp"
 #include "link_flags.hpp"
@@ -185,6 +186,10 @@ void add_record_flags(Command& command, RecordOptions& options) {
 device::Settings settings_of(const RecordOptions& options) {
   device::Settings settings = options.settings;
   if (options.when && options.trigger_file) throw InputError("give --when or --trigger, not both");
+  if (std::error_code ignored; options.when && options.when->find('.') != std::string::npos &&
+                               std::filesystem::is_regular_file(*options.when, ignored)) {
+    throw InputError(fmt::format("--when: {} is a file; use --trigger", in_quotes(*options.when)));
+  }
   if (options.when) settings.trigger = trigger::Program::parse(*options.when, "--when");
   if (options.trigger_file) settings.trigger = trigger::Program::load(*options.trigger_file);
   const bool fires = settings.trigger && settings.trigger->can_fire();

@@ -28,6 +28,18 @@ std::vector<std::string> problems_of(const Program& program) {
     problems.push_back(fmt::format("{}: state {} is unreachable", program.states[state].place,
                                    in_quotes(program.states[state].name)));
   }
+  for (const trigger::State& state : program.states) {
+    for (auto branch = state.branches.begin(); branch != state.branches.end(); ++branch) {
+      const auto hides_it = [&branch](const trigger::Branch& earlier) {
+        return earlier.when.kinds == branch->when.kinds &&
+               earlier.when.root.same_as(branch->when.root);
+      };
+      if (std::none_of(state.branches.begin(), branch, hides_it)) continue;
+      problems.push_back(
+          fmt::format("{}: in state {}, an earlier branch takes every event of 'on {}'",
+                      state.place, in_quotes(state.name), one_line(branch->when.text)));
+    }
+  }
   if (program.can_fire() && !program.moves_to_trigger().front()) {
     problems.push_back(
         fmt::format("{}: no reachable state fires the trigger", printable(program.origin)));

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <utility>
 
 #include "command_line.hpp"
 #include "ibscope/trace/subjects.hpp"
@@ -12,6 +13,9 @@ namespace {
 
 using trigger::Program;
 using trigger::Step;
+
+// A time-out that repeats could otherwise fill a disk from a trace of a few packets.
+constexpr std::uint64_t kMostTimeoutsInARow = 10;
 
 // Runs a trigger over a trace up to its first firing, and prints what it does.
 class Explainer {
@@ -29,6 +33,7 @@ class Explainer {
     // A trace whose trigger was a timer ends no earlier than that timer ran out.
     const std::uint64_t reached_ns = record.time_ns + (record.kind == Kind::kTimer ? 1 : 0);
     while (!fired_ && machine_.due(reached_ns)) note(machine_.expire(), nullptr);
+    end_timeouts();
     lost_ += record.gap.packets;
     if (fired_) return false;
     diagnosis_.before_event(machine_, subject);
@@ -56,7 +61,12 @@ class Explainer {
                         one_line(history.most_matched->when.text), history.most_matches,
                         history.most_matched->times));
     }
-    if (const auto& miss = history.closest) print_miss(*miss);
+    if (const auto& late = history.least_late) {
+      print(fmt::format("  {} matched {} too late, on {}.", one_line(late->branch->when.text),
+                        format_time(late->late_ns), event_name(late->frame, late->time_ns)));
+    } else if (const auto& miss = history.closest) {
+      print_miss(*miss);
+    }
     for (const trigger::Timeout& timeout : program_.states[state].timeouts) {
       print(fmt::format("  Its longest stay was {}, and it has '{} -> {}'.",
                         format_time(history.longest_stay_ns), one_line(timeout.text),
@@ -72,11 +82,22 @@ class Explainer {
     return format_seconds(static_cast<std::int64_t>(time_ns - origin_ns_));
   }
 
+  [[nodiscard]] std::string event_name(std::uint64_t frame, std::uint64_t time_ns) const {
+    return frame != 0 ? fmt::format("frame {}", frame)
+                      : fmt::format("the event at {} s", seconds(time_ns));
+  }
+
+  void end_timeouts() {
+    const std::uint64_t timeouts = std::exchange(timeouts_in_a_row_, 0);
+    if (timeouts <= kMostTimeoutsInARow) return;
+    const std::uint64_t omitted = timeouts - kMostTimeoutsInARow;
+    print(json_ ? dump(Json{{"omitted_timeouts", omitted}})
+                : fmt::format("... and {} more time-outs", omitted));
+  }
+
   void print_miss(const trigger::NearMiss& miss) const {
-    const std::string event = miss.frame != 0
-                                  ? fmt::format("frame {}", miss.frame)
-                                  : fmt::format("the event at {} s", seconds(miss.time_ns));
-    print(fmt::format("  Closest to {} was {}:", one_line(miss.branch->when.text), event));
+    print(fmt::format("  Closest to {} was {}:", one_line(miss.branch->when.text),
+                      event_name(miss.frame, miss.time_ns)));
     if (miss.failing == 0)
       return print("    it matched, but a restart or an earlier branch took it.");
     print(
@@ -97,12 +118,20 @@ class Explainer {
                  {"branch", miss->branch->when.text},   {"failing", miss->failing},
                  {"comparison", miss->comparison},      {"found", miss->found}};
     }
+    Json late;
+    if (const auto& match = history.least_late) {
+      late = {{"frame", frame_or_null(match->frame)},
+              {"time_ns", match->time_ns},
+              {"branch", match->branch->when.text},
+              {"late_ns", match->late_ns}};
+    }
     return {{"triggered", false},
             {"furthest_state", program_.states[state].name},
             {"entries", history.entries},
             {"longest_stay_ns", history.longest_stay_ns},
             {"most_matches", history.most_matches},
-            {"closest", closest}};
+            {"closest", closest},
+            {"late", late}};
   }
 
   void note(const Step& step, const protocol::Subject* subject) {
@@ -110,6 +139,8 @@ class Explainer {
     if (step.branch == nullptr && step.timeout == nullptr && step.restart_rule == nullptr &&
         !step.trigger)
       return;
+    if (step.trigger) end_timeouts();
+    if (step.timeout != nullptr && ++timeouts_in_a_row_ > kMostTimeoutsInARow) return;
     const std::uint64_t frame = subject != nullptr ? subject->frame : 0;
     std::string cause = "button";
     std::string result = "trigger";
@@ -151,6 +182,7 @@ class Explainer {
   bool json_;
   std::uint64_t origin_ns_ = 0;
   std::uint64_t lost_ = 0;
+  std::uint64_t timeouts_in_a_row_ = 0;
   bool fired_ = false;
   std::uint64_t fired_frame_ = 0;
   std::uint64_t fired_ns_ = 0;

@@ -58,6 +58,12 @@ TEST(Program, MistakesNameTheirCause) {
       {"state a { after 1us -> trigger after 2us -> restart }", "on that timer already"},
       {"state a { after 1us since t -> trigger }", "nothing starts a timer 't'"},
       {"state a { on ack -> pulse output 4 }", "from 0 to 3"},
+      {"state a { on ack -> count n, clear n }", "write it first"},
+      {"state a { on ack -> start t, start t }", "does that already"},
+      {"state a { on bth.psn == $p + 1 -> remember p = bth.psn }", "add where it is remembered"},
+      {"state a { on bth.psn in {$p} -> remember p = bth.psn }", "can only follow a comparison"},
+      {"drop link ack", "expected 'event', 'state'"},
+      {"ack\nstate a {}", "expected 'event', 'state'"},
       {"drop n > 1 state a { on ack -> count n }", "only a state's branch"},
       {"state a { after 9ns -> goto b } state b { after 9ns -> restart }",
        "must be 100 ns or more"},
@@ -100,6 +106,18 @@ TEST(Program, IsTheSameHoweverItWasSaved) {
     EXPECT_EQ(values_of(Program::load(scratch.write("t", text))), values_of(Program::parse(clean)))
         << text;
   }
+}
+
+TEST(Program, ASequenceCanStandAmongRules) {
+  const Program mixed = Program::parse("event reply = ack\ndrop link\nnak then reply\ndrop skip");
+  EXPECT_EQ(values_of(mixed), values_of(Program::parse("nak then ack drop link drop skip")));
+  EXPECT_EQ(mixed.states.size(), 2U);
+  EXPECT_EQ(mixed.drops.size(), 2U);
+}
+
+TEST(Program, ACounterMayBeNamedAfterWhatItCounts) {
+  EXPECT_EQ(values_of(Program::parse("state a { on ack > 3 -> trigger on ack -> count ack }")),
+            values_of(Program::parse("state a { on n > 3 -> trigger on ack -> count n }")));
 }
 
 TEST(Program, MangledTextIsCompiledOrRefused) {

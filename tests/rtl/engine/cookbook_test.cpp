@@ -71,7 +71,7 @@ const std::map<std::string, Recipe>& recipes() {
         {answer(3001, kNak, 7), send(3002, 8), send(4100, 7)},
         Kind::kTimer}},
       {"missing-ack",
-       {{send(0, 1), answer(90, kAck, 2), credit(300)},
+       {{send(0, 1), answer(90, kAck, 2), send(100, 0xFFFFFF), answer(110, kAck, 0), credit(300)},
         {send(301, 3), answer(302, kAck, 2), credit(500)},
         Kind::kTimer}},
       {"psn-jump", {{send(0, 0xFFFFFE), send(1, 0xFFFFFF), send(2, 0)}, {send(3, 2)}}},

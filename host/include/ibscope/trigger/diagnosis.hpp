@@ -20,12 +20,21 @@ struct NearMiss {
   std::uint64_t time_ns = 0;
 };
 
+// An event that matched a branch after a time-out had left its state.
+struct LateMatch {
+  const Branch* branch = nullptr;
+  std::uint64_t late_ns = 0;
+  std::uint64_t frame = 0;
+  std::uint64_t time_ns = 0;
+};
+
 struct StateHistory {
   std::uint64_t entries = 0;
   std::uint64_t longest_stay_ns = 0;
   std::optional<NearMiss> closest;
   const Branch* most_matched = nullptr;  // A branch that matched, but not often enough
   std::uint32_t most_matches = 0;
+  std::optional<LateMatch> least_late;
 };
 
 // Watches a machine run, to say afterwards why it did not fire.
@@ -42,10 +51,12 @@ class Diagnosis {
 
  private:
   [[nodiscard]] bool makes_progress(std::uint32_t state, const Actions& actions) const;
+  void find_late_matches(const Machine& machine, const protocol::Subject& subject);
 
   const Program& program_;
   std::vector<std::optional<std::uint32_t>> moves_to_trigger_;
   std::vector<StateHistory> histories_;
+  std::vector<std::optional<std::uint64_t>> timed_out_ns_;  // Per state, until its next match
   std::uint64_t entered_ns_;
 };
 
