@@ -44,9 +44,10 @@ void AxiLiteMaster::sample() {
 void AxiLiteMaster::drive() {
   constexpr int kAwkwardCycles = 3;
   ++cycles_;
-  const bool holds_address_back = awkward_ && payload_->is_write() && cycles_ < kAwkwardCycles;
-  pins_.s_awvalid_i = write_address_ && !holds_address_back;
-  pins_.s_wvalid_i = write_data_;
+  const bool holds_one_back = awkward_ && payload_->is_write() && cycles_ < kAwkwardCycles;
+  const bool address_leads = payload_->get_address() % 8 == 0;
+  pins_.s_awvalid_i = write_address_ && !(holds_one_back && !address_leads);
+  pins_.s_wvalid_i = write_data_ && !(holds_one_back && address_leads);
   pins_.s_arvalid_i = read_address_;
   pins_.s_bready_i = pins_.s_rready_i = !awkward_ || cycles_ % (4 * kAwkwardCycles) == 0;
   if (write_answer_ || read_answer_) return;

@@ -10,7 +10,7 @@ namespace ibscope::sim {
 
 // Turns TLM accesses of 32 bits into AXI4-Lite transfers, one at a time.
 //
-// An awkward master sends a write's data ahead of its address, is slow to take answers, and sends
+// An awkward master sends address and data apart, is slow to take answers, and sends
 // with each read a write of half a word to the same address, which must be refused.
 class AxiLiteMaster : public sc_core::sc_module {
  public:

@@ -160,7 +160,20 @@ TEST(Overflow, AFrontEndThatIsOverrunCountsWhatItLoses) {
     EXPECT_GT(capture.lost(), 0U);
     EXPECT_EQ(capture.packets().size() + capture.lost(), sent.size());
     EXPECT_TRUE(std::ranges::is_sorted(capture.records, {}, &Saved::time_ns));
-    for (const Saved& packet : capture.packets()) ASSERT_EQ(packet.errors, 0) << packet;
+    for (const int dir : {0, 1}) {
+      const Packets wanted = in_direction(sent, dir);
+      auto next = wanted.begin();
+      for (const Saved& packet : in_direction(capture.packets(), dir)) {
+        next = std::ranges::find(next, wanted.end(), packet.bytes, &Packet::bytes);
+        ASSERT_TRUE(packet.errors == 0 && next++ != wanted.end()) << packet;
+      }
+    }
+    // A skip set comes at least so often in each direction, and is recorded or counted too.
+    std::uint64_t skips = capture.of(Kind::kSkip).size();
+    for (const Saved& gap : capture.of(Kind::kGap)) skips += gap.gap.others;
+    const std::uint64_t symbols = capture.status.elapsed_ns / line::kSdrSymbolNs;
+    EXPECT_GE(skips, 2 * (symbols / (line::kSkipIntervalMax + 100) - 1));
+    EXPECT_LE(skips, 2 * (symbols / line::kSkipIntervalMin + 1));
   }
 }
 

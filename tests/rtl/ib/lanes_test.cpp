@@ -197,6 +197,15 @@ TEST(Lanes, BitErrorsNeverPassUnflagged) {
   }
 }
 
+TEST(Lanes, ADarkLinkClaimsNothing) {
+  for (const std::uint64_t seed : seeds(4)) {
+    Rig rig(seed);
+    const Capture capture = rig.record(std::vector<trace::LaneRow>(100));
+    for (const device::DirectionStatus& direction : capture.status.directions)
+      EXPECT_EQ(direction.link, hw::LinkState{.rate = hw::Rate::kSdr});
+  }
+}
+
 TEST(Lanes, ALinkFasterThanTheCoreIsReported) {
   Rig rig;
   sim::LinkOptions fast;
