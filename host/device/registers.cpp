@@ -8,7 +8,6 @@ namespace ibscope::device {
 
 Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version)
     : transport_(transport) {
-  constexpr std::uint32_t kAddressSpace = 1 << 16;
   if (const std::uint32_t magic = read32(hw::identity::kMagic); magic != hw::kMagic) {
     throw IoError(fmt::format("the device is no BusEngine: it answers {:#010x}", magic));
   }
@@ -16,7 +15,7 @@ Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version)
     const auto header = hw::BlockHeader::unpack(transport_.read(base_));
     if (header.block_type == type && header.version >= version) return;
     const std::uint32_t next = transport_.read(base_ + 4);
-    if (next <= base_ || next >= kAddressSpace || next % 4 != 0) {
+    if (next <= base_ || next >= hw::kRegisterBytes || next % 4 != 0) {
       throw IoError(fmt::format(
           "the BusEngine has no register block of type {} and version {} or later", type, version));
     }

@@ -15,6 +15,10 @@ module bus_engine
     input logic        rst_i,
     input logic [15:0] period_i,        // Of clk_i, in 1/256 ns
 
+    // A board that knows the time of day notes it when recording_o rises, and holds it here.
+    input logic        has_calendar_i,
+    input logic [63:0] epoch_ns_i,
+
     // For benches, which may add idle time to the clock as far as wake_ns_o. A board adds none.
     input  logic [63:0] time_step_ns_i,
     output logic [63:0] wake_ns_o,
@@ -148,6 +152,8 @@ module bus_engine
       .request_i    (request),
       .read_data_o  (identity_read_data),
       .core_period_i(period_q),
+      .has_calendar_i,
+      .epoch_ns_i,
       .scratch_o    (unused_scratch)
   );
 

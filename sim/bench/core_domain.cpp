@@ -21,6 +21,7 @@ CoreDomain::CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, 
       pin_changes_(in_order(options.pins)),
       stop_at_end_(options.stop_at_end) {
   model.pins().period_i = core_period(options.speed);
+  model.pins().has_calendar_i = options.calendar;
 }
 
 void CoreDomain::on_rise() {
@@ -57,6 +58,7 @@ void CoreDomain::follow_lamp() {
   next_change_ = 0;
   bus.restart_count();
   stimulus_.start(now());
+  pins.epoch_ns_i = static_cast<std::uint64_t>(stimulus_.epoch_ns());
 }
 
 void CoreDomain::drive_replay_pins() {

@@ -23,6 +23,7 @@ struct BenchOptions {
   std::string waves;
   PinChanges pins;
   bool stop_at_end = true;       // Raise the stop input when the replay ends
+  bool calendar = true;          // The board dates each run as the replay does
   bool awkward_control = false;  // See AxiLiteMaster
 };
 

@@ -74,6 +74,11 @@ class Block:
     parameters: dict[str, int]
     registers: list[Register]
 
+    @property
+    def bytes(self) -> int:
+        last = self.registers[-1]
+        return last.offset + last.stride * last.count
+
 
 @dataclass(frozen=True)
 class Engine:
@@ -148,7 +153,6 @@ def read(path: Path) -> Engine:
         block = _block(name, row, engine)
         if block.address < end:
             raise SpecError(f"{path}: block {name} overlaps the block before it")
-        last = block.registers[-1]
-        end = block.address + last.offset + last.stride * last.count
+        end = block.address + block.bytes
         engine.blocks.append(block)
     return engine

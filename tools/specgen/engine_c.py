@@ -18,6 +18,13 @@ def emit(engine: Engine) -> str:
     for block in engine.blocks:
         macros[f"block_{block.name}_type"] = f"{block.type}u"
         macros[f"block_{block.name}_version"] = f"{block.version}u"
+        macros[f"block_{block.name}_bytes"] = f"{block.bytes:#x}u"
+        macros[f"block_{block.name}_settings(x)"] = " ".join(
+            f"X({register.offset:#x}u, {register.count}u, {register.stride}u)"
+            for register in block.registers
+            if register.access in ("setting", "table")
+        )
+        macros |= {f"{block.name}_max_{name}": f"{n}u" for name, n in block.parameters.items()}
         for register in block.registers:
             name = f"reg_{block.name}_{register.name}"
             if register.count_name:
@@ -26,11 +33,12 @@ def emit(engine: Engine) -> str:
                 macros[name] = f"{register.offset:#x}u"
     lines = [
         f"/* {banner('engine.toml')}",
-        " * A REG counts from the start of its block. A WORD is 64 bits, little-endian. */",
+        " * A REG counts from the start of its block. A WORD is 64 bits, little-endian.",
+        " * SETTINGS lists a block's settings and tables as X(offset, count, stride). */",
         "#ifndef IBSCOPE_HW_H",
         "#define IBSCOPE_HW_H",
         "",
-        *(f"#define IBSCOPE_{name.upper()} {value}" for name, value in macros.items()),
+        *(f"#define IBSCOPE_{name.upper()} {value}".rstrip() for name, value in macros.items()),
         "",
         "#endif",
         "",

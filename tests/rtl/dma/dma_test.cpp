@@ -100,6 +100,11 @@ TEST(Interrupt, IsModeratedByBytesAndByTime) {
   EXPECT_TRUE(raised_after(2));
   dma.write(hw::dma::kPending, data);
   EXPECT_FALSE(raised_after(2));
+  // What has been announced once is not announced again.
+  dma.write(hw::dma::kDataCycles, UINT32_MAX);
+  dma.write(hw::dma::kDataBytes, dma.read(hw::dma::kCommitted) / 2);
+  EXPECT_FALSE(raised_after(100));
+  dma.write(hw::dma::kDataCycles, 1000);
 
   dma.write(hw::dma::kDataBytes, 2000);
   rig.device->arm();
@@ -121,6 +126,14 @@ TEST(Registers, WideOnesTakeEffectWithTheirHighHalf) {
   EXPECT_EQ(dma.read(hw::dma::kLimit), 0x1122334455667788U);
   EXPECT_EQ(rig.bench->read(0xFFFC), 0U);
   EXPECT_THROW(static_cast<void>(rig.block(99)), IoError);
+}
+
+TEST(Registers, GiveTheBoardsTimeOfArming) {
+  Rig rig;
+  const Capture capture = rig.record(numbered(1, 0));
+  const device::Block identity = rig.block(hw::identity::kType);
+  EXPECT_EQ(identity.read(hw::identity::kHasCalendar), 1U);
+  EXPECT_EQ(identity.read(hw::identity::kEpochNs), capture.status.start_time_ns);
 }
 
 TEST(Registers, WorkWithAnAwkwardMaster) {

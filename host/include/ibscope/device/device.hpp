@@ -12,7 +12,7 @@ namespace ibscope::device {
 
 inline constexpr std::uint64_t kSmallestBuffer = 16;
 inline constexpr std::uint64_t kLargestBuffer = std::uint64_t{4} << 30;
-inline constexpr std::uint32_t kMostSegments = 10'000;
+inline constexpr std::uint32_t kMostSegments = hw::kMostSegments;
 
 struct Info {
   std::string name;
