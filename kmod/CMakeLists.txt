@@ -1,0 +1,9 @@
+# Only the kernel's own build system compiles the module. This installs a tree for DKMS.
+set(tree src/ibscope-${PROJECT_VERSION})
+file(GLOB sources CONFIGURE_DEPENDS *.c *.h)
+configure_file(dist/dkms.conf.in dkms.conf @ONLY)
+install(FILES ${sources} Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATION ${tree})
+install(FILES include/ibscope/uapi.h ${IBSCOPE_GENERATED}/include/ibscope/hw.h
+  DESTINATION ${tree}/include/ibscope)
+install(FILES dist/70-ibscope.rules DESTINATION lib/udev/rules.d)
+install(FILES dist/sysusers.conf DESTINATION lib/sysusers.d RENAME ibscope.conf)

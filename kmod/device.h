@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef IBSCOPE_DEVICE_H
+#define IBSCOPE_DEVICE_H
+
+#include <linux/cdev.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "engine.h"
+
+/* Positions here have been checked, and the CPU may read up to committed. */
+struct ibscope_run {
+	bool started;
+	bool active;			/* the device may be writing */
+	int error;			/* told once all before it is seen */
+	u64 committed;
+	u64 consumed;
+	u64 seen;			/* poll() looks for data beyond it */
+	u64 segment_start;
+	u32 segment;
+	u64 interrupts_served;
+	bool interrupt_is_due;
+	unsigned long interrupt_deadline;
+};
+
+/*
+ * It lasts until the last file is closed, which may be long after the card
+ * has gone. User memory is never touched under @lock, since mmap() takes it.
+ */
+struct ibscope_device {
+	struct device dev;
+	struct cdev cdev;
+	struct pci_dev *pdev;
+	void __iomem *bar;
+
+	atomic64_t interrupts;
+	atomic_t wakeups;		/* rises with every reason to look again */
+	wait_queue_head_t wait;
+	struct delayed_work watchdog;
+	struct mutex read_lock;		/* keeps read()s in turn; before @lock */
+
+	struct mutex lock;		/* the registers, and all below */
+	struct ibscope_engine engine;
+	int unusable;			/* why the registers must be left alone */
+	struct file *owner;
+	struct ibscope_settings settings;
+	struct ibscope_moderation moderation;
+	struct ibscope_ring *ring;
+	struct ibscope_run run;
+	u64 runs;
+	u64 faults;
+};
+
+static inline void ibscope_wake(struct ibscope_device *scope)
+{
+	atomic_inc(&scope->wakeups);
+	wake_up_interruptible_all(&scope->wait);
+}
+
+/* capture.c. The first two take the lock; the others need it held. */
+void ibscope_watchdog(struct work_struct *work);
+int ibscope_lock_as_owner(struct ibscope_device *scope, struct file *file);
+u64 ibscope_max_ring_bytes(void);
+int ibscope_configure(struct ibscope_device *scope, struct ibscope_settings *settings);
+void ibscope_unconfigure(struct ibscope_device *scope);
+int ibscope_start(struct ibscope_device *scope, s64 *epoch_ns);
+void ibscope_end_run(struct ibscope_device *scope, int error);
+void ibscope_consume(struct ibscope_device *scope, u64 position);
+bool ibscope_has_news(struct ibscope_device *scope, u64 seen);
+long ibscope_wait(struct ibscope_device *scope, u64 seen, long timeout);
+
+long ibscope_ioctl(struct file *file, unsigned int cmd, unsigned long arg);
+
+extern const struct file_operations ibscope_fops;
+extern const struct attribute_group *ibscope_groups[];
+
+#endif

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef IBSCOPE_ENGINE_H
+#define IBSCOPE_ENGINE_H
+
+#include <linux/bitfield.h>
+#include <linux/pci.h>
+
+#include <ibscope/uapi.h>
+
+#include "ring.h"
+
+/* A BusEngine's register blocks. The caller keeps all access in turn. */
+struct ibscope_engine {
+	void __iomem *identity;
+	void __iomem *link;
+	void __iomem *recorder;
+	void __iomem *dma;
+	void __iomem *match;
+	void __iomem *sequencer;
+	u32 interrupt_causes;
+};
+
+/* All that a run needs, checked. It is loaded anew at each start. */
+struct ibscope_settings {
+	struct ibscope_ioc_config config;
+	struct ibscope_ioc_program_entry *program;
+};
+
+struct ibscope_moderation {
+	u32 bytes;
+	u32 delay_us;
+};
+
+/* As the device tells it: not yet checked. */
+struct ibscope_progress {
+	u32 state;
+	u32 stop_reason;
+	u64 committed;
+	u64 segment_start;
+	u32 segment;
+};
+
+static inline bool ibscope_overwrites(const struct ibscope_ioc_config *config)
+{
+	return config->mode == IBSCOPE_MODE_EVENT || config->mode == IBSCOPE_MODE_MANUAL;
+}
+
+int ibscope_engine_find(struct ibscope_engine *engine, void __iomem *bar);
+bool ibscope_engine_answers(const struct ibscope_engine *engine);
+bool ibscope_engine_takes(const struct ibscope_ioc_program_entry *entry);
+
+void ibscope_engine_load(struct ibscope_engine *engine, const struct ibscope_settings *settings,
+			 const struct ibscope_ring *ring, struct ibscope_moderation moderation);
+s64 ibscope_engine_arm(const struct ibscope_engine *engine);
+void ibscope_engine_command(const struct ibscope_engine *engine, u32 command);
+int ibscope_engine_cancel(const struct ibscope_engine *engine);
+void ibscope_engine_set_limit(const struct ibscope_engine *engine, u64 limit);
+
+void ibscope_engine_acknowledge(const struct ibscope_engine *engine);
+bool ibscope_engine_wants_attention(const struct ibscope_engine *engine);
+
+int ibscope_engine_progress(const struct ibscope_engine *engine, struct ibscope_progress *progress);
+int ibscope_engine_info(const struct ibscope_engine *engine, struct ibscope_ioc_info *info);
+int ibscope_engine_status(const struct ibscope_engine *engine, struct ibscope_ioc_status *status);
+
+#endif

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The interface of /dev/ibscopeN; see docs/driver.md.
+ *
+ * Each struct starts with its size as the caller knows it. Structs grow only
+ * at their end, where zero means "as before", so the ioctl numbers carry no
+ * size. Positions count bytes since the start of the run.
+ */
+#ifndef IBSCOPE_UAPI_H
+#define IBSCOPE_UAPI_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#include <ibscope/hw.h>
+
+/* Rises when a call, a field or a flag is added. */
+#define IBSCOPE_ABI_VERSION		1
+
+#define IBSCOPE_MAX_PROGRAM_ENTRIES	4096
+
+struct ibscope_ioc_info {
+	__u32 size;
+	__u32 abi_version;
+	__u64 max_ring_bytes;
+	__u32 core_period;		/* in 1/256 ns */
+	__u32 in_use;			/* some open file owns the device */
+	/* What a trigger can use. */
+	__u32 comparators;
+	__u32 gates;
+	__u32 terms;
+	__u32 events;
+	__u32 states;
+	__u32 counters;
+	__u32 timers;
+	__u32 values;
+};
+
+/* One entry of a compiled trigger. Only the trigger's tables can be named. */
+struct ibscope_ioc_program_entry {
+	__u32 block_type;		/* match or sequencer */
+	__u32 offset;
+	__u64 value;
+};
+
+#define IBSCOPE_CONFIG_CODES		(1u << 0)
+
+struct ibscope_ioc_config {
+	__u32 size;
+	__u32 flags;
+	__u32 mode;			/* IBSCOPE_MODE_* */
+	__u32 segments;			/* 0 counts as 1 */
+	__u64 window_bytes;		/* of one segment, in whole granules */
+	__u64 post_trigger_bytes;
+	__u64 packet_limit;		/* 0 for none */
+	__u64 duration_ns;		/* 0 for none */
+	__u32 lanes[IBSCOPE_DIRECTIONS];
+	__u64 program;			/* address of the entries */
+	__u32 program_entries;		/* 0 keeps every packet */
+	__u32 reserved;
+	__u64 ring_bytes;		/* out: all segments, one after the other */
+};
+
+struct ibscope_ioc_start {
+	__u32 size;
+	__u32 reserved;
+	__s64 epoch_ns;			/* out: the records' time 0, since 1970 */
+};
+
+struct ibscope_ioc_wait {
+	__u32 size;
+	__u32 timeout_ms;		/* 0 returns at once */
+	__u64 consumed;			/* the device may reuse what is before it */
+	__u64 seen;			/* wait for data beyond it, or for the end */
+	/* Out. In event and manual mode they are 0 until the run is over. */
+	__u64 committed;
+	__u64 segment_start;		/* of the last segment */
+	__u32 segment;
+	__u32 finished;			/* committed is final */
+};
+
+struct ibscope_ioc_direction {
+	__u32 link_state;
+	__u32 reserved;
+	__u64 data_packets;
+	__u64 link_packets;
+	__u64 bytes;
+	__u64 errors;
+};
+
+/* Of the current or last run. Times count from its start. */
+struct ibscope_ioc_status {
+	__u32 size;
+	__u32 run_status;		/* IBSCOPE_RECORDER_STATUS_* */
+	__u32 triggers;
+	__u32 sequencer_state;
+	__u32 counters[IBSCOPE_COUNTERS];
+	__u64 time_ns;
+	__u64 trigger_time_ns;
+	__u64 recorded;
+	__u64 dropped;
+	__u64 lost;
+	__u64 written_bytes;
+	struct ibscope_ioc_direction directions[IBSCOPE_DIRECTIONS];
+};
+
+#define IBSCOPE_IOC_TYPE		0xBD
+
+/* For anyone who can open the device. */
+#define IBSCOPE_IOC_INFO		_IO(IBSCOPE_IOC_TYPE, 0)
+#define IBSCOPE_IOC_STATUS		_IO(IBSCOPE_IOC_TYPE, 1)
+/* Ends a run, and makes the file the device's owner until it is closed. */
+#define IBSCOPE_IOC_CONFIGURE		_IO(IBSCOPE_IOC_TYPE, 2)
+/* For the owner. The last three take no argument. */
+#define IBSCOPE_IOC_START		_IO(IBSCOPE_IOC_TYPE, 3)
+#define IBSCOPE_IOC_WAIT		_IO(IBSCOPE_IOC_TYPE, 4)
+#define IBSCOPE_IOC_BUTTON		_IO(IBSCOPE_IOC_TYPE, 5)
+#define IBSCOPE_IOC_STOP		_IO(IBSCOPE_IOC_TYPE, 6)
+#define IBSCOPE_IOC_CANCEL		_IO(IBSCOPE_IOC_TYPE, 7)
+
+#endif
