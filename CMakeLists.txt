@@ -11,6 +11,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Generate.cmake)
 
 add_subdirectory(host)
+add_subdirectory(kmod)
 if(IBSCOPE_SIM)
   add_subdirectory(rtl)
 endif()

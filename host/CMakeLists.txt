@@ -1,11 +1,28 @@
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 
+# All of the library, for C++ and C.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(ibscope STATIC ${sources})
-target_include_directories(ibscope PUBLIC include ${IBSCOPE_GENERATED}/include)
+set(include_folders
+  ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod/include ${IBSCOPE_GENERATED}/include)
+target_include_directories(ibscope PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
 target_link_libraries(ibscope PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
+target_compile_features(ibscope PUBLIC cxx_std_20)
+target_compile_options(ibscope PRIVATE -fPIC -fno-semantic-interposition)
+target_compile_definitions(ibscope PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
 ibscope_warnings(ibscope)
 
-install(TARGETS ibscope)
-install(DIRECTORY include/ ${IBSCOPE_GENERATED}/include/ TYPE INCLUDE)
+# The C interface as a shared library.
+add_library(ibscope_c SHARED $<TARGET_OBJECTS:ibscope>)
+target_include_directories(ibscope_c PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
+target_link_libraries(ibscope_c PRIVATE fmt::fmt ZLIB::ZLIB)
+target_link_options(ibscope_c PRIVATE
+  "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map")
+set_target_properties(ibscope_c PROPERTIES OUTPUT_NAME ibscope EXPORT_NAME c SOVERSION 1
+  LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+install(TARGETS ibscope ibscope_c EXPORT ibscope INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+list(TRANSFORM include_folders APPEND /)
+install(DIRECTORY ${include_folders} TYPE INCLUDE)
+include(${PROJECT_SOURCE_DIR}/cmake/Package.cmake)

@@ -23,7 +23,7 @@ void validate(const Settings& settings) {
   if (settings.segments > 1 && !Window(settings).overwrites)
     throw InputError("segments need event or manual mode");
   if (Window(settings).size == 0) throw InputError("the buffer is too small for so many segments");
-  const bool fires = settings.trigger && settings.trigger->can_fire();
+  const bool fires = usual_mode(settings) == hw::Mode::kEvent;
   if (settings.mode == hw::Mode::kEvent && !fires) {
     throw InputError("event mode needs a trigger; manual mode waits for the button alone");
   }
@@ -31,6 +31,10 @@ void validate(const Settings& settings) {
     throw InputError(
         "manual mode takes no trigger; event mode takes both a trigger and the button");
   }
+}
+
+hw::Mode usual_mode(const Settings& settings) {
+  return settings.trigger && settings.trigger->can_fire() ? hw::Mode::kEvent : hw::Mode::kStream;
 }
 
 trigger::Program program_of(const Settings& settings) {

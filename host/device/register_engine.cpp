@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <limits>
 #include <utility>
-#include <vector>
 
+#include "engine.hpp"
 #include "ibscope/device/registers.hpp"
-#include "ibscope/device/ring_reader.hpp"
 #include "ibscope/error.hpp"
 
 namespace ibscope::device {
@@ -15,84 +14,96 @@ namespace {
 using hw::RunState;
 using hw::StopReason;
 
-constexpr std::uint64_t kSmallestRing = 64 << 10;
 constexpr std::uint64_t kMostBytesPerInterrupt = 256 << 10;
 constexpr std::uint32_t kDataDelayCycles = 10'000;
 constexpr int kMostWaitsToCancel = 10'000;
 
 // A BusEngine, driven through its registers.
-class EngineDevice final : public Device {
+class RegisterEngine final : public Engine {
  public:
-  EngineDevice(std::shared_ptr<Transport> transport, std::string name)
+  explicit RegisterEngine(std::shared_ptr<Transport> transport)
       : transport_(std::move(transport)),
         link_(*transport_, hw::link::kType, hw::link::kVersion),
         recorder_(*transport_, hw::recorder::kType, hw::recorder::kVersion),
         dma_(*transport_, hw::dma::kType, hw::dma::kVersion),
         match_(*transport_, hw::match::kType, hw::match::kVersion),
-        sequencer_(*transport_, hw::sequencer::kType, hw::sequencer::kVersion),
-        info_{std::move(name), read_capacity()} {}
+        sequencer_(*transport_, hw::sequencer::kType, hw::sequencer::kVersion) {}
 
-  [[nodiscard]] const Info& info() const override { return info_; }
+  [[nodiscard]] trigger::Capacity capacity() const override {
+    return {match_.read32(hw::match::kComparators),    match_.read32(hw::match::kGates),
+            match_.read32(hw::match::kTerms),          match_.read32(hw::match::kEvents),
+            sequencer_.read32(hw::sequencer::kStates), sequencer_.read32(hw::sequencer::kCounters),
+            sequencer_.read32(hw::sequencer::kTimers), sequencer_.read32(hw::sequencer::kValues)};
+  }
 
-  void configure(const Settings& settings) override {
-    validate(settings);
-    const trigger::Image image = trigger::compile(program_of(settings), info_.capacity);
+  Bytes configure(const Settings& settings, const trigger::Image& image) override {
     cancel();
-    ring_ = {};
-    window_ = Window(settings);
-    segments_ = settings.segments;
-
+    const Window window(settings);
+    overwrites_ = window.overwrites;
     for (const trigger::RegisterWrite& write : image.writes) {
       (write.block_type == hw::match::kType ? match_ : sequencer_).write(write.where, write.value);
     }
     recorder_.write(hw::recorder::kOptions,
                     hw::RecorderOptions{settings.mode, settings.codes}.pack());
     recorder_.write(hw::recorder::kSegments, settings.segments);
-    recorder_.write(hw::recorder::kWindowBytes, window_.size);
-    recorder_.write(hw::recorder::kPostTriggerBytes, window_.size - window_.before_trigger);
+    recorder_.write(hw::recorder::kWindowBytes, window.size);
+    recorder_.write(hw::recorder::kPostTriggerBytes, window.size - window.before_trigger);
     recorder_.write(hw::recorder::kPacketLimit, settings.packet_limit);
     recorder_.write(hw::recorder::kDurationNs, settings.duration_ns);
     for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
       link_.write(hw::link::kLanes[dir], settings.lanes[dir].pack());
     }
 
-    const std::uint64_t size = std::max(window_.size + hw::kRingSlackBytes, kSmallestRing);
+    const std::uint64_t size =
+        std::max(window.size + hw::kRingSlackBytes, std::uint64_t{hw::kSmallestRingBytes});
     const Ring ring =
-        transport_->allocate_ring(round_up<std::uint64_t>(size, hw::kPageBytes), segments_);
+        transport_->allocate_ring(round_up<std::uint64_t>(size, hw::kPageBytes), settings.segments);
     dma_.write(hw::dma::kSegmentStride, ring.segment_stride);
     dma_.write(hw::dma::kFirstDescriptor, ring.first_descriptor);
     dma_.write(hw::dma::kDataBytes, std::min(size / 4, kMostBytesPerInterrupt));
     dma_.write(hw::dma::kDataCycles, kDataDelayCycles);
-    dma_.write(hw::dma::kEnable, hw::Interrupts{!window_.overwrites, true, true}.pack());
-    ring_ = ring.memory;
+    dma_.write(hw::dma::kEnable, hw::Interrupts{!overwrites_, true, true}.pack());
+    ring_bytes_ = ring.memory.size();
+    return ring.memory;
   }
 
-  void arm() override {
-    if (ring_.empty()) configure({});
+  std::int64_t arm() override {
     cancel();
-    dma_.write(hw::dma::kLimit,
-               window_.overwrites ? std::numeric_limits<std::uint64_t>::max() : ring_.size());
+    dma_.write(hw::dma::kLimit, overwrites_ ? UINT64_MAX : ring_bytes_);
     command({.arm = true});
-    reader_ = RingReader(ring_, transport_->epoch_ns());
     committed_ = 0;
-    unread_.clear();
-    stop_time_ns_.reset();
-    reading_ = true;
-    idle_ = false;
+    return transport_->epoch_ns();
   }
 
-  Read read(Record& record) override {
-    if (!reading_) return Read::kEnd;
-    if (!reader_.next(committed_, record)) {
-      if (idle_) fail_without_end();
-      poll();
-      if (!reader_.next(committed_, record)) return Read::kNothingYet;
+  Progress wait(std::uint64_t consumed, std::uint64_t seen) override {
+    if (!overwrites_) dma_.write(hw::dma::kLimit, consumed + ring_bytes_);
+    // The last interrupt may have been acknowledged together with an earlier one.
+    if (committed_ <= seen && run_status().state != RunState::kIdle) wait_for_interrupt();
+    const hw::RecorderStatus run = run_status();
+    const bool idle = run.state == RunState::kIdle;
+    const bool finished =
+        idle && run.stop_reason != StopReason::kNone && run.stop_reason < StopReason::kAborted;
+    if (!overwrites_ || finished) committed_ = dma_.read(hw::dma::kCommitted);
+    if (!overwrites_ && (committed_ < seen || committed_ - consumed > ring_bytes_))
+      throw IoError("the device is faulty: its write position is outside the ring");
+    if (finished) {
+      return {committed_, true, recorder_.read32(hw::recorder::kSegment),
+              recorder_.read(hw::recorder::kSegmentStart)};
     }
-    if (record.kind != Kind::kEnd) return Read::kRecord;
-    stop_time_ns_ = record.time_ns;
-    reading_ = next_segment();
-    if (!reading_) wait_until_idle();
-    return segments_ > 1 ? Read::kRecord : Read::kEnd;
+    if (idle && committed_ == seen) {
+      throw IoError(run.stop_reason == StopReason::kBusError
+                        ? kBusErrorText
+                        : fmt::format("recording broke off ({})", name(run.stop_reason)));
+    }
+    return {committed_};
+  }
+
+  void wait_until_idle() override {
+    for (int waits = 0; run_status().state != RunState::kIdle; ++waits) {
+      if (waits == kMostWaitsToCancel)
+        throw IoError("the device does not finish its bus transfers");
+      wait_for_interrupt();
+    }
   }
 
   void press_button() override { command({.button = true}); }
@@ -102,9 +113,7 @@ class EngineDevice final : public Device {
     const hw::RecorderStatus run = run_status();
     Status status{.state = run.state,
                   .stop_reason = run.stop_reason,
-                  .start_time_ns = reader_.wall_time(0),
                   .elapsed_ns = recorder_.read(hw::recorder::kTimeNs),
-                  .stop_time_ns = reading_ ? std::nullopt : stop_time_ns_,
                   .triggers = recorder_.read32(hw::recorder::kTriggers),
                   .sequencer_state = sequencer_.read32(hw::sequencer::kState),
                   .recorded = recorder_.read(hw::recorder::kRecorded),
@@ -114,9 +123,7 @@ class EngineDevice final : public Device {
     for (std::size_t i = 0; i < status.counters.size(); ++i) {
       status.counters[i] = sequencer_.read32(hw::sequencer::kCounter[i]);
     }
-    if (run.triggered) {
-      status.trigger_time_ns = reader_.wall_time(recorder_.read(hw::recorder::kTriggerTimeNs));
-    }
+    if (run.triggered) status.trigger_time_ns = recorder_.read(hw::recorder::kTriggerTimeNs);
     for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
       status.directions[dir] = {hw::LinkState::unpack(link_.read32(hw::link::kState[dir])),
                                 recorder_.read(hw::recorder::kDataPackets[dir]),
@@ -128,23 +135,6 @@ class EngineDevice final : public Device {
   }
 
  private:
-  struct Segment {
-    RingReader reader;
-    std::uint64_t end;
-  };
-
-  [[nodiscard]] trigger::Capacity read_capacity() const {
-    const trigger::Capacity most;
-    return {std::min(match_.read32(hw::match::kComparators), most.comparators),
-            std::min(match_.read32(hw::match::kGates), most.gates),
-            std::min(match_.read32(hw::match::kTerms), most.terms),
-            std::min(match_.read32(hw::match::kEvents), most.events),
-            std::min(sequencer_.read32(hw::sequencer::kStates), most.states),
-            std::min(sequencer_.read32(hw::sequencer::kCounters), most.counters),
-            std::min(sequencer_.read32(hw::sequencer::kTimers), most.timers),
-            std::min(sequencer_.read32(hw::sequencer::kValues), most.values)};
-  }
-
   void command(hw::RecorderCommand bits) const {
     recorder_.write(hw::recorder::kCommand, bits.pack());
   }
@@ -160,65 +150,9 @@ class EngineDevice final : public Device {
     dma_.write(hw::dma::kPending, hw::Interrupts{true, true, true}.pack());
   }
 
-  void wait_until_idle() const {
-    for (int waits = 0; run_status().state != RunState::kIdle; ++waits) {
-      if (waits == kMostWaitsToCancel)
-        throw IoError("the device does not finish its bus transfers");
-      wait_for_interrupt();
-    }
-  }
-
   void cancel() {
-    reading_ = false;
     command({.cancel = true});
     wait_until_idle();
-  }
-
-  void poll() {
-    if (!window_.overwrites) dma_.write(hw::dma::kLimit, reader_.position() + ring_.size());
-    // The last interrupt may have been acknowledged together with an earlier one.
-    if (run_status().state != RunState::kIdle) wait_for_interrupt();
-    const hw::RecorderStatus run = run_status();
-    idle_ = run.state == RunState::kIdle;
-    if (!window_.overwrites) {
-      committed_ = dma_.read(hw::dma::kCommitted);
-    } else if (idle_ && run.stop_reason < StopReason::kAborted) {
-      find_segments();
-      next_segment();
-    }
-  }
-
-  // Each segment's end record says where the one before it starts.
-  void find_segments() {
-    const std::uint32_t last = recorder_.read32(hw::recorder::kSegment);
-    if (last >= segments_) throw IoError("the device is faulty: it recorded too many segments");
-    const std::size_t size = ring_.size() / segments_;
-    std::uint64_t end = dma_.read(hw::dma::kCommitted);
-    std::uint64_t start = recorder_.read(hw::recorder::kSegmentStart);
-    for (std::uint32_t number = last + 1; number-- > 0;) {
-      RingReader reader(ring_.subspan(number * size, size), transport_->epoch_ns(), start);
-      const hw::SegmentEnd closing = reader.seek_window(end, window_.size, window_.before_trigger);
-      // A window without a trigger is kept only if there is no other.
-      if (closing.trigger_position != UINT64_MAX || number == 0)
-        unread_.push_back({std::move(reader), end});
-      end = std::exchange(start, closing.previous_start);
-    }
-  }
-
-  bool next_segment() {
-    if (unread_.empty()) return false;
-    reader_ = std::move(unread_.back().reader);
-    committed_ = unread_.back().end;
-    unread_.pop_back();
-    return true;
-  }
-
-  [[noreturn]] void fail_without_end() {
-    reading_ = false;
-    const StopReason reason = run_status().stop_reason;
-    throw IoError(reason == StopReason::kBusError
-                      ? "the bus refused a transfer, and recording stopped"
-                      : fmt::format("recording ended without its last record ({})", name(reason)));
   }
 
   std::shared_ptr<Transport> transport_;
@@ -227,24 +161,16 @@ class EngineDevice final : public Device {
   Block dma_;
   Block match_;
   Block sequencer_;
-  Info info_;
 
-  Bytes ring_;
-  Window window_{Settings{}};
-  std::uint32_t segments_ = 1;
-
-  RingReader reader_;
+  bool overwrites_ = false;
+  std::uint64_t ring_bytes_ = 0;
   std::uint64_t committed_ = 0;
-  std::vector<Segment> unread_;  // The newest first
-  std::optional<std::uint64_t> stop_time_ns_;
-  bool reading_ = false;
-  bool idle_ = true;
 };
 
 }  // namespace
 
 std::unique_ptr<Device> open_engine(std::shared_ptr<Transport> transport, std::string name) {
-  return std::make_unique<EngineDevice>(std::move(transport), std::move(name));
+  return make_device(std::make_unique<RegisterEngine>(std::move(transport)), std::move(name));
 }
 
 }  // namespace ibscope::device

@@ -10,16 +10,7 @@ namespace ibscope::device {
 
 using hw::kGranuleBytes;
 
-hw::RecordHeader RingReader::header_at(std::size_t offset) const {
-  return hw::RecordHeader::unpack(load_little<hw::Uint128>(&ring_[offset]));
-}
-
-std::uint64_t RingReader::wall_time(std::uint64_t engine_ns) const {
-  const auto time = static_cast<std::int64_t>(engine_ns + static_cast<std::uint64_t>(epoch_ns_));
-  return static_cast<std::uint64_t>(std::max<std::int64_t>(time, 0));
-}
-
-bool RingReader::next(std::uint64_t committed, Record& record) {
+bool RingReader::next_of_any_kind(std::uint64_t committed, Record& record) {
   if (committed < position_ || committed - position_ > ring_.size()) {
     fail("its write position is outside the ring");
   }

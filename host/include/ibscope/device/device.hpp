@@ -83,6 +83,8 @@ class Device {
 
 // Throws InputError for settings that no device can take.
 void validate(const Settings& settings);
+// Event mode with a trigger that can fire, and otherwise stream mode.
+hw::Mode usual_mode(const Settings& settings);
 // The trigger with the filter added, or one that does nothing else.
 trigger::Program program_of(const Settings& settings);
 

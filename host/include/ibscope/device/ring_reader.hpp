@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <new>
 #include <vector>
 
 #include "ibscope/record.hpp"
@@ -26,10 +28,16 @@ class RingReader {
   hw::SegmentEnd seek_window(std::uint64_t end, std::uint64_t window, std::uint64_t before_trigger);
 
   [[nodiscard]] std::uint64_t position() const { return position_; }
-  [[nodiscard]] std::uint64_t wall_time(std::uint64_t engine_ns) const;
+  [[nodiscard]] std::uint64_t wall_time(std::uint64_t engine_ns) const {
+    const auto time = static_cast<std::int64_t>(engine_ns + static_cast<std::uint64_t>(epoch_ns_));
+    return static_cast<std::uint64_t>(std::max<std::int64_t>(time, 0));
+  }
 
  private:
-  [[nodiscard]] hw::RecordHeader header_at(std::size_t offset) const;
+  [[nodiscard]] hw::RecordHeader header_at(std::size_t offset) const {
+    return hw::RecordHeader::unpack(load_little<hw::Uint128>(&ring_[offset]));
+  }
+  bool next_of_any_kind(std::uint64_t committed, Record& record);
   void seek(std::uint64_t position);
   Bytes body_at(std::size_t offset, std::size_t bytes);
   void separate_codes(Bytes body, Record& record);
@@ -57,6 +65,35 @@ constexpr bool has_fixed_body(Kind kind) {
 
 constexpr std::size_t record_bytes(const Record& record) {
   return record_bytes(has_fixed_body(record.kind) ? 1 : record.bytes.size(), !record.codes.empty());
+}
+
+// Nearly every record is a packet without codes that does not wrap.
+[[gnu::always_inline]] inline bool RingReader::next(std::uint64_t committed, Record& record) {
+  const std::uint64_t ready = committed - position_;
+  if (ready < hw::kGranuleBytes || ready > ring_.size()) return next_of_any_kind(committed, record);
+  const hw::RecordHeader header = header_at(offset_);
+  const std::size_t size = record_bytes(header.length, false);
+  if (header.kind > Kind::kLinkPacket || header.codes || header.length > hw::kMaxPacketBytes ||
+      header.original_length < header.length || size > ready || offset_ + size >= ring_.size())
+      [[unlikely]] {
+    return next_of_any_kind(committed, record);
+  }
+  const std::uint8_t* const body = ring_.data() + offset_ + hw::kGranuleBytes;
+  // Each header tells where the next one is, so the CPU cannot look ahead by itself.
+  constexpr std::size_t kAheadBytes = 2048;
+  __builtin_prefetch(ring_.data() + std::min(offset_ + kAheadBytes, ring_.size()));
+  position_ += size;
+  offset_ += size;
+  // In place: an assignment goes through the stack, and stalls on it.
+  new (&record) Record{.kind = header.kind,
+                       .dir = header.dir,
+                       .errors = header.errors,
+                       .trigger = header.trigger,
+                       .time_ns = wall_time(header.time_ns),
+                       .bytes = {body, header.length},
+                       .original_length = header.original_length,
+                       .ext = header.ext};
+  return true;
 }
 
 }  // namespace ibscope::device

@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+
+#include "guard.hpp"
+#include "ibscope/device/c_handle.hpp"
+#include "ibscope/device/kernel.hpp"
+
+using namespace ibscope;
+using c::guard;
+
+struct ibscope_device {
+  std::unique_ptr<device::Device> device;
+  ibscope_record record{};
+  ibscope_status status{};
+};
+
+namespace {
+
+// A program may have been built against an older header, or a newer one.
+ibscope_settings as_known(const ibscope_settings* given) {
+  constexpr std::size_t kFirstSize = offsetof(ibscope_settings, lanes) + sizeof given->lanes;
+  constexpr std::size_t kLargestSize = 4096;
+  if (given->size < kFirstSize || given->size > kLargestSize)
+    throw InputError("the settings have no valid size; start from IBSCOPE_DEFAULT_SETTINGS");
+  const Bytes bytes(reinterpret_cast<const std::uint8_t*>(given), given->size);
+  ibscope_settings known = IBSCOPE_DEFAULT_SETTINGS;
+  const std::size_t shared = std::min(bytes.size(), sizeof known);
+  std::memcpy(&known, bytes.data(), shared);
+  if (std::ranges::any_of(bytes.subspan(shared), [](std::uint8_t byte) { return byte != 0; }))
+    throw InputError("the settings use what libibscope " IBSCOPE_VERSION " does not have");
+  return known;
+}
+
+device::Settings settings_of(const ibscope_settings& given) {
+  device::Settings settings{
+      .buffer_bytes = given.buffer_bytes,
+      .position = given.position,
+      .packet_limit = given.packet_limit,
+      .duration_ns = given.duration_ns,
+      .codes = given.codes != 0,
+      .lanes = {hw::LinkLanes::unpack(given.lanes[0]), hw::LinkLanes::unpack(given.lanes[1])},
+      .segments = given.segments};
+  if (given.trigger != nullptr) settings.trigger = trigger::Program::parse(given.trigger);
+  if (given.drop != nullptr) settings.drop = trigger::Expression::parse(given.drop, "drop");
+  if (given.mode != IBSCOPE_MODE_AUTOMATIC && given.mode >= hw::kModeNames.size())
+    throw InputError(fmt::format("{} is no mode", given.mode));
+  settings.mode = given.mode == IBSCOPE_MODE_AUTOMATIC ? device::usual_mode(settings)
+                                                       : static_cast<hw::Mode>(given.mode);
+  return settings;
+}
+
+void fill(ibscope_record& to, const Record& from) {
+  to.time_ns = from.time_ns;
+  to.bytes = from.bytes.data();
+  to.codes = from.codes.empty() ? nullptr : from.codes.data();
+  to.length = static_cast<std::uint32_t>(from.bytes.size());
+  to.original_length = from.original_length;
+  to.lost_packets = from.gap.packets;
+  to.lost_others = from.gap.others;
+  to.link_state = from.kind == Kind::kLinkState ? from.link_state.pack() : 0;
+  to.output = from.kind == Kind::kOutput ? from.output.pack() : 0;
+  to.kind = static_cast<std::uint8_t>(from.kind);
+  to.dir = from.dir;
+  to.errors = from.errors;
+  to.trigger = from.trigger;
+  to.ext = from.ext;
+}
+
+ibscope_status status_of(const device::Status& from) {
+  ibscope_status to{.state = static_cast<std::uint32_t>(from.state),
+                    .stop_reason = static_cast<std::uint32_t>(from.stop_reason),
+                    .triggers = from.triggers,
+                    .sequencer_state = from.sequencer_state,
+                    .start_time_ns = from.start_time_ns,
+                    .elapsed_ns = from.elapsed_ns,
+                    .trigger_time_ns = from.trigger_time_ns.value_or(0),
+                    .recorded = from.recorded,
+                    .dropped = from.dropped,
+                    .lost = from.lost,
+                    .written_bytes = from.written_bytes};
+  std::ranges::copy(from.counters, to.counters);
+  std::ranges::transform(from.directions, to.directions, [](const device::DirectionStatus& dir) {
+    return ibscope_direction_status{dir.data_packets, dir.link_packets, dir.bytes, dir.errors,
+                                    dir.link.pack()};
+  });
+  return to;
+}
+
+}  // namespace
+
+ibscope_device* device::to_c_handle(std::unique_ptr<Device> device) {
+  return new ibscope_device{std::move(device)};
+}
+
+int ibscope_open(const char* name, ibscope_device** device) {
+  if (device != nullptr) *device = nullptr;
+  return guard({name, device},
+               [&] { *device = device::to_c_handle(device::open_kernel_device(name)); });
+}
+
+void ibscope_close(ibscope_device* device) { delete device; }
+
+int ibscope_configure(ibscope_device* device, const ibscope_settings* settings) {
+  return guard({device, settings},
+               [&] { device->device->configure(settings_of(as_known(settings))); });
+}
+
+int ibscope_arm(ibscope_device* device) {
+  return guard({device}, [&] { device->device->arm(); });
+}
+
+int ibscope_read(ibscope_device* device, const ibscope_record** record) {
+  return guard({device, record}, [&]() -> int {
+    *record = nullptr;
+    Record next;
+    const device::Read outcome = device->device->read(next);
+    if (outcome != device::Read::kRecord)
+      return outcome == device::Read::kEnd ? IBSCOPE_END : IBSCOPE_NOTHING_YET;
+    fill(device->record, next);
+    *record = &device->record;
+    return IBSCOPE_OK;
+  });
+}
+
+int ibscope_press_button(ibscope_device* device) {
+  return guard({device}, [&] { device->device->press_button(); });
+}
+
+int ibscope_stop(ibscope_device* device) {
+  return guard({device}, [&] { device->device->stop(); });
+}
+
+int ibscope_get_status(ibscope_device* device, const ibscope_status** status) {
+  return guard({device, status}, [&] {
+    device->status = status_of(device->device->status());
+    *status = &device->status;
+  });
+}

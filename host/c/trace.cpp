@@ -1,0 +1,66 @@
+#include <memory>
+
+#include "guard.hpp"
+#include "ibscope/trace/writer.hpp"
+
+using namespace ibscope;
+using c::guard;
+
+struct ibscope_trace {
+  explicit ibscope_trace(const char* path)
+      : file(path), writer(file, R"({"made_by":"libibscope )" IBSCOPE_VERSION R"("})") {}
+
+  void require_open() const {
+    if (committed) throw InputError("the trace has been committed");
+  }
+
+  trace::OutputFile file;
+  trace::Writer writer;
+  bool committed = false;
+};
+
+namespace {
+
+Record record_of(const ibscope_record& from) {
+  if (from.kind >= IBSCOPE_KIND_TICK || from.dir >= hw::kDirections ||
+      from.length > hw::kMaxPacketBytes || from.length > from.original_length ||
+      (from.length != 0 && from.bytes == nullptr)) {
+    throw InputError("this is no record that a device gives");
+  }
+  return {.kind = static_cast<Kind>(from.kind),
+          .dir = from.dir,
+          .errors = from.errors,
+          .trigger = from.trigger != 0,
+          .time_ns = from.time_ns,
+          .bytes = {from.bytes, from.length},
+          .original_length = from.original_length,
+          .codes = {from.codes, from.codes != nullptr ? from.length : 0},
+          .gap = {from.lost_packets, from.lost_others},
+          .link_state = hw::LinkState::unpack(from.link_state),
+          .output = hw::OutputChange::unpack(from.output),
+          .ext = from.ext};
+}
+
+}  // namespace
+
+int ibscope_trace_create(const char* path, ibscope_trace** trace) {
+  if (trace != nullptr) *trace = nullptr;
+  return guard({path, trace}, [&] { *trace = std::make_unique<ibscope_trace>(path).release(); });
+}
+
+int ibscope_trace_write(ibscope_trace* trace, const ibscope_record* record) {
+  return guard({trace, record}, [&] {
+    trace->require_open();
+    trace->writer.write(record_of(*record));
+  });
+}
+
+int ibscope_trace_commit(ibscope_trace* trace) {
+  return guard({trace}, [&] {
+    trace->require_open();
+    trace->committed = true;
+    trace->file.commit();
+  });
+}
+
+void ibscope_trace_close(ibscope_trace* trace) { delete trace; }

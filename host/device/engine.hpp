@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "ibscope/device/device.hpp"
+
+namespace ibscope::device {
+
+// How far a run has come. In event and manual mode it is all zero until the run is finished.
+struct Progress {
+  std::uint64_t committed = 0;
+  bool finished = false;
+  std::uint32_t last_segment = 0;
+  std::uint64_t last_segment_start = 0;
+};
+
+// What differs between ways to reach a BusEngine: its registers, or a driver that guards them.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual trigger::Capacity capacity() const = 0;
+  // Ends a run, and gives the new ring: one segment after the other.
+  virtual Bytes configure(const Settings& settings, const trigger::Image& image) = 0;
+  // Ends a run and starts one. Gives the time since 1970 that the engine calls 0.
+  virtual std::int64_t arm() = 0;
+  // Frees the ring before `consumed`, and waits a moment for data beyond `seen`. A run that has
+  // failed throws IoError once all its data has been seen.
+  virtual Progress wait(std::uint64_t consumed, std::uint64_t seen) = 0;
+  // For a run whose last record has been read.
+  virtual void wait_until_idle() = 0;
+  virtual void press_button() = 0;
+  virtual void stop() = 0;
+  // Its times count from arming.
+  virtual Status status() = 0;
+};
+
+// The Device that reads an engine's ring.
+std::unique_ptr<Device> make_device(std::unique_ptr<Engine> engine, std::string name);
+
+inline constexpr const char* kBusErrorText = "the bus refused a transfer, and recording stopped";
+
+}  // namespace ibscope::device

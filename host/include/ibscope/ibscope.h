@@ -1,0 +1,121 @@
+/* The stable C interface of libibscope; see docs/library.md.
+ *
+ * Structs grow only at their end. Those that a caller fills start with their size.
+ * A handle is for one thread at a time. */
+#ifndef IBSCOPE_IBSCOPE_H
+#define IBSCOPE_IBSCOPE_H
+
+#include <ibscope/hw.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Failures are negative, and ibscope_last_error() says more. */
+enum {
+  IBSCOPE_OK = 0,
+  IBSCOPE_NOTHING_YET = 1,
+  IBSCOPE_END = 2,
+  IBSCOPE_BAD_INPUT = -2,
+  IBSCOPE_IO_FAILURE = -3
+};
+
+typedef struct ibscope_device ibscope_device;
+typedef struct ibscope_trace ibscope_trace;
+
+/* Event mode with a trigger that can fire, and otherwise stream mode. */
+#define IBSCOPE_MODE_AUTOMATIC 0xFFu
+
+typedef struct ibscope_settings {
+  uint32_t size;
+  uint32_t mode; /* IBSCOPE_MODE_* */
+  uint64_t buffer_bytes;
+  double position;       /* The share of the buffer before the trigger */
+  const char* trigger;   /* A sequence or the text of a trigger file, or NULL */
+  const char* drop;      /* An expression, or NULL */
+  uint64_t packet_limit; /* 0 for none */
+  uint64_t duration_ns;  /* 0 for none */
+  uint32_t segments;
+  uint32_t codes;                     /* Record raw codes too */
+  uint32_t lanes[IBSCOPE_DIRECTIONS]; /* IBSCOPE_LINK_LANES_* */
+} ibscope_settings;
+
+#define IBSCOPE_DEFAULT_SETTINGS                                                                \
+  {                                                                                             \
+    sizeof(ibscope_settings), IBSCOPE_MODE_AUTOMATIC, 16 << 20, 0.5, 0, 0, 0, 0, 1, 0, { 0, 0 } \
+  }
+
+/* It belongs to the device, and lasts until the next call on that. */
+typedef struct ibscope_record {
+  uint64_t time_ns;      /* Since 1970 */
+  const uint8_t* bytes;  /* Of a packet, in the DMA ring */
+  const uint16_t* codes; /* One IBSCOPE_RAW_CODE per byte, or NULL */
+  uint32_t length;
+  uint32_t original_length;
+  uint64_t lost_packets; /* Of a gap */
+  uint64_t lost_others;
+  uint32_t link_state; /* IBSCOPE_LINK_STATE_*, for that kind */
+  uint32_t output;     /* IBSCOPE_OUTPUT_CHANGE_*, for that kind */
+  uint8_t kind;        /* IBSCOPE_KIND_* */
+  uint8_t dir;
+  uint8_t errors; /* A sum of 1 << IBSCOPE_ERROR_* */
+  uint8_t trigger;
+  uint8_t ext;
+} ibscope_record;
+
+typedef struct ibscope_direction_status {
+  uint64_t data_packets;
+  uint64_t link_packets;
+  uint64_t bytes;
+  uint64_t errors;
+  uint32_t link_state;
+  uint32_t reserved;
+} ibscope_direction_status;
+
+/* Of the current or last run. It lasts as a record does. */
+typedef struct ibscope_status {
+  uint32_t state;       /* IBSCOPE_RUN_STATE_* */
+  uint32_t stop_reason; /* IBSCOPE_STOP_REASON_* */
+  uint32_t triggers;
+  uint32_t sequencer_state;
+  uint64_t start_time_ns; /* Since 1970 */
+  uint64_t elapsed_ns;
+  uint64_t trigger_time_ns; /* Of the first, since 1970; 0 if there was none */
+  uint64_t recorded;
+  uint64_t dropped;
+  uint64_t lost;
+  uint64_t written_bytes;
+  uint32_t counters[IBSCOPE_COUNTERS];
+  ibscope_direction_status directions[IBSCOPE_DIRECTIONS];
+} ibscope_status;
+
+const char* ibscope_version(void);
+/* The message of this thread's last failure. */
+const char* ibscope_last_error(void);
+
+/* `name` is a path such as /dev/ibscope0. Closing ends a run, and takes NULL too. */
+int ibscope_open(const char* name, ibscope_device** device);
+void ibscope_close(ibscope_device* device);
+
+/* Both end a run that is still on. Without settings, arming takes the default ones. */
+int ibscope_configure(ibscope_device* device, const ibscope_settings* settings);
+int ibscope_arm(ibscope_device* device);
+/* IBSCOPE_OK with a record, IBSCOPE_NOTHING_YET after a moment or a signal, or IBSCOPE_END. */
+int ibscope_read(ibscope_device* device, const ibscope_record** record);
+int ibscope_press_button(ibscope_device* device);
+/* Go on reading until IBSCOPE_END. */
+int ibscope_stop(ibscope_device* device);
+int ibscope_get_status(ibscope_device* device, const ibscope_status** status);
+
+/* A pcapng file. It appears at `path` on commit; closing it before that leaves nothing. */
+int ibscope_trace_create(const char* path, ibscope_trace** trace);
+int ibscope_trace_write(ibscope_trace* trace, const ibscope_record* record);
+int ibscope_trace_commit(ibscope_trace* trace);
+void ibscope_trace_close(ibscope_trace* trace);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

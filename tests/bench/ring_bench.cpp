@@ -1,0 +1,112 @@
+// The library walking a ring that the RTL has filled, beside memcpy of as many bytes.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+
+#include "bench/bench.hpp"
+#include "ibscope/error.hpp"
+#include "traffic/generator.hpp"
+
+namespace {
+
+std::uint64_t allocations = 0;
+
+}  // namespace
+
+void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* const memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
+  std::free(memory);
+}
+
+namespace ibscope::sim {
+namespace {
+
+constexpr int kRounds = 3;
+constexpr std::uint64_t kRingBytes = 16 << 20;
+constexpr double kTarget = 0.7;
+
+// Tells where the ring is, which only the transport knows.
+class WatchedBench final : public device::Transport {
+ public:
+  explicit WatchedBench(const TrafficOptions& traffic)
+      : bench({}, transmit_packets({.timing = Timing::kFlood}, 1,
+                                   [traffic] { return generate_traffic(traffic); })) {}
+
+  std::uint32_t read(std::uint32_t address) override { return bench.read(address); }
+  void write(std::uint32_t address, std::uint32_t value) override { bench.write(address, value); }
+  void wait() override { bench.wait(); }
+  std::int64_t epoch_ns() override { return bench.epoch_ns(); }
+  device::Ring allocate_ring(std::uint64_t bytes, std::uint32_t segments) override {
+    return ring = bench.allocate_ring(bytes, segments);
+  }
+
+  Bench bench;
+  device::Ring ring;
+};
+
+template <typename Work>
+double seconds_of(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+bool measure(std::string_view name, const TrafficOptions& traffic) {
+  const auto transport = std::make_shared<WatchedBench>(traffic);
+  const auto device = device::open_engine(transport, "sim");
+  device->configure({.mode = hw::Mode::kSnapshot, .buffer_bytes = kRingBytes});
+  std::vector<std::uint8_t> copy(kRingBytes, 1);
+  double walking = 1e9;
+  double copying = 1e9;
+  std::uint64_t packets = 0;
+  std::uint64_t allocated = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    device->arm();
+    while (device->status().state != hw::RunState::kIdle) transport->bench.run_cycles(10'000);
+    // Both start with the ring as warm in the caches as a first copy leaves it.
+    const auto copy_ring = [&] {
+      std::memcpy(copy.data(), transport->ring.memory.data(), kRingBytes);
+    };
+    copy_ring();
+    copying = std::min(copying, seconds_of(copy_ring));
+    packets = 0;
+    allocated = allocations;
+    walking =
+        std::min(walking, seconds_of([&] {
+                   Record record;
+                   for (device::Read got{}; (got = device->read(record)) != device::Read::kEnd;)
+                     packets += got == device::Read::kRecord && record.is_packet();
+                 }));
+    allocated = allocations - allocated;
+    if (packets != device->status().recorded) throw IoError("packets were lost");
+  }
+  fmt::print("{:<16}{:>10.1f}{:>13.1f}{:>7.0f}%{:>10}{:>13}\n", name, kRingBytes / walking / 1e9,
+             kRingBytes / copying / 1e9, 100 * copying / walking, packets, allocated);
+  // The simulation behind the few register accesses allocates; the records must not.
+  return copying / walking >= kTarget && allocated < 100;
+}
+
+}  // namespace
+}  // namespace ibscope::sim
+
+int main() try {
+  using namespace ibscope::sim;
+  fmt::print("{:<16}{:>10}{:>13}{:>8}{:>10}{:>13}\n", "Packets", "Walk, GB/s", "memcpy, GB/s",
+             "Share", "Records", "Allocations");
+  bool met = measure("26 bytes", stream_of(UINT64_MAX, 0));
+  met &= measure("the default mix", {.packets = UINT64_MAX});
+  met &= measure("4 KiB", stream_of(UINT64_MAX, 4096));
+  if (!met) fmt::print("FAILED: the walk is below 70% of memcpy, or allocates\n");
+  return met ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 3;
+}
