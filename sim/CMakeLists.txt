@@ -23,6 +23,12 @@ function(add_bench target engine)
 endfunction()
 
 add_bench(ibscope_bench ibscope_engine)
+
+file(GLOB qemu_sources CONFIGURE_DEPENDS qemu/*.cpp)
+add_library(ibscope_qemu STATIC ${qemu_sources})
+target_link_libraries(ibscope_qemu PUBLIC ibscope_bench)
+ibscope_warnings(ibscope_qemu)
+
 if(TARGET ibscope_engine_variant)
   add_bench(ibscope_bench_variant ibscope_engine_variant)
   if("--coverage-line" IN_LIST IBSCOPE_VARIANT_ARGS)

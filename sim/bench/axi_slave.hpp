@@ -23,6 +23,10 @@ class AxiSlave : public sc_core::sc_module {
   void sample();  // Just before a rising edge
   void drive();   // Just after it
   void restart_count() { answered_in_run_ = 0; }
+  [[nodiscard]] bool busy() const {
+    return answered_ < addressed_ || read_address_ || pins_.m_awvalid_o != 0 ||
+           pins_.m_arvalid_o != 0;
+  }
 
   tlm_utils::simple_initiator_socket<AxiSlave> socket{"socket"};
 

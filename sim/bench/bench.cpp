@@ -8,6 +8,7 @@
 #include "bench/core_domain.hpp"
 #include "bench/host_memory.hpp"
 #include "bench/link_domain.hpp"
+#include "bench/memory_port.hpp"
 #include "ibscope/error.hpp"
 
 // SystemC's library refers to this, though we have a main() of our own and never call it.
@@ -79,17 +80,18 @@ class HostPort : public sc_core::sc_module {
 
 class Bench::Board {
  public:
-  Board(const BenchOptions& options, std::unique_ptr<Stimulus> lanes)
+  Board(const BenchOptions& options, std::unique_ptr<Stimulus> lanes, Memory* outside)
       : stimulus(std::move(lanes)),
         period(core_period_fs(options.speed)),
         model(options.seed, options.waves),
         link0("link0", model, kLinkClock0, *stimulus, failure),
         link1("link1", model, kLinkClock1, *stimulus, failure),
         core("core", model, *stimulus, options, failure),
-        memory("memory", options.seed),
+        memory(options.seed),
+        memory_port("memory", outside != nullptr ? *outside : memory),
         host("host") {
     host.socket.bind(core.control.socket);
-    core.bus.socket.bind(memory.socket);
+    core.bus.socket.bind(memory_port.socket);
     run_for(kPowerUp);
   }
   Board(const Board&) = delete;
@@ -125,11 +127,12 @@ class Bench::Board {
   LinkDomain link1;
   CoreDomain core;
   HostMemory memory;
+  MemoryPort memory_port;
   HostPort host;
 };
 
-Bench::Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus)
-    : board_(std::make_unique<Board>(options, std::move(stimulus))) {}
+Bench::Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, Memory* memory)
+    : board_(std::make_unique<Board>(options, std::move(stimulus), memory)) {}
 
 Bench::~Bench() = default;
 
@@ -156,6 +159,10 @@ void Bench::run_cycles(std::uint64_t cycles) {
 
 std::int64_t Bench::epoch_ns() { return board_->stimulus->epoch_ns(); }
 bool Bench::interrupt_raised() const { return board_->model.pins().irq_o != 0; }
+std::uint64_t Bench::interrupt_rises() const { return board_->core.interrupt_rises(); }
+bool Bench::busy() const {
+  return board_->model.pins().recording_o != 0 || board_->core.bus.busy();
+}
 std::uint8_t Bench::outputs() const { return board_->model.pins().outputs_o; }
 std::uint64_t Bench::core_cycles() const { return board_->core.cycles(); }
 std::uint64_t Bench::link_words() const { return board_->link0.words() + board_->link1.words(); }

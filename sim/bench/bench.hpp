@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "bench/memory.hpp"
 #include "bench/options.hpp"
 #include "ibscope/device/transport.hpp"
 #include "link/stimulus.hpp"
@@ -13,7 +14,8 @@ namespace ibscope::sim {
 // inside its calls. Several may exist at once, on one thread.
 class Bench final : public device::Transport {
  public:
-  Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus);
+  // With `memory`, which must outlive it, the engine's bus leads there and not to our own ring.
+  Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, Memory* memory = nullptr);
   ~Bench() override;
 
   std::uint32_t read(std::uint32_t address) override;
@@ -25,6 +27,9 @@ class Bench final : public device::Transport {
   // Lets time pass, as a host does that is busy elsewhere.
   void run_cycles(std::uint64_t cycles);
   [[nodiscard]] bool interrupt_raised() const;
+  [[nodiscard]] std::uint64_t interrupt_rises() const;
+  // Whether the recording lamp is on, or a bus transfer is open.
+  [[nodiscard]] bool busy() const;
   [[nodiscard]] std::uint8_t outputs() const;
   [[nodiscard]] std::uint64_t core_cycles() const;
   // Of both directions.

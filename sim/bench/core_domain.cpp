@@ -39,6 +39,8 @@ void CoreDomain::on_rise() {
   if (accessing) control.drive();
   bus.drive();
 
+  interrupt_rises_ += pins.irq_o != 0 && !interrupt_;
+  interrupt_ = pins.irq_o != 0;
   if ((pins.recording_o != 0) != recording_) follow_lamp();
   if (recording_) drive_replay_pins();
   if (pause_cycle_ != 0 && (cycle_ >= pause_cycle_ || pins.irq_o != 0)) {

@@ -18,6 +18,7 @@ class CoreDomain final : public ClockDomain {
   // Pauses the simulation after so many cycles, or earlier on the interrupt.
   void pause_within(std::uint64_t cycles) { pause_cycle_ = cycle_ + cycles; }
   [[nodiscard]] std::uint64_t cycles() const { return cycle_; }
+  [[nodiscard]] std::uint64_t interrupt_rises() const { return interrupt_rises_; }
 
   AxiLiteMaster control;
   AxiSlave bus;
@@ -33,6 +34,8 @@ class CoreDomain final : public ClockDomain {
 
   std::uint64_t cycle_ = 0;
   std::uint64_t pause_cycle_ = 0;  // 0 if none is asked for
+  bool interrupt_ = false;
+  std::uint64_t interrupt_rises_ = 0;
   bool recording_ = false;
   Femtoseconds armed_ = 0;
   std::uint64_t stepped_ns_ = 0;

@@ -1,8 +1,5 @@
 #include "bench/host_memory.hpp"
 
-#include <sys/mman.h>
-
-#include <cstring>
 #include <new>
 #include <numeric>
 
@@ -20,20 +17,11 @@ constexpr std::size_t kDescriptorWords = hw::kPagesPerDescriptor + 1;
 
 }  // namespace
 
-HostMemory::HostMemory(const sc_core::sc_module_name& name, std::uint64_t seed)
-    : sc_module(name), seed_(seed) {
-  socket.register_b_transport(this, &HostMemory::transport);
-}
-
-void HostMemory::Unmap::operator()(std::uint8_t* memory) const { munmap(memory, bytes); }
-
 device::Ring HostMemory::allocate(std::uint64_t segment_bytes, std::uint32_t segments) {
   const std::uint64_t bytes = segment_bytes * segments;
   // Mapped, so that a page costs nothing until the engine writes it.
-  void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  ring_ = {static_cast<std::uint8_t*>(memory), Unmap{bytes}};
+  ring_ = Mapping(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+  if (!ring_) throw std::bad_alloc();
 
   const std::size_t pages = bytes / kPageBytes;
   page_in_slot_.resize(pages);
@@ -58,39 +46,21 @@ device::Ring HostMemory::allocate(std::uint64_t segment_bytes, std::uint32_t seg
   for (std::size_t next = kDescriptorWords; next < descriptors_.size(); next += kDescriptorWords) {
     descriptors_[next - 1] = kDescriptorBase + next * sizeof(std::uint64_t);
   }
-  return {{ring_.get(), bytes},
-          kDescriptorBase,
+  return {ring_.bytes(), kDescriptorBase,
           static_cast<std::uint32_t>(segment_words * sizeof(std::uint64_t))};
 }
 
-void HostMemory::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
-  const bool done = payload.is_read() ? read(payload) : write(payload);
-  payload.set_response_status(done ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
-}
-
-bool HostMemory::read(tlm::tlm_generic_payload& payload) const {
-  const auto table = std::as_bytes(std::span(descriptors_));
-  const std::uint64_t offset = payload.get_address() - kDescriptorBase;
-  if (offset >= table.size() || payload.get_data_length() > table.size() - offset) return false;
-  std::memcpy(payload.get_data_ptr(), &table[offset], payload.get_data_length());
-  return true;
-}
-
-bool HostMemory::write(const tlm::tlm_generic_payload& payload) {
-  const std::uint64_t slot = (payload.get_address() - kPageBase) / kSlotBytes;
-  const std::uint64_t offset = payload.get_address() % kSlotBytes;
-  const std::size_t length = payload.get_data_length();
-  if (slot >= page_in_slot_.size() || offset + length > kPageBytes) return false;
-  std::uint8_t* const target = ring_.get() + std::size_t{page_in_slot_[slot]} * kPageBytes + offset;
-  const std::uint8_t* const enables = payload.get_byte_enable_ptr();
-  if (enables == nullptr) {
-    std::memcpy(target, payload.get_data_ptr(), length);
-    return true;
+std::uint8_t* HostMemory::locate(std::uint64_t address, std::size_t bytes, bool write) {
+  if (write) {
+    const std::uint64_t slot = (address - kPageBase) / kSlotBytes;
+    const std::uint64_t offset = address % kSlotBytes;
+    if (slot >= page_in_slot_.size() || offset + bytes > kPageBytes) return nullptr;
+    return &ring_.bytes()[std::size_t{page_in_slot_[slot]} * kPageBytes + offset];
   }
-  for (std::size_t i = 0; i < length; ++i) {
-    if (enables[i] == TLM_BYTE_ENABLED) target[i] = payload.get_data_ptr()[i];
-  }
-  return true;
+  const std::size_t table_bytes = std::span(descriptors_).size_bytes();
+  const std::uint64_t offset = address - kDescriptorBase;
+  if (offset >= table_bytes || bytes > table_bytes - offset) return nullptr;
+  return reinterpret_cast<std::uint8_t*>(descriptors_.data()) + offset;
 }
 
 }  // namespace ibscope::sim

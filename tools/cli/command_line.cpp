@@ -10,9 +10,10 @@ namespace ibscope::cli {
 namespace {
 
 CLI::Option* add_option(CLI::App& app, const std::string& names, const std::string& value_name,
-                        const std::string& help, const Command::Setter& set) {
+                        const std::string& help, const Command::Setter& set, std::string* given) {
   const std::string long_name = names.substr(names.rfind(',') + 1);
-  const auto set_each = [set, long_name](const CLI::results_t& values) {
+  const auto set_each = [set, long_name, given](const CLI::results_t& values) {
+    if (given != nullptr) *given = long_name;
     try {
       for (const std::string& value : values) set(value);
     } catch (const InputError& error) {
@@ -53,24 +54,37 @@ Command& Command::group(const std::string& heading) {
 
 Command& Command::required(const std::string& names, const std::string& value_name,
                            const std::string& help, const Setter& set) {
-  add_option(*app_, names, value_name, help, set)->required();
+  add_option(*app_, names, value_name, help, set, given_)->required();
   return *this;
 }
 
 Command& Command::option(const std::string& names, const std::string& value_name,
                          const std::string& help, const Setter& set) {
-  add_option(*app_, names, value_name, help, set);
+  add_option(*app_, names, value_name, help, set, given_);
   return *this;
 }
 
 Command& Command::repeated(const std::string& names, const std::string& value_name,
                            const std::string& help, const Setter& set) {
-  add_option(*app_, names, value_name, help, set)->take_all();
+  add_option(*app_, names, value_name, help, set, given_)->take_all();
   return *this;
 }
 
 Command& Command::flag(const std::string& names, const std::string& help, bool& value) {
   app_->add_flag(names, value, help);
+  return *this;
+}
+
+Command Command::noting(std::string& given) const {
+  Command copy = *this;
+  copy.given_ = &given;
+  return copy;
+}
+
+Command& Command::rest(const std::string& name, const std::string& help,
+                       std::vector<std::string>& words) {
+  app_->positionals_at_end();
+  app_->add_option(name, words, help)->required()->type_name("");
   return *this;
 }
 
@@ -81,6 +95,24 @@ Command& Command::footer(const std::string& text) {
 
 void Command::runs(const std::function<int()>& action) {
   app_->callback([chosen = chosen_, action] { *chosen = action; });
+}
+
+int run_words(const std::string& program, std::vector<std::string> words,
+              const std::function<void(Command&)>& add_commands) {
+  CLI::App app("", program);
+  app.require_subcommand(1);
+  std::function<int()> chosen;
+  Command root(app, chosen);
+  add_commands(root);
+  std::ranges::reverse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::Success&) {
+    throw InputError(app.help());
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see '{} --help'", printable(error.what()), program));
+  }
+  return chosen();
 }
 
 void report(std::string_view message) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
@@ -38,16 +39,25 @@ class Command {
   Command& repeated(const std::string& names, const std::string& value_name,
                     const std::string& help, const Setter& set);
   Command& flag(const std::string& names, const std::string& help, bool& value);
+  // The same command, but an option that is added through it and given leaves its name in `given`.
+  [[nodiscard]] Command noting(std::string& given) const;
+  // Takes all from `--`, or from the first word that is no option, to the end.
+  Command& rest(const std::string& name, const std::string& help, std::vector<std::string>& words);
   Command& footer(const std::string& text);
   void runs(const std::function<int()>& action);
 
  private:
   CLI::App* app_;
   std::function<int()>* chosen_;
+  std::string* given_ = nullptr;
 };
 
 // Parses the arguments, runs the chosen command, and turns errors into messages and a status.
 int run_command_line(int argc, char** argv, const std::function<void(Command&)>& add_commands);
+
+// Runs one of the commands for words that come from elsewhere. Asking for help throws it.
+int run_words(const std::string& program, std::vector<std::string> words,
+              const std::function<void(Command&)>& add_commands);
 
 // Prints a message on stderr, after the program's name.
 void report(std::string_view message);

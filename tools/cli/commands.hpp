@@ -9,5 +9,7 @@ void add_decode(Command& root);
 void add_info(Command& root);
 void add_trigger(Command& root);
 void add_generate(Command& root);
+void add_devices(Command& root);
+void add_bridge(Command& root);
 
 }  // namespace ibscope::cli

@@ -19,6 +19,17 @@ void add_speed_flags(Command& command, sim::LinkSpeed& speed) {
   });
 }
 
+std::uint8_t parse_lanes(std::string_view text) {
+  unsigned lanes = 0;
+  if (lower_case(text) == "none") return 0;
+  for (const auto lane : split(text, ',')) lanes |= 1U << parse_between(lane, 0, line::kLanes - 1);
+  return static_cast<std::uint8_t>(lanes);
+}
+
+bool parse_reversed(std::string_view text) {
+  return parse_choice(text, std::array<std::string_view, 2>{"normal", "reversed"}) == 1;
+}
+
 std::string describe(const hw::LinkState& link) {
   if (!link.up) return link.overrun ? "down, its clock is too fast" : "down";
   constexpr std::array<std::string_view, 4> kRates{"at an unknown rate", "SDR", "DDR", "QDR"};

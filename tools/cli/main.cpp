@@ -3,12 +3,14 @@
 int main(int argc, char** argv) {
   using namespace ibscope::cli;
   return run_command_line(argc, argv, [](Command& root) {
-#ifdef IBSCOPE_SIM
     add_record(root);
-#endif
     add_decode(root);
     add_info(root);
     add_trigger(root);
     add_generate(root);
+    add_devices(root);
+#ifdef IBSCOPE_SIM
+    add_bridge(root);
+#endif
   });
 }

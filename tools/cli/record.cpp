@@ -1,12 +1,9 @@
 #include <cstdio>
 #include <memory>
 
-#include "bench/bench.hpp"
-#include "bench/wave_view.hpp"
+#include "analyzer.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/writer.hpp"
-#include "link/file_replay.hpp"
-#include "model/model_device.hpp"
 #include "record_options.hpp"
 #include "run_report.hpp"
 #include "terminal.hpp"
@@ -16,60 +13,20 @@ namespace ibscope::cli {
 namespace {
 
 void check_usage(const RecordOptions& options) {
-  if (lower_case(options.device) != "sim" && lower_case(options.device) != "model") {
-    const std::string message =
-        fmt::format("--device: {} is not a device of this ibscope, which has sim and model",
-                    in_quotes(options.device));
-    if (options.device == "usb" || options.device.starts_with("/dev/")) throw IoError(message);
-    throw InputError(message);
-  }
-  if (options.replay.empty()) {
-    throw InputError("the simulated link needs --replay FILE; 'ibscope generate' makes one");
-  }
+  const sim::Setup& setup = options.setup;
   if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
-  trace::refuse_same_file(options.replay, options.output);
+  trace::refuse_same_file(setup.replay, options.output);
   trace::refuse_same_file(options.trigger_file.value_or(""), options.output);
-  trace::refuse_same_file(options.replay, options.bench.waves);
-  trace::refuse_same_file(options.output, options.bench.waves);
+  trace::refuse_same_file(setup.replay, setup.bench.waves);
+  trace::refuse_same_file(options.output, setup.bench.waves);
+  if (!is_simulated(options.device)) trace::refuse_same_file(options.device, options.output);
 }
-
-// The device, and the bench behind it if it is the RTL.
-struct Analyzer {
-  Analyzer(const RecordOptions& options, sim::FileReplay& replay) : waves(options.bench.waves) {
-    if (lower_case(options.device) == "sim") {
-      sim::BenchOptions board = options.bench;
-      board.speed = options.link.speed;
-      bench = std::make_shared<sim::Bench>(board, replay.stimulus(options.link, board.seed));
-      device = device::open_engine(bench, "sim");
-    } else if (replay.holds_lanes() || !waves.empty() || options.bench.bus.stall_share > 0) {
-      throw InputError(
-          "the model has no lanes, bus or signals: lane files, stalls and waves need the sim "
-          "device");
-    } else {
-      device = sim::open_model(sim::ideal_link(
-          options.link, [&replay] { return replay.packets(); }, options.bench.pins));
-    }
-  }
-
-  void save_waves(const device::Settings& settings, bool run_was_good) const {
-    if (waves.empty()) return;
-    bench->save_waves(run_was_good);
-    if (!run_was_good) return;
-    const trigger::Program program = device::program_of(settings);
-    sim::write_wave_view(waves, program, trigger::compile(program, device->info().capacity));
-  }
-
-  std::string waves;
-  std::shared_ptr<sim::Bench> bench;
-  std::unique_ptr<device::Device> device;
-};
 
 // Moves records from an armed device into a trace until the run ends.
 class Recording {
  public:
-  Recording(device::Device& device, const device::Settings& settings, const sim::FileReplay& replay,
-            trace::Writer& writer)
-      : device_(device), settings_(settings), replay_(replay), writer_(writer) {}
+  Recording(const Analyzer& analyzer, const device::Settings& settings, trace::Writer& writer)
+      : analyzer_(analyzer), device_(analyzer.device()), settings_(settings), writer_(writer) {}
 
   // Gives the device's failure, or nothing. A failure of the trace is thrown.
   std::string run(bool watch_keyboard) {
@@ -102,12 +59,12 @@ class Recording {
       device_.stop();
     }
     if (progress_.due())
-      progress_.show(progress_text(device_.status(), settings_, replay_.share_read()));
+      progress_.show(progress_text(device_.status(), settings_, analyzer_.share_replayed()));
   }
 
+  const Analyzer& analyzer_;
   device::Device& device_;
   const device::Settings& settings_;
-  const sim::FileReplay& replay_;
   trace::Writer& writer_;
   ProgressLine progress_;
   Tally tally_;
@@ -117,34 +74,38 @@ class Recording {
 int record(const RecordOptions& options) {
   check_usage(options);
   const device::Settings settings = settings_of(options);
-  sim::FileReplay replay(options.replay);
+  const Analyzer analyzer(options);
   catch_signals();
-  const Analyzer analyzer(options, replay);
-  const auto& device = analyzer.device;
-  device->configure(settings);
+  device::Device& device = analyzer.device();
+  device.configure(settings);
   if (settings.trigger) warn_of_problems(*settings.trigger);
 
   trace::OutputFile file(options.output);
   trace::Writer writer(file, settings_json(options, settings));
   const bool waits = device::Window(settings).overwrites;
-  device->arm();
+  device.arm();
   Tally tally;
   std::string failure;
   {
-    Recording recording(*device, settings, replay, writer);
-    failure = recording.run(waits && options.replay != "-");
+    Recording recording(analyzer, settings, writer);
+    failure = recording.run(waits && options.setup.replay != "-");
     tally = recording.tally();
+  }
+  device::Status status;
+  try {
+    if (failure.empty()) status = device.status();
+  } catch (const IoError& error) {
+    failure = error.what();
   }
   if (!failure.empty()) {
     analyzer.save_waves(settings, false);
     throw IoError(fmt::format("{}; what came before is in {}", failure, printable(file.salvage())));
   }
-  const device::Status status = device->status();
   const std::string summary = summary_json(tally, status, settings);
   writer.write_summary(summary);
 
   // The bench reads ahead, so damage matters only if the run got that far.
-  const bool damaged = !replay.fault().empty() && !stop_requested() &&
+  const bool damaged = !analyzer.replay_fault().empty() && !stop_requested() &&
                        status.stop_reason == hw::StopReason::kExternal;
   std::string path = options.output;
   if (damaged) {
@@ -154,15 +115,16 @@ int record(const RecordOptions& options) {
   }
   analyzer.save_waves(settings, !damaged);
   const std::string text =
-      options.json ? summary + "\n" : summary_text(tally, status, settings, path);
+      options.json ? summary + "\n"
+                   : summary_text(tally, status, settings, path, is_simulated(options.device));
   std::fputs(text.c_str(), options.output == "-" ? stderr : stdout);
 
   if (damaged) {
-    throw InputError(
-        fmt::format("{}\n  what came before is recorded in {}", replay.fault(), printable(path)));
+    throw InputError(fmt::format("{}\n  what came before is recorded in {}",
+                                 analyzer.replay_fault(), printable(path)));
   }
   if (!tally.link_was_up && status.recorded + status.dropped + status.lost == 0 &&
-      replay.holds_lanes()) {
+      analyzer.may_lack_lock()) {
     report("neither direction locked: the lanes show no training sequence or skip set");
   }
   if (tally.lost != 0)

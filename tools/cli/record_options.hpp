@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "bench/options.hpp"
+#include "bench/setup.hpp"
 #include "command_line.hpp"
 #include "ibscope/device/device.hpp"
 
@@ -11,7 +11,6 @@ namespace ibscope::cli {
 
 struct RecordOptions {
   std::string device = "sim";
-  std::string replay;
   std::string output;
   bool json = false;
   std::optional<std::string> when;
@@ -19,8 +18,8 @@ struct RecordOptions {
   std::optional<std::string> drop;
   std::optional<hw::Mode> mode;
   device::Settings settings;  // Without the four above
-  sim::LinkOptions link;
-  sim::BenchOptions bench;  // Without the link's speed
+  sim::Setup setup;
+  std::string simulation_flag;  // One of the flags of `setup` that were given
 };
 
 void add_record_flags(Command& command, RecordOptions& options);

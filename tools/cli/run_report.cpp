@@ -1,5 +1,6 @@
 #include "run_report.hpp"
 
+#include "analyzer.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
 #include "link_flags.hpp"
@@ -28,16 +29,18 @@ std::string waiting_text(const device::Status& status, const device::Settings& s
                : "Triggered, ";
   }
   if (!device::Window(settings).overwrites) return {};
-  if (!settings.trigger || settings.trigger->states.size() == 1) return "Waiting, ";
-  return fmt::format("Waiting in {}, ", settings.trigger->states.at(status.sequencer_state).name);
+  if (!settings.trigger || settings.trigger->states.size() == 1 ||
+      status.sequencer_state >= settings.trigger->states.size())
+    return "Waiting, ";
+  return fmt::format("Waiting in {}, ", settings.trigger->states[status.sequencer_state].name);
 }
 
-std::string_view stop_text(hw::StopReason reason) {
+std::string_view stop_text(hw::StopReason reason, bool simulated) {
   switch (reason) {
     case hw::StopReason::kCommand:
       return "stopped on request";
     case hw::StopReason::kExternal:
-      return "the replay ended";
+      return simulated ? "the replay ended" : "stopped by the stop input";
     case hw::StopReason::kBufferFull:
       return "the buffer is full";
     case hw::StopReason::kCount:
@@ -65,6 +68,7 @@ void Tally::add(const Record& record) {
 
 std::string settings_json(const RecordOptions& options, const device::Settings& settings) {
   const auto positive = [](std::uint64_t value) { return value != 0 ? Json(value) : Json(); };
+  const bool simulated = is_simulated(options.device);
   return dump(Json{
       {"made_by", "ibscope " IBSCOPE_VERSION " record"},
       {"device", options.device},
@@ -78,8 +82,10 @@ std::string settings_json(const RecordOptions& options, const device::Settings& 
       {"count", positive(settings.packet_limit)},
       {"duration_ns", positive(settings.duration_ns)},
       {"codes", settings.codes},
-      {"timing", sim::kTimingNames[static_cast<std::size_t>(options.link.timing)]},
-      {"seed", options.bench.seed}});
+      {"timing", simulated
+                     ? Json(sim::kTimingNames[static_cast<std::size_t>(options.setup.link.timing)])
+                     : Json()},
+      {"seed", simulated ? Json(options.setup.bench.seed) : Json()}});
 }
 
 std::string summary_json(const Tally& tally, const device::Status& status,
@@ -115,10 +121,11 @@ std::string summary_json(const Tally& tally, const device::Status& status,
 }
 
 std::string summary_text(const Tally& tally, const device::Status& status,
-                         const device::Settings& settings, const std::string& path) {
-  std::string text =
-      fmt::format("{}: {} packets, {} link packets, {} with errors; {}\n", printable(path),
-                  tally.packets, tally.link_packets, tally.errors, stop_text(status.stop_reason));
+                         const device::Settings& settings, const std::string& path,
+                         bool simulated) {
+  std::string text = fmt::format("{}: {} packets, {} link packets, {} with errors; {}\n",
+                                 printable(path), tally.packets, tally.link_packets, tally.errors,
+                                 stop_text(status.stop_reason, simulated));
   text += fmt::format("{} dropped, {} lost, {} overwritten\n", status.dropped, tally.lost,
                       overwritten(tally, status));
   for (const auto& [time_ns, frame] : tally.triggers) {
@@ -131,12 +138,12 @@ std::string summary_text(const Tally& tally, const device::Status& status,
 }
 
 std::string progress_text(const device::Status& status, const device::Settings& settings,
-                          double share_replayed) {
-  return fmt::format("{}{:.0f}% replayed, {}: {} packets, {} dropped, {} lost, {} errors, {}",
-                     waiting_text(status, settings), 100 * share_replayed,
-                     format_time(status.elapsed_ns), status.recorded, status.dropped, status.lost,
-                     status.directions[0].errors + status.directions[1].errors,
-                     format_size(status.written_bytes));
+                          std::optional<double> share_replayed) {
+  return fmt::format(
+      "{}{}{}: {} packets, {} dropped, {} lost, {} errors, {}", waiting_text(status, settings),
+      share_replayed ? fmt::format("{:.0f}% replayed, ", 100 * *share_replayed) : "",
+      format_time(status.elapsed_ns), status.recorded, status.dropped, status.lost,
+      status.directions[0].errors + status.directions[1].errors, format_size(status.written_bytes));
 }
 
 }  // namespace ibscope::cli

@@ -31,8 +31,8 @@ std::string settings_json(const RecordOptions& options, const device::Settings& 
 std::string summary_json(const Tally& tally, const device::Status& status,
                          const device::Settings& settings);
 std::string summary_text(const Tally& tally, const device::Status& status,
-                         const device::Settings& settings, const std::string& path);
+                         const device::Settings& settings, const std::string& path, bool simulated);
 std::string progress_text(const device::Status& status, const device::Settings& settings,
-                          double share_replayed);
+                          std::optional<double> share_replayed);
 
 }  // namespace ibscope::cli

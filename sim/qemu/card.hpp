@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "bench/bench.hpp"
+#include "bench/setup.hpp"
+#include "ibscope/random.hpp"
+#include "link/file_replay.hpp"
+#include "qemu/config_space.hpp"
+#include "qemu/iommu.hpp"
+
+namespace ibscope::sim {
+
+// Ways in which a card can be broken, to test its driver. docs/vm.md describes them.
+enum class Fault : std::uint8_t {
+  kNone,
+  kAllOnes,
+  kWildPointer,
+  kNoise,
+  kNoInterrupt,
+  kBusError,
+  kUnstoppable,
+  kEngineReset,
+  kPowerCycle
+};
+inline constexpr std::array<std::string_view, 9> kFaultNames{
+    "none",      "all-ones",    "wild-pointer", "noise",      "no-interrupt",
+    "bus-error", "unstoppable", "engine-reset", "power-cycle"};
+
+// Counts of the card's bus transfers.
+struct BusCounts {
+  std::uint64_t writes = 0;
+  std::uint64_t writes_above_4gib = 0;  // By physical address
+  std::uint64_t translated = 0;
+  std::uint64_t refused = 0;  // Bus mastering was off
+  std::uint64_t stray = 0;    // To no RAM, or to what the IOMMU does not map
+  std::uint64_t interrupts = 0;
+};
+
+// A PCIe card: the Verilated engine behind a model of a PCIe core.
+class Card final : private Memory {
+ public:
+  Card(Setup setup, SystemBus& bus, std::uint8_t function, bool behind_iommu);
+
+  [[nodiscard]] std::uint32_t read_config(std::uint32_t offset, std::uint32_t bytes) const;
+  void write_config(std::uint32_t offset, std::uint32_t value, std::uint32_t bytes);
+  std::uint32_t read(std::uint64_t bus_address);
+  void write(std::uint64_t bus_address, std::uint32_t value);
+  void reset();
+
+  // Whether simulated time should pass. An idle card costs no CPU.
+  [[nodiscard]] bool awake() const { return bench_->core_cycles() < sleep_cycle_; }
+  void run_a_moment();
+
+  // Restarts the engine on another link. A bad file throws InputError, and changes nothing.
+  void connect(Setup setup);
+  void set_fault(Fault fault);
+  // Saves the waves. Throws InputError if the replay ended early on a damaged file.
+  void finish();
+
+  GuestRam ram;
+  BusCounts counts;
+
+ private:
+  std::uint8_t* locate(std::uint64_t address, std::size_t bytes, bool write) override;
+  void restart_engine();
+  void after_cycles(bool keep_awake);
+
+  SystemBus& bus_;
+  std::uint8_t function_;
+  bool behind_iommu_;
+  Iommu iommu_;
+  ConfigSpace config_;
+  Fault fault_ = Fault::kNone;
+  Random noise_{1};
+
+  Setup setup_;
+  std::unique_ptr<FileReplay> replay_;
+  std::unique_ptr<Bench> bench_;
+  std::uint64_t sleep_cycle_ = 0;
+  std::uint64_t interrupt_rises_ = 0;
+};
+
+}  // namespace ibscope::sim

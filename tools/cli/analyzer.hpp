@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "link/file_replay.hpp"
+#include "record_options.hpp"
+
+namespace ibscope::sim {
+class Bench;
+}
+
+namespace ibscope::cli {
+
+// Whether --device names something that runs in this program.
+bool is_simulated(const std::string& device);
+
+// The device that --device names, and the simulation behind it if there is one.
+class Analyzer {
+ public:
+  explicit Analyzer(const RecordOptions& options);
+
+  [[nodiscard]] device::Device& device() const { return *device_; }
+  [[nodiscard]] std::optional<double> share_replayed() const;
+  // Why a replay ended before its file did; empty if none did.
+  [[nodiscard]] std::string replay_fault() const { return replay_ ? replay_->fault() : ""; }
+  // False where we make the link, and so know that it trains.
+  [[nodiscard]] bool may_lack_lock() const { return !replay_ || replay_->holds_lanes(); }
+  void save_waves(const device::Settings& settings, bool run_was_good) const;
+
+ private:
+  void open_model(const sim::Setup& setup);
+  void open_rtl(const sim::Setup& setup);
+
+  std::string waves_;
+  std::unique_ptr<sim::FileReplay> replay_;
+  std::shared_ptr<sim::Bench> bench_;
+  std::unique_ptr<device::Device> device_;
+};
+
+}  // namespace ibscope::cli

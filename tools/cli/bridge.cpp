@@ -1,0 +1,131 @@
+#include "qemu/bridge.hpp"
+
+#include <filesystem>
+#include <memory>
+#include <ranges>
+
+#include "commands.hpp"
+#include "ibscope/trace/output_file.hpp"
+#include "json.hpp"
+#include "link_flags.hpp"
+#include "setup_flags.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+// A line of the control channel stands for many: a request's words, and an answer's lines.
+constexpr char kSeparator = '\t';
+
+void add_card_flags(Command& command, sim::Setup& setup) {
+  const auto second_of = [](std::string_view text, std::string_view first,
+                            std::string_view second) {
+    return parse_choice(text, std::array{first, second}) == 1;
+  };
+  add_setup_flags(command, setup);
+  command
+      .option("--at-end", "WHAT", "stop the run when the replay ends, or idle (default stop)",
+              [&setup, second_of](const auto& text) {
+                setup.bench.stop_at_end = !second_of(text, "stop", "idle");
+              })
+      .option("--clock", "WHOSE", "Date runs by the replay, or by the host (default replay)",
+              [&setup, second_of](const auto& text) {
+                setup.bench.calendar = !second_of(text, "replay", "host");
+              });
+}
+
+Json counts_json(const sim::BusCounts& counts) {
+  return {{"writes", counts.writes},         {"writes_above_4gib", counts.writes_above_4gib},
+          {"translated", counts.translated}, {"refused", counts.refused},
+          {"stray", counts.stray},           {"interrupts", counts.interrupts}};
+}
+
+// Does what `ibscope-card` in the guest asks for, and gives its output.
+std::string serve_request(sim::Bridge& bridge, std::vector<std::string> words) {
+  std::size_t card = 0;
+  sim::Setup setup;
+  sim::Fault fault{};
+  std::string output;
+  run_words("ibscope-card", std::move(words), [&](Command& root) {
+    const auto command = [&](const char* name, const char* summary, std::function<void()> action) {
+      Command added = root.subcommand(name, summary);
+      added.option("--card", "N", "Which card, in the order of the slots (default 0)",
+                   [&](const auto& text) { card = parse_between(text, 0, bridge.cards() - 1); });
+      added.runs([action = std::move(action)] {
+        action();
+        return kDone;
+      });
+      return added;
+    };
+    Command link = command("link", "Restart the engine on another link", [&] {
+      if (!setup.bench.waves.empty()) throw InputError("--waves: give it to tools/vm instead");
+      bridge.card(card).connect(setup);
+    });
+    add_card_flags(link, setup);
+    command("fault", "Break the card", [&] { bridge.card(card).set_fault(fault); })
+        .required("FAULT", "", fmt::to_string(fmt::join(sim::kFaultNames, ", ")),
+                  [&](const auto& text) {
+                    fault = static_cast<sim::Fault>(parse_choice(text, sim::kFaultNames));
+                  });
+    command("counts", "Print the card's bus transfers since the last time, as JSON",
+            [&] { output = dump(counts_json(std::exchange(bridge.card(card).counts, {}))); });
+  });
+  return output;
+}
+
+// A request is the guest's folder and its words. An answer is an exit status and the text.
+std::string answer(sim::Bridge& bridge, const std::string& request) {
+  std::vector<std::string> words;
+  for (const auto word : std::views::split(request, kSeparator))
+    words.emplace_back(word.begin(), word.end());
+  int status = kBadInput;
+  std::string text = "an empty request";
+  const std::filesystem::path ours = std::filesystem::current_path();
+  try {
+    if (!words.empty()) {
+      std::error_code only_in_the_guest;
+      std::filesystem::current_path(words.front(), only_in_the_guest);
+      text = serve_request(bridge, {words.begin() + 1, words.end()});
+      status = kDone;
+    }
+  } catch (const InputError& error) {
+    text = error.what();
+  } catch (const IoError& error) {
+    status = kIoFailure;
+    text = error.what();
+  }
+  std::filesystem::current_path(ours);
+  std::ranges::replace(text, '\n', kSeparator);
+  return fmt::format("{}{}{}", status, kSeparator, text);
+}
+
+int run_bridge(const sim::BridgeOptions& options, const std::vector<std::string>& qemu) {
+  if (std::ranges::count(qemu, "--") != 0)
+    throw InputError(fmt::format("{} is no option; a command goes after --", in_quotes(qemu[0])));
+  trace::refuse_same_file(options.setup.replay, options.setup.bench.waves);
+  if (options.setup.replay == "-") throw InputError("--replay: stdin belongs to the guest");
+  sim::Bridge bridge(options);
+  const int status =
+      bridge.run(qemu, [&bridge](const std::string& request) { return answer(bridge, request); });
+  if (status != 0) throw IoError(fmt::format("QEMU ended with status {}", status));
+  for (std::size_t card = 0; card < bridge.cards(); ++card) bridge.card(card).finish();
+  return kDone;
+}
+
+}  // namespace
+
+void add_bridge(Command& root) {
+  const auto options = std::make_shared<sim::BridgeOptions>();
+  const auto qemu = std::make_shared<std::vector<std::string>>();
+  Command command =
+      root.subcommand("bridge", "Run QEMU with the Verilated RTL as a PCI card; tools/vm uses it");
+  command.rest("QEMU", "QEMU's command line, after --", *qemu)
+      .option(
+          "--cards", "N", "How many (default 1)",
+          [options](const auto& text) { options->cards = parse_between(text, 1, sim::kMostCards); })
+      .flag("--iommu", "Put them behind an Intel IOMMU", options->iommu);
+  add_card_flags(command, options->setup);
+  command.footer("Without --replay, the link carries generated traffic without end.");
+  command.runs([options, qemu] { return run_bridge(*options, *qemu); });
+}
+
+}  // namespace ibscope::cli

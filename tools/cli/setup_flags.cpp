@@ -1,0 +1,110 @@
+#include "setup_flags.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "ibscope/units.hpp"
+#include "link_flags.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+constexpr double kMostPpm = 1000;
+constexpr double kMostStallShare = 0.99;
+constexpr std::uint64_t kLongestBusWaitNs = 1'000'000'000;
+
+std::uint64_t parse_bus_time(std::string_view text) {
+  const std::uint64_t time_ns = parse_time_ns(text);
+  if (time_ns > kLongestBusWaitNs)
+    throw InputError(fmt::format("{} is more than 1 s", in_quotes(text)));
+  return time_ns;
+}
+
+void add_link_flags(Command& command, sim::Setup& options) {
+  sim::LinkOptions& link = options.link;
+  command.group("Simulated link")
+      .option("--replay", "FILE",
+              "What the link carries: pcap, pcapng, ERF or .lanes, gzipped or not",
+              store(options.replay))
+      .option("--timing", "TIMING", "keep, packed or flood (default keep)",
+              [&link](const auto& text) {
+                link.timing = static_cast<sim::Timing>(parse_choice(text, sim::kTimingNames));
+              });
+  add_speed_flags(command, link.speed);
+  command
+      .option("--seed", "N", "Draws skew, clock offsets, bit errors and stalls (default 1)",
+              [&options](const auto& text) { options.bench.seed = parse_number(text); })
+      .option("--link-start", "STATE", "training, or up to show only skip sets (default training)",
+              [&link](const auto& text) {
+                link.training =
+                    parse_choice(text, std::array<std::string_view, 2>{"training", "up"}) == 0;
+              })
+      .option("--idle", "HOW", "skip long idle times, or simulate them (default skip)",
+              [&link](const auto& text) {
+                link.skip_idle =
+                    parse_choice(text, std::array<std::string_view, 2>{"skip", "simulate"}) == 0;
+              })
+      .option("--skew", "BITS", "Each lane's delay in bits, such as 0,13,60,7",
+              per_direction([&link](std::size_t dir, std::string_view text) {
+                const auto values = split(text, ',');
+                if (values.size() != line::kLanes) throw InputError("give four delays");
+                auto& delays = link.directions[dir].delay_bits.emplace();
+                for (std::size_t lane = 0; lane < line::kLanes; ++lane) {
+                  delays[lane] = static_cast<std::uint32_t>(
+                      parse_between(values[lane], 0, sim::kMostDelayBits));
+                }
+              }))
+      .option("--ppm", "PPM", "The clock's offset, such as 100/-100",
+              per_direction([&link](std::size_t dir, std::string_view text) {
+                const double ppm = parse_real(text);
+                if (std::abs(ppm) > kMostPpm) throw InputError("the limit is 1000 ppm either way");
+                link.directions[dir].ppm = ppm;
+              }))
+      .option("--wire-inverted", "LANES", "Swap the wires of these lanes",
+              per_direction([&link](std::size_t dir, std::string_view text) {
+                link.directions[dir].inverted = parse_lanes(text);
+              }))
+      .option("--wire-order", "ORDER", "Connect the lanes normal or reversed",
+              per_direction([&link](std::size_t dir, std::string_view text) {
+                link.directions[dir].reversed = parse_reversed(text);
+              }))
+      .option("--bit-errors", "RATE", "The chance that a bit is flipped, such as 1e-6",
+              [&link](const auto& text) {
+                link.bit_error_rate = parse_real(text);
+                if (link.bit_error_rate < 0 || link.bit_error_rate > 0.5) {
+                  throw InputError("the rate must be between 0 and 0.5");
+                }
+              });
+}
+
+void add_board_flags(Command& command, sim::BenchOptions& bench) {
+  command.group("Simulated board")
+      .option("--bus-latency", "TIME", "From a write to its answer (default 200ns)",
+              [&bench](const auto& text) { bench.bus.latency_ns = parse_bus_time(text); })
+      .option("--bus-stalls", "SHARE", "The share of time in which the bus takes nothing",
+              [&bench](const auto& text) {
+                bench.bus.stall_share = parse_share(text);
+                if (bench.bus.stall_share > kMostStallShare) throw InputError("the limit is 99%");
+              })
+      .option("--bus-stall-time", "TIME", "The length of each stall (default one cycle)",
+              [&bench](const auto& text) { bench.bus.stall_ns = parse_bus_time(text); })
+      .repeated("--press-at", "TIME", "Press the trigger button so long after arming",
+                [&bench](const auto& text) {
+                  bench.pins.push_back({parse_time_ns(text), Kind::kButton});
+                })
+      .option("--inputs", "FILE", "Drive the breakout inputs, trigger input and button",
+              [&bench](const auto& text) {
+                std::ranges::copy(sim::read_pin_changes(text), std::back_inserter(bench.pins));
+              })
+      .option("--waves", "FILE.fst", "Write every RTL signal, and FILE.gtkw for GTKWave",
+              store(bench.waves));
+}
+
+}  // namespace
+
+void add_setup_flags(Command& command, sim::Setup& setup) {
+  add_link_flags(command, setup);
+  add_board_flags(command, setup.bench);
+}
+
+}  // namespace ibscope::cli
