@@ -6,8 +6,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(build-essential cmake ninja-build pkg-config python3 verilator libsystemc-dev
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
+vm_packages=(qemu-system-x86 linux-headers-amd64 kmod cpio)
 test_packages=(ccache libgtest-dev libgmock-dev libibmad-dev python3-pytest tshark gtkwave graphviz
-  clang-format clang-tidy shellcheck mypy flake8)
+  clang-format clang-tidy shellcheck mypy flake8 "${vm_packages[@]}" linux-headers-6.12-amd64
+  sparse dkms udev pciutils strace)
 conda=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope/conda
 
 say() { printf '\n== %s\n' "$*" >&2; }
@@ -46,7 +48,7 @@ build_program() {
   need_packages "${build_packages[@]}"
   say "Building"
   [[ -f build/CMakeCache.txt ]] || cmake --preset program >/dev/null
-  cmake --build build --target ibscope_cli --parallel "$(nproc)" >&2
+  cmake --build build --target ibscope_cli ibscope_c --parallel "$(nproc)" >&2
 }
 
 # Builds targets of the preset that has the tests and benchmarks.
@@ -61,6 +63,12 @@ build_for_tests() {
 run_sharded() {
   seq 0 $(($(nproc) - 1)) |
     xargs -P 0 -I{} env GTEST_TOTAL_SHARDS="$(nproc)" GTEST_SHARD_INDEX={} "$@"
+}
+
+# The kernel whose headers the meta-package linux-headers-$1 has installed.
+kernel_release() {
+  dpkg-query -W -f '${Depends}' "linux-headers-$1" 2>/dev/null |
+    grep -oP '^linux-headers-\K\S+' || die "install linux-headers-$1 for the module"
 }
 
 drop_variant() { cmake build -DIBSCOPE_VARIANT_RTL= >/dev/null; }

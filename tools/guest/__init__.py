@@ -1,0 +1,1 @@
+"""Runs a Linux guest that has the simulated card; tools/vm starts it."""

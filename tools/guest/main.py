@@ -1,0 +1,152 @@
+"""Boots Debian's kernel with ibscope.ko and the simulated card, and runs a command or a shell."""
+
+import argparse
+import ctypes
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from types import FrameType
+
+from . import initramfs, qemu
+from .packages import GuestError, Kernel, find_kernel, output_of
+from .streams import Streams
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("IBSCOPE") or ROOT / "build/bin/ibscope").absolute()
+FAILURE = 3
+LOG_LINES_SHOWN = 40
+POWER_OFF_SECONDS = 60
+SIGNALS_BEFORE_GIVING_UP = 3
+PR_SET_PDEATHSIG = 1
+
+
+def _mebibytes(text: str) -> int:
+    if not text.isdecimal() or not 512 <= int(text) <= 1 << 20:
+        raise argparse.ArgumentTypeError("give a number of MiB from 512 to 1048576")
+    return int(text)
+
+
+def _shared_folder(text: str) -> Path:
+    path = Path(text).resolve()
+    if not path.is_dir() or path == Path("/") or "\n" in str(path):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a folder that can be shared")
+    return path
+
+
+def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
+    """Gives our options, those of the bridge, and the command."""
+    parser = argparse.ArgumentParser(
+        prog="tools/vm",
+        usage="%(prog)s [OPTION...] [-- COMMAND...]",
+        description=__doc__,
+        epilog="Other options describe the cards and their link: see 'ibscope bridge --help'.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--replay", metavar="FILE", help="what the link carries (default: generated traffic)")
+    add("--iommu", action="store_true", help="put the cards behind an IOMMU")
+    add("--kernel", metavar="SERIES", help="such as 6.12, or a release (default: Debian's own)")
+    add("--memory", metavar="MIB", type=_mebibytes, default=2048, help="(default: 2048)")
+    add("--append", metavar="TEXT", action="append", default=[], help="for the kernel")
+    add("--share", metavar="FOLDER", action="append", default=[], type=_shared_folder)
+    add("--log", metavar="FILE", type=Path, help="save all that the kernel prints")
+    split = words.index("--") if "--" in words else len(words)
+    options, bridge = parser.parse_known_args(words[:split])
+    if options.replay is not None:
+        bridge.insert(0, f"--replay={options.replay}")
+    if options.iommu:
+        bridge.insert(0, "--iommu")
+        options.append.append("intel_iommu=on iommu.strict=1")
+    if not options.log:
+        options.append.append("quiet")
+    return options, bridge, words[split + 1 :]
+
+
+def _shares(asked: list[Path]) -> list[Path]:
+    """The folders that the guest may write, leaving out those that lie within another."""
+    usual = {Path.cwd(), Path("/tmp").resolve(), Path(tempfile.gettempdir()).resolve()}
+    folders = (usual | set(asked)) - {Path("/")}
+    return sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
+
+
+def _environment(kernel: Kernel) -> dict[str, str]:
+    size = shutil.get_terminal_size()
+    path = ["/run/ibscope/bin", str(PROGRAM.parent), *os.get_exec_path(), "/usr/sbin", "/sbin"]
+    return dict(os.environ) | {
+        "PATH": ":".join(path),
+        "MODPROBE_OPTIONS": f"--dirname={kernel.root}",
+        "IBSCOPE_MODULE": output_of(ROOT / "tools/kmod", kernel.release).strip(),
+        "IBSCOPE_FOLDER": str(Path.cwd()),
+        "IBSCOPE_ROWS": str(size.lines),
+        "IBSCOPE_COLUMNS": str(size.columns),
+    }
+
+
+def _forward_signals(streams: Streams, bridge: "subprocess.Popen[bytes]") -> None:
+    received: list[int] = []
+
+    def forward(number: int, _frame: FrameType | None) -> None:
+        streams.signal(signal.Signals(number).name)
+        if number != signal.SIGUSR1:
+            received.append(number)
+        if len(received) == SIGNALS_BEFORE_GIVING_UP:
+            bridge.kill()
+            sys.exit(128 + number)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
+        signal.signal(number, forward)
+
+
+def _run(machine: qemu.Machine, bridge_options: list[str], streams: Streams) -> int:
+    bridge = subprocess.Popen(
+        [PROGRAM, "bridge", *bridge_options, "--", *qemu.command_line(machine, streams)],
+        stdin=None if machine.interactive else subprocess.DEVNULL,
+        stdout=None if machine.interactive else sys.stderr,
+        pass_fds=[end.fileno() for end in streams.theirs.values()],
+        # Ctrl-C is for the command, not for QEMU.
+        start_new_session=not machine.interactive,
+        preexec_fn=lambda: ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
+    )
+    _forward_signals(streams, bridge)
+    status = streams.carry(with_stdin=not machine.interactive)
+    try:
+        bridge_status = bridge.wait(POWER_OFF_SECONDS)
+    except subprocess.TimeoutExpired:
+        bridge.kill()
+        raise GuestError("the guest does not power off") from None
+    if bridge_status < 0:
+        raise GuestError(f"the bridge was ended by {signal.Signals(-bridge_status).name}")
+    if bridge_status != 0:
+        return bridge_status
+    if status is None:
+        lines = machine.log.read_text(errors="replace").splitlines()[-LOG_LINES_SHOWN:]
+        raise GuestError("\n".join(["the guest stopped before the command ended:", *lines]))
+    return status
+
+
+def main() -> None:
+    options, bridge_options, command = _parse(sys.argv[1:])
+    interactive = not command and os.isatty(0)
+    try:
+        qemu.check_version()
+        kernel = find_kernel(options.kernel)
+        shares = _shares(options.share)
+        streams = Streams()
+        with tempfile.TemporaryDirectory(prefix="ibscope-vm-") as name:
+            scratch = Path(name)
+            job = [] if interactive else command or ["/bin/bash"]
+            archive = initramfs.make(
+                scratch, kernel, shares, _environment(kernel), job, streams.end_mark
+            )
+            log = options.log or scratch / "log"
+            machine = qemu.Machine(
+                kernel, archive, options.memory, options.append, shares, log, interactive
+            )
+            sys.exit(_run(machine, bridge_options, streams))
+    except (GuestError, OSError) as error:
+        print(f"tools/vm: {error}", file=sys.stderr)
+        sys.exit(FAILURE)

@@ -1,0 +1,65 @@
+"""QEMU's command line. `ibscope bridge` adds the cards to it."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from .packages import GuestError, Kernel, output_of
+from .streams import Streams
+
+PROGRAM = "qemu-system-x86_64"
+TESTED_VERSION = "7.2"
+# The rest is above 4 GiB, where drivers tend to go wrong, and Linux hands that out first.
+LOW_MEMORY = "1G"
+# A guest without KVM keeps poor time, and has no secrets to guard from itself.
+KERNEL_FLAGS = "console=ttyS0 panic=-1 oops=panic no_timer_check tsc=reliable mitigations=off"
+
+
+@dataclass(frozen=True)
+class Machine:
+    kernel: Kernel
+    initramfs: Path
+    memory_mib: int
+    kernel_flags: list[str]
+    shares: list[Path]
+    log: Path
+    interactive: bool
+
+
+def check_version() -> None:
+    try:
+        version = output_of(PROGRAM, "--version").splitlines()[0]
+    except FileNotFoundError:
+        raise GuestError(f"{PROGRAM} is not installed") from None
+    if f"version {TESTED_VERSION}." not in version:
+        print(f"tools/vm: the bridge is tested with QEMU {TESTED_VERSION} only", file=sys.stderr)
+
+
+def _escaped(path: Path) -> str:
+    return str(path).replace(",", ",,")
+
+
+def _share(tag: str, path: Path, more: str = "") -> list[str]:
+    options = f"local,id={tag},path={_escaped(path)},security_model=none,multidevs=remap{more}"
+    return ["-fsdev", options, "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
+
+
+def command_line(machine: Machine, streams: Streams) -> list[str]:
+    # One CPU: with two, the PCI proxy of QEMU 7.2 takes its locks in both orders.
+    words = [PROGRAM, "-nodefaults", "-display", "none", "-no-reboot", "-accel", "tcg", "-smp", "1"]
+    words += ["-M", f"q35,memory-backend=ram,max-ram-below-4g={LOW_MEMORY},sata=off,smbus=off"]
+    words += ["-object", f"memory-backend-memfd,id=ram,size={machine.memory_mib}M,share=on"]
+    words += ["-kernel", str(machine.kernel.image), "-initrd", str(machine.initramfs)]
+    words += ["-append", " ".join([KERNEL_FLAGS, *machine.kernel_flags])]
+    words += ["-chardev", f"file,id=log,path={_escaped(machine.log)}", "-serial", "chardev:log"]
+    words += _share("root", Path("/"), ",readonly=on")
+    for number, share in enumerate(machine.shares):
+        words += _share(f"share{number}", share)
+    words += ["-device", "virtio-serial-pci,max_ports=8"]
+    words += ["-device", "virtserialport,chardev=ibscope-control,name=control"]
+    for name, end in streams.theirs.items():
+        words += ["-chardev", f"socket,id={name},fd={end.fileno()}"]
+        words += ["-device", f"virtserialport,chardev={name},name={name}"]
+    if machine.interactive:
+        words += ["-chardev", "stdio,id=tty,signal=off", "-device", "virtconsole,chardev=tty"]
+    return words
