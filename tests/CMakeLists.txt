@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_library(IBMAD ibmad REQUIRED)
 include(GoogleTest)
 
@@ -38,13 +39,21 @@ if(IBSCOPE_SIM)
   ibscope_test(rtl_test rtl/*.cpp)
   target_link_libraries(rtl_test PRIVATE conformance ibscope_bench)
 
+  # It runs in tools/vm, where tests/cli/test_vm_driver.py starts it.
+  file(GLOB guest_sources CONFIGURE_DEPENDS guest/*.cpp)
+  add_executable(guest_test ${guest_sources})
+  ibscope_test_code(guest_test)
+  target_compile_options(guest_test PRIVATE -O0)
+  target_link_libraries(guest_test PRIVATE conformance test_support nlohmann_json::nlohmann_json)
+  set_target_properties(guest_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
   if(TARGET ibscope_bench_variant)
     add_executable(rtl_variant_test $<TARGET_OBJECTS:rtl_test>)
     target_link_libraries(rtl_variant_test PRIVATE conformance test_support ibscope_bench_variant GTest::gtest_main)
     set_target_properties(rtl_variant_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   endif()
 
-  foreach(bench sim_bench model_bench)
+  foreach(bench sim_bench model_bench ring_bench)
     add_executable(${bench} bench/${bench}.cpp)
     target_link_libraries(${bench} PRIVATE ibscope_bench)
     set_target_properties(${bench} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -41,3 +41,13 @@ def tshark(path, *fields, where=None):
     if where:
         command += ["-Y", where]
     return rows(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+
+
+def vm(*arguments, status=0, **options):
+    """Runs tools/vm. Its stdout and stderr are text unless the input is bytes."""
+    options.setdefault("input", "")
+    command = [ROOT / "tools/vm", *map(str, arguments)]
+    text = isinstance(options["input"], str)
+    result = subprocess.run(command, capture_output=True, text=text, timeout=800, **options)
+    assert result.returncode == status, f"{command}\n{result.stdout}\n{result.stderr}"
+    return result

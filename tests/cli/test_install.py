@@ -1,0 +1,89 @@
+"""What `cmake --install` gives a host developer, after it has been moved."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import PROGRAM, ROOT, ibscope, tshark, vm
+
+EXAMPLE = ROOT / "examples/capture"
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", Path(PROGRAM).parents[1], "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def flags(prefix, package):
+    environment = os.environ | {"PKG_CONFIG_PATH": str(next(prefix.glob("**/pkgconfig")))}
+    return run("pkg-config", "--cflags", "--libs", package, env=environment).split()
+
+
+def test_the_c_example_builds_both_ways_and_captures(prefix, tmp_path):
+    strict = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+    run("cc", *strict, EXAMPLE / "capture.c", "-o", tmp_path / "plain", *flags(prefix, "ibscope"))
+    run("cmake", "-G", "Ninja", "-S", EXAMPLE, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
+    ibscope("generate", "--count", 100, "-o", tmp_path / "in")
+    script = f"""
+        for program in plain capture; do ./$program /dev/ibscope0 '3 times ack' $program.pcapng; done
+        ./plain /dev/ibscope0 akc no 2>&1
+
+        # The udev rule, tried by udev itself.
+        mkdir -p /run/udev/rules.d && cp '{prefix}'/lib/udev/rules.d/* /run/udev/rules.d
+        echo ibscope:x:4242: >/run/group && mount --bind /run/group /etc/group
+        udevadm test /sys/class/ibscope/ibscope0 >/dev/null 2>&1
+        stat -L -c '%g %a' /dev/ibscope/by-slot/0000:00:10.0
+    """
+    lines = vm("--replay", "in", input=script, cwd=tmp_path).stdout.splitlines()
+    assert lines[:2] == ["triggered on 30 bytes"] * 2
+    assert "unknown name 'akc'" in lines[2] and lines[-1] == "4242 660"
+    for name in ("plain.pcapng", "capture.pcapng"):
+        assert tshark(tmp_path / name, "frame.len") == tshark(tmp_path / "in", "frame.len")
+
+
+def test_the_cxx_library_builds_both_ways(prefix, tmp_path):
+    (tmp_path / "main.cpp").write_text(
+        "#include <ibscope/device/kernel.hpp>\n"
+        "#include <ibscope/error.hpp>\n"
+        'int main() try { ibscope::device::open_kernel_device("/dev/null"); return 1; }\n'
+        "catch (const ibscope::IoError&) { return 0; }\n"
+    )
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\nfind_package(ibscope REQUIRED)\n"
+        "add_executable(user main.cpp)\ntarget_link_libraries(user ibscope::ibscope)\n"
+    )
+    run("c++", "-std=c++20", "main.cpp", *flags(prefix, "ibscope++"), cwd=tmp_path)
+    run("cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+    run("cmake", "--build", tmp_path / "build")
+    run(tmp_path / "a.out")
+    run(tmp_path / "build/user")
+
+
+def test_the_shared_library_exports_what_its_header_declares(prefix):
+    symbols = run("nm", "-D", "--defined-only", next(prefix.glob("**/libibscope.so.1")))
+    functions = [
+        line.split()[2].split("@")[0] for line in symbols.splitlines() if " A " not in line
+    ]
+    header = (prefix / "include/ibscope/ibscope.h").read_text()
+    assert len(functions) >= 14 and all(f" {name}(" in header for name in functions)
+
+
+def test_dkms_builds_the_installed_tree(prefix, tmp_path):
+    # DKMS makes a signing key for the machine, so it gets a /var/lib/dkms of its own.
+    private = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*private, "true"]).returncode != 0:
+        pytest.skip("there are no user namespaces")
+    version = ibscope("--version").stdout.split()[1]
+    release = max(path.parent.name for path in Path("/lib/modules").glob("*/build"))
+    build = f"/usr/sbin/dkms build ibscope/{version} -k {release} --sourcetree '{prefix}/src'"
+    run(*private, "sh", "-c", f"mount --bind '{tmp_path}' /var/lib/dkms && {build}")
+    module = next(tmp_path.glob("**/module/ibscope.ko*"))
+    assert "pci:v00001234d00001B5C" in run("/sbin/modinfo", module)

@@ -1,0 +1,88 @@
+#include "guest/card.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/pci_regs.h>
+#include <sys/syscall.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "ibscope/descriptor.hpp"
+#include "ibscope/text.hpp"
+#include "ibscope/trace/writer.hpp"
+#include "support/scratch.hpp"
+
+namespace ibscope::testing {
+
+std::string card(const std::string& words) {
+  std::string request = "/ " + std::string(trim(words)) + "\n";
+  std::ranges::replace(request, ' ', '\t');
+  const Descriptor port(open("/run/ibscope/ports/control", O_RDWR | O_CLOEXEC));
+  std::string answer;
+  if (write(port.get(), request.data(), request.size()) == std::ssize(request)) {
+    for (char c = 0; read(port.get(), &c, 1) == 1 && c != '\n';) answer += c;
+  }
+  if (!answer.starts_with("0\t")) throw std::runtime_error("ibscope-card " + words + ": " + answer);
+  return answer.substr(2);
+}
+
+void connect(const Script& script, const std::string& flags) {
+  static const Scratch kShared;
+  static int files = 0;
+  const std::string replay = kShared.path(std::to_string(++files));
+  trace::OutputFile file(replay);
+  trace::Writer writer(file, "{}");
+  for (const Packet& packet : script.packets) writer.write(sim::to_record(packet));
+  file.commit();
+
+  std::string pins;
+  for (const sim::PinChange& change : script.pins) {
+    pins += fmt::format("{}ns {}\n", change.time_ns,
+                        change.kind == Kind::kInput ? fmt::format("ext {}", change.ext)
+                                                    : std::string(name(change.kind)));
+  }
+  card(fmt::format("link --replay {} --at-end {}{} {}", replay,
+                   script.stop_at_end ? "stop" : "idle",
+                   pins.empty() ? "" : " --inputs " + kShared.write("pins", pins), flags));
+}
+
+void connect_endless_traffic() { card("link --timing packed"); }
+
+std::map<std::string, std::uint64_t> bus_counts(int number) {
+  return nlohmann::json::parse(card(fmt::format("counts --card {}", number)));
+}
+
+bool is_bus_master() {
+  return (contents_of(kPciDevice + "config").at(PCI_COMMAND) & PCI_COMMAND_MASTER) != 0;
+}
+
+std::uint64_t read_number(const std::string& path) { return std::stoull(contents_of(path)); }
+
+int write_text(const std::string& path, const std::string& text) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  return file && write(file.get(), text.data(), text.size()) >= 0 ? 0 : errno;
+}
+
+bool booted_with(const std::string& flag) {
+  return contents_of("/proc/cmdline").find(flag) != std::string::npos;
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return true;
+}
+
+void unload_module() { ASSERT_EQ(syscall(SYS_delete_module, "ibscope", O_NONBLOCK), 0) << errno; }
+
+void load_module() {
+  static const std::string kImage = contents_of(std::getenv("IBSCOPE_MODULE"));
+  ASSERT_EQ(syscall(SYS_init_module, kImage.data(), kImage.size(), ""), 0) << errno;
+}
+
+}  // namespace ibscope::testing
