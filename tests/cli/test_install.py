@@ -33,7 +33,7 @@ def test_the_c_example_builds_both_ways_and_captures(prefix, tmp_path):
     run("cmake", "--build", tmp_path)
     ibscope("generate", "--count", 100, "-o", tmp_path / "in")
     script = f"""
-        for program in plain capture; do ./$program /dev/ibscope0 '3 times ack' $program.pcapng; done
+        for name in plain capture; do ./$name /dev/ibscope0 '3 times ack' $name.pcapng; done
         ./plain /dev/ibscope0 akc no 2>&1
 
         # The udev rule, tried by udev itself.

@@ -67,7 +67,7 @@ def system_program(name: str) -> str:
 
 
 def find_kernel(series: str | None) -> Kernel:
-    """The kernel whose headers Debian's meta-package has installed: the usual one, or such as 6.12."""
+    """The kernel whose headers are installed: Debian's usual one, or a series such as 6.12."""
     headers = f"linux-headers-{series}-amd64" if series else "linux-headers-amd64"
     if series and Path(f"/lib/modules/{series}/build").exists():
         release = series
