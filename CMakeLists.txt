@@ -7,6 +7,9 @@ option(IBSCOPE_SANITIZE "Build with ASan and UBSan" OFF)
 option(IBSCOPE_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(LIBUSB REQUIRED IMPORTED_TARGET libusb-1.0)
 include(cmake/Compiler.cmake)
 include(cmake/Generate.cmake)
 
@@ -17,6 +20,8 @@ if(IBSCOPE_SIM)
 endif()
 add_subdirectory(sim)
 add_subdirectory(tools/cli)
+# tools/firmware puts the controller's programs there.
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ibscope TYPE DATA OPTIONAL)
 if(IBSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,13 +1,18 @@
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 
+# By name, so that the installed package needs no pkg-config.
+set(other_libraries ${SODIUM_LIBRARIES} ${LIBUSB_LIBRARIES})
+
 # All of the library, for C++ and C.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(ibscope STATIC ${sources})
 set(include_folders
-  ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod/include ${IBSCOPE_GENERATED}/include)
+  ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod/include
+  ${PROJECT_SOURCE_DIR}/firmware/include ${IBSCOPE_GENERATED}/include)
 target_include_directories(ibscope PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
-target_link_libraries(ibscope PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
+target_link_libraries(ibscope PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB ${other_libraries})
+target_include_directories(ibscope SYSTEM PRIVATE ${LIBUSB_INCLUDE_DIRS})
 target_compile_features(ibscope PUBLIC cxx_std_20)
 target_compile_options(ibscope PRIVATE -fPIC -fno-semantic-interposition)
 target_compile_definitions(ibscope PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
@@ -16,7 +21,7 @@ ibscope_warnings(ibscope)
 # The C interface as a shared library.
 add_library(ibscope_c SHARED $<TARGET_OBJECTS:ibscope>)
 target_include_directories(ibscope_c PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
-target_link_libraries(ibscope_c PRIVATE fmt::fmt ZLIB::ZLIB)
+target_link_libraries(ibscope_c PRIVATE fmt::fmt ZLIB::ZLIB ${other_libraries})
 target_link_options(ibscope_c PRIVATE
   "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map")
 set_target_properties(ibscope_c PROPERTIES OUTPUT_NAME ibscope EXPORT_NAME c SOVERSION 1

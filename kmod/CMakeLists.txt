@@ -3,7 +3,8 @@ set(tree src/ibscope-${PROJECT_VERSION})
 file(GLOB sources CONFIGURE_DEPENDS *.c *.h)
 configure_file(dist/dkms.conf.in dkms.conf @ONLY)
 install(FILES ${sources} Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATION ${tree})
-install(FILES include/ibscope/uapi.h ${IBSCOPE_GENERATED}/include/ibscope/hw.h
+install(FILES include/ibscope/uapi.h include/ibscope/mailbox.h
+  ${IBSCOPE_GENERATED}/include/ibscope/hw.h ${IBSCOPE_GENERATED}/include/ibscope/soc.h
   DESTINATION ${tree}/include/ibscope)
 install(FILES dist/70-ibscope.rules DESTINATION lib/udev/rules.d)
 install(FILES dist/sysusers.conf DESTINATION lib/sysusers.d RENAME ibscope.conf)

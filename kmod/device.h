@@ -40,6 +40,9 @@ struct ibscope_device {
 	struct delayed_work watchdog;
 	struct mutex read_lock;		/* keeps read()s in turn; before @lock */
 
+	struct mutex mailbox_lock;	/* before @lock */
+	void __iomem *mailbox;		/* NULL without a controller */
+
 	struct mutex lock;		/* the registers, and all below */
 	struct ibscope_engine engine;
 	int unusable;			/* why the registers must be left alone */
@@ -69,6 +72,12 @@ void ibscope_end_run(struct ibscope_device *scope, int error);
 void ibscope_consume(struct ibscope_device *scope, u64 position);
 bool ibscope_has_news(struct ibscope_device *scope, u64 seen);
 long ibscope_wait(struct ibscope_device *scope, u64 seen, long timeout);
+
+/* mailbox.c. The first needs the lock held, once the device is published. */
+void ibscope_find_engine(struct ibscope_device *scope);
+int ibscope_mailbox_open(struct ibscope_device *scope);
+void ibscope_mailbox_close(struct ibscope_device *scope);
+int ibscope_mailbox_call(struct ibscope_device *scope, struct ibscope_ioc_mailbox *call);
 
 long ibscope_ioctl(struct file *file, unsigned int cmd, unsigned long arg);
 

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Copies each call's argument in and out, and checks it. */
 
+#include <linux/capability.h>
 #include <linux/nospec.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+
+#include <ibscope/mailbox.h>
 
 #include "device.h"
 
@@ -17,6 +20,7 @@ union argument {
 	struct ibscope_ioc_config config;
 	struct ibscope_ioc_start start;
 	struct ibscope_ioc_wait wait;
+	struct ibscope_ioc_mailbox mailbox;
 };
 
 static int do_info(struct ibscope_device *scope, struct file *file, union argument *arg)
@@ -151,6 +155,21 @@ static int do_cancel(struct ibscope_device *scope, struct file *file, union argu
 	return 0;
 }
 
+static int do_mailbox(struct ibscope_device *scope, struct file *file, union argument *arg)
+{
+	struct ibscope_ioc_mailbox *call = &arg->mailbox;
+
+	if (call->command != IBSCOPE_MAILBOX_STATUS) {
+		if (!capable(CAP_SYS_ADMIN))
+			return -EPERM;
+		if (!(file->f_mode & FMODE_WRITE))
+			return -EBADF;
+	}
+	if (call->reserved || call->length > IBSCOPE_MOST_COMMAND_BYTES)
+		return -EINVAL;
+	return ibscope_mailbox_call(scope, call);
+}
+
 enum locking { LOCK_ITSELF, LOCK_FOR_ANYONE, LOCK_FOR_OWNER };
 
 struct call {
@@ -177,6 +196,8 @@ static const struct call calls[] = {
 	[_IOC_NR(IBSCOPE_IOC_BUTTON)] = { do_button, LOCK_FOR_OWNER },
 	[_IOC_NR(IBSCOPE_IOC_STOP)] = { do_stop, LOCK_FOR_OWNER },
 	[_IOC_NR(IBSCOPE_IOC_CANCEL)] = { do_cancel, LOCK_FOR_OWNER },
+	[_IOC_NR(IBSCOPE_IOC_MAILBOX)] = {
+		do_mailbox, LOCK_ITSELF, ARGUMENT(ibscope_ioc_mailbox, reserved) },
 };
 
 static int run_call(const struct call *call, struct file *file, union argument *arg)

@@ -45,6 +45,7 @@ static struct ibscope_device *alloc_device(struct pci_dev *pdev)
 	scope->moderation = (struct ibscope_moderation) { .bytes = SZ_256K, .delay_us = 250 };
 	mutex_init(&scope->lock);
 	mutex_init(&scope->read_lock);
+	mutex_init(&scope->mailbox_lock);
 	init_waitqueue_head(&scope->wait);
 	INIT_DELAYED_WORK(&scope->watchdog, ibscope_watchdog);
 
@@ -144,8 +145,13 @@ static int ibscope_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = claim_card(scope);
 	if (err)
 		goto put;
-	err = ibscope_engine_find(&scope->engine, scope->bar);
-	if (err) {
+	err = ibscope_mailbox_open(scope);
+	if (err)
+		goto release;
+	ibscope_find_engine(scope);
+	/* With a controller, an update can give it one. */
+	if (scope->unusable && !scope->mailbox) {
+		err = scope->unusable;
 		dev_err(&pdev->dev, "the card has no BusEngine that this driver can use\n");
 		goto release;
 	}
@@ -158,6 +164,7 @@ static int ibscope_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 
 	release_interrupt(scope);
 release:
+	ibscope_mailbox_close(scope);
 	release_card(scope);
 put:
 	put_device(&scope->dev);
@@ -171,6 +178,7 @@ static void ibscope_remove(struct pci_dev *pdev)
 
 	cdev_device_del(&scope->cdev, &scope->dev);
 	ida_free(&minors, MINOR(scope->dev.devt));
+	ibscope_mailbox_close(scope);
 
 	mutex_lock(&scope->lock);
 	ibscope_end_run(scope, -ENODEV);
@@ -212,7 +220,7 @@ static void ibscope_reset_done(struct pci_dev *pdev)
 
 	mutex_lock(&scope->lock);
 	pci_clear_master(pdev);
-	scope->unusable = ibscope_engine_find(&scope->engine, scope->bar);
+	ibscope_find_engine(scope);
 	mutex_unlock(&scope->lock);
 }
 

@@ -30,6 +30,36 @@ endfunction()
 
 add_engine(ibscope_engine ${CMAKE_CURRENT_SOURCE_DIR} -Wall --trace-structs --trace-max-width 1024)
 
+# The builds below share the first one's copy of Verilator's run-time library.
+function(add_model target)
+  add_library(${target} STATIC)
+  verilate(${target} OPT_SLOW -O0 ${ARGN})
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources EXCLUDE REGEX "/verilated[a-z_]*\\.cpp$")
+  set_target_properties(${target} PROPERTIES SOURCES "${sources}" SYSTEM ON)
+  target_compile_definitions(${target} PUBLIC VL_TIME_CONTEXT)
+endfunction()
+
+# What a smaller FPGA would hold, so that a BusEngine update has something to change.
+file(STRINGS sources.f engine_sources)
+add_model(ibscope_engine_small
+  SOURCES ${generated_packages} ${engine_sources} ${generated_modules}
+  TOP_MODULE bus_engine
+  PREFIX VBusEngineSmall
+  OPT_FAST -O1
+  VERILATOR_ARGS --inline-mult 1 --assert --x-assign fast --output-split 30000
+                 -GComparators=16 -GGates=8 -GTerms=16 -GEvents=8 -GStates=8)
+
+file(STRINGS controller.f controller_sources)
+file(GLOB controller_registers ${IBSCOPE_GENERATED}/soc/*_registers.sv)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS controller.f)
+add_model(ibscope_controller
+  SOURCES ${IBSCOPE_GENERATED}/soc/soc_pkg.sv ${controller_sources} ${controller_registers}
+  TOP_MODULE controller
+  PREFIX VController
+  OPT_FAST -O2
+  VERILATOR_ARGS -Wall --x-assign fast)
+
 # A second model of the design, for tools/mutate and tools/coverage.
 if(IBSCOPE_VARIANT_RTL)
   add_engine(ibscope_engine_variant ${IBSCOPE_VARIANT_RTL} --trace-depth 1 ${IBSCOPE_VARIANT_ARGS})

@@ -1,8 +1,10 @@
-# Traffic, link and reference models, which need neither Verilator nor SystemC.
-file(GLOB model_sources CONFIGURE_DEPENDS link/*.cpp model/*.cpp traffic/*.cpp)
+# Traffic, link, flash and reference models, and the firmware's update library,
+# which need neither Verilator nor SystemC.
+file(GLOB model_sources CONFIGURE_DEPENDS flash/*.cpp link/*.cpp model/*.cpp traffic/*.cpp
+  ${PROJECT_SOURCE_DIR}/firmware/update/*.c)
 add_library(ibscope_models STATIC ${model_sources})
-target_include_directories(ibscope_models PUBLIC .)
-target_link_libraries(ibscope_models PUBLIC ibscope)
+target_include_directories(ibscope_models PUBLIC . ${PROJECT_SOURCE_DIR}/firmware)
+target_link_libraries(ibscope_models PUBLIC ibscope PkgConfig::SODIUM)
 target_compile_options(ibscope_models PRIVATE -O3)
 ibscope_warnings(ibscope_models)
 
@@ -10,13 +12,12 @@ if(NOT IBSCOPE_SIM)
   return()
 endif()
 
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET systemc)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 function(add_bench target engine)
   add_library(${target} STATIC ${bench_sources})
-  target_link_libraries(${target} PUBLIC ibscope_models ${engine} PkgConfig::SYSTEMC)
+  target_link_libraries(${target} PUBLIC ibscope_models ibscope_engine_small ${engine} PkgConfig::SYSTEMC)
   # Debian builds SystemC as C++17, and the library checks that its users claim the same.
   target_compile_definitions(${target} PUBLIC SC_CPLUSPLUS=201703L)
   ibscope_warnings(${target})
@@ -24,9 +25,15 @@ endfunction()
 
 add_bench(ibscope_bench ibscope_engine)
 
+file(GLOB board_sources CONFIGURE_DEPENDS board/*.cpp)
+add_library(ibscope_board STATIC ${board_sources})
+target_link_libraries(ibscope_board PUBLIC ibscope_controller ibscope_bench)
+ibscope_warnings(ibscope_board)
+
+pkg_check_modules(USBREDIR REQUIRED IMPORTED_TARGET libusbredirparser-0.5)
 file(GLOB qemu_sources CONFIGURE_DEPENDS qemu/*.cpp)
 add_library(ibscope_qemu STATIC ${qemu_sources})
-target_link_libraries(ibscope_qemu PUBLIC ibscope_bench)
+target_link_libraries(ibscope_qemu PUBLIC ibscope_board PkgConfig::USBREDIR)
 ibscope_warnings(ibscope_qemu)
 
 if(TARGET ibscope_engine_variant)

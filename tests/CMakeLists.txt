@@ -32,12 +32,24 @@ add_library(conformance OBJECT ${conformance_sources})
 ibscope_test_code(conformance)
 target_compile_options(conformance PRIVATE -O0)
 
-ibscope_test(host_test host/*.cpp host/*.c sim/*.cpp)
+ibscope_test(host_test host/*.cpp host/*.c sim/*.cpp firmware/*.cpp)
 target_link_libraries(host_test PRIVATE conformance ZLIB::ZLIB ${IBMAD})
 
 if(IBSCOPE_SIM)
   ibscope_test(rtl_test rtl/*.cpp)
   target_link_libraries(rtl_test PRIVATE conformance ibscope_bench)
+
+  ibscope_test(board_test board/*.cpp)
+  target_link_libraries(board_test PRIVATE ibscope_board)
+  target_compile_definitions(board_test PRIVATE IBSCOPE_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+  # It runs in tools/vm --usb, where tests/cli/test_vm_usb.py starts it.
+  add_executable(usb_guest_test usb_guest/usb_test.cpp guest/card.cpp)
+  ibscope_test_code(usb_guest_test)
+  target_compile_options(usb_guest_test PRIVATE -O0)
+  target_link_libraries(usb_guest_test PRIVATE conformance test_support GTest::gtest_main
+    nlohmann_json::nlohmann_json)
+  set_target_properties(usb_guest_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
   # It runs in tools/vm, where tests/cli/test_vm_driver.py starts it.
   file(GLOB guest_sources CONFIGURE_DEPENDS guest/*.cpp)
@@ -53,9 +65,9 @@ if(IBSCOPE_SIM)
     set_target_properties(rtl_variant_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   endif()
 
-  foreach(bench sim_bench model_bench ring_bench)
+  foreach(bench sim_bench model_bench ring_bench controller_bench)
     add_executable(${bench} bench/${bench}.cpp)
-    target_link_libraries(${bench} PRIVATE ibscope_bench)
+    target_link_libraries(${bench} PRIVATE ibscope_board)
     set_target_properties(${bench} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     ibscope_warnings(${bench})
   endforeach()

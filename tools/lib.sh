@@ -5,12 +5,14 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(build-essential cmake ninja-build pkg-config python3 verilator libsystemc-dev
-  zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
+  zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsodium-dev libusb-1.0-0-dev
+  libusbredirparser-dev)
 vm_packages=(qemu-system-x86 linux-headers-amd64 kmod cpio)
 test_packages=(ccache libgtest-dev libgmock-dev libibmad-dev python3-pytest tshark gtkwave graphviz
   clang-format clang-tidy shellcheck mypy flake8 "${vm_packages[@]}" linux-headers-6.12-amd64
-  sparse dkms udev pciutils strace)
-conda=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope/conda
+  sparse dkms udev pciutils strace dfu-util usbutils qemu-user)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope
+conda=$cache/conda
 
 say() { printf '\n== %s\n' "$*" >&2; }
 

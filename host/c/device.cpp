@@ -5,7 +5,6 @@
 
 #include "guard.hpp"
 #include "ibscope/device/c_handle.hpp"
-#include "ibscope/device/kernel.hpp"
 
 using namespace ibscope;
 using c::guard;
@@ -41,7 +40,8 @@ device::Settings settings_of(const ibscope_settings& given) {
       .duration_ns = given.duration_ns,
       .codes = given.codes != 0,
       .lanes = {hw::LinkLanes::unpack(given.lanes[0]), hw::LinkLanes::unpack(given.lanes[1])},
-      .segments = given.segments};
+      .segments = given.segments,
+ .upload_bytes = given.upload_bytes};
   if (given.trigger != nullptr) settings.trigger = trigger::Program::parse(given.trigger);
   if (given.drop != nullptr) settings.drop = trigger::Expression::parse(given.drop, "drop");
   if (given.mode != IBSCOPE_MODE_AUTOMATIC && given.mode >= hw::kModeNames.size())
@@ -79,7 +79,7 @@ ibscope_status status_of(const device::Status& from) {
                     .recorded = from.recorded,
                     .dropped = from.dropped,
                     .lost = from.lost,
-                    .written_bytes = from.written_bytes};
+                    .written_bytes = from.written_bytes, .uploaded_bytes = from.uploaded_bytes, .upload_bytes = from.upload_bytes, .left_out_bytes = from.left_out_bytes};
   std::ranges::copy(from.counters, to.counters);
   std::ranges::transform(from.directions, to.directions, [](const device::DirectionStatus& dir) {
     return ibscope_direction_status{dir.data_packets, dir.link_packets, dir.bytes, dir.errors,
@@ -97,7 +97,7 @@ ibscope_device* device::to_c_handle(std::unique_ptr<Device> device) {
 int ibscope_open(const char* name, ibscope_device** device) {
   if (device != nullptr) *device = nullptr;
   return guard({name, device},
-               [&] { *device = device::to_c_handle(device::open_kernel_device(name)); });
+               [&] { *device = device::to_c_handle(device::open_analyzer(name)); });
 }
 
 void ibscope_close(ibscope_device* device) { delete device; }
@@ -130,6 +130,10 @@ int ibscope_press_button(ibscope_device* device) {
 
 int ibscope_stop(ibscope_device* device) {
   return guard({device}, [&] { device->device->stop(); });
+}
+
+int ibscope_abort_upload(ibscope_device* device) {
+  return guard({device}, [&] { device->device->abort_upload(); });
 }
 
 int ibscope_get_status(ibscope_device* device, const ibscope_status** status) {

@@ -29,7 +29,7 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 
 }  // namespace
 
-std::string read_text_file(const std::string& path, std::size_t most_bytes) {
+std::string read_file(const std::string& path, std::size_t most_bytes) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
                                                              std::fclose);
   std::string text;
@@ -46,6 +46,11 @@ std::string read_text_file(const std::string& path, std::size_t most_bytes) {
     throw InputError(
         fmt::format("{}: longer than the limit of {}", printable(path), format_size(most_bytes)));
   }
+  return text;
+}
+
+std::string read_text_file(const std::string& path, std::size_t most_bytes) {
+  const std::string text = read_file(path, most_bytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     return from_utf16(std::string_view(text).substr(2), text.starts_with('\xFE'));
   }

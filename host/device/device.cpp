@@ -2,10 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "ibscope/device/kernel.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/units.hpp"
+#include "ibscope/usb/analyzer.hpp"
 
 namespace ibscope::device {
+
+std::unique_ptr<Device> open_analyzer(const std::string& name) {
+  return usb::is_usb_name(name) ? usb::open_device(usb::open_port(name)) : open_kernel_device(name);
+}
 
 void validate(const Settings& settings) {
   if (settings.buffer_bytes < kSmallestBuffer || settings.buffer_bytes > kLargestBuffer) {

@@ -29,6 +29,8 @@ class Engine {
   // Frees the ring before `consumed`, and waits a moment for data beyond `seen`. A run that has
   // failed throws IoError once all its data has been seen.
   virtual Progress wait(std::uint64_t consumed, std::uint64_t seen) = 0;
+  // Brings a part of the ring up to date, where it is a copy of the board's.
+  virtual void upload(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
   // For a run whose last record has been read.
   virtual void wait_until_idle() = 0;
   virtual void press_button() = 0;
@@ -38,7 +40,7 @@ class Engine {
 };
 
 // The Device that reads an engine's ring.
-std::unique_ptr<Device> make_device(std::unique_ptr<Engine> engine, std::string name);
+std::unique_ptr<Device> make_device(std::unique_ptr<Engine> engine, Info info);
 
 inline constexpr const char* kBusErrorText = "the bus refused a transfer, and recording stopped";
 

@@ -1,20 +1,17 @@
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include "engine.hpp"
-#include "ibscope/descriptor.hpp"
 #include "ibscope/device/kernel.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/mapping.hpp"
 #include "ibscope/text.hpp"
-#include "ibscope/uapi.h"
 #include "ibscope/units.hpp"
+#include "ibscope/update/controller.hpp"
+#include "kernel_file.hpp"
 
 namespace ibscope::device {
 namespace {
@@ -22,50 +19,12 @@ namespace {
 constexpr std::uint32_t kWaitMs = 100;
 constexpr int kMostWaitsForIdle = 100;
 
-const char* cause_of(int error) {
-  switch (error) {
-    case ENOENT:
-      return "there is no such device; 'ibscope devices' lists them";
-    case EACCES:
-      return "permission denied; members of the group ibscope may capture";
-    case ENOTTY:
-      return "this is not an ibscope device";
-    case EBUSY:
-      return "another program is capturing with it";
-    case ENOMEM:
-      return "there is not enough free memory for the buffer";
-    case ENODEV:
-      return "the device is gone, or does not answer";
-    case ECONNRESET:
-      return "the device was reset";
-    case ETIMEDOUT:
-      return "the device's interrupt did not arrive, or it does not stop";
-    case EPROTO:
-      return "the device is faulty; the kernel log says how";
-    case EIO:
-      return kBusErrorText;
-    default:
-      return std::strerror(error);
-  }
-}
-
 // A BusEngine behind ibscope.ko.
 class KernelEngine final : public Engine {
  public:
-  explicit KernelEngine(const std::string& path) : path_(path) {
-    struct stat file {};
-    if (stat(path.c_str(), &file) != 0) fail(errno);
-    if (!S_ISCHR(file.st_mode)) fail(ENOTTY);
-    file_ = Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
-    if (!file_) fail(errno);
-    // Other drivers refuse an unknown call with either code.
-    if (const int error = try_call(IBSCOPE_IOC_INFO, info_)) fail(error == EINVAL ? ENOTTY : error);
-  }
+  explicit KernelEngine(const std::string& path) : file_(path), info_(file_.info()) {}
 
-  [[nodiscard]] trigger::Capacity capacity() const override {
-    return {info_.comparators, info_.gates,    info_.terms,  info_.events,
-            info_.states,      info_.counters, info_.timers, info_.values};
-  }
+  [[nodiscard]] trigger::Capacity capacity() const override { return capacity_of(info_); }
 
   Bytes configure(const Settings& settings, const trigger::Image& image) override {
     std::vector<ibscope_ioc_program_entry> program;
@@ -84,33 +43,33 @@ class KernelEngine final : public Engine {
                               .program = reinterpret_cast<std::uintptr_t>(program.data()),
                               .program_entries = static_cast<std::uint32_t>(program.size())};
     ring_ = {};
-    const int error = try_call(IBSCOPE_IOC_CONFIGURE, config);
+    const int error = file_.try_call(IBSCOPE_IOC_CONFIGURE, config);
     if (error == EFBIG) {
       throw IoError(fmt::format("{}: the buffer and its slack exceed {}, the module's max_ring_mib",
-                                printable(path_), format_size(info_.max_ring_bytes)));
+                                printable(file_.path()), format_size(info_.max_ring_bytes)));
     }
-    if (error != 0) fail(error);
-    ring_ = Mapping(config.ring_bytes, PROT_READ, MAP_SHARED, file_.get());
-    if (!ring_) fail(errno);
+    if (error != 0) file_.fail(error);
+    ring_ = Mapping(config.ring_bytes, PROT_READ, MAP_SHARED, file_.descriptor());
+    if (!ring_) file_.fail(errno);
     return ring_.bytes();
   }
 
   std::int64_t arm() override {
     ibscope_ioc_start start{};
-    call(IBSCOPE_IOC_START, start);
+    file_.call(IBSCOPE_IOC_START, start);
     return start.epoch_ns;
   }
 
   Progress wait(std::uint64_t consumed, std::uint64_t seen) override {
     wait_ = {sizeof wait_, kWaitMs, consumed, seen, seen};
     // A signal ends the wait, so that the caller can act on it.
-    if (ioctl(file_.get(), IBSCOPE_IOC_WAIT, &wait_) != 0 && errno != EINTR) fail(errno);
+    if (ioctl(file_.descriptor(), IBSCOPE_IOC_WAIT, &wait_) != 0 && errno != EINTR) file_.fail(errno);
     return {wait_.committed, wait_.finished != 0, wait_.segment, wait_.segment_start};
   }
 
   void wait_until_idle() override {
     for (int waits = 0; !wait(wait_.committed, wait_.committed).finished; ++waits) {
-      if (waits == kMostWaitsForIdle) fail(ETIMEDOUT);
+      if (waits == kMostWaitsForIdle) file_.fail(ETIMEDOUT);
     }
   }
 
@@ -119,7 +78,7 @@ class KernelEngine final : public Engine {
 
   Status status() override {
     ibscope_ioc_status raw{};
-    call(IBSCOPE_IOC_STATUS, raw);
+    file_.call(IBSCOPE_IOC_STATUS, raw);
     const auto run = hw::RecorderStatus::unpack(raw.run_status);
     Status status{.state = run.state,
                   .stop_reason = run.stop_reason,
@@ -140,36 +99,13 @@ class KernelEngine final : public Engine {
   }
 
  private:
-  [[noreturn]] void fail(int error) const {
-    throw IoError(fmt::format("{}: {}", printable(path_), cause_of(error)));
-  }
-
-  [[nodiscard]] int retry(unsigned long request, void* argument) const {
-    while (ioctl(file_.get(), request, argument) != 0) {
-      if (errno != EINTR) return errno;
-    }
-    return 0;
-  }
-
-  template <typename Argument>
-  [[nodiscard]] int try_call(unsigned long request, Argument& argument) const {
-    argument.size = sizeof argument;
-    return retry(request, &argument);
-  }
-
-  template <typename Argument>
-  void call(unsigned long request, Argument& argument) const {
-    if (const int error = try_call(request, argument)) fail(error);
-  }
-
   // Before the first settings there is no run to act on.
   void command(unsigned long request) const {
-    if (const int error = ring_ ? retry(request, nullptr) : 0) fail(error);
+    if (const int error = ring_ ? file_.retry(request, nullptr) : 0) file_.fail(error);
   }
 
-  std::string path_;
-  Descriptor file_;
-  ibscope_ioc_info info_{};
+  KernelFile file_;
+  ibscope_ioc_info info_;
   Mapping ring_;
   ibscope_ioc_wait wait_{};
 };
@@ -177,7 +113,9 @@ class KernelEngine final : public Engine {
 }  // namespace
 
 std::unique_ptr<Device> open_kernel_device(const std::string& path) {
-  return make_device(std::make_unique<KernelEngine>(path), path);
+  const auto controller = update::open_card_controller(path);
+  Info info = controller ? update::info_for_capture(controller->state(), path) : Info{path};
+  return make_device(std::make_unique<KernelEngine>(path), std::move(info));
 }
 
 }  // namespace ibscope::device

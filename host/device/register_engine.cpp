@@ -98,6 +98,10 @@ class RegisterEngine final : public Engine {
     return {committed_};
   }
 
+  void upload(std::uint64_t offset, std::uint64_t bytes) override {
+    transport_->upload(offset, bytes);
+  }
+
   void wait_until_idle() override {
     for (int waits = 0; run_status().state != RunState::kIdle; ++waits) {
       if (waits == kMostWaitsToCancel)
@@ -137,6 +141,7 @@ class RegisterEngine final : public Engine {
  private:
   void command(hw::RecorderCommand bits) const {
     recorder_.write(hw::recorder::kCommand, bits.pack());
+    transport_->flush();
   }
 
   [[nodiscard]] hw::RecorderStatus run_status() const {
@@ -170,7 +175,11 @@ class RegisterEngine final : public Engine {
 }  // namespace
 
 std::unique_ptr<Device> open_engine(std::shared_ptr<Transport> transport, std::string name) {
-  return make_device(std::make_unique<RegisterEngine>(std::move(transport)), std::move(name));
+  return open_engine(std::move(transport), Info{std::move(name)});
+}
+
+std::unique_ptr<Device> open_engine(std::shared_ptr<Transport> transport, Info info) {
+  return make_device(std::make_unique<RegisterEngine>(std::move(transport)), std::move(info));
 }
 
 }  // namespace ibscope::device

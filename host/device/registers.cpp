@@ -24,8 +24,7 @@ Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version)
 }
 
 std::uint64_t Block::read(hw::Register reg) const {
-  const std::uint64_t low = read32(reg);
-  return reg.bytes == 4 ? low : low | std::uint64_t{transport_.read(base_ + reg.offset + 4)} << 32;
+  return reg.bytes == 4 ? read32(reg) : transport_.read64(base_ + reg.offset);
 }
 
 void Block::write(hw::Register reg, std::uint64_t value) const {

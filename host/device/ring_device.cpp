@@ -1,10 +1,8 @@
 #include <algorithm>
 #include <utility>
-#include <vector>
 
-#include "engine.hpp"
-#include "ibscope/device/ring_reader.hpp"
 #include "ibscope/error.hpp"
+#include "upload.hpp"
 
 namespace ibscope::device {
 namespace {
@@ -24,15 +22,17 @@ trigger::Capacity usable(const trigger::Capacity& claimed) {
 
 class RingDevice final : public Device {
  public:
-  RingDevice(std::unique_ptr<Engine> engine, std::string name)
-      : engine_(std::move(engine)), info_{std::move(name), usable(engine_->capacity())} {}
+  RingDevice(std::unique_ptr<Engine> engine, Info info)
+      : engine_(std::move(engine)), info_(std::move(info)) {
+    info_.capacity = usable(engine_->capacity());
+  }
 
   [[nodiscard]] const Info& info() const override { return info_; }
 
   void configure(const Settings& settings) override {
     validate(settings);
     const trigger::Image image = trigger::compile(program_of(settings), info_.capacity);
-    stop_reading();
+    reading_ = false;
     ring_ = {};
     settings_ = settings;
     ring_ = engine_->configure(settings, image);
@@ -40,92 +40,119 @@ class RingDevice final : public Device {
 
   void arm() override {
     if (ring_.empty()) configure(Settings(settings_));
-    stop_reading();
+    reading_ = false;
     epoch_ns_ = engine_->arm();
-    reader_ = RingReader(ring_, epoch_ns_);
-    visible_ = 0;
+    segment_ = {RingReader(ring_, epoch_ns_)};
     progress_ = {};
+    windows_.reset();
     stop_time_ns_.reset();
+    left_out_after_ = 0;
+    aborted_ = false;
     reading_ = true;
   }
 
   Read read(Record& record) override {
     if (!reading_) return Read::kEnd;
-    if (!reader_.next(visible_, record) && !wait_for(record)) return Read::kNothingYet;
+    if (!segment_.reader.next(segment_.visible, record) && !wait_for(record))
+      return Read::kNothingYet;
     return record.kind != Kind::kEnd ? Read::kRecord : end_segment(record);
   }
 
   void press_button() override { engine_->press_button(); }
   void stop() override { engine_->stop(); }
 
+  void abort_upload() override {
+    aborted_ = true;
+    stop();
+  }
+
   Status status() override {
     Status status = engine_->status();
-    status.start_time_ns = reader_.wall_time(0);
-    if (status.trigger_time_ns) status.trigger_time_ns = reader_.wall_time(*status.trigger_time_ns);
+    const RingReader& reader = segment_.reader;
+    status.start_time_ns = reader.wall_time(0);
+    if (status.trigger_time_ns) status.trigger_time_ns = reader.wall_time(*status.trigger_time_ns);
     if (!reading_) status.stop_time_ns = stop_time_ns_;
+    status.left_out_bytes = left_out_after_ + (windows_ ? windows_->left_out_before : 0);
+    if (windows_) {
+      status.uploaded_bytes = windows_->uploaded_bytes;
+      status.upload_bytes = std::max(windows_->wanted_bytes, status.uploaded_bytes);
+    } else if (!Window(settings_).overwrites) {
+      status.uploaded_bytes = segment_.visible - left_out_after_;
+      status.upload_bytes = std::max(std::min(status.written_bytes, stream_limit()), status.uploaded_bytes);
+    }
     return status;
   }
 
  private:
-  struct Segment {
-    RingReader reader;
-    std::uint64_t end;
-  };
-
-  void stop_reading() {
-    reading_ = false;
-    unread_.clear();
-  }
-
   [[gnu::noinline]] bool wait_for(Record& record) {
     // A failure ends the run, so that a caller who reads on does not wait for ever.
     reading_ = false;
-    const bool overwrites = Window(settings_).overwrites;
-    if (progress_.finished && (overwrites || visible_ == progress_.committed))
-      throw IoError("the device is faulty: recording ended without its last record");
-    progress_ = engine_->wait(reader_.position(), visible_);
-    if (!overwrites) {
-      // Half a ring at a time, so that a reader that is behind frees room as it goes.
-      visible_ = std::min(progress_.committed, reader_.position() + ring_.size() / 2);
-    } else if (progress_.finished) {
-      find_segments();
-      next_segment();
+    if (segment_.end != 0) {
+      skip_to_end_record();
+    } else if (Window(settings_).overwrites) {
+      advance_windows();
+    } else {
+      advance_stream();
     }
     reading_ = true;
-    return reader_.next(visible_, record);
+    return segment_.reader.next(segment_.visible, record);
+  }
+
+  [[nodiscard]] std::uint64_t stream_limit() const {
+    const std::uint64_t bytes = settings_.upload_bytes;
+    return bytes == 0 ? UINT64_MAX : bytes - bytes % hw::kGranuleBytes;
+  }
+
+  void advance_stream() {
+    if (segment_.visible == stream_limit() && !aborted_) abort_upload();
+    if (aborted_) return discard_stream();
+    if (progress_.finished && segment_.visible == progress_.committed) fail_without_end();
+    const std::uint64_t position = segment_.reader.position();
+    progress_ = engine_->wait(position, segment_.visible);
+    // At most half a ring at a time, so that a reader that is behind frees room as it goes.
+    const std::uint64_t to = std::min({progress_.committed, position + ring_.size() / 2,
+                                       segment_.visible + kUploadStepBytes, stream_limit()});
+    segment_.upload(*engine_, segment_.visible, to);
+    segment_.visible = to;
+  }
+
+  // The engine needs room for what it still holds, and the newest record may be the end record.
+  void discard_stream() {
+    const std::uint64_t kept = std::min<std::uint64_t>(progress_.committed, hw::kPageBytes);
+    progress_ = engine_->wait(std::max(segment_.reader.position(), progress_.committed - kept),
+                              progress_.committed);
+    if (progress_.finished) segment_.end = progress_.committed;
+  }
+
+  void advance_windows() {
+    if (!windows_) {
+      progress_ = engine_->wait(0, 0);
+      if (!progress_.finished) return;
+      windows_.emplace(*engine_, ring_, settings_, progress_, epoch_ns_);
+    }
+    if (auto next = windows_->step(aborted_)) segment_ = std::move(*next);
+  }
+
+  void skip_to_end_record() {
+    const std::uint64_t last = segment_.reader.end_record_before(segment_.end);
+    if (segment_.visible == segment_.end || segment_.reader.position() > last) fail_without_end();
+    left_out_after_ += last - segment_.reader.position();
+    segment_.upload(*engine_, last, segment_.end);
+    segment_.reader.seek(last);
+    segment_.visible = segment_.end;
+  }
+
+  [[noreturn]] static void fail_without_end() {
+    throw IoError("the device is faulty: recording ended without its last record");
   }
 
   [[gnu::noinline]] Read end_segment(const Record& end) {
     stop_time_ns_ = end.time_ns;
-    reading_ = next_segment();
+    segment_.visible = segment_.reader.position();
+    segment_.end = 0;
+    reading_ = windows_ && windows_->has_more();
     if (!reading_ && !progress_.finished) engine_->wait_until_idle();
     return settings_.segments > 1 ? Read::kRecord : Read::kEnd;
-  }
-
-  // Each segment's end record says where the one before it starts.
-  void find_segments() {
-    if (progress_.last_segment >= settings_.segments)
-      throw IoError("the device is faulty: it recorded too many segments");
-    const Window window(settings_);
-    const std::size_t size = ring_.size() / settings_.segments;
-    std::uint64_t end = progress_.committed;
-    std::uint64_t start = progress_.last_segment_start;
-    for (std::uint32_t number = progress_.last_segment + 1; number-- > 0;) {
-      RingReader reader(ring_.subspan(number * size, size), epoch_ns_, start);
-      const hw::SegmentEnd closing = reader.seek_window(end, window.size, window.before_trigger);
-      // A window without a trigger is kept only if there is no other.
-      if (closing.trigger_position != UINT64_MAX || number == 0)
-        unread_.push_back({std::move(reader), end});
-      end = std::exchange(start, closing.previous_start);
-    }
-  }
-
-  bool next_segment() {
-    if (unread_.empty()) return false;
-    reader_ = std::move(unread_.back().reader);
-    visible_ = unread_.back().end;
-    unread_.pop_back();
-    return true;
   }
 
   std::unique_ptr<Engine> engine_;
@@ -134,18 +161,19 @@ class RingDevice final : public Device {
   Bytes ring_;
 
   std::int64_t epoch_ns_ = 0;
-  RingReader reader_;
+  Segment segment_;
   Progress progress_;
-  std::uint64_t visible_ = 0;    // How far reader_ may go
-  std::vector<Segment> unread_;  // The newest first
+  std::optional<WindowUpload> windows_;
   std::optional<std::uint64_t> stop_time_ns_;
+  std::uint64_t left_out_after_ = 0;
+  bool aborted_ = false;
   bool reading_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_device(std::unique_ptr<Engine> engine, std::string name) {
-  return std::make_unique<RingDevice>(std::move(engine), std::move(name));
+std::unique_ptr<Device> make_device(std::unique_ptr<Engine> engine, Info info) {
+  return std::make_unique<RingDevice>(std::move(engine), std::move(info));
 }
 
 }  // namespace ibscope::device

@@ -74,28 +74,41 @@ void RingReader::separate_codes(Bytes body, Record& record) {
 
 void RingReader::seek(std::uint64_t position) {
   position_ = position;
-  offset_ = (position - start_ / hw::kPageBytes * hw::kPageBytes) % ring_.size();
+  offset_ = offset_of(position);
 }
 
-hw::SegmentEnd RingReader::seek_window(std::uint64_t end, std::uint64_t window,
-                                       std::uint64_t before_trigger) {
+std::uint64_t RingReader::end_record_before(std::uint64_t end) const {
   constexpr std::uint64_t kEndBytes = record_bytes(hw::SegmentEnd::kBytes, false);
   if (end % kGranuleBytes != 0 || end < start_ || end - start_ < kEndBytes)
     fail("a segment has no end");
-  seek(end - kEndBytes);
+  return end - kEndBytes;
+}
+
+std::uint64_t RingReader::end_of_record_at(std::uint64_t position) const {
+  const hw::RecordHeader header = header_at(offset_of(position));
+  return position + record_bytes(header.length, header.codes);
+}
+
+RingReader::Window RingReader::find_window(std::uint64_t end, std::uint64_t window,
+                                           std::uint64_t before_trigger) {
+  seek(end_record_before(end));
   const auto closing = hw::SegmentEnd::unpack(
       load_little<hw::Uint128>(body_at(offset_ + kGranuleBytes, kGranuleBytes).data()));
   const bool triggered = closing.trigger_position != UINT64_MAX;
-  const std::uint64_t from = triggered ? closing.trigger_position : position_;
+  const std::uint64_t anchor = triggered ? closing.trigger_position : position_;
   const std::uint64_t earliest =
-      from - std::min(from - start_, triggered ? before_trigger : window);
-  if (header_at(offset_).kind != Kind::kEnd || from < start_ || from > position_ ||
-      end - earliest > ring_.size()) {
+      anchor - std::min(anchor - start_, triggered ? before_trigger : window);
+  if (header_at(offset_).kind != Kind::kEnd || anchor < start_ || anchor > position_ ||
+      anchor % kGranuleBytes != 0 || end - earliest > ring_.size()) {
     fail("a segment's end makes no sense");
   }
-  while (true) {
+  return {closing, earliest, anchor};
+}
+
+void RingReader::seek_oldest(std::uint64_t from, std::uint64_t earliest) {
+  for (seek(from);;) {
     const std::uint64_t step = header_at(offset_).previous_granules * kGranuleBytes;
-    if (step == 0 || position_ < earliest + step) return closing;
+    if (step == 0 || position_ < earliest + step) return;
     seek(position_ - step);
   }
 }

@@ -28,7 +28,7 @@ std::uint64_t cycles(std::uint64_t time_ns, const LinkSpeed& speed) {
 
 }  // namespace
 
-AxiSlave::AxiSlave(const sc_core::sc_module_name& name, VBusEngine& pins,
+AxiSlave::AxiSlave(const sc_core::sc_module_name& name, EnginePins& pins,
                    const BenchOptions& options)
     : sc_module(name),
       pins_(pins),

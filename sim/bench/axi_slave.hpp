@@ -1,6 +1,8 @@
 #pragma once
 
-#include <VBusEngine.h>
+#include "bench/engine_pins.hpp"
+
+// After Verilator's headers; see clock_domain.hpp.
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include <array>
@@ -18,7 +20,7 @@ namespace ibscope::sim {
 // with its response. A broken AXI rule throws IoError.
 class AxiSlave : public sc_core::sc_module {
  public:
-  AxiSlave(const sc_core::sc_module_name& name, VBusEngine& pins, const BenchOptions& options);
+  AxiSlave(const sc_core::sc_module_name& name, EnginePins& pins, const BenchOptions& options);
 
   void sample();  // Just before a rising edge
   void drive();   // Just after it
@@ -52,7 +54,7 @@ class AxiSlave : public sc_core::sc_module {
               std::uint8_t* enables);
   bool stalled();
 
-  VBusEngine& pins_;
+  EnginePins& pins_;
   BusOptions options_;
   std::uint64_t latency_cycles_;
   std::uint64_t stall_cycles_;

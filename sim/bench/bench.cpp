@@ -83,7 +83,7 @@ class Bench::Board {
   Board(const BenchOptions& options, std::unique_ptr<Stimulus> lanes, Memory* outside)
       : stimulus(std::move(lanes)),
         period(core_period_fs(options.speed)),
-        model(options.seed, options.waves),
+        model(options.seed, options.waves, options.build),
         link0("link0", model, kLinkClock0, *stimulus, failure),
         link1("link1", model, kLinkClock1, *stimulus, failure),
         core("core", model, *stimulus, options, failure),
@@ -160,9 +160,9 @@ void Bench::run_cycles(std::uint64_t cycles) {
 std::int64_t Bench::epoch_ns() { return board_->stimulus->epoch_ns(); }
 bool Bench::interrupt_raised() const { return board_->model.pins().irq_o != 0; }
 std::uint64_t Bench::interrupt_rises() const { return board_->core.interrupt_rises(); }
-bool Bench::busy() const {
-  return board_->model.pins().recording_o != 0 || board_->core.bus.busy();
-}
+bool Bench::recording() const { return board_->model.pins().recording_o != 0; }
+bool Bench::triggered() const { return board_->model.pins().triggered_o != 0; }
+bool Bench::busy() const { return recording() || board_->core.bus.busy(); }
 std::uint8_t Bench::outputs() const { return board_->model.pins().outputs_o; }
 std::uint64_t Bench::core_cycles() const { return board_->core.cycles(); }
 std::uint64_t Bench::link_words() const { return board_->link0.words() + board_->link1.words(); }

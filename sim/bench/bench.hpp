@@ -28,6 +28,8 @@ class Bench final : public device::Transport {
   void run_cycles(std::uint64_t cycles);
   [[nodiscard]] bool interrupt_raised() const;
   [[nodiscard]] std::uint64_t interrupt_rises() const;
+  [[nodiscard]] bool recording() const;
+  [[nodiscard]] bool triggered() const;
   // Whether the recording lamp is on, or a bus transfer is open.
   [[nodiscard]] bool busy() const;
   [[nodiscard]] std::uint8_t outputs() const;

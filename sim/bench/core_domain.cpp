@@ -25,7 +25,7 @@ CoreDomain::CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, 
 }
 
 void CoreDomain::on_rise() {
-  VBusEngine& pins = model_.pins();
+  EnginePins& pins = model_.pins();
   if (++cycle_ <= kResetCycles + 1) {
     model_.rise(clock_);
     pins.rst_i = cycle_ < kResetCycles;
@@ -50,7 +50,7 @@ void CoreDomain::on_rise() {
 }
 
 void CoreDomain::follow_lamp() {
-  VBusEngine& pins = model_.pins();
+  EnginePins& pins = model_.pins();
   recording_ = !recording_;
   pins.stop_i = pins.button_i = pins.trigger_in_i = pins.ext_i = 0;
   pins.time_step_ns_i = 0;
@@ -64,7 +64,7 @@ void CoreDomain::follow_lamp() {
 }
 
 void CoreDomain::drive_replay_pins() {
-  VBusEngine& pins = model_.pins();
+  EnginePins& pins = model_.pins();
   pins.time_step_ns_i = 0;
   pins.stop_i = stop_at_end_ && stimulus_.finished(now());
   // An edge needs its pin low again first.

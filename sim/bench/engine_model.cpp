@@ -1,5 +1,6 @@
 #include "bench/engine_model.hpp"
 
+#include <VBusEngineSmall.h>
 #include <fmt/core.h>
 #include <unistd.h>
 #include <verilated_fst_c.h>
@@ -26,15 +27,25 @@ std::string partial(const std::string& path) { return path + ".partial"; }
 
 }  // namespace
 
-EngineModel::EngineModel(std::uint64_t seed, const std::string& waves) : waves_path_(waves) {
+EnginePins EngineModel::create(std::uint64_t seed, Build build, bool traced) {
   context_.randReset(kRandomValues);
   context_.randSeed(static_cast<int>(seed % INT32_MAX) + 1);
   context_.assertOn(false);
   context_.fatalOnError(false);
-  context_.traceEverOn(!waves.empty());
-  top_ = std::make_unique<VBusEngine>(&context_, "ibscope");
+  context_.traceEverOn(traced);
+  if (build == Build::kSmall) {
+    small_ = std::make_unique<VBusEngineSmall>(&context_, "ibscope");
+    return EnginePins::of(*small_);
+  }
+  full_ = std::make_unique<VBusEngine>(&context_, "ibscope");
+  return EnginePins::of(*full_);
+}
 
-  VBusEngine& in = *top_;
+void EngineModel::eval_small() { small_->eval(); }
+
+EngineModel::EngineModel(std::uint64_t seed, const std::string& waves, Build build)
+    : pins_(create(seed, build, !waves.empty())), waves_path_(waves) {
+  EnginePins& in = pins_;
   in.clk_i = in.rx0_clk_i = in.rx1_clk_i = 0;
   in.rst_i = 1;
   in.time_step_ns_i = 0;
@@ -44,7 +55,8 @@ EngineModel::EngineModel(std::uint64_t seed, const std::string& waves) : waves_p
   in.m_awready_i = in.m_wready_i = in.m_bvalid_i = in.m_arready_i = in.m_rvalid_i = 0;
   drive(kLinkClock0, {});
   drive(kLinkClock1, {});
-  if (waves.empty()) return;
+  // The small build has no trace code, which would double its time to compile.
+  if (waves.empty() || !full_) return;
 
   // FST is written by seeking, and then renamed into place.
   if (waves == "-" ||
@@ -57,7 +69,7 @@ EngineModel::EngineModel(std::uint64_t seed, const std::string& waves) : waves_p
   }
   std::fclose(probe);
   waves_ = std::make_unique<VerilatedFstC>();
-  top_->trace(waves_.get(), 99);
+  full_->trace(waves_.get(), 99);
   waves_->open(partial(waves).c_str());
 }
 
@@ -73,25 +85,25 @@ EngineModel::~EngineModel() {
 }
 
 void EngineModel::drive(Clock link, const LaneWord& word) {
-  auto& bits = link == kLinkClock0 ? top_->rx0_bits_i : top_->rx1_bits_i;
+  auto& bits = link == kLinkClock0 ? pins_.rx0_bits_i : pins_.rx1_bits_i;
   const auto [a, b, c, d] = word.bits;
   bits[0] = static_cast<EData>(a);
   bits[1] = static_cast<EData>(a >> 32 | b << 8);
   bits[2] = static_cast<EData>(b >> 24 | c << 16);
   bits[3] = static_cast<EData>(c >> 16 | d << 24);
   bits[4] = static_cast<EData>(d >> 8);
-  (link == kLinkClock0 ? top_->rx0_signal_i : top_->rx1_signal_i) = word.signal;
+  (link == kLinkClock0 ? pins_.rx0_signal_i : pins_.rx1_signal_i) = word.signal;
 }
 
 void EngineModel::fall(Clock clock) {
   pin(clock) = 0;
-  top_->eval();
+  eval();
 }
 
 void EngineModel::dump(Femtoseconds now) {
   // Two edges may fall in one picosecond, and FST wants rising times.
   dumped_ps_ = std::max(dumped_ps_ + 1, static_cast<std::uint64_t>(now / 1000));
-  top_->eval();
+  eval();
   waves_->dump(dumped_ps_);
 }
 

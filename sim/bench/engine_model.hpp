@@ -1,12 +1,14 @@
 #pragma once
 
-#include <VBusEngine.h>
-
 #include <cstdint>
 #include <memory>
 #include <string>
 
+#include "bench/engine_pins.hpp"
+#include "bench/options.hpp"
 #include "link/stimulus.hpp"
+
+class VBusEngineSmall;
 
 namespace ibscope::sim {
 
@@ -16,22 +18,22 @@ enum Clock : std::uint8_t { kLinkClock0, kLinkClock1, kCoreClock };
 class EngineModel {
  public:
   // Flops and memories start with values drawn from the seed. `waves` is an FST file, or empty.
-  EngineModel(std::uint64_t seed, const std::string& waves);
+  EngineModel(std::uint64_t seed, const std::string& waves, Build build = Build::kFull);
   EngineModel(const EngineModel&) = delete;
   EngineModel& operator=(const EngineModel&) = delete;
   ~EngineModel();
 
   // Verilator has one current context. Call this before using a model that is not the only one.
   void select() { Verilated::threadContextp(&context_); }
-  VBusEngine& pins() { return *top_; }
+  EnginePins& pins() { return pins_; }
   void drive(Clock link, const LaneWord& word);
 
   // Nothing in the design acts on a falling edge. Without waves, a clock falls unseen, along with
   // the next rising edge of another.
   void rise(Clock clock) {
-    if ((seen_low_ >> clock & 1) == 0) top_->eval();
+    if ((seen_low_ >> clock & 1) == 0) eval();
     pin(clock) = 1;
-    top_->eval();
+    eval();
     seen_low_ = ~(1U << clock);
     if (!waves_) pin(clock) = 0;
   }
@@ -48,14 +50,19 @@ class EngineModel {
   [[nodiscard]] bool assertion_failed() const { return context_.gotError(); }
 
  private:
+  EnginePins create(std::uint64_t seed, Build build, bool traced);
+  void eval() { full_ ? full_->eval() : eval_small(); }
+  void eval_small();
   CData& pin(Clock clock) {
-    return clock == kCoreClock    ? top_->clk_i
-           : clock == kLinkClock0 ? top_->rx0_clk_i
-                                  : top_->rx1_clk_i;
+    return clock == kCoreClock    ? pins_.clk_i
+           : clock == kLinkClock0 ? pins_.rx0_clk_i
+                                  : pins_.rx1_clk_i;
   }
 
   VerilatedContext context_;
-  std::unique_ptr<VBusEngine> top_;
+  std::unique_ptr<VBusEngine> full_;
+  std::unique_ptr<VBusEngineSmall> small_;
+  EnginePins pins_;
   unsigned seen_low_ = 0;
   std::unique_ptr<VerilatedFstC> waves_;
   std::string waves_path_;

@@ -1,6 +1,5 @@
 #include "bench/host_memory.hpp"
 
-#include <new>
 #include <numeric>
 
 #include "ibscope/random.hpp"
@@ -19,9 +18,7 @@ constexpr std::size_t kDescriptorWords = hw::kPagesPerDescriptor + 1;
 
 device::Ring HostMemory::allocate(std::uint64_t segment_bytes, std::uint32_t segments) {
   const std::uint64_t bytes = segment_bytes * segments;
-  // Mapped, so that a page costs nothing until the engine writes it.
-  ring_ = Mapping(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
-  if (!ring_) throw std::bad_alloc();
+  ring_ = Mapping::zeros(bytes);
 
   const std::size_t pages = bytes / kPageBytes;
   page_in_slot_.resize(pages);

@@ -16,6 +16,9 @@ struct BusOptions {
   std::optional<std::uint64_t> refused_burst;  // This burst of a run, counted from 0, gets SLVERR
 };
 
+// Verilated builds of the same RTL. The small one has half the trigger's capacity.
+enum class Build : std::uint8_t { kFull, kSmall };
+
 struct BenchOptions {
   LinkSpeed speed;
   BusOptions bus;
@@ -23,6 +26,7 @@ struct BenchOptions {
   std::string waves;
   PinChanges pins;
   bool stop_at_end = true;       // Raise the stop input when the replay ends
+  Build build = Build::kFull;
   bool calendar = true;          // The board dates each run as the replay does
   bool awkward_control = false;  // See AxiLiteMaster
 };

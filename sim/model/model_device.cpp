@@ -111,6 +111,7 @@ class ModelDevice final : public device::Device {
   void configure(const device::Settings& settings) override {
     device::validate(settings);
     if (settings.codes) throw InputError("the model has no lanes: raw codes need the sim device");
+    if (settings.upload_bytes != 0) throw InputError("the model has no ring to upload a part of");
     trigger::compile(device::program_of(settings), info_.capacity);
     run_.reset();
     settings_ = settings;

@@ -5,10 +5,8 @@
 #include <memory>
 #include <string_view>
 
-#include "bench/bench.hpp"
-#include "bench/setup.hpp"
+#include "board/controller_model.hpp"
 #include "ibscope/random.hpp"
-#include "link/file_replay.hpp"
 #include "qemu/config_space.hpp"
 #include "qemu/iommu.hpp"
 
@@ -44,6 +42,8 @@ struct BusCounts {
 class Card final : private Memory {
  public:
   Card(Setup setup, SystemBus& bus, std::uint8_t function, bool behind_iommu);
+  // Without one, the full BusEngine is always loaded. For a card that QEMU has not seen yet.
+  ControllerModel& add_controller(const ControllerOptions& options, NorFlash& flash);
 
   [[nodiscard]] std::uint32_t read_config(std::uint32_t offset, std::uint32_t bytes) const;
   void write_config(std::uint32_t offset, std::uint32_t value, std::uint32_t bytes);
@@ -51,37 +51,30 @@ class Card final : private Memory {
   void write(std::uint64_t bus_address, std::uint32_t value);
   void reset();
 
-  // Whether simulated time should pass. An idle card costs no CPU.
-  [[nodiscard]] bool awake() const { return bench_->core_cycles() < sleep_cycle_; }
+  // Whether the guest has used the mailbox yet.
+  [[nodiscard]] bool has_host() const { return has_host_; }
   void run_a_moment();
-
-  // Restarts the engine on another link. A bad file throws InputError, and changes nothing.
-  void connect(Setup setup);
   void set_fault(Fault fault);
-  // Saves the waves. Throws InputError if the replay ended early on a damaged file.
-  void finish();
 
   GuestRam ram;
   BusCounts counts;
+  Fpga fpga;
 
  private:
   std::uint8_t* locate(std::uint64_t address, std::size_t bytes, bool write) override;
-  void restart_engine();
-  void after_cycles(bool keep_awake);
+  void pass_interrupt();
 
   SystemBus& bus_;
   std::uint8_t function_;
   bool behind_iommu_;
   Iommu iommu_;
-  ConfigSpace config_;
+  ConfigSpace config_{false};
   Fault fault_ = Fault::kNone;
   Random noise_{1};
 
-  Setup setup_;
-  std::unique_ptr<FileReplay> replay_;
-  std::unique_ptr<Bench> bench_;
-  std::uint64_t sleep_cycle_ = 0;
-  std::uint64_t interrupt_rises_ = 0;
+  bool has_host_ = false;
+  std::optional<BoardRam> board_ram_;
+  std::optional<ControllerModel> controller_;
 };
 
 }  // namespace ibscope::sim

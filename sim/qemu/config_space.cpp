@@ -1,5 +1,6 @@
 #include "qemu/config_space.hpp"
 
+#include <ibscope/soc.h>
 #include <linux/pci_regs.h>
 
 #include "ibscope/bytes.hpp"
@@ -17,7 +18,7 @@ constexpr std::uint32_t halves(std::uint32_t low, std::uint32_t high) { return h
 
 }  // namespace
 
-ConfigSpace::ConfigSpace() {
+ConfigSpace::ConfigSpace(bool has_mailbox) {
   define(PCI_VENDOR_ID, halves(hw::kPciVendor, hw::kPciDevice));
   define(PCI_COMMAND, halves(0, PCI_STATUS_CAP_LIST),
          PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER | PCI_COMMAND_PARITY | PCI_COMMAND_SERR |
@@ -25,6 +26,7 @@ ConfigSpace::ConfigSpace() {
   define(PCI_CLASS_REVISION, kDataAcquisitionClass << 8);
   // QEMU's proxy takes only 32-bit BARs.
   define(PCI_BASE_ADDRESS_0, 0, ~(hw::kRegisterBytes - 1));
+  if (has_mailbox) define(PCI_BASE_ADDRESS_1, 0, ~(2 * SOC_MAILBOX_BYTES - 1));
   define(PCI_SUBSYSTEM_VENDOR_ID, halves(hw::kPciVendor, hw::kPciDevice));
   define(PCI_CAPABILITY_LIST, kMsi);
 
@@ -56,10 +58,11 @@ void ConfigSpace::write(std::uint32_t offset, std::uint32_t value, std::uint32_t
     bytes_[at] = static_cast<std::uint8_t>((bytes_[at] & ~writable_[at]) | (value & writable_[at]));
 }
 
-std::optional<std::uint32_t> ConfigSpace::decode(std::uint64_t address) const {
-  const std::uint64_t offset = address - read(PCI_BASE_ADDRESS_0, 4);
-  if ((bytes_[PCI_COMMAND] & PCI_COMMAND_MEMORY) == 0 || offset >= hw::kRegisterBytes)
-    return std::nullopt;
+std::optional<std::uint32_t> ConfigSpace::decode(Bar bar, std::uint64_t address) const {
+  const std::uint32_t place = PCI_BASE_ADDRESS_0 + 4 * bar;
+  const std::uint32_t bytes = -load_little<std::uint32_t>(&writable_[place]);
+  const std::uint64_t offset = address - read(place, 4);
+  if ((bytes_[PCI_COMMAND] & PCI_COMMAND_MEMORY) == 0 || offset >= bytes) return std::nullopt;
   return static_cast<std::uint32_t>(offset);
 }
 

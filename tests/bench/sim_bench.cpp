@@ -79,7 +79,7 @@ class BareLoop {
 
   [[nodiscard]] Speed run() const {
     EngineModel model(1, "");
-    VBusEngine& pins = model.pins();
+    EnginePins& pins = model.pins();
     arm(model);
     std::array<Femtoseconds, 3> edges{clocks_[0].first_edge, clocks_[1].first_edge,
                                       clocks_[2].first_edge};
@@ -106,7 +106,7 @@ class BareLoop {
 
  private:
   static void cycle(EngineModel& model) {
-    VBusEngine& pins = model.pins();
+    EnginePins& pins = model.pins();
     const bool burst_ends = pins.m_wvalid_o != 0 && pins.m_wlast_o != 0;
     const bool reads = pins.m_arvalid_o != 0;
     model.rise(kCoreClock);
@@ -115,7 +115,7 @@ class BareLoop {
   }
 
   static void write(EngineModel& model, std::uint32_t address, std::uint32_t value) {
-    VBusEngine& pins = model.pins();
+    EnginePins& pins = model.pins();
     pins.s_awaddr_i = static_cast<SData>(address);
     pins.s_wdata_i = value;
     pins.s_wstrb_i = 0xF;
@@ -126,7 +126,7 @@ class BareLoop {
   }
 
   static void arm(EngineModel& model) {
-    VBusEngine& pins = model.pins();
+    EnginePins& pins = model.pins();
     pins.period_i = core_period({});
     for (int i = 0; i < 8; ++i) {
       for (const Clock clock : {kLinkClock0, kLinkClock1, kCoreClock}) model.rise(clock);

@@ -2,7 +2,7 @@
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 if(NOT IBSCOPE_SIM)
-  list(FILTER scripts EXCLUDE REGEX "test_(record|vm|install)")
+  list(FILTER scripts EXCLUDE REGEX "test_(record|vm|install|update_board)")
 endif()
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)

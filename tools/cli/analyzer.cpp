@@ -1,6 +1,5 @@
 #include "analyzer.hpp"
 
-#include "ibscope/device/kernel.hpp"
 #include "model/model_device.hpp"
 
 #ifdef IBSCOPE_SIM
@@ -22,16 +21,14 @@ Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.wa
     lower_case(options.device) == "sim" ? open_rtl(options.setup) : open_model(options.setup);
     return;
   }
-  if (options.device.find('/') == std::string::npos) {
-    const std::string message =
-        fmt::format("--device: {} is not sim, model or /dev/ibscopeN", in_quotes(options.device));
-    if (lower_case(options.device) == "usb") throw IoError(message);
-    throw InputError(message);
+  if (options.device.find('/') == std::string::npos && !usb::is_usb_name(options.device)) {
+    throw InputError(fmt::format("--device: {} is not sim, model, usb or /dev/ibscopeN",
+                                 in_quotes(options.device)));
   }
-  device_ = device::open_kernel_device(options.device);
+  device_ = device::open_analyzer(options.device);
   if (!options.simulation_flag.empty()) {
     throw InputError(
-        fmt::format("{} is for the devices sim and model. For a card in a guest, give it to "
+        fmt::format("{} is for the devices sim and model. For one in a guest, give it to "
                     "tools/vm, or to 'ibscope-card link' there",
                     options.simulation_flag));
   }

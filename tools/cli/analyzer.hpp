@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "ibscope/usb/port.hpp"
 #include "link/file_replay.hpp"
 #include "record_options.hpp"
 
@@ -22,6 +23,8 @@ class Analyzer {
   explicit Analyzer(const RecordOptions& options);
 
   [[nodiscard]] device::Device& device() const { return *device_; }
+  // Whether the records take long to reach the host.
+  [[nodiscard]] bool uploads() const { return usb::is_usb_name(device_->info().name); }
   [[nodiscard]] std::optional<double> share_replayed() const;
   // Why a replay ended before its file did; empty if none did.
   [[nodiscard]] std::string replay_fault() const { return replay_ ? replay_->fault() : ""; }

@@ -6,6 +6,7 @@
 
 #include "commands.hpp"
 #include "ibscope/trace/output_file.hpp"
+#include "ibscope/units.hpp"
 #include "json.hpp"
 #include "link_flags.hpp"
 #include "setup_flags.hpp"
@@ -16,19 +17,19 @@ namespace {
 // A line of the control channel stands for many: a request's words, and an answer's lines.
 constexpr char kSeparator = '\t';
 
+bool second_of(std::string_view text, std::string_view first, std::string_view second) {
+  return parse_choice(text, std::array{first, second}) == 1;
+}
+
 void add_card_flags(Command& command, sim::Setup& setup) {
-  const auto second_of = [](std::string_view text, std::string_view first,
-                            std::string_view second) {
-    return parse_choice(text, std::array{first, second}) == 1;
-  };
   add_setup_flags(command, setup);
   command
       .option("--at-end", "WHAT", "stop the run when the replay ends, or idle (default stop)",
-              [&setup, second_of](const auto& text) {
+              [&setup](const auto& text) {
                 setup.bench.stop_at_end = !second_of(text, "stop", "idle");
               })
       .option("--clock", "WHOSE", "Date runs by the replay, or by the host (default replay)",
-              [&setup, second_of](const auto& text) {
+              [&setup](const auto& text) {
                 setup.bench.calendar = !second_of(text, "replay", "host");
               });
 }
@@ -37,6 +38,43 @@ Json counts_json(const sim::BusCounts& counts) {
   return {{"writes", counts.writes},         {"writes_above_4gib", counts.writes_above_4gib},
           {"translated", counts.translated}, {"refused", counts.refused},
           {"stray", counts.stray},           {"interrupts", counts.interrupts}};
+}
+
+std::size_t analyzers(const sim::Bridge& bridge) { return std::max<std::size_t>(bridge.cards(), 1); }
+
+Json panel_json(const sim::ControllerModel& controller) {
+  const auto lit = [leds = controller.leds()](std::uint64_t mask) { return (leds & mask) != 0; };
+  return {{"power", controller.has_power()},
+          {"ready", lit(SOC_LEDS_READY_MASK)},
+          {"recording", lit(SOC_LEDS_RECORDING_MASK)},
+          {"triggered", lit(SOC_LEDS_TRIGGERED_MASK)},
+          {"fault", lit(SOC_LEDS_FAULT_MASK)}};
+}
+
+// What a hand can do to a board that has a controller.
+void add_hand_commands(Command& root, sim::Bridge& bridge, std::string& output) {
+  const auto command = [&root](const char* name, const char* summary, const char* value_name,
+                               const std::function<void(const std::string&)>& action) {
+    const auto value = std::make_shared<std::string>();
+    Command added = root.subcommand(name, summary);
+    if (value_name != nullptr)
+      added.required(value_name, "", "", [value](const auto& text) { *value = text; });
+    added.runs([action, value] {
+      action(*value);
+      return kDone;
+    });
+  };
+  command("button", "hold or release the trigger button", "ACTION", [&bridge](const auto& text) {
+    bridge.controller().hold_button(second_of(text, "release", "hold"));
+  });
+  command("cable", "plug or unplug the USB cable", "ACTION",
+          [&bridge](const auto& text) { bridge.usb().plug(second_of(text, "unplug", "plug")); });
+  command("cut-power", "Cut the power in a flash operation, after N more", "N",
+          [&bridge](const auto& text) { bridge.flash().plan({parse_number(text)}); });
+  command("power-up", "Switch the board off if it is on, and on again", nullptr,
+          [&bridge](const auto&) { bridge.controller().power_up(); });
+  command("panel", "Print the lamps, as JSON", nullptr,
+          [&bridge, &output](const auto&) { output = dump(panel_json(bridge.controller())); });
 }
 
 // Does what `ibscope-card` in the guest asks for, and gives its output.
@@ -49,7 +87,7 @@ std::string serve_request(sim::Bridge& bridge, std::vector<std::string> words) {
     const auto command = [&](const char* name, const char* summary, std::function<void()> action) {
       Command added = root.subcommand(name, summary);
       added.option("--card", "N", "Which card, in the order of the slots (default 0)",
-                   [&](const auto& text) { card = parse_between(text, 0, bridge.cards() - 1); });
+                   [&](const auto& text) { card = parse_between(text, 0, analyzers(bridge) - 1); });
       added.runs([action = std::move(action)] {
         action();
         return kDone;
@@ -58,7 +96,7 @@ std::string serve_request(sim::Bridge& bridge, std::vector<std::string> words) {
     };
     Command link = command("link", "Restart the engine on another link", [&] {
       if (!setup.bench.waves.empty()) throw InputError("--waves: give it to tools/vm instead");
-      bridge.card(card).connect(setup);
+      bridge.fpga(card).connect(setup);
     });
     add_card_flags(link, setup);
     command("fault", "Break the card", [&] { bridge.card(card).set_fault(fault); })
@@ -68,6 +106,7 @@ std::string serve_request(sim::Bridge& bridge, std::vector<std::string> words) {
                   });
     command("counts", "Print the card's bus transfers since the last time, as JSON",
             [&] { output = dump(counts_json(std::exchange(bridge.card(card).counts, {}))); });
+    add_hand_commands(root, bridge, output);
   });
   return output;
 }
@@ -103,11 +142,13 @@ int run_bridge(const sim::BridgeOptions& options, const std::vector<std::string>
     throw InputError(fmt::format("{} is no option; a command goes after --", in_quotes(qemu[0])));
   trace::refuse_same_file(options.setup.replay, options.setup.bench.waves);
   if (options.setup.replay == "-") throw InputError("--replay: stdin belongs to the guest");
+  if (options.usb && options.cards != 1) throw InputError("give --usb or --cards, not both");
+  trace::refuse_same_file(options.flash, options.setup.bench.waves);
   sim::Bridge bridge(options);
   const int status =
       bridge.run(qemu, [&bridge](const std::string& request) { return answer(bridge, request); });
   if (status != 0) throw IoError(fmt::format("QEMU ended with status {}", status));
-  for (std::size_t card = 0; card < bridge.cards(); ++card) bridge.card(card).finish();
+  for (std::size_t i = 0; i < analyzers(bridge); ++i) bridge.fpga(i).finish();
   return kDone;
 }
 
@@ -117,12 +158,15 @@ void add_bridge(Command& root) {
   const auto options = std::make_shared<sim::BridgeOptions>();
   const auto qemu = std::make_shared<std::vector<std::string>>();
   Command command =
-      root.subcommand("bridge", "Run QEMU with the Verilated RTL as a PCI card; tools/vm uses it");
+      root.subcommand("bridge", "Run QEMU with the Verilated RTL as a PCI card or a USB device; tools/vm uses it");
   command.rest("QEMU", "QEMU's command line, after --", *qemu)
       .option(
           "--cards", "N", "How many (default 1)",
           [options](const auto& text) { options->cards = parse_between(text, 1, sim::kMostCards); })
-      .flag("--iommu", "Put them behind an Intel IOMMU", options->iommu);
+      .flag("--iommu", "Put them behind an Intel IOMMU", options->iommu)
+      .flag("--usb", "A USB analyzer, with controller and firmware, in place of the cards", options->usb)
+      .option("--flash", "FILE", "The controller's flash, made if absent. Without --usb, the first card gets a controller", store(options->flash))
+      .flag("--hold-button", "Hold its button as the power comes, for recovery mode", options->hold_button);
   add_card_flags(command, options->setup);
   command.footer("Without --replay, the link carries generated traffic without end.");
   command.runs([options, qemu] { return run_bridge(*options, *qemu); });

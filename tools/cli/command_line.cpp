@@ -30,8 +30,9 @@ int parse_and_run(CLI::App& app, int argc, char** argv, const std::function<int(
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    const auto commands = app.get_subcommands();
-    const std::string command = commands.empty() ? "" : commands.front()->get_name() + " ";
+    std::string command;
+    for (auto next = app.get_subcommands(); !next.empty(); next = next.front()->get_subcommands())
+      command += next.front()->get_name() + " ";
     throw InputError(fmt::format("{}; see 'ibscope {}--help'", printable(error.what()), command));
   }
   if (!chosen) {
@@ -66,7 +67,8 @@ Command& Command::option(const std::string& names, const std::string& value_name
 
 Command& Command::repeated(const std::string& names, const std::string& value_name,
                            const std::string& help, const Setter& set) {
-  add_option(*app_, names, value_name, help, set, given_)->take_all();
+  CLI::Option* const option = add_option(*app_, names, value_name, help, set, given_)->take_all();
+  if (!names.starts_with('-')) option->expected(0, -1)->allow_extra_args();
   return *this;
 }
 

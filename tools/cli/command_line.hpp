@@ -35,7 +35,8 @@ class Command {
                     const std::string& help, const Setter& set);
   Command& option(const std::string& names, const std::string& value_name, const std::string& help,
                   const Setter& set);
-  // An option that may be given many times; the setter gets each value.
+  // An option that may be given many times, or any number of positional arguments;
+  // the setter gets each value.
   Command& repeated(const std::string& names, const std::string& value_name,
                     const std::string& help, const Setter& set);
   Command& flag(const std::string& names, const std::string& help, bool& value);

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "ibscope/trigger/image.hpp"
+
 namespace ibscope::cli {
 
 using Json = nlohmann::ordered_json;
@@ -16,6 +18,17 @@ inline std::string dump(const Json& json) {
 template <typename T>
 Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
+}
+
+inline Json capacity_json(const trigger::Capacity& capacity) {
+  return {{"comparators", capacity.comparators},
+          {"gates", capacity.gates},
+          {"terms", capacity.terms},
+          {"events", capacity.events},
+          {"states", capacity.states},
+          {"counters", capacity.counters},
+          {"timers", capacity.timers},
+          {"values", capacity.values}};
 }
 
 }  // namespace ibscope::cli

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
     add_trigger(root);
     add_generate(root);
     add_devices(root);
+    add_update(root);
 #ifdef IBSCOPE_SIM
     add_bridge(root);
 #endif

@@ -1,9 +1,11 @@
 #include <cstdio>
 #include <memory>
+#include <utility>
 
 #include "analyzer.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/writer.hpp"
+#include "ibscope/units.hpp"
 #include "record_options.hpp"
 #include "run_report.hpp"
 #include "terminal.hpp"
@@ -54,10 +56,11 @@ class Recording {
  private:
   void attend(bool watch_keyboard) {
     if (button_requested(watch_keyboard)) device_.press_button();
-    if (stop_requested() && !stopping_) {
-      stopping_ = true;
-      device_.stop();
+    if (stop_requested() && !std::exchange(stopping_, true)) {
+      const bool only_uploads = analyzer_.uploads() && device_.status().state == hw::RunState::kIdle;
+      only_uploads ? device_.abort_upload() : device_.stop();
     }
+    if (second_stop_requested() && !std::exchange(aborting_, true)) device_.abort_upload();
     if (progress_.due())
       progress_.show(progress_text(device_.status(), settings_, analyzer_.share_replayed()));
   }
@@ -69,6 +72,7 @@ class Recording {
   ProgressLine progress_;
   Tally tally_;
   bool stopping_ = false;
+  bool aborting_ = false;
 };
 
 int record(const RecordOptions& options) {
@@ -76,12 +80,13 @@ int record(const RecordOptions& options) {
   const device::Settings settings = settings_of(options);
   const Analyzer analyzer(options);
   catch_signals();
+  if (analyzer.uploads()) allow_second_stop();
   device::Device& device = analyzer.device();
   device.configure(settings);
   if (settings.trigger) warn_of_problems(*settings.trigger);
 
   trace::OutputFile file(options.output);
-  trace::Writer writer(file, settings_json(options, settings));
+  trace::Writer writer(file, settings_json(options, settings, device.info()));
   const bool waits = device::Window(settings).overwrites;
   device.arm();
   Tally tally;
@@ -126,6 +131,10 @@ int record(const RecordOptions& options) {
   if (!tally.link_was_up && status.recorded + status.dropped + status.lost == 0 &&
       analyzer.may_lack_lock()) {
     report("neither direction locked: the lanes show no training sequence or skip set");
+  }
+  if (status.left_out_bytes != 0) {
+    report(fmt::format("{} of the buffer were not uploaded; those packets count as overwritten",
+                       format_size(status.left_out_bytes)));
   }
   if (tally.lost != 0)
     report(fmt::format("{} packets were lost; gap records say where", tally.lost));

@@ -33,6 +33,11 @@ void add_recording_flags(Command& command, RecordOptions& options) {
                 settings.segments =
                     static_cast<std::uint32_t>(parse_between(text, 1, device::kMostSegments));
               })
+      .option("--upload", "SIZE", "Save only so much of the buffer: around the trigger, or its start",
+              [&settings](const auto& text) {
+                settings.upload_bytes = parse_size(text);
+                if (settings.upload_bytes == 0) throw InputError("the size must be above 0");
+              })
       .option("--count", "N", "Stop after recording so many packets",
               [&settings](const auto& text) {
                 settings.packet_limit = parse_between(text, 1, UINT64_MAX);
@@ -60,7 +65,7 @@ void add_recording_flags(Command& command, RecordOptions& options) {
 void add_record_flags(Command& command, RecordOptions& options) {
   command.required("-o,--output", "OUT.pcapng", "The trace to write", store(options.output))
       .option("--device", "DEVICE",
-              "sim, the Verilated RTL (default); model, which is fast; or /dev/ibscopeN",
+              "sim, the Verilated RTL (default); model, which is fast; usb[:SERIAL]; or /dev/ibscopeN",
               store(options.device))
       .flag("--json", "Print the summary as JSON", options.json);
   add_recording_flags(command, options);
@@ -68,7 +73,8 @@ void add_record_flags(Command& command, RecordOptions& options) {
   add_setup_flags(simulation, options.setup);
   command.footer(
       "A value for the lanes holds for both directions, or is given twice as DIR0/DIR1.\n"
-      "Enter or SIGUSR1 presses the trigger button. Ctrl-C stops, and saves what was recorded.");
+      "Enter or SIGUSR1 presses the trigger button. Ctrl-C stops, and saves what was recorded.\n"
+      "During an upload, it saves the part that has arrived.");
 }
 
 device::Settings settings_of(const RecordOptions& options) {

@@ -66,12 +66,15 @@ void Tally::add(const Record& record) {
   }
 }
 
-std::string settings_json(const RecordOptions& options, const device::Settings& settings) {
+std::string settings_json(const RecordOptions& options, const device::Settings& settings, const device::Info& info) {
   const auto positive = [](std::uint64_t value) { return value != 0 ? Json(value) : Json(); };
+  const auto known = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   const bool simulated = is_simulated(options.device);
   return dump(Json{
       {"made_by", "ibscope " IBSCOPE_VERSION " record"},
       {"device", options.device},
+      {"firmware", known(info.firmware_version)},
+      {"busengine", known(info.busengine_version)},
       {"mode", name(settings.mode)},
       {"buffer", settings.buffer_bytes},
       {"position", settings.position},
@@ -81,6 +84,7 @@ std::string settings_json(const RecordOptions& options, const device::Settings& 
       {"drop", or_null(options.drop)},
       {"count", positive(settings.packet_limit)},
       {"duration_ns", positive(settings.duration_ns)},
+      {"upload", positive(settings.upload_bytes)},
       {"codes", settings.codes},
       {"timing", simulated
                      ? Json(sim::kTimingNames[static_cast<std::size_t>(options.setup.link.timing)])
@@ -109,6 +113,7 @@ std::string summary_json(const Tally& tally, const device::Status& status,
       {"dropped", status.dropped},
       {"lost", tally.lost},
       {"overwritten", overwritten(tally, status)},
+      {"left_out_bytes", status.left_out_bytes},
       {"errors", tally.errors},
       {"triggered", status.trigger_time_ns.has_value()},
       {"trigger_time_ns", or_null(status.trigger_time_ns)},
@@ -139,6 +144,10 @@ std::string summary_text(const Tally& tally, const device::Status& status,
 
 std::string progress_text(const device::Status& status, const device::Settings& settings,
                           std::optional<double> share_replayed) {
+  if (status.state == hw::RunState::kIdle && status.uploaded_bytes < status.upload_bytes) {
+    return fmt::format("Uploading: {} of {}; Ctrl-C saves the part that has arrived",
+                       format_size(status.uploaded_bytes), format_size(status.upload_bytes));
+  }
   return fmt::format(
       "{}{}{}: {} packets, {} dropped, {} lost, {} errors, {}", waiting_text(status, settings),
       share_replayed ? fmt::format("{:.0f}% replayed, ", 100 * *share_replayed) : "",

@@ -17,6 +17,8 @@ constexpr auto kInterval = std::chrono::milliseconds(200);
 constexpr const char* kClearLine = "\r\x1b[K";
 
 volatile std::sig_atomic_t stop_flag = 0;
+volatile std::sig_atomic_t second_stop_allowed = 0;
+volatile std::sig_atomic_t second_stop_flag = 0;
 volatile std::sig_atomic_t button_flag = 0;
 
 void handle(int signal, void (*handler)(int)) {
@@ -34,7 +36,11 @@ void request_stop(int signal) {
   clock_gettime(CLOCK_MONOTONIC, &now);
   if (stop_flag == 0) first = now.tv_sec;
   stop_flag = 1;
-  if (signal == SIGINT && now.tv_sec > first + 1) {
+  if (signal != SIGINT || now.tv_sec <= first + 1) return;
+  if (second_stop_allowed != 0 && second_stop_flag == 0) {
+    second_stop_flag = 1;
+    first = now.tv_sec;
+  } else {
     handle(SIGINT, SIG_DFL);
     raise(SIGINT);
   }
@@ -60,6 +66,9 @@ void catch_signals() {
 }
 
 bool stop_requested() { return stop_flag != 0; }
+
+void allow_second_stop() { second_stop_allowed = 1; }
+bool second_stop_requested() { return second_stop_flag != 0; }
 
 bool button_requested(bool watch_keyboard) {
   if (button_flag == 0) return watch_keyboard && line_typed();

@@ -9,6 +9,9 @@ namespace ibscope::cli {
 // ends the program. SIGUSR1 presses the button. A closed pipe or a full quota is a write error.
 void catch_signals();
 bool stop_requested();
+// With this, the later Ctrl-C asks for a second stop, and only one after that ends the program.
+void allow_second_stop();
+bool second_stop_requested();
 // True once for each SIGUSR1, and for each line typed if `watch_keyboard` and stdin is a terminal.
 bool button_requested(bool watch_keyboard);
 

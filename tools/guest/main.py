@@ -49,6 +49,7 @@ def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
     add = parser.add_argument
     add("--replay", metavar="FILE", help="what the link carries (default: generated traffic)")
     add("--iommu", action="store_true", help="put the cards behind an IOMMU")
+    add("--usb", action="store_true", help="a USB analyzer in place of the card")
     add("--kernel", metavar="SERIES", help="such as 6.12, or a release (default: Debian's own)")
     add("--memory", metavar="MIB", type=_mebibytes, default=2048, help="(default: 2048)")
     add("--append", metavar="TEXT", action="append", default=[], help="for the kernel")
@@ -58,6 +59,8 @@ def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
     options, bridge = parser.parse_known_args(words[:split])
     if options.replay is not None:
         bridge.insert(0, f"--replay={options.replay}")
+    if options.usb:
+        bridge.insert(0, "--usb")
     if options.iommu:
         bridge.insert(0, "--iommu")
         options.append.append("intel_iommu=on iommu.strict=1")
@@ -73,13 +76,14 @@ def _shares(asked: list[Path]) -> list[Path]:
     return sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
 
 
-def _environment(kernel: Kernel) -> dict[str, str]:
+def _environment(kernel: Kernel, usb: bool) -> dict[str, str]:
     size = shutil.get_terminal_size()
     path = ["/run/ibscope/bin", str(PROGRAM.parent), *os.get_exec_path(), "/usr/sbin", "/sbin"]
     return dict(os.environ) | {
         "PATH": ":".join(path),
         "MODPROBE_OPTIONS": f"--dirname={kernel.root}",
         "IBSCOPE_MODULE": output_of(ROOT / "tools/kmod", kernel.release).strip(),
+        "IBSCOPE_USB": "1" if usb else "",
         "IBSCOPE_FOLDER": str(Path.cwd()),
         "IBSCOPE_ROWS": str(size.lines),
         "IBSCOPE_COLUMNS": str(size.columns),
@@ -140,7 +144,7 @@ def main() -> None:
             scratch = Path(name)
             job = [] if interactive else command or ["/bin/bash"]
             archive = initramfs.make(
-                scratch, kernel, shares, _environment(kernel), job, streams.end_mark
+                scratch, kernel, shares, _environment(kernel, options.usb), job, streams.end_mark
             )
             log = options.log or scratch / "log"
             machine = qemu.Machine(

@@ -15,10 +15,17 @@ until [[ -e control && -e stdin && -e stdout && -e stderr && -e signals ]]; do
   done 2>/dev/null
 done
 
+# The command gets an analyzer that the kernel has configured, unless none comes in a minute.
+await_usb() {
+  modprobe xhci_pci || return
+  until [[ -e /sys/bus/usb/devices/1-1:1.1 ]] || ((SECONDS > 60)); do /run/busybox sleep 0.1; done
+}
+
 enter() {
   local setting
   for setting in "${environment[@]}"; do export "${setting?}" 2>/dev/null; done
   /run/busybox insmod "$IBSCOPE_MODULE" && cd "$IBSCOPE_FOLDER" || exit 3
+  [[ -z $IBSCOPE_USB ]] || await_usb || exit 3
   exec /usr/bin/env --default-signal -- /usr/bin/setsid "$@"
 }
 

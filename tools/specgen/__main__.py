@@ -20,17 +20,24 @@ from . import (
 from .common import SpecError
 
 
+def _rtl(folder: str, design: engine.Engine) -> dict[str, str]:
+    next_addresses = [block.address for block in design.blocks[1:]] + [0]
+    return {
+        f"{folder}/{block.name}_registers.sv": registers_sv.emit(design.names, block, next_address)
+        for block, next_address in zip(design.blocks, next_addresses, strict=True)
+    } | {f"{folder}/{design.names.stem}_pkg.sv": engine_sv.emit(design)}
+
+
 def generate(spec: Path) -> dict[str, str]:
-    hardware = engine.read(spec / "engine.toml")
+    hardware = engine.read(spec, engine.ENGINE)
+    controller = engine.read(spec, engine.CONTROLLER)
     protocol = infiniband.read(spec / "infiniband.toml")
     lanes = line.read(spec / "line.toml")
-    next_addresses = [block.address for block in hardware.blocks[1:]] + [0]
     return {
-        **{
-            f"rtl/{block.name}_registers.sv": registers_sv.emit(block, next_address)
-            for block, next_address in zip(hardware.blocks, next_addresses, strict=True)
-        },
-        "rtl/hw_pkg.sv": engine_sv.emit(hardware),
+        **_rtl("rtl", hardware),
+        **_rtl("soc", controller),
+        "include/ibscope/soc.h": engine_c.emit(controller),
+        "docs/controller-registers.md": docs.registers(controller),
         "rtl/ib_spec_pkg.sv": infiniband_sv.emit(protocol),
         "rtl/ib_line_pkg.sv": line_sv.emit(lanes),
         "docs/registers.md": docs.registers(hardware),

@@ -41,8 +41,8 @@ def _block(block: Block) -> list[str]:
 
 def registers(engine: Engine) -> str:
     lines = [
-        f"<!-- {banner('engine.toml')} -->",
-        "# Registers and records",
+        f"<!-- {banner(engine.names.source)} -->",
+        f"# {engine.names.title}",
         "",
         "All is little-endian, and every access is 32 bits wide. Find a block by following the",
         "chain of [headers](#block_header) from address 0. Use the low half of a wider register",

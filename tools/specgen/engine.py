@@ -1,4 +1,4 @@
-"""The model of spec/engine.toml: enums, bit layouts and register blocks."""
+"""The model of spec/engine.toml and controller.toml: enums, bit layouts and register blocks."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,7 +81,23 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Names:
+    """What is generated from a description is called so."""
+
+    source: str
+    stem: str  # Of the package and the headers
+    request_package: str
+    macro_prefix: str
+    title: str
+
+
+ENGINE = Names("engine.toml", "hw", "engine_pkg", "IBSCOPE", "Registers and records")
+CONTROLLER = Names("controller.toml", "soc", "soc_bus_pkg", "SOC", "The controller's registers")
+
+
+@dataclass(frozen=True)
 class Engine:
+    names: Names
     constants: list[Constant]
     enums: dict[str, Enum]
     structs: dict[str, Struct]
@@ -137,7 +153,8 @@ def _block(name: str, row: Table, engine: Engine) -> Block:
     )
 
 
-def read(path: Path) -> Engine:
+def read(folder: Path, names: Names) -> Engine:
+    path = folder / names.source
     table = load(path)
     enums = {
         name: Enum(name, row["doc"], row["bits"], row["values"])
@@ -147,7 +164,7 @@ def read(path: Path) -> Engine:
         if len(enum.values) > 1 << enum.bits:
             raise SpecError(f"{path}: enum {enum.name} does not fit {enum.bits} bits")
     structs = {name: _struct(name, row, enums) for name, row in table["structs"].items()}
-    engine = Engine(constants_of(table), enums, structs, [])
+    engine = Engine(names, constants_of(table), enums, structs, [])
     end = 0
     for name, row in table["blocks"].items():
         block = _block(name, row, engine)

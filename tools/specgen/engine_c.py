@@ -1,4 +1,4 @@
-"""Emits ibscope/hw.h: plain macros, usable in a kernel and in firmware."""
+"""Emits ibscope/hw.h and soc.h: plain macros, usable in a kernel and in firmware."""
 
 from .common import banner
 from .engine import Engine
@@ -19,6 +19,7 @@ def emit(engine: Engine) -> str:
         macros[f"block_{block.name}_type"] = f"{block.type}u"
         macros[f"block_{block.name}_version"] = f"{block.version}u"
         macros[f"block_{block.name}_bytes"] = f"{block.bytes:#x}u"
+        macros[f"block_{block.name}_address"] = f"{block.address:#x}u"
         macros[f"block_{block.name}_settings(x)"] = " ".join(
             f"X({register.offset:#x}u, {register.count}u, {register.stride}u)"
             for register in block.registers
@@ -31,14 +32,16 @@ def emit(engine: Engine) -> str:
                 macros[f"{name}(i)"] = f"({register.offset:#x}u + {register.stride}u * (I))"
             else:
                 macros[name] = f"{register.offset:#x}u"
+    guard = f"IBSCOPE_{engine.names.stem.upper()}_H"
+    prefix = engine.names.macro_prefix
     lines = [
-        f"/* {banner('engine.toml')}",
+        f"/* {banner(engine.names.source)}",
         " * A REG counts from the start of its block. A WORD is 64 bits, little-endian.",
         " * SETTINGS lists a block's settings and tables as X(offset, count, stride). */",
-        "#ifndef IBSCOPE_HW_H",
-        "#define IBSCOPE_HW_H",
+        f"#ifndef {guard}",
+        f"#define {guard}",
         "",
-        *(f"#define IBSCOPE_{name.upper()} {value}".rstrip() for name, value in macros.items()),
+        *(f"#define {prefix}_{name.upper()} {value}".rstrip() for name, value in macros.items()),
         "",
         "#endif",
         "",

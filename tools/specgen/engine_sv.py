@@ -1,4 +1,4 @@
-"""Emits hw_pkg: the engine's constants, enums and structs for the RTL."""
+"""Emits a package of constants, enums and structs for the RTL."""
 
 from . import sv
 from .common import camel
@@ -28,4 +28,4 @@ def emit(engine: Engine) -> str:
         body += _enum(enum)
     for struct in engine.structs.values():
         body += _struct(struct)
-    return sv.package("engine.toml", "hw_pkg", body)
+    return sv.package(engine.names.source, f"{engine.names.stem}_pkg", body)

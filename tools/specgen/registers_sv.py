@@ -2,7 +2,7 @@
 
 from . import sv
 from .common import banner, camel
-from .engine import Block, Register
+from .engine import Block, Names, Register
 
 STORED = ("setting", "table", "live")
 LOCKED = ("setting", "table")
@@ -88,7 +88,7 @@ def _indent(depth: int, lines: list[str]) -> list[str]:
     return ["  " * depth + line for line in lines]
 
 
-def emit(block: Block, next_address: int) -> str:
+def emit(names: Names, block: Block, next_address: int) -> str:
     registers = block.registers
     ports = ["input  logic clk_i", "input  logic rst_i", "input  reg_request_t request_i"]
     if any(register.access in LOCKED for register in registers):
@@ -102,9 +102,9 @@ def emit(block: Block, next_address: int) -> str:
     writes_wide = any(register.access in STORED for register in wide)
     reads_wide = any(register.access != "table" for register in wide)
     lines = [
-        f"// {banner('engine.toml')}",
+        f"// {banner(names.source)}",
         f"module {block.name}_registers",
-        "  import hw_pkg::*, engine_pkg::*;",
+        f"  import {names.stem}_pkg::*, {names.request_package}::*;",
         f"#(\n{parameters}\n) (" if parameters else "(",
         ",\n".join(_indent(2, ports)),
         ");",

@@ -4,12 +4,27 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string_view>
 
 namespace ibscope {
 
 static_assert(std::endian::native == std::endian::little, "records are read in place");
 
 using Bytes = std::span<const std::uint8_t>;
+
+template <typename T>
+Bytes bytes_of(const T& value) {
+  return {reinterpret_cast<const std::uint8_t*>(&value), sizeof value};
+}
+
+template <typename T>
+std::span<std::uint8_t> writable_bytes_of(T& value) {
+  return {reinterpret_cast<std::uint8_t*>(&value), sizeof value};
+}
+
+inline Bytes bytes_of_text(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
 
 template <typename T>
 T load_little(const std::uint8_t* bytes) {

@@ -39,11 +39,12 @@ typedef struct ibscope_settings {
   uint32_t segments;
   uint32_t codes;                     /* Record raw codes too */
   uint32_t lanes[IBSCOPE_DIRECTIONS]; /* IBSCOPE_LINK_LANES_* */
+  uint64_t upload_bytes; /* Read only so much: around the triggers, or first. 0 for all */
 } ibscope_settings;
 
 #define IBSCOPE_DEFAULT_SETTINGS                                                                \
   {                                                                                             \
-    sizeof(ibscope_settings), IBSCOPE_MODE_AUTOMATIC, 16 << 20, 0.5, 0, 0, 0, 0, 1, 0, { 0, 0 } \
+    sizeof(ibscope_settings), IBSCOPE_MODE_AUTOMATIC, 16 << 20, 0.5, 0, 0, 0, 0, 1, 0, { 0, 0 }, 0 \
   }
 
 /* It belongs to the device, and lasts until the next call on that. */
@@ -88,13 +89,16 @@ typedef struct ibscope_status {
   uint64_t written_bytes;
   uint32_t counters[IBSCOPE_COUNTERS];
   ibscope_direction_status directions[IBSCOPE_DIRECTIONS];
+  uint64_t uploaded_bytes;
+  uint64_t upload_bytes; /* What is to be uploaded, as far as is known */
+  uint64_t left_out_bytes;
 } ibscope_status;
 
 const char* ibscope_version(void);
 /* The message of this thread's last failure. */
 const char* ibscope_last_error(void);
 
-/* `name` is a path such as /dev/ibscope0. Closing ends a run, and takes NULL too. */
+/* `name` is usb, usb:SERIAL or /dev/ibscopeN. Closing ends a run, and takes NULL too. */
 int ibscope_open(const char* name, ibscope_device** device);
 void ibscope_close(ibscope_device* device);
 
@@ -106,6 +110,8 @@ int ibscope_read(ibscope_device* device, const ibscope_record** record);
 int ibscope_press_button(ibscope_device* device);
 /* Go on reading until IBSCOPE_END. */
 int ibscope_stop(ibscope_device* device);
+/* The same, but of the records that the host does not have yet, only triggers will come. */
+int ibscope_abort_upload(ibscope_device* device);
 int ibscope_get_status(ibscope_device* device, const ibscope_status** status);
 
 /* A pcapng file. It appears at `path` on commit; closing it before that leaves nothing. */

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <span>
 
 namespace ibscope {
@@ -16,6 +17,13 @@ class Mapping {
   Mapping(std::size_t bytes, int protection, int flags, int descriptor = -1, off_t offset = 0) {
     void* const memory = mmap(nullptr, bytes, protection, flags, descriptor, offset);
     if (memory != MAP_FAILED) memory_ = {static_cast<std::uint8_t*>(memory), Unmap{bytes}};
+  }
+
+  // A page costs nothing until it is written.
+  static Mapping zeros(std::size_t bytes) {
+    Mapping mapping(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+    if (!mapping) throw std::bad_alloc();
+    return mapping;
   }
 
   [[nodiscard]] std::span<std::uint8_t> bytes() const {

@@ -20,8 +20,9 @@ std::string in_quotes(std::string_view text);
 // "; did you mean 'x'?" for the known name that is closest, or nothing if none is close.
 std::string suggestion(std::string_view name, std::span<const std::string_view> known);
 
-// A whole file as UTF-8, without a byte order mark. Throws InputError if it is larger than the
-// limit.
+// A whole file. Throws InputError if it cannot be read, or is larger than the limit.
+std::string read_file(const std::string& path, std::size_t most_bytes);
+// The same as UTF-8, without a byte order mark.
 std::string read_text_file(const std::string& path, std::size_t most_bytes);
 
 std::string lower_case(std::string_view text);

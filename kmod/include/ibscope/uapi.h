@@ -104,6 +104,17 @@ struct ibscope_ioc_status {
 	struct ibscope_ioc_direction directions[IBSCOPE_DIRECTIONS];
 };
 
+/* A command to the card's controller; <ibscope/commands.h> has them. */
+struct ibscope_ioc_mailbox {
+	__u32 size;
+	__u32 command;
+	__u32 argument;
+	__u32 length;			/* given or wanted; out: answered */
+	__u64 data;			/* its address */
+	__u32 outcome;			/* out */
+	__u32 reserved;
+};
+
 #define IBSCOPE_IOC_TYPE		0xBD
 
 /* For anyone who can open the device. */
@@ -117,5 +128,7 @@ struct ibscope_ioc_status {
 #define IBSCOPE_IOC_BUTTON		_IO(IBSCOPE_IOC_TYPE, 5)
 #define IBSCOPE_IOC_STOP		_IO(IBSCOPE_IOC_TYPE, 6)
 #define IBSCOPE_IOC_CANCEL		_IO(IBSCOPE_IOC_TYPE, 7)
+/* Every command but the status needs CAP_SYS_ADMIN. */
+#define IBSCOPE_IOC_MAILBOX		_IO(IBSCOPE_IOC_TYPE, 8)
 
 #endif

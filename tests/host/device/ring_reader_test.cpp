@@ -46,7 +46,8 @@ TEST(RingReader, TrustsNothingInTheRing) {
         const std::uint64_t end = 32 + random.below(400) * 16;
         store_little(&ring[(end - 32) % ring.size()],
                      hw::RecordHeader{.kind = Kind::kEnd, .previous_granules = 3}.pack());
-        reader.seek_window(end, random.below(5000), random.below(5000));
+        const auto window = reader.find_window(end, random.below(5000), random.below(5000));
+ reader.seek_oldest(window.anchor, window.earliest);
       }
       const std::uint64_t committed = reader.position() + random.below(4500);
       for (Record record; reader.next(committed, record);) ++records;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -17,6 +18,8 @@ inline constexpr std::uint32_t kMostSegments = hw::kMostSegments;
 struct Info {
   std::string name;
   trigger::Capacity capacity;
+  std::string firmware_version;  // Both are empty without a controller
+  std::string busengine_version;
 };
 
 struct Settings {
@@ -30,6 +33,7 @@ struct Settings {
   bool codes = false;
   std::array<hw::LinkLanes, hw::kDirections> lanes{};
   std::uint32_t segments = 1;  // Trigger windows, which share the buffer
+  std::uint64_t upload_bytes = 0;  // Read only so much: around the triggers, or first. 0 for all
 };
 
 struct DirectionStatus {
@@ -56,6 +60,10 @@ struct Status {
   std::uint64_t lost = 0;
   std::uint64_t written_bytes = 0;
   std::array<DirectionStatus, hw::kDirections> directions{};
+  // The records' way to the host. In event and manual mode it starts when the run has ended.
+  std::uint64_t uploaded_bytes = 0;
+  std::uint64_t upload_bytes = 0;    // What is to be uploaded, as far as is known
+  std::uint64_t left_out_bytes = 0;  // By Settings::upload_bytes or abort_upload()
 };
 
 enum class Read : std::uint8_t { kRecord, kNothingYet, kEnd };
@@ -78,8 +86,13 @@ class Device {
   virtual void press_button() = 0;
   // Ends the run after the packets that have begun. Go on reading until kEnd.
   virtual void stop() = 0;
+  // The same, but of the records that the host does not have yet, only triggers will come.
+  virtual void abort_upload() { stop(); }
   virtual Status status() = 0;
 };
+
+// An analyzer by its name: usb, usb:SERIAL or /dev/ibscopeN. Throws IoError.
+std::unique_ptr<Device> open_analyzer(const std::string& name);
 
 // Throws InputError for settings that no device can take.
 void validate(const Settings& settings);

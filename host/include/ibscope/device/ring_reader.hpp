@@ -23,10 +23,25 @@ class RingReader {
   // unless it wraps or has codes.
   bool next(std::uint64_t committed, Record& record);
 
-  // For a segment that is complete up to position `end`: goes to the oldest record of its window,
-  // walking back from the end record, and gives that record's body.
-  hw::SegmentEnd seek_window(std::uint64_t end, std::uint64_t window, std::uint64_t before_trigger);
+  struct Window {
+    hw::SegmentEnd closing;
+    std::uint64_t earliest;  // No record before it belongs to the window
+    std::uint64_t anchor;    // The trigger's record, or else the end record
+  };
 
+  // These are for a segment that is complete up to position `end`. Only its end record is read.
+  [[nodiscard]] std::uint64_t end_record_before(std::uint64_t end) const;
+  Window find_window(std::uint64_t end, std::uint64_t window, std::uint64_t before_trigger);
+  // Walks back from the record at `from`, to the oldest that starts at or after `earliest`.
+  void seek_oldest(std::uint64_t from, std::uint64_t earliest);
+  void seek(std::uint64_t position);
+
+  // It reads the header there.
+  [[nodiscard]] std::uint64_t end_of_record_at(std::uint64_t position) const;
+  [[nodiscard]] std::size_t offset_of(std::uint64_t position) const {
+    return (position - start_ / hw::kPageBytes * hw::kPageBytes) % ring_.size();
+  }
+  [[nodiscard]] std::size_t ring_bytes() const { return ring_.size(); }
   [[nodiscard]] std::uint64_t position() const { return position_; }
   [[nodiscard]] std::uint64_t wall_time(std::uint64_t engine_ns) const {
     const auto time = static_cast<std::int64_t>(engine_ns + static_cast<std::uint64_t>(epoch_ns_));
@@ -38,7 +53,6 @@ class RingReader {
     return hw::RecordHeader::unpack(load_little<hw::Uint128>(&ring_[offset]));
   }
   bool next_of_any_kind(std::uint64_t committed, Record& record);
-  void seek(std::uint64_t position);
   Bytes body_at(std::size_t offset, std::size_t bytes);
   void separate_codes(Bytes body, Record& record);
   [[noreturn]] void fail(const char* cause) const;

@@ -21,9 +21,17 @@ class Transport {
   virtual ~Transport() = default;
 
   virtual std::uint32_t read(std::uint32_t address) = 0;
+  virtual std::uint64_t read64(std::uint32_t address) {
+    const std::uint64_t low = read(address);
+    return low | std::uint64_t{read(address + 4)} << 32;
+  }
+  // It may be held back until the next read, wait or flush.
   virtual void write(std::uint32_t address, std::uint32_t value) = 0;
+  virtual void flush() {}
   // Replaces the ring with one of so many bytes, in whole pages, per segment. The engine is idle.
   virtual Ring allocate_ring(std::uint64_t bytes, std::uint32_t segments) = 0;
+  // Where the engine writes a board's own RAM: brings that part of the ring's memory up to date.
+  virtual void upload(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
   // Returns when the interrupt is raised, or after a moment.
   virtual void wait() = 0;
   // The time since 1970 that the engine calls 0, in the run that was armed last.
@@ -32,5 +40,7 @@ class Transport {
 
 // Throws IoError if there is no BusEngine behind the transport.
 std::unique_ptr<Device> open_engine(std::shared_ptr<Transport> transport, std::string name);
+// With all of `info` but the capacity.
+std::unique_ptr<Device> open_engine(std::shared_ptr<Transport> transport, Info info);
 
 }  // namespace ibscope::device

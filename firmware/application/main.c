@@ -1,0 +1,41 @@
+#include "application/application.h"
+
+/* A press counts once the button has been up for so long, so that its bounces do not. */
+#define DEBOUNCE_TICKS 3
+
+static struct service service = {.program = "application " IBSCOPE_VERSION,
+                                 .capture = capture_command};
+
+static void watch_button(uint32_t recorder) {
+  static uint32_t last_held_tick;
+  const uint32_t now = REGISTER(SYSTEM, TICKS);
+  if (!button_is_held()) return;
+  if (now - last_held_tick > DEBOUNCE_TICKS && recorder != 0) {
+    ENGINE_REGISTER(recorder + IBSCOPE_REG_RECORDER_COMMAND) =
+        (uint32_t)IBSCOPE_RECORDER_COMMAND_BUTTON_MASK;
+  }
+  last_held_tick = now;
+}
+
+static void show_lamps(void) {
+  uint64_t lamps = service.failed_tests == 0 ? SOC_LEDS_READY_MASK : SOC_LEDS_FAULT_MASK;
+  if (pin_is_high(SOC_SYSTEM_PINS_RECORDING_MASK)) lamps |= SOC_LEDS_RECORDING_MASK;
+  if (pin_is_high(SOC_SYSTEM_PINS_TRIGGERED_MASK)) lamps |= SOC_LEDS_TRIGGERED_MASK;
+  REGISTER(SYSTEM, LEDS) = (uint32_t)lamps;
+}
+
+int main(void) {
+  update_open(&service.update, spi_flash, REGISTER(SYSTEM, BOARD));
+  service.failed_tests = start_board(&service.update);
+  /* Confirmed images stay up even so, to say what is wrong and to take an update. */
+  if (service.failed_tests != 0 && service.update.state.on_trial)
+    system_command(SOC_SYSTEM_COMMAND_RESTART_MASK);
+
+  const uint32_t recorder = find_block(IBSCOPE_BLOCK_RECORDER_TYPE);
+  for (;;) {
+    service_poll(&service);
+    watch_button(recorder);
+    show_lamps();
+    sleep_until_event();
+  }
+}

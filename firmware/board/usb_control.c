@@ -1,0 +1,106 @@
+#include <string.h>
+
+#include "board/usb.h"
+
+#define NEW_START (SOC_USB_EVENTS_SETUP_MASK | SOC_USB_EVENTS_BUS_RESET_MASK)
+/* A host that stops in the middle of a transfer must not stop the lamps and the button for good. */
+#define MOST_WAITING_TICKS (5 * SOC_TICK_HZ)
+
+static bool exchange(uint64_t control, uint64_t event) {
+  const uint32_t start = REGISTER(SYSTEM, TICKS);
+  REGISTER(USB, CONTROL) = (uint32_t)control;
+  for (uint32_t events; ((events = REGISTER(USB, EVENTS)) & event) == 0;) {
+    if ((events & NEW_START) != 0 || REGISTER(SYSTEM, TICKS) - start > MOST_WAITING_TICKS)
+      return false;
+    sleep_until_event();
+  }
+  REGISTER(USB, EVENTS) = (uint32_t)event;
+  return true;
+}
+
+static bool send_packet(const uint8_t* bytes, uint32_t count) {
+  for (uint32_t at = 0; at < count; at += 4) {
+    uint32_t word = 0;
+    memcpy(&word, bytes + at, count - at < 4 ? count - at : 4);
+    WORDS_AT(SOC_ENDPOINT_BASE)[at / 4] = word;
+  }
+  return exchange(SOC_USB_CONTROL_SEND_MASK | count, SOC_USB_EVENTS_SENT_MASK);
+}
+
+static uint32_t next_packet_bytes(uint32_t left) {
+  return left < SOC_CONTROL_PACKET_BYTES ? left : SOC_CONTROL_PACKET_BYTES;
+}
+
+bool usb_acknowledge(void) { return send_packet(NULL, 0); }
+
+bool usb_receive(const struct usb_setup* setup, uint32_t* words) {
+  for (uint32_t left = setup->length; left != 0;) {
+    const uint32_t count = next_packet_bytes(left);
+    if (!exchange(SOC_USB_CONTROL_TAKE_MASK, SOC_USB_EVENTS_RECEIVED_MASK) ||
+        REGISTER(USB, RECEIVED_BYTES) != count) {
+      return false;
+    }
+    for (uint32_t i = 0; 4 * i < count; ++i) *words++ = WORDS_AT(SOC_ENDPOINT_BASE)[i];
+    left -= count;
+  }
+  return true;
+}
+
+bool usb_reply(const struct usb_setup* setup, const void* bytes, uint32_t count) {
+  const uint32_t total = count < setup->length ? count : setup->length;
+  if (setup->length == 0) return usb_acknowledge();
+  /* The host may go to the status stage early, once it has seen enough. */
+  REGISTER(USB, CONTROL) = (uint32_t)SOC_USB_CONTROL_TAKE_MASK;
+  /* It ends with a short packet, or with all that was asked for. */
+  for (uint32_t sent = 0, size = SOC_CONTROL_PACKET_BYTES;
+       size == SOC_CONTROL_PACKET_BYTES && sent < setup->length; sent += size) {
+    size = next_packet_bytes(total - sent);
+    if (!send_packet((const uint8_t*)bytes + sent, size)) return false;
+  }
+  return exchange(0, SOC_USB_EVENTS_RECEIVED_MASK);
+}
+
+static bool vendor_request(struct service* service, const struct usb_setup* setup) {
+  struct request* const request = &service->request;
+  const bool is_query = setup->request >= IBSCOPE_FIRST_QUERY;
+  if (!usb_is_configured() || setup->length > sizeof request->data ||
+      setup->request_type != (USB_VENDOR | USB_DEVICE | (is_query ? USB_TO_HOST : 0))) {
+    return false;
+  }
+  request->command = setup->request;
+  request->argument = (uint32_t)setup->index << 16 | setup->value;
+  request->length = setup->length;
+  if (!is_query && !usb_receive(setup, request->data.words)) return false;
+  if (service_execute(service, true) != IBSCOPE_OUTCOME_OK) return false;
+  return is_query ? usb_reply(setup, request->data.bytes, request->length) : usb_acknowledge();
+}
+
+static bool dispatch(struct service* service, const struct usb_setup* setup) {
+  switch (setup->request_type & USB_TYPE_MASK) {
+    case USB_STANDARD:
+      return usb_standard_request(service, setup);
+    case USB_CLASS:
+      return dfu_request(service, setup);
+    case USB_VENDOR:
+      return vendor_request(service, setup);
+    default:
+      return false;
+  }
+}
+
+void usb_poll(struct service* service) {
+  const uint32_t events = REGISTER(USB, EVENTS);
+  REGISTER(USB, ATTACH) = 1;
+  REGISTER(USB, EVENTS) = events;
+  if ((events & SOC_USB_EVENTS_BUS_RESET_MASK) != 0) {
+    usb_standard_reset();
+    dfu_reset();
+  }
+  if ((events & SOC_USB_EVENTS_SETUP_MASK) == 0) return;
+
+  uint32_t words[2];
+  for (int i = 0; i < 2; ++i) words[i] = (&REGISTER(USB, SETUP))[i];
+  struct usb_setup setup;
+  memcpy(&setup, words, sizeof setup);
+  if (!dispatch(service, &setup)) REGISTER(USB, CONTROL) = (uint32_t)SOC_USB_CONTROL_STALL_MASK;
+}

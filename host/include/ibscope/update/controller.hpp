@@ -1,0 +1,63 @@
+#pragma once
+
+#include <ibscope/commands.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "ibscope/device/device.hpp"
+#include "ibscope/update/image.hpp"
+
+namespace ibscope::update {
+
+// Longer than a trial that fails, and the start that follows it.
+inline constexpr int kMostSecondsToRestart = 120;
+
+// What a controller says of itself.
+struct State : ibscope_controller_status {
+  [[nodiscard]] const ibscope_slot* find(unsigned kind, std::uint32_t flag) const;
+  [[nodiscard]] std::optional<Facts> running(unsigned kind) const;
+  // What waits for its trial, or else what runs or ran last.
+  [[nodiscard]] std::optional<Facts> next(unsigned kind) const;
+  // The one that has run before, and does not run now.
+  [[nodiscard]] std::optional<Facts> earlier(unsigned kind) const;
+  [[nodiscard]] std::string program_name() const;
+  // Such as "firmware 1.2.0 and BusEngine 1.0.0", or "recovery mode".
+  [[nodiscard]] std::string title() const;
+  // Empty if it has passed.
+  [[nodiscard]] std::string self_test_faults() const;
+};
+
+// An analyzer's controller, over USB or a card's mailbox. A failure to reach it throws IoError.
+class Controller {
+ public:
+  explicit Controller(std::string name) : name_(std::move(name)) {}
+  virtual ~Controller() = default;
+
+  // As --device takes it.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  virtual State state() = 0;
+  // For the commands that give no data.
+  virtual ibscope_outcome send(ibscope_command command, std::uint32_t argument, Bytes data) = 0;
+  // Returns when the analyzer is back.
+  virtual State restart() = 0;
+  // Of a BusEngine that runs.
+  virtual trigger::Capacity capacity() = 0;
+
+ private:
+  std::string name_;
+};
+
+// Null for a card that has none.
+std::unique_ptr<Controller> open_card_controller(const std::string& path);
+
+// What a device gave as its reason. One that this library does not know counts as a bad request.
+ibscope_outcome refusal_from(std::uint32_t code);
+
+// Why this library cannot capture with it, and the command that mends that. Empty if it can.
+std::string why_unfit(const State& state, const std::string& device);
+// The name and the versions, for a Device. Throws why_unfit() as an IoError.
+device::Info info_for_capture(const State& state, const std::string& device);
+
+}  // namespace ibscope::update

@@ -1,0 +1,121 @@
+#include <fmt/format.h>
+#include <ibscope/soc.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+#include "ibscope/update/install.hpp"
+
+namespace ibscope::update {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostFiles = 2000;
+
+struct Candidate {
+  Facts facts;
+  std::string path;  // Empty for the one that runs
+};
+using Candidates = std::array<std::vector<Candidate>, IBSCOPE_SLOTTED_KINDS>;
+
+// Signatures, notes and the like may lie beside the images.
+std::vector<std::string> image_files(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  std::size_t files = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (++files > kMostFiles)
+      throw InputError(fmt::format("{}: the limit is {} files", printable(folder), kMostFiles));
+    std::array<char, 4> start{};
+    if (std::error_code gone; !entry.is_regular_file(gone)) continue;
+    std::ifstream file(entry.path());
+    if (!file || (file.read(start.data(), start.size()) && starts_as_image(bytes_of(start))))
+      paths.push_back(entry.path());
+  }
+  if (error) throw InputError(fmt::format("{}: {}", printable(folder), error.message()));
+  std::ranges::sort(paths);
+  return paths;
+}
+
+// One that only lost its power, or found no host, deserves another.
+bool has_failed_its_trial(const State& state, const ibscope_image_header& header) {
+  const auto holds_it = [&header](const ibscope_slot& slot) {
+    return slot.flags == IBSCOPE_SLOT_FILLED && std::ranges::equal(bytes_of(slot.facts), bytes_of(header.facts));
+  };
+  return state.history == IBSCOPE_HISTORY_TRIAL_FAILED &&
+         (state.trial_ended_by == SOC_RESTART_CAUSE_WATCHDOG ||
+          state.trial_ended_by == SOC_RESTART_CAUSE_REQUEST) &&
+         std::ranges::any_of(state.slots[header.kind], holds_it);
+}
+
+// The device has the last word, but asking it about every file would be slow.
+std::string objection(const State& state, const Image& image) {
+  const ibscope_image_header header = image.header();
+  const auto reason = [&](ibscope_outcome outcome) { return reason_for(outcome, state, &header); };
+  if (!image.is_signed()) return reason(IBSCOPE_OUTCOME_UNSIGNED);
+  if (state.has_key == 0) return reason(IBSCOPE_OUTCOME_NO_KEY);
+  if (!std::ranges::equal(header.signer, state.key)) return reason(IBSCOPE_OUTCOME_OTHER_KEY);
+  if (header.board != state.board) return reason(IBSCOPE_OUTCOME_OTHER_BOARD);
+  if (header.facts.security_counter < state.security_counters[header.kind])
+    return reason(IBSCOPE_OUTCOME_BELOW_COUNTER);
+  if (has_failed_its_trial(state, header))
+    return "it was in the last trial, which failed; name it to try it again";
+  if (header.facts.provides >= kInterfaces[header.kind]) return {};
+  return fmt::format("it has interface {}, and ibscope {} needs {}", header.facts.provides,
+                     IBSCOPE_VERSION, kInterfaces[header.kind]);
+}
+
+Candidates candidates_of(const State& state, const std::string& folder, Choice& choice) {
+  Candidates candidates;
+  for (unsigned kind = 0; kind < candidates.size(); ++kind) {
+    const auto facts = state.running(kind);
+    const bool is_broken = kind == IBSCOPE_IMAGE_BUSENGINE &&
+                           (state.failed_tests & ~IBSCOPE_TEST_BOARD_RAM) != 0;
+    if (facts && facts->provides >= kInterfaces[kind] && !is_broken)
+      candidates[kind].push_back({*facts});
+  }
+  for (const std::string& path : image_files(folder)) {
+    try {
+      const Image image = Image::load(path);
+      if (image.header().kind == IBSCOPE_IMAGE_KEY) continue;
+      if (const std::string why = objection(state, image); !why.empty())
+        throw InputError(fmt::format("{}: {}", printable(path), why));
+      candidates[image.header().kind].push_back({image.header().facts, path});
+    } catch (const InputError& error) {
+      choice.skipped.emplace_back(error.what());
+    }
+  }
+  // Among equals, the one that runs stays first.
+  for (auto& list : candidates)
+    std::ranges::stable_sort(list, std::greater{}, [](auto& one) { return one.facts.version; });
+  return candidates;
+}
+
+}  // namespace
+
+Choice choose_images(const State& state, const std::string& folder) {
+  Choice choice;
+  const auto [firmwares, busengines] = candidates_of(state, folder, choice);
+  for (const Candidate& firmware : firmwares) {
+    for (const Candidate& busengine : busengines) {
+      if (ibscope_images_fit(&firmware.facts, &busengine.facts) == 0) continue;
+      for (const std::string& path : {firmware.path, busengine.path}) {
+        if (!path.empty()) choice.images.push_back(Image::load(path));
+      }
+      return choice;
+    }
+  }
+  std::string message = fmt::format(
+      "{}: it has {}", printable(folder),
+      firmwares.empty()    ? "no firmware that this device and this ibscope can use"
+      : busengines.empty() ? "no BusEngine that this device and this ibscope can use"
+                           : "no firmware and BusEngine that fit each other");
+  for (const std::string& why : choice.skipped) message += "\n  " + why;
+  throw InputError(message);
+}
+
+}  // namespace ibscope::update

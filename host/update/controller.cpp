@@ -1,0 +1,104 @@
+#include "ibscope/update/controller.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+
+namespace ibscope::update {
+namespace {
+
+std::optional<Facts> facts_of(const ibscope_slot* slot) {
+  return slot != nullptr ? std::optional(slot->facts) : std::nullopt;
+}
+
+std::string trouble_of(const State& state) {
+  if (state.in_recovery != 0) return "it is in recovery mode, so no firmware or BusEngine runs";
+  const std::string runs = "it runs " + state.title();
+  if (state.failed_tests != 0) return fmt::format("{}, but {}", runs, state.self_test_faults());
+  for (unsigned kind = 0; kind < IBSCOPE_SLOTTED_KINDS; ++kind) {
+    const std::uint32_t provided = state.running(kind).value_or(Facts{}).provides;
+    if (provided >= kInterfaces[kind]) continue;
+    return fmt::format("{}, but ibscope {} needs {} interface {}, and that {} has {}", runs,
+                       IBSCOPE_VERSION, kKindTitles[kind], kInterfaces[kind], kKindTitles[kind],
+                       provided);
+  }
+  return {};
+}
+
+}  // namespace
+
+const ibscope_slot* State::find(unsigned kind, std::uint32_t flag) const {
+  for (const ibscope_slot& slot : slots[kind]) {
+    if ((slot.flags & flag) != 0) return &slot;
+  }
+  return nullptr;
+}
+
+std::optional<Facts> State::running(unsigned kind) const {
+  return facts_of(in_recovery == 0 ? find(kind, IBSCOPE_SLOT_ACTIVE) : nullptr);
+}
+
+std::optional<Facts> State::next(unsigned kind) const {
+  const ibscope_slot* const pending = find(kind, IBSCOPE_SLOT_PENDING);
+  return facts_of(pending != nullptr ? pending : find(kind, IBSCOPE_SLOT_ACTIVE));
+}
+
+std::optional<Facts> State::earlier(unsigned kind) const {
+  for (const ibscope_slot& slot : slots[kind]) {
+    if ((slot.flags & (IBSCOPE_SLOT_PROVEN | IBSCOPE_SLOT_ACTIVE)) == IBSCOPE_SLOT_PROVEN)
+      return slot.facts;
+  }
+  return std::nullopt;
+}
+
+std::string State::program_name() const {
+  return printable({program, strnlen(program, sizeof program)});
+}
+
+std::string State::title() const {
+  if (in_recovery != 0) return "recovery mode";
+  const auto one = [this](unsigned kind) {
+    const auto facts = running(kind);
+    return facts ? title_of(kind, *facts) : fmt::format("an unknown {}", kKindTitles[kind]);
+  };
+  return one(IBSCOPE_IMAGE_FIRMWARE) + " and " + one(IBSCOPE_IMAGE_BUSENGINE);
+}
+
+std::string State::self_test_faults() const {
+  std::vector<std::string_view> faults;
+  if ((failed_tests & IBSCOPE_TEST_ENGINE_LOADS) != 0)
+    faults.emplace_back("the BusEngine does not load");
+  if ((failed_tests & IBSCOPE_TEST_ENGINE_ANSWERS) != 0)
+    faults.emplace_back("the BusEngine does not answer");
+  if ((failed_tests & IBSCOPE_TEST_BOARD_RAM) != 0) faults.emplace_back("the board's RAM is faulty");
+  if (failed_tests != 0 && faults.empty()) faults.emplace_back("its self-test fails");
+  return fmt::to_string(fmt::join(faults, " and "));
+}
+
+ibscope_outcome refusal_from(std::uint32_t code) {
+  return code == IBSCOPE_OUTCOME_OK || code > IBSCOPE_OUTCOME_NO_MEMORY
+             ? IBSCOPE_OUTCOME_BAD_REQUEST
+             : static_cast<ibscope_outcome>(code);
+}
+
+device::Info info_for_capture(const State& state, const std::string& device) {
+  if (const std::string why = why_unfit(state, device); !why.empty()) throw IoError(why);
+  const auto version = [&state](unsigned kind) {
+    return format_version(state.running(kind).value_or(Facts{}).version);
+  };
+  return {device, {}, version(IBSCOPE_IMAGE_FIRMWARE), version(IBSCOPE_IMAGE_BUSENGINE)};
+}
+
+std::string why_unfit(const State& state, const std::string& device) {
+  const std::string trouble = trouble_of(state);
+  if (trouble.empty()) return {};
+  if (state.failed_tests == IBSCOPE_TEST_BOARD_RAM) return printable(device) + ": " + trouble;
+  return fmt::format(
+      "{0}: {1}\n  with a folder of images, run: ibscope update install --auto DIR --device {0}",
+      printable(device), trouble);
+}
+
+}  // namespace ibscope::update

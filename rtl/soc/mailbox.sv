@@ -1,0 +1,48 @@
+// Memory that a PCIe host and the firmware use by turns. The host rings; the memory is then the
+// firmware's until it answers. A restart of the controller leaves a request standing.
+module mailbox
+  import soc_pkg::*;
+(
+    input logic clk_i,
+    input logic power_rst_i,
+
+    input  logic                            cpu_select_i,
+    input  logic [$clog2(MailboxBytes)-3:0] cpu_word_i,
+    input  logic [                     3:0] cpu_strobes_i,
+    input  logic [                    31:0] cpu_data_i,
+    output logic [                    31:0] cpu_data_o,
+    input  logic                            answer_i,
+    output logic                            doorbell_o,
+
+    // The upper half of the addresses is the doorbell. Read data comes a cycle later.
+    input  logic                            host_select_i,
+    input  logic                            host_write_i,
+    input  logic [$clog2(MailboxBytes)-2:0] host_word_i,
+    input  logic [                    31:0] host_data_i,
+    output logic [                    31:0] host_data_o
+);
+  localparam int unsigned WordBits = $clog2(MailboxBytes) - 2;
+
+  logic at_doorbell, shows_memory_q, was_rung_q;
+
+  assign at_doorbell = host_word_i[WordBits];
+  assign host_data_o = shows_memory_q ? cpu_data_o : 32'(was_rung_q);
+
+  word_memory #(
+      .Words(MailboxBytes / 4)
+  ) u_memory (
+      .clk_i,
+      .select_i (doorbell_o ? cpu_select_i : host_select_i && !at_doorbell),
+      .address_i(doorbell_o ? cpu_word_i : host_word_i[WordBits-1:0]),
+      .strobes_i(doorbell_o ? cpu_strobes_i : {4{host_write_i}}),
+      .data_i   (doorbell_o ? cpu_data_i : host_data_i),
+      .data_o   (cpu_data_o)
+  );
+
+  always_ff @(posedge clk_i) begin
+    shows_memory_q <= !at_doorbell && !doorbell_o;
+    was_rung_q <= doorbell_o;
+    if (answer_i || power_rst_i) doorbell_o <= 1'b0;
+    else if (host_select_i && host_write_i && at_doorbell) doorbell_o <= 1'b1;
+  end
+endmodule

@@ -1,0 +1,97 @@
+// The endpoints and their registers. usb_pkg describes the port to the USB core.
+module usb_device
+  import soc_pkg::*, soc_bus_pkg::*, usb_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_i,
+
+    input  reg_request_t        request_i,
+    output logic         [31:0] read_data_o,
+    input  logic                buffer_read_i,
+    input  logic                buffer_write_i,
+    output logic         [31:0] buffer_data_o,
+    output logic                wakes_o,
+    output logic                filling_o,
+
+    input  logic             bus_reset_i,
+    input  logic       [3:0] endpoint_i,   // Through the whole transaction
+    input  from_core_t       core_i,
+    output to_core_t         core_o,
+    output logic             attach_o,
+    output logic       [6:0] address_o,
+
+    output logic        read_o,
+    input  logic        read_taken_i,
+    output logic [29:0] read_word_o,
+    input  logic        read_done_i,
+    input  logic [31:0] read_data_i
+);
+  usb_events_t events, clear;
+  usb_control_t control;
+  to_core_t from_control, from_bulk;
+  logic [63:0] setup;
+  logic [6:0] received_bytes;
+  logic [29:0] first_word, words;
+  logic [3:0] unused_alignment;
+  logic bulk_open, bulk_start, is_bulk;
+
+  assign wakes_o = events != '0;
+  assign is_bulk = endpoint_i == 4'd1 && core_i.token == UsbTokenIn;
+  assign core_o = endpoint_i == '0 ? from_control :
+      is_bulk ? from_bulk : '{answer: UsbAnswerStall, default: '0};
+
+  usb_registers u_registers (
+      .clk_i,
+      .rst_i,
+      .request_i,
+      .read_data_o,
+      .attach_o,
+      .device_address_o(address_o),
+      .events_i        (events),
+      .events_clear_o  (clear),
+      .setup_i         (setup),
+      .received_bytes_i(received_bytes),
+      .control_o       (control),
+      .bulk_open_o     (bulk_open),
+      .bulk_address_o  ({first_word, unused_alignment[1:0]}),
+      .bulk_bytes_o    ({words, unused_alignment[3:2]}),
+      .bulk_start_o    (bulk_start)
+  );
+
+  usb_control_endpoint u_control (
+      .clk_i,
+      .rst_i,
+      .bus_reset_i,
+      .core_i          (endpoint_i == '0 ? core_i : '0),
+      .core_o          (from_control),
+      .control_i       (control),
+      .clear_i         (clear),
+      .events_o        (events),
+      .setup_o         (setup),
+      .received_bytes_o(received_bytes),
+      .cpu_read_i      (buffer_read_i),
+      .cpu_write_i     (buffer_write_i),
+      .cpu_word_i      (request_i.address[5:2]),
+      .cpu_data_i      (request_i.data),
+      .cpu_data_o      (buffer_data_o)
+  );
+
+  usb_bulk_endpoint u_bulk (
+      .clk_i,
+      .rst_i,
+      .token_i     (is_bulk && core_i.starts),
+      .step_i      (is_bulk && core_i.step),
+      .good_i      (is_bulk && core_i.good),
+      .core_o      (from_bulk),
+      .open_i      (bulk_open),
+      .start_i     (bulk_start),
+      .first_word_i(first_word),
+      .words_i     (words),
+      .filling_o,
+      .read_o,
+      .read_taken_i,
+      .read_word_o,
+      .read_done_i,
+      .read_data_i
+  );
+endmodule

@@ -1,0 +1,92 @@
+#include "board/fpga.hpp"
+
+#include <filesystem>
+#include <utility>
+
+#include "ibscope/error.hpp"
+#include "traffic/generator.hpp"
+
+namespace ibscope::sim {
+namespace {
+
+// A register access waits for at most this.
+constexpr std::uint64_t kMomentCycles = 32;
+// More than the engine takes to show on its pins that it has work.
+constexpr std::uint64_t kLingerCycles = 2000;
+
+}  // namespace
+
+Fpga::Fpga(Setup setup, Memory& memory) : memory_(memory) { connect(std::move(setup)); }
+
+void Fpga::connect(Setup setup) {
+  std::unique_ptr<FileReplay> replay;
+  if (!setup.replay.empty()) {
+    if (std::filesystem::exists(setup.replay) && !std::filesystem::is_regular_file(setup.replay))
+      throw InputError("--replay: each run starts the replay anew, so it must be a plain file");
+    replay = std::make_unique<FileReplay>(std::filesystem::absolute(setup.replay));
+  }
+  bench_.reset();
+  replay_ = std::move(replay);
+  setup_ = std::move(setup);
+  restart();
+}
+
+void Fpga::load(std::optional<Build> build) {
+  build_ = build;
+  bench_.reset();
+  sleep_cycle_ = 0;
+  interrupt_rises_ = 0;
+  if (!build) return;
+  const TrafficOptions endless{
+      .seed = setup_.bench.seed, .packets = UINT64_MAX, .speed = setup_.link.speed};
+  auto stimulus = replay_ ? replay_->stimulus(setup_.link, setup_.bench.seed)
+                          : transmit_packets(setup_.link, setup_.bench.seed,
+                                             [endless] { return generate_traffic(endless); });
+  BenchOptions options = setup_.board();
+  options.build = *build;
+  bench_ = std::make_unique<Bench>(options, std::move(stimulus), static_cast<Memory*>(this));
+}
+
+void Fpga::load_image(std::string_view image) {
+  for (std::size_t build = 0; build < kBuildImages.size(); ++build) {
+    if (image.starts_with(kBuildImages[build])) return load(static_cast<Build>(build));
+  }
+  load(std::nullopt);
+}
+
+std::uint32_t Fpga::read(std::uint32_t address) {
+  if (!bench_) return UINT32_MAX;
+  const std::uint32_t value = bench_->read(address);
+  if (bench_->busy()) keep_awake();
+  return value;
+}
+
+void Fpga::write(std::uint32_t address, std::uint32_t value) {
+  if (!bench_) return;
+  bench_->write(address, value);
+  keep_awake();
+}
+
+bool Fpga::take_interrupt() {
+  return bench_ &&
+         std::exchange(interrupt_rises_, bench_->interrupt_rises()) != bench_->interrupt_rises();
+}
+
+std::uint8_t* Fpga::locate(std::uint64_t address, std::size_t bytes, bool write) {
+  keep_awake();
+  return memory_.locate(address, bytes, write);
+}
+
+void Fpga::keep_awake() { sleep_cycle_ = bench_->core_cycles() + kLingerCycles; }
+
+void Fpga::run_a_moment() {
+  bench_->run_cycles(kMomentCycles);
+  if (bench_->busy()) keep_awake();
+}
+
+void Fpga::finish() {
+  if (bench_) bench_->save_waves();
+  if (replay_ && !replay_->fault().empty()) throw InputError(replay_->fault());
+}
+
+}  // namespace ibscope::sim

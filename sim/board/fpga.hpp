@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "bench/bench.hpp"
+#include "bench/setup.hpp"
+#include "link/file_replay.hpp"
+
+namespace ibscope::sim {
+
+// No bitstream is loaded in simulation. An image that starts with one of these lines selects the
+// Verilated build of that number, and any other image fails to load.
+inline constexpr std::array<std::string_view, 2> kBuildImages{"ibscope-sim full\n",
+                                                              "ibscope-sim small\n"};
+
+// The place of the BusEngine on a board, and the link that it taps. It starts empty.
+class Fpga final : private Memory {
+ public:
+  Fpga(Setup setup, Memory& memory);
+
+  // Restarts the engine on another link. A bad file throws InputError, and changes nothing.
+  void connect(Setup setup);
+  // A new model, whose flops start at random and then see the reset; or none.
+  void load(std::optional<Build> build);
+  void load_image(std::string_view image);
+  void restart() { load(build_); }
+
+  // Null while it is empty.
+  [[nodiscard]] const Bench* engine() const { return bench_.get(); }
+  std::uint32_t read(std::uint32_t address);
+  void write(std::uint32_t address, std::uint32_t value);
+  // Whether the interrupt line has risen since the last call.
+  bool take_interrupt();
+
+  // Whether simulated time should pass. An idle engine costs no CPU.
+  [[nodiscard]] bool awake() const { return bench_ && bench_->core_cycles() < sleep_cycle_; }
+  void run_a_moment();
+  // Saves the waves. Throws InputError if the replay ended early on a damaged file.
+  void finish();
+
+ private:
+  std::uint8_t* locate(std::uint64_t address, std::size_t bytes, bool write) override;
+  void keep_awake();
+
+  Memory& memory_;
+  Setup setup_;
+  std::optional<Build> build_;
+  std::unique_ptr<FileReplay> replay_;
+  std::unique_ptr<Bench> bench_;
+  std::uint64_t sleep_cycle_ = 0;
+  std::uint64_t interrupt_rises_ = 0;
+};
+
+}  // namespace ibscope::sim

@@ -1,0 +1,43 @@
+#include "board/shipment.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+#include "flash/factory.hpp"
+#include "ibscope/error.hpp"
+#include "ibscope/text.hpp"
+
+namespace ibscope::sim {
+
+namespace fs = std::filesystem;
+
+Shipment::Shipment(std::string folder) : folder_(std::move(folder)) {
+  if (!std::ifstream(controller().rom))
+    throw IoError(printable(controller().rom) + ": it cannot be read; tools/firmware builds it");
+}
+
+Shipment Shipment::installed() {
+  return Shipment(fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/ibscope");
+}
+
+std::string Shipment::application() const {
+  return read_file(folder_ + "/application.bin", IBSCOPE_MOST_FIRMWARE_BYTES);
+}
+
+NorFlash Shipment::new_flash() const {
+  const auto image = [](unsigned kind, std::string_view payload) {
+    return update::Image::pack(kind, IBSCOPE_FIRST_BOARD, update::release_facts(kind),
+                               bytes_of_text(payload), nullptr);
+  };
+  return factory_flash(image(IBSCOPE_IMAGE_FIRMWARE, application()),
+                       image(IBSCOPE_IMAGE_BUSENGINE, kBuildImages.front()));
+}
+
+NorFlash Shipment::flash_in(const std::string& path) const {
+  if (path.empty()) return new_flash();
+  if (path == "-") throw InputError("the flash must be a plain file");
+  if (std::error_code unknown; !fs::exists(path, unknown)) new_flash().save(path);
+  return NorFlash::open(path);
+}
+
+}  // namespace ibscope::sim

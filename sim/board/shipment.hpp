@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "board/controller_model.hpp"
+
+namespace ibscope::sim {
+
+// What a simulated controller comes with, from the folder that tools/firmware fills.
+class Shipment {
+ public:
+  // Throws IoError if the firmware has not been built.
+  explicit Shipment(std::string folder);
+  // share/ibscope, beside the folder of the running program.
+  static Shipment installed();
+
+  [[nodiscard]] ControllerOptions controller() const { return {folder_ + "/boot.hex"}; }
+  [[nodiscard]] std::string application() const;
+  [[nodiscard]] NorFlash new_flash() const;
+  // A file that is absent is made first. Without a path, the contents are not kept.
+  [[nodiscard]] NorFlash flash_in(const std::string& path) const;
+
+ private:
+  std::string folder_;
+};
+
+}  // namespace ibscope::sim

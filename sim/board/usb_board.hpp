@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+
+#include "board/usb_host.hpp"
+
+namespace ibscope::sim {
+
+// The analyzer as a USB instrument: controller, flash, BusEngine and RAM.
+struct UsbBoard {
+  UsbBoard(const ControllerOptions& options, NorFlash chip, Setup setup)
+      : flash(std::move(chip)), fpga(std::move(setup), ram), controller(options, flash, fpga, ram) {}
+
+  NorFlash flash;
+  BoardRam ram;
+  Fpga fpga;
+  ControllerModel controller;
+};
+
+// A cable from libibscope straight to a board. Time passes only inside its calls, and skips what
+// the controller sleeps through.
+class DirectPort final : public usb::Port {
+ public:
+  // The board must outlive it.
+  explicit DirectPort(UsbBoard& board) : board_(board) {}
+
+  [[nodiscard]] std::string name() const override { return "sim"; }
+  void claim() override {}
+  std::optional<std::size_t> control(const usb::Request& request,
+                                     std::span<std::uint8_t> data) override;
+  void receive(std::span<std::uint8_t> data) override;
+  void pause() override;
+  // Also for the first time. It resets the bus, gives an address and sets the configuration.
+  void reconnect() override;
+
+  // False if it has not come true in so many ticks, or the power has gone.
+  bool run_until(const std::function<bool()>& condition, std::uint64_t most_ticks);
+  // Gives anything but kPending.
+  UsbTransfer::Result complete(UsbTransfer& transfer);
+
+ private:
+  bool enumerate();
+  void expect_answer(UsbTransfer::Result result) const;
+
+  UsbBoard& board_;
+  std::uint64_t attachment_ = 0;
+};
+
+}  // namespace ibscope::sim
