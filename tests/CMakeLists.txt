@@ -41,7 +41,6 @@ if(IBSCOPE_SIM)
 
   ibscope_test(board_test board/*.cpp)
   target_link_libraries(board_test PRIVATE ibscope_board)
-  target_compile_definitions(board_test PRIVATE IBSCOPE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
   # It runs in tools/vm --usb, where tests/cli/test_vm_usb.py starts it.
   add_executable(usb_guest_test usb_guest/usb_test.cpp guest/card.cpp)

@@ -8,9 +8,10 @@ build_packages=(build-essential cmake ninja-build pkg-config python3 verilator l
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsodium-dev libusb-1.0-0-dev
   libusbredirparser-dev)
 vm_packages=(qemu-system-x86 linux-headers-amd64 kmod cpio)
+firmware_packages=(patch xz-utils gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf)
 test_packages=(ccache libgtest-dev libgmock-dev libibmad-dev python3-pytest tshark gtkwave graphviz
   clang-format clang-tidy shellcheck mypy flake8 "${vm_packages[@]}" linux-headers-6.12-amd64
-  sparse dkms udev pciutils strace dfu-util usbutils qemu-user)
+  sparse dkms udev pciutils strace dfu-util usbutils qemu-user openssl "${firmware_packages[@]}")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope
 conda=$cache/conda
 
@@ -96,4 +97,10 @@ list_rtl() {
   (cd tools && python3 -B -m specgen ../spec "../$1")
   mapfile -t rtl < <(sed 's|^|rtl/|' rtl/sources.f)
   rtl=("$1"/rtl/*_pkg.sv "${rtl[@]}" "$1"/rtl/*_registers.sv)
+}
+
+# The same for the controller, after list_rtl.
+list_controller_rtl() {
+  mapfile -t rtl < <(sed 's|^|rtl/|' rtl/controller.f)
+  rtl=("$1"/soc/soc_pkg.sv "${rtl[@]}" "$1"/soc/*_registers.sv)
 }

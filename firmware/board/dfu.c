@@ -3,14 +3,7 @@
 
 enum { DETACH, DOWNLOAD, UPLOAD, GET_STATUS, CLEAR_STATUS, GET_STATE, ABORT };
 
-enum state {
-  IDLE = 2,
-  DOWNLOAD_SYNC,
-  DOWNLOAD_BUSY,
-  DOWNLOAD_IDLE,
-  MANIFEST_SYNC,
-  ERROR = 10
-};
+enum state { IDLE = 2, DOWNLOAD_SYNC, DOWNLOAD_BUSY, DOWNLOAD_IDLE, MANIFEST_SYNC, ERROR = 10 };
 
 enum status {
   OK = 0,
@@ -68,9 +61,7 @@ static bool finish_download(struct service* service) {
   struct updater* const update = &service->update;
   if (!update_has_whole_image(update)) return note(service, IBSCOPE_OUTCOME_CUT_OFF);
   state = MANIFEST_SYNC;
-  return (update->header.kind == IBSCOPE_IMAGE_KEY ||
-          note(service, update_commit(update, 1u << update->header.kind))) &&
-         usb_acknowledge();
+  return note(service, update_commit(update, 1u << update->header.kind)) && usb_acknowledge();
 }
 
 static bool download(struct service* service, const struct usb_setup* setup) {
@@ -90,8 +81,8 @@ static bool get_status(struct service* service, const struct usb_setup* setup) {
   if (state == DOWNLOAD_SYNC && !has_work) state = DOWNLOAD_IDLE;
   if (state == MANIFEST_SYNC) state = IDLE;
   const uint8_t wait_ms = !has_work ? 0 : offset == 0 ? FIRST_BLOCK_MS : BLOCK_MS;
-  const uint8_t reply[] = {(uint8_t)status, wait_ms, 0, 0,
-                           (uint8_t)(has_work ? DOWNLOAD_BUSY : state), 0};
+  const uint8_t reply[] = {
+      (uint8_t)status, wait_ms, 0, 0, (uint8_t)(has_work ? DOWNLOAD_BUSY : state), 0};
   if (!usb_reply(setup, reply, sizeof reply)) return false;
   if (has_work) {
     note(service, update_receive(&service->update, offset, (const uint8_t*)block, block_bytes,

@@ -63,12 +63,13 @@ static bool write_page(struct updater* update, uint32_t offset, uint32_t count) 
   return memcmp(kept, update->page, count) == 0;
 }
 
-/* What waits for its trial was trusted under the old key. */
+/* What is coming in or waits for its trial was trusted under the old key. */
 static enum ibscope_outcome take_key(struct updater* update) {
-  memcpy(update->state.key, update->page, IBSCOPE_KEY_BYTES);
+  memcpy(update->state.key, update->staged_key, IBSCOPE_KEY_BYTES);
   update->state.has_key = true;
   update->state.pending = 0;
   update->staged = 0;
+  update->received = 0;
   return update_save_state(update) ? IBSCOPE_OUTCOME_OK : IBSCOPE_OUTCOME_FLASH_FAILED;
 }
 
@@ -77,8 +78,11 @@ static enum ibscope_outcome finish_image(struct updater* update) {
   uint8_t digest[IBSCOPE_DIGEST_BYTES];
   crypto_hash_sha256_final(&update->payload_hash, digest);
   if (memcmp(digest, header->payload_sha256, sizeof digest) != 0) return IBSCOPE_OUTCOME_ALTERED;
-  if (header->kind == IBSCOPE_IMAGE_KEY) return take_key(update);
-  crypto_hash_sha256(update->staged_sha256[header->kind], (const uint8_t*)header, HEADER_BYTES);
+  if (header->kind == IBSCOPE_IMAGE_KEY) {
+    memcpy(update->staged_key, update->page, IBSCOPE_KEY_BYTES);
+  } else {
+    crypto_hash_sha256(update->staged_sha256[header->kind], (const uint8_t*)header, HEADER_BYTES);
+  }
   update->staged |= (uint8_t)(1u << header->kind);
   return IBSCOPE_OUTCOME_OK;
 }
@@ -101,10 +105,9 @@ static enum ibscope_outcome take_page(struct updater* update, bool button_is_hel
   } else {
     crypto_hash_sha256_update(&update->payload_hash, update->page, count);
   }
-  if (update->header.kind != IBSCOPE_IMAGE_KEY) {
-    update->staged &= (uint8_t) ~(1u << update->header.kind);
-    if (!write_page(update, offset, count)) return IBSCOPE_OUTCOME_FLASH_FAILED;
-  }
+  update->staged &= (uint8_t) ~(1u << update->header.kind);
+  if (update->header.kind != IBSCOPE_IMAGE_KEY && !write_page(update, offset, count))
+    return IBSCOPE_OUTCOME_FLASH_FAILED;
   return update_has_whole_image(update) ? finish_image(update) : IBSCOPE_OUTCOME_OK;
 }
 
@@ -130,8 +133,10 @@ enum ibscope_outcome update_receive(struct updater* update, uint32_t offset, con
 
 enum ibscope_outcome update_commit(struct updater* update, uint32_t kinds) {
   struct boot_state* const state = &update->state;
-  if (kinds == 0 || kinds > BOTH_KINDS) return IBSCOPE_OUTCOME_BAD_REQUEST;
+  const bool is_key = kinds == 1u << IBSCOPE_IMAGE_KEY;
+  if (kinds == 0 || (kinds > BOTH_KINDS && !is_key)) return IBSCOPE_OUTCOME_BAD_REQUEST;
   if ((kinds & update->staged) != kinds) return IBSCOPE_OUTCOME_CUT_OFF;
+  if (is_key) return take_key(update);
 
   for (unsigned kind = 0; kind < IBSCOPE_SLOTTED_KINDS; ++kind) {
     const unsigned slot = slot_in(state->active, kind) ^ 1;

@@ -53,8 +53,9 @@ struct updater {
   uint32_t received;
   uint8_t page[FLASH_PAGE_BYTES];
   crypto_hash_sha256_state payload_hash;
-  /* Images that are whole in their slots, and not yet committed. */
+  /* Images that are whole, and not yet committed. */
   uint8_t staged;
+  uint8_t staged_key[IBSCOPE_KEY_BYTES];
   uint8_t staged_sha256[IBSCOPE_SLOTTED_KINDS][IBSCOPE_DIGEST_BYTES];
 };
 
@@ -78,11 +79,11 @@ bool update_confirm(struct updater* update);
 enum ibscope_outcome update_check_header(const struct updater* update,
                                          const struct ibscope_image_header* header,
                                          bool button_is_held);
-/* Offset 0 starts an image. With its last byte it is checked, and a key takes effect. */
+/* Offset 0 starts an image. With its last byte it is checked. */
 enum ibscope_outcome update_receive(struct updater* update, uint32_t offset, const uint8_t* bytes,
                                     uint32_t count, bool button_is_held);
 bool update_has_whole_image(const struct updater* update);
-/* These kinds get their trial together, at the next start. */
+/* These kinds get their trial together, at the next start. A key comes alone, and holds at once. */
 enum ibscope_outcome update_commit(struct updater* update, uint32_t kinds);
 enum ibscope_outcome update_roll_back(struct updater* update, bool only_check);
 

@@ -41,7 +41,7 @@ device::Settings settings_of(const ibscope_settings& given) {
       .codes = given.codes != 0,
       .lanes = {hw::LinkLanes::unpack(given.lanes[0]), hw::LinkLanes::unpack(given.lanes[1])},
       .segments = given.segments,
- .upload_bytes = given.upload_bytes};
+      .upload_bytes = given.upload_bytes};
   if (given.trigger != nullptr) settings.trigger = trigger::Program::parse(given.trigger);
   if (given.drop != nullptr) settings.drop = trigger::Expression::parse(given.drop, "drop");
   if (given.mode != IBSCOPE_MODE_AUTOMATIC && given.mode >= hw::kModeNames.size())
@@ -79,7 +79,10 @@ ibscope_status status_of(const device::Status& from) {
                     .recorded = from.recorded,
                     .dropped = from.dropped,
                     .lost = from.lost,
-                    .written_bytes = from.written_bytes, .uploaded_bytes = from.uploaded_bytes, .upload_bytes = from.upload_bytes, .left_out_bytes = from.left_out_bytes};
+                    .written_bytes = from.written_bytes,
+                    .uploaded_bytes = from.uploaded_bytes,
+                    .upload_bytes = from.upload_bytes,
+                    .left_out_bytes = from.left_out_bytes};
   std::ranges::copy(from.counters, to.counters);
   std::ranges::transform(from.directions, to.directions, [](const device::DirectionStatus& dir) {
     return ibscope_direction_status{dir.data_packets, dir.link_packets, dir.bytes, dir.errors,
@@ -96,8 +99,7 @@ ibscope_device* device::to_c_handle(std::unique_ptr<Device> device) {
 
 int ibscope_open(const char* name, ibscope_device** device) {
   if (device != nullptr) *device = nullptr;
-  return guard({name, device},
-               [&] { *device = device::to_c_handle(device::open_analyzer(name)); });
+  return guard({name, device}, [&] { *device = device::to_c_handle(device::open_analyzer(name)); });
 }
 
 void ibscope_close(ibscope_device* device) { delete device; }

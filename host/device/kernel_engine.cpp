@@ -63,7 +63,8 @@ class KernelEngine final : public Engine {
   Progress wait(std::uint64_t consumed, std::uint64_t seen) override {
     wait_ = {sizeof wait_, kWaitMs, consumed, seen, seen};
     // A signal ends the wait, so that the caller can act on it.
-    if (ioctl(file_.descriptor(), IBSCOPE_IOC_WAIT, &wait_) != 0 && errno != EINTR) file_.fail(errno);
+    if (ioctl(file_.descriptor(), IBSCOPE_IOC_WAIT, &wait_) != 0 && errno != EINTR)
+      file_.fail(errno);
     return {wait_.committed, wait_.finished != 0, wait_.segment, wait_.segment_start};
   }
 

@@ -78,7 +78,8 @@ class RingDevice final : public Device {
       status.upload_bytes = std::max(windows_->wanted_bytes, status.uploaded_bytes);
     } else if (!Window(settings_).overwrites) {
       status.uploaded_bytes = segment_.visible - left_out_after_;
-      status.upload_bytes = std::max(std::min(status.written_bytes, stream_limit()), status.uploaded_bytes);
+      status.upload_bytes =
+          std::max(std::min(status.written_bytes, stream_limit()), status.uploaded_bytes);
     }
     return status;
   }

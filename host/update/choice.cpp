@@ -44,7 +44,8 @@ std::vector<std::string> image_files(const std::string& folder) {
 // One that only lost its power, or found no host, deserves another.
 bool has_failed_its_trial(const State& state, const ibscope_image_header& header) {
   const auto holds_it = [&header](const ibscope_slot& slot) {
-    return slot.flags == IBSCOPE_SLOT_FILLED && std::ranges::equal(bytes_of(slot.facts), bytes_of(header.facts));
+    return slot.flags == IBSCOPE_SLOT_FILLED &&
+           std::ranges::equal(bytes_of(slot.facts), bytes_of(header.facts));
   };
   return state.history == IBSCOPE_HISTORY_TRIAL_FAILED &&
          (state.trial_ended_by == SOC_RESTART_CAUSE_WATCHDOG ||
@@ -73,8 +74,8 @@ Candidates candidates_of(const State& state, const std::string& folder, Choice& 
   Candidates candidates;
   for (unsigned kind = 0; kind < candidates.size(); ++kind) {
     const auto facts = state.running(kind);
-    const bool is_broken = kind == IBSCOPE_IMAGE_BUSENGINE &&
-                           (state.failed_tests & ~IBSCOPE_TEST_BOARD_RAM) != 0;
+    const bool is_broken =
+        kind == IBSCOPE_IMAGE_BUSENGINE && (state.failed_tests & ~IBSCOPE_TEST_BOARD_RAM) != 0;
     if (facts && facts->provides >= kInterfaces[kind] && !is_broken)
       candidates[kind].push_back({*facts});
   }
@@ -109,11 +110,11 @@ Choice choose_images(const State& state, const std::string& folder) {
       return choice;
     }
   }
-  std::string message = fmt::format(
-      "{}: it has {}", printable(folder),
-      firmwares.empty()    ? "no firmware that this device and this ibscope can use"
-      : busengines.empty() ? "no BusEngine that this device and this ibscope can use"
-                           : "no firmware and BusEngine that fit each other");
+  std::string message =
+      fmt::format("{}: it has {}", printable(folder),
+                  firmwares.empty()    ? "no firmware that this device and this ibscope can use"
+                  : busengines.empty() ? "no BusEngine that this device and this ibscope can use"
+                                       : "no firmware and BusEngine that fit each other");
   for (const std::string& why : choice.skipped) message += "\n  " + why;
   throw InputError(message);
 }

@@ -73,7 +73,8 @@ std::string State::self_test_faults() const {
     faults.emplace_back("the BusEngine does not load");
   if ((failed_tests & IBSCOPE_TEST_ENGINE_ANSWERS) != 0)
     faults.emplace_back("the BusEngine does not answer");
-  if ((failed_tests & IBSCOPE_TEST_BOARD_RAM) != 0) faults.emplace_back("the board's RAM is faulty");
+  if ((failed_tests & IBSCOPE_TEST_BOARD_RAM) != 0)
+    faults.emplace_back("the board's RAM is faulty");
   if (failed_tests != 0 && faults.empty()) faults.emplace_back("its self-test fails");
   return fmt::to_string(fmt::join(faults, " and "));
 }

@@ -42,7 +42,8 @@ std::array<std::uint8_t, IBSCOPE_DIGEST_BYTES> sha256(Bytes bytes) {
 
 // Empty if it is whole. Whose signature it has is for the device to judge.
 std::string fault_of(const Image& image) {
-  if (!starts_as_image(image.bytes)) return "this is no update image; 'ibscope update pack' makes one";
+  if (!starts_as_image(image.bytes))
+    return "this is no update image; 'ibscope update pack' makes one";
   if (image.bytes.size() < sizeof(Header))
     return fmt::format("the image is cut off at byte {}, within its header", image.bytes.size());
   const Header header = image.header();
@@ -138,8 +139,7 @@ std::uint32_t parse_version(std::string_view text) {
     const auto [end, error] = std::from_chars(parts[i].begin(), parts[i].end(), numbers[i]);
     good = error == std::errc{} && end == parts[i].end() && numbers[i] <= kMost[i];
   }
-  if (!good)
-    throw InputError(in_quotes(text) + " is not a version from 0.0.0 to 255.255.65535");
+  if (!good) throw InputError(in_quotes(text) + " is not a version from 0.0.0 to 255.255.65535");
   return numbers[0] << 24 | numbers[1] << 16 | numbers[2];
 }
 

@@ -144,11 +144,12 @@ void install(Controller& controller, std::span<const Image> images, const Progre
   for (const Image& image : images) {
     for (std::uint32_t at = 0; at < image.bytes.size(); at += IBSCOPE_MOST_COMMAND_BYTES) {
       const Bytes rest = Bytes(image.bytes).subspan(at);
-      const Bytes piece = rest.first(std::min<std::size_t>(rest.size(), IBSCOPE_MOST_COMMAND_BYTES));
+      const Bytes piece =
+          rest.first(std::min<std::size_t>(rest.size(), IBSCOPE_MOST_COMMAND_BYTES));
       if (progress) progress(image, at);
       expect_taken(controller, image, controller.send(IBSCOPE_COMMAND_IMAGE_DATA, at, piece));
     }
-    if (image.header().kind != IBSCOPE_IMAGE_KEY) kinds |= 1U << image.header().kind;
+    kinds |= 1U << image.header().kind;
   }
   if (kinds != 0)
     expect_taken(controller, images.back(), controller.send(IBSCOPE_COMMAND_COMMIT, kinds, {}));

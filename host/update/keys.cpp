@@ -44,8 +44,9 @@ KeyFile read_key_file(const std::string& path) {
   std::optional<KeyFile> found;
   for (const std::string_view label : {kSecretLabel, kPublicLabel}) {
     for (auto at = text.find(label); at != std::string::npos; at = text.find(label, at + 1)) {
-      const std::string place = fmt::format(
-          "{}:{}", printable(path), 1 + std::ranges::count(std::string_view(text).substr(0, at), '\n'));
+      const std::string place =
+          fmt::format("{}:{}", printable(path),
+                      1 + std::ranges::count(std::string_view(text).substr(0, at), '\n'));
       if (found) throw InputError(place + ": the file holds more than one key");
       const std::string_view rest = std::string_view(text).substr(at + label.size());
       std::string digits;
@@ -136,6 +137,12 @@ void SecretKey::save(const std::string& path, const std::string& public_path) co
 PublicKey load_public_key(const std::string& path) {
   const KeyFile file = read_key_file(path);
   return file.is_secret ? SecretKey(file.bytes).public_key() : file.bytes;
+}
+
+bool holds_key(std::string_view contents) {
+  const std::string text = lower_case(contents.substr(0, kLongestFile));
+  return text.find(kSecretLabel) != std::string::npos ||
+         text.find(kPublicLabel) != std::string::npos;
 }
 
 std::string key_name(Bytes public_key) { return to_hex(public_key.first(kNameBytes)); }

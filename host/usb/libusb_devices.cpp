@@ -14,9 +14,10 @@ namespace {
 int read_string(libusb_device_handle* handle, std::uint8_t index, std::string& text) {
   constexpr std::uint16_t kUsEnglish = 0x0409;
   std::array<std::uint8_t, 255> units{};
-  const int bytes = libusb_control_transfer(handle, kToHost, LIBUSB_REQUEST_GET_DESCRIPTOR,
-                                            static_cast<std::uint16_t>(LIBUSB_DT_STRING << 8 | index),
-                                            kUsEnglish, units.data(), units.size(), kTimeoutMs);
+  const int bytes =
+      libusb_control_transfer(handle, kToHost, LIBUSB_REQUEST_GET_DESCRIPTOR,
+                              static_cast<std::uint16_t>(LIBUSB_DT_STRING << 8 | index), kUsEnglish,
+                              units.data(), units.size(), kTimeoutMs);
   for (int at = 2; at < bytes; at += 2) text += static_cast<char>(units[at]);
   return std::min(bytes, 0);
 }

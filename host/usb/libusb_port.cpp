@@ -46,9 +46,9 @@ class LibusbPort final : public Port {
 
   std::optional<std::size_t> control(const Request& request,
                                      std::span<std::uint8_t> data) override {
-    const int result = libusb_control_transfer(
-        handle(), request.type, request.request, request.value, request.index, data.data(),
-        static_cast<std::uint16_t>(data.size()), kTimeoutMs);
+    const int result = libusb_control_transfer(handle(), request.type, request.request,
+                                               request.value, request.index, data.data(),
+                                               static_cast<std::uint16_t>(data.size()), kTimeoutMs);
     return result == LIBUSB_ERROR_PIPE ? std::nullopt : std::optional<std::size_t>(check(result));
   }
 
@@ -73,8 +73,8 @@ class LibusbPort final : public Port {
         return;
       }
     }
-    throw IoError(fmt::format("{}: it has not come back after {} s", name(),
-                              update::kMostSecondsToRestart));
+    throw IoError(
+        fmt::format("{}: it has not come back after {} s", name(), update::kMostSecondsToRestart));
   }
 
  private:

@@ -56,7 +56,8 @@ class UsbTransport final : public device::Transport {
     const ibscope_outcome outcome = send(*port_, IBSCOPE_COMMAND_MAKE_RING, 0, bytes_of(wanted));
     if (outcome == IBSCOPE_OUTCOME_NO_MEMORY) {
       throw InputError(fmt::format("{}: the buffer and its page table exceed the board's {}",
-                                   port_->name(), format_size(std::uint64_t{board_ram_mib_} << 20)));
+                                   port_->name(),
+                                   format_size(std::uint64_t{board_ram_mib_} << 20)));
     }
     expect_done(outcome);
     ibscope_ring_place place{};
@@ -66,7 +67,8 @@ class UsbTransport final : public device::Transport {
   }
 
   void upload(std::uint64_t offset, std::uint64_t bytes) override {
-    const ibscope_upload range{static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(bytes)};
+    const ibscope_upload range{static_cast<std::uint32_t>(offset),
+                               static_cast<std::uint32_t>(bytes)};
     expect_done(send(*port_, IBSCOPE_COMMAND_UPLOAD, 0, bytes_of(range)));
     port_->receive(copy_.bytes().subspan(offset, bytes));
   }

@@ -27,7 +27,8 @@ struct EnginePins {
 #undef IBSCOPE_BIND
   }
 
-#define IBSCOPE_DECLARE(name) decltype(VBusEngine::name) name;  // NOLINT(bugprone-macro-parentheses)
+#define IBSCOPE_DECLARE(name) \
+  decltype(VBusEngine::name) name;  // NOLINT(bugprone-macro-parentheses)
   IBSCOPE_ENGINE_PINS(IBSCOPE_DECLARE)
 #undef IBSCOPE_DECLARE
 };

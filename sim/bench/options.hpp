@@ -25,7 +25,7 @@ struct BenchOptions {
   std::uint64_t seed = 1;
   std::string waves;
   PinChanges pins;
-  bool stop_at_end = true;       // Raise the stop input when the replay ends
+  bool stop_at_end = true;  // Raise the stop input when the replay ends
   Build build = Build::kFull;
   bool calendar = true;          // The board dates each run as the replay does
   bool awkward_control = false;  // See AxiLiteMaster

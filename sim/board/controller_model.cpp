@@ -74,7 +74,8 @@ void ControllerModel::cycle() {
   if (at_ram) {
     std::uint8_t* const word = ram_.locate(std::uint64_t{top.ram_word_o} * 4, 4, true);
     for (int i = 0; i < 4; ++i) {
-      if ((top.ram_strobes_o >> i & 1) != 0) word[i] = static_cast<std::uint8_t>(top.ram_data_o >> 8 * i);
+      if ((top.ram_strobes_o >> i & 1) != 0)
+        word[i] = static_cast<std::uint8_t>(top.ram_data_o >> 8 * i);
     }
     ram_data = load_little<std::uint32_t>(word);
   }
@@ -92,7 +93,8 @@ void ControllerModel::cycle() {
   top.m_bvalid_i = writes_engine;
   top.m_rvalid_i = reads_engine;
   top.m_rdata_i = engine_data;
-  top.flash_miso_i = spi_->step(top.flash_select_no == 0, top.flash_sck_o != 0, top.flash_mosi_o != 0);
+  top.flash_miso_i =
+      spi_->step(top.flash_select_no == 0, top.flash_sck_o != 0, top.flash_mosi_o != 0);
   attachments_ += top.usb_attach_o != 0 && !attached_;
   attached_ = top.usb_attach_o != 0;
 }

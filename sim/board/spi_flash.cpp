@@ -5,7 +5,13 @@
 namespace ibscope::sim {
 namespace {
 
-enum : std::uint8_t { kProgram = 0x02, kRead = 0x03, kStatus = 0x05, kEnable = 0x06, kErase = 0x20 };
+enum : std::uint8_t {
+  kProgram = 0x02,
+  kRead = 0x03,
+  kStatus = 0x05,
+  kEnable = 0x06,
+  kErase = 0x20
+};
 constexpr std::size_t kAddressedBytes = 4;
 constexpr std::uint8_t kUndriven = 0xFF;
 constexpr std::uint32_t kProgramCycles = 1000;
@@ -30,14 +36,17 @@ void SpiFlash::follow(bool selected, bool clock, bool mosi) {
   if (bits_ == 0) out_ = next_byte(in_);
 }
 
-std::uint32_t SpiFlash::address() const { return load_big<std::uint32_t>(command_.data()) << 8 >> 8; }
+std::uint32_t SpiFlash::address() const {
+  return load_big<std::uint32_t>(command_.data()) << 8 >> 8;
+}
 
 std::uint8_t SpiFlash::next_byte(std::uint8_t received) {
   if (command_.empty()) ignored_ = busy_cycles_ != 0 && received != kStatus;
   const bool takes_data = !command_.empty() && command_[0] == kProgram;
   if (command_.size() < kAddressedBytes + (takes_data ? FLASH_PAGE_BYTES : 0))
     command_.push_back(received);
-  if (command_[0] == kStatus) return static_cast<std::uint8_t>((busy_cycles_ != 0) | may_write_ << 1);
+  if (command_[0] == kStatus)
+    return static_cast<std::uint8_t>((busy_cycles_ != 0) | may_write_ << 1);
   return command_[0] == kRead && command_.size() == kAddressedBytes && !ignored_
              ? cells_.read(address() + bytes_read_++)
              : kUndriven;

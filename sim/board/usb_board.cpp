@@ -36,7 +36,8 @@ Result DirectPort::complete(UsbTransfer& transfer) {
 }
 
 void DirectPort::expect_answer(Result result) const {
-  if (result != Result::kDone) throw IoError(name() + ": the analyzer has left the bus, or does not answer");
+  if (result != Result::kDone)
+    throw IoError(name() + ": the analyzer has left the bus, or does not answer");
 }
 
 std::optional<std::size_t> DirectPort::control(const usb::Request& request,

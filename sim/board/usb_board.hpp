@@ -9,7 +9,9 @@ namespace ibscope::sim {
 // The analyzer as a USB instrument: controller, flash, BusEngine and RAM.
 struct UsbBoard {
   UsbBoard(const ControllerOptions& options, NorFlash chip, Setup setup)
-      : flash(std::move(chip)), fpga(std::move(setup), ram), controller(options, flash, fpga, ram) {}
+      : flash(std::move(chip)),
+        fpga(std::move(setup), ram),
+        controller(options, flash, fpga, ram) {}
 
   NorFlash flash;
   BoardRam ram;

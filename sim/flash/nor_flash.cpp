@@ -23,7 +23,9 @@ constexpr auto kErased = [] {
   return sector;
 }();
 
-std::uint32_t sector_of(std::uint32_t address) { return address % FLASH_BYTES / FLASH_SECTOR_BYTES; }
+std::uint32_t sector_of(std::uint32_t address) {
+  return address % FLASH_BYTES / FLASH_SECTOR_BYTES;
+}
 
 std::string failure(const std::string& path) {
   const int cause = errno;
@@ -41,7 +43,8 @@ void tear(std::span<std::uint8_t> now, Bytes before, const PowerCut& cut) {
   const std::size_t place = random.pick(changed);
   for (const std::size_t at : changed) {
     const unsigned flipped = now[at] ^ before[at];
-    const bool missed = cut.tear == Tear::kNothing || (cut.tear == Tear::kFirstBytes && at >= place);
+    const bool missed =
+        cut.tear == Tear::kNothing || (cut.tear == Tear::kFirstBytes && at >= place);
     if (missed) now[at] = before[at];
     if (cut.tear == Tear::kSomeBits) now[at] ^= static_cast<std::uint8_t>(flipped & random.bits());
     if (cut.tear == Tear::kAllButABit && at == place)
@@ -68,8 +71,7 @@ NorFlash NorFlash::open(const std::string& path) {
     Sector sector{};
     if (pread(file, sector.data(), sector.size(), address) != std::ssize(sector))
       throw IoError(failure(path));
-    if (sector != kErased)
-      chip.sectors_[sector_of(address)] = sector;
+    if (sector != kErased) chip.sectors_[sector_of(address)] = sector;
   }
   return chip;
 }

@@ -57,7 +57,8 @@ class Child {
 
 }  // namespace
 
-Bridge::Bridge(const BridgeOptions& options) : iommu_(options.iommu), slots_(options.usb ? 0 : options.cards) {
+Bridge::Bridge(const BridgeOptions& options)
+    : iommu_(options.iommu), slots_(options.usb ? 0 : options.cards) {
   Setup setup = options.setup;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto function = static_cast<std::uint8_t>((kFirstSlot + i) << 3);
@@ -147,7 +148,8 @@ void Bridge::serve(const Control& control) {
   if (usb_) sockets.push_back({usb_->socket.ours(), POLLIN});
   while (true) {
     const int wait_ms = run_controller();
-    const bool awake = std::ranges::any_of(slots_, [](auto& slot) { return slot.card->fpga.awake(); });
+    const bool awake =
+        std::ranges::any_of(slots_, [](auto& slot) { return slot.card->fpga.awake(); });
     if (usb_) sockets.back().events = usb_->wants_to_send() ? POLLIN | POLLOUT : POLLIN;
     if (poll(sockets.data(), sockets.size(), awake ? 0 : wait_ms) < 0) continue;
     if (usb_ && sockets.back().revents != 0) usb_->receive();

@@ -40,14 +40,15 @@ struct RedirectHandlers {
   static UsbRedirect& self(void* context) { return *static_cast<UsbRedirect*>(context); }
 
   static int read(void* context, std::uint8_t* data, int count) {
-    const auto bytes = static_cast<int>(recv(self(context).socket.ours(), data, count, MSG_DONTWAIT));
+    const auto bytes =
+        static_cast<int>(recv(self(context).socket.ours(), data, count, MSG_DONTWAIT));
     return bytes > 0 ? bytes : bytes < 0 && (errno == EAGAIN || errno == EINTR) ? 0 : -1;
   }
 
   // QEMU may be waiting for a card's answer, and not reading.
   static int write(void* context, std::uint8_t* data, int count) {
-    const auto bytes =
-        static_cast<int>(send(self(context).socket.ours(), data, count, MSG_DONTWAIT | MSG_NOSIGNAL));
+    const auto bytes = static_cast<int>(
+        send(self(context).socket.ours(), data, count, MSG_DONTWAIT | MSG_NOSIGNAL));
     return bytes >= 0 ? bytes : errno == EAGAIN || errno == EINTR ? 0 : -1;
   }
 
@@ -122,7 +123,8 @@ struct RedirectHandlers {
       configuration(context, id, {USB_DIR_IN, kGetConfiguration});
     };
     parser.set_alt_setting_func = [](void* context, std::uint64_t id, auto* header) {
-      alternative(context, id, {USB_RECIP_INTERFACE, kSetInterface, header->alt, header->interface});
+      alternative(context, id,
+                  {USB_RECIP_INTERFACE, kSetInterface, header->alt, header->interface});
     };
     parser.get_alt_setting_func = [](void* context, std::uint64_t id, auto* header) {
       alternative(context, id,
@@ -151,11 +153,14 @@ void UsbRedirect::receive() {
   if (usbredirparser_do_read(parser_.get()) == usbredirparser_read_io_error) throw QemuGone{};
 }
 
-bool UsbRedirect::wants_to_send() const { return usbredirparser_has_data_to_write(parser_.get()) != 0; }
+bool UsbRedirect::wants_to_send() const {
+  return usbredirparser_has_data_to_write(parser_.get()) != 0;
+}
 
 void UsbRedirect::request(std::uint64_t id, const usb::Request& request, std::uint16_t length,
                           Bytes data, Done done) {
-  control_.push_back({id, UsbTransfer::control(kUsbAddress, request, length, data), std::move(done)});
+  control_.push_back(
+      {id, UsbTransfer::control(kUsbAddress, request, length, data), std::move(done)});
 }
 
 void UsbRedirect::cancel(std::uint64_t id) {
@@ -227,7 +232,8 @@ void UsbRedirect::announce(Bytes device, Bytes configuration) {
 
 void UsbRedirect::advance(std::deque<Job>& queue) {
   while (!queue.empty() && (device_.idle() || device_.cycles() >= settled_cycle_)) {
-    const Result result = attachment_ != 0 ? queue.front().transfer.advance(device_) : Result::kNoAnswer;
+    const Result result =
+        attachment_ != 0 ? queue.front().transfer.advance(device_) : Result::kNoAnswer;
     if (result == Result::kPending) return;
     Job job = std::move(queue.front());
     queue.pop_front();

@@ -11,7 +11,6 @@
 
 #include "ibscope/descriptor.hpp"
 #include "ibscope/text.hpp"
-#include "ibscope/trace/writer.hpp"
 #include "support/scratch.hpp"
 
 namespace ibscope::testing {
@@ -32,10 +31,7 @@ void connect(const Script& script, const std::string& flags) {
   static const Scratch kShared;
   static int files = 0;
   const std::string replay = kShared.path(std::to_string(++files));
-  trace::OutputFile file(replay);
-  trace::Writer writer(file, "{}");
-  for (const Packet& packet : script.packets) writer.write(sim::to_record(packet));
-  file.commit();
+  save_packets(script.packets, replay);
 
   std::string pins;
   for (const sim::PinChange& change : script.pins) {

@@ -9,6 +9,7 @@
 
 #include "ibscope/device/ring_reader.hpp"
 #include "ibscope/protocol/builder.hpp"
+#include "ibscope/trace/writer.hpp"
 #include "ibscope/units.hpp"
 
 namespace ibscope::testing {
@@ -130,6 +131,13 @@ Packets in_direction(const Packets& packets, int dir) {
 
 std::vector<Saved> in_direction(const std::vector<Saved>& records, int dir) {
   return select(records, [dir](const Saved& record) { return record.dir == dir; });
+}
+
+void save_packets(const Packets& packets, const std::string& path) {
+  trace::OutputFile file(path);
+  trace::Writer writer(file, "{}");
+  for (const Packet& packet : packets) writer.write(sim::to_record(packet));
+  file.commit();
 }
 
 std::vector<std::uint64_t> seeds(std::uint64_t count) {

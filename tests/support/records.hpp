@@ -56,6 +56,7 @@ sim::TrafficOptions varied_traffic(std::uint64_t seed, std::uint64_t packets);
 // Sends whose PSN is their index, in each direction by turns, `spacing_ns` apart.
 Packets numbered(std::size_t count, std::size_t payload_bytes, std::uint64_t spacing_ns = 0);
 std::uint32_t psn_of(const Saved& record);
+void save_packets(const Packets& packets, const std::string& path);
 
 // The same kinds, directions, bytes and errors, in the same order.
 void expect_same(const std::vector<Saved>& recorded, const Packets& sent);

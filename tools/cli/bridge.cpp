@@ -40,7 +40,9 @@ Json counts_json(const sim::BusCounts& counts) {
           {"stray", counts.stray},           {"interrupts", counts.interrupts}};
 }
 
-std::size_t analyzers(const sim::Bridge& bridge) { return std::max<std::size_t>(bridge.cards(), 1); }
+std::size_t analyzers(const sim::Bridge& bridge) {
+  return std::max<std::size_t>(bridge.cards(), 1);
+}
 
 Json panel_json(const sim::ControllerModel& controller) {
   const auto lit = [leds = controller.leds()](std::uint64_t mask) { return (leds & mask) != 0; };
@@ -157,16 +159,21 @@ int run_bridge(const sim::BridgeOptions& options, const std::vector<std::string>
 void add_bridge(Command& root) {
   const auto options = std::make_shared<sim::BridgeOptions>();
   const auto qemu = std::make_shared<std::vector<std::string>>();
-  Command command =
-      root.subcommand("bridge", "Run QEMU with the Verilated RTL as a PCI card or a USB device; tools/vm uses it");
+  Command command = root.subcommand(
+      "bridge", "Run QEMU with the Verilated RTL as a PCI card or a USB device; tools/vm uses it");
   command.rest("QEMU", "QEMU's command line, after --", *qemu)
       .option(
           "--cards", "N", "How many (default 1)",
           [options](const auto& text) { options->cards = parse_between(text, 1, sim::kMostCards); })
       .flag("--iommu", "Put them behind an Intel IOMMU", options->iommu)
-      .flag("--usb", "A USB analyzer, with controller and firmware, in place of the cards", options->usb)
-      .option("--flash", "FILE", "The controller's flash, made if absent. Without --usb, the first card gets a controller", store(options->flash))
-      .flag("--hold-button", "Hold its button as the power comes, for recovery mode", options->hold_button);
+      .flag("--usb", "A USB analyzer, with controller and firmware, in place of the cards",
+            options->usb)
+      .option(
+          "--flash", "FILE",
+          "The controller's flash, made if absent. Without --usb, the first card gets a controller",
+          store(options->flash))
+      .flag("--hold-button", "Hold its button as the power comes, for recovery mode",
+            options->hold_button);
   add_card_flags(command, options->setup);
   command.footer("Without --replay, the link carries generated traffic without end.");
   command.runs([options, qemu] { return run_bridge(*options, *qemu); });

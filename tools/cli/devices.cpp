@@ -11,8 +11,10 @@ namespace ibscope::cli {
 namespace {
 
 Json entry(std::string_view name, std::string_view kind, std::string_view description) {
-  return {{"name", name},    {"kind", kind},    {"description", description}, {"slot", Json()},
-          {"in_use", false}, {"links", Json()}, {"capacity", Json()},         {"error", Json()}, {"firmware", Json()}, {"busengine", Json()}};
+  return {{"name", name},       {"kind", kind},    {"description", description},
+          {"slot", Json()},     {"in_use", false}, {"links", Json()},
+          {"capacity", Json()}, {"error", Json()}, {"firmware", Json()},
+          {"busengine", Json()}};
 }
 
 // Looking does not disturb a capture that another program is making.

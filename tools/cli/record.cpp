@@ -57,7 +57,8 @@ class Recording {
   void attend(bool watch_keyboard) {
     if (button_requested(watch_keyboard)) device_.press_button();
     if (stop_requested() && !std::exchange(stopping_, true)) {
-      const bool only_uploads = analyzer_.uploads() && device_.status().state == hw::RunState::kIdle;
+      const bool only_uploads =
+          analyzer_.uploads() && device_.status().state == hw::RunState::kIdle;
       only_uploads ? device_.abort_upload() : device_.stop();
     }
     if (second_stop_requested() && !std::exchange(aborting_, true)) device_.abort_upload();

@@ -33,7 +33,8 @@ void add_recording_flags(Command& command, RecordOptions& options) {
                 settings.segments =
                     static_cast<std::uint32_t>(parse_between(text, 1, device::kMostSegments));
               })
-      .option("--upload", "SIZE", "Save only so much of the buffer: around the trigger, or its start",
+      .option("--upload", "SIZE",
+              "Save only so much of the buffer: around the trigger, or its start",
               [&settings](const auto& text) {
                 settings.upload_bytes = parse_size(text);
                 if (settings.upload_bytes == 0) throw InputError("the size must be above 0");
@@ -64,9 +65,10 @@ void add_recording_flags(Command& command, RecordOptions& options) {
 
 void add_record_flags(Command& command, RecordOptions& options) {
   command.required("-o,--output", "OUT.pcapng", "The trace to write", store(options.output))
-      .option("--device", "DEVICE",
-              "sim, the Verilated RTL (default); model, which is fast; usb[:SERIAL]; or /dev/ibscopeN",
-              store(options.device))
+      .option(
+          "--device", "DEVICE",
+          "sim, the Verilated RTL (default); model, which is fast; usb[:SERIAL]; or /dev/ibscopeN",
+          store(options.device))
       .flag("--json", "Print the summary as JSON", options.json);
   add_recording_flags(command, options);
   Command simulation = command.noting(options.simulation_flag);

@@ -66,7 +66,8 @@ void Tally::add(const Record& record) {
   }
 }
 
-std::string settings_json(const RecordOptions& options, const device::Settings& settings, const device::Info& info) {
+std::string settings_json(const RecordOptions& options, const device::Settings& settings,
+                          const device::Info& info) {
   const auto positive = [](std::uint64_t value) { return value != 0 ? Json(value) : Json(); };
   const auto known = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   const bool simulated = is_simulated(options.device);

@@ -27,7 +27,8 @@ struct Tally {
   std::vector<Trigger> triggers;
 };
 
-std::string settings_json(const RecordOptions& options, const device::Settings& settings, const device::Info& info);
+std::string settings_json(const RecordOptions& options, const device::Settings& settings,
+                          const device::Info& info);
 std::string summary_json(const Tally& tally, const device::Status& status,
                          const device::Settings& settings);
 std::string summary_text(const Tally& tally, const device::Status& status,

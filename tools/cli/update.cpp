@@ -83,7 +83,8 @@ int install(UpdateOptions& options) {
     }
   }
 
-  options.dry_run ? update::check_images(controller, images) : send_with_progress(controller, images);
+  options.dry_run ? update::check_images(controller, images)
+                  : send_with_progress(controller, images);
   for (const Image& image : images) {
     fmt::print("{} {} {} from {}\n", name, options.dry_run ? "would take" : "took", image.title(),
                printable(image.path));
@@ -112,7 +113,8 @@ int roll_back(UpdateOptions& options) {
 }  // namespace
 
 void add_update(Command& root) {
-  Command parent = root.subcommand("update", "Make, check and install firmware and BusEngine images");
+  Command parent =
+      root.subcommand("update", "Make, check and install firmware and BusEngine images");
   add_update_file_commands(parent);
   const auto options = std::make_shared<UpdateOptions>();
   const auto command = [&](const char* name, const char* summary, int (*action)(UpdateOptions&)) {

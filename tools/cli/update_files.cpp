@@ -53,10 +53,10 @@ std::string payload_of(const PackOptions& options) {
   const char* const fault =
       payload.empty()                                   ? "it is empty"
       : update::starts_as_image(bytes_of_text(payload)) ? "this is an image already"
-      : payload.starts_with("\177ELF") ? "this is an ELF file; give the raw binary (objcopy -O binary)"
-      : lower_case(payload).find("ibscope-secret-key") != std::string::npos
-          ? "this is a secret key, which no image should carry"
-          : nullptr;
+      : payload.starts_with("\177ELF")
+          ? "this is an ELF file; give the raw binary (objcopy -O binary)"
+      : update::holds_key(payload) ? "this is a public or secret key; 'pack key' takes those"
+                                   : nullptr;
   if (fault != nullptr) throw InputError(fmt::format("{}: {}", printable(options.payload), fault));
   return payload;
 }
@@ -73,11 +73,22 @@ update::Facts facts_of(const PackOptions& options) {
           options.needs.value_or(usual.needs), options.security_counter.value_or(0)};
 }
 
+void refuse_to_replace_a_key(const std::string& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return;
+  try {
+    update::load_public_key(path);
+  } catch (const InputError&) {
+    return;
+  }
+  throw InputError(printable(path) + ": it holds a key, and no key is replaced");
+}
+
 int pack(const PackOptions& options) {
   if (options.key.empty() != options.is_unsigned)
     throw InputError("give either --key FILE or --unsigned");
   trace::refuse_same_file(options.payload, options.output);
-  trace::refuse_same_file(options.key, options.output);
+  refuse_to_replace_a_key(options.output);
   std::optional<update::SecretKey> key;
   if (!options.is_unsigned) key = update::SecretKey::load(options.key);
   const Image image = Image::pack(options.kind, options.board, facts_of(options),
@@ -159,7 +170,8 @@ Json image_json(const Image& image) {
 
 int inspect(const InspectOptions& options) {
   const Image image = Image::load(options.image);
-  const auto key = options.key.empty() ? std::nullopt : std::optional(update::load_public_key(options.key));
+  const auto key =
+      options.key.empty() ? std::nullopt : std::optional(update::load_public_key(options.key));
   options.json ? fmt::print("{}\n", dump(image_json(image))) : print_image(image);
   const ibscope_image_header header = image.header();
   if (!key || std::ranges::equal(*key, header.signer)) return kDone;

@@ -27,7 +27,9 @@ std::string last_refusal(const State& state) {
 
 Json status_json(const std::string& name, const State& state,
                  const std::optional<trigger::Capacity>& capacity) {
-  const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  const auto text_or_null = [](const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+  };
   const auto facts_or_null = [](const std::optional<Facts>& facts) {
     return facts ? facts_json(*facts) : Json();
   };
@@ -39,7 +41,8 @@ Json status_json(const std::string& name, const State& state,
             {"program", state.program_name()},
             {"self_test_faults", text_or_null(state.self_test_faults())},
             {"key", state.has_key != 0 ? Json(update::to_hex(state.key)) : Json()},
-            {"last_change", state.history < kHistoryNames.size() ? Json(kHistoryNames[state.history]) : Json()},
+            {"last_change",
+             state.history < kHistoryNames.size() ? Json(kHistoryNames[state.history]) : Json()},
             {"last_refusal", text_or_null(last_refusal(state))},
             {"capacity", capacity ? capacity_json(*capacity) : Json()}};
   for (unsigned kind = 0; kind < IBSCOPE_SLOTTED_KINDS; ++kind) {
@@ -54,9 +57,10 @@ Json status_json(const std::string& name, const State& state,
 
 std::string slots_text(const State& state, unsigned kind) {
   const auto running = state.running(kind);
-  std::string text = running ? fmt::format("{}, interface {}", update::format_version(running->version),
-                                           running->provides)
-                             : "none runs";
+  std::string text = running
+                         ? fmt::format("{}, interface {}", update::format_version(running->version),
+                                       running->provides)
+                         : "none runs";
   if (const auto facts = pending(state, kind)) {
     text += fmt::format("; {} waits for a restart", update::format_version(facts->version));
     const auto other = state.next(kind ^ 1);
@@ -93,7 +97,8 @@ std::string status_text(update::Controller& controller, const State& state, bool
   const auto line = [&text](std::string_view name, const std::string& value) {
     if (!value.empty()) text += fmt::format("{:<14}{}\n", name, value);
   };
-  line("Device", fmt::format("{}: board {}, serial {:08x}", printable(controller.name()), state.board, state.serial));
+  line("Device", fmt::format("{}: board {}, serial {:08x}", printable(controller.name()),
+                             state.board, state.serial));
   line("Program", state.program_name() + (state.in_recovery != 0 ? ", in recovery mode" : ""));
   line("Firmware", slots_text(state, IBSCOPE_IMAGE_FIRMWARE));
   line("BusEngine", slots_text(state, IBSCOPE_IMAGE_BUSENGINE));
@@ -103,7 +108,8 @@ std::string status_text(update::Controller& controller, const State& state, bool
   }
   line("Owner's key", state.has_key != 0 ? update::key_name(state.key) : "none yet");
   line("Self-test", state.self_test_faults());
-  if (state.history > IBSCOPE_HISTORY_CONFIRMED) line("Last change", "undone: " + trial_failure(state));
+  if (state.history > IBSCOPE_HISTORY_CONFIRMED)
+    line("Last change", "undone: " + trial_failure(state));
   line("Last refusal", last_refusal(state));
   return text;
 }

@@ -15,8 +15,7 @@ std::string only_analyzer() {
   std::vector<std::string> names;
   for (const usb::Listing& listing : usb::list_analyzers()) names.push_back(listing.name);
   for (const device::KernelDevice& card : device::list_kernel_devices()) names.push_back(card.path);
-  if (names.empty())
-    throw IoError("no analyzer is plugged in; --flash FILE gives a simulated one");
+  if (names.empty()) throw IoError("no analyzer is plugged in; --flash FILE gives a simulated one");
   if (names.size() > 1)
     throw InputError(fmt::format("choose with --device: {}", fmt::join(names, ", ")));
   return names.front();

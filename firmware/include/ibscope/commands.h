@@ -6,10 +6,10 @@
 #include <ibscope/mailbox.h>
 
 enum ibscope_command {
-  IBSCOPE_COMMAND_CHECK_IMAGE = 1,      /* A header. It changes nothing */
-  IBSCOPE_COMMAND_IMAGE_DATA = 2,       /* The argument is the offset; 0 starts a new image */
-  IBSCOPE_COMMAND_COMMIT = 3,           /* The argument has a bit for each kind that has been sent */
-  IBSCOPE_COMMAND_ROLL_BACK = 4,        /* With the argument 1 it only checks */
+  IBSCOPE_COMMAND_CHECK_IMAGE = 1, /* A header. It changes nothing */
+  IBSCOPE_COMMAND_IMAGE_DATA = 2,  /* The argument is the offset; 0 starts a new image */
+  IBSCOPE_COMMAND_COMMIT = 3,      /* The argument has a bit for each kind that has been sent */
+  IBSCOPE_COMMAND_ROLL_BACK = 4,   /* With the argument 1 it only checks */
   IBSCOPE_COMMAND_RESTART = IBSCOPE_MAILBOX_RESTART,
   IBSCOPE_COMMAND_STATUS = IBSCOPE_MAILBOX_STATUS,
   /* The application has these too, over USB. */

@@ -42,10 +42,8 @@ typedef struct ibscope_settings {
   uint64_t upload_bytes; /* Read only so much: around the triggers, or first. 0 for all */
 } ibscope_settings;
 
-#define IBSCOPE_DEFAULT_SETTINGS                                                                \
-  {                                                                                             \
-    sizeof(ibscope_settings), IBSCOPE_MODE_AUTOMATIC, 16 << 20, 0.5, 0, 0, 0, 0, 1, 0, { 0, 0 }, 0 \
-  }
+#define IBSCOPE_DEFAULT_SETTINGS \
+  { sizeof(ibscope_settings), IBSCOPE_MODE_AUTOMATIC, 16 << 20, 0.5, 0, 0, 0, 0, 1, 0, {0, 0}, 0 }
 
 /* It belongs to the device, and lasts until the next call on that. */
 typedef struct ibscope_record {

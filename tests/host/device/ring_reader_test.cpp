@@ -47,7 +47,7 @@ TEST(RingReader, TrustsNothingInTheRing) {
         store_little(&ring[(end - 32) % ring.size()],
                      hw::RecordHeader{.kind = Kind::kEnd, .previous_granules = 3}.pack());
         const auto window = reader.find_window(end, random.below(5000), random.below(5000));
- reader.seek_oldest(window.anchor, window.earliest);
+        reader.seek_oldest(window.anchor, window.earliest);
       }
       const std::uint64_t committed = reader.position() + random.below(4500);
       for (Record record; reader.next(committed, record);) ++records;

@@ -32,7 +32,7 @@ struct Settings {
   std::uint64_t duration_ns = 0;   // 0 for none
   bool codes = false;
   std::array<hw::LinkLanes, hw::kDirections> lanes{};
-  std::uint32_t segments = 1;  // Trigger windows, which share the buffer
+  std::uint32_t segments = 1;      // Trigger windows, which share the buffer
   std::uint64_t upload_bytes = 0;  // Read only so much: around the triggers, or first. 0 for all
 };
 

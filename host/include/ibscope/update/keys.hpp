@@ -38,6 +38,9 @@ class SecretKey {
 // From the file of a public key, or of a secret one. Throws InputError.
 PublicKey load_public_key(const std::string& path);
 
+// Whether it looks like the file of either.
+bool holds_key(std::string_view contents);
+
 // How messages name a key: its first bytes, as its file has them.
 std::string key_name(Bytes public_key);
 std::string to_hex(Bytes bytes);

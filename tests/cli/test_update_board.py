@@ -1,0 +1,121 @@
+"""`ibscope update` on a simulated board, whose firmware runs on the RTL."""
+
+import fcntl
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT, ibscope
+from updates import busengine, firmware, make_key, own_a_board, pack, summary, update
+
+RELEASE = ibscope("--version").stdout.split()[1]
+AS_SHIPPED = RELEASE, RELEASE, RELEASE, 16
+
+
+@pytest.fixture(autouse=True)
+def with_an_owned_board(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    own_a_board()
+
+
+def on_board(*arguments, **options):
+    return update(*arguments, "--flash", "flash", **options)
+
+
+def running():
+    return summary(on_board("status", "--json").stdout)
+
+
+def test_each_bad_image_is_refused_with_its_reason_and_the_flash_stays_as_it_is():
+    on_board("install", firmware("1.0.0", "--security-counter", 3))
+    make_key("other")
+    before = Path("flash").read_bytes()
+    current = "--security-counter", 3
+    for images, reason in [
+        ([firmware("2.0.1", *current, key=None)], "it is unsigned"),
+        ([firmware("2.0.2", *current, key="other.key")], "signed by another key"),
+        ([firmware("2.0.3", *current, "--board", 2)], "another board (2), and this is board 1"),
+        ([firmware("2.0.4", "--security-counter", 2)], "counter is 2, below the device's 3"),
+        ([firmware("2.0.5", *current, "--needs", 2)], "needs BusEngine interface 2"),
+        ([busengine("2.0.0", "small"), "firmware-2.0.4.img"], "below the device's"),
+        (["firmware-2.0.4.img", "firmware-2.0.5.img"], "second firmware"),
+        (["other.img"], "signed by another key"),
+    ]:
+        message = on_board("install", *images, status=2).stderr
+        assert f"{images[-1]}: " in message and reason in message
+    assert "would take" in on_board("install", "busengine-2.0.0.img", "--dry-run").stdout
+    assert Path("flash").read_bytes() == before
+
+
+def test_rollback_works_down_to_the_counter_and_says_why_it_goes_no_lower():
+    on_board("install", firmware("1.0.0"), busengine("1.0.0", "small"))
+    assert running() == ("1.0.0", "1.0.0", "1.0.0", 8)
+    assert "would go back" in on_board("rollback", "--dry-run").stdout
+    assert running()[0] == "1.0.0"
+    on_board("rollback")
+    assert running() == AS_SHIPPED
+    assert "no update to undo" in on_board("rollback", status=1).stderr
+
+    on_board("install", firmware("2.0.0", "--security-counter", 1), "--no-restart")
+    assert running()[0] == "2.0.0", "the board starts anew with each command"
+    message = on_board("rollback", status=1).stderr
+    assert f"firmware {RELEASE} has security counter 0" in message and "device's to 1" in message
+
+
+def test_auto_takes_the_newest_pair_that_fits_and_not_one_that_has_failed():
+    Path("images").mkdir()
+    Path("images/README").write_text("Not an image")
+    Path("hang").write_bytes(bytes(4))
+    firmware("1.0.0", output="images/a")
+    firmware("2.0.0", "--needs", 2, output="images/b")
+    firmware("3.0.0", "--needs", 3, output="images/c")
+    firmware("4.0.0", "--board", 2, output="images/d")
+    busengine("2.0.0", "small", "--provides", 2, output="images/e")
+    busengine("3.0.0", "full", "--provides", 2, "--needs", 2, output="images/f")
+    Path("images/g").write_bytes(Path("images/a").read_bytes()[:999])
+    skipped = on_board("install", "--auto", "images").stderr
+    assert (
+        "images/d: it is for another board" in skipped and "images/g: the image is cut" in skipped
+    )
+    assert running() == ("2.0.0", "2.0.0", "2.0.0", 8)
+
+    pack("firmware", "hang", "5", "images/h")
+    assert "hung" in on_board("install", "--auto", "images", status=1).stderr
+    assert "hung" in on_board("status").stdout
+    again = on_board("install", "--auto", "images")
+    assert "nothing newer" in again.stdout and "images/h: it was in the last trial" in again.stderr
+
+
+def test_an_erased_board_says_what_to_do_and_takes_one_image_at_a_time():
+    Path("flash").write_bytes(b"\xff" * (16 << 20))
+    assert "recovery mode" in on_board("status", status=1).stderr
+    assert "no owner's key" in on_board("install", firmware("1.0.0"), status=2).stderr
+    assert "button" in on_board("install", "owner.img", status=2).stderr
+    on_board("install", "owner.img", "--hold-button")
+    assert "waits for a partner" in on_board("install", "firmware-1.0.0.img", status=1).stderr
+    assert "for a BusEngine that fits" in on_board("status", status=1).stdout
+    on_board("install", busengine("1.0.0", "small"))
+    assert running() == ("1.0.0", "1.0.0", "1.0.0", 8)
+
+
+def test_a_file_that_is_no_flash_or_is_in_use_is_left_alone():
+    before = Path("owner.key").read_bytes()
+    assert "no flash file" in update("status", "--flash", "owner.key", status=2).stderr
+    assert Path("owner.key").read_bytes() == before
+    with open("flash") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        assert "is using it" in on_board("status", status=3).stderr
+
+
+def test_a_stored_flash_still_starts_and_its_firmware_takes_an_update():
+    """Its application is of its release, so this also holds the ROM's services to their places."""
+    formats = ROOT / "tests/formats"
+    Path("flash").write_bytes(gzip.decompress((formats / "flash-v1.bin.gz").read_bytes()))
+    state = json.loads(on_board("status", "--json").stdout)
+    assert state["busengine"]["running"]["version"] == "1.2.3"
+    assert state["busengine"]["security_counter"] == 4 and state["capacity"]["states"] == 8
+    shutil.copy(formats / "key-v1.key", "owner.key")
+    on_board("install", firmware("9.0.0"))
+    assert running()[0] == "9.0.0"
