@@ -1,8 +1,8 @@
 // The port to a USB core, which does the PHY, CRCs, addresses and data toggles.
 //
 // A transaction is a token, its answer a cycle later, and after an ACK one step per 32-bit word.
-// To the host, a word comes a cycle after its step. Then comes `good`, unless the packet was damaged
-// or the host did not acknowledge it.
+// To the host, a word comes a cycle after its step. Then comes `good`, unless the packet was
+// damaged or the host did not acknowledge it.
 package usb_pkg;
   import soc_pkg::*;
 
