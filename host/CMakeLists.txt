@@ -2,10 +2,11 @@ find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # By name, so that the installed package needs no pkg-config.
-set(other_libraries ${SODIUM_LIBRARIES} ${LIBUSB_LIBRARIES})
+set(other_libraries ${IBMAD_LIBRARIES} ${SODIUM_LIBRARIES} ${LIBUSB_LIBRARIES})
 
-# All of the library, for C++ and C.
+# The capture library, for C++ and C.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/host/analysis/")
 add_library(ibscope STATIC ${sources})
 set(include_folders
   ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod/include
@@ -26,6 +27,16 @@ target_link_options(ibscope_c PRIVATE
   "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map")
 set_target_properties(ibscope_c PROPERTIES OUTPUT_NAME ibscope EXPORT_NAME c SOVERSION 1
   LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Levels, reports and scripts. It is for our own tools, and is not installed.
+find_package(nlohmann_json REQUIRED)
+# In Lua's C++ build, an error is an exception, so destructors run.
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4-c++)
+file(GLOB_RECURSE analysis_sources CONFIGURE_DEPENDS analysis/*.cpp)
+add_library(ibscope_analysis STATIC ${analysis_sources})
+target_include_directories(ibscope_analysis PUBLIC .)
+target_link_libraries(ibscope_analysis PUBLIC ibscope nlohmann_json::nlohmann_json PRIVATE PkgConfig::LUA)
+ibscope_warnings(ibscope_analysis)
 
 install(TARGETS ibscope ibscope_c EXPORT ibscope INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 list(TRANSFORM include_folders APPEND /)

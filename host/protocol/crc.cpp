@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ibscope/protocol/roce.hpp"
+
 namespace ibscope::protocol {
 namespace {
 
@@ -112,6 +114,40 @@ std::uint8_t check_packet(Kind kind, Bytes packet) {
     require(invariant_crc(packet, layout) == load_little<std::uint32_t>(sent), hw::Error::kIcrc);
   }
   return errors;
+}
+
+// RoCE takes the ICRC of a packet with a GRH, with ones for its LRH and its IP header in that
+// place.
+std::uint8_t check_packet(const Record& record) {
+  if (record.carrier == Carrier::kInfiniband) return check_packet(record.kind, record.bytes);
+  if (!record.is_roce()) return 0;
+  const Layout layout(record);
+  const std::size_t headers_end = layout.offset(Header::kBth) + info(Header::kBth).bytes;
+  if (layout.end() > record.bytes.size() || layout.end() < headers_end + kIcrcBytes ||
+      (layout.end() - headers_end) % 4 != 0) {
+    return error_bit(hw::Error::kLength);
+  }
+  std::array<std::uint8_t, 128> head{};
+  const std::size_t lrh_bytes = info(Header::kLrh).bytes;
+  const std::size_t network_bytes = headers_end - record.network_at;
+  const auto network = std::span(head).subspan(lrh_bytes, network_bytes);
+  std::fill_n(head.begin(), lrh_bytes, 0xFF);
+  std::ranges::copy(record.bytes.subspan(record.network_at, network_bytes), network.begin());
+  const auto bth = network.last(info(Header::kBth).bytes);
+  write_bits(bth, kBthReserved8.bit, kBthReserved8.bits, ~Value{0});
+  if (record.carrier == Carrier::kRoceIpv4) {
+    for (const int tos_ttl_or_checksum : {1, 8, 10, 11}) network[tos_ttl_or_checksum] = 0xFF;
+  } else {
+    for (const HeaderField& field : {kGrhTclass, kGrhFlowlabel, kGrhHoplmt})
+      write_bits(network, field.bit, field.bits, ~Value{0});
+  }
+  const std::size_t udp_checksum_bytes = record.carrier == Carrier::kRoceV1 ? 0 : 2;
+  std::fill_n(bth.data() - udp_checksum_bytes, udp_checksum_bytes, 0xFF);
+
+  const std::size_t crc_at = layout.end() - kIcrcBytes;
+  const auto crc = crc32_z(crc32_z(0, head.data(), lrh_bytes + network_bytes),
+                           &record.bytes[headers_end], crc_at - headers_end);
+  return crc == load_little<std::uint32_t>(&record.bytes[crc_at]) ? 0 : error_bit(hw::Error::kIcrc);
 }
 
 }  // namespace ibscope::protocol

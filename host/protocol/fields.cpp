@@ -1,11 +1,11 @@
 #include "ibscope/protocol/fields.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
+#include <unordered_map>
 
+#include "ibscope/protocol/attributes.hpp"
 #include "ibscope/text.hpp"
 
 namespace ibscope::protocol {
@@ -21,6 +21,52 @@ Field syndrome_flag(std::string_view name, std::uint8_t opcode) {
 
 Field plain(std::string_view name, Format format, Source source, std::uint32_t bits) {
   return {name, format, {source, {}, 0, bits}};
+}
+
+void add_row_fields(std::vector<Field>& fields) {
+  using enum RowField;
+  const auto add = [&fields](Format format,
+                             std::initializer_list<std::pair<std::string_view, RowField>> list) {
+    for (const auto& [name, field] : list) {
+      fields.push_back({name,
+                        format,
+                        {format == Format::kText ? Source::kRowText : Source::kRow,
+                         {},
+                         static_cast<std::uint32_t>(field),
+                         format == Format::kFlag ? 1U : 64U}});
+    }
+  };
+  add(Format::kText, {{"row.operation", kOperation},
+                      {"row.status", kStatus},
+                      {"row.src", kSrc},
+                      {"row.dst", kDst},
+                      {"row.frames", kFrames},
+                      {"row.retry_frames", kRetryFrames},
+                      {"row.detail", kDetail},
+                      {"row.decoded", kDecoded},
+                      {"row.summary", kSummary},
+                      {"scsi.cdb", kScsiCdb},
+                      {"scsi.data", kScsiData}});
+  add(Format::kFlag, {{"row.complete", kComplete}});
+  add(Format::kSeconds, {{"row.latency", kLatency}});
+  add(Format::kInteger, {{"row.latency_ns", kLatency},
+                         {"row.connection", kConnection},
+                         {"row.packets", kPackets},
+                         {"row.bytes", kBytes},
+                         {"row.retries", kRetries},
+                         {"row.naks", kNaks},
+                         {"row.rnrs", kRnrs},
+                         {"sa.records", kSaRecords},
+                         {"srp.tag", kSrpTag},
+                         {"scsi.lun", kScsiLun},
+                         {"scsi.opcode", kScsiOpcode},
+                         {"scsi.lba", kScsiLba},
+                         {"scsi.blocks", kScsiBlocks},
+                         {"scsi.status", kScsiStatus},
+                         {"scsi.sense_key", kScsiSenseKey},
+                         {"scsi.asc", kScsiAsc},
+                         {"scsi.ascq", kScsiAscq},
+                         {"scsi.residual", kScsiResidual}});
 }
 
 std::vector<Field> make_fields() {
@@ -39,6 +85,10 @@ std::vector<Field> make_fields() {
       plain("codes", Format::kCodes, Source::kCapturedLength, 32),
       plain("invariant.crc", Format::kInteger, Source::kInvariantCrc, 8 * kIcrcBytes),
       plain("variant.crc", Format::kInteger, Source::kVariantCrc, 8 * kVcrcBytes),
+      {"ip.src", Format::kIpv4, {Source::kAddress, {}, 0, 32}},
+      {"ip.dst", Format::kIpv4, {Source::kAddress, {}, 1, 32}},
+      {"ipv6.src", Format::kGid, {Source::kAddress, {}, 0, 128}},
+      {"ipv6.dst", Format::kGid, {Source::kAddress, {}, 1, 128}},
       syndrome_flag("ack", 0),
       syndrome_flag("rnr", 1),
       syndrome_flag("nak", 3),
@@ -70,6 +120,9 @@ std::vector<Field> make_fields() {
                       field.syndrome_opcode,
                       field.also_in});
   }
+  for (const FieldGroup& group : attribute_groups())
+    fields.insert(fields.end(), group.fields.begin(), group.fields.end());
+  add_row_fields(fields);
   return fields;
 }
 
@@ -82,108 +135,7 @@ std::string canonical(std::string_view name) {
   return lower;
 }
 
-std::optional<Value> when(bool present, Value value) {
-  return present ? std::optional(value) : std::nullopt;
-}
-
-// A time that runs backwards, as in a file put together by hand, gives 0.
-std::uint64_t since(std::uint64_t earlier_ns, const Subject& subject) {
-  return subject.record.time_ns - std::min(earlier_ns, subject.record.time_ns);
-}
-
-std::optional<Value> read_trailer(const Subject& subject, bool present, std::uint32_t bytes,
-                                  std::uint32_t from_end) {
-  const Bytes packet = subject.record.bytes;
-  if (!present || packet.size() < from_end || packet.size() < subject.record.original_length) {
-    return std::nullopt;
-  }
-  return read_bits(packet.last(from_end), 0, 8 * bytes);
-}
-
-void append_hex(std::string& text, Bytes bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  for (const std::uint8_t byte : bytes) {
-    text += kDigits[byte >> 4];
-    text += kDigits[byte & 15];
-  }
-}
-
-bool append_bytes(std::string& text, const Operand& operand, const Subject& subject) {
-  Bytes bytes = subject.layout.from(operand.header);
-  if (bytes.size() <= operand.bit / 8) return false;
-  bytes = bytes.subspan(operand.bit / 8);
-  if (operand.bits != 0) bytes = bytes.first(std::min<std::size_t>(bytes.size(), operand.bits / 8));
-  append_hex(text, bytes);
-  return true;
-}
-
-bool append_codes(std::string& text, std::span<const std::uint16_t> codes) {
-  for (const std::uint16_t& packed : codes) {
-    const auto raw = hw::RawCode::unpack(packed);
-    if (&packed != codes.data()) text += ' ';
-    for (int bit = 0; bit < 10; ++bit) text += (raw.code >> bit & 1) != 0 ? '1' : '0';
-    if (raw.code_error) text += '!';
-    if (raw.disparity_error) text += '~';
-  }
-  return !codes.empty();
-}
-
-void append_number(std::string& text, Format format, Value value) {
-  const auto low = static_cast<std::uint64_t>(value);
-  if (format == Format::kGid) {
-    std::array<std::uint8_t, 16> address{};
-    std::array<char, INET6_ADDRSTRLEN> written{};
-    store_big(address.data(), value);
-    text += inet_ntop(AF_INET6, address.data(), written.data(), written.size());
-  } else if (format == Format::kSeconds) {
-    fmt::format_to(std::back_inserter(text), "{}.{:09}", low / 1'000'000'000, low % 1'000'000'000);
-  } else {
-    const fmt::format_int digits(low);
-    text.append(digits.data(), digits.size());
-  }
-}
-
 }  // namespace
-
-std::optional<Value> read(const Operand& operand, const Subject& subject) {
-  const Record& record = subject.record;
-  switch (operand.source) {
-    case Source::kHeader: {
-      const Bytes bytes = subject.layout.from(operand.header);
-      if (operand.bit + operand.bits > 8 * bytes.size()) return std::nullopt;
-      return read_bits(bytes, operand.bit, operand.bits);
-    }
-    case Source::kLength:
-      return when(record.is_packet(), record.original_length);
-    case Source::kDir:
-      return when(record.has_direction(), record.dir);
-    case Source::kExt:
-      return record.ext;
-    case Source::kKind:
-      return static_cast<std::uint32_t>(record.kind) == operand.bit;
-    case Source::kError:
-      return (record.errors & operand.bit) != 0;
-    case Source::kInvariantCrc:
-      return read_trailer(subject, subject.layout.has_icrc(), kIcrcBytes, kIcrcBytes + kVcrcBytes);
-    case Source::kVariantCrc:
-      return read_trailer(subject, record.kind == Kind::kDataPacket, kVcrcBytes, kVcrcBytes);
-    case Source::kCapturedLength:
-      return when(record.is_packet(), record.bytes.size());
-    case Source::kFrameNumber:
-      return when(subject.frame != 0, subject.frame);
-    case Source::kTime:
-      return record.time_ns;
-    case Source::kRelativeTime:
-      return since(subject.first_frame_ns, subject);
-    case Source::kDeltaTime:
-      return since(subject.previous_frame_ns, subject);
-    case Source::kTrigger:
-      return record.trigger;
-    case Source::kComment:
-      return when(!subject.comment.empty(), 1);
-  }
-  return std::nullopt;
-}
 
 std::span<const Field> all_fields() {
   static const std::vector<Field> kFields = make_fields();
@@ -191,9 +143,18 @@ std::span<const Field> all_fields() {
 }
 
 const Field* find_field(std::string_view name) {
-  const auto fields = all_fields();
-  const auto found = std::ranges::find(fields, canonical(name), &Field::name);
-  return found == fields.end() ? nullptr : &*found;
+  static const auto kByName = [] {
+    std::unordered_map<std::string_view, const Field*> by_name;
+    for (const Field& field : all_fields()) by_name.emplace(field.name, &field);
+    return by_name;
+  }();
+  const auto found = kByName.find(canonical(name));
+  return found == kByName.end() ? nullptr : found->second;
+}
+
+const Field* find_field_or_row_field(std::string_view name) {
+  const Field* const field = find_field(name);
+  return field != nullptr ? field : find_field("row." + std::string(name));
 }
 
 std::optional<std::uint8_t> find_opcode(std::string_view name) {
@@ -209,31 +170,6 @@ std::string describe_unknown(std::string_view name, std::span<const std::string_
     if (!opcode.name.empty()) known.push_back(opcode.name);
   }
   return fmt::format("unknown name {}{}", in_quotes(name), suggestion(canonical(name), known));
-}
-
-bool append_field(std::string& text, const Field& field, const Subject& subject) {
-  if (field.format == Format::kBytes) return append_bytes(text, field.operand, subject);
-  if (field.format == Format::kCodes) return append_codes(text, subject.record.codes);
-  if (field.format == Format::kComment) {
-    text += printable(subject.comment);
-    return !subject.comment.empty();
-  }
-  std::optional<Value> value = read(field.operand, subject);
-  if (!value && field.also_in) {
-    Operand other = field.operand;
-    other.header = *field.also_in;
-    value = read(other, subject);
-  }
-  if (field.syndrome_opcode) {
-    const bool holds = read(kSyndromeOpcode, subject) == Value{*field.syndrome_opcode};
-    if (field.format == Format::kFlag) {
-      value = holds;
-    } else if (!holds) {
-      value.reset();
-    }
-  }
-  if (value) append_number(text, field.format, *value);
-  return value.has_value();
 }
 
 }  // namespace ibscope::protocol

@@ -3,30 +3,54 @@
 #include <algorithm>
 #include <bit>
 
+#include "ibscope/protocol/roce.hpp"
+
 namespace ibscope::protocol {
 
-Layout::Layout(Kind kind, Bytes packet) : packet_(packet) {
+Layout::Layout(Kind kind, Bytes packet) : packet_(packet) { place_infiniband(kind); }
+
+Layout::Layout(const Record& record) : packet_(record.bytes) {
+  record.carrier == Carrier::kInfiniband ? place_infiniband(record.kind) : place_roce(record);
+}
+
+void Layout::place_infiniband(Kind kind) {
   if (kind == Kind::kLinkPacket) {
     place(Header::kFrame, 0);
     place(Header::kLink, 0);
   }
   if (kind != Kind::kDataPacket) return;
-  const std::uint32_t next_header = read_field(packet, kLrhLnh);
-  std::uint32_t end = 4 * read_field(packet, kLrhPktlen);
-  std::uint32_t offset = place_base_headers(next_header);
-  if (next_header >= kLnhLocal) {
-    const Bytes bth =
-        packet.subspan(std::min<std::size_t>(offset - info(Header::kBth).bytes, packet.size()));
+  end_ = 4 * read_field(packet_, kLrhPktlen);
+  place_rest(place_base_headers(read_field(packet_, kLrhLnh)));
+}
+
+void Layout::place_roce(const Record& record) {
+  place(Header::kFrame, 0);
+  if (!record.is_roce()) return;
+  const Bytes network = packet_.subspan(record.network_at);
+  std::uint32_t offset = record.network_at;
+  if (record.carrier == Carrier::kRoceIpv4) {
+    end_ = offset + load_big<std::uint16_t>(&network[2]);
+    offset += 4 * (network[0] & 0xFU);
+  } else {
+    if (record.carrier == Carrier::kRoceV1) place(Header::kGrh, offset);
+    offset += info(Header::kGrh).bytes;
+    end_ = offset + read_field(network, kGrhPaylen);
+  }
+  place_rest(place(Header::kBth, offset + (record.carrier == Carrier::kRoceV1 ? 0 : kUdpBytes)));
+}
+
+void Layout::place_rest(std::uint32_t next) {
+  payload_end_ = end_;
+  if (has(Header::kBth)) {
+    const Bytes bth = from(Header::kBth);
     const OpcodeInfo& opcode = kOpcodes[read_field(bth, kBthOpcode)];
     for (std::uint32_t headers = opcode.headers; headers != 0; headers &= headers - 1) {
-      offset = place(static_cast<Header>(std::countr_zero(headers)), offset);
+      next = place(static_cast<Header>(std::countr_zero(headers)), next);
     }
-    if (opcode.carries_mads && read_field(bth, kBthDestqp) <= kLastMadQp)
-      place(Header::kMad, offset);
-    end -= std::min(end, kIcrcBytes + read_field(bth, kBthPadcnt));
+    if (opcode.carries_mads && read_field(bth, kBthDestqp) <= kLastMadQp) place(Header::kMad, next);
+    payload_end_ -= std::min(end_, kIcrcBytes + read_field(bth, kBthPadcnt));
   }
-  place(Header::kPayload, offset);
-  payload_end_ = end;
+  place(Header::kPayload, next);
 }
 
 Value read_bits(Bytes bytes, std::uint32_t bit, std::uint32_t bits) {

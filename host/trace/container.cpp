@@ -7,24 +7,43 @@
 
 #include "formats.hpp"
 #include "ibscope/protocol/packet.hpp"
+#include "ibscope/protocol/roce.hpp"
 
 namespace ibscope::trace {
 namespace {
 
 std::string_view link_type_name(std::uint32_t link_type) {
   switch (link_type) {
-    case 1:
+    case kLinkTypeEthernet:
       return " (Ethernet)";
-    case 101:
+    case kLinkTypeRawIp:
       return " (raw IP)";
-    case 113:
-    case 276:
+    case kLinkTypeCooked:
+    case kLinkTypeCooked2:
       return " (Linux cooked)";
     case 242:
       return " (IPoIB)";
     default:
       return "";
   }
+}
+
+bool may_carry_roce(std::uint32_t link_type) {
+  return link_type == kLinkTypeEthernet || link_type == kLinkTypeRawIp ||
+         link_type == kLinkTypeCooked || link_type == kLinkTypeCooked2;
+}
+
+void read_network_frame(std::uint32_t link_type, Record& record) {
+  const auto after_header = [&record](std::uint32_t type_at, std::size_t bytes) {
+    const auto type =
+        static_cast<std::uint16_t>(protocol::read_bits(record.bytes, 8 * type_at, 16));
+    protocol::find_roce(record, type, bytes);
+  };
+  if (link_type == kLinkTypeEthernet) return after_header(12, 14);
+  if (link_type == kLinkTypeCooked) return after_header(14, 16);
+  if (link_type == kLinkTypeCooked2) return after_header(0, 20);
+  const bool is_ipv6 = protocol::read_bits(record.bytes, 0, 4) == 6;
+  protocol::find_roce(record, is_ipv6 ? protocol::kEtherIpv6 : protocol::kEtherIpv4, 0);
 }
 
 }  // namespace
@@ -34,29 +53,42 @@ bool Reader::Container::advance() {
   return !file_.at_end();
 }
 
+Bytes bounded(InputFile& file, std::size_t count, std::string_view what) {
+  constexpr std::uint32_t kLargestRecord = 16 << 20;
+  if (count > kLargestRecord)
+    file.fail(fmt::format("{} claims {} bytes; the limit is 16 MiB", what, count));
+  return file.need(count, what);
+}
+
 Bytes Reader::Container::take(std::size_t count, std::string_view what) {
-  if (count > kLargestRecord) {
-    file_.fail(fmt::format("{} claims {} bytes; the limit is 16 MiB", what, count));
-  }
-  const Bytes bytes = file_.need(count, what);
+  const Bytes bytes = bounded(file_, count, what);
   taken_ = count;
   return bytes;
 }
 
-void Reader::Container::require_infiniband(std::uint32_t link_type) const {
+void Reader::Container::require_known(std::uint32_t link_type) const {
   if (link_type == kLinkTypeErf || link_type == kLinkTypeInfiniband) return;
+  if (links_ == Links::kAll) {
+    if (may_carry_roce(link_type)) return;
+    file_.fail(fmt::format("link type {}{} is neither InfiniBand nor one that carries RoCE",
+                           link_type, link_type_name(link_type)));
+  }
   file_.fail(fmt::format("link type {}{} is not InfiniBand; it must be ERF ({}) or InfiniBand ({})",
                          link_type, link_type_name(link_type), kLinkTypeErf, kLinkTypeInfiniband));
 }
 
 bool Reader::Container::read_frame(std::uint32_t link_type, Bytes captured,
                                    std::uint32_t original_length, Entry& entry) {
-  require_infiniband(link_type);
+  require_known(link_type);
   ++frames_;
-  if (link_type == kLinkTypeInfiniband) {
+  if (link_type != kLinkTypeErf) {
     entry.record.bytes = captured;
     entry.record.original_length =
         std::max(original_length, static_cast<std::uint32_t>(captured.size()));
+    if (link_type != kLinkTypeInfiniband) {
+      entry.link_type = link_type;
+      read_network_frame(link_type, entry.record);
+    }
   } else if (!read_erf(captured, entry.record)) {
     return false;
   }

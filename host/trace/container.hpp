@@ -8,11 +8,14 @@
 
 namespace ibscope::trace {
 
+// The next bytes of the file, which stays where it is. It refuses a size that no real record has.
+Bytes bounded(InputFile& file, std::size_t count, std::string_view what);
+
 // One file format. It leaves the file at the start of what it last gave, so that the bytes last
 // and errors name that place.
 class Reader::Container {
  public:
-  explicit Container(InputFile& file) : file_(file) {}
+  Container(InputFile& file, Links links) : file_(file), links_(links) {}
   virtual ~Container() = default;
 
   // `entry` comes in cleared. False at the end.
@@ -21,14 +24,11 @@ class Reader::Container {
   [[nodiscard]] virtual bool knows_errors() const { return false; }
 
  protected:
-  // Far above any real record or block. It bounds memory.
-  static constexpr std::uint32_t kLargestRecord = 16 << 20;
-
   // Moves past what take() gave last. False at the end of the file.
   bool advance();
   Bytes take(std::size_t count, std::string_view what);
 
-  void require_infiniband(std::uint32_t link_type) const;
+  void require_known(std::uint32_t link_type) const;
   // Numbers a frame. False if it holds no packet, as ERF's metadata and padding do not.
   bool read_frame(std::uint32_t link_type, Bytes captured, std::uint32_t original_length,
                   Entry& entry);
@@ -39,12 +39,13 @@ class Reader::Container {
  private:
   bool read_erf(Bytes captured, Record& record) const;
 
+  Links links_;
   std::size_t taken_ = 0;
 };
 
 // Each gives null if the file does not start as its format does.
-std::unique_ptr<Reader::Container> open_pcap(InputFile& file);
-std::unique_ptr<Reader::Container> open_pcapng(InputFile& file, Metadata& metadata);
+std::unique_ptr<Reader::Container> open_pcap(InputFile& file, Links links);
+std::unique_ptr<Reader::Container> open_pcapng(InputFile& file, Links links, Metadata& metadata);
 std::unique_ptr<Reader::Container> open_erf(InputFile& file);
 
 // Reads numbers in a file's byte order.
@@ -60,6 +61,10 @@ struct ByteOrder {
   }
   [[nodiscard]] std::uint32_t u32(Bytes bytes, std::size_t at) const {
     return load<std::uint32_t>(bytes, at);
+  }
+  template <typename T>
+  void store(std::uint8_t* at, T value) const {
+    big ? store_big(at, value) : store_little(at, value);
   }
 };
 

@@ -38,7 +38,7 @@ std::unique_ptr<Reader::Container> open_erf(InputFile& file) {
   if (header.size() < erf::kHeaderBytes || length_of(header) < erf::kHeaderBytes) return nullptr;
   const unsigned type = type_of(header);
   if (type == 0 || (type > erf::kMetadata && type != erf::kPadding)) return nullptr;
-  return std::make_unique<Erf>(file);
+  return std::make_unique<Erf>(file, Links::kInfiniband);
 }
 
 }  // namespace ibscope::trace

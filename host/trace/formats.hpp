@@ -4,13 +4,26 @@
 #include <cstdint>
 
 #include "ibscope/hw.hpp"
+#include "ibscope/trace/reader.hpp"
 
 // The numbers of the file formats, for reader and writer. docs/trace-format.md explains ours.
 namespace ibscope::trace {
 
 inline constexpr std::uint64_t kNsPerSecond = 1'000'000'000;
-inline constexpr std::uint32_t kLinkTypeErf = 197;
+inline constexpr std::uint32_t kLinkTypeEthernet = 1;
+inline constexpr std::uint32_t kLinkTypeRawIp = 101;
+inline constexpr std::uint32_t kLinkTypeCooked = 113;
+inline constexpr std::uint32_t kLinkTypeCooked2 = 276;
 inline constexpr std::uint32_t kLinkTypeInfiniband = 247;
+
+// The libpcap file.
+namespace pcap {
+inline constexpr std::uint32_t kMicrosecondMagic = 0xA1B2C3D4;
+inline constexpr std::uint32_t kNanosecondMagic = 0xA1B23C4D;
+inline constexpr std::size_t kLinkTypeAt = 20;
+inline constexpr std::size_t kFileHeaderBytes = 24;
+inline constexpr std::size_t kRecordHeaderBytes = 16;
+}  // namespace pcap
 
 namespace erf {
 inline constexpr std::size_t kHeaderBytes = 16;
@@ -50,6 +63,7 @@ inline constexpr std::uint32_t kCustom = 0x00000BAD;
 inline constexpr std::uint32_t kCustomUncopied = 0x40000BAD;
 inline constexpr std::size_t kBlockOverhead = 12;
 inline constexpr std::size_t kPacketFieldBytes = 20;
+inline constexpr std::size_t kSectionFieldBytes = 16;
 inline constexpr std::uint16_t kOptionComment = 1;
 inline constexpr std::uint16_t kOptionApplication = 4;
 inline constexpr std::uint16_t kOptionResolution = 9;
@@ -62,7 +76,13 @@ inline constexpr std::uint32_t kBlockType = 0x80004942;
 inline constexpr std::uint32_t kMagic = hw::kMagic;
 inline constexpr std::size_t kPrefixBytes = 8;
 inline constexpr std::uint16_t kVersion = 1;
-enum Part : std::uint16_t { kSettings = 1, kEvent = 2, kFrameNote = 3, kSummary = 4 };
+enum Part : std::uint16_t {
+  kSettings = 1,
+  kEvent = 2,
+  kFrameNote = 3,
+  kSummary = 4,
+  kAssignments = 5
+};
 
 struct Event {
   std::uint64_t time_ns;

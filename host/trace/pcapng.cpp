@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "container.hpp"
-#include "formats.hpp"
+#include "blocks.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -23,41 +22,26 @@ struct Interface {
   }
 };
 
-std::string_view text_of(Bytes bytes) {
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  return text.substr(0, text.find('\0'));
-}
-
 class Pcapng : public Reader::Container {
  public:
-  Pcapng(InputFile& file, Metadata& metadata) : Container(file), metadata_(metadata) {}
+  Pcapng(InputFile& file, Links links, Metadata& metadata)
+      : Container(file, links), metadata_(metadata) {}
 
   bool next(Entry& entry) override {
     while (advance()) {
-      const Bytes start = take(pcapng::kBlockOverhead, "a block header");
-      if (load_little<std::uint32_t>(start.data()) == pcapng::kSection) start_section(start);
-      const std::uint32_t type = order_.u32(start, 0);
-      const std::uint32_t length = order_.u32(start, 4);
-      if (length < pcapng::kBlockOverhead || length % 4 != 0) {
-        file_.fail(fmt::format("a block cannot be {} bytes long", length));
-      }
-      const Bytes block = take(length, "a block");
-      if (order_.u32(block, length - 4) != length) {
-        file_.fail("a block's two length fields disagree");
-      }
-      if (read_block(type, block.subspan(8, length - pcapng::kBlockOverhead), entry)) return true;
+      const Block block = next_block(file_, order_);
+      take(block.whole.size(), "a block");
+      if (block.type == pcapng::kSection) start_section();
+      if (read_block(block.type, block.body, entry)) return true;
     }
-    if (!interfaces_.empty() && frames_ == 0) require_infiniband(interfaces_.front().link_type);
+    if (!interfaces_.empty() && frames_ == 0) require_known(interfaces_.front().link_type);
     return false;
   }
 
   [[nodiscard]] bool knows_errors() const override { return ours_; }
 
  private:
-  void start_section(Bytes start) {
-    order_.big = load_big<std::uint32_t>(&start[8]) == pcapng::kByteOrderMagic;
-    if (order_.u32(start, 8) != pcapng::kByteOrderMagic)
-      file_.fail("a section has no byte order mark");
+  void start_section() {
     interfaces_.clear();
     note_.reset();
     ours_ = false;
@@ -66,9 +50,7 @@ class Pcapng : public Reader::Container {
   bool read_block(std::uint32_t type, Bytes body, Entry& entry) {
     switch (type) {
       case pcapng::kSection:
-        if (order_.u16(require(body, 16), 4) != 1) {
-          file_.fail(fmt::format("pcapng version {} is unknown", order_.u16(body, 4)));
-        }
+        read_section(require(body, pcapng::kSectionFieldBytes));
         return false;
       case pcapng::kInterface:
         read_interface(require(body, 8));
@@ -82,14 +64,10 @@ class Pcapng : public Reader::Container {
         const Bytes captured = body.subspan(4, std::min<std::size_t>(length, body.size() - 4));
         return read_frame(interface(0).link_type, captured, length, entry);
       }
-      case pcapng::kJournal:
-      case pcapng::kCustom:
-      case pcapng::kCustomUncopied:
-        ++frames_;
-        return false;
       case local::kBlockType:
         return read_local(body, entry.record);
       default:
+        frames_ += takes_a_frame_number(type);
         return false;
     }
   }
@@ -103,12 +81,20 @@ class Pcapng : public Reader::Container {
 
   template <typename Visitor>
   void for_each_option(Bytes options, Visitor visit) const {
-    while (options.size() >= 4 && order_.u16(options, 0) != 0) {
-      const std::size_t length = order_.u16(options, 2);
-      const std::size_t total = 4 + round_up<std::size_t>(length, 4);
-      visit(order_.u16(options, 0), require(options, total).subspan(4, length));
-      options = options.subspan(total);
-    }
+    trace::for_each_option(file_, order_, options, visit);
+  }
+
+  // The file's comment is that of its first section.
+  void read_section(Bytes body) {
+    if (order_.u16(body, 4) != 1)
+      file_.fail(fmt::format("pcapng version {} is unknown", order_.u16(body, 4)));
+    if (file_.offset() != 0) return;
+    for_each_option(body.subspan(pcapng::kSectionFieldBytes),
+                    [this](std::uint16_t code, Bytes value) {
+                      if (code != pcapng::kOptionComment) return;
+                      if (!metadata_.comment.empty()) metadata_.comment += '\n';
+                      metadata_.comment += text_of(value);
+                    });
   }
 
   void read_interface(Bytes body) {
@@ -146,7 +132,8 @@ class Pcapng : public Reader::Container {
     if (ticks != 0) entry.record.time_ns = from.to_ns(ticks);
     for_each_option(body.subspan(options_at), [&entry](std::uint16_t code, Bytes value) {
       if (code != pcapng::kOptionComment) return;
-      entry.record.trigger |= text_of(value) == "trigger";
+      entry.record.trigger |= text_of(value) == kTriggerComment;
+      if (text_of(value) != kTriggerComment) entry.markers.emplace_back(text_of(value));
       if (!entry.comment.empty()) entry.comment += ',';
       entry.comment += text_of(value);
     });
@@ -166,6 +153,7 @@ class Pcapng : public Reader::Container {
     record.bytes = captured.subspan(start, note.length);
     record.original_length = note.original_length;
     record.codes = codes_;
+    if (record.is_roce() && note.length != captured.size()) record.carrier = Carrier::kOther;
   }
 
   bool read_local(Bytes body, Record& record) {
@@ -176,7 +164,7 @@ class Pcapng : public Reader::Container {
     }
     const auto part = load_little<std::uint16_t>(&body[4]);
     const auto version = load_little<std::uint16_t>(&body[6]);
-    if (part < local::kSettings || part > local::kSummary) return false;
+    if (part < local::kSettings || part > local::kAssignments) return false;
     if (version != local::kVersion) {
       file_.fail(
           fmt::format("an ibscope block has version {}; a newer ibscope can read it", version));
@@ -188,6 +176,8 @@ class Pcapng : public Reader::Container {
     }
     if (part == local::kFrameNote) {
       read_note(contents);
+    } else if (part == local::kAssignments) {
+      if (frames_ == 0) metadata_.assignments = text_of(contents);
     } else {
       (part == local::kSettings ? metadata_.settings : metadata_.summary) = text_of(contents);
       ours_ |= part == local::kSettings;
@@ -229,11 +219,11 @@ class Pcapng : public Reader::Container {
 
 }  // namespace
 
-std::unique_ptr<Reader::Container> open_pcapng(InputFile& file, Metadata& metadata) {
+std::unique_ptr<Reader::Container> open_pcapng(InputFile& file, Links links, Metadata& metadata) {
   const Bytes start = file.peek(4);
   if (start.size() < 4 || load_little<std::uint32_t>(start.data()) != pcapng::kSection)
     return nullptr;
-  return std::make_unique<Pcapng>(file, metadata);
+  return std::make_unique<Pcapng>(file, links, metadata);
 }
 
 }  // namespace ibscope::trace

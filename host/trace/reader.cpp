@@ -23,14 +23,16 @@ bool looks_like_text(Bytes start) {
          std::ranges::all_of(start.first(std::min(start.size(), kSampleBytes)), is_text);
 }
 
-Reader::Reader(InputFile file) : file_(std::move(file)) {
+Reader::Reader(InputFile file, Links links) : file_(std::move(file)) {
   if (file_.at_end()) throw InputError(file_.describe("the file is empty"));
   const auto opened = [this](std::string_view format, std::unique_ptr<Container> container) {
     metadata_.format = format;
     container_ = std::move(container);
     return container_ != nullptr;
   };
-  if (opened("pcap", open_pcap(file_)) || opened("pcapng", open_pcapng(file_, metadata_))) return;
+  if (opened("pcap", open_pcap(file_, links)) ||
+      opened("pcapng", open_pcapng(file_, links, metadata_)))
+    return;
   if (looks_like_text(file_.peek(kSampleBytes))) {
     throw InputError(
         file_.describe("this is text, not pcap, pcapng or ERF; a lane file goes through 'ibscope "
@@ -53,10 +55,12 @@ const Entry* Reader::next() {
   record = {};
   entry_.frame = 0;
   entry_.comment.clear();
+  entry_.markers.clear();
+  entry_.link_type = kLinkTypeErf;
   if (!container_->next(entry_)) return nullptr;
   if (check_packets_ && record.is_packet() && !container_->knows_errors() &&
       record.bytes.size() == record.original_length) {
-    record.errors |= protocol::check_packet(record.kind, record.bytes);
+    record.errors |= protocol::check_packet(record);
   }
   return &entry_;
 }

@@ -2,101 +2,121 @@
 
 #include <algorithm>
 
-#include "formats.hpp"
+#include "blocks.hpp"
 #include "ibscope/protocol/packet.hpp"
 
 namespace ibscope::trace {
 namespace {
 
-constexpr std::string_view kApplication = "ibscope";
-constexpr std::string_view kTriggerComment = "trigger";
-
-constexpr std::size_t padded(std::size_t bytes) { return round_up<std::size_t>(bytes, 4); }
-
-// One option, and the zero word that ends the list.
-constexpr std::size_t option_bytes(std::string_view value) { return 4 + padded(value.size()) + 4; }
-
-void store_option(std::uint8_t* at, std::uint16_t code, std::string_view value) {
-  store_little(at, code);
-  store_little(at + 2, static_cast<std::uint16_t>(value.size()));
-  std::ranges::copy(value, at + 4);
+void write_text(OutputFile& file, local::Part part, std::string_view text) {
+  std::ranges::copy(text, add_local_block(file, part, text.size()));
 }
+
+// A packet as a file holds it: in an ERF record if it is InfiniBand's.
+class Frame {
+ public:
+  Frame(const Record& record, std::uint32_t link_type)
+      : record_(record),
+        header_bytes_(link_type == kLinkTypeErf ? erf::kHeaderBytes : 0),
+        least_(record.kind == Kind::kLinkPacket ? erf::kPaddedLinkBytes : 0) {}
+
+  [[nodiscard]] std::uint32_t stored() const {
+    return static_cast<std::uint32_t>(header_bytes_ + std::max(record_.bytes.size(), least_));
+  }
+
+  // Its two lengths, and then its bytes.
+  void store(std::uint8_t* at) const {
+    const std::size_t on_wire = std::max<std::size_t>(record_.original_length, least_);
+    store_little(at, stored());
+    store_little(at + 4, static_cast<std::uint32_t>(header_bytes_ + on_wire));
+    std::uint8_t* const header = at + 8;
+    std::ranges::copy(record_.bytes, header + header_bytes_);
+    if (header_bytes_ == 0) return;
+    if (erf::kHeaderBytes + on_wire > UINT16_MAX)
+      throw InputError(fmt::format("a packet of {} bytes is too long for an ERF record", on_wire));
+    store_little(header, erf::from_ns(record_.time_ns));
+    header[erf::kTypeAt] = record_.kind == Kind::kLinkPacket ? erf::kLinkPacket : erf::kDataPacket;
+    header[erf::kFlagsAt] = static_cast<std::uint8_t>(
+        erf::kVaryingLength | record_.dir | (record_.errors != 0 ? erf::kReceiveError : 0));
+    store_big(header + erf::kRecordLengthAt, static_cast<std::uint16_t>(stored()));
+    store_big(header + erf::kWireLengthAt, static_cast<std::uint16_t>(on_wire));
+  }
+
+ private:
+  const Record& record_;
+  std::size_t header_bytes_;
+  std::size_t least_;
+};
 
 }  // namespace
 
-Writer::Writer(OutputFile& file, std::string_view settings) : file_(file) {
-  std::uint8_t* const section = block(pcapng::kSection, 16 + option_bytes(kApplication));
+Writer::Writer(OutputFile& file, std::string_view settings)
+    : Writer(file, {.settings = std::string(settings)}, kLinkTypeErf) {}
+
+Writer::Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type)
+    : file_(file) {
+  OptionList options;
+  options.add(pcapng::kOptionApplication, bytes_of_text("ibscope"));
+  if (!metadata.comment.empty()) options.add_comment(metadata.comment);
+  std::uint8_t* const section =
+      add_block(file, pcapng::kSection, pcapng::kSectionFieldBytes + options.bytes().size());
   store_little(section, pcapng::kByteOrderMagic);
   store_little<std::uint16_t>(section + 4, 1);
   store_little<std::int64_t>(section + 8, -1);
-  store_option(section + 16, pcapng::kOptionApplication, kApplication);
+  std::ranges::copy(options.bytes(), section + pcapng::kSectionFieldBytes);
 
-  constexpr std::string_view kNanoseconds = "\x09";
-  std::uint8_t* const interface = block(pcapng::kInterface, 8 + option_bytes(kNanoseconds));
-  store_little(interface, kLinkTypeErf);
-  store_option(interface + 8, pcapng::kOptionResolution, kNanoseconds);
-
-  write_text(local::kSettings, settings);
+  interface_for(first_link_type);
+  write_text(file, local::kSettings, metadata.settings);
+  if (!metadata.assignments.empty()) write_text(file, local::kAssignments, metadata.assignments);
 }
 
-std::uint8_t* Writer::block(std::uint32_t type, std::size_t body_bytes) {
-  const auto total = static_cast<std::uint32_t>(padded(body_bytes) + pcapng::kBlockOverhead);
-  std::uint8_t* const start = file_.append(total).data();
-  store_little(start, type);
-  store_little(start + 4, total);
-  store_little(start + total - 4, total);
-  return start + 8;
+std::uint32_t Writer::interface_for(std::uint32_t link_type) {
+  const auto index =
+      static_cast<std::uint32_t>(std::ranges::find(link_types_, link_type) - link_types_.begin());
+  if (index < link_types_.size()) return index;
+  link_types_.push_back(link_type);
+  constexpr std::uint8_t kNanoseconds = 9;
+  OptionList options;
+  options.add(pcapng::kOptionResolution, bytes_of(kNanoseconds));
+  std::uint8_t* const interface = add_block(file_, pcapng::kInterface, 8 + options.bytes().size());
+  store_little(interface, link_type);
+  std::ranges::copy(options.bytes(), interface + 8);
+  return index;
 }
 
-std::uint8_t* Writer::local_block(std::uint16_t part, std::size_t part_bytes) {
-  std::uint8_t* const body = block(local::kBlockType, local::kPrefixBytes + part_bytes);
-  store_little(body, local::kMagic);
-  store_little(body + 4, part);
-  store_little(body + 6, local::kVersion);
-  return body + local::kPrefixBytes;
+void Writer::write_summary(std::string_view summary) {
+  write_text(file_, local::kSummary, summary);
 }
-
-void Writer::write_text(std::uint16_t part, std::string_view text) {
-  std::ranges::copy(text, local_block(part, text.size()));
-}
-
-void Writer::write_summary(std::string_view summary) { write_text(local::kSummary, summary); }
 
 void Writer::write(const Record& record) {
-  if (record.is_packet()) {
-    write_packet(record);
-  } else {
-    write_event(record);
-  }
+  record.is_packet() ? write_packet(record, kLinkTypeErf, {}) : write_event(record);
 }
 
-void Writer::write_packet(const Record& record) {
-  const bool link = record.kind == Kind::kLinkPacket;
-  const bool odd_link =
-      link && record.bytes.size() != protocol::info(protocol::Header::kLink).bytes;
+void Writer::copy(const Entry& entry) {
+  entry.record.is_packet() ? write_packet(entry.record, entry.link_type, entry.markers)
+                           : write_event(entry.record);
+}
+
+void Writer::write_packet(const Record& record, std::uint32_t link_type,
+                          std::span<const std::string> markers) {
+  const std::uint32_t interface = interface_for(link_type);
+  const bool odd_link = record.kind == Kind::kLinkPacket &&
+                        record.bytes.size() != protocol::info(protocol::Header::kLink).bytes;
   if (record.errors != 0 || record.ext != 0 || !record.codes.empty() || odd_link)
     write_note(record);
 
-  const std::size_t least = link ? erf::kPaddedLinkBytes : 0;
-  const std::size_t stored = erf::kHeaderBytes + std::max(record.bytes.size(), least);
-  const std::size_t on_wire = std::max<std::size_t>(record.original_length, least);
-  const std::size_t options_at = pcapng::kPacketFieldBytes + padded(stored);
-  std::uint8_t* const body = block(
-      pcapng::kEnhancedPacket, options_at + (record.trigger ? option_bytes(kTriggerComment) : 0));
+  OptionList options;
+  if (record.trigger) options.add_comment(kTriggerComment);
+  for (const std::string& marker : markers) options.add_comment(marker);
+  const Frame frame(record, link_type);
+  const std::size_t options_at = pcapng::kPacketFieldBytes + round_up(frame.stored(), 4U);
+  std::uint8_t* const body =
+      add_block(file_, pcapng::kEnhancedPacket, options_at + options.bytes().size());
+  store_little(body, interface);
   store_little(body + 4, static_cast<std::uint32_t>(record.time_ns >> 32));
   store_little(body + 8, static_cast<std::uint32_t>(record.time_ns));
-  store_little(body + 12, static_cast<std::uint32_t>(stored));
-  store_little(body + 16, static_cast<std::uint32_t>(erf::kHeaderBytes + on_wire));
-
-  std::uint8_t* const header = body + pcapng::kPacketFieldBytes;
-  store_little(header, erf::from_ns(record.time_ns));
-  header[erf::kTypeAt] = link ? erf::kLinkPacket : erf::kDataPacket;
-  header[erf::kFlagsAt] = static_cast<std::uint8_t>(erf::kVaryingLength | record.dir |
-                                                    (record.errors != 0 ? erf::kReceiveError : 0));
-  store_big(header + erf::kRecordLengthAt, static_cast<std::uint16_t>(stored));
-  store_big(header + erf::kWireLengthAt, static_cast<std::uint16_t>(on_wire));
-  std::ranges::copy(record.bytes, header + erf::kHeaderBytes);
-  if (record.trigger) store_option(body + options_at, pcapng::kOptionComment, kTriggerComment);
+  frame.store(body + 12);
+  std::ranges::copy(options.bytes(), body + options_at);
   ++frames_;
 }
 
@@ -108,7 +128,7 @@ void Writer::write_note(const Record& record) {
                               record.original_length,
                               static_cast<std::uint32_t>(record.codes.size())};
   std::uint8_t* const part =
-      local_block(local::kFrameNote, sizeof note + record.codes.size_bytes());
+      add_local_block(file_, local::kFrameNote, sizeof note + record.codes.size_bytes());
   store_little(part, note);
   if (!record.codes.empty()) {
     std::memcpy(part + sizeof note, record.codes.data(), record.codes.size_bytes());
@@ -121,7 +141,28 @@ void Writer::write_event(const Record& record) {
                            record.trigger,     static_cast<std::uint16_t>(record.link_state.pack()),
                            record.ext,         static_cast<std::uint8_t>(record.output.pack()),
                            record.gap.packets, record.gap.others};
-  store_little(local_block(local::kEvent, sizeof event), event);
+  store_little(add_local_block(file_, local::kEvent, sizeof event), event);
+}
+
+PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type)
+    : file_(file), link_type_(link_type) {
+  constexpr std::uint32_t kVersion24 = 4 << 16 | 2;
+  constexpr std::uint32_t kSnapshotBytes = 256 << 10;
+  store_little(file.append(pcap::kFileHeaderBytes).data(),
+               std::array{pcap::kNanosecondMagic, kVersion24, 0U, 0U, kSnapshotBytes, link_type});
+}
+
+void PcapWriter::copy(const Entry& entry) {
+  if (!entry.record.is_packet()) return;
+  if (entry.link_type != link_type_) {
+    throw InputError(
+        fmt::format("frame {} has a second link type, so the trace needs pcapng", entry.frame));
+  }
+  const Frame frame(entry.record, link_type_);
+  std::uint8_t* const header = file_.append(pcap::kRecordHeaderBytes + frame.stored()).data();
+  store_little(header, static_cast<std::uint32_t>(entry.record.time_ns / kNsPerSecond));
+  store_little(header + 4, static_cast<std::uint32_t>(entry.record.time_ns % kNsPerSecond));
+  frame.store(header + 8);
 }
 
 }  // namespace ibscope::trace

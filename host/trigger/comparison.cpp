@@ -48,6 +48,11 @@ Node on_field(const protocol::Field& field, Value mask, std::vector<Range> range
   return joined(Node::Type::kOr, {std::move(node), std::move(other)});
 }
 
+void shift(Node& node, std::uint32_t bits) {
+  if (node.children.empty()) node.test.operand.bit += bits;
+  for (Node& child : node.children) shift(child, bits);
+}
+
 Value chunk_of(const std::vector<std::uint8_t>& bytes, std::size_t offset, std::size_t size) {
   return protocol::read_bits(bytes, static_cast<std::uint32_t>(8 * offset),
                              static_cast<std::uint32_t>(8 * size));
@@ -64,6 +69,19 @@ Node negated(Node node) {
 Node joined(Node::Type type, std::vector<Node> children) {
   if (children.size() == 1) return std::move(children.front());
   return {type, {}, std::move(children)};
+}
+
+Node placed(const protocol::Field& field, Node node) {
+  if (field.places.empty()) return node;
+  std::vector<Node> choices;
+  for (const protocol::Place& place : field.places) {
+    std::vector<Node> parts;
+    for (const protocol::Guard& guard : place.guards)
+      parts.push_back(leaf(guard.operand, guard.mask, {{guard.value, guard.value}}));
+    shift(parts.emplace_back(node), place.bit);
+    choices.push_back(joined(Node::Type::kAnd, std::move(parts)));
+  }
+  return joined(Node::Type::kOr, std::move(choices));
 }
 
 Value number_of(const std::vector<std::uint8_t>& bytes) { return chunk_of(bytes, 0, bytes.size()); }

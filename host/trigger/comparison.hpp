@@ -29,6 +29,9 @@ struct Comparand {
 };
 
 // Needs at most 16 bytes.
+// A condition on a field of an attribute, wherever a MAD has that.
+Node placed(const protocol::Field& field, Node node);
+
 Value number_of(const std::vector<std::uint8_t>& bytes);
 
 }  // namespace ibscope::trigger

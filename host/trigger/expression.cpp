@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "expression_parser.hpp"
+#include "ibscope/text.hpp"
 
 namespace ibscope::trigger {
 namespace {
@@ -45,7 +46,8 @@ bool evaluate(const Node& node, const protocol::Subject& subject, const Memory& 
 bool Node::same_as(const Node& other) const {
   const auto own_parts = [](const Node& node) {
     return std::tie(node.type, node.test.operand, node.test.mask, node.test.ranges,
-                    node.test.outside, node.relation, node.index, node.number);
+                    node.test.outside, node.test.wanted, node.test.anywhere, node.relation,
+                    node.index, node.number);
   };
   return own_parts(*this) == own_parts(other) &&
          std::ranges::equal(children, other.children, &Node::same_as);
@@ -56,6 +58,11 @@ bool Node::recalls() const {
          std::ranges::any_of(children, &Node::recalls);
 }
 
+bool Node::reads(protocol::Source source) const {
+  return (type == Type::kTest && test.operand.source == source) ||
+         std::ranges::any_of(children, [source](const Node& child) { return child.reads(source); });
+}
+
 bool Test::accepts(Value value) const {
   const auto contains = [masked = value & mask](const Range& range) {
     return masked >= range.low && masked <= range.high;
@@ -64,6 +71,12 @@ bool Test::accepts(Value value) const {
 }
 
 bool Test::holds(const protocol::Subject& subject) const {
+  if (wanted) [[unlikely]] {
+    const auto found = protocol::read_text(operand, subject);
+    const std::string lower = lower_case(found.value_or(""));
+    return found &&
+           (anywhere ? lower.find(*wanted) != std::string::npos : lower == *wanted) != outside;
+  }
   const auto value = protocol::read(operand, subject);
   return value && accepts(*value);
 }

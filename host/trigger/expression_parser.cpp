@@ -59,7 +59,12 @@ class Parser {
 
   Test rememberable() {
     const Token& first = tokens_.peek();
-    Test test = rememberable(comparand(), first);
+    const Comparand left = comparand();
+    Test test = rememberable(left, first);
+    if (left.field.places.size() > 1)
+      tokens_.fail(first,
+                   "this field has more than one place; remember a slice of mad.data instead");
+    if (!left.field.places.empty()) test.operand.bit += left.field.places.front().bit;
     test.text = tokens_.text_since(first);
     return test;
   }
@@ -180,16 +185,45 @@ class Parser {
     const Comparand left = comparand();
     if (parenthesised) tokens_.expect(")");
     if (tokens_.at({"="})) tokens_.fail(tokens_.peek(), "write == to compare");
-    if (!at_relation(0)) return alone(left);
+    const bool outside = tokens_.at({"not"}) && at_relation(0) && tokens_.accept({"not"});
+    Node node = placed(
+        left.field, protocol::is_text(left.field.format) ? on_text(left) : on_value(left, first));
+    return outside ? negated(std::move(node)) : node;
+  }
 
-    if (left.field.format == Format::kComment || left.field.format == Format::kCodes) {
-      tokens_.fail(tokens_.peek(), fmt::format("{} cannot be compared", left.field.name));
-    }
+  Node on_text(const Comparand& left) {
+    const auto test = [this, &left](bool outside, bool anywhere) {
+      const bool is_quoted = tokens_.peek().type == Token::Type::kString;
+      const std::string_view text =
+          (is_quoted ? tokens_.take() : tokens_.expect_word("a text")).text;
+      return Node{.test = {.operand = left.field.operand,
+                           .outside = outside,
+                           .wanted = lower_case(is_quoted ? text.substr(1, text.size() - 2) : text),
+                           .anywhere = anywhere}};
+    };
+    if (tokens_.accept({"==", "eq"})) return test(false, false);
+    if (tokens_.accept({"!=", "ne"})) return test(true, false);
+    if (tokens_.accept({"contains"})) return test(false, true);
+    if (!at_relation(0)) return left.present();
+    if (!tokens_.accept({"in"}))
+      tokens_.fail(tokens_.peek(), "text takes only ==, !=, in and contains");
+    std::vector<Node> choices;
+    tokens_.expect("{");
+    do {
+      choices.push_back(test(false, false));
+      tokens_.accept({","});
+    } while (!tokens_.accept({"}"}));
+    return joined(Node::Type::kOr, std::move(choices));
+  }
+
+  Node on_value(const Comparand& left, const Token& first) {
+    if (!at_relation(0)) return alone(left);
+    if (left.field.format == Format::kCodes)
+      tokens_.fail(tokens_.peek(), "codes cannot be compared");
     if (tokens_.peek(1).text.starts_with('$')) return recall(left, first);
     if (tokens_.accept({"==", "eq"})) return left.equal(literal(left));
     if (tokens_.accept({"!=", "ne"})) return left.unequal(literal(left));
-    const bool outside = tokens_.accept({"not"});
-    if (tokens_.accept({"in"})) return outside ? negated(members(left)) : members(left);
+    if (tokens_.accept({"in"})) return members(left);
 
     const bool below = tokens_.at({"<", "<=", "lt", "le"});
     const bool strict = tokens_.at({"<", ">", "lt", "gt"});
@@ -218,7 +252,7 @@ class Parser {
 
   Comparand comparand() {
     const Token& name = tokens_.expect_word("a field");
-    const Field* const field = protocol::find_field(name.text);
+    const Field* const field = protocol::find_field_or_row_field(name.text);
     if (field == nullptr) {
       const bool is_value = name.text.find_first_of("0123456789$") == 0;
       std::vector<std::string_view> named(scope_.counters.begin(), scope_.counters.end());
@@ -232,7 +266,7 @@ class Parser {
     Comparand left{*field};
     left.open_ended = field->format == Format::kBytes && field->operand.bits == 0;
     if (tokens_.at({"["})) slice(left);
-    if (tokens_.accept({"&"})) {
+    if (!protocol::is_text(field->format) && tokens_.accept({"&"})) {
       if (left.open_ended) tokens_.fail(name, "take a slice to mask, such as payload[0:4]");
       left.mask = exact_literal(left);
     }

@@ -93,6 +93,13 @@ Bits gid(const std::string& text) {
   return bits_of(load_big<Value>(address.data()), 128);
 }
 
+Bits ipv4(const std::string& text) {
+  std::array<std::uint8_t, 4> address{};
+  if (inet_pton(AF_INET, text.c_str(), address.data()) != 1)
+    throw InputError(fmt::format("{} is not an address such as 192.0.2.1", in_quotes(text)));
+  return bits_of(load_big<std::uint32_t>(address.data()), 32);
+}
+
 Bits seconds(const std::string& text) {
   const bool has_unit = text.find_first_not_of("0123456789.") != std::string::npos;
   return bits_of(parse_time_ns(has_unit ? text : text + "s"), 64);
@@ -135,6 +142,8 @@ Literal parse_literal(std::string_view text, Format format, std::uint32_t bits) 
     throw InputError("only bytes can be compared with a string");
   } else if (format == Format::kSeconds) {
     pattern = seconds(lower);
+  } else if (format == Format::kIpv4 && lower.find('.') != std::string::npos) {
+    pattern = ipv4(lower);
   } else if (format == Format::kGid && lower.find(':') != std::string::npos) {
     pattern = gid(lower);
   } else {

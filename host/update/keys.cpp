@@ -147,6 +147,4 @@ bool holds_key(std::string_view contents) {
 
 std::string key_name(Bytes public_key) { return to_hex(public_key.first(kNameBytes)); }
 
-std::string to_hex(Bytes bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
-
 }  // namespace ibscope::update

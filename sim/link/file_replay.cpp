@@ -35,7 +35,7 @@ void FileReplay::open() {
     lanes_.emplace(std::move(file));
     return;
   }
-  reader_.emplace(std::move(file));
+  reader_.emplace(std::move(file), trace::Links::kInfiniband);
   reader_->skip_checks();
   first_ = read_packet();
 }

@@ -27,8 +27,13 @@ void check_usage(const RecordOptions& options) {
 // Moves records from an armed device into a trace until the run ends.
 class Recording {
  public:
-  Recording(const Analyzer& analyzer, const device::Settings& settings, trace::Writer& writer)
-      : analyzer_(analyzer), device_(analyzer.device()), settings_(settings), writer_(writer) {}
+  Recording(const Analyzer& analyzer, const device::Settings& settings, trace::OutputFile& file,
+            trace::Writer& writer)
+      : analyzer_(analyzer),
+        device_(analyzer.device()),
+        settings_(settings),
+        file_(file),
+        writer_(writer) {}
 
   // Gives the device's failure, or nothing. A failure of the trace is thrown.
   std::string run(bool watch_keyboard) {
@@ -47,6 +52,8 @@ class Recording {
       if (outcome == device::Read::kRecord) {
         writer_.write(record);
         tally_.add(record);
+      } else {
+        file_.pass_on_to_reader();
       }
     }
   }
@@ -69,6 +76,7 @@ class Recording {
   const Analyzer& analyzer_;
   device::Device& device_;
   const device::Settings& settings_;
+  trace::OutputFile& file_;
   trace::Writer& writer_;
   ProgressLine progress_;
   Tally tally_;
@@ -93,7 +101,7 @@ int record(const RecordOptions& options) {
   Tally tally;
   std::string failure;
   {
-    Recording recording(analyzer, settings, writer);
+    Recording recording(analyzer, settings, file, writer);
     failure = recording.run(waits && options.setup.replay != "-");
     tally = recording.tally();
   }

@@ -151,7 +151,7 @@ void print_image(const Image& image) {
     line("Security counter", header.facts.security_counter);
   }
   line("Payload", format_size(header.payload_bytes));
-  line("SHA-256", update::to_hex(header.payload_sha256));
+  line("SHA-256", to_hex(header.payload_sha256));
   line("Signed by", image.is_signed() ? update::key_name(header.signer) : "nobody");
 }
 
@@ -161,9 +161,9 @@ Json image_json(const Image& image) {
             {"format", header.format},
             {"board", header.board},
             {"payload_bytes", header.payload_bytes},
-            {"payload_sha256", update::to_hex(header.payload_sha256)},
-            {"signer", image.is_signed() ? Json(update::to_hex(header.signer)) : Json()}};
-  json.update(header.kind == IBSCOPE_IMAGE_KEY ? Json{{"key", update::to_hex(image.payload())}}
+            {"payload_sha256", to_hex(header.payload_sha256)},
+            {"signer", image.is_signed() ? Json(to_hex(header.signer)) : Json()}};
+  json.update(header.kind == IBSCOPE_IMAGE_KEY ? Json{{"key", to_hex(image.payload())}}
                                                : facts_json(header.facts));
   return json;
 }

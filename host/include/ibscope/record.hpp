@@ -14,6 +14,9 @@ constexpr std::uint8_t error_bit(hw::Error error) {
   return static_cast<std::uint8_t>(1U << static_cast<unsigned>(error));
 }
 
+// What a data packet came in. Only a file can hold anything but InfiniBand.
+enum class Carrier : std::uint8_t { kInfiniband, kRoceV1, kRoceIpv4, kRoceIpv6, kOther };
+
 // One event on the link, from a device or a file. The spans belong to whoever made the record,
 // and last until it makes the next.
 struct Record {
@@ -29,12 +32,19 @@ struct Record {
   hw::LinkState link_state;              // Kind::kLinkState only
   hw::OutputChange output;               // Kind::kOutput only
   std::uint8_t ext = 0;                  // The breakout inputs
+  Carrier carrier = Carrier::kInfiniband;
+  std::uint8_t network_at = 0;  // Of RoCE: where in the bytes its IP header or GRH is
 
   // Packets are the records that have a frame number.
   [[nodiscard]] constexpr bool is_packet() const {
     return kind == Kind::kDataPacket || kind == Kind::kLinkPacket;
   }
-  [[nodiscard]] constexpr bool has_direction() const { return kind <= Kind::kLinkState; }
+  [[nodiscard]] constexpr bool is_roce() const {
+    return carrier != Carrier::kInfiniband && carrier != Carrier::kOther;
+  }
+  [[nodiscard]] constexpr bool has_direction() const {
+    return kind <= Kind::kLinkState && carrier != Carrier::kOther;
+  }
   [[nodiscard]] constexpr bool has(hw::Error error) const {
     return (errors & error_bit(error)) != 0;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +25,9 @@ std::string suggestion(std::string_view name, std::span<const std::string_view> 
 std::string read_file(const std::string& path, std::size_t most_bytes);
 // The same as UTF-8, without a byte order mark.
 std::string read_text_file(const std::string& path, std::size_t most_bytes);
+
+void append_hex(std::string& text, std::span<const std::uint8_t> bytes);
+std::string to_hex(std::span<const std::uint8_t> bytes);
 
 std::string lower_case(std::string_view text);
 

@@ -14,5 +14,7 @@ std::uint32_t invariant_crc(Bytes packet, const Layout& layout);
 
 // The errors that a whole packet's bytes show: length, icrc, vcrc and lpcrc.
 std::uint8_t check_packet(Kind kind, Bytes packet);
+// The same for any carrier.
+std::uint8_t check_packet(const Record& record);
 
 }  // namespace ibscope::protocol

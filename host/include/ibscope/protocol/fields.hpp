@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "ibscope/protocol/packet.hpp"
+#include "ibscope/protocol/row_fields.hpp"
 
 // The one table of names behind `--fields`, filters and triggers.
 namespace ibscope::protocol {
 
 // A record with all that fields can ask of it.
 struct Subject {
-  explicit Subject(const Record& what) : record(what), layout(what.kind, what.bytes) {}
+  explicit Subject(const Record& what) : record(what), layout(what) {}
 
   const Record& record;
   Layout layout;
@@ -23,6 +24,7 @@ struct Subject {
   std::uint64_t first_frame_ns = 0;
   std::uint64_t previous_frame_ns = 0;
   std::string_view comment;
+  const RowFields* row = nullptr;  // At a level above packets; the record is then its first packet
 };
 
 enum class Source : std::uint8_t {
@@ -42,6 +44,10 @@ enum class Source : std::uint8_t {
   kDeltaTime,
   kTrigger,
   kComment,
+  kHeaderText,  // As kHeader, up to the first zero byte
+  kAddress,     // Of RoCE v2, with so many `bits`; `bit` is 0 for the source and 1 otherwise
+  kRow,         // `bit` is a RowField
+  kRowText,
 };
 
 // Something that a subject has or lacks, and that reads as a number.
@@ -55,6 +61,23 @@ struct Operand {
 };
 
 std::optional<Value> read(const Operand& operand, const Subject& subject);
+// For the sources that are text.
+std::optional<std::string> read_text(const Operand& operand, const Subject& subject);
+
+// The operand is present, and its masked bits have that value.
+struct Guard {
+  Operand operand;
+  Value mask = 0;
+  Value value = 0;
+};
+
+// Where in a MAD an attribute lies, if all the guards hold.
+struct Place {
+  [[nodiscard]] bool holds(const Subject& subject) const;
+
+  std::vector<Guard> guards;
+  std::uint32_t bit = 0;
+};
 
 enum class Format : std::uint8_t {
   kInteger,
@@ -64,7 +87,13 @@ enum class Format : std::uint8_t {
   kBytes,  // Of operand.header, from operand.bit on; operand.bits is 0 where the size varies
   kComment,
   kCodes,
+  kIpv4,
+  kText,
 };
+
+constexpr bool is_text(Format format) {
+  return format == Format::kText || format == Format::kComment;
+}
 
 struct Field {
   std::string_view name;
@@ -72,6 +101,8 @@ struct Field {
   Operand operand;
   std::optional<std::uint8_t> syndrome_opcode;  // Present, or for a flag set, only with this one
   std::optional<Header> also_in;
+  std::span<const Place> places;  // If there are any, operand.bit counts from the one that holds
+  bool is_alias = false;
 };
 
 inline constexpr Operand kSyndromeOpcode{Source::kHeader, Header::kAeth, kAethSyndromeOpcode.bit,
@@ -81,11 +112,24 @@ std::span<const Field> all_fields();
 // In any letter case, with or without Wireshark's prefix. Null if there is none.
 const Field* find_field(std::string_view name);
 std::optional<std::uint8_t> find_opcode(std::string_view name);
+// The same, but "row." may be left out too.
+const Field* find_field_or_row_field(std::string_view name);
 // "unknown name 'x'", with a suggestion if a field, an opcode or one of `others` is close.
 std::string describe_unknown(std::string_view name, std::span<const std::string_view> others = {});
 
+// Where the subject has the field, if it has its place.
+std::optional<Operand> locate(const Field& field, const Subject& subject);
+// Of a field that is a number, a flag or an address.
+std::optional<Value> value_of(const Field& field, const Subject& subject);
+std::optional<std::string> text_of(const Field& field, const Subject& subject);
+// Of a field of the format kBytes. Empty if the subject lacks it.
+Bytes bytes_of_field(const Field& field, const Subject& subject);
+
 // Appends the field as `decode --fields` prints it. False if the subject lacks it.
 bool append_field(std::string& text, const Field& field, const Subject& subject);
+
+// Of the formats kInteger, kGid, kIpv4 and kSeconds.
+void append_number(std::string& text, Format format, Value value);
 
 // A set of kinds, one bit each.
 using Kinds = std::uint32_t;

@@ -30,6 +30,8 @@ constexpr const HeaderInfo& info(Header header) {
 class Layout {
  public:
   Layout(Kind kind, Bytes packet);
+  // This one knows RoCE too.
+  explicit Layout(const Record& record);
   // Of a data packet, up to the BTH. That is all that the checks of length and CRC need.
   static Layout of_base_headers(Bytes packet);
 
@@ -38,6 +40,13 @@ class Layout {
   // From a header's first byte to the end of the packet, or of the payload for what is in it.
   // Empty if the packet lacks the header.
   [[nodiscard]] Bytes from(Header header) const;
+  // On the wire, however little of it was captured.
+  [[nodiscard]] std::uint32_t payload_bytes() const {
+    return has(Header::kPayload) ? payload_end_ - std::min(payload_end_, offset(Header::kPayload))
+                                 : 0;
+  }
+  // Where the lengths in the headers say that the ICRC ends.
+  [[nodiscard]] std::uint32_t end() const { return end_; }
   // Whether the packet has an ICRC: it has whole transport headers, and a length of 4n + 2.
   [[nodiscard]] bool has_icrc() const;
   // The least that the LRH calls for, CRCs included.
@@ -48,9 +57,14 @@ class Layout {
   explicit Layout(Bytes packet) : packet_(packet) {}
   std::uint32_t place(Header header, std::uint32_t offset);
   std::uint32_t place_base_headers(std::uint32_t next_header);
+  void place_infiniband(Kind kind);
+  void place_roce(const Record& record);
+  // Of the headers after the BTH, and the payload.
+  void place_rest(std::uint32_t next);
 
   Bytes packet_;
   std::uint32_t present_ = 0;
+  std::uint32_t end_ = 0;
   std::uint32_t payload_end_ = 0;
   std::array<std::uint8_t, kHeaders.size()> offsets_{};
 };

@@ -19,6 +19,11 @@ class OutputFile {
   // Zeroed room for the next bytes, to be filled before any other call.
   std::span<std::uint8_t> append(std::size_t count);
 
+  // Writes what is held back, if this is a pipe or the like, whose reader may be waiting.
+  void pass_on_to_reader() {
+    if (temporary_.empty()) flush();
+  }
+
   // Puts the file in its place.
   void commit();
   // For a run that failed part way: keeps what there is, but replaces no file. Gives its path.

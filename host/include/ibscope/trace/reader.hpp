@@ -4,30 +4,41 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ibscope/record.hpp"
 #include "ibscope/trace/input_file.hpp"
 
 namespace ibscope::trace {
 
+inline constexpr std::uint32_t kLinkTypeErf = 197;
+inline constexpr std::string_view kTriggerComment = "trigger";
+
+// Whether a file of Ethernet or IP frames is taken too, for the RoCE in it.
+enum class Links : std::uint8_t { kAll, kInfiniband };
+
 struct Entry {
   Record record;
-  std::uint64_t frame = 0;  // As Wireshark counts; 0 for what is not a packet
-  std::string comment;      // Several are joined by commas
+  std::uint64_t frame = 0;                 // As Wireshark counts; 0 for what is not a packet
+  std::string comment;                     // Several are joined by commas
+  std::vector<std::string> markers;        // The comments but for the trigger's
+  std::uint32_t link_type = kLinkTypeErf;  // Another only for a frame that is not InfiniBand's
 };
 
 // What a trace says about itself, as far as it has been read.
 struct Metadata {
   std::string_view format;
-  std::string settings;  // JSON, or empty
-  std::string summary;   // JSON, or empty
+  std::string settings;     // JSON, or empty
+  std::string summary;      // JSON, or empty
+  std::string assignments;  // JSON, or empty. They come before the first entry
+  std::string comment;
 };
 
 // Reads pcap, pcapng or raw ERF, gzipped or not, in one pass and in bounded memory.
 class Reader {
  public:
   // Throws InputError for a file that is empty or of no such format.
-  explicit Reader(InputFile file);
+  explicit Reader(InputFile file, Links links = Links::kAll);
   explicit Reader(const std::string& path) : Reader(InputFile(path)) {}
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;

@@ -10,7 +10,8 @@
 
 namespace ibscope::trace {
 
-// Gives each entry with its place in the trace, until `visit` returns false.
+// Gives each entry with its place in the trace, until `visit` returns false. That takes the
+// subject, or the subject and its entry.
 //
 // Times count from the first frame, so the events before it wait until it is read. If there is
 // none, or they are too many to hold, they count from the first event.
@@ -28,7 +29,11 @@ void for_each_subject(Reader& reader, Visitor visit) {
     subject.first_frame_ns = *first_ns;
     subject.previous_frame_ns = previous_frame_ns.value_or(*first_ns);
     if (entry.record.is_packet()) previous_frame_ns = entry.record.time_ns;
-    return visit(subject);
+    if constexpr (std::is_invocable_v<Visitor, const protocol::Subject&>) {
+      return visit(subject);
+    } else {
+      return visit(subject, entry);
+    }
   };
   const auto give_waiting = [&] { return std::ranges::all_of(std::exchange(waiting, {}), give); };
 

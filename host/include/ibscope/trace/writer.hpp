@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "ibscope/record.hpp"
 #include "ibscope/trace/output_file.hpp"
+#include "ibscope/trace/reader.hpp"
 
 namespace ibscope::trace {
 
@@ -14,8 +16,12 @@ class Writer {
  public:
   // `settings` is a JSON object that says how the records were made.
   Writer(OutputFile& file, std::string_view settings);
+  // For what another file held. It takes all of `metadata` but the summary.
+  Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type);
 
   void write(const Record& record);
+  // With its markers, and on an interface of its link type.
+  void copy(const Entry& entry);
   // A JSON object that says how the run ended.
   void write_summary(std::string_view summary);
 
@@ -23,15 +29,28 @@ class Writer {
   [[nodiscard]] std::uint64_t frames() const { return frames_; }
 
  private:
-  std::uint8_t* block(std::uint32_t type, std::size_t body_bytes);
-  std::uint8_t* local_block(std::uint16_t part, std::size_t part_bytes);
-  void write_text(std::uint16_t part, std::string_view text);
-  void write_packet(const Record& record);
+  std::uint32_t interface_for(std::uint32_t link_type);
+  void write_packet(const Record& record, std::uint32_t link_type,
+                    std::span<const std::string> markers);
   void write_note(const Record& record);
   void write_event(const Record& record);
 
   OutputFile& file_;
+  std::vector<std::uint32_t> link_types_;
   std::uint64_t frames_ = 0;
+};
+
+// Writes the frames of one link type as a pcap with nanoseconds. That has no room for anything
+// else.
+class PcapWriter {
+ public:
+  PcapWriter(OutputFile& file, std::uint32_t link_type);
+  // Throws InputError for a frame of another link type.
+  void copy(const Entry& entry);
+
+ private:
+  OutputFile& file_;
+  std::uint32_t link_type_;
 };
 
 }  // namespace ibscope::trace

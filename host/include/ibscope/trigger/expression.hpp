@@ -30,6 +30,9 @@ struct Test {
   std::vector<Range> ranges;
   bool outside = false;
   std::string text;  // As the user wrote it
+  // For an operand that is text, in place of the ranges. Letter case does not count.
+  std::optional<std::string> wanted;
+  bool anywhere = false;
 };
 
 struct Node {
@@ -41,6 +44,7 @@ struct Node {
   [[nodiscard]] bool same_as(const Node& other) const;
   // Whether it depends on a trigger's memory.
   [[nodiscard]] bool recalls() const;
+  [[nodiscard]] bool reads(protocol::Source source) const;
 
   Type type = Type::kTest;
   Test test;

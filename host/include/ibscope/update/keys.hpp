@@ -43,6 +43,5 @@ bool holds_key(std::string_view contents);
 
 // How messages name a key: its first bytes, as its file has them.
 std::string key_name(Bytes public_key);
-std::string to_hex(Bytes bytes);
 
 }  // namespace ibscope::update

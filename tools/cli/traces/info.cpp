@@ -12,6 +12,10 @@
 namespace ibscope::cli {
 namespace {
 
+using analysis::parse_object;
+
+constexpr std::size_t kMostMarkers = 1000;
+
 struct Direction {
   std::uint64_t packets = 0;
   std::uint64_t link_packets = 0;
@@ -22,6 +26,12 @@ struct Direction {
 struct Census {
   void add(const trace::Entry& entry) {
     const Record& record = entry.record;
+    for (const std::string& text : entry.markers) {
+      if (marker_count++ < kMostMarkers)
+        markers.push_back({{"frame", entry.frame}, {"text", text}});
+    }
+    other_frames += record.carrier == Carrier::kOther;
+    if (record.carrier == Carrier::kOther) return;
     Direction& direction = directions[record.dir];
     ++kinds[static_cast<std::size_t>(record.kind)];
     lost += record.gap.packets;
@@ -50,18 +60,13 @@ struct Census {
   std::array<std::uint64_t, hw::kKindNames.size()> kinds{};
   std::array<std::uint64_t, hw::kErrorNames.size()> errors{};
   std::array<Direction, hw::kDirections> directions{};
+  std::uint64_t other_frames = 0;
+  std::uint64_t marker_count = 0;
+  Json markers = Json::array();
   std::uint64_t lost = 0;
   std::uint64_t with_errors = 0;
   std::optional<std::uint64_t> first_ns, last_ns, trigger_ns, trigger_frame;
 };
-
-// The text comes from the file, so it may be anything. Null unless it is a shallow object.
-Json parse_object(const std::string& text) {
-  constexpr int kDeepest = 8;
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth <= kDeepest; };
-  Json json = text.size() <= 4 << 20 ? Json::parse(text, shallow, false) : Json();
-  return json.is_object() ? json : Json();
-}
 
 // An overwritten recording has lost its link records, but its summary has the last state.
 Json link_of(const Census& census, const Json& summary, std::size_t dir) {
@@ -88,6 +93,7 @@ Json to_json(const Census& census, const trace::Metadata& metadata) {
   return {{"format", metadata.format},
           {"packets", census.count(Kind::kDataPacket)},
           {"link_packets", census.count(Kind::kLinkPacket)},
+          {"other_frames", census.other_frames},
           {"bytes", census.bytes()},
           {"first_time_ns", or_null(census.first_ns)},
           {"last_time_ns", or_null(census.last_ns)},
@@ -104,6 +110,12 @@ Json to_json(const Census& census, const trace::Metadata& metadata) {
           {"triggered", census.trigger_ns.has_value()},
           {"trigger_time_ns", or_null(census.trigger_ns)},
           {"trigger_packet", or_null(census.trigger_frame)},
+          {"comment", metadata.comment.empty() ? Json() : Json(metadata.comment)},
+          {"marker_count", census.marker_count},
+          {"markers", census.markers},
+          {"assignments", parse_object(metadata.assignments).is_null()
+                              ? Json::array()
+                              : parse_object(metadata.assignments)["assignments"]},
           {"settings", parse_object(metadata.settings)},
           {"summary", summary}};
 }
@@ -127,6 +139,8 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
   row("Format", std::string(metadata.format));
   row("Packets", fmt::format("{} data, {} link, {}", census.count(Kind::kDataPacket),
                              census.count(Kind::kLinkPacket), format_size(census.bytes())));
+  if (census.other_frames != 0)
+    row("Other frames", fmt::format("{}, which are not RoCE", census.other_frames));
   row("Duration", format_time(census.duration_ns()));
   for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
     const Direction& direction = census.directions[dir];
@@ -147,6 +161,21 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
                        ? fmt::format("frame {}", *census.trigger_frame)
                        : fmt::format("at {} ns, not on a packet", *census.trigger_ns));
   }
+  if (!metadata.comment.empty()) row("Comment", printable(metadata.comment));
+  for (const Json& marker : census.markers)
+    row("Marker", fmt::format("frame {}: {}", dump(marker["frame"]),
+                              printable(marker["text"].get<std::string>())));
+  if (census.marker_count > kMostMarkers)
+    row("Markers", fmt::format("{} more", census.marker_count - kMostMarkers));
+  for (Json assignment : json["assignments"]) {
+    if (!assignment.is_object()) continue;
+    assignment.erase("source");
+    row("Assigned", members(assignment));
+  }
+  if (const std::string firmware = analysis::text_in(json["settings"], "firmware");
+      !firmware.empty())
+    row("Images", printable(fmt::format("firmware {}, BusEngine {}", firmware,
+                                        analysis::text_in(json["settings"], "busengine"))));
   if (!json["settings"].is_null()) row("Settings", members(json["settings"]));
   if (!json["summary"].is_null()) row("Run", members(json["summary"]));
   return text;
@@ -159,7 +188,7 @@ int info(const std::string& path, bool json) {
   try {
     while (const trace::Entry* const entry = reader.next()) census.add(*entry);
   } catch (const trace::DamagedFile& error) {
-    if (!census.first_ns) throw;
+    if (!census.first_ns && census.other_frames == 0) throw;
     damage = error.what();
   }
   const std::string text =

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "analysis/listener.hpp"
+
+namespace ibscope::analysis {
+
+struct Options {
+  Levels levels = 0;     // Those whose rows are wanted
+  bool describe = true;  // Rows get their detail and decoded text, and come in the trace's order
+  bool ignore_errors =
+      false;                // Packets with errors count, though their receiver would discard them
+  Assignments assignments;  // They win over the trace's own
+};
+
+struct Outcome {
+  std::string damage;                // Why the file could not be read to its end
+  std::vector<std::string> notices;  // What the user should know to judge the result
+  std::array<std::uint64_t, kRuleNames.size()> checked{};  // How often each rule had a say
+  // Whether a filter left packets out, so that their absence means nothing.
+  bool lacks_data_packets = false;
+  bool lacks_any_packets = false;
+};
+
+// Decodes a trace in one pass and in bounded memory.
+Outcome analyse(trace::Reader& reader, const Options& options, Listener& listener);
+
+}  // namespace ibscope::analysis

@@ -1,0 +1,68 @@
+#include "analysis/context.hpp"
+
+#include <algorithm>
+
+namespace ibscope::analysis {
+namespace {
+
+// A row that is still open with so many behind it loses its place, and comes when it closes.
+constexpr std::size_t kMostWaitingRows = 40'000;
+constexpr std::size_t kMostWaitingBytes = 16 << 20;
+constexpr std::size_t kMostNotices = 20;
+
+// Of the parts that can be large.
+std::size_t bytes_in(const Row& row) {
+  return row.mads.size() * protocol::kMadPacketBytes + row.frames.size() + row.decoded.size();
+}
+
+}  // namespace
+
+Row Context::open(Level level, const Packet& packet) {
+  Row row;
+  row.first = SavedPacket(packet.subject);
+  row.frames.add(packet.frame());
+  row.src = packet.src;
+  row.dst = packet.dst;
+  open(level, row);
+  return row;
+}
+
+void Context::open(Level level, Row& row) {
+  row.level = level;
+  if (!orders(level)) return;
+  Queue& queue = queues_[static_cast<std::size_t>(level)];
+  row.place = queue.first_place + queue.slots.size();
+  queue.slots.emplace_back();
+}
+
+void Context::close(Row&& row) {
+  const Level level = row.level;
+  const std::uint64_t place = row.place;
+  Queue& queue = queues_[static_cast<std::size_t>(level)];
+  const bool waits = orders(level) && place > queue.first_place;
+  if (!waits && wants(level)) listener.row(row);
+  if (waits) queue.bytes += bytes_in(row);
+  fill(level, place, waits ? std::make_unique<Row>(std::move(row)) : nullptr);
+}
+
+void Context::fill(Level level, std::uint64_t place, std::unique_ptr<Row> row) {
+  if (!orders(level)) return;
+  auto& [first_place, bytes, slots] = queues_[static_cast<std::size_t>(level)];
+  if (place >= first_place) slots[place - first_place] = std::move(row);
+  for (; !slots.empty() &&
+         (slots.front() || slots.size() > kMostWaitingRows || bytes > kMostWaitingBytes);
+       ++first_place) {
+    if (const auto& slot = slots.front(); slot && *slot) {
+      bytes -= bytes_in(**slot);
+      listener.row(**slot);
+    }
+    slots.pop_front();
+  }
+}
+
+void Context::notice(const std::string& text) {
+  if (outcome.notices.size() < kMostNotices && std::ranges::count(outcome.notices, text) == 0)
+    outcome.notices.push_back(text);
+}
+
+}  // namespace ibscope::analysis

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ibscope/protocol/packet.hpp"
+
+namespace ibscope::analysis {
+
+// A LID, or for RoCE an IP address or a GID.
+struct Address {
+  enum class Type : std::uint8_t { kAny, kLid, kIpv4, kGid };
+
+  static Address lid(std::uint64_t value) { return {value, 0, Type::kLid}; }
+  static Address of(Bytes ipv4_or_gid);
+
+  [[nodiscard]] std::string text() const;
+  std::strong_ordering operator<=>(const Address&) const = default;
+
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+  Type type = Type::kAny;
+};
+
+// A queue pair, or for RD an end-to-end context.
+struct Endpoint {
+  // "4/0x48", "10.0.0.1/17", or just the QP for any address. Throws InputError.
+  static Endpoint parse(std::string_view text);
+
+  [[nodiscard]] std::string text() const;
+  std::strong_ordering operator<=>(const Endpoint&) const = default;
+
+  Address address;
+  std::optional<std::uint32_t> qp;
+};
+
+}  // namespace ibscope::analysis

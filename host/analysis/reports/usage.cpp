@@ -1,0 +1,184 @@
+#include <map>
+
+#include "analysis/reports/report.hpp"
+#include "analysis/reports/series.hpp"
+#include "ibscope/text.hpp"
+
+namespace ibscope::analysis {
+namespace {
+
+using namespace protocol;
+
+constexpr double kSdrLaneBitsPerSecond = 2e9;
+constexpr double kLineBitsPerBit = 10.0 / 8;
+constexpr std::uint64_t kDelimiterBytes = 2;
+// What Ethernet adds to a captured frame: preamble, FCS and the gap.
+constexpr std::uint64_t kEthernetBytes = 24;
+// With no error in so many bits, the rate is below 3 / bits at 95% confidence.
+constexpr double kErrorsThatMayHide = 3;
+
+struct Traffic {
+  void operator+=(const Traffic& other) {
+    packets += other.packets;
+    link_packets += other.link_packets;
+    bytes += other.bytes;
+    payload_bytes += other.payload_bytes;
+    wire_bytes += other.wire_bytes;
+    errors += other.errors;
+  }
+
+  std::uint64_t packets = 0;
+  std::uint64_t link_packets = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t payload_bytes = 0;
+  std::uint64_t wire_bytes = 0;
+  std::uint64_t errors = 0;
+};
+
+struct BothWays : std::array<Traffic, hw::kDirections> {
+  void operator+=(const BothWays& other) {
+    for (std::size_t dir = 0; dir < size(); ++dir) (*this)[dir] += other[dir];
+  }
+};
+
+Json ratio(double amount, double whole) { return whole > 0 ? Json(amount / whole) : Json(); }
+double bits_in(std::uint64_t bytes) { return 8 * static_cast<double>(bytes); }
+
+class UsageReport final : public Report {
+ public:
+  explicit UsageReport(const ReportOptions& options)
+      : Report(options), series_(options.interval_ns) {}
+
+ private:
+  [[nodiscard]] Levels levels() const override { return level_bit(Level::kTransport); }
+
+  void add(const Subject& subject) override {
+    const Record& record = subject.record;
+    lost_ += record.gap.packets;
+    if (!record.has_direction() || (!record.is_packet() && record.errors == 0)) return;
+    // EBP is the sender's word on a fault elsewhere.
+    Traffic one{.errors = (record.errors & ~error_bit(hw::Error::kEbp)) != 0};
+    if (record.is_packet()) {
+      ++(record.kind == Kind::kDataPacket ? one.packets : one.link_packets);
+      one.bytes = record.original_length;
+      one.payload_bytes = std::min(subject.layout.payload_bytes(), record.original_length);
+      one.wire_bytes = one.bytes + (record.is_roce() ? kEthernetBytes : kDelimiterBytes);
+      is_roce_ |= record.is_roce();
+      last_[record.dir] = {relative(record.time_ns), one.wire_bytes};
+    }
+    total_[record.dir] += one;
+    if (from_ns) series_.at(relative(record.time_ns), *from_ns)[record.dir] += one;
+    if (subject.layout.has(Header::kLrh))
+      lanes_[{record.dir, read_field(record.bytes, kLrhVl)}] += one;
+  }
+
+  void add(const Row& row) override {
+    if (row.bytes) groups_[Group::of(row, groups_)] += {.packets = 1, .payload_bytes = *row.bytes};
+  }
+
+  // 0 if it is not known. An overwritten recording has lost its link records, but not its summary.
+  [[nodiscard]] double speed_of(std::size_t dir, const Json& summary) const {
+    if (chosen.link_bits_per_second) return *chosen.link_bits_per_second;
+    const auto speed = [](bool wide, unsigned rate) {
+      return rate == 0 ? 0 : kSdrLaneBitsPerSecond * (wide ? 4 : 1) * (1U << (rate - 1));
+    };
+    if (const auto& link = links[dir]; link && link->rate != hw::Rate{})
+      return speed(link->wide, static_cast<unsigned>(link->rate));
+    const auto seen = summary.find("seen");
+    const std::string link = seen != summary.end() && seen->is_array() && dir < seen->size()
+                                 ? lower_case(text_in((*seen)[dir], "link"))
+                                 : "";
+    for (unsigned rate = 1; rate < hw::kRateNames.size(); ++rate) {
+      if (link.find(hw::kRateNames[rate]) != std::string::npos)
+        return speed(link.starts_with("4x"), rate);
+    }
+    return 0;
+  }
+
+  [[nodiscard]] Json direction_json(std::size_t dir, double speed, double seconds) const {
+    const Traffic& traffic = total_[dir];
+    const double bits = (speed > 0 && !is_roce_ ? speed * seconds : bits_in(traffic.wire_bytes)) *
+                        (is_roce_ ? 1 : kLineBitsPerBit);
+    return {
+        {"dir", dir},
+        {"link_bits_per_second", speed > 0 ? Json(speed) : Json()},
+        {"packets", traffic.packets},
+        {"link_packets", traffic.link_packets},
+        {"bytes", traffic.bytes},
+        {"payload_bytes", traffic.payload_bytes},
+        {"packets_per_second", ratio(static_cast<double>(traffic.packets), seconds)},
+        {"bits_per_second", ratio(bits_in(traffic.bytes), seconds)},
+        {"payload_bits_per_second", ratio(bits_in(traffic.payload_bytes), seconds)},
+        {"utilisation", ratio(bits_in(traffic.wire_bytes), speed * seconds)},
+        {"errors", traffic.errors},
+        {"bit_error_rate", ratio(static_cast<double>(traffic.errors), bits)},
+        {"bit_error_rate_below", traffic.errors == 0 ? ratio(kErrorsThatMayHide, bits) : Json()}};
+  }
+
+  Json result(const Outcome& /*outcome*/, const trace::Metadata& metadata) override {
+    const Json summary = parse_object(metadata.summary);
+    const std::array speeds{speed_of(0, summary), speed_of(1, summary)};
+    // The range lasts until its last packet has passed.
+    auto end_ns = static_cast<double>(to_ns.value_or(0));
+    for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
+      if (speeds[dir] > 0)
+        end_ns = std::max(end_ns, static_cast<double>(last_[dir].first) +
+                                      bits_in(last_[dir].second) / speeds[dir] * 1e9);
+    }
+    const double seconds = (end_ns - static_cast<double>(from_ns.value_or(0))) / 1e9;
+
+    Json lanes = Json::array();
+    for (const auto& [key, traffic] : lanes_) {
+      lanes.push_back(
+          {{"dir", key.first},
+           {"vl", key.second},
+           {"packets", traffic.packets},
+           {"bytes", traffic.bytes},
+           {"bits_per_second", ratio(bits_in(traffic.bytes), seconds)},
+           {"utilisation", ratio(bits_in(traffic.wire_bytes), speeds[key.first] * seconds)}});
+    }
+    Json groups = Json::array();
+    for (const auto& [group, traffic] : groups_) {
+      groups.emplace_back(group.json())
+          .update({{"messages", traffic.packets},
+                   {"payload_bytes", traffic.payload_bytes},
+                   {"payload_bits_per_second", ratio(bits_in(traffic.payload_bytes), seconds)}});
+    }
+    const auto point = [&speeds](const BothWays& bin, std::uint64_t interval_ns) {
+      Json members;
+      const double span = static_cast<double>(interval_ns) / 1e9;
+      for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
+        members[fmt::format("packets_{}", dir)] = bin[dir].packets;
+        members[fmt::format("bits_per_second_{}", dir)] = ratio(bits_in(bin[dir].bytes), span);
+        members[fmt::format("utilisation_{}", dir)] =
+            ratio(bits_in(bin[dir].wire_bytes), speeds[dir] * span);
+        members[fmt::format("errors_{}", dir)] = bin[dir].errors;
+      }
+      return members;
+    };
+    return {{"seconds", seconds},
+            {"lost", lost_},
+            {"directions",
+             {direction_json(0, speeds[0], seconds), direction_json(1, speeds[1], seconds)}},
+            {"lanes", lanes},
+            {"connections", groups},
+            {"series", series_.json(point)}};
+  }
+
+  BothWays total_{};
+  std::array<std::pair<std::int64_t, std::uint64_t>, hw::kDirections>
+      last_{};  // A packet's time and size
+  std::map<std::pair<std::uint8_t, std::uint32_t>, Traffic> lanes_;
+  std::map<Group, Traffic> groups_;
+  Series<BothWays> series_;
+  std::uint64_t lost_ = 0;
+  bool is_roce_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Report> usage_report(const ReportOptions& options) {
+  return std::make_unique<UsageReport>(options);
+}
+
+}  // namespace ibscope::analysis

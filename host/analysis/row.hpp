@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/frame_list.hpp"
+#include "analysis/packet.hpp"
+#include "ibscope/trigger/expression.hpp"
+
+namespace ibscope::analysis {
+
+enum class Level : std::uint8_t { kPacket, kTransport, kMad, kSa, kSrp, kScsi };
+inline constexpr std::array<std::string_view, 6> kLevelNames{"packet", "transport", "mad",
+                                                             "sa",     "srp",       "scsi"};
+
+using Levels = std::uint32_t;
+constexpr Levels level_bit(Level level) { return 1U << static_cast<unsigned>(level); }
+
+// A packet's headers and the start of its payload, kept after the reader has moved on.
+class SavedPacket {
+ public:
+  SavedPacket() = default;
+  explicit SavedPacket(const protocol::Subject& subject);
+
+  // Takes the bytes of `other`, and stays where it is in the trace.
+  void take_bytes(const SavedPacket& other);
+  // Shows it to `visit`. A `mad` that is not empty takes the place of its own.
+  bool show(const std::function<bool(protocol::Subject&)>& visit, Bytes mad = {}) const;
+
+  [[nodiscard]] std::uint64_t frame() const { return frame_; }
+  [[nodiscard]] std::uint64_t time_ns() const { return record_.time_ns; }
+  [[nodiscard]] std::int64_t relative_ns() const {
+    return static_cast<std::int64_t>(time_ns() - first_frame_ns_);
+  }
+  [[nodiscard]] std::uint8_t dir() const { return record_.dir; }
+
+ private:
+  Record record_;
+  std::vector<std::uint8_t> bytes_;
+  std::string comment_;
+  std::uint64_t frame_ = 0;
+  std::uint64_t first_frame_ns_ = 0;
+  std::uint64_t previous_frame_ns_ = 0;
+};
+
+struct Retry {
+  enum class Cause : std::uint8_t { kTimeOut, kNak, kRnr, kLostResponse };
+  static constexpr std::array<std::string_view, 4> kCauseNames{"time-out", "NAK", "RNR NAK",
+                                                               "lost response"};
+
+  std::uint64_t frame = 0;
+  Cause cause = Cause::kTimeOut;
+  std::uint64_t cause_frame = 0;  // 0 for a time-out
+};
+
+struct ScsiCommand {
+  std::uint64_t lun = 0;
+  std::vector<std::uint8_t> cdb;
+  std::vector<std::uint8_t> data;  // Its first bytes
+  std::optional<std::uint64_t> lba, blocks, status, sense_key, asc, ascq, residual;
+};
+
+// One line of a level above packets.
+struct Row final : protocol::RowFields {
+  static constexpr std::string_view kOk = "ok";
+
+  [[nodiscard]] std::optional<std::uint64_t> number(protocol::RowField field) const override;
+  [[nodiscard]] std::optional<std::string> text(protocol::RowField field) const override;
+
+  // The row as fields see it: its first packet, with each of `mads` in turn, until `visit` gives
+  // true.
+  bool any_view(const std::function<bool(const protocol::Subject&)>& visit) const;
+  [[nodiscard]] bool matches(const trigger::Expression& expression) const;
+
+  void add_retry(const Retry& retry);
+  void leave_incomplete(std::string_view why) {
+    status = why;
+    complete = false;
+  }
+  void answered_at(std::uint64_t time_ns) {
+    latency_ns = time_ns - std::min(time_ns, first.time_ns());
+  }
+  [[nodiscard]] std::string summary() const;
+
+  Level level = Level::kTransport;
+  std::uint64_t place = 0;  // Among the rows of its level
+  SavedPacket first;
+  FrameList frames;
+  Endpoint src, dst;
+  std::string operation;
+  std::string status{kOk};
+  bool complete = true;  // Whether the trace has all of it, whatever the outcome
+  std::optional<std::uint64_t> connection, bytes, latency_ns, sa_records, srp_tag;
+  std::uint64_t retry_count = 0;
+  std::uint64_t naks = 0;
+  std::uint64_t rnrs = 0;
+  std::vector<Retry> retries;  // The first ones
+  std::string detail;
+  std::string decoded;
+  // The answer to a MAD, each message of a CM exchange, or each record of an SA table as a MAD.
+  std::vector<std::vector<std::uint8_t>> mads;
+  std::shared_ptr<ScsiCommand> scsi;
+};
+
+}  // namespace ibscope::analysis

@@ -1,0 +1,164 @@
+#include "analysis/transport/messages.hpp"
+
+#include <fmt/core.h>
+
+namespace ibscope::analysis {
+namespace {
+
+constexpr std::uint64_t kFramesToLinger = 10'000;
+constexpr std::size_t kMostOpen = 30'000;
+constexpr std::size_t kMostDataInOne = 64 << 10;
+constexpr std::size_t kMostData = 16 << 20;
+
+std::string detail_of(const Message& message) {
+  std::string text(name_in(kServiceNames, message.flow->key.service));
+  text += fmt::format(" psn {}", wrapped(message.first_psn));
+  if (message.last_psn > message.first_psn) text += fmt::format("..{}", wrapped(message.last_psn));
+  if (message.has_start && (message.operation == Operation::kWrite || fetches(message.operation)))
+    text += fmt::format(" va {:#x} key {:#x}", message.address, message.key);
+  if (message.fetched) text += fmt::format(" was {:#x}", *message.fetched);
+  return text + message.ending;
+}
+
+}  // namespace
+
+Message& Messages::open(Flow& flow, Psn psn, const Packet& packet) {
+  Message& message = open_.emplace_back();
+  message.row = context_.open(Level::kTransport, packet);
+  message.flow = &flow;
+  message.first_psn = psn;
+  message.last_psn = psn - 1;
+  flow.messages.emplace_hint(flow.messages.end(), psn, std::prev(open_.end()));
+  return message;
+}
+
+Message* Messages::at_or_before(Flow& flow, Psn psn) {
+  if (flow.messages.empty()) return nullptr;
+  if (const auto& [first_psn, last] = *flow.messages.rbegin(); first_psn <= psn) return &*last;
+  const auto after = flow.messages.upper_bound(psn);
+  return after == flow.messages.begin() ? nullptr : &*std::prev(after)->second;
+}
+
+void Messages::keep_data(Message& message, Bytes payload) {
+  if (message.data.size() != message.bytes || data_bytes_ > kMostData) return;
+  payload = payload.first(std::min(payload.size(), kMostDataInOne - message.data.size()));
+  message.data.insert(message.data.end(), payload.begin(), payload.end());
+  data_bytes_ += payload.size();
+}
+
+void Messages::drop_data(Message& message) {
+  data_bytes_ -= message.data.size();
+  message.data = std::vector<std::uint8_t>();
+}
+
+void Messages::join(Message& message, Message& later) {
+  Row& row = message.row;
+  Row& other = later.row;
+  if (other.first.frame() < row.first.frame()) {
+    other.first.take_bytes(row.first);
+    std::swap(row.first, other.first);
+    std::swap(row.place, other.place);
+  }
+  row.frames.add(std::move(other.frames));
+  row.naks += other.naks;
+  row.rnrs += other.rnrs;
+  if (later.has_request()) {
+    // Going back once is one retry of the message, however many of its parts it touched.
+    if (other.retry_count > row.retry_count) {
+      row.retries = other.retries;
+      row.retry_count = other.retry_count;
+    }
+    keep_data(message, later.data);
+    message.bytes += later.bytes;
+    message.last_psn = later.last_psn;
+    message.has_end = later.has_end;
+    message.ending = later.ending;
+    message.wants_answer |= later.wants_answer;
+    message.answered = later.answered;
+    message.answered_ns = later.answered_ns;
+  }
+  context_.cancel(other);
+  erase(later);
+}
+
+void Messages::settle(Message& message) {
+  if (message.answered_ns)
+    patience_.note(*message.answered_ns - std::min(*message.answered_ns, message.asked_ns));
+  if (message.settled_frame) return;
+  message.settled_frame = context_.frame;
+  settled_.splice(settled_.end(), open_, message.flow->messages.at(message.first_psn));
+}
+
+void Messages::judge(Message& message) {
+  Row& row = message.row;
+  const Flow& flow = *message.flow;
+  const bool lacks_answer = is_reliable(flow.key.service) && !message.answered;
+  if (message.fatal_nak) {
+    row.status = nak_name(*message.fatal_nak);
+    row.complete = message.has_start;
+  } else if (!message.has_request()) {
+    row.leave_incomplete("request not seen");
+  } else if (!message.is_whole()) {
+    row.leave_incomplete(message.has_start ? "end missing"
+                         : message.has_end ? "start missing"
+                                           : "start and end missing");
+  } else if (lacks_answer) {
+    row.leave_incomplete(message.next_response > message.first_psn &&
+                                 message.operation == Operation::kRead
+                             ? "response cut short"
+                             : "unanswered");
+  }
+  if (message.answered_ns && row.complete) row.answered_at(*message.answered_ns);
+
+  if (!message.wants_answer) return;
+  context_.count(Rule::kUnanswered);
+  const bool is_excused = flow.failed || flow.reason_to_go_back || flow.connection->dreq != 0 ||
+                          message.gaps != context_.gaps;
+  if (lacks_answer && !is_excused && patience_.ran_out(message.asked_ns, context_.now_ns)) {
+    context_.find(Rule::kUnanswered, row,
+                  fmt::format("the {} to {} with PSN {} got no answer", row.operation,
+                              row.dst.text(), wrapped(message.first_psn)));
+  }
+}
+
+void Messages::close(Message& message) {
+  Row& row = message.row;
+  Flow& flow = *message.flow;
+  row.operation = name_in(kOperationNames, message.operation);
+  row.src = flow.src();
+  row.dst = flow.key.dst;
+  row.connection = flow.connection->id;
+  if (message.operation != Operation::kAcknowledge) row.bytes = message.bytes;
+  if (context_.options.describe && message.has_request()) row.detail = detail_of(message);
+  if (context_.options.describe && !message.has_request() && row.detail.empty())
+    row.detail = fmt::format("NAK for psn {}", wrapped(message.first_psn));
+  flow.sent.messages += message.has_request();
+  judge(message);
+  context_.close(std::move(row));
+  erase(message);
+}
+
+void Messages::erase(Message& message) {
+  drop_data(message);
+  const auto node = message.flow->messages.extract(message.first_psn);
+  (message.settled_frame ? settled_ : open_).erase(node.mapped());
+}
+
+void Messages::close_all(Flow& flow) {
+  while (!flow.messages.empty()) close(*flow.messages.begin()->second);
+}
+
+void Messages::expire() {
+  while (!settled_.empty() &&
+         (settled_.front().settled_frame.value_or(0) + kFramesToLinger < context_.frame ||
+          settled_.size() > kFramesToLinger)) {
+    close(settled_.front());
+  }
+  if (open_.size() <= kMostOpen) return;
+  context_.notice(fmt::format(
+      "more than {} messages were under way at once: the oldest are shown as incomplete",
+      kMostOpen));
+  close(open_.front());
+}
+
+}  // namespace ibscope::analysis

@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include "analysis/transport/transport.hpp"
+
+namespace ibscope::analysis {
+namespace {
+
+using namespace protocol;
+
+// A PSN further than this from those in use belongs to a new life of the QP.
+constexpr Psn kWidestJump = 1 << 16;
+constexpr std::uint32_t kSmallestMtu = 256;
+constexpr std::uint32_t kLargestMtu = 4096;
+
+Psn packets_for(std::uint32_t bytes, std::uint32_t mtu) {
+  return std::clamp<Psn>(divide_up<Psn>(bytes, mtu), 1, kPsnCount / 2 - 1);
+}
+
+bool repeats(const Message& message, Psn psn, const Packet& packet) {
+  const bool may_be_rest_of_read =
+      packet.role.operation == Operation::kRead && psn < message.flow->next;
+  return message.has_request() &&
+         psn <= std::max(message.last_psn,
+                         may_be_rest_of_read ? message.furthest_psn : message.last_psn);
+}
+
+bool goes_on_with(const Message& message, Psn psn, Operation operation) {
+  return message.has_request() && !message.has_end && message.last_psn + 1 == psn &&
+         message.operation == operation;
+}
+
+}  // namespace
+
+void Transport::request(Flow& flow, const Packet& packet) {
+  const Psn psn = follow_psn(flow, packet);
+  const bool is_resent = psn < flow.next;
+  Message* const known = Messages::at_or_before(flow, psn);
+  const bool is_repeat = known != nullptr && repeats(*known, psn, packet);
+  Message& message = is_repeat ? *known : extend(flow, psn, packet);
+  if (message.operation != packet.role.operation) {
+    context_.find(Rule::kOpcodeOrder, packet,
+                  fmt::format("PSN {} was part of a {}, and is now {}", wrapped(psn),
+                              name_in(kOperationNames, message.operation), packet.opcode.name));
+  }
+  message.row.frames.add(packet.frame());
+  message.asked_ns = packet.time_ns();
+  message.asked_from = psn;
+  message.gaps = context_.gaps;
+  message.wants_answer |=
+      is_reliable(flow.key.service) && (packet.read(kBthA) != 0 || fetches(message.operation));
+  if (is_resent && std::exchange(message.round, flow.round) != flow.round)
+    message.row.add_retry({packet.frame(), flow.round_cause.cause, flow.round_cause.cause_frame});
+
+  const bool is_read = message.operation == Operation::kRead;
+  flow.cursor = (is_read ? std::max(psn, message.last_psn) : psn) + 1;
+  if (!is_resent) {
+    flow.next = flow.cursor;
+    flow.slack = is_read ? message.furthest_psn - message.last_psn : 0;
+    flow.in_progress = packet.role.ends ? std::nullopt : std::optional(packet.role.operation);
+    flow.losses = context_.losses;
+  }
+  if (!is_repeat) grown(message);
+}
+
+Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
+  const Psn psn = unwrap(packet.read(kBthPsn), flow.next);
+  const bool saw_all = flow.started && flow.losses == context_.losses;
+  const Psn lowest = is_reliable(flow.key.service) ? flow.acked - kWidestJump : flow.next;
+  if (saw_all) context_.count(Rule::kPsnOrder);
+  if (saw_all && (psn < lowest || psn > flow.next + flow.slack)) {
+    context_.find(Rule::kPsnOrder, packet,
+                  fmt::format("PSN {} to {}, where {} was due", wrapped(psn), flow.key.dst.text(),
+                              wrapped(flow.next)));
+  } else if (saw_all && psn >= flow.next) {
+    check_opcode(flow, packet);
+  }
+  if (!flow.started || psn < lowest || psn > flow.next + flow.slack + kWidestJump) {
+    messages_.close_all(flow);
+    flow.started = true;
+    flow.failed = false;
+    flow.next = flow.cursor = flow.acked = psn;
+  }
+  if (psn < flow.cursor) {
+    ++flow.round;
+    ++flow.sent.retries;
+    flow.round_cause = flow.reason_to_go_back.value_or(Retry());
+    flow.reason_to_go_back.reset();
+  }
+  return psn;
+}
+
+void Transport::check_opcode(const Flow& flow, const Packet& packet) {
+  context_.count(Rule::kOpcodeOrder);
+  const Role& role = packet.role;
+  if (role.starts ? !flow.in_progress || role.operation == Operation::kResync
+                  : flow.in_progress == role.operation)
+    return;
+  context_.find(Rule::kOpcodeOrder, packet,
+                flow.in_progress
+                    ? fmt::format("{} inside a {}", packet.opcode.name,
+                                  name_in(kOperationNames, *flow.in_progress))
+                    : fmt::format("{} with no first packet before it", packet.opcode.name));
+}
+
+// Adds a packet that was not seen before to its message, or makes one.
+Message& Transport::extend(Flow& flow, Psn psn, const Packet& packet) {
+  Message* message = Messages::at_or_before(flow, psn);
+  Message* const asked_for = message != nullptr && message->first_psn == psn ? message : nullptr;
+  if (asked_for != nullptr) message = Messages::at_or_before(flow, psn - 1);
+
+  if (message != nullptr && !packet.role.starts &&
+      goes_on_with(*message, psn, packet.role.operation)) {
+    if (asked_for != nullptr) messages_.join(*message, *asked_for);
+  } else {
+    if (!is_reliable(flow.key.service)) messages_.close_all(flow);
+    message = asked_for != nullptr && is_reliable(flow.key.service)
+                  ? asked_for
+                  : &messages_.open(flow, psn, packet);
+    if (message == asked_for) message->row.first.take_bytes(SavedPacket(packet.subject));
+    start(*message, packet);
+  }
+  message->last_psn = psn;
+  message->has_end = packet.role.ends;
+  message->answered = false;
+  for (const auto& [header, label] :
+       {std::pair{Header::kImmdt, "immediate"}, {Header::kIeth, "invalidate"}}) {
+    if (packet.has(header))
+      message->ending = fmt::format(
+          " {} {:#x}", label, load_big<std::uint32_t>(packet.subject.layout.from(header).data()));
+  }
+  if (message->operation == Operation::kRead) {
+    fit_read(*message);
+  } else if (is_atomic(message->operation)) {
+    message->bytes = sizeof(std::uint64_t);
+  } else {
+    take_payload(*message, packet);
+  }
+  return *message;
+}
+
+void Transport::start(Message& message, const Packet& packet) {
+  message.operation = packet.role.operation;
+  message.has_start = packet.role.starts;
+  message.next_response = message.first_psn;
+  const Bytes remote =
+      packet.subject.layout.from(packet.has(Header::kReth) ? Header::kReth : Header::kAtomiceth);
+  if (remote.empty()) return;
+  message.address = static_cast<std::uint64_t>(read_bits(remote, kRethVa.bit, kRethVa.bits));
+  message.key = read_field(remote, kRethRKey);
+  message.dma_length = packet.read(kRethDmalen);
+}
+
+void Transport::fit_read(Message& message) {
+  const std::uint32_t mtu = message.flow->connection->mtu;
+  message.last_psn =
+      message.first_psn + packets_for(message.dma_length, mtu != 0 ? mtu : kLargestMtu) - 1;
+  message.furthest_psn =
+      message.first_psn + packets_for(message.dma_length, mtu != 0 ? mtu : kSmallestMtu) - 1;
+}
+
+// The new packet may have closed a hole, or ended the message.
+void Transport::grown(Message& message) {
+  Flow& flow = *message.flow;
+  if (fetches(message.operation)) return;
+  if (Message* const later = Messages::at_or_before(flow, message.last_psn + 1);
+      later != &message && later->has_request() && !later->has_start &&
+      goes_on_with(message, later->first_psn, later->operation)) {
+    messages_.join(message, *later);
+  }
+  if (!message.has_end) return;
+  if (message.has_start) deliver(message);
+  message.answered |= message.last_psn < flow.acked;
+  if (!is_reliable(flow.key.service)) {
+    messages_.close(message);
+  } else if (message.answered) {
+    messages_.settle(message);
+  }
+}
+
+}  // namespace ibscope::analysis

@@ -1,0 +1,136 @@
+#include "analysis/verify.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "analysis/packet_text.hpp"
+#include "analysis/scripts/script.hpp"
+
+namespace ibscope::analysis {
+namespace {
+
+constexpr std::array<const char*, kLevelNames.size()> kHandlers{
+    "on_packet", "on_transport", "on_mad", "on_sa", "on_srp", "on_scsi"};
+constexpr const char* kEventHandler = "on_event";
+constexpr const char* kEndHandler = "on_end";
+
+class ScriptCheck {
+ public:
+  ScriptCheck(const ScriptText& text, bool trusted)
+      : script_(text, trusted, [this](std::string message, std::vector<std::uint64_t> frames) {
+          check.fail({std::move(frames), std::move(message)});
+        }) {
+    check.name = text.name;
+    for (std::size_t level = 0; level < kHandlers.size(); ++level)
+      levels |= Levels{script_.defines(kHandlers[level])} << level;
+    wants_events = script_.defines(kEventHandler);
+    wants_end = script_.defines(kEndHandler);
+    if (levels == 0 && !wants_events) {
+      throw ScriptError(
+          fmt::format("{}: it would check nothing: it needs one of the functions {} and {}",
+                      script_.name(), fmt::join(kHandlers, ", "), kEventHandler));
+    }
+  }
+
+  void call(const char* handler, const Script::Argument& argument, std::uint64_t frame) {
+    if (check.result == Check::Result::kError) return;
+    try {
+      check.checked += handler != kEndHandler;
+      script_.call(handler, argument);
+    } catch (const ScriptError& error) {
+      check.result = Check::Result::kError;
+      check.why = frame == 0 ? error.what() : fmt::format("{} (at frame {})", error.what(), frame);
+    }
+  }
+
+  Check check;
+  Levels levels = 0;
+  bool wants_events = false;
+  bool wants_end = false;
+
+ private:
+  Script script_;
+};
+
+class Verifier final : public Listener {
+ public:
+  explicit Verifier(const Assignments& assignments) : assignments_(assignments) {}
+
+  void entry(const protocol::Subject& subject, const trace::Entry& /*entry*/) override {
+    const bool is_packet = subject.record.is_packet();
+    foreign_frames += subject.record.carrier == Carrier::kOther;
+    for (ScriptCheck& script : scripts) {
+      if (is_packet ? (script.levels & level_bit(Level::kPacket)) == 0 ||
+                          subject.record.carrier == Carrier::kOther
+                    : !script.wants_events)
+        continue;
+      const PacketFields packet(subject, assignments_);
+      script.call(is_packet ? kHandlers[0] : kEventHandler, {&packet.subject}, subject.frame);
+    }
+  }
+
+  void row(const Row& row) override {
+    for (ScriptCheck& script : scripts) {
+      if ((script.levels & level_bit(row.level)) != 0)
+        script.call(kHandlers[static_cast<std::size_t>(row.level)], {.row = &row},
+                    row.first.frame());
+    }
+  }
+
+  void finding(const Finding& finding) override {
+    rules[static_cast<std::size_t>(finding.rule)].fail(
+        {finding.frame == 0 ? std::vector<std::uint64_t>() : std::vector{finding.frame},
+         finding.message});
+  }
+
+  std::array<Check, kRuleNames.size()> rules;
+  std::deque<ScriptCheck> scripts;
+  std::uint64_t foreign_frames = 0;
+
+ private:
+  const Assignments& assignments_;
+};
+
+}  // namespace
+
+void Check::fail(Failure failure) {
+  result = Result::kFail;
+  if (failure_count++ < kMostListed) failures.push_back(std::move(failure));
+}
+
+bool is_blind(Rule rule, const Outcome& outcome) {
+  if (rule == Rule::kCreditOverrun) return outcome.lacks_any_packets;
+  return outcome.lacks_data_packets && (rule == Rule::kPsnOrder || rule == Rule::kUnanswered);
+}
+
+Verdict verify(trace::Reader& reader, Options options, const Verification& verification) {
+  Verifier verifier(options.assignments);
+  for (const ScriptText& text : verification.scripts)
+    options.levels |= verifier.scripts.emplace_back(text, verification.trusted).levels;
+  options.describe = options.levels > level_bit(Level::kPacket);
+  if (!verification.rules.empty()) options.levels |= level_bit(Level::kScsi);
+  Verdict verdict{{}, analyse(reader, options, verifier)};
+  if (verifier.foreign_frames != 0 &&
+      verdict.outcome.checked[static_cast<std::size_t>(Rule::kCrc)] == 0)
+    throw InputError(fmt::format("{}: none of its {} frames is InfiniBand or RoCE",
+                                 reader.file().name(), verifier.foreign_frames));
+
+  for (const Rule rule : verification.rules) {
+    Check& check = verdict.checks.emplace_back(verifier.rules[static_cast<std::size_t>(rule)]);
+    check.checked = verdict.outcome.checked[static_cast<std::size_t>(rule)];
+    if (is_blind(rule, verdict.outcome))
+      check = {.result = Check::Result::kSkipped, .why = "a filter left packets out"};
+    check.name = name_in(kRuleNames, rule);
+  }
+  for (ScriptCheck& script : verifier.scripts) {
+    if (script.wants_end) script.call(kEndHandler, {}, 0);
+    verdict.checks.push_back(script.check);
+  }
+  for (Check& check : verdict.checks)
+    std::ranges::stable_sort(check.failures, {}, &Check::Failure::frames);
+  return verdict;
+}
+
+}  // namespace ibscope::analysis

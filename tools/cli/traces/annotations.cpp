@@ -1,0 +1,89 @@
+#include <cstdio>
+#include <memory>
+
+#include "analysis/scripts/decoders.hpp"
+#include "commands.hpp"
+#include "ibscope/trace/annotate.hpp"
+#include "link_flags.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+struct Options {
+  std::string path;
+  std::uint64_t frame = 0;
+  std::optional<std::string> text;
+  std::vector<std::string> assignments;
+  bool remove = false;
+};
+
+std::string new_text(const Options& options) {
+  if (options.remove == options.text.has_value()) throw InputError("give a text, or --remove");
+  return options.text.value_or("");
+}
+
+int assign(const Options& options) {
+  if (options.assignments.empty() && !options.remove)
+    throw InputError("give QP=VALUE, or --remove; 'ibscope info' lists what is assigned");
+  trace::annotate(options.path, {.assignments = [&options](const std::string& saved) {
+                    analysis::Assignments assignments;
+                    try {
+                      if (!options.remove) assignments.add_saved(saved);
+                    } catch (const InputError& error) {
+                      throw InputError(fmt::format(
+                          "{}: its assignments cannot be read: {}; --remove clears them",
+                          printable(options.path), error.what()));
+                    }
+                    for (const std::string& text : options.assignments) {
+                      assignments.add(text);
+                      const auto* const entry = assignments.protocol_of(
+                          analysis::Endpoint::parse(text.substr(0, text.find('='))));
+                      if (entry != nullptr && entry->protocol == analysis::Protocol::kLua)
+                        analysis::Decoders::load(entry->decoder);
+                    }
+                    return assignments.to_json();
+                  }});
+  return kDone;
+}
+
+}  // namespace
+
+void add_annotations(Command& root) {
+  const auto options = std::make_shared<Options>();
+  const auto command = [&](const std::string& name, const std::string& summary) {
+    return root.subcommand(name, summary)
+        .required("FILE", "", "A pcapng file, which is replaced whole or not at all",
+                  store(options->path));
+  };
+  const auto set_text = [options](const std::string& text) { options->text = text; };
+
+  command("mark", "Set the marker of a frame")
+      .required(
+          "FRAME", "", "Its number",
+          [options](const auto& text) { options->frame = parse_between(text, 1, UINT64_MAX); })
+      .option("TEXT", "", "The marker's text", set_text)
+      .flag("--remove", "Remove the frame's markers", options->remove)
+      .runs([options] {
+        trace::annotate(options->path, {.markers = {{options->frame, new_text(*options)}}});
+        return kDone;
+      });
+  command("comment", "Set the comment of a trace")
+      .option("TEXT", "", "The comment", set_text)
+      .flag("--remove", "Remove it", options->remove)
+      .runs([options] {
+        trace::annotate(options->path, {.comment = new_text(*options)});
+        return kDone;
+      });
+  command("assign", "Save in a trace what a QP carries, or which QP is its peer")
+      .repeated("ASSIGNMENT", "", "QP=VALUE",
+                [options](const auto& text) { options->assignments.push_back(text); })
+      .flag("--remove", "First remove all that the trace has", options->remove)
+      .footer(
+          "QP is ADDRESS/NUMBER, with a LID, an IP address or a GID; or a number alone, at any "
+          "address.\n"
+          "VALUE is srp, ipoib, none, a decoder FILE.lua, the peer as ADDRESS/NUMBER, or auto to "
+          "undo these.")
+      .runs([options] { return assign(*options); });
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/row.hpp"
+
+// The ways in which a packet, an event or a row is shown. Each appends a line, without its end.
+namespace ibscope::cli {
+
+struct Column {
+  const protocol::Field* field;
+  std::string name;
+};
+
+// From "A,B". Throws InputError.
+std::vector<Column> columns_named(std::string_view names);
+
+// A packet's subject must have its PacketFields.
+void append_summary(std::string& line, const protocol::Subject& subject);
+void append_summary(std::string& line, const analysis::Row& row);
+
+// With every field that it has.
+void append_json(std::string& line, const protocol::Subject& subject);
+void append_json(std::string& line, const analysis::Row& row);
+
+// More lines, each after a line end.
+void append_detail(std::string& line, const protocol::Subject& subject);
+void append_detail(std::string& line, const analysis::Row& row);
+
+enum class Style : std::uint8_t { kTabs, kCsv, kJson };
+void append_columns(std::string& line, const protocol::Subject& subject,
+                    std::span<const Column> columns, Style style);
+void append_columns(std::string& line, const analysis::Row& row, std::span<const Column> columns,
+                    Style style);
+
+// For the files that describe: `"name":value,`, or false and nothing if the subject lacks the
+// field.
+bool append_member(std::string& line, std::string_view name, const protocol::Field& field,
+                   const protocol::Subject& subject);
+// The fields of the MAD's class and attribute.
+std::vector<const protocol::Field*> attribute_fields(const protocol::Subject& subject);
+// The frame number, the time and the direction that each summary starts with.
+void append_place(std::string& line, std::uint64_t frame, std::int64_t time_ns,
+                  std::optional<std::uint8_t> dir);
+
+}  // namespace ibscope::cli

@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+
+#include "analysis/management/mad_text.hpp"
+#include "ibscope/protocol/attributes.hpp"
+#include "ibscope/text.hpp"
+#include "json.hpp"
+#include "traces/describe.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+using analysis::Level;
+using analysis::Row;
+using protocol::Field;
+using protocol::Subject;
+
+constexpr std::size_t kRunsInALine = 6;
+
+void close_with(std::string& line, char bracket) {
+  if (line.back() == ',') line.pop_back();
+  line += bracket;
+}
+
+bool has_attributes(const Row& row) { return !row.mads.empty() && row.sa_records != 0; }
+
+}  // namespace
+
+void append_summary(std::string& line, const Row& row) {
+  append_place(line, row.first.frame(), row.first.relative_ns(), row.first.dir());
+  line += fmt::format("{}  [{}]", printable(row.summary()), row.frames.text(kRunsInALine));
+  if (row.level != Level::kSa || !row.bytes || !has_attributes(row)) return;
+  row.any_view([&line](const Subject& record) {
+    const std::string highlights = analysis::mad_highlights(record);
+    line += fmt::format(
+        "\n{:30}{}", "",
+        highlights.empty()
+            ? to_hex(record.layout.from(protocol::Header::kMad).subspan(protocol::mad::kSaDataAt))
+            : printable(highlights));
+    return false;
+  });
+}
+
+void append_json(std::string& line, const Row& row) {
+  static const std::vector<Column> kColumns = columns_named(
+      "frame.number,time_ns,dir,operation,status,src,dst,connection,packets,bytes,latency_ns,"
+      "retries,naks,rnrs,"
+      "detail,decoded,mad.mgmtclass,mad.method,mad.status,mad.transactionid,mad.attributeid,mad."
+      "attributemodifier,"
+      "sa.records,srp.tag,scsi.lun,scsi.opcode,scsi.cdb,scsi.lba,scsi.blocks,scsi.status,scsi."
+      "sense_key,scsi.asc,"
+      "scsi.ascq,scsi.residual,scsi.data");
+  line += fmt::format(R"({{"level":"{}",)", name_in(analysis::kLevelNames, row.level));
+  row.any_view([&line](const Subject& view) {
+    for (const Column& column : kColumns) append_member(line, column.name, *column.field, view);
+    return true;
+  });
+  line += fmt::format(R"("complete":{},"frames":[{}],"retry_list":[)", row.complete,
+                      fmt::join(row.frames.numbers(), ","));
+  for (const analysis::Retry& retry : row.retries) {
+    line += dump({{"frame", retry.frame},
+                  {"cause", name_in(analysis::Retry::kCauseNames, retry.cause)},
+                  {"cause_frame", retry.cause_frame != 0 ? Json(retry.cause_frame) : Json()}}) +
+            ',';
+  }
+  close_with(line, ']');
+  if (row.level == Level::kMad || row.level == Level::kSa) {
+    line += row.level == Level::kSa ? R"(,"records":[)" : R"(,"attributes":[)";
+    row.any_view([&](const Subject& view) {
+      if (!has_attributes(row)) return true;
+      line += '{';
+      for (const Field* field : attribute_fields(view))
+        append_member(line, field->name, *field, view);
+      static const Field& kRaw = *protocol::find_field("mad.data");
+      append_member(line, kRaw.name, kRaw, view);
+      close_with(line, '}');
+      line += ',';
+      return false;
+    });
+    close_with(line, ']');
+  }
+  line += '}';
+}
+
+void append_detail(std::string& line, const Row& row) {
+  line += fmt::format("\n    {:<36} {}", "frames", row.frames.text());
+  row.any_view([&](const Subject& view) {
+    std::vector<const Field*> fields = attribute_fields(view);
+    for (const Field& field : row.scsi ? protocol::all_fields() : std::span<const Field>()) {
+      if (field.name.starts_with("scsi.")) fields.push_back(&field);
+    }
+    for (const Field* field : fields) {
+      if (std::string value; append_field(value, *field, view))
+        line += fmt::format("\n    {:<36} {}", field->name, value);
+    }
+    return false;
+  });
+}
+
+}  // namespace ibscope::cli

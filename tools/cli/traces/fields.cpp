@@ -1,0 +1,67 @@
+#include "ibscope/protocol/fields.hpp"
+
+#include <cstdio>
+#include <memory>
+
+#include "commands.hpp"
+#include "json.hpp"
+#include "traces/table.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+using protocol::Format;
+
+std::string_view type_of(Format format) {
+  switch (format) {
+    case Format::kInteger:
+      return "integer";
+    case Format::kGid:
+      return "gid";
+    case Format::kSeconds:
+      return "seconds";
+    case Format::kFlag:
+      return "flag";
+    case Format::kBytes:
+      return "bytes";
+    case Format::kIpv4:
+      return "ipv4";
+    default:
+      return "text";
+  }
+}
+
+int list_fields(const std::string& part, bool json) {
+  Table table({"Name", "Type", ">Bits"});
+  std::string lines;
+  for (const protocol::Field& field : protocol::all_fields()) {
+    if (field.name.find(lower_case(part)) == std::string_view::npos) continue;
+    const bool has_size = field.operand.source == protocol::Source::kHeader &&
+                          field.operand.bits != 0 && field.format != Format::kFlag;
+    table.add({std::string(field.name), std::string(type_of(field.format)),
+               has_size ? std::to_string(field.operand.bits) : ""});
+    lines += dump({{"name", field.name},
+                   {"type", type_of(field.format)},
+                   {"bits", has_size ? Json(field.operand.bits) : Json()},
+                   {"alias", field.is_alias}}) +
+             '\n';
+  }
+  if (lines.empty()) {
+    report(fmt::format("no field has {} in its name", in_quotes(part)));
+    return kAnswerIsNo;
+  }
+  std::fputs((json ? lines : table.text()).c_str(), stdout);
+  return kDone;
+}
+
+}  // namespace
+
+void add_fields(Command& root) {
+  const auto options = std::make_shared<std::pair<std::string, bool>>();
+  root.subcommand("fields", "List the names that expressions and --fields know")
+      .option("PART", "", "Only those with this in their name", store(options->first))
+      .flag("--json", "Print one JSON object per line", options->second)
+      .runs([options] { return list_fields(options->first, options->second); });
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,124 @@
+#include "traces/listing.hpp"
+
+#include <unistd.h>
+
+#include "analysis/packet_text.hpp"
+#include "ibscope/trace/subjects.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+using analysis::Level;
+using protocol::kind_bit;
+
+std::string_view usual_csv_columns(Level level) {
+  switch (level) {
+    case Level::kPacket:
+      return "frame.number,frame.time_relative,dir,frame.len,operation,src,dst,bth.psn,bytes,error,"
+             "summary,frame.comment";
+    case Level::kScsi:
+      return "frame.number,frame.time_relative,dir,operation,src,dst,scsi.lun,scsi.lba,scsi.blocks,"
+             "bytes,status,complete,latency_ns,frames";
+    default:
+      return "frame.number,frame.time_relative,dir,operation,src,dst,bytes,status,complete,latency_"
+             "ns,retries,detail,decoded,frames";
+  }
+}
+
+class Listing {
+ public:
+  Listing(Selection& selection, Style style, trace::OutputFile& file)
+      : selection_(selection), style_(style), file_(file) {
+    if (selection.detail && !is_for_people())
+      throw InputError("--detail is for plain text, without --fields");
+    if (style != Style::kCsv) return;
+    if (selection.columns.empty())
+      selection.columns = columns_named(usual_csv_columns(selection.level));
+    for (const Column& column : selection.columns) line_ += column.name + ',';
+    line_.pop_back();
+    end_line();
+  }
+
+  template <typename Thing>
+  void write(const Thing& thing) {
+    if (!selection_.columns.empty()) {
+      append_columns(line_, thing, selection_.columns, style_);
+    } else {
+      style_ == Style::kJson ? append_json(line_, thing) : append_summary(line_, thing);
+    }
+    if (selection_.detail) append_detail(line_, thing);
+    end_line();
+  }
+
+  analysis::Outcome write_packets() {
+    const protocol::Kinds kinds = shown_kinds();
+    trace::Reader reader(selection_.source.path);
+    if (!selection_.columns.empty() && !selection_.reads(protocol::Source::kError))
+      reader.skip_checks();
+    std::optional<analysis::Assignments> assignments;
+    try {
+      trace::for_each_subject(reader,
+                              [&](const protocol::Subject& subject, const trace::Entry& entry) {
+                                if (!assignments) assignments = assignments_for(selection_, reader);
+                                if (!selection_.range.add(subject, entry))
+                                  return !selection_.range.is_past();
+                                if ((kinds & kind_bit(subject.record.kind)) == 0) return true;
+                                const analysis::PacketFields packet(subject, *assignments);
+                                if (!selection_.where || selection_.where->matches(packet.subject))
+                                  write(packet.subject);
+                                return true;
+                              });
+    } catch (const trace::DamagedFile& error) {
+      if (!assignments) throw;
+      return {.damage = error.what()};
+    }
+    selection_.range.check(reader.file().name());
+    return {};
+  }
+
+ private:
+  [[nodiscard]] bool is_for_people() const {
+    return style_ == Style::kTabs && selection_.columns.empty();
+  }
+
+  // Lines for programs are frames, unless more is asked for by name. People also see what is rare.
+  [[nodiscard]] protocol::Kinds shown_kinds() const {
+    const auto& where = selection_.where;
+    if (selection_.all) return ~protocol::Kinds{0};
+    if (where) return is_for_people() ? where->kinds : protocol::kPacketKinds | where->named_kinds;
+    if (!is_for_people()) return protocol::kPacketKinds;
+    return ~(protocol::kOrderedSetKinds | kind_bit(Kind::kLinkState));
+  }
+
+  void end_line() {
+    line_ += '\n';
+    std::ranges::copy(line_, file_.append(line_.size()).begin());
+    line_.clear();
+    if (is_watched_) file_.pass_on_to_reader();
+  }
+
+  Selection& selection_;
+  Style style_;
+  trace::OutputFile& file_;
+  std::string line_;
+  bool is_watched_ = isatty(STDOUT_FILENO) != 0;
+};
+
+}  // namespace
+
+analysis::Outcome write_listing(Selection& selection, Style style, trace::OutputFile& file) {
+  Listing listing(selection, style, file);
+  if (selection.level == Level::kPacket) return listing.write_packets();
+  return select_rows(selection, [&listing](const analysis::Row& row) { listing.write(row); });
+}
+
+void finish_output(trace::OutputFile& file, analysis::Outcome outcome) {
+  if (outcome.damage.empty()) {
+    file.commit();
+  } else if (const std::string path = file.salvage(); path != "-") {
+    outcome.damage += fmt::format("\n  what came before is in {}", printable(path));
+  }
+  conclude(outcome);
+}
+
+}  // namespace ibscope::cli

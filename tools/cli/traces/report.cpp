@@ -1,0 +1,127 @@
+#include "analysis/reports/report.hpp"
+
+#include <cstdio>
+#include <memory>
+
+#include "commands.hpp"
+#include "ibscope/trace/output_file.hpp"
+#include "ibscope/units.hpp"
+#include "link_flags.hpp"
+#include "traces/chart.hpp"
+#include "traces/report_text.hpp"
+#include "traces/source.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+struct Topic {
+  const char* name;
+  const char* summary;
+  std::unique_ptr<analysis::Report> (*make)(const analysis::ReportOptions&);
+  std::string (*text)(const Json&);
+  std::optional<Chart> chart;
+};
+
+struct Options {
+  Source source;
+  analysis::ReportOptions report;
+  sim::LinkSpeed speed;
+  std::string speed_flag;
+  std::string csv, svg;
+  bool json = false;
+};
+
+void write_text(trace::OutputFile& file, const std::string& text) {
+  std::ranges::copy(text, file.append(text.size()).begin());
+  file.commit();
+}
+
+int run_report(const Topic& topic, Options& options) {
+  const int on_stdout = int{options.json} + int{options.csv == "-"} + int{options.svg == "-"};
+  if (on_stdout > 1)
+    throw InputError("only one of --json, '--csv -' and '--svg -' can have stdout");
+  for (const std::string& path : {options.csv, options.svg})
+    trace::refuse_same_file(options.source.path, path);
+  trace::refuse_same_file(options.csv, options.svg);
+  if (!options.speed_flag.empty()) {
+    if (options.report.link_bits_per_second)
+      throw InputError(fmt::format("give --gbps or {}, not both", options.speed_flag));
+    options.report.link_bits_per_second =
+        8e9 * options.speed.lanes / static_cast<double>(options.speed.symbol_ns());
+  }
+  std::optional<trace::OutputFile> csv, svg;
+  if (!options.csv.empty()) csv.emplace(options.csv);
+  if (!options.svg.empty()) svg.emplace(options.svg);
+
+  trace::Reader reader(options.source.path);
+  analysis::Outcome outcome;
+  const Json report = topic.make(options.report)->make(reader, options.source.options, outcome);
+  if (options.json || on_stdout == 0)
+    std::fputs((options.json ? dump(report) + '\n' : topic.text(report)).c_str(), stdout);
+  conclude(outcome);
+  if (csv) write_text(*csv, series_csv(report["series"]));
+  if (svg && topic.chart) write_text(*svg, series_svg(report["series"], *topic.chart));
+  return kDone;
+}
+
+void add_series_flags(Command& command, Options& options) {
+  command.option("--csv", "FILE", "Write the series over time as CSV", store(options.csv))
+      .option("--svg", "FILE", "Draw it", store(options.svg))
+      .option("--interval", "TIME",
+              "Its step (default: a power of ten that gives up to 1000 points)",
+              [&options](const auto& text) {
+                options.report.interval_ns = parse_time_ns(text);
+                if (options.report.interval_ns == 0)
+                  throw InputError("the interval must be above 0");
+              });
+}
+
+void add_link_speed_flags(Command& command, Options& options) {
+  Command noted = command.noting(options.speed_flag);
+  add_speed_flags(noted, options.speed);
+  command
+      .option("--gbps", "N", "The data rate of any other link, such as 100",
+              [&options](const auto& text) {
+                const double gbps = parse_real(text);
+                if (gbps < 1e-6 || gbps > 1e6)
+                  throw InputError("the rate must be between 0.000001 and 1000000");
+                options.report.link_bits_per_second = gbps * 1e9;
+              })
+      .footer(
+          "A trace that ibscope recorded knows its link, and needs none of --rate, --width and "
+          "--gbps.");
+}
+
+}  // namespace
+
+void add_report(Command& root) {
+  static const std::array<Topic, 5> kTopics{{
+      {"errors", "What went wrong, by kind, with the frames", analysis::errors_report, errors_text},
+      {"timing", "Latency per operation and connection", analysis::timing_report, timing_text,
+       Chart{
+           "Latency", "_ns",
+           [](double ns) { return format_time(static_cast<std::uint64_t>(std::min(ns, 1e19))); }}},
+      {"usage", "Utilisation, throughput and bit error rate", analysis::usage_report, usage_text,
+       Chart{"Throughput in each direction", "bits_per_second", format_bit_rate}},
+      {"credits", "Flow control per VL, and when a sender was starved", analysis::credits_report,
+       credits_text,
+       Chart{"Least credit of each sender and VL", "credit",
+             [](double blocks) { return fmt::format("{:g} blocks", blocks); }}},
+      {"connections", "Which QPs talk, and how that is known", analysis::connections_report,
+       connections_text},
+  }};
+  const auto options = std::make_shared<Options>();
+  Command parent =
+      root.subcommand("report", "Sum up a trace: errors, timing, usage, credits or connections");
+  for (const Topic& topic : kTopics) {
+    Command command = parent.subcommand(topic.name, topic.summary);
+    add_source_flags(command, options->source);
+    add_range_flags(command, options->report.range);
+    command.flag("--json", "Print one JSON object", options->json);
+    if (topic.chart) add_series_flags(command, *options);
+    if (topic.make == analysis::usage_report) add_link_speed_flags(command, *options);
+    command.runs([&topic, options] { return run_report(topic, *options); });
+  }
+}
+
+}  // namespace ibscope::cli

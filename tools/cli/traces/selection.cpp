@@ -1,0 +1,101 @@
+#include "traces/selection.hpp"
+
+#include "analysis/packet_text.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+bool is_only_in_rows(const protocol::Operand& operand) {
+  return (operand.source == protocol::Source::kRow ||
+          operand.source == protocol::Source::kRowText) &&
+         !analysis::PacketFields::has(static_cast<protocol::RowField>(operand.bit));
+}
+
+void refuse_row_field(const protocol::Operand& operand, std::string_view name) {
+  if (is_only_in_rows(operand))
+    throw InputError(fmt::format(
+        "{} is about a row, which a packet is not: add --level transport, mad, sa, srp or scsi",
+        in_quotes(name)));
+}
+
+void refuse_row_fields(const trigger::Node& node) {
+  if (node.type == trigger::Node::Type::kTest) refuse_row_field(node.test.operand, node.test.text);
+  for (const trigger::Node& child : node.children) refuse_row_fields(child);
+}
+
+class RowSelector final : public analysis::Listener {
+ public:
+  RowSelector(Selection& selection, const std::function<void(const analysis::Row&)>& visit)
+      : selection_(selection), visit_(visit) {}
+
+  void entry(const protocol::Subject& subject, const trace::Entry& entry) override {
+    selection_.range.add(subject, entry);
+  }
+  void row(const analysis::Row& row) override {
+    if (selection_.range.holds(row.first.frame()) &&
+        (!selection_.where || row.matches(*selection_.where)))
+      visit_(row);
+  }
+
+ private:
+  Selection& selection_;
+  const std::function<void(const analysis::Row&)>& visit_;
+};
+
+}  // namespace
+
+void Selection::settle() {
+  if (where_text) where = trigger::Expression::parse(*where_text, "--where");
+  if (level != analysis::Level::kPacket) return;
+  if (where) refuse_row_fields(where->root);
+  for (const Column& column : columns) refuse_row_field(column.field->operand, column.name);
+}
+
+bool Selection::reads(protocol::Source wanted) const {
+  return (where && where->root.reads(wanted)) ||
+         std::ranges::any_of(columns, [wanted](const Column& column) {
+           return column.field->operand.source == wanted;
+         });
+}
+
+void add_selection_flags(Command& command, Selection& selection) {
+  add_source_flags(command, selection.source);
+  command
+      .option("--where", "EXPR", "Only what matches",
+              [&selection](const auto& text) { selection.where_text = text; })
+      .option("--level", "LEVEL", "packet (default), transport, mad, sa, srp or scsi",
+              [&selection](const auto& text) {
+                selection.level =
+                    static_cast<analysis::Level>(parse_choice(text, analysis::kLevelNames));
+              })
+      .repeated("--fields", "A,B", "Only these fields; 'ibscope fields' lists them",
+                [&selection](const auto& text) {
+                  std::ranges::copy(columns_named(text), std::back_inserter(selection.columns));
+                })
+      .flag("--all", "Show ordered sets and changes of the link too", selection.all)
+      .flag("--detail", "Show every field, the bytes and the raw codes under each line",
+            selection.detail);
+  add_range_flags(command, selection.range);
+}
+
+analysis::Outcome select_rows(Selection& selection,
+                              const std::function<void(const analysis::Row&)>& visit) {
+  trace::Reader reader(selection.source.path);
+  RowSelector selector(selection, visit);
+  selection.source.options.levels = level_bit(selection.level);
+  analysis::Outcome outcome = analyse(reader, selection.source.options, selector);
+  if (outcome.damage.empty()) selection.range.check(reader.file().name());
+  return outcome;
+}
+
+analysis::Assignments assignments_for(const Selection& selection, const trace::Reader& reader) {
+  analysis::Assignments assignments = selection.source.options.assignments;
+  try {
+    assignments.add_saved(reader.metadata().assignments);
+  } catch (const InputError& error) {
+    report(fmt::format("{}: its assignments are left out: {}", reader.file().name(), error.what()));
+  }
+  return assignments;
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/analysis.hpp"
+#include "analysis/range.hpp"
+#include "command_line.hpp"
+
+// What the commands that read a trace have in common.
+namespace ibscope::cli {
+
+struct Source {
+  std::string path;
+  analysis::Options options;
+};
+
+// FILE, --assign and --ignore-errors.
+void add_source_flags(Command& command, Source& source);
+// --from and --to.
+void add_range_flags(Command& command, analysis::Range& range);
+
+// Prints the notices. Throws InputError if the file was damaged.
+void conclude(const analysis::Outcome& outcome);
+
+}  // namespace ibscope::cli

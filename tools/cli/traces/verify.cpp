@@ -1,0 +1,170 @@
+#include "analysis/verify.hpp"
+
+#include <cstdio>
+#include <memory>
+
+#include "commands.hpp"
+#include "ibscope/trace/output_file.hpp"
+#include "json.hpp"
+#include "traces/source.hpp"
+#include "traces/table.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+using analysis::Check;
+using Result = Check::Result;
+
+constexpr std::size_t kFailuresShown = 10;
+
+struct VerifyOptions {
+  Source source;
+  analysis::Verification verification;
+  std::string junit;
+  bool json = false;
+};
+
+std::string failure_lines(const Check& check, std::size_t most,
+                          std::string (*escape)(std::string_view)) {
+  std::string text;
+  most = std::min(most, check.failures.size());
+  for (const Check::Failure& failure : std::span(check.failures).first(most)) {
+    const std::string place = fmt::format("frame{} {}: ", failure.frames.size() > 1 ? "s" : "",
+                                          fmt::join(failure.frames, ", "));
+    text += fmt::format("    {}{}\n", failure.frames.empty() ? "" : place, escape(failure.message));
+  }
+  if (check.failure_count > most)
+    text += fmt::format("    and {} more\n", check.failure_count - most);
+  return text;
+}
+
+std::string to_text(const std::vector<Check>& checks) {
+  std::string text;
+  for (const Check& check : checks) {
+    const std::string note =
+        !check.why.empty() ? check.why
+        : check.failure_count != 0
+            ? fmt::format("{} fault{}", check.failure_count, check.failure_count == 1 ? "" : "s")
+        : check.checked != 0 ? fmt::format("{} checked", check.checked)
+                             : "nothing to check";
+    text += fmt::format(
+        "{:<8}{:<15} {}\n",
+        std::array{"pass", "FAIL", "skipped", "ERROR"}[static_cast<std::size_t>(check.result)],
+        printable(check.name), note);
+    text += failure_lines(check, kFailuresShown, printable);
+  }
+  return text;
+}
+
+Json to_json(const analysis::Verdict& verdict, bool passed) {
+  Json checks = Json::array();
+  for (const Check& check : verdict.checks) {
+    Json failures = Json::array();
+    for (const Check::Failure& failure : check.failures)
+      failures.push_back({{"frames", failure.frames}, {"message", failure.message}});
+    checks.push_back({{"name", check.name},
+                      {"result", name_in(Check::kResultNames, check.result)},
+                      {"checked", check.checked},
+                      {"failure_count", check.failure_count},
+                      {"failures", failures},
+                      {"why", check.why.empty() ? Json() : Json(check.why)}});
+  }
+  return {{"passed", passed}, {"checks", checks}, {"notices", verdict.outcome.notices}};
+}
+
+std::string to_junit(std::vector<Check> checks, const std::string& path,
+                     const std::string& damage) {
+  if (!damage.empty()) checks.push_back({.name = "file", .result = Result::kError, .why = damage});
+  const auto count = [&checks](Result result) {
+    return std::ranges::count(checks, result, &Check::result);
+  };
+  std::string text = fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"{}\" "
+      "tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n",
+      xml_text(path), checks.size(), count(Result::kFail), count(Result::kError),
+      count(Result::kSkipped));
+  for (const Check& check : checks) {
+    text +=
+        fmt::format(R"(  <testcase classname="ibscope.verify" name="{}">)", xml_text(check.name));
+    if (check.result != Result::kPass) {
+      text += fmt::format(
+          "<{0} message=\"{1}\">{2}</{0}>",
+          check.result == Result::kFail ? "failure" : name_in(Check::kResultNames, check.result),
+          xml_text(check.result == Result::kFail ? check.failures.front().message : check.why),
+          failure_lines(check, Check::kMostListed, xml_text));
+    }
+    text += "</testcase>\n";
+  }
+  return text + "</testsuite>\n</testsuites>\n";
+}
+
+void add_rules(std::string_view names, std::vector<analysis::Rule>& rules) {
+  for (const std::string_view name : split(names, ',')) {
+    const bool is_all = lower_case(name) == "all";
+    for (std::size_t i = 0; i < analysis::kRuleNames.size(); ++i) {
+      const auto rule = static_cast<analysis::Rule>(i);
+      if ((is_all || i == parse_choice(name, analysis::kRuleNames)) &&
+          std::ranges::count(rules, rule) == 0)
+        rules.push_back(rule);
+    }
+  }
+}
+
+int verify(VerifyOptions& options) {
+  analysis::Verification& verification = options.verification;
+  if (verification.rules.empty() && verification.scripts.empty())
+    add_rules("all", verification.rules);
+  if (options.json && options.junit == "-")
+    throw InputError("--json and '--junit -' both need stdout");
+  trace::refuse_same_file(options.source.path, options.junit);
+  for (const analysis::ScriptText& script : verification.scripts)
+    trace::refuse_same_file(script.name, options.junit);
+  std::optional<trace::OutputFile> junit;
+  if (!options.junit.empty()) junit.emplace(options.junit);
+
+  trace::Reader reader(options.source.path);
+  const analysis::Verdict verdict = analysis::verify(reader, options.source.options, verification);
+  const auto any = [&verdict](Result result) {
+    return std::ranges::count(verdict.checks, result, &Check::result) != 0;
+  };
+  const bool passed = !any(Result::kFail) && !any(Result::kError) && verdict.outcome.damage.empty();
+  if (junit) {
+    const std::string text = to_junit(verdict.checks, options.source.path, verdict.outcome.damage);
+    std::ranges::copy(text, junit->append(text.size()).begin());
+    junit->commit();
+  }
+  if (options.junit != "-")
+    std::fputs(
+        (options.json ? dump(to_json(verdict, passed)) + '\n' : to_text(verdict.checks)).c_str(),
+        stdout);
+  conclude(verdict.outcome);
+  for (const Check& check : verdict.checks) {
+    if (check.result == Result::kError) throw InputError(check.why);
+  }
+  return passed ? kDone : kAnswerIsNo;
+}
+
+}  // namespace
+
+void add_verify(Command& root) {
+  const auto options = std::make_shared<VerifyOptions>();
+  analysis::Verification& verification = options->verification;
+  Command command =
+      root.subcommand("verify", "Check a trace against the built-in rules or Lua scripts");
+  add_source_flags(command, options->source);
+  command
+      .repeated("SCRIPT", "", "Lua scripts to run in place of the rules",
+                [&verification](const auto& path) {
+                  verification.scripts.push_back(analysis::ScriptText::load(path));
+                })
+      .repeated("--rules", "A,B",
+                fmt::format("all, or some of {}", fmt::join(analysis::kRuleNames, ", ")),
+                [&verification](const auto& text) { add_rules(text, verification.rules); })
+      .flag("--trusted", "Give the scripts files and processes, and no limits",
+            verification.trusted)
+      .flag("--json", "Print one JSON object", options->json)
+      .option("--junit", "FILE", "Write JUnit XML too; - prints it instead", store(options->junit))
+      .runs([options] { return verify(*options); });
+}
+
+}  // namespace ibscope::cli
