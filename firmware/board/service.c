@@ -15,7 +15,7 @@ void service_host_is_there(struct service* service) {
 
 static void give_status(struct service* service, struct request* request) {
   struct ibscope_controller_status status = {.outcome = service->outcome,
-                                             .in_recovery = service->capture == NULL,
+                                             .in_recovery = service->in_recovery,
                                              .board = service->update.board,
                                              .serial = REGISTER(SYSTEM, SERIAL),
                                              .board_ram_mib = REGISTER(SYSTEM, BOARD_RAM_MIB),
@@ -50,6 +50,8 @@ static enum ibscope_outcome execute(struct service* service, bool over_usb) {
       return update_commit(update, request->argument);
     case IBSCOPE_COMMAND_ROLL_BACK:
       return update_roll_back(update, request->argument != 0);
+    case IBSCOPE_COMMAND_DROP_WAITING:
+      return update_drop_waiting(update, request->argument != 0);
     case IBSCOPE_COMMAND_RESTART:
       service->restart_wanted = true;
       return IBSCOPE_OUTCOME_OK;

@@ -34,6 +34,8 @@ int main(void) {
   }
 
   REGISTER(SYSTEM, LEDS) = (uint32_t)SOC_LEDS_FAULT_MASK;
+  recovery.in_recovery = asked_for ? IBSCOPE_RECOVERY_BUTTON : IBSCOPE_RECOVERY_NO_PAIR;
+  update_find_damage(update);
   for (;;) {
     service_poll(&recovery);
     sleep_until_event();

@@ -5,12 +5,16 @@
 
 enum verdict { PAIR_RUNS, PAIR_DOES_NOT_FIT, PAIR_IS_DAMAGED };
 
-/* `damaged` gets the kinds at fault. */
+/* `damaged` gets the kinds at fault. Only what runs already may be signed by an earlier key. */
 static enum verdict judge(const struct updater* update, unsigned slots, unsigned* damaged) {
   struct ibscope_image_header headers[IBSCOPE_SLOTTED_KINDS];
   *damaged = 0;
   for (unsigned kind = 0; kind < IBSCOPE_SLOTTED_KINDS; ++kind) {
-    if (!slot_can_run(update, kind, slot_in(slots, kind), &headers[kind])) *damaged |= 1u << kind;
+    const bool is_active = slot_in(slots, kind) == slot_in(update->state.active, kind);
+    if (!slot_can_run(update, kind, slot_in(slots, kind), &headers[kind]) ||
+        !(is_active || has_current_signer(&update->state, &headers[kind]))) {
+      *damaged |= 1u << kind;
+    }
   }
   if (*damaged != 0) return PAIR_IS_DAMAGED;
   return ibscope_images_fit(&headers[0].facts, &headers[1].facts) ? PAIR_RUNS : PAIR_DOES_NOT_FIT;
@@ -20,11 +24,18 @@ static bool is_proven(const struct boot_state* state, unsigned slots) {
   return state->proven[0][slot_in(slots, 0)] && state->proven[1][slot_in(slots, 1)];
 }
 
-static void drop_pending(struct updater* update, enum ibscope_history why) {
+static bool drop_pending(struct updater* update, enum ibscope_history why) {
   update->state.pending = 0;
   update->state.on_trial = false;
   update->state.history = (uint8_t)why;
-  update_save_state(update);
+  return update_save_state(update);
+}
+
+enum ibscope_outcome update_drop_waiting(struct updater* update, bool only_check) {
+  if (update->state.on_trial) return IBSCOPE_OUTCOME_ON_TRIAL;
+  if (only_check || update->state.pending == 0) return IBSCOPE_OUTCOME_OK;
+  return drop_pending(update, IBSCOPE_HISTORY_NONE) ? IBSCOPE_OUTCOME_OK
+                                                    : IBSCOPE_OUTCOME_FLASH_FAILED;
 }
 
 void update_end_failed_trial(struct updater* update, unsigned restart_cause) {
@@ -50,6 +61,8 @@ static bool start_trial(struct updater* update) {
 bool update_choose_images(struct updater* update) {
   struct boot_state* const state = &update->state;
   unsigned damaged;
+  /* A power cut or bit rot may have left only one copy. */
+  update_keep_spare_state(update);
   if (start_trial(update)) return true;
   /* The flash has not taken the end of a failed trial, so the application would go on with it. */
   if (state->on_trial) return false;

@@ -49,14 +49,14 @@ enum ibscope_outcome update_check_header(const struct updater* update,
   return IBSCOPE_OUTCOME_OK;
 }
 
-static uint32_t target_address(const struct updater* update) {
-  const unsigned kind = update->header.kind;
-  return slot_address(kind, slot_in(update->state.active, kind) ^ 1);
+static unsigned target_slot(const struct updater* update) {
+  return slot_in(update->state.active, update->header.kind) ^ 1;
 }
 
 static bool write_page(struct updater* update, uint32_t offset, uint32_t count) {
-  const uint32_t address = target_address(update) + offset;
+  const uint32_t address = slot_address(update->header.kind, target_slot(update)) + offset;
   uint32_t kept[FLASH_PAGE_BYTES / 4];
+  update->damaged[update->header.kind][target_slot(update)] = true;
   if (address % FLASH_SECTOR_BYTES == 0) update->flash.erase_sector(update->flash.context, address);
   update->flash.program_page(update->flash.context, address, update->page, count);
   update->flash.read(update->flash.context, address, kept, count);
@@ -82,6 +82,7 @@ static enum ibscope_outcome finish_image(struct updater* update) {
     memcpy(update->staged_key, update->page, IBSCOPE_KEY_BYTES);
   } else {
     crypto_hash_sha256(update->staged_sha256[header->kind], (const uint8_t*)header, HEADER_BYTES);
+    update->damaged[header->kind][target_slot(update)] = false;
   }
   update->staged |= (uint8_t)(1u << header->kind);
   return IBSCOPE_OUTCOME_OK;

@@ -9,7 +9,7 @@ static unsigned rollback_kinds(const struct boot_state* state) {
   return (at[0] != 0 && at[0] >= at[1] ? 1u : 0u) | (at[1] != 0 && at[1] >= at[0] ? 2u : 0u);
 }
 
-/* Key and counter may have changed since it ran. Only the maker's images are unsigned. */
+/* Key and counter may have changed since it ran. */
 static enum ibscope_outcome check_earlier(const struct updater* update, unsigned kind,
                                           struct ibscope_image_header* header) {
   const struct boot_state* const state = &update->state;
@@ -20,9 +20,7 @@ static enum ibscope_outcome check_earlier(const struct updater* update, unsigned
   }
   if (header->facts.security_counter < state->security_counters[kind])
     return IBSCOPE_OUTCOME_BELOW_COUNTER;
-  return !is_signed(header) || memcmp(header->signer, state->key, sizeof state->key) == 0
-             ? IBSCOPE_OUTCOME_OK
-             : IBSCOPE_OUTCOME_OTHER_KEY;
+  return has_current_signer(state, header) ? IBSCOPE_OUTCOME_OK : IBSCOPE_OUTCOME_OTHER_KEY;
 }
 
 enum ibscope_outcome update_roll_back(struct updater* update, bool only_check) {
@@ -47,6 +45,17 @@ enum ibscope_outcome update_roll_back(struct updater* update, bool only_check) {
   return update_save_state(update) ? IBSCOPE_OUTCOME_OK : IBSCOPE_OUTCOME_FLASH_FAILED;
 }
 
+void update_find_damage(struct updater* update) {
+  for (unsigned kind = 0; kind < IBSCOPE_SLOTTED_KINDS; ++kind) {
+    for (unsigned slot = 0; slot < 2; ++slot) {
+      struct ibscope_image_header header;
+      update->damaged[kind][slot] =
+          !slot_read_header(update, kind, slot, &header) ||
+          !slot_payload_is_whole(update, slot_address(kind, slot), &header);
+    }
+  }
+}
+
 static struct ibscope_slot describe_slot(const struct updater* update, unsigned kind,
                                          unsigned slot) {
   const struct boot_state* const state = &update->state;
@@ -54,6 +63,7 @@ static struct ibscope_slot describe_slot(const struct updater* update, unsigned 
   if (!slot_read_header(update, kind, slot, &header)) return (struct ibscope_slot){0};
 
   uint32_t flags = IBSCOPE_SLOT_FILLED | (state->proven[kind][slot] ? IBSCOPE_SLOT_PROVEN : 0);
+  if (update->damaged[kind][slot]) flags |= IBSCOPE_SLOT_DAMAGED;
   if (slot == slot_in(running_slots(state), kind)) {
     flags |= IBSCOPE_SLOT_ACTIVE;
   } else if (slot_in(state->pending, kind) != 0 && !state->on_trial) {

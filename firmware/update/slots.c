@@ -17,6 +17,10 @@ bool is_signed(const struct ibscope_image_header* header) {
   return memcmp(header->signer, nobody, sizeof nobody) != 0;
 }
 
+bool has_current_signer(const struct boot_state* state, const struct ibscope_image_header* header) {
+  return !is_signed(header) || memcmp(header->signer, state->key, sizeof state->key) == 0;
+}
+
 uint32_t slot_address(unsigned kind, unsigned slot) {
   return kind == IBSCOPE_IMAGE_FIRMWARE ? FIRMWARE_SLOTS + slot * FIRMWARE_SLOT_BYTES
                                         : BUSENGINE_SLOTS + slot * BUSENGINE_SLOT_BYTES;

@@ -19,6 +19,8 @@ static inline unsigned running_slots(const struct boot_state* state) {
 }
 
 bool is_signed(const struct ibscope_image_header* header);
+/* Only the maker's images are unsigned. */
+bool has_current_signer(const struct boot_state* state, const struct ibscope_image_header* header);
 
 uint32_t slot_address(unsigned kind, unsigned slot);
 bool slot_read_header(const struct updater* update, unsigned kind, unsigned slot,

@@ -47,6 +47,8 @@ struct updater {
   struct flash flash;
   uint32_t board;
   struct boot_state state;
+  bool has_spare_state; /* The older copy has the same key, counters and active slots */
+  bool damaged[IBSCOPE_SLOTTED_KINDS][2]; /* As far as is known */
 
   /* The image that is coming in. */
   struct ibscope_image_header header;
@@ -67,6 +69,8 @@ struct payload {
 void update_open(struct updater* update, struct flash flash, uint32_t board);
 /* For a maker's first programming too, which leaves no key. */
 bool update_save_state(struct updater* update);
+/* Writes the state again if the loss of its newest copy would bring back a key or a counter. */
+void update_keep_spare_state(struct updater* update);
 
 /* At each start, first. A trial that was not confirmed has failed. */
 void update_end_failed_trial(struct updater* update, unsigned restart_cause);
@@ -86,7 +90,11 @@ bool update_has_whole_image(const struct updater* update);
 /* These kinds get their trial together, at the next start. A key comes alone, and holds at once. */
 enum ibscope_outcome update_commit(struct updater* update, uint32_t kinds);
 enum ibscope_outcome update_roll_back(struct updater* update, bool only_check);
+/* The images that wait get no trial. */
+enum ibscope_outcome update_drop_waiting(struct updater* update, bool only_check);
 
+/* Hashes every slot, for the status. That takes too long to do with each. */
+void update_find_damage(struct updater* update);
 /* Fills the fields from `history` on. */
 void update_describe(const struct updater* update, struct ibscope_controller_status* status);
 

@@ -10,8 +10,9 @@ namespace {
 
 using sim::kTears;
 
-// A start changes the state at most twice, and each change is two operations.
-constexpr std::uint64_t kOperationsOfAStart = 4;
+// A start writes the state for a trial, and twice to confirm it. It may first have to replace a
+// torn copy. Each write is two operations.
+constexpr std::uint64_t kOperationsOfAStart = 8;
 
 struct Change {
   std::optional<Payloads> before;
@@ -83,6 +84,17 @@ class Sweep {
     EXPECT_TRUE(!change_.holds || change_.holds(board, running));
     if (running) update_confirm(&board.library);
     ++(change_.is_done(board) ? new_starts_ : old_starts_);
+    if (board.flash.has_power()) expect_two_copies(board);
+  }
+
+  static void expect_two_copies(const NativeBoard& board) {
+    const boot_state& state = board.library.state;
+    for (const std::uint32_t sector : {0, 1}) {
+      const boot_state left = with_rotten_state(board, sector).library.state;
+      EXPECT_TRUE(std::ranges::equal(left.key, state.key) &&
+                  std::ranges::equal(left.security_counters, state.security_counters))
+          << "only sector " << sector << " has the key and the counters";
+    }
   }
 
   Change change_;

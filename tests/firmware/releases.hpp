@@ -24,6 +24,14 @@ struct Release {
   std::vector<update::Image> images;
 };
 
+// As it would start if bits had rotted in one of the state's two sectors.
+inline NativeBoard with_rotten_state(const NativeBoard& board, std::uint32_t sector) {
+  sim::NorFlash flash = board.flash;
+  flash.program_page(sector * FLASH_SECTOR_BYTES + offsetof(boot_state, sha256),
+                     std::vector<std::uint8_t>(8));
+  return NativeBoard(flash);
+}
+
 // It belongs to key 1, and has installed and confirmed these in turn.
 inline NativeBoard board_with(const std::vector<Release>& releases) {
   NativeBoard board;

@@ -94,6 +94,69 @@ TEST(Update, ANewKeyKeepsWhatRunsAndShutsOutWhatWaitsOrRanBefore) {
   EXPECT_EQ(earlier.roll_back(), IBSCOPE_OUTCOME_OTHER_KEY);
 }
 
+TEST(Update, NotEvenDamageBringsBackAnImageOfAnEarlierKey) {
+  const Release next(2, 1, 0, 2);
+  NativeBoard board = board_with({Release(1)});
+  board.install({key_image(2, 1)});
+  board.install(next.images);
+  ASSERT_TRUE(board.start_and_confirm() == next.payloads);
+  damage(board, kFirmware, board.library.state.active & 1);
+  EXPECT_EQ(board.start(), std::nullopt);
+  EXPECT_EQ(board.install({next.images[kFirmware]}), IBSCOPE_OUTCOME_OK);
+  EXPECT_TRUE(board.start_and_confirm() == next.payloads);
+}
+
+TEST(Update, RotInOneCopyOfTheStateUndoesNoKeyCounterOrConfirmation) {
+  const Release plain(2);
+  const Release raising(2, 1, 9);
+  NativeBoard rotated = board_with({plain});
+  rotated.install({key_image(2, 1)});
+  for (const std::uint32_t sector : {0, 1}) {
+    EXPECT_TRUE(with_rotten_state(rotated, sector).is_owned_by(2));
+    EXPECT_TRUE(with_rotten_state(board_with({Release(1), plain}), sector).start() ==
+                plain.payloads);
+
+    NativeBoard board = with_rotten_state(board_with({Release(1), raising}), sector);
+    EXPECT_EQ(board.library.state.security_counters[kFirmware], 9U);
+    board.start();
+    EXPECT_TRUE(with_rotten_state(board, sector ^ 1).start() == raising.payloads)
+        << "a start replaces the copy that is lost";
+  }
+}
+
+TEST(Update, ImagesThatAreDroppedGetNoTrial) {
+  const Release old(1);
+  NativeBoard board = board_with({old});
+  board.install(Release(2).images);
+  NativeBoard checked(board);
+  EXPECT_EQ(update_drop_waiting(&board.library, false), IBSCOPE_OUTCOME_OK);
+  EXPECT_TRUE(board.start() == old.payloads);
+
+  EXPECT_EQ(update_drop_waiting(&checked.library, true), IBSCOPE_OUTCOME_OK);
+  EXPECT_TRUE(checked.start() == Release(2).payloads);
+  EXPECT_EQ(update_drop_waiting(&checked.library, false), IBSCOPE_OUTCOME_ON_TRIAL);
+}
+
+TEST(Update, TheStatusKnowsOfDamageUntilTheSlotIsWrittenAnew) {
+  const Release old(1);
+  NativeBoard board = board_with({old, Release(2)});
+  const unsigned slot = slot_in(board.library.state.active, kFirmware) ^ 1;
+  const auto is_damaged = [&](unsigned which) {
+    ibscope_controller_status status{};
+    update_describe(&board.library, &status);
+    return (status.slots[kFirmware][which].flags & IBSCOPE_SLOT_DAMAGED) != 0;
+  };
+  damage(board, kFirmware, slot);
+  update_find_damage(&board.library);
+  EXPECT_TRUE(is_damaged(slot));
+  EXPECT_FALSE(is_damaged(slot ^ 1));
+  const Bytes image = old.images[kFirmware].bytes;
+  board.receive(image);
+  EXPECT_FALSE(is_damaged(slot));
+  board.receive(image.first(1000));
+  EXPECT_TRUE(is_damaged(slot));
+}
+
 TEST(Update, AnImageHasOneTrialAndTheCounterRisesOnlyWhenItIsConfirmed) {
   const Release old(1);
   const Release next(2, 1, 9);

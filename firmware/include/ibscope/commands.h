@@ -11,6 +11,7 @@ enum ibscope_command {
   IBSCOPE_COMMAND_COMMIT = 3,      /* The argument has a bit for each kind that has been sent */
   IBSCOPE_COMMAND_ROLL_BACK = 4,   /* With the argument 1 it only checks */
   IBSCOPE_COMMAND_RESTART = IBSCOPE_MAILBOX_RESTART,
+  IBSCOPE_COMMAND_DROP_WAITING = 6, /* With the argument 1 it only checks */
   IBSCOPE_COMMAND_STATUS = IBSCOPE_MAILBOX_STATUS,
   /* The application has these too, over USB. */
   IBSCOPE_COMMAND_WRITE_REGISTERS = 0x10, /* ibscope_register_writes */
@@ -49,10 +50,15 @@ enum ibscope_history {
   IBSCOPE_HISTORY_DAMAGED /* An image was found damaged, and another runs in its place */
 };
 
+/* Why the boot loader has stayed in recovery mode. */
+enum ibscope_recovery { IBSCOPE_RECOVERY_NONE, IBSCOPE_RECOVERY_NO_PAIR, IBSCOPE_RECOVERY_BUTTON };
+
 #define IBSCOPE_SLOT_FILLED 1u  /* Its header is the one that was installed */
 #define IBSCOPE_SLOT_PROVEN 2u  /* It has been confirmed */
 #define IBSCOPE_SLOT_ACTIVE 4u  /* It runs; in recovery mode, it is the one that ran last */
 #define IBSCOPE_SLOT_PENDING 8u /* It gets its trial at the next start, if the pair fits */
+/* Its payload is not whole. Only recovery mode has checked all slots. */
+#define IBSCOPE_SLOT_DAMAGED 16u
 
 #define IBSCOPE_TEST_ENGINE_LOADS 1u
 #define IBSCOPE_TEST_ENGINE_ANSWERS 2u
@@ -65,8 +71,8 @@ struct ibscope_slot {
 
 /* It grows only at its end. */
 struct ibscope_controller_status {
-  uint32_t outcome; /* Of the last command other than this one, or of DFU */
-  uint32_t in_recovery;
+  uint32_t outcome;     /* Of the last command other than this one, or of DFU */
+  uint32_t in_recovery; /* An ibscope_recovery */
   uint32_t board;
   uint32_t serial;
   uint32_t board_ram_mib;
