@@ -47,6 +47,7 @@ struct ibscope_device {
 	struct ibscope_engine engine;
 	int unusable;			/* why the registers must be left alone */
 	struct file *owner;
+	struct file *updater;		/* owns the mailbox, but for its status */
 	struct ibscope_settings settings;
 	struct ibscope_moderation moderation;
 	struct ibscope_ring *ring;
@@ -59,6 +60,12 @@ static inline void ibscope_wake(struct ibscope_device *scope)
 {
 	atomic_inc(&scope->wakeups);
 	wake_up_interruptible_all(&scope->wait);
+}
+
+/* A capture and an update shut out each other, and a second one. Needs the lock. */
+static inline bool ibscope_is_taken(struct ibscope_device *scope, struct file *file)
+{
+	return (scope->owner && scope->owner != file) || (scope->updater && scope->updater != file);
 }
 
 /* capture.c. The first two take the lock; the others need it held. */
@@ -77,7 +84,7 @@ long ibscope_wait(struct ibscope_device *scope, u64 seen, long timeout);
 void ibscope_find_engine(struct ibscope_device *scope);
 int ibscope_mailbox_open(struct ibscope_device *scope);
 void ibscope_mailbox_close(struct ibscope_device *scope);
-int ibscope_mailbox_call(struct ibscope_device *scope, struct ibscope_ioc_mailbox *call);
+int ibscope_mailbox_call(struct file *file, struct ibscope_ioc_mailbox *call);
 
 long ibscope_ioctl(struct file *file, unsigned int cmd, unsigned long arg);
 

@@ -22,6 +22,8 @@ static int ibscope_release(struct inode *inode, struct file *file)
 		ibscope_unconfigure(scope);
 		scope->owner = NULL;
 	}
+	if (scope->updater == file)
+		scope->updater = NULL;
 	mutex_unlock(&scope->lock);
 	return 0;
 }

@@ -27,7 +27,7 @@ static int do_info(struct ibscope_device *scope, struct file *file, union argume
 {
 	arg->info.abi_version = IBSCOPE_ABI_VERSION;
 	arg->info.max_ring_bytes = ibscope_max_ring_bytes();
-	arg->info.in_use = !!scope->owner;
+	arg->info.in_use = ibscope_is_taken(scope, NULL);
 	return scope->unusable ?: ibscope_engine_info(&scope->engine, &arg->info);
 }
 
@@ -86,8 +86,7 @@ static int do_configure(struct ibscope_device *scope, struct file *file, union a
 		return PTR_ERR(settings.program);
 
 	if (!mutex_lock_interruptible(&scope->lock)) {
-		err = scope->owner && scope->owner != file ? -EBUSY :
-		      ibscope_configure(scope, &settings);
+		err = ibscope_is_taken(scope, file) ? -EBUSY : ibscope_configure(scope, &settings);
 		if (!err)
 			scope->owner = file;
 		mutex_unlock(&scope->lock);
@@ -167,7 +166,7 @@ static int do_mailbox(struct ibscope_device *scope, struct file *file, union arg
 	}
 	if (call->reserved || call->length > IBSCOPE_MOST_COMMAND_BYTES)
 		return -EINVAL;
-	return ibscope_mailbox_call(scope, call);
+	return ibscope_mailbox_call(file, call);
 }
 
 enum locking { LOCK_ITSELF, LOCK_FOR_ANYONE, LOCK_FOR_OWNER };

@@ -54,7 +54,7 @@ static int exchange(struct ibscope_device *scope, struct ibscope_ioc_mailbox *ca
 	/* A request whose caller has given up may still be there. */
 	err = wait_for_our_turn(scope);
 	if (err)
-		return err;
+		return err == -ETIME ? -EAGAIN : err;
 	writel(call->command, box + IBSCOPE_MAILBOX_COMMAND);
 	writel(call->argument, box + IBSCOPE_MAILBOX_ARGUMENT);
 	writel(call->length, box + IBSCOPE_MAILBOX_LENGTH);
@@ -76,29 +76,37 @@ static int exchange(struct ibscope_device *scope, struct ibscope_ioc_mailbox *ca
 }
 
 /* No image changes under a capture, and none can start while the BusEngine is unloaded. */
-static int prepare(struct ibscope_device *scope, u32 command)
+static int claim(struct ibscope_device *scope, struct file *file, u32 command)
+{
+	if (scope->owner || ibscope_is_taken(scope, file))
+		return -EBUSY;
+	scope->updater = file;
+	if (command == IBSCOPE_MAILBOX_RESTART && !scope->unusable)
+		scope->unusable = -ENOMEDIUM;
+	return 0;
+}
+
+static int prepare(struct ibscope_device *scope, struct file *file, u32 command)
 {
 	int err = 0;
 
 	mutex_lock(&scope->lock);
 	if (!scope->mailbox)
 		err = scope->unusable == -ENODEV ? -ENODEV : -ENXIO;
-	else if (command != IBSCOPE_MAILBOX_STATUS && scope->owner)
-		err = -EBUSY;
-	else if (command == IBSCOPE_MAILBOX_RESTART && !scope->unusable)
-		scope->unusable = -ENOMEDIUM;
+	else if (command != IBSCOPE_MAILBOX_STATUS)
+		err = claim(scope, file, command);
 	mutex_unlock(&scope->lock);
 	return err;
 }
 
-static int call_in_turn(struct ibscope_device *scope, struct ibscope_ioc_mailbox *call,
-			__le32 *data)
+static int call_in_turn(struct file *file, struct ibscope_ioc_mailbox *call, __le32 *data)
 {
+	struct ibscope_device *scope = file->private_data;
 	int err;
 
 	if (mutex_lock_interruptible(&scope->mailbox_lock))
 		return -ERESTARTSYS;
-	err = prepare(scope, call->command) ?: exchange(scope, call, data);
+	err = prepare(scope, file, call->command) ?: exchange(scope, call, data);
 	if (!err && call->command == IBSCOPE_MAILBOX_STATUS) {
 		mutex_lock(&scope->lock);
 		if (scope->unusable == -ENOMEDIUM)
@@ -109,7 +117,7 @@ static int call_in_turn(struct ibscope_device *scope, struct ibscope_ioc_mailbox
 	return err;
 }
 
-int ibscope_mailbox_call(struct ibscope_device *scope, struct ibscope_ioc_mailbox *call)
+int ibscope_mailbox_call(struct file *file, struct ibscope_ioc_mailbox *call)
 {
 	void __user *user = u64_to_user_ptr(call->data);
 	__le32 *data = kzalloc(IBSCOPE_MOST_COMMAND_BYTES, GFP_KERNEL);
@@ -118,7 +126,7 @@ int ibscope_mailbox_call(struct ibscope_device *scope, struct ibscope_ioc_mailbo
 	if (!data)
 		return -ENOMEM;
 	if (call->command >= IBSCOPE_FIRST_QUERY || !copy_from_user(data, user, call->length))
-		err = call_in_turn(scope, call, data);
+		err = call_in_turn(file, call, data);
 	if (!err && copy_to_user(user, data, call->length))
 		err = -EFAULT;
 	kfree(data);

@@ -22,7 +22,7 @@ static ssize_t name##_show(struct device *dev, struct device_attribute *attr, ch
 	return sysfs_emit(buf, "%llu\n", number);					\
 }
 
-SHOW_LOCKED(in_use, !!scope->owner)
+SHOW_LOCKED(in_use, ibscope_is_taken(scope, NULL))
 SHOW_LOCKED(ring_bytes, scope->ring ? ibscope_ring_bytes(scope->ring) : 0)
 SHOW_LOCKED(interrupt_bytes, scope->moderation.bytes)
 SHOW_LOCKED(interrupt_delay_us, scope->moderation.delay_us)

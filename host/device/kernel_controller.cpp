@@ -27,14 +27,26 @@ class CardController final : public Controller {
         std::chrono::steady_clock::now() + std::chrono::seconds(kMostSecondsToRestart);
     State state{};
     while (const int error = try_state(state)) {
-      if (error != ETIME || std::chrono::steady_clock::now() > deadline) file_.fail(error);
+      const bool is_slow = error == ETIME || error == EAGAIN;
+      if (!is_slow || std::chrono::steady_clock::now() > deadline) file_.fail(error);
     }
     return state;
   }
 
   ibscope_outcome send(ibscope_command command, std::uint32_t argument, Bytes data) override {
     auto call = call_for(command, argument, data);
-    file_.call(IBSCOPE_IOC_MAILBOX, call);
+    int error = file_.try_call(IBSCOPE_IOC_MAILBOX, call);
+    // It was not sent, since the controller is still at an earlier one.
+    if (error == EAGAIN) {
+      state();
+      error = file_.try_call(IBSCOPE_IOC_MAILBOX, call);
+    }
+    // It was sent. The mailbox is ours, so the last outcome is that of this command.
+    if (error == ETIME) {
+      call.outcome = state().outcome;
+    } else if (error != 0) {
+      file_.fail(error);
+    }
     return call.outcome == 0 ? IBSCOPE_OUTCOME_OK : refusal_from(call.outcome);
   }
 

@@ -24,7 +24,7 @@ const char* cause_of(int error) {
     case ENOTTY:
       return "this is not an ibscope device";
     case EBUSY:
-      return "another program is capturing with it";
+      return "another program is capturing with it, or updating it";
     case ENOMEM:
       return "there is not enough free memory for the buffer";
     case ENODEV:
@@ -37,6 +37,7 @@ const char* cause_of(int error) {
       return "the device is faulty; the kernel log says how";
     case ENOMEDIUM:
       return "no BusEngine is loaded; 'ibscope update status' says why";
+    case EAGAIN:
     case ETIME:
       return "the card's controller does not answer";
     case EPERM:

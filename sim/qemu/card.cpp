@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::uint32_t kCommittedHigh = hw::dma::kAddress + hw::dma::kCommitted.offset + 4;
 constexpr std::uint32_t kCommand = hw::recorder::kAddress + hw::recorder::kCommand.offset;
+constexpr std::uint32_t kDoorbell = SOC_MAILBOX_BYTES;
 
 }  // namespace
 
@@ -23,6 +24,7 @@ ControllerModel& Card::add_controller(const ControllerOptions& options, NorFlash
 void Card::reset() {
   config_ = ConfigSpace(controller_.has_value());
   fault_ = Fault::kNone;
+  answer_is_held_ = false;
   fpga.restart();
 }
 
@@ -30,6 +32,7 @@ void Card::set_fault(Fault fault) {
   if (fault == Fault::kPowerCycle) return reset();
   if (fault == Fault::kEngineReset) return fpga.restart();
   fault_ = fault;
+  answer_is_held_ = false;
 }
 
 std::uint32_t Card::read_config(std::uint32_t offset, std::uint32_t bytes) const {
@@ -49,7 +52,7 @@ std::uint32_t Card::read(std::uint64_t bus_address) {
   if (fault_ == Fault::kAllOnes) return UINT32_MAX;
   if (const auto at = config_.decode(ConfigSpace::kMailbox, bus_address); at && controller_) {
     has_host_ = true;
-    return controller_->read_mailbox(*at);
+    return answer_is_held_ && *at == kDoorbell ? 1 : controller_->read_mailbox(*at);
   }
   const auto offset = config_.decode(ConfigSpace::kRegisters, bus_address);
   if (!offset) return UINT32_MAX;
@@ -63,8 +66,10 @@ std::uint32_t Card::read(std::uint64_t bus_address) {
 
 void Card::write(std::uint64_t bus_address, std::uint32_t value) {
   if (fault_ == Fault::kAllOnes) return;
-  if (const auto at = config_.decode(ConfigSpace::kMailbox, bus_address); at && controller_)
+  if (const auto at = config_.decode(ConfigSpace::kMailbox, bus_address); at && controller_) {
+    answer_is_held_ |= fault_ == Fault::kLateAnswer && *at == kDoorbell;
     return controller_->write_mailbox(*at, value);
+  }
   const auto offset = config_.decode(ConfigSpace::kRegisters, bus_address);
   if (!offset || (fault_ == Fault::kUnstoppable && *offset == kCommand)) return;
   fpga.write(*offset, value);

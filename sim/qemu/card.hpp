@@ -22,11 +22,12 @@ enum class Fault : std::uint8_t {
   kBusError,
   kUnstoppable,
   kEngineReset,
-  kPowerCycle
+  kPowerCycle,
+  kLateAnswer
 };
-inline constexpr std::array<std::string_view, 9> kFaultNames{
-    "none",      "all-ones",    "wild-pointer", "noise",      "no-interrupt",
-    "bus-error", "unstoppable", "engine-reset", "power-cycle"};
+inline constexpr std::array<std::string_view, 10> kFaultNames{
+    "none",      "all-ones",    "wild-pointer", "noise",       "no-interrupt",
+    "bus-error", "unstoppable", "engine-reset", "power-cycle", "late-answer"};
 
 // Counts of the card's bus transfers.
 struct BusCounts {
@@ -73,6 +74,7 @@ class Card final : private Memory {
   Random noise_{1};
 
   bool has_host_ = false;
+  bool answer_is_held_ = false;
   std::optional<BoardRam> board_ram_;
   std::optional<ControllerModel> controller_;
 };

@@ -136,4 +136,4 @@ def test_an_unplug_a_power_cut_and_an_interrupted_upload():
 def test_the_drivers_mailbox():
     command = TESTS / "guest_test", "--gtest_filter=Mailbox.*"
     output = vm("--flash", "flash", "--append", "slub_debug=FZPU,kmalloc-*", "--", *command).stdout
-    assert len(re.findall(r"\[ +OK \] Mailbox", output)) >= 4
+    assert len(re.findall(r"\[ +OK \] Mailbox", output)) >= 7

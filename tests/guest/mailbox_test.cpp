@@ -2,9 +2,12 @@
 #include <ibscope/commands.h>
 #include <sys/wait.h>
 
+#include <chrono>
 #include <filesystem>
+#include <thread>
 
 #include "guest/raw_device.hpp"
+#include "ibscope/update/controller.hpp"
 
 namespace ibscope::testing {
 namespace {
@@ -84,6 +87,54 @@ TEST_F(Mailbox, ARestartWaitsForTheOwnerAndNoCaptureStartsUntilItIsOver) {
   EXPECT_EQ(updater.configure(), ENOMEDIUM);
   EXPECT_EQ(Call(IBSCOPE_COMMAND_STATUS).on(updater), 0);
   updater.begin();
+}
+
+TEST_F(Mailbox, TheFirstCommandOwnsTheCardUntilItsFileIsClosed) {
+  RawDevice other;
+  {
+    const RawDevice updater;
+    EXPECT_EQ(Call(IBSCOPE_COMMAND_STATUS).on(other), 0);
+    EXPECT_EQ(read_number(kSysfs + "in_use"), 0U);
+    EXPECT_EQ(Call(IBSCOPE_COMMAND_CHECK_IMAGE).on(updater), 0);
+    EXPECT_EQ(read_number(kSysfs + "in_use"), 1U);
+    EXPECT_EQ(Call(IBSCOPE_COMMAND_IMAGE_DATA).on(other), EBUSY);
+    EXPECT_EQ(Call(IBSCOPE_COMMAND_RESTART).on(other), EBUSY);
+    EXPECT_EQ(other.configure(), EBUSY);
+    EXPECT_EQ(Call(IBSCOPE_COMMAND_STATUS).on(RawDevice()), 0);
+    EXPECT_EQ(Call(IBSCOPE_COMMAND_IMAGE_DATA).on(other), EBUSY) << "another's close frees nothing";
+    EXPECT_EQ(Call(IBSCOPE_COMMAND_CHECK_IMAGE).on(updater), 0);
+  }
+  EXPECT_EQ(Call(IBSCOPE_COMMAND_CHECK_IMAGE).on(other), 0);
+}
+
+// With a controller that is at its last command for longer than the driver waits.
+ibscope_outcome check_of_zeros(update::Controller& controller) {
+  const std::jthread mend([] {
+    std::this_thread::sleep_for(std::chrono::seconds(33));
+    card("fault none");
+  });
+  return controller.send(IBSCOPE_COMMAND_CHECK_IMAGE, 0, bytes_of(ibscope_image_header{}));
+}
+
+TEST_F(Mailbox, TheLibraryGetsTheOutcomeOfASlowCommand) {
+  const auto controller = update::open_card_controller(kNode);
+  ASSERT_EQ(controller->send(IBSCOPE_COMMAND_DROP_WAITING, 1, {}), IBSCOPE_OUTCOME_OK);
+  card("fault late-answer");
+  EXPECT_EQ(check_of_zeros(*controller), IBSCOPE_OUTCOME_NOT_AN_IMAGE);
+}
+
+TEST_F(Mailbox, TheLibraryDoesNotTakeAnAbandonedCommandsOutcomeForItsOwn) {
+  const auto controller = update::open_card_controller(kNode);
+  card("fault late-answer");
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(2);
+    _exit(Call(IBSCOPE_COMMAND_DROP_WAITING).on(RawDevice()));
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(WTERMSIG(status), SIGALRM);
+  EXPECT_EQ(check_of_zeros(*controller), IBSCOPE_OUTCOME_NOT_AN_IMAGE);
 }
 
 TEST_F(Mailbox, IsGoneAfterAnUnbindAndBackAfterABind) {

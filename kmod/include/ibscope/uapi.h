@@ -128,7 +128,7 @@ struct ibscope_ioc_mailbox {
 #define IBSCOPE_IOC_BUTTON		_IO(IBSCOPE_IOC_TYPE, 5)
 #define IBSCOPE_IOC_STOP		_IO(IBSCOPE_IOC_TYPE, 6)
 #define IBSCOPE_IOC_CANCEL		_IO(IBSCOPE_IOC_TYPE, 7)
-/* Every command but the status needs CAP_SYS_ADMIN. */
+/* Every command but the status needs CAP_SYS_ADMIN, and owns the card until the file is closed. */
 #define IBSCOPE_IOC_MAILBOX		_IO(IBSCOPE_IOC_TYPE, 8)
 
 #endif
