@@ -38,7 +38,7 @@ function(add_program name)
   add_custom_command(OUTPUT ${name}.ld
     COMMAND ${CMAKE_C_COMPILER} -E -P -I${GENERATED}/include ${ARGN}
       ${PROJECT_SOURCE_DIR}/board/memory.ld.S | sed -E "s/(0x[0-9a-f]+)u/\\1/g" > ${name}.ld
-    DEPENDS board/memory.ld.S ${GENERATED}/include/ibscope/soc.h VERBATIM)
+    DEPENDS board/memory.ld.S board/stack.h ${GENERATED}/include/ibscope/soc.h VERBATIM)
   add_executable(${name} ${sources} ${name}.ld)
   target_compile_definitions(${name} PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
   target_compile_options(${name} PRIVATE -Os -Wall -Wextra -Wshadow -Wconversion -Werror)

@@ -19,6 +19,8 @@ enum status {
 /* The first block has the signature. If work takes longer, the next request simply waits. */
 #define FIRST_BLOCK_MS 250
 #define BLOCK_MS 2
+/* dfu-util -R resets the bus after its detach, and fails unless it finds the device again. */
+#define DETACH_TICKS SOC_TICK_HZ
 
 static enum state state = IDLE;
 static enum status status;
@@ -26,10 +28,18 @@ static uint32_t offset;
 /* Not the service's buffer, since other requests may come before the block is written. */
 static uint32_t block[IBSCOPE_MOST_COMMAND_BYTES / 4];
 static uint32_t block_bytes;
+static bool is_detaching;
+static uint32_t detach_tick;
 
+/* It also starts a detach's wait anew, so that the host has all of it to enumerate. */
 void dfu_reset(void) {
   state = IDLE;
   status = OK;
+  detach_tick = REGISTER(SYSTEM, TICKS);
+}
+
+bool dfu_detach_is_due(void) {
+  return is_detaching && REGISTER(SYSTEM, TICKS) - detach_tick >= DETACH_TICKS;
 }
 
 static enum status status_of(enum ibscope_outcome outcome) {
@@ -65,6 +75,8 @@ static bool finish_download(struct service* service) {
 }
 
 static bool download(struct service* service, const struct usb_setup* setup) {
+  /* The restart would cut it off. */
+  if (is_detaching) return false;
   if (setup->length == 0) return state == DOWNLOAD_IDLE && finish_download(service);
   if ((state != IDLE && state != DOWNLOAD_IDLE) || setup->length > sizeof block ||
       !usb_receive(setup, block)) {
@@ -102,7 +114,10 @@ static bool serve(struct service* service, const struct usb_setup* setup) {
   }
   if (setup->request == DOWNLOAD) return download(service, setup);
   if (setup->length != 0) return false;
-  if (setup->request == DETACH) return service->restart_wanted = usb_acknowledge();
+  if (setup->request == DETACH) {
+    dfu_reset();
+    return is_detaching = usb_acknowledge();
+  }
   if (setup->request != (state == ERROR ? CLEAR_STATUS : ABORT)) return false;
   dfu_reset();
   return usb_acknowledge();

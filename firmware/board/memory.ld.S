@@ -1,9 +1,10 @@
 /* The linker script, once the preprocessor has put in the memory map. */
 #include <ibscope/soc.h>
 
+#include "stack.h"
+
 /* Data and stack lie above the application, so that the boot loader can load it. */
 #define APPLICATION_BYTES (48 << 10)
-#define STACK_BYTES (8 << 10)
 
 ENTRY(_start)
 

@@ -101,5 +101,5 @@ static void restart(void) {
 void service_poll(struct service* service) {
   usb_poll(service);
   poll_mailbox(service);
-  if (service->restart_wanted) restart();
+  if (service->restart_wanted || dfu_detach_is_due()) restart();
 }

@@ -35,5 +35,6 @@ bool dfu_request(struct service* service, const struct usb_setup* setup);
 bool usb_is_configured(void);
 void usb_standard_reset(void);
 void dfu_reset(void);
+bool dfu_detach_is_due(void);
 
 #endif

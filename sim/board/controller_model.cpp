@@ -1,6 +1,7 @@
 #include "board/controller_model.hpp"
 
 #include <VController.h>
+#include <VController___024root.h>
 #include <verilated.h>
 
 #include <algorithm>
@@ -136,6 +137,11 @@ void ControllerModel::hold_button(bool held) {
 }
 
 std::uint8_t ControllerModel::leds() const { return has_power() ? top_->leds_o : 0; }
+
+std::vector<std::uint32_t> ControllerModel::ram() const {
+  const auto& words = top_->rootp->controller__DOT__u_bus__DOT__u_ram__DOT__memory_q.m_storage;
+  return {std::begin(words), std::end(words)};
+}
 
 std::uint32_t ControllerModel::read_mailbox(std::uint32_t offset) {
   if (!has_power()) return UINT32_MAX;

@@ -25,7 +25,7 @@ struct ControllerOptions {
   std::uint64_t seed = 1;  // Of what flops and RAM hold when power comes
 };
 
-// The Verilated controller, with the chips around it. Everything reaches it through its ports.
+// The Verilated controller, with the chips around it. Only ram() bypasses its ports.
 // Its clock and the BusEngine's are not tied: each runs when it has work.
 class ControllerModel {
  public:
@@ -52,6 +52,9 @@ class ControllerModel {
   [[nodiscard]] std::uint8_t leds() const;
   // What the configuration port was given last.
   [[nodiscard]] const std::string& engine_image() const { return engine_image_; }
+
+  // The words of the CPU's own RAM, for tests.
+  [[nodiscard]] std::vector<std::uint32_t> ram() const;
 
   // By their offsets in the card's BAR.
   std::uint32_t read_mailbox(std::uint32_t offset);

@@ -2,6 +2,7 @@
 #include <linux/usb/ch9.h>
 
 #include "board/board_rig.hpp"
+#include "board/stack.h"
 #include "support/records.hpp"
 
 namespace ibscope::testing {
@@ -181,6 +182,43 @@ TEST_F(Usb, DfuGivesTheStatusOfEachRefusalAndRecovers) {
   EXPECT_EQ(request({kDfu, kDetach, 0, 1}), Result::kDone);
   rig->port->reconnect();
   EXPECT_EQ(rig->controller->capacity().states, 8U);
+}
+
+TEST_F(Usb, ADetachLeavesTheHostASecondAfterItsLastReset) {
+  sim::ControllerModel& controller = rig->board.controller;
+  const std::uint64_t attachment = controller.usb_attachment();
+  const auto has_left = [&] { return controller.usb_attachment() != attachment; };
+  EXPECT_EQ(request({kDfu, kDetach, 1000, 1}), Result::kDone);
+  EXPECT_EQ(request({kDfu, kDownload, 0, 1}, 100), Result::kStalled);
+  EXPECT_FALSE(rig->port->run_until(has_left, SOC_TICK_HZ - 10));
+  controller.reset_usb();
+  EXPECT_FALSE(rig->port->run_until(has_left, SOC_TICK_HZ - 10));
+  EXPECT_TRUE(rig->port->run_until(has_left, 20));
+}
+
+// RAM starts as noise, so the lowest word that has changed shows how deep the stack has been.
+TEST_F(Usb, NeitherProgramComesWithinAKibibyteOfTheEndOfItsStack) {
+  constexpr std::ptrdiff_t kWords = STACK_BYTES / 4;
+  sim::ControllerModel& controller = rig->board.controller;
+  for (const bool in_recovery : {false, true}) {
+    controller.hold_button(in_recovery);
+    controller.power_up();
+    const std::vector<std::uint32_t> noise = controller.ram();
+    rig->port->reconnect();
+    ASSERT_EQ(rig->controller->state().in_recovery != 0, in_recovery);
+    EXPECT_EQ(download(new_pair()[0].bytes), std::pair(0, int{kDfuIdle}));
+    update::install(*rig->controller, new_pair());
+    rig->controller->restart();
+    EXPECT_EQ(pair_that_runs(*rig), "new");
+    update::roll_back(*rig->controller, true);
+
+    const std::vector<std::uint32_t> now = controller.ram();
+    const auto mark = std::mismatch(now.end() - kWords, now.end(), noise.end() - kWords).first;
+    const std::ptrdiff_t used = 4 * (now.end() - mark);
+    fmt::print("{} bytes of stack are used\n", used);
+    EXPECT_GT(used, 1024) << "a check of a signature takes more";
+    EXPECT_LE(used, STACK_BYTES - 1024);
+  }
 }
 
 TEST_F(Usb, BulkDataBypassesTheCpuAndADamagedPacketComesAgain) {

@@ -77,6 +77,15 @@ def test_dfu_util_and_ibscope_each_install_both_kinds():
     assert summary(update("status", "--flash", "flash", "--json").stdout) == summary(by_us)
 
 
+def test_dfu_util_with_a_reset_succeeds_and_starts_the_new_image():
+    script = f"""
+        dfu-util -D {firmware("1.0.0")} -R >&2
+        until ibscope devices | grep -q 'firmware 1.0.0'; do sleep 0.2; done
+        {STATUS}
+    """
+    assert summary(in_guest(script, "--usb").stdout)[:2] == ("1.0.0", "1.0.0")
+
+
 @pytest.mark.parametrize("device", ["usb", "/dev/ibscope0"])
 def test_record_names_the_versions_and_the_command_that_mends_a_misfit(device):
     Path("images").mkdir()
