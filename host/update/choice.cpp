@@ -16,9 +16,12 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostFiles = 2000;
 
+enum class Place : std::uint8_t { kActive, kActiveBesideWaiting, kWaiting, kFile };
+
 struct Candidate {
   Facts facts;
-  std::string path;  // Empty for the one that runs
+  Place place;
+  std::string path;
 };
 using Candidates = std::array<std::vector<Candidate>, IBSCOPE_SLOTTED_KINDS>;
 
@@ -73,11 +76,15 @@ std::string objection(const State& state, const Image& image) {
 Candidates candidates_of(const State& state, const std::string& folder, Choice& choice) {
   Candidates candidates;
   for (unsigned kind = 0; kind < candidates.size(); ++kind) {
-    const auto facts = state.running(kind);
+    const auto add = [&](const std::optional<Facts>& facts, Place place) {
+      if (facts && facts->provides >= kInterfaces[kind])
+        candidates[kind].push_back({*facts, place});
+    };
     const bool is_broken =
         kind == IBSCOPE_IMAGE_BUSENGINE && (state.failed_tests & ~IBSCOPE_TEST_BOARD_RAM) != 0;
-    if (facts && facts->provides >= kInterfaces[kind] && !is_broken)
-      candidates[kind].push_back({*facts});
+    add(state.waiting(kind), Place::kWaiting);
+    if (!is_broken)
+      add(state.active(kind), state.waiting(kind) ? Place::kActiveBesideWaiting : Place::kActive);
   }
   for (const std::string& path : image_files(folder)) {
     try {
@@ -85,12 +92,12 @@ Candidates candidates_of(const State& state, const std::string& folder, Choice& 
       if (image.header().kind == IBSCOPE_IMAGE_KEY) continue;
       if (const std::string why = objection(state, image); !why.empty())
         throw InputError(fmt::format("{}: {}", printable(path), why));
-      candidates[image.header().kind].push_back({image.header().facts, path});
+      candidates[image.header().kind].push_back({image.header().facts, Place::kFile, path});
     } catch (const InputError& error) {
       choice.skipped.emplace_back(error.what());
     }
   }
-  // Among equals, the one that runs stays first.
+  // Among equals, those on the device stay first.
   for (auto& list : candidates)
     std::ranges::stable_sort(list, std::greater{}, [](auto& one) { return one.facts.version; });
   return candidates;
@@ -104,9 +111,17 @@ Choice choose_images(const State& state, const std::string& folder) {
   for (const Candidate& firmware : firmwares) {
     for (const Candidate& busengine : busengines) {
       if (ibscope_images_fit(&firmware.facts, &busengine.facts) == 0) continue;
-      for (const std::string& path : {firmware.path, busengine.path}) {
-        if (!path.empty()) choice.images.push_back(Image::load(path));
+      const auto uses = [&](Place place) {
+        return firmware.place == place || busengine.place == place;
+      };
+      // The device drops all that waits, or nothing.
+      if (uses(Place::kWaiting) && uses(Place::kActiveBesideWaiting)) continue;
+      for (const Candidate* one : {&firmware, &busengine}) {
+        if (one->place == Place::kFile) choice.images.push_back(Image::load(one->path));
       }
+      if (uses(Place::kActiveBesideWaiting) && uses(Place::kFile))
+        choice.waiting = Waiting::kIsDropped;
+      choice.needs_restart = uses(Place::kWaiting) || state.in_recovery != 0;
       return choice;
     }
   }

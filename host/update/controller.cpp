@@ -11,11 +11,19 @@ namespace ibscope::update {
 namespace {
 
 std::optional<Facts> facts_of(const ibscope_slot* slot) {
-  return slot != nullptr ? std::optional(slot->facts) : std::nullopt;
+  if (slot == nullptr || (slot->flags & IBSCOPE_SLOT_DAMAGED) != 0) return std::nullopt;
+  return slot->facts;
+}
+
+bool fit(const std::optional<Facts>& firmware, const std::optional<Facts>& busengine) {
+  return firmware && busengine && ibscope_images_fit(&*firmware, &*busengine) != 0;
 }
 
 std::string trouble_of(const State& state) {
-  if (state.in_recovery != 0) return "it is in recovery mode, so no firmware or BusEngine runs";
+  if (state.in_recovery == IBSCOPE_RECOVERY_BUTTON)
+    return "it is in recovery mode, since its button was held as the power came";
+  if (state.in_recovery != 0)
+    return "it is in recovery mode, since it found no firmware and BusEngine that it could start";
   const std::string runs = "it runs " + state.title();
   if (state.failed_tests != 0) return fmt::format("{}, but {}", runs, state.self_test_faults());
   for (unsigned kind = 0; kind < IBSCOPE_SLOTTED_KINDS; ++kind) {
@@ -41,15 +49,24 @@ std::optional<Facts> State::running(unsigned kind) const {
   return facts_of(in_recovery == 0 ? find(kind, IBSCOPE_SLOT_ACTIVE) : nullptr);
 }
 
-std::optional<Facts> State::next(unsigned kind) const {
-  const ibscope_slot* const pending = find(kind, IBSCOPE_SLOT_PENDING);
-  return facts_of(pending != nullptr ? pending : find(kind, IBSCOPE_SLOT_ACTIVE));
+std::optional<Facts> State::waiting(unsigned kind) const {
+  return facts_of(find(kind, IBSCOPE_SLOT_PENDING));
 }
+
+std::optional<Facts> State::active(unsigned kind) const {
+  return facts_of(find(kind, IBSCOPE_SLOT_ACTIVE));
+}
+
+std::optional<Facts> State::next(unsigned kind) const {
+  return waiting(kind) ? waiting(kind) : active(kind);
+}
+
+bool State::has_pair_to_start() const { return fit(next(0), next(1)) || fit(active(0), active(1)); }
 
 std::optional<Facts> State::earlier(unsigned kind) const {
   for (const ibscope_slot& slot : slots[kind]) {
     if ((slot.flags & (IBSCOPE_SLOT_PROVEN | IBSCOPE_SLOT_ACTIVE)) == IBSCOPE_SLOT_PROVEN)
-      return slot.facts;
+      return facts_of(&slot);
   }
   return std::nullopt;
 }
@@ -93,13 +110,16 @@ device::Info info_for_capture(const State& state, const std::string& device) {
   return {device, {}, version(IBSCOPE_IMAGE_FIRMWARE), version(IBSCOPE_IMAGE_BUSENGINE)};
 }
 
-std::string why_unfit(const State& state, const std::string& device) {
+std::string why_unfit(const State& state, const std::string& device, std::string_view flags) {
   const std::string trouble = trouble_of(state);
   if (trouble.empty()) return {};
   if (state.failed_tests == IBSCOPE_TEST_BOARD_RAM) return printable(device) + ": " + trouble;
-  return fmt::format(
-      "{0}: {1}\n  with a folder of images, run: ibscope update install --auto DIR --device {0}",
-      printable(device), trouble);
+  const char* const advice =
+      state.in_recovery != 0 && state.has_pair_to_start()
+          ? "it has a whole pair, so run: ibscope update restart"
+          : "with a folder of images, run: ibscope update install --auto DIR";
+  return fmt::format("{}: {}\n  {} {}", printable(device), trouble, advice,
+                     printable(flags.empty() ? "--device " + device : std::string(flags)));
 }
 
 }  // namespace ibscope::update

@@ -39,14 +39,17 @@ std::string misfit(const std::array<Facts, IBSCOPE_SLOTTED_KINDS>& pair) {
   return {};
 }
 
-void check_pair(const State& state, std::span<const Image> images) {
+void check_pair(const State& state, std::span<const Image> images, Waiting waiting) {
   std::array pair{state.next(0), state.next(1)};
+  if (waiting == Waiting::kIsDropped) pair = {state.active(0), state.active(1)};
   for (const Image& image : images) pair.at(image.header().kind) = image.header().facts;
   const auto& [firmware, busengine] = pair;
   const std::string fault = firmware && busengine ? misfit({*firmware, *busengine}) : "";
   if (fault.empty()) return;
-  throw InputError(fmt::format("{}: {}; give install a pair that fits, or use --auto DIR",
-                               printable(images.front().path), fault));
+  const bool partner_waits = images.size() == 1 && state.waiting(images.front().header().kind ^ 1U);
+  throw InputError(fmt::format("{}: {}; give install a pair that fits, {}or use --auto DIR",
+                               printable(images.front().path), fault,
+                               partner_waits ? "drop the one that waits with rollback, " : ""));
 }
 
 std::string rollback_reason(ibscope_outcome outcome, const State& state) {
@@ -118,7 +121,7 @@ std::string reason_for(ibscope_outcome outcome, const State& state,
   }
 }
 
-void check_images(Controller& controller, std::span<const Image> images) {
+void check_images(Controller& controller, std::span<const Image> images, Waiting waiting) {
   unsigned kinds = 0;
   for (const Image& image : images) {
     const unsigned kind = image.header().kind;
@@ -135,11 +138,17 @@ void check_images(Controller& controller, std::span<const Image> images) {
     expect_taken(controller, image,
                  controller.send(IBSCOPE_COMMAND_CHECK_IMAGE, 0, bytes_of(header)));
   }
-  if (kinds != 0 && kinds != 1U << IBSCOPE_IMAGE_KEY) check_pair(controller.state(), images);
+  if (kinds != 0 && kinds != 1U << IBSCOPE_IMAGE_KEY)
+    check_pair(controller.state(), images, waiting);
 }
 
-void install(Controller& controller, std::span<const Image> images, const Progress& progress) {
-  check_images(controller, images);
+void install(Controller& controller, std::span<const Image> images, const Progress& progress,
+             Waiting waiting) {
+  check_images(controller, images, waiting);
+  if (waiting == Waiting::kIsDropped) {
+    if (const std::string why = drop_waiting(controller, false); !why.empty())
+      throw IoError(fmt::format("{}: {}", printable(controller.name()), why));
+  }
   std::uint32_t kinds = 0;
   for (const Image& image : images) {
     for (std::uint32_t at = 0; at < image.bytes.size(); at += IBSCOPE_MOST_COMMAND_BYTES) {
@@ -158,6 +167,11 @@ void install(Controller& controller, std::span<const Image> images, const Progre
 std::string roll_back(Controller& controller, bool only_check) {
   const ibscope_outcome outcome = controller.send(IBSCOPE_COMMAND_ROLL_BACK, only_check, {});
   return outcome == IBSCOPE_OUTCOME_OK ? "" : rollback_reason(outcome, controller.state());
+}
+
+std::string drop_waiting(Controller& controller, bool only_check) {
+  const ibscope_outcome outcome = controller.send(IBSCOPE_COMMAND_DROP_WAITING, only_check, {});
+  return outcome == IBSCOPE_OUTCOME_OK ? "" : reason_for(outcome, controller.state());
 }
 
 }  // namespace ibscope::update

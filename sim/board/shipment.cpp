@@ -40,4 +40,11 @@ NorFlash Shipment::flash_in(const std::string& path) const {
   return NorFlash::open(path);
 }
 
+NorFlash Shipment::copy_of_flash_in(const std::string& path) const {
+  if (std::error_code unknown; path != "-" && !fs::exists(path, unknown)) return new_flash();
+  NorFlash chip = flash_in(path);
+  chip.close_file();
+  return chip;
+}
+
 }  // namespace ibscope::sim

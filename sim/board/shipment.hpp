@@ -19,6 +19,8 @@ class Shipment {
   [[nodiscard]] NorFlash new_flash() const;
   // A file that is absent is made first. Without a path, the contents are not kept.
   [[nodiscard]] NorFlash flash_in(const std::string& path) const;
+  // The same contents, but no file is made or changed.
+  [[nodiscard]] NorFlash copy_of_flash_in(const std::string& path) const;
 
  private:
   std::string folder_;

@@ -38,6 +38,8 @@ class NorFlash {
   // Every change goes to the file at once. It throws if another program has the file.
   static NorFlash open(const std::string& path);
   void save(const std::string& path) const;
+  // Later changes stay in memory.
+  void close_file() { file_.reset(); }
 
   [[nodiscard]] std::uint8_t read(std::uint32_t address) const;
   void read(std::uint32_t address, std::span<std::uint8_t> bytes) const;

@@ -7,7 +7,10 @@
 namespace ibscope::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::AnyOf;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
 using Boot = WithFirmware;
 
 std::string kicking_for_ever() {
@@ -72,7 +75,7 @@ TEST_F(Boot, ABitstreamReachesTheFpgaUnchangedAndIsDroppedIfItDoesNotLoad) {
 
 TEST_F(Boot, ABlankBoardTakesAKeyAndImagesInRecoveryMode) {
   BoardRig rig({});
-  EXPECT_TRUE(rig.start().in_recovery);
+  EXPECT_EQ(rig.start().in_recovery, IBSCOPE_RECOVERY_NO_PAIR);
   EXPECT_EQ(rig.board.controller.leds(), SOC_LEDS_FAULT_MASK);
   EXPECT_THROW(update::install(*rig.controller, std::array{key_image(1, 1)}), InputError);
   rig.board.controller.hold_button(true);
@@ -86,7 +89,10 @@ TEST_F(Boot, TheButtonAtPowerUpGivesRecoveryModeAndChangesNothing) {
   BoardRig rig(owned_flash());
   const std::uint64_t operations = rig.board.flash.operations();
   rig.board.controller.hold_button(true);
-  EXPECT_TRUE(rig.start().in_recovery);
+  const update::State state = rig.start();
+  EXPECT_EQ(state.in_recovery, IBSCOPE_RECOVERY_BUTTON);
+  EXPECT_THAT(update::why_unfit(state, "usb"),
+              AllOf(HasSubstr("button"), EndsWith("ibscope update restart --device usb")));
   rig.controller->restart();
   EXPECT_EQ(pair_that_runs(rig), "old");
   EXPECT_EQ(rig.board.flash.operations(), operations);
@@ -109,7 +115,7 @@ class PowerCutOnRtl : public WithFirmware {
       BoardRig rig(flash, {}, seed);
       rig.start();
       const std::uint64_t last =
-          seed % 2 == 0 ? operations : std::min<std::uint64_t>(operations, 6);
+          seed % 2 == 0 ? operations : std::min<std::uint64_t>(operations, 8);
       rig.board.flash.plan({operations - 1 - random.below(last), random.pick(sim::kTears), seed});
       EXPECT_THROW(change(rig), IoError);
       ASSERT_FALSE(rig.board.flash.has_power());

@@ -2,7 +2,9 @@
 
 import fcntl
 import gzip
+import hashlib
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -26,6 +28,24 @@ def on_board(*arguments, **options):
 
 def running():
     return summary(on_board("status", "--json").stdout)
+
+
+def leave_waiting(image, partner):
+    """Leaves the firmware waiting without the partner that it needs, as dfu-util can."""
+    on_board("install", image, partner, "--no-restart")
+    flash = bytearray(Path("flash").read_bytes())
+    state = max(0, 0x1000, key=lambda at: int.from_bytes(flash[at + 4 : at + 8], "little"))
+    pending, digest = state + 10, state + 196
+    flash[pending] = 1
+    flash[digest : digest + 32] = hashlib.sha256(flash[state:digest]).digest()
+    Path("flash").write_bytes(flash)
+
+
+def damage(*slots):
+    with open("flash", "r+b") as flash:
+        for address in slots:
+            flash.seek(address + 256)
+            flash.write(bytes(8))
 
 
 def test_each_bad_image_is_refused_with_its_reason_and_the_flash_stays_as_it_is():
@@ -86,6 +106,71 @@ def test_auto_takes_the_newest_pair_that_fits_and_not_one_that_has_failed():
     assert "hung" in on_board("status").stdout
     again = on_board("install", "--auto", "images")
     assert "nothing newer" in again.stdout and "images/h: it was in the last trial" in again.stderr
+
+
+def test_a_waiting_misfit_is_completed_or_dropped():
+    on_board("install", firmware("2.0.0"))
+    Path("images").mkdir()
+    firmware("1.0.0", output="images/older")
+    partner = busengine("3.0.0", "full", "--provides", 2)
+    leave_waiting(firmware("3.0.0", "--needs", 2), partner)
+    waiting = Path("flash").read_bytes()
+    assert "nothing newer" in on_board("install", "--auto", "images").stdout
+
+    plain = busengine("2.0.0", "small", output="images/plain")
+    assert "with rollback" in on_board("install", plain, status=2).stderr
+    assert "would drop the waiting firmware 3.0.0" in on_board("rollback", "--dry-run").stdout
+    assert "would drop" in on_board("install", "--auto", "images", "--dry-run").stdout
+    assert "dropped the waiting firmware 3.0.0" in on_board("rollback").stdout
+    assert running()[0] == "2.0.0" and "waits" not in on_board("status").stdout
+
+    Path("flash").write_bytes(waiting)
+    assert "dropped the waiting" in on_board("install", "--auto", "images").stdout
+    assert running() == ("2.0.0", "2.0.0", "2.0.0", 8)
+
+    Path("flash").write_bytes(waiting)
+    shutil.copy(partner, "images")
+    assert "dropped" not in on_board("install", "--auto", "images").stdout
+    assert running() == ("3.0.0", "3.0.0", "3.0.0", 16)
+
+
+def test_recovery_says_what_is_whole_and_auto_keeps_that():
+    on_board("install", firmware("1.0.0"), busengine("1.0.0", "small"))
+    damage(0x10000, 0x30000)
+    status = on_board("status", status=1)
+    assert f"1.0.0 ran last, and is damaged; {RELEASE} is damaged in the other" in status.stdout
+    assert f"1.0.0 ran last, and is whole; {RELEASE} is whole in the other" in status.stdout
+    assert "no firmware and BusEngine that it could start" in status.stderr
+    state = json.loads(on_board("status", "--json", status=1).stdout)
+    assert state["recovery_cause"] == "no_pair" and len(state["firmware"]["damaged"]) == 2
+    assert state["busengine"]["active"]["version"] == "1.0.0"
+
+    Path("images").mkdir()
+    firmware("0.0.9", output="images/firmware")
+    on_board("install", "--auto", "images")
+    assert running() == ("0.0.9", "0.0.9", "1.0.0", 8)
+
+
+def test_an_advised_command_names_the_flash_file_and_works():
+    Path("images").mkdir()
+    firmware("1.0.0", output="images/firmware")
+    damage(0x10000)
+    Path("flash").rename("it's mine")
+    message = update("status", "--flash", "it's mine", status=1).stderr
+    ibscope(*shlex.split(message.split("run: ibscope")[1].replace("DIR", "images")))
+    assert "1.0.0" in update("status", "--flash", "it's mine").stdout
+
+
+def test_a_dry_run_makes_no_flash_file_and_starts_no_trial_in_one():
+    dry_run = "--dry-run", "--flash", "absent"
+    assert "would take" in update("install", "owner.img", "--hold-button", *dry_run).stdout
+    update("rollback", *dry_run, status=1)
+    assert not Path("absent").exists()
+
+    assert "restart --flash flash" in on_board("install", firmware("1.0.0"), "--no-restart").stdout
+    before = Path("flash").read_bytes()
+    on_board("install", firmware("2.0.0"), "--dry-run")
+    assert Path("flash").read_bytes() == before
 
 
 def test_an_erased_board_says_what_to_do_and_takes_one_image_at_a_time():

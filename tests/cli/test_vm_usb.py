@@ -110,6 +110,13 @@ def test_record_names_the_versions_and_the_command_that_mends_a_misfit(device):
     assert len(decode("out", "frame.len")) == 5
 
 
+def test_auto_only_restarts_a_board_whose_button_was_held():
+    Path("images").mkdir()
+    script = f"ibscope update install --auto images >message; {STATUS}"
+    assert not json.loads(in_guest(script, "--hold-button").stdout)["recovery"]
+    assert "needs only a restart" in Path("message").read_text()
+
+
 def test_an_unplug_a_power_cut_and_an_interrupted_upload():
     ibscope("generate", "--count", 12000, "--mix", "write", "--payload", "2KiB", "-o", "in.pcapng")
     script = f"""

@@ -14,9 +14,17 @@ using update::State;
 constexpr std::array<std::string_view, 4> kHistoryNames{"none", "confirmed", "trial_failed",
                                                         "damaged"};
 
-std::optional<Facts> pending(const State& state, unsigned kind) {
-  const ibscope_slot* const slot = state.find(kind, IBSCOPE_SLOT_PENDING);
-  return slot != nullptr ? std::optional(slot->facts) : std::nullopt;
+Json recovery_cause(const State& state) {
+  if (state.in_recovery == 0) return {};
+  return state.in_recovery == IBSCOPE_RECOVERY_BUTTON ? "button" : "no_pair";
+}
+
+Json damaged_json(const State& state, unsigned kind) {
+  Json list = Json::array();
+  for (const ibscope_slot& slot : state.slots[kind]) {
+    if ((slot.flags & IBSCOPE_SLOT_DAMAGED) != 0) list.push_back(facts_json(slot.facts));
+  }
+  return list;
 }
 
 std::string last_refusal(const State& state) {
@@ -38,6 +46,7 @@ Json status_json(const std::string& name, const State& state,
             {"serial", fmt::format("{:08x}", state.serial)},
             {"board_ram_mib", state.board_ram_mib},
             {"recovery", state.in_recovery != 0},
+            {"recovery_cause", recovery_cause(state)},
             {"program", state.program_name()},
             {"self_test_faults", text_or_null(state.self_test_faults())},
             {"key", state.has_key != 0 ? Json(update::to_hex(state.key)) : Json()},
@@ -48,26 +57,38 @@ Json status_json(const std::string& name, const State& state,
   for (unsigned kind = 0; kind < IBSCOPE_SLOTTED_KINDS; ++kind) {
     json[std::string(update::kKindNames[kind])] = {
         {"running", facts_or_null(state.running(kind))},
-        {"pending", facts_or_null(pending(state, kind))},
+        {"active", facts_or_null(state.active(kind))},
+        {"pending", facts_or_null(state.waiting(kind))},
         {"earlier", facts_or_null(state.earlier(kind))},
+        {"damaged", damaged_json(state, kind)},
         {"security_counter", state.security_counters[kind]}};
   }
   return json;
 }
 
+std::string active_text(const State& state, unsigned kind) {
+  const ibscope_slot* const slot = state.find(kind, IBSCOPE_SLOT_ACTIVE);
+  if (slot == nullptr) return "none that has run is left";
+  const std::string version = update::format_version(slot->facts.version);
+  if (state.in_recovery == 0) return fmt::format("{}, interface {}", version, slot->facts.provides);
+  return fmt::format("{} ran last, and is {}", version, state.active(kind) ? "whole" : "damaged");
+}
+
 std::string slots_text(const State& state, unsigned kind) {
-  const auto running = state.running(kind);
-  std::string text = running
-                         ? fmt::format("{}, interface {}", update::format_version(running->version),
-                                       running->provides)
-                         : "none runs";
-  if (const auto facts = pending(state, kind)) {
+  std::string text = active_text(state, kind);
+  if (const auto facts = state.waiting(kind)) {
     text += fmt::format("; {} waits for a restart", update::format_version(facts->version));
     const auto other = state.next(kind ^ 1);
     if (!other || facts->needs > other->provides || other->needs > facts->provides)
       text += fmt::format(" and for a {} that fits", update::kKindTitles[kind ^ 1]);
   } else if (const auto earlier = state.earlier(kind)) {
-    text += fmt::format("; {} is in the other slot", update::format_version(earlier->version));
+    text += fmt::format("; {} is {}in the other slot", update::format_version(earlier->version),
+                        state.in_recovery != 0 ? "whole " : "");
+  }
+  for (const ibscope_slot& slot : state.slots[kind]) {
+    if ((slot.flags & (IBSCOPE_SLOT_DAMAGED | IBSCOPE_SLOT_ACTIVE)) == IBSCOPE_SLOT_DAMAGED)
+      text += fmt::format("; {} is damaged in the other slot",
+                          update::format_version(slot.facts.version));
   }
   return fmt::format("{}; security counter {}", text, state.security_counters[kind]);
 }

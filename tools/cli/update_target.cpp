@@ -1,5 +1,8 @@
 #include "update_target.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 #include "ibscope/device/kernel.hpp"
 #include "ibscope/usb/analyzer.hpp"
 
@@ -21,6 +24,17 @@ std::string only_analyzer() {
   return names.front();
 }
 
+std::string for_shell(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+./:,=@").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
 }  // namespace
 
 void UpdateTarget::add_flags(Command& command) {
@@ -31,12 +45,17 @@ void UpdateTarget::add_flags(Command& command) {
       .flag("--hold-button", "Hold that board's button, once it has started", hold_button_);
 }
 
-update::Controller& UpdateTarget::open() {
+std::string UpdateTarget::flags() const {
+  return printable(flash_.empty() ? "--device " + for_shell(controller_->name())
+                                  : "--flash " + for_shell(flash_));
+}
+
+update::Controller& UpdateTarget::open(bool dry_run) {
   if (!flash_.empty() || lower_case(device_) == "sim") {
     if (flash_.empty()) throw InputError("a simulated board needs --flash FILE");
     if (!device_.empty() && lower_case(device_) != "sim")
       throw InputError("--flash is for the device sim");
-    open_simulation();
+    open_simulation(dry_run);
     return *controller_;
   }
   if (hold_button_) throw InputError("--hold-button is for the device sim");
@@ -53,10 +72,11 @@ update::Controller& UpdateTarget::open() {
 }
 
 #ifdef IBSCOPE_SIM
-void UpdateTarget::open_simulation() {
+void UpdateTarget::open_simulation(bool dry_run) {
   const auto shipment = sim::Shipment::installed();
-  board_ = std::make_shared<sim::UsbBoard>(shipment.controller(), shipment.flash_in(flash_),
-                                           sim::Setup{});
+  board_ = std::make_shared<sim::UsbBoard>(
+      shipment.controller(),
+      dry_run ? shipment.copy_of_flash_in(flash_) : shipment.flash_in(flash_), sim::Setup{});
   board_->controller.power_up();
   const auto port = std::make_shared<sim::DirectPort>(*board_);
   port->reconnect();
@@ -64,7 +84,7 @@ void UpdateTarget::open_simulation() {
   controller_ = usb::open_controller(port);
 }
 #else
-void UpdateTarget::open_simulation() {
+void UpdateTarget::open_simulation(bool /*dry_run*/) {
   throw IoError("this ibscope was built without the RTL simulation");
 }
 #endif

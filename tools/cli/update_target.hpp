@@ -16,10 +16,13 @@ namespace ibscope::cli {
 class UpdateTarget {
  public:
   void add_flags(Command& command);
-  update::Controller& open();
+  // In a dry run, a simulated board gets a copy of its flash, since even its start may write.
+  update::Controller& open(bool dry_run = false);
+  // What names the open device in a command that a message advises.
+  [[nodiscard]] std::string flags() const;
 
  private:
-  void open_simulation();
+  void open_simulation(bool dry_run);
 
   std::string device_;
   std::string flash_;

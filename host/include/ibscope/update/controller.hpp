@@ -18,10 +18,16 @@ inline constexpr int kMostSecondsToRestart = 120;
 struct State : ibscope_controller_status {
   [[nodiscard]] const ibscope_slot* find(unsigned kind, std::uint32_t flag) const;
   [[nodiscard]] std::optional<Facts> running(unsigned kind) const;
-  // What waits for its trial, or else what runs or ran last.
+  // Neither gives an image that is known to be damaged.
+  [[nodiscard]] std::optional<Facts> waiting(unsigned kind) const;
+  [[nodiscard]] std::optional<Facts> active(unsigned kind) const;  // Runs, or ran last
+  // What waits, or else what is active.
   [[nodiscard]] std::optional<Facts> next(unsigned kind) const;
   // The one that has run before, and does not run now.
   [[nodiscard]] std::optional<Facts> earlier(unsigned kind) const;
+  [[nodiscard]] bool has_waiting() const { return waiting(0) || waiting(1); }
+  // Whether the next start finds two whole images that fit.
+  [[nodiscard]] bool has_pair_to_start() const;
   [[nodiscard]] std::string program_name() const;
   // Such as "firmware 1.2.0 and BusEngine 1.0.0", or "recovery mode".
   [[nodiscard]] std::string title() const;
@@ -56,7 +62,8 @@ std::unique_ptr<Controller> open_card_controller(const std::string& path);
 ibscope_outcome refusal_from(std::uint32_t code);
 
 // Why this library cannot capture with it, and the command that mends that. Empty if it can.
-std::string why_unfit(const State& state, const std::string& device);
+// The command gets `flags` to name the device, or else --device.
+std::string why_unfit(const State& state, const std::string& device, std::string_view flags = {});
 // The name and the versions, for a Device. Throws why_unfit() as an IoError.
 device::Info info_for_capture(const State& state, const std::string& device);
 
