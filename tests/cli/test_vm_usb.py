@@ -77,6 +77,15 @@ def test_dfu_util_and_ibscope_each_install_both_kinds():
     assert summary(update("status", "--flash", "flash", "--json").stdout) == summary(by_us)
 
 
+def test_dfu_util_with_a_reset_succeeds_and_starts_the_new_image():
+    script = f"""
+        dfu-util -D {firmware("1.0.0")} -R >&2
+        until ibscope devices | grep -q 'firmware 1.0.0'; do sleep 0.2; done
+        {STATUS}
+    """
+    assert summary(in_guest(script, "--usb").stdout)[:2] == ("1.0.0", "1.0.0")
+
+
 @pytest.mark.parametrize("device", ["usb", "/dev/ibscope0"])
 def test_record_names_the_versions_and_the_command_that_mends_a_misfit(device):
     Path("images").mkdir()
@@ -99,6 +108,13 @@ def test_record_names_the_versions_and_the_command_that_mends_a_misfit(device):
     assert re.search(r"ibscope \d\S+ needs BusEngine interface 1", message)
     assert summary(status) == ("3.0.0", "3.0.0", "3.0.0", 8)
     assert len(decode("out", "frame.len")) == 5
+
+
+def test_auto_only_restarts_a_board_whose_button_was_held():
+    Path("images").mkdir()
+    script = f"ibscope update install --auto images >message; {STATUS}"
+    assert not json.loads(in_guest(script, "--hold-button").stdout)["recovery"]
+    assert "needs only a restart" in Path("message").read_text()
 
 
 def test_an_unplug_a_power_cut_and_an_interrupted_upload():
@@ -136,4 +152,4 @@ def test_an_unplug_a_power_cut_and_an_interrupted_upload():
 def test_the_drivers_mailbox():
     command = TESTS / "guest_test", "--gtest_filter=Mailbox.*"
     output = vm("--flash", "flash", "--append", "slub_debug=FZPU,kmalloc-*", "--", *command).stdout
-    assert len(re.findall(r"\[ +OK \] Mailbox", output)) >= 4
+    assert len(re.findall(r"\[ +OK \] Mailbox", output)) >= 7
