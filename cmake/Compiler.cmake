@@ -16,6 +16,11 @@ endif()
 if(IBSCOPE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+  # The build takes far longer than the tests.
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og")
+endif()
+if(IBSCOPE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -g1)
 endif()
 
 # For our own code; Verilator's output is compiled without.

@@ -35,6 +35,10 @@ target_compile_options(conformance PRIVATE -O0)
 ibscope_test(host_test host/*.cpp host/*.c sim/*.cpp firmware/*.cpp)
 target_link_libraries(host_test PRIVATE conformance ZLIB::ZLIB ${IBMAD})
 
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
+target_link_libraries(fuzzer PRIVATE ibscope_models ibscope_analysis -fsanitize=fuzzer)
+set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 if(IBSCOPE_SIM)
   ibscope_test(rtl_test rtl/*.cpp)
   target_link_libraries(rtl_test PRIVATE conformance ibscope_bench)

@@ -189,6 +189,7 @@ void add_cm_messages(GroupBuilder& b) {
           "localresptout:5 retrcount:3 pkey:16 pppmtu:4 rdcexist:1 rnrretrcount:3 maxcmretr:4 "
           "srq:1 ext_transport:3")
       .at(52, path_members("prim_"))
+      .at(95, "-:5 prim_reserved2:3")
       .at(96, path_members("alt_"))
       .at(140, "private:736");
 
@@ -197,11 +198,17 @@ void add_cm_messages(GroupBuilder& b) {
   const Guard over_ip = bits_are(8 * (kData + 8), 40, 1);
   const auto ip_version_is = [](Value version) { return bits_are(8 * (kData + 141), 4, version); };
   b.group("cm.req.", {in_cm(kReq, {over_ip})})
-      .at(13, "serviceid.protocol:8 serviceid.dport:16")
-      .at(140, "ip_cm.majv:4 ip_cm.minv:4 ip_cm.ipv:4 -:4 ip_cm.sport:16 -:256 ip_cm.private:448");
+      .at(8, "serviceid.prefix:40:bytes serviceid.protocol:8 serviceid.dport:16")
+      .at(140,
+          "ip_cm.majv:4 ip_cm.minv:4 ip_cm.ipv:4 ip_cm.reserved:4 ip_cm.sport:16 -:256 "
+          "ip_cm.private:448");
   b.group("cm.req.ip_cm.", {in_cm(kReq, {over_ip, ip_version_is(4)})})
       .at(144, "-:96 sip4:32:ipv4 -:96 dip4:32:ipv4");
   b.group("cm.req.ip_cm.", {in_cm(kReq, {over_ip, ip_version_is(6)})}).at(144, "sip6:128 dip6:128");
+
+  for (const auto& [name, at] :
+       {std::pair{"prim_localgid_ipv4:32:ipv4", 56U}, {"prim_remotegid_ipv4:32:ipv4", 72U}})
+    b.group("cm.req.", {in_cm(kReq, {bits_are(8 * (kData + at), 96, 0xFFFF)})}).at(at + 12, name);
 
   b.group("cm.rep", {in_cm(kRep)}).at(0, ":32");
   b.group("cm.rep.", {in_cm(kRep)})
@@ -213,7 +220,7 @@ void add_cm_messages(GroupBuilder& b) {
   b.group("cm.rtu.", {in_cm(kRtu)}).at(0, ids + "private:1792");
   b.group("cm.mra.", {in_cm(kMra)}).at(0, ids + "msgmra:2 -:6 servicetimeout:5");
   b.group("cm.rej.", {in_cm(kRej)})
-      .at(0, ids + "msgrej:2 -:6 rejinfolen:7 -:1 reason:16 ari:576 private:1184");
+      .at(0, ids + "msgrej:2 reserved0:6 rejinfolen:7 reserved1:1 reason:16 ari:576 private:1184");
   b.group("cm.dreq.", {in_cm(kDreq)}).at(0, ids + "-:32 private:1760");
   b.group("cm.req.", {in_cm(kDreq)}).at(8, "remoteqpneecn:24");
   b.group("cm.drsp.", {in_cm(kDrep)}).at(0, ids + "private:1792");

@@ -1,5 +1,6 @@
 """Runs ibscope and tshark for the end-to-end tests."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -51,3 +52,33 @@ def vm(*arguments, status=0, **options):
     result = subprocess.run(command, capture_output=True, text=text, timeout=800, **options)
     assert result.returncode == status, f"{command}\n{result.stdout}\n{result.stderr}"
     return result
+
+
+def objects(*arguments, **options):
+    """The JSON objects that a command prints, one per line."""
+    lines = ibscope(*arguments, "--json", **options).stdout.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def level(path, name, *more):
+    return objects("decode", path, "--level", name, *more)
+
+
+def report(name, path, *more):
+    return objects("report", name, path, *more)[0]
+
+
+def faults(path, *more):
+    """The frames at fault, by the name of each check that fails."""
+    command = [PROGRAM, "verify", str(path), "--json", *map(str, more)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    verdict = json.loads(result.stdout)
+    found = {
+        check["name"]: [frame for failure in check["failures"] for frame in failure["frames"]]
+        for check in verdict["checks"]
+        if check["result"] == "fail"
+    }
+    assert (result.returncode, verdict["passed"]) == ((1, False) if found else (0, True)), (
+        result.stderr
+    )
+    return found

@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, ibscope
+from support import ROOT, ibscope, level, objects
 
 
-@pytest.mark.parametrize("sample", sorted((ROOT / "tests/formats").glob("*.pcapng")), ids=str)
+@pytest.mark.parametrize("sample", sorted((ROOT / "tests/formats").glob("trace-*.pcapng")), ids=str)
 def test_every_trace_version_opens_whole(sample):
     found = ibscope("decode", sample, "--all", "--json").stdout.splitlines()
     stored = sample.with_suffix(".jsonl").read_text().splitlines()
@@ -17,6 +17,15 @@ def test_every_trace_version_opens_whole(sample):
         assert json.loads(now).items() >= json.loads(then).items()
     info = json.loads(ibscope("info", sample, "--json").stdout)
     assert info["settings"]["when"] and info["summary"]["lost"] == info["lost"] > 0
+
+
+def test_markers_the_comment_and_assignments_open():
+    sample = ROOT / "tests/formats/annotated-v1.pcapng"
+    (info,) = objects("info", sample)
+    assert info["comment"] == "A login and one command"
+    assert info["markers"] == [{"frame": 6, "text": "first command"}]
+    assert [one["qp"] for one in info["assignments"]] == ["0x7", "1/0x2", "3/0x4", "192.0.2.2/0x12"]
+    assert level(sample, "transport")[-1]["decoded"] == "36 bytes"
 
 
 def test_reference_pages_are_current(tmp_path):

@@ -43,6 +43,7 @@ void Storage::handshake(const Row& request, const Packet& answer, Connection& co
   asked.frames = {};
   asked.frames.add(request.first.frame());
   Row answered = context_.open(Level::kSrp, answer);
+  answered.src.qp = answered.dst.qp = std::nullopt;
   answered.connection = connection.id;
   answered.latency_ns = answer.time_ns() - std::min(answer.time_ns(), request.first.time_ns());
   list_unit(std::move(asked), login);

@@ -17,11 +17,11 @@ Psn packets_for(std::uint32_t bytes, std::uint32_t mtu) {
 }
 
 bool repeats(const Message& message, Psn psn, const Packet& packet) {
-  const bool may_be_rest_of_read =
-      packet.role.operation == Operation::kRead && psn < message.flow->next;
+  const bool may_be_rest_of_read = message.operation == Operation::kRead &&
+                                   packet.role.operation == Operation::kRead &&
+                                   psn < message.flow->next;
   return message.has_request() &&
-         psn <= std::max(message.last_psn,
-                         may_be_rest_of_read ? message.furthest_psn : message.last_psn);
+         psn <= (may_be_rest_of_read ? message.furthest_psn : message.last_psn);
 }
 
 bool goes_on_with(const Message& message, Psn psn, Operation operation) {

@@ -1,0 +1,131 @@
+// Each parser that we wrote, for libFuzzer. IBSCOPE_FUZZ names the one to run; tools/fuzz runs all.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <functional>
+#include <map>
+
+#include "analysis/packet_text.hpp"
+#include "analysis/reports/report.hpp"
+#include "analysis/verify.hpp"
+#include "ibscope/descriptor.hpp"
+#include "ibscope/trace/annotate.hpp"
+#include "ibscope/trace/lane_reader.hpp"
+#include "ibscope/trace/writer.hpp"
+#include "ibscope/trigger/image.hpp"
+#include "ibscope/units.hpp"
+#include "ibscope/update/image.hpp"
+#include "ibscope/update/keys.hpp"
+#include "link/pins.hpp"
+
+namespace {
+
+using namespace ibscope;
+
+std::string as_file(std::string_view input) {
+  static const Descriptor kFile(memfd_create("input", 0));
+  if (ftruncate(kFile.get(), 0) != 0 || pwrite(kFile.get(), input.data(), input.size(), 0) < 0)
+    std::abort();
+  return fmt::format("/proc/self/fd/{}", kFile.get());
+}
+
+void read_fields(const protocol::Subject& subject) {
+  std::string text;
+  // A different sixteenth of them for each packet, since all would take most of the time.
+  const auto fields = protocol::all_fields();
+  for (std::size_t i = subject.record.bytes.size() % 16; i < fields.size(); i += 16)
+    append_field(text, fields[i], subject);
+}
+
+class ReadsAll final : public analysis::Listener {
+ public:
+  void entry(const protocol::Subject& subject, const trace::Entry& entry) override {
+    const analysis::PacketFields packet(subject, assignments_);
+    (void)packet.text(protocol::RowField::kSummary);
+    read_fields(subject);
+    writer_.copy(entry);
+  }
+  void row(const analysis::Row& row) override {
+    (void)row.summary();
+    row.any_view([](const protocol::Subject& view) { return read_fields(view), false; });
+  }
+
+ private:
+  analysis::Assignments assignments_;
+  trace::OutputFile nowhere_{"/dev/null"};
+  trace::Writer writer_{nowhere_, "{}"};
+};
+
+// Few mutations keep a CRC right, so errors are ignored.
+void decode(std::string_view input) {
+  trace::Reader reader(as_file(input));
+  ReadsAll listener;
+  analyse(reader, {.levels = ~analysis::Levels{0}, .ignore_errors = true}, listener);
+}
+
+void report(std::string_view input) {
+  using namespace analysis;
+  constexpr std::array kMakers{errors_report, timing_report, usage_report, credits_report,
+                               connections_report};
+  trace::Reader reader(as_file(input));
+  Outcome outcome;
+  dump(kMakers[input.size() % kMakers.size()]({})->make(reader, {.ignore_errors = true}, outcome));
+}
+
+void annotate(std::string_view input) {
+  static const std::string kPath = fmt::format("annotated-{}.pcapng", getpid());
+  trace::OutputFile file(kPath);
+  std::ranges::copy(input, file.append(input.size()).begin());
+  file.commit();
+  trace::annotate(
+      kPath, {"comment", {{1, "marker"}}, [](const std::string& saved) { return saved + " "; }});
+}
+
+void lanes(std::string_view input) {
+  for (trace::LaneReader reader{trace::InputFile(as_file(input))}; reader.next();) {
+  }
+}
+
+void values(std::string_view input) {
+  const std::array<std::function<void(std::string_view)>, 8> parsers{
+      parse_number,
+      parse_size,
+      parse_time_ns,
+      parse_share,
+      parse_real,
+      analysis::Range::Bound::parse,
+      analysis::Endpoint::parse,
+      [](std::string_view text) { analysis::Assignments().add_saved(std::string(text)); }};
+  if (!input.empty())
+    parsers[static_cast<std::uint8_t>(input[0]) % parsers.size()](input.substr(1));
+}
+
+const std::map<std::string_view, void (*)(std::string_view)> kTargets{
+    {"decode", decode},
+    {"report", report},
+    {"annotate", annotate},
+    {"lanes", lanes},
+    {"values", values},
+    {"expression", [](std::string_view input) { trigger::Expression::parse(input); }},
+    {"trigger",
+     [](std::string_view input) { trigger::compile(trigger::Program::load(as_file(input)), {}); }},
+    {"sequence",
+     [](std::string_view input) { trigger::compile(trigger::Program::parse(input), {}); }},
+    {"inputs", [](std::string_view input) { sim::read_pin_changes(as_file(input)); }},
+    {"image", [](std::string_view input) { update::Image::load(as_file(input)); }},
+    {"key", [](std::string_view input) { update::load_public_key(as_file(input)); }},
+};
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const char* const kName = std::getenv("IBSCOPE_FUZZ");
+  static const auto kTarget = kTargets.at(kName != nullptr ? kName : "decode");
+  try {
+    kTarget({reinterpret_cast<const char*>(data), size});
+  } catch (const InputError&) {
+    return 0;
+  }
+  return 0;
+}

@@ -1,0 +1,45 @@
+"""Fills the folders `traces` and `texts` with small inputs for the fuzzer to start from."""
+
+import gzip
+import importlib
+import random
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests/cli"))
+packets, management, transport, verify = (
+    importlib.import_module(name)
+    for name in ("packets", "test_management", "test_transport", "test_verify")
+)
+traces, texts = Path("traces"), Path("texts")
+
+for sample in (ROOT / "tests/formats").iterdir():
+    (traces if sample.suffix == ".pcapng" else texts).joinpath(sample.name).write_bytes(
+        sample.read_bytes()
+    )
+for path in [*ROOT.glob("tests/captures/*.pcap"), *ROOT.parent.glob("shared/captures/**/*.pcap")]:
+    frames = list(packets.frames_of_pcap(path))
+    for at in range(0, min(len(frames), 200), 16):
+        packets.save_pcap(traces / f"{path.stem}-{at}", path.read_bytes()[20], frames[at : at + 24])
+exchange = verify.exchange()[0].save(traces / "exchange")
+(traces / "gzip").write_bytes(gzip.compress(exchange.read_bytes()))
+(traces / "erf").write_bytes(b"".join(packets.frames_of_pcap(exchange)))
+management.node_table([1, 3, 2], management.NAMES).save(traces / "table")
+for seed in range(8):
+    messages = [("send", 600), ("read", 600), ("write", 300), ("read", 1)] * 2
+    transport.LossyLink(random.Random(seed), messages, 0xFFFFF8).run().save(
+        traces / f"lossy-{seed}"
+    )
+
+for number, text in enumerate(
+    [
+        *(path.read_text() for path in ROOT.glob("docs/cookbook/*.trigger")),
+        "ack then 3 times bth.psn & 0xf in {1, 4..6} within 10us restart on error",
+        'payload[0:4] == "ping" or grh.dgid == fe80::1 and not row.status contains "x"',
+        "# lanes\n0011111010 - - - 1100001011 - - -\n",
+        "10us ext 0x01\n20us button\n",
+        '\7{"assignments":[{"qp":"4/0x48","protocol":"srp","peer":"::1/2"}]}',
+    ]
+):
+    (texts / str(number)).write_text(text)
