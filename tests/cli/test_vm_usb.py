@@ -80,7 +80,7 @@ def test_dfu_util_and_ibscope_each_install_both_kinds():
 def test_dfu_util_with_a_reset_succeeds_and_starts_the_new_image():
     script = f"""
         dfu-util -D {firmware("1.0.0")} -R >&2
-        until ibscope devices | grep -q 'firmware 1.0.0'; do sleep 0.2; done
+        until ibscope devices | grep -q 'firmware 1.0.0' || ((SECONDS > 60)); do sleep 0.2; done
         {STATUS}
     """
     assert summary(in_guest(script, "--usb").stdout)[:2] == ("1.0.0", "1.0.0")
