@@ -21,6 +21,7 @@ if(IBSCOPE_SIM)
   add_subdirectory(rtl)
 endif()
 add_subdirectory(sim)
+add_subdirectory(tools/viewer)
 add_subdirectory(tools/cli)
 # tools/firmware puts the controller's programs there.
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ibscope TYPE DATA OPTIONAL)

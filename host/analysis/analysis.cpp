@@ -47,7 +47,7 @@ class Pass {
       trace::for_each_subject(reader, [&](const Subject& subject, const trace::Entry& entry) {
         if (!std::exchange(started, true)) take_assignments(reader);
         add(subject, entry);
-        return !context_.listener.has_enough();
+        return !context_.options.goes_on || context_.options.goes_on();
       });
     } catch (const trace::DamagedFile& error) {
       if (!started) throw;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct Options {
   bool ignore_errors =
       false;                // Packets with errors count, though their receiver would discard them
   Assignments assignments;  // They win over the trace's own
+  std::function<bool()> goes_on;  // Asked at each entry, if there is one
 };
 
 struct Outcome {

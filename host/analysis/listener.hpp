@@ -81,8 +81,6 @@ class Listener {
   virtual void finding(const Finding& /*finding*/) {}
   virtual void connection(const Connection& /*connection*/) {}
   virtual void credit(const protocol::Subject& /*subject*/, const Credit& /*credit*/) {}
-  // Ends the pass early.
-  [[nodiscard]] virtual bool has_enough() const { return false; }
 };
 
 }  // namespace ibscope::analysis

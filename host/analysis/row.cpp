@@ -172,6 +172,11 @@ std::string Row::summary() const {
   if (!decoded.empty()) text += "  " + decoded;
   text += fmt::format("  {}{}", complete ? "" : "INCOMPLETE: ", status);
   if (latency_ns) text += " in " + format_time(*latency_ns);
+  return retries.empty() ? text : text + "; " + retry_text();
+}
+
+std::string Row::retry_text() const {
+  std::string text;
   for (const Retry& retry : retries) {
     text += fmt::format("; retry at frame {} after {}", retry.frame,
                         name_in(Retry::kCauseNames, retry.cause));
@@ -179,7 +184,7 @@ std::string Row::summary() const {
   }
   if (retry_count > retries.size())
     text += fmt::format("; {} more retries", retry_count - retries.size());
-  return text;
+  return text.erase(0, 2);
 }
 
 }  // namespace ibscope::analysis

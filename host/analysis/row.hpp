@@ -86,6 +86,7 @@ struct Row final : protocol::RowFields {
     latency_ns = time_ns - std::min(time_ns, first.time_ns());
   }
   [[nodiscard]] std::string summary() const;
+  [[nodiscard]] std::string retry_text() const;
 
   Level level = Level::kTransport;
   std::uint64_t place = 0;  // Among the rows of its level

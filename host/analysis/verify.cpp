@@ -100,6 +100,28 @@ void Check::fail(Failure failure) {
   if (failure_count++ < kMostListed) failures.push_back(std::move(failure));
 }
 
+bool Verdict::passed() const {
+  return outcome.damage.empty() && std::ranges::none_of(checks, [](const Check& check) {
+           return check.result == Check::Result::kFail || check.result == Check::Result::kError;
+         });
+}
+
+Json Verdict::json() const {
+  Json list = Json::array();
+  for (const Check& check : checks) {
+    Json failures = Json::array();
+    for (const Check::Failure& failure : check.failures)
+      failures.push_back({{"frames", failure.frames}, {"message", failure.message}});
+    list.push_back({{"name", check.name},
+                    {"result", name_in(Check::kResultNames, check.result)},
+                    {"checked", check.checked},
+                    {"failure_count", check.failure_count},
+                    {"failures", failures},
+                    {"why", check.why.empty() ? Json() : Json(check.why)}});
+  }
+  return {{"passed", passed()}, {"checks", list}, {"notices", outcome.notices}};
+}
+
 bool is_blind(Rule rule, const Outcome& outcome) {
   if (rule == Rule::kCreditOverrun) return outcome.lacks_any_packets;
   return outcome.lacks_data_packets && (rule == Rule::kPsnOrder || rule == Rule::kUnanswered);

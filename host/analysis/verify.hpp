@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/analysis.hpp"
+#include "analysis/json.hpp"
 
 namespace ibscope::analysis {
 
@@ -35,6 +36,9 @@ struct Verification {
 };
 
 struct Verdict {
+  [[nodiscard]] bool passed() const;
+  [[nodiscard]] Json json() const;
+
   std::vector<Check> checks;
   Outcome outcome;
 };

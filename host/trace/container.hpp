@@ -23,6 +23,13 @@ class Reader::Container {
   // Whether the last packet came with the errors that an engine found.
   [[nodiscard]] virtual bool knows_errors() const { return false; }
 
+  virtual Place place() { return {file_.offset() + taken_, frames_}; }
+  virtual void seek(const Place& place) {
+    file_.seek(place.offset);
+    taken_ = 0;
+    frames_ = place.frames;
+  }
+
  protected:
   // Moves past what take() gave last. False at the end of the file.
   bool advance();

@@ -52,6 +52,12 @@ class InputFile::Source {
     return count;
   }
 
+  bool seek(std::uint64_t offset) {
+    stream_.avail_in = 0;
+    ended_ = false;
+    return !packed && lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) >= 0;
+  }
+
   bool packed = false;
   std::uint64_t file_bytes = 0;
   std::uint64_t bytes_read = 0;
@@ -109,8 +115,10 @@ class InputFile::Source {
   bool ended_ = false;
 };
 
-InputFile::InputFile(const std::string& path)
-    : name_(path == "-" ? "stdin" : printable(path)), buffer_(kBufferBytes) {
+InputFile::InputFile(const std::string& path) : InputFile(path, path == "-" ? "stdin" : path) {}
+
+InputFile::InputFile(const std::string& path, const std::string& name)
+    : name_(printable(name)), buffer_(kBufferBytes) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw InputError(fmt::format("{}: {}", name_, std::strerror(errno)));
   source_ = std::make_unique<Source>(descriptor, name_);
@@ -143,6 +151,15 @@ Bytes InputFile::need(std::size_t count, std::string_view what) {
   }
   return bytes;
 }
+
+void InputFile::seek(std::uint64_t offset) {
+  if (offset >= offset_ && offset - offset_ <= end_ - start_) return skip(offset - offset_);
+  if (!source_->seek(offset)) throw IoError(fmt::format("{}: it can only be read in order", name_));
+  start_ = end_ = 0;
+  offset_ = offset;
+}
+
+bool InputFile::is_packed() const { return source_->packed; }
 
 bool InputFile::at_end() {
   if (!peek(1).empty()) return false;

@@ -40,8 +40,32 @@ class Pcapng : public Reader::Container {
 
   [[nodiscard]] bool knows_errors() const override { return ours_; }
 
+  Reader::Place place() override {
+    if (!saved_ || saved_->interfaces.size() != interfaces_.size() || saved_->ours != ours_)
+      saved_ = std::make_shared<Section>(Section{order_, interfaces_, ours_});
+    Reader::Place place = Container::place();
+    place.section = saved_;
+    return place;
+  }
+
+  void seek(const Reader::Place& place) override {
+    Container::seek(place);
+    saved_ = std::static_pointer_cast<const Section>(place.section);
+    order_ = saved_->order;
+    interfaces_ = saved_->interfaces;
+    ours_ = saved_->ours;
+    note_.reset();
+  }
+
  private:
+  struct Section {
+    ByteOrder order;
+    std::vector<Interface> interfaces;
+    bool ours = false;
+  };
+
   void start_section() {
+    saved_.reset();
     interfaces_.clear();
     note_.reset();
     ours_ = false;
@@ -215,6 +239,7 @@ class Pcapng : public Reader::Container {
   std::optional<local::FrameNote> note_;
   std::vector<std::uint16_t> codes_;
   bool ours_ = false;
+  std::shared_ptr<const Section> saved_;
 };
 
 }  // namespace

@@ -50,6 +50,10 @@ Reader::Reader(InputFile file, Links links) : file_(std::move(file)) {
 
 Reader::~Reader() = default;
 
+Reader::Place Reader::place() { return container_->place(); }
+
+void Reader::seek(const Place& place) { container_->seek(place); }
+
 const Entry* Reader::next() {
   Record& record = entry_.record;
   record = {};

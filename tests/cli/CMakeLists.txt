@@ -2,7 +2,7 @@
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 if(NOT IBSCOPE_SIM)
-  list(FILTER scripts EXCLUDE REGEX "test_(record|vm|install|update_board)")
+  list(FILTER scripts EXCLUDE REGEX "test_(record|vm|install|update_board|view_page)")
 endif()
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)

@@ -1,4 +1,5 @@
 // Each parser that we wrote, for libFuzzer. IBSCOPE_FUZZ names the one to run; tools/fuzz runs all.
+#include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

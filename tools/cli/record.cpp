@@ -28,12 +28,14 @@ void check_usage(const RecordOptions& options) {
 class Recording {
  public:
   Recording(const Analyzer& analyzer, const device::Settings& settings, trace::OutputFile& file,
-            trace::Writer& writer)
+            trace::Writer& writer, bool reports_json)
       : analyzer_(analyzer),
         device_(analyzer.device()),
         settings_(settings),
         file_(file),
-        writer_(writer) {}
+        writer_(writer),
+        reports_json_(reports_json),
+        progress_(reports_json) {}
 
   // Gives the device's failure, or nothing. A failure of the trace is thrown.
   std::string run(bool watch_keyboard) {
@@ -70,7 +72,8 @@ class Recording {
     }
     if (second_stop_requested() && !std::exchange(aborting_, true)) device_.abort_upload();
     if (progress_.due())
-      progress_.show(progress_text(device_.status(), settings_, analyzer_.share_replayed()));
+      progress_.show((reports_json_ ? progress_json : progress_text)(device_.status(), settings_,
+                                                                     analyzer_.share_replayed()));
   }
 
   const Analyzer& analyzer_;
@@ -78,6 +81,7 @@ class Recording {
   const device::Settings& settings_;
   trace::OutputFile& file_;
   trace::Writer& writer_;
+  bool reports_json_;
   ProgressLine progress_;
   Tally tally_;
   bool stopping_ = false;
@@ -101,7 +105,7 @@ int record(const RecordOptions& options) {
   Tally tally;
   std::string failure;
   {
-    Recording recording(analyzer, settings, file, writer);
+    Recording recording(analyzer, settings, file, writer, options.progress);
     failure = recording.run(waits && options.setup.replay != "-");
     tally = recording.tally();
   }

@@ -69,14 +69,15 @@ void add_record_flags(Command& command, RecordOptions& options) {
           "--device", "DEVICE",
           "sim, the Verilated RTL (default); model, which is fast; usb[:SERIAL]; or /dev/ibscopeN",
           store(options.device))
-      .flag("--json", "Print the summary as JSON", options.json);
+      .flag("--json", "Print the summary as JSON", options.json)
+      .flag("--progress", "Print the progress on stderr as lines of JSON", options.progress);
   add_recording_flags(command, options);
   Command simulation = command.noting(options.simulation_flag);
   add_setup_flags(simulation, options.setup);
   command.footer(
       "A value for the lanes holds for both directions, or is given twice as DIR0/DIR1.\n"
       "Enter or SIGUSR1 presses the trigger button. Ctrl-C stops, and saves what was recorded.\n"
-      "During an upload, it saves the part that has arrived.");
+      "During an upload, it or SIGUSR2 saves the part that has arrived.");
 }
 
 device::Settings settings_of(const RecordOptions& options) {

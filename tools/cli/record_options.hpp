@@ -13,6 +13,7 @@ struct RecordOptions {
   std::string device = "sim";
   std::string output;
   bool json = false;
+  bool progress = false;
   std::optional<std::string> when;
   std::optional<std::string> trigger_file;
   std::optional<std::string> drop;

@@ -22,6 +22,24 @@ std::vector<std::pair<std::string, std::uint32_t>> named_counters(
   return counters;
 }
 
+Json counters_json(const device::Status& status, const device::Settings& settings) {
+  Json counters = Json::object();
+  for (const auto& [name, count] : named_counters(status, settings)) counters[name] = count;
+  return counters;
+}
+
+Json directions_json(const device::Status& status) {
+  Json directions = Json::array();
+  for (const device::DirectionStatus& direction : status.directions) {
+    directions.push_back({{"packets", direction.data_packets},
+                          {"link_packets", direction.link_packets},
+                          {"bytes", direction.bytes},
+                          {"errors", direction.errors},
+                          {"link", describe(direction.link)}});
+  }
+  return directions;
+}
+
 std::string waiting_text(const device::Status& status, const device::Settings& settings) {
   if (status.triggers != 0) {
     return settings.segments > 1
@@ -98,16 +116,6 @@ std::string summary_json(const Tally& tally, const device::Status& status,
   Json triggers = Json::array();
   for (const auto& [time_ns, frame] : tally.triggers)
     triggers.push_back({{"time_ns", time_ns}, {"packet", or_null(frame)}});
-  Json counters = Json::object();
-  for (const auto& [name, count] : named_counters(status, settings)) counters[name] = count;
-  Json directions = Json::array();
-  for (const device::DirectionStatus& direction : status.directions) {
-    directions.push_back({{"packets", direction.data_packets},
-                          {"link_packets", direction.link_packets},
-                          {"bytes", direction.bytes},
-                          {"errors", direction.errors},
-                          {"link", describe(direction.link)}});
-  }
   return dump(Json{
       {"packets", tally.packets},
       {"link_packets", tally.link_packets},
@@ -120,10 +128,10 @@ std::string summary_json(const Tally& tally, const device::Status& status,
       {"trigger_time_ns", or_null(status.trigger_time_ns)},
       {"trigger_packet", tally.triggers.empty() ? Json() : or_null(tally.triggers.front().frame)},
       {"triggers", triggers},
-      {"counters", counters},
+      {"counters", counters_json(status, settings)},
       {"start_time_ns", status.start_time_ns},
       {"stop_reason", name(status.stop_reason)},
-      {"seen", directions}});
+      {"seen", directions_json(status)}});
 }
 
 std::string summary_text(const Tally& tally, const device::Status& status,
@@ -141,6 +149,30 @@ std::string summary_text(const Tally& tally, const device::Status& status,
   for (const auto& [name, count] : named_counters(status, settings))
     text += fmt::format("Counter {}: {}\n", name, count);
   return text;
+}
+
+std::string progress_json(const device::Status& status, const device::Settings& settings,
+                          std::optional<double> share_replayed) {
+  const device::Window window(settings);
+  const bool has_state =
+      settings.trigger && status.sequencer_state < settings.trigger->states.size();
+  return dump({{"state", name(status.state)},
+               {"mode", name(settings.mode)},
+               {"elapsed_ns", status.elapsed_ns},
+               {"triggers", status.triggers},
+               {"sequencer_state",
+                has_state ? Json(settings.trigger->states[status.sequencer_state].name) : Json()},
+               {"counters", counters_json(status, settings)},
+               {"recorded", status.recorded},
+               {"dropped", status.dropped},
+               {"lost", status.lost},
+               {"written_bytes", status.written_bytes},
+               {"window_bytes", window.size},
+               {"before_trigger_bytes", window.before_trigger},
+               {"uploaded_bytes", status.uploaded_bytes},
+               {"upload_bytes", status.upload_bytes},
+               {"share_replayed", or_null(share_replayed)},
+               {"seen", directions_json(status)}});
 }
 
 std::string progress_text(const device::Status& status, const device::Settings& settings,

@@ -33,6 +33,8 @@ std::string summary_json(const Tally& tally, const device::Status& status,
                          const device::Settings& settings);
 std::string summary_text(const Tally& tally, const device::Status& status,
                          const device::Settings& settings, const std::string& path, bool simulated);
+std::string progress_json(const device::Status& status, const device::Settings& settings,
+                          std::optional<double> share_replayed);
 std::string progress_text(const device::Status& status, const device::Settings& settings,
                           std::optional<double> share_replayed);
 

@@ -61,6 +61,10 @@ void catch_signals() {
   handle(SIGTERM, request_stop);
   handle(SIGHUP, request_stop);
   handle(SIGUSR1, [](int) { button_flag = 1; });
+  handle(SIGUSR2, [](int) {
+    stop_flag = 1;
+    second_stop_flag = 1;
+  });
   handle(SIGPIPE, SIG_IGN);
   handle(SIGXFSZ, SIG_IGN);
 }
@@ -76,8 +80,10 @@ bool button_requested(bool watch_keyboard) {
   return true;
 }
 
-ProgressLine::ProgressLine()
-    : enabled_(isatty(STDERR_FILENO) != 0), next_(std::chrono::steady_clock::now() + kInterval) {}
+ProgressLine::ProgressLine(bool for_program)
+    : enabled_(for_program || isatty(STDERR_FILENO) != 0),
+      for_program_(for_program),
+      next_(std::chrono::steady_clock::now() + (for_program ? 0 : 1) * kInterval) {}
 
 ProgressLine::~ProgressLine() {
   if (shown_) std::fputs(kClearLine, stderr);
@@ -86,13 +92,14 @@ ProgressLine::~ProgressLine() {
 bool ProgressLine::due() const { return enabled_ && std::chrono::steady_clock::now() >= next_; }
 
 void ProgressLine::show(std::string_view text) {
+  next_ = std::chrono::steady_clock::now() + kInterval;
+  if (for_program_) return static_cast<void>(std::fputs(fmt::format("{}\n", text).c_str(), stderr));
   winsize size{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     text = text.substr(0, size.ws_col - 1);
   }
   std::fputs(fmt::format("{}{}", kClearLine, text).c_str(), stderr);
   shown_ = true;
-  next_ = std::chrono::steady_clock::now() + kInterval;
 }
 
 }  // namespace ibscope::cli

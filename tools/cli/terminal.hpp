@@ -10,6 +10,7 @@ namespace ibscope::cli {
 void catch_signals();
 bool stop_requested();
 // With this, the later Ctrl-C asks for a second stop, and only one after that ends the program.
+// SIGUSR2 asks for both at once.
 void allow_second_stop();
 bool second_stop_requested();
 // True once for each SIGUSR1, and for each line typed if `watch_keyboard` and stdin is a terminal.
@@ -18,7 +19,8 @@ bool button_requested(bool watch_keyboard);
 // One line on stderr that rewrites itself, if stderr is a terminal.
 class ProgressLine {
  public:
-  ProgressLine();
+  // A program gets whole lines, whatever stderr is.
+  explicit ProgressLine(bool for_program = false);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
@@ -29,6 +31,7 @@ class ProgressLine {
 
  private:
   bool enabled_;
+  bool for_program_;
   bool shown_ = false;
   std::chrono::steady_clock::time_point next_;
 };

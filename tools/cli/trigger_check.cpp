@@ -56,29 +56,44 @@ std::string dot_text(std::string_view text) {
   return escaped;
 }
 
+struct Move {
+  std::uint32_t from = 0;
+  std::optional<std::uint32_t> to;  // Nothing if it fires
+  std::string cause;
+  std::string actions;
+  const char* style = "solid";
+};
+
+std::vector<Move> moves_of(const Program& program, std::uint32_t from) {
+  std::vector<Move> moves;
+  const auto add = [&](const std::string& cause, const trigger::Actions& actions,
+                       const char* style) {
+    moves.push_back(
+        {from, actions.trigger ? std::nullopt : std::optional(actions.enters().value_or(from)),
+         cause, actions.text, style});
+  };
+  for (const trigger::Branch& branch : program.states[from].branches)
+    add((branch.times > 1 ? fmt::format("{} times ", branch.times) : "") + branch.when.text,
+        branch.actions, "solid");
+  for (const trigger::Timeout& timeout : program.states[from].timeouts)
+    add(timeout.text, timeout.actions, "dashed");
+  for (const trigger::Expression& rule : program.restarts)
+    add(rule.text, {.restart = true, .text = "restart"}, "dotted");
+  return moves;
+}
+
 std::string diagram(const Program& program) {
   std::string dot = "digraph trigger {\n  rankdir=LR;\n  start [shape=point];\n  start -> s0;\n";
   if (program.can_fire()) dot += "  fired [shape=doubleoctagon, label=\"trigger\"];\n";
-  const auto moves = program.moves_from_start();
+  const auto distances = program.moves_from_start();
   for (std::uint32_t i = 0; i < program.states.size(); ++i) {
-    const trigger::State& state = program.states[i];
-    dot += fmt::format("  s{} [label=\"{}\"{}];\n", i, state.name,
-                       moves[i] ? "" : ", style=dashed, color=gray");
-    const auto edge = [&](const std::string& cause, const trigger::Actions& actions,
-                          const char* style) {
-      dot +=
-          fmt::format("  s{} -> {} [label=\"{}\\n{}\", style={}];\n", i,
-                      actions.trigger ? "fired" : fmt::format("s{}", actions.enters().value_or(i)),
-                      dot_text(cause), dot_text(actions.text), style);
-    };
-    for (const trigger::Branch& branch : state.branches) {
-      edge((branch.times > 1 ? fmt::format("{} times ", branch.times) : "") + branch.when.text,
-           branch.actions, "solid");
+    dot += fmt::format("  s{} [label=\"{}\"{}];\n", i, program.states[i].name,
+                       distances[i] ? "" : ", style=dashed, color=gray");
+    for (const Move& move : moves_of(program, i)) {
+      dot += fmt::format("  s{} -> {} [label=\"{}\\n{}\", style={}];\n", i,
+                         move.to ? fmt::format("s{}", *move.to) : "fired", dot_text(move.cause),
+                         dot_text(move.actions), move.style);
     }
-    for (const trigger::Timeout& timeout : state.timeouts)
-      edge(timeout.text, timeout.actions, "dashed");
-    for (const trigger::Expression& rule : program.restarts)
-      edge(rule.text, {.restart = true, .text = "restart"}, "dotted");
   }
   return dot + "}\n";
 }
@@ -94,22 +109,6 @@ std::string registers(const trigger::Image& image) {
     }
   }
   return text;
-}
-
-std::string as_json(const Program& program, const trigger::Image& image) {
-  Json resources = Json::object();
-  for (const auto& [name, used, available] : image.resources) {
-    resources[std::string(name)] = {{"used", used}, {"available", available}};
-  }
-  Json states = Json::array();
-  for (const trigger::State& state : program.states) states.push_back(state.name);
-  return dump(Json{{"states", states},
-                   {"unreachable", unreachable_states(program)},
-                   {"can_fire", program.moves_to_trigger().front().has_value()},
-                   {"resources", resources},
-                   {"events", image.event_names},
-                   {"dot", diagram(program)}}) +
-         "\n";
 }
 
 std::string as_text(const Program& program, const trigger::Image& image) {
@@ -128,14 +127,39 @@ std::string as_text(const Program& program, const trigger::Image& image) {
 
 }  // namespace
 
+Json trigger_json(const Program& program, const trigger::Image& image) {
+  Json resources = Json::object();
+  for (const auto& [name, used, available] : image.resources) {
+    resources[std::string(name)] = {{"used", used}, {"available", available}};
+  }
+  Json states = Json::array();
+  Json moves = Json::array();
+  for (std::uint32_t i = 0; i < program.states.size(); ++i) {
+    states.push_back(program.states[i].name);
+    for (const Move& move : moves_of(program, i))
+      moves.push_back({{"from", i},
+                       {"to", or_null(move.to)},
+                       {"cause", one_line(move.cause)},
+                       {"actions", one_line(move.actions)}});
+  }
+  return {{"states", states},
+          {"moves", moves},
+          {"unreachable", unreachable_states(program)},
+          {"problems", problems_of(program)},
+          {"can_fire", program.moves_to_trigger().front().has_value()},
+          {"resources", resources},
+          {"events", image.event_names},
+          {"dot", diagram(program)}};
+}
+
 void warn_of_problems(const Program& program) {
   for (const std::string& problem : problems_of(program)) report(problem);
 }
 
 int check_trigger(const Program& program, CheckFormat format) {
   const trigger::Image image = trigger::compile(program, {});
-  const std::string text = format == CheckFormat::kJson        ? as_json(program, image)
-                           : format == CheckFormat::kDot       ? diagram(program)
+  const std::string text = format == CheckFormat::kJson  ? dump(trigger_json(program, image)) + '\n'
+                           : format == CheckFormat::kDot ? diagram(program)
                            : format == CheckFormat::kRegisters ? registers(image)
                                                                : as_text(program, image);
   std::fputs(text.c_str(), stdout);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ibscope/trigger/program.hpp"
+#include "json.hpp"
 
 namespace ibscope::cli {
 
@@ -13,6 +13,9 @@ int check_trigger(const trigger::Program& program, CheckFormat format);
 
 // Gives the exit status: 1 if the trigger does not fire on the trace.
 int explain_trigger(const trigger::Program& program, const std::string& trace_path, bool json);
+
+// What `trigger check --json` prints.
+Json trigger_json(const trigger::Program& program, const trigger::Image& image);
 
 // Warns on stderr of what `trigger check` would fail on.
 void warn_of_problems(const trigger::Program& program);

@@ -104,7 +104,7 @@ void Management::steer_transfer(const Packet& packet, const RmppHeader& rmpp) {
   Exchange* const exchange = exchanges_.find(key);
   if (exchange == nullptr) return exchanges_.close(exchanges_.open_orphan(key, packet));
   exchange->row.frames.add(packet.frame());
-  if (rmpp.type != RmppHeader::kAck) {
+  if (rmpp.type != RmppHeader::kReceipt) {
     exchange->row.status =
         fmt::format("{} with RMPP status {}",
                     rmpp.type == RmppHeader::kStop ? "stopped" : "aborted", rmpp.status);

@@ -10,7 +10,7 @@ namespace ibscope::analysis {
 
 // The header with which a class sends more than fits into one MAD.
 struct RmppHeader {
-  enum Type : std::uint8_t { kNone, kData, kAck, kStop, kAbort };
+  enum Type : std::uint8_t { kNone, kData, kReceipt, kStop, kAbort };
 
   // Of type kNone if the MAD has none, or does not use it.
   static RmppHeader of(Bytes mad);

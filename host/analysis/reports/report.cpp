@@ -1,5 +1,7 @@
 #include "analysis/reports/report.hpp"
 
+#include "ibscope/text.hpp"
+
 namespace ibscope::analysis {
 
 Json Report::make(trace::Reader& reader, Options options, Outcome& outcome) {
@@ -30,6 +32,25 @@ void Report::entry(const protocol::Subject& subject, const trace::Entry& entry) 
     to_ns = std::max(to_ns.value_or(*from_ns), relative(record.time_ns));
   }
   add(subject);
+}
+
+// An overwritten recording has lost its link records, but not its summary.
+double link_bits_per_second(const std::optional<hw::LinkState>& link, const Json& summary,
+                            std::size_t dir) {
+  constexpr double kSdrLane = 2e9;
+  const auto speed = [](bool wide, unsigned rate) {
+    return kSdrLane * (wide ? 4 : 1) * (1U << (rate - 1));
+  };
+  if (link && link->rate != hw::Rate{}) return speed(link->wide, static_cast<unsigned>(link->rate));
+  const auto seen = summary.find("seen");
+  const std::string text = seen != summary.end() && seen->is_array() && dir < seen->size()
+                               ? lower_case(text_in((*seen)[dir], "link"))
+                               : "";
+  for (unsigned rate = 1; rate < hw::kRateNames.size(); ++rate) {
+    if (text.find(hw::kRateNames[rate]) != std::string::npos)
+      return speed(text.starts_with("4x"), rate);
+  }
+  return 0;
 }
 
 Json Group::json() const {

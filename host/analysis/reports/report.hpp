@@ -57,6 +57,10 @@ std::unique_ptr<Report> usage_report(const ReportOptions& options);
 std::unique_ptr<Report> credits_report(const ReportOptions& options);
 std::unique_ptr<Report> connections_report(const ReportOptions& options);
 
+// Of data. 0 if the trace does not say.
+double link_bits_per_second(const std::optional<hw::LinkState>& link, const Json& summary,
+                            std::size_t dir);
+
 // Tables by connection and operation have at most so many lines, and one for all others.
 inline constexpr std::size_t kMostGroups = 10'000;
 

@@ -2,14 +2,12 @@
 
 #include "analysis/reports/report.hpp"
 #include "analysis/reports/series.hpp"
-#include "ibscope/text.hpp"
 
 namespace ibscope::analysis {
 namespace {
 
 using namespace protocol;
 
-constexpr double kSdrLaneBitsPerSecond = 2e9;
 constexpr double kLineBitsPerBit = 10.0 / 8;
 constexpr std::uint64_t kDelimiterBytes = 2;
 // What Ethernet adds to a captured frame: preamble, FCS and the gap.
@@ -76,23 +74,8 @@ class UsageReport final : public Report {
     if (row.bytes) groups_[Group::of(row, groups_)] += {.packets = 1, .payload_bytes = *row.bytes};
   }
 
-  // 0 if it is not known. An overwritten recording has lost its link records, but not its summary.
   [[nodiscard]] double speed_of(std::size_t dir, const Json& summary) const {
-    if (chosen.link_bits_per_second) return *chosen.link_bits_per_second;
-    const auto speed = [](bool wide, unsigned rate) {
-      return rate == 0 ? 0 : kSdrLaneBitsPerSecond * (wide ? 4 : 1) * (1U << (rate - 1));
-    };
-    if (const auto& link = links[dir]; link && link->rate != hw::Rate{})
-      return speed(link->wide, static_cast<unsigned>(link->rate));
-    const auto seen = summary.find("seen");
-    const std::string link = seen != summary.end() && seen->is_array() && dir < seen->size()
-                                 ? lower_case(text_in((*seen)[dir], "link"))
-                                 : "";
-    for (unsigned rate = 1; rate < hw::kRateNames.size(); ++rate) {
-      if (link.find(hw::kRateNames[rate]) != std::string::npos)
-        return speed(link.starts_with("4x"), rate);
-    }
-    return 0;
+    return chosen.link_bits_per_second.value_or(link_bits_per_second(links[dir], summary, dir));
   }
 
   [[nodiscard]] Json direction_json(std::size_t dir, double speed, double seconds) const {

@@ -14,6 +14,8 @@ struct Column {
   std::string name;
 };
 
+std::string_view type_of(protocol::Format format);
+
 // From "A,B". Throws InputError.
 std::vector<Column> columns_named(std::string_view names);
 
@@ -39,6 +41,10 @@ void append_columns(std::string& line, const analysis::Row& row, std::span<const
 // field.
 bool append_member(std::string& line, std::string_view name, const protocol::Field& field,
                    const protocol::Subject& subject);
+// Those of all headers, in order.
+const std::vector<const protocol::Field*>& usual_fields();
+// What follows the name of an event that is no packet.
+std::string event_detail(const Record& record);
 // The fields of the MAD's class and attribute.
 std::vector<const protocol::Field*> attribute_fields(const protocol::Subject& subject);
 // The frame number, the time and the direction that each summary starts with.

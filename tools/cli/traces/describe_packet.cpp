@@ -21,21 +21,6 @@ void append(std::string& line, fmt::format_string<Arguments...> format, Argument
   fmt::format_to(std::back_inserter(line), format, std::forward<Arguments>(arguments)...);
 }
 
-const std::vector<const Field*>& usual_fields() {
-  static const std::vector<const Field*> kFields = [] {
-    std::vector<const Field*> fields;
-    for (const char* name : {"frame.number", "time_ns", "dir", "ext", "frame.len", "frame.comment",
-                             "ip.src", "ip.dst", "ipv6.src", "ipv6.dst"})
-      fields.push_back(protocol::find_field(name));
-    for (const protocol::HeaderField& field : protocol::kHeaderFields)
-      fields.push_back(protocol::find_field(field.name));
-    for (const char* name : {"immdt", "ieth", "payload", "invariant.crc", "variant.crc", "codes"})
-      fields.push_back(protocol::find_field(name));
-    return fields;
-  }();
-  return kFields;
-}
-
 void append_bytes(std::string& line, Bytes bytes) {
   constexpr std::size_t kPerLine = 16;
   for (std::size_t at = 0; at < bytes.size(); at += kPerLine) {
@@ -61,6 +46,35 @@ void append_codes(std::string& line, const Record& record) {
 }
 
 }  // namespace
+
+const std::vector<const Field*>& usual_fields() {
+  static const std::vector<const Field*> kFields = [] {
+    std::vector<const Field*> fields;
+    for (const char* name : {"frame.number", "time_ns", "dir", "ext", "frame.len", "frame.comment",
+                             "ip.src", "ip.dst", "ipv6.src", "ipv6.dst"})
+      fields.push_back(protocol::find_field(name));
+    for (const protocol::HeaderField& field : protocol::kHeaderFields)
+      fields.push_back(protocol::find_field(field.name));
+    for (const char* name : {"immdt", "ieth", "payload", "invariant.crc", "variant.crc", "codes"})
+      fields.push_back(protocol::find_field(name));
+    return fields;
+  }();
+  return kFields;
+}
+
+std::string event_detail(const Record& record) {
+  std::string line;
+  if (record.kind == Kind::kLinkState) append(line, "  {}", describe(record.link_state));
+  if (record.kind == Kind::kGap) {
+    append(line, "  {} packets and {} other events lost", record.gap.packets, record.gap.others);
+  }
+  if (record.kind == Kind::kEnd) line += " of segment";
+  if (record.kind == Kind::kOutput) {
+    append(line, "  levels {:#06b}  pulses {:#06b}", record.output.levels, record.output.pulses);
+  }
+  if (record.kind == Kind::kInput || record.ext != 0) append(line, "  ext {:#04x}", record.ext);
+  return line;
+}
 
 void append_place(std::string& line, std::uint64_t frame, std::int64_t time_ns,
                   std::optional<std::uint8_t> dir) {
@@ -89,15 +103,7 @@ void append_summary(std::string& line, const Subject& subject) {
                record.has_direction() ? std::optional(record.dir) : std::nullopt);
   append(line, "{:>7}  {}", record.is_packet() ? fmt::format("{} B", record.original_length) : "",
          subject.row->text(protocol::RowField::kSummary).value_or(""));
-  if (record.kind == Kind::kLinkState) append(line, "  {}", describe(record.link_state));
-  if (record.kind == Kind::kGap) {
-    append(line, "  {} packets and {} other events lost", record.gap.packets, record.gap.others);
-  }
-  if (record.kind == Kind::kEnd) line += " of segment";
-  if (record.kind == Kind::kOutput) {
-    append(line, "  levels {:#06b}  pulses {:#06b}", record.output.levels, record.output.pulses);
-  }
-  if (record.kind == Kind::kInput || record.ext != 0) append(line, "  ext {:#04x}", record.ext);
+  line += event_detail(record);
   if (record.bytes.size() < record.original_length)
     append(line, "  kept {} B", record.bytes.size());
   if (record.errors != 0) append(line, "  ERROR {}", fmt::join(analysis::error_names(record), " "));

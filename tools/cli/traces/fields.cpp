@@ -5,10 +5,10 @@
 
 #include "commands.hpp"
 #include "json.hpp"
+#include "traces/describe.hpp"
 #include "traces/table.hpp"
 
 namespace ibscope::cli {
-namespace {
 
 using protocol::Format;
 
@@ -30,6 +30,8 @@ std::string_view type_of(Format format) {
       return "text";
   }
 }
+
+namespace {
 
 int list_fields(const std::string& part, bool json) {
   Table table({"Name", "Type", ">Bits"});

@@ -18,11 +18,6 @@ void refuse_row_field(const protocol::Operand& operand, std::string_view name) {
         in_quotes(name)));
 }
 
-void refuse_row_fields(const trigger::Node& node) {
-  if (node.type == trigger::Node::Type::kTest) refuse_row_field(node.test.operand, node.test.text);
-  for (const trigger::Node& child : node.children) refuse_row_fields(child);
-}
-
 class RowSelector final : public analysis::Listener {
  public:
   RowSelector(Selection& selection, const std::function<void(const analysis::Row&)>& visit)
@@ -43,6 +38,11 @@ class RowSelector final : public analysis::Listener {
 };
 
 }  // namespace
+
+void refuse_row_fields(const trigger::Node& node) {
+  if (node.type == trigger::Node::Type::kTest) refuse_row_field(node.test.operand, node.test.text);
+  for (const trigger::Node& child : node.children) refuse_row_fields(child);
+}
 
 void Selection::settle() {
   if (where_text) where = trigger::Expression::parse(*where_text, "--where");

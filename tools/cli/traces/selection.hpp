@@ -26,6 +26,9 @@ struct Selection {
   bool detail = false;
 };
 
+// Throws InputError if the condition has a field that no single packet has.
+void refuse_row_fields(const trigger::Node& node);
+
 void add_selection_flags(Command& command, Selection& selection);
 
 // Gives the rows that are selected, at a level above packets.

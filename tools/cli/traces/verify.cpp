@@ -56,22 +56,6 @@ std::string to_text(const std::vector<Check>& checks) {
   return text;
 }
 
-Json to_json(const analysis::Verdict& verdict, bool passed) {
-  Json checks = Json::array();
-  for (const Check& check : verdict.checks) {
-    Json failures = Json::array();
-    for (const Check::Failure& failure : check.failures)
-      failures.push_back({{"frames", failure.frames}, {"message", failure.message}});
-    checks.push_back({{"name", check.name},
-                      {"result", name_in(Check::kResultNames, check.result)},
-                      {"checked", check.checked},
-                      {"failure_count", check.failure_count},
-                      {"failures", failures},
-                      {"why", check.why.empty() ? Json() : Json(check.why)}});
-  }
-  return {{"passed", passed}, {"checks", checks}, {"notices", verdict.outcome.notices}};
-}
-
 std::string to_junit(std::vector<Check> checks, const std::string& path,
                      const std::string& damage) {
   if (!damage.empty()) checks.push_back({.name = "file", .result = Result::kError, .why = damage});
@@ -124,24 +108,19 @@ int verify(VerifyOptions& options) {
 
   trace::Reader reader(options.source.path);
   const analysis::Verdict verdict = analysis::verify(reader, options.source.options, verification);
-  const auto any = [&verdict](Result result) {
-    return std::ranges::count(verdict.checks, result, &Check::result) != 0;
-  };
-  const bool passed = !any(Result::kFail) && !any(Result::kError) && verdict.outcome.damage.empty();
   if (junit) {
     const std::string text = to_junit(verdict.checks, options.source.path, verdict.outcome.damage);
     std::ranges::copy(text, junit->append(text.size()).begin());
     junit->commit();
   }
   if (options.junit != "-")
-    std::fputs(
-        (options.json ? dump(to_json(verdict, passed)) + '\n' : to_text(verdict.checks)).c_str(),
-        stdout);
+    std::fputs((options.json ? dump(verdict.json()) + '\n' : to_text(verdict.checks)).c_str(),
+               stdout);
   conclude(verdict.outcome);
   for (const Check& check : verdict.checks) {
     if (check.result == Result::kError) throw InputError(check.why);
   }
-  return passed ? kDone : kAnswerIsNo;
+  return verdict.passed() ? kDone : kAnswerIsNo;
 }
 
 }  // namespace

@@ -22,6 +22,8 @@ class DamagedFile : public InputError {
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
+  // Messages call it `name`.
+  InputFile(const std::string& path, const std::string& name);
   InputFile(InputFile&&) noexcept;
   ~InputFile();
 
@@ -36,6 +38,9 @@ class InputFile {
     start_ += count;
     offset_ += count;
   }
+  // Only in a plain file.
+  void seek(std::uint64_t offset);
+  [[nodiscard]] bool is_packed() const;
   // Throws if the bytes ran out early, as they do in a broken gzip stream.
   bool at_end();
 

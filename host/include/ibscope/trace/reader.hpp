@@ -47,6 +47,15 @@ class Reader {
   // Null at the end. Throws DamagedFile where the file stops making sense.
   const Entry* next();
 
+  // Where the next entry starts, for any reader of the same plain file to go on from.
+  struct Place {
+    std::uint64_t offset = 0;
+    std::uint64_t frames = 0;
+    std::shared_ptr<const void> section;  // What the format has said so far
+  };
+  Place place();
+  void seek(const Place& place);
+
   // Packets that come without error flags get theirs from their bytes, unless this is called.
   void skip_checks() { check_packets_ = false; }
 

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <vector>
+
+#include "analysis/index/scan.hpp"
+
+namespace ibscope::analysis {
+
+// A trace over time, exact at any scale. It keeps a small sample of each frame in a temporary
+// file, and sums for each run of them in memory.
+class Overview final : private Listener {
+ public:
+  static constexpr std::size_t kMostMarks = 10'000;
+
+  Overview(const Snapshot& snapshot, Assignments assignments);
+
+  // Counts, links, triggers, markers and the recording's summary, so far.
+  [[nodiscard]] Json facts() const;
+  // For equal steps from one time to before the other, both since the first frame. Credits are of
+  // that VL, or the lowest of any.
+  [[nodiscard]] Json timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t steps,
+                              std::optional<std::size_t> vl) const;
+
+ private:
+  static constexpr std::size_t kLanes = 17;  // The last stands for link packets
+  static constexpr std::int16_t kNoCredit = INT16_MAX;
+
+  struct Sample {
+    std::uint64_t time_ns = 0;
+    float latency_ns = 0;
+    std::uint16_t bytes = 0;
+    std::int16_t credit = kNoCredit;
+    std::uint8_t dir = 0;
+    std::uint8_t lane = 0;
+    std::uint8_t credit_dir = 0;
+    std::uint8_t credit_lane = 0;
+    std::uint8_t errors = 0;  // With those of the events after it
+    std::uint8_t gaps = 0;
+  };
+
+  struct Sum {
+    Sum();
+    void add(const Sample& sample);
+    void add(const Sum& other);
+
+    std::array<std::array<std::uint64_t, kLanes>, hw::kDirections> bytes{};
+    std::array<std::array<std::int16_t, kLanes>, hw::kDirections> credit{};
+    std::array<std::uint64_t, hw::kDirections> packets{};
+    std::uint64_t errors = 0;
+    std::uint64_t gaps = 0;
+    float latency_ns = 0;
+  };
+
+  void entry(const protocol::Subject& subject, const trace::Entry& entry) override;
+  void row(const Row& row) override;
+  void credit(const protocol::Subject& subject, const Credit& credit) override;
+  [[nodiscard]] std::span<Sample> samples() const;
+  [[nodiscard]] Sum sum(std::size_t first, std::size_t end) const;
+
+  std::uint64_t origin_ns_;
+  mutable std::mutex mutex_;
+  Spill samples_;
+  std::vector<Sum> sums_;
+  std::array<std::optional<hw::LinkState>, hw::kDirections> links_;
+  Json triggers_ = Json::array();
+  Json markers_ = Json::array();
+  std::string summary_;
+  Scan scan_;
+};
+
+}  // namespace ibscope::analysis

@@ -1,0 +1,114 @@
+#include <fmt/format.h>
+
+#include <new>
+
+#include "analysis/index/index.hpp"
+#include "analysis/management/mad_text.hpp"
+#include "ibscope/text.hpp"
+
+namespace ibscope::analysis {
+namespace {
+
+constexpr std::uint64_t kNone = UINT64_MAX;
+constexpr std::array kTextNames{"operation", "src",    "dst",    "detail",
+                                "decoded",   "status", "frames", "retry_text"};
+
+}  // namespace
+
+struct RowIndex::Head {
+  Spot highest;
+  std::uint64_t frame, time_ns, bytes, latency_ns, connection, packets;
+  std::uint64_t text_at;
+  std::uint32_t text_bytes;
+  std::uint16_t retries;
+  std::uint8_t dir;
+  bool complete;
+};
+
+RowIndex::RowIndex(const Snapshot& snapshot, Choice choice)
+    : choice_(std::move(choice)),
+      origin_ns_(snapshot.origin_ns()),
+      scan_(snapshot, [this](trace::Reader& reader, const auto& goes_on) {
+        return analyse(reader,
+                       {.levels = level_bit(choice_.level),
+                        .assignments = choice_.assignments,
+                        .goes_on = goes_on},
+                       *this);
+      }) {}
+
+void RowIndex::row(const Row& row) {
+  if ((choice_.filter && !row.matches(*choice_.filter)) ||
+      (choice_.wanted && !row.matches(*choice_.wanted)))
+    return;
+  std::string text = fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}", row.operation, row.src.text(),
+                                 row.dst.text(), printable(row.detail), printable(row.decoded),
+                                 row.status, row.frames.text(kMostRuns), row.retry_text());
+  std::size_t records = 0;
+  if (row.sa_records.value_or(0) != 0) {
+    row.any_view([&](const protocol::Subject& record) {
+      text += '\t' + printable(mad_highlights(record));
+      return ++records == kMostRecords;
+    });
+  }
+  const std::uint64_t time_ns = row.first.time_ns() - std::min(row.first.time_ns(), origin_ns_);
+  const std::scoped_lock lock(mutex_);
+  highest_.raise_to({row.first.frame(), row.first.frame(), time_ns});
+  const std::uint64_t text_at = texts_.size();
+  std::ranges::copy(text, texts_.append(text.size()));
+  new (heads_.append(sizeof(Head)))
+      Head{highest_,
+           row.first.frame(),
+           time_ns,
+           row.bytes.value_or(kNone),
+           row.latency_ns.value_or(kNone),
+           row.connection.value_or(kNone),
+           row.frames.size(),
+           text_at,
+           static_cast<std::uint32_t>(text.size()),
+           static_cast<std::uint16_t>(std::min<std::uint64_t>(row.retry_count, UINT16_MAX)),
+           row.first.dir(),
+           row.complete};
+}
+
+std::uint64_t RowIndex::size() const {
+  const std::scoped_lock lock(mutex_);
+  return heads_.size() / sizeof(Head);
+}
+
+const RowIndex::Head& RowIndex::head_at(std::uint64_t position) const {
+  return reinterpret_cast<const Head*>(heads_.data())[position];
+}
+
+std::uint64_t RowIndex::locate(std::uint64_t Spot::*member, std::uint64_t value) const {
+  const std::span heads(&head_at(0), size());
+  return std::ranges::partition_point(
+             heads, [&](const Head& head) { return head.highest.*member < value; }) -
+         heads.begin();
+}
+
+Spot RowIndex::spot_at(std::uint64_t position) const { return head_at(position).highest; }
+
+Json RowIndex::item_at(std::uint64_t position) const {
+  const Head& head = head_at(position);
+  const auto unless_none = [](std::uint64_t value) {
+    return value == kNone ? Json() : Json(value);
+  };
+  Json item{{"type", "row"},
+            {"key", head.highest.key},
+            {"frame", head.frame},
+            {"time_ns", head.time_ns},
+            {"dir", head.dir},
+            {"complete", head.complete},
+            {"bytes", unless_none(head.bytes)},
+            {"latency_ns", unless_none(head.latency_ns)},
+            {"connection", unless_none(head.connection)},
+            {"packets", head.packets},
+            {"retries", head.retries}};
+  const auto texts =
+      split({reinterpret_cast<const char*>(texts_.data() + head.text_at), head.text_bytes}, '\t');
+  for (std::size_t i = 0; i < kTextNames.size(); ++i) item[kTextNames[i]] = texts[i];
+  item["records"] = std::vector(texts.begin() + kTextNames.size(), texts.end());
+  return item;
+}
+
+}  // namespace ibscope::analysis

@@ -1,0 +1,114 @@
+#include "analysis/index/scan.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "ibscope/text.hpp"
+#include "ibscope/trace/subjects.hpp"
+
+namespace ibscope::analysis {
+namespace {
+
+constexpr std::size_t kMostSpilled = std::size_t{256} << 30;
+constexpr std::size_t kSpillStep = 4 << 20;
+
+[[noreturn]] void fail_temporary(int cause) {
+  throw IoError(fmt::format(
+      "cannot write a temporary file in {}: {}; set TMPDIR to a folder with room",
+      printable(std::filesystem::temp_directory_path().string()), std::strerror(cause)));
+}
+
+Descriptor nameless_file() {
+  std::string path = std::filesystem::temp_directory_path() / "ibscope-XXXXXX";
+  Descriptor file(mkostemp(path.data(), O_CLOEXEC));
+  if (!file) fail_temporary(errno);
+  unlink(path.c_str());
+  return file;
+}
+
+Descriptor unpacked(trace::InputFile packed) {
+  Descriptor plain = nameless_file();
+  for (Bytes part; !(part = packed.peek(1 << 18)).empty();) {
+    const ssize_t written = write(plain.get(), part.data(), part.size());
+    if (written < 0) fail_temporary(errno);
+    packed.skip(written);
+  }
+  return plain;
+}
+
+}  // namespace
+
+Snapshot::Snapshot(const std::string& path, std::string name)
+    : name_(std::move(name)), file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status {};
+  if (!file_ || fstat(file_.get(), &status) != 0)
+    throw InputError(fmt::format("{}: {}", printable(name_), std::strerror(errno)));
+  if (!S_ISREG(status.st_mode))
+    throw InputError(
+        fmt::format("{}: the viewer needs a file, not a folder or a pipe", printable(name_)));
+  was_packed_ = open().is_packed();
+  if (was_packed_) file_ = unpacked(open());
+  trace::Reader reader(open());
+  trace::for_each_subject(reader, [this](const protocol::Subject& first) {
+    origin_ns_ = first.first_frame_ns;
+    return false;
+  });
+  metadata_ = reader.metadata();
+}
+
+trace::InputFile Snapshot::open() const {
+  return {fmt::format("/proc/self/fd/{}", file_.get()), name_};
+}
+
+Scan::Scan(const Snapshot& snapshot, Pass pass)
+    : thread_([this, &snapshot, pass = std::move(pass)](const std::stop_token& stop) {
+        // Answers to the page come first.
+        [[maybe_unused]] const int niceness = nice(5);
+        try {
+          trace::Reader reader(snapshot.open());
+          unsigned calls = 0;
+          outcome_ = pass(reader, [&] {
+            if (++calls % 1024 != 0) return true;
+            share_ = reader.file().share_read();
+            return !stop.stop_requested();
+          });
+        } catch (const std::exception& error) {
+          outcome_.damage = error.what();
+        }
+        is_done_ = true;
+      }) {}
+
+Json Scan::status() const {
+  if (!is_done_)
+    return {{"done", false}, {"share", share_.load()}, {"error", ""}, {"notices", Json::array()}};
+  return {{"done", true}, {"share", 1}, {"error", outcome_.damage}, {"notices", outcome_.notices}};
+}
+
+Spill::Spill()
+    : file_(nameless_file()),
+      start_(static_cast<std::uint8_t*>(mmap(nullptr, kMostSpilled, PROT_READ | PROT_WRITE,
+                                             MAP_SHARED | MAP_NORESERVE, file_.get(), 0))) {
+  if (start_ == MAP_FAILED) fail_temporary(errno);
+}
+
+Spill::~Spill() { munmap(start_, kMostSpilled); }
+
+std::uint8_t* Spill::append(std::size_t bytes) {
+  if (size_ + bytes > room_) {
+    const std::size_t room = round_up(size_ + bytes, kSpillStep);
+    if (room > kMostSpilled) fail_temporary(EFBIG);
+    // A page without a block behind it would end the program when it is written.
+    if (const int cause = posix_fallocate(file_.get(), static_cast<off_t>(room_),
+                                          static_cast<off_t>(room - room_)))
+      fail_temporary(cause);
+    room_ = room;
+  }
+  return start_ + std::exchange(size_, size_ + bytes);
+}
+
+}  // namespace ibscope::analysis

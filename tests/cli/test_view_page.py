@@ -1,0 +1,298 @@
+"""A user's work in the viewer, in headless Chromium."""
+
+import shutil
+
+import packets
+import pytest
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
+from support import ROOT, decode, ibscope, level, objects, tshark
+from viewer import Page, Server, until
+
+MARKUP = '<img src=x onerror="document.title=1"><b id=injected>'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    page = Page()
+    yield page
+    page.browser.quit()
+
+
+@pytest.fixture
+def page(browser):
+    yield browser
+    assert browser.crashes() == []
+
+
+@pytest.fixture
+def path(tmp_path):
+    """Frames 1 to 4 are a write and its ACK. 7 is a NAK for 5, and 60 has a bad CRC."""
+    trace = packets.Trace()
+    trace.request(packets.WRITE_FIRST, 10, bytes(256), packets.reth(600), ask=False)
+    trace.request(packets.WRITE_MIDDLE, 11, bytes(256), ask=False)
+    trace.request(packets.WRITE_LAST, 12, bytes(88))
+    trace.ack(12)
+    trace.request(packets.SEND_ONLY, 13, b"lost")
+    trace.request(packets.SEND_ONLY, 14, b"next")
+    trace.ack(13, packets.NAK)
+    for psn in range(13, 113):
+        trace.request(packets.SEND_ONLY, psn, b"data")
+        trace.ack(psn)
+    trace.spoil(60, 21)
+    ibscope("export", trace.save(tmp_path / "made.pcap"), "-o", tmp_path / "made.pcapng")
+    return tmp_path / "made.pcapng"
+
+
+@pytest.fixture
+def server(path, page):
+    with Server(path, path.parent / ".config") as running:
+        page.open(running.url).selected(1)
+        page.find("#summary[data-done=true]")
+        yield running
+        page.open("about:blank")
+
+
+def test_record_jump_filter_expand_mark_and_reopen(page, path):
+    out = path.parent / "out.pcapng"
+    with Server(path.parent, path.parent / ".config") as server:
+        page.open(server.url).click("button", "Record one")
+        page.find("[name=device] option[value=sim]:checked, #about-device", "It runs in this")
+        page.click("button", "Choose")
+        page.click("dialog button", "made.pcapng")
+        page.type("#step-1", "nak")
+        page.click("button", "Add a step")
+        page.press("error")
+        page.find("#diagram", "error")
+        page.type("[name=output]", out.name)
+        page.click("#start")
+        page.find("#run-state", "207 packets saved in out.pcapng, with the trigger")
+        assert tshark(out, "frame.number", where='frame.comment == "trigger"') == [["60"]]
+
+        page.click("#open-recording")
+        page.selected(60)
+        page.press(Keys.HOME)
+        page.selected(0)
+        page.click("button", "Trigger")
+        assert "◆ Trigger" in page.selected(60).text and "✖" in page.selected(60).text
+
+        page.type("#filter", "nak or bth.opcode in {6..8}", Keys.ENTER)
+        page.find("#count", "4 lines match")
+        assert [frame for frame in page.frames() if frame] == [1, 2, 3, 7]
+
+        page.type("#filter", Keys.DELETE, Keys.ENTER)
+        Select(page.find("#level")).select_by_value("transport")
+        page.find("#count[data-done=true]", f"{len(level(out, 'transport'))} rows")
+        page.click('.line[data-frame="1"] .twist')
+        page.click('.packets .line[data-frame="2"] .place')
+        assert page.frames(".packets") == [1, 2, 3, 4]
+        page.find("#detail h2", "Frame 2: rc.rdma_write_middle")
+
+        page.click("button", "⚑ Mark")
+        page.type("#note", "look here", Keys.ENTER)
+        page.find("#message", "saved in the trace")
+
+    assert tshark(out, "frame.number", where='frame.comment contains "look here"') == [["2"]]
+    with Server(out, path.parent / ".config") as server:
+        page.open(server.url).find("#summary[data-done=true]")
+        page.type("#goto", "look", Keys.ENTER)
+        assert "⚑ look here" in page.selected(2).text
+
+
+def test_the_same_work_needs_no_mouse(page, server, path):
+    page.press("e")
+    page.selected(7)
+    page.press("e")
+    page.selected(60)
+    page.press("E")
+    page.selected(7)
+    page.press(Keys.DOWN, Keys.DOWN, Keys.UP)
+    page.selected(8)
+    page.press(Keys.END)
+    page.selected(207)
+    page.press("g", "99.5us", Keys.ENTER)
+    page.selected(101)
+    page.press("f", "bth.psn == 13", Keys.ENTER)
+    page.selected(5)
+    page.press("n")
+    page.selected(7)
+    page.find("#message", "Match 2 of 4")
+    page.press("m", "the NAK", Keys.ENTER)
+    page.find("#message", "saved in the trace")
+    page.press(Keys.HOME, "]")
+    assert "the NAK" in page.selected(7).text
+
+    page.find("#detail h2", "Frame 7")
+    page.press("d")
+    until(lambda: page.press(Keys.DOWN) or page.all("#detail [data-field='lrh.slid']:focus"))
+    page.press(Keys.ENTER)
+    page.find("dialog", "lrh.slid == 2")
+    page.press(Keys.ENTER)
+    page.find("#count", "102 lines match")
+
+    page.press(Keys.ESCAPE, "/", Keys.DELETE, Keys.ENTER)
+    page.find("#count", "207 lines")
+    page.press("l")
+    page.find("#count", "rows")
+    page.press(Keys.HOME)
+    page.selected(1)
+    page.press(Keys.RIGHT)
+    page.find(".packets")
+    page.press(Keys.DOWN, Keys.DOWN)
+    page.selected(2)
+    page.press("?")
+    page.find("dialog", "Go to the trigger")
+    page.press(Keys.ESCAPE, "4")
+    page.find("#about-device", "It runs in this")
+    until(lambda: page.press(Keys.TAB) or page.all("#start:focus"))
+    page.press(Keys.ENTER)
+    page.find("#open-recording:focus")
+    page.press(Keys.ENTER)
+    page.find("#file", "recording-")
+
+
+def test_every_control_has_a_name_and_takes_the_focus(page, server):
+    script = """return [...document.querySelectorAll('button, input, select, textarea, a, canvas')]
+      .filter((one) => one.checkVisibility())
+      .filter((one) => (one.tabIndex < 0 && !one.closest('#detail')) ||
+        !(one.ariaLabel || one.labels?.[0]?.textContent || one.textContent).trim())
+      .map((one) => one.outerHTML)"""
+    for key, sign in [("1", "#hex"), ("2", "#ladder li"), ("3", "#report a"), ("4", "#start")]:
+        page.press(Keys.ESCAPE, key)
+        page.find(sign)
+        assert page.run(script) == []
+    page.press(Keys.ESCAPE, ",")
+    page.find("#theme")
+    assert page.run(script) == []
+
+
+def test_the_filter_completes_names_and_shows_errors_in_place(page, server):
+    page.type("#filter", "bth.ps")
+    page.find("#filter-offers li", "bth.psn")
+    page.press(Keys.TAB, " === 3", Keys.ENTER)
+    assert "^" in page.find(".expression .error", "bth.psn === 3").text
+    assert len(page.frames()) > 5
+
+
+def test_the_url_holds_the_view_and_back_undoes_a_step(page, server):
+    page.type("#filter", "ack", Keys.ENTER)
+    page.find("#count", "101 lines match")
+    page.type("#goto", "101", Keys.ENTER)
+    page.selected(101)
+    url = until(lambda: "frame=101" in page.browser.current_url and page.browser.current_url)
+    page.browser.back()
+    page.find("#count", "207 lines")
+    page.open(url).selected(101)
+    assert page.find("#filter").get_attribute("value") == "ack"
+
+
+def test_a_click_on_a_field_makes_a_trigger(page, server):
+    for _ in range(2):
+        page.click('.line[data-frame="2"] [data-field="bth.psn"]')
+    page.click("dialog button", "Trigger")
+    assert page.find("#step-1, .step [role=combobox]").get_attribute("value") == "bth.psn == 11"
+    page.find("#diagram", "bth.psn == 11")
+
+
+def test_cursors_measure_and_limit_the_reports(page, server, path):
+    page.press("a", "g", "5", Keys.ENTER)
+    page.selected(5)
+    page.press("b")
+    lengths = decode(path, "frame.len", where="frame.number <= 3")
+    text = page.find("#measure", "A to B").text
+    assert "4 µs" in text and f"0▶ {sum(int(one) for (one,) in lengths)} B" in text
+    whole = page.find("#timeline[data-shows]").get_attribute("data-shows")
+    page.press("+")
+    page.find(f"#timeline:not([data-shows='{whole}'])")
+
+    page.click("#tab-reports")
+    page.find("#report a", "60")
+    page.click("label", "Only between the cursors")
+    page.find("#report", "No errors")
+
+
+def test_reports_and_the_ladder_lead_to_frames(page, server):
+    page.click("#tab-reports")
+    for name in ("timing", "usage", "credits", "connections", "verify"):
+        page.click(f"[data-report={name}]")
+        page.find("#report > :not(.error)")
+    page.click("#report a", "60")
+    page.selected(60)
+    page.click("#tab-ladder")
+    page.find("#ladder .here .to-right.bad", "✖")
+    page.find("#ladder .to-left", "acknowledge")
+    page.click("#ladder a", "61")
+    page.selected(61)
+
+
+def test_an_assignment_is_saved_in_the_trace(page, server, path):
+    page.click("#tab-reports")
+    page.click("[data-report=connections]")
+    page.type("#assign-qp", "2/0x22")
+    page.type("#assign-value", "srp", Keys.ENTER)
+    page.find("#report caption", "Assignments")
+    assert objects("report", "connections", path)[0]["connections"][0]["protocol"] == "srp"
+
+
+def test_options_last_from_run_to_run(page, server, path):
+    page.press(",")
+    Select(page.find("#theme")).select_by_value("dark")
+    Select(page.find("#numbers")).select_by_value("hex")
+    until(lambda: server.get("start")["settings"].get("numbers") == "hex")
+    with Server(path, path.parent / ".config") as second:
+        page.open(second.url).find("[data-theme=dark] [data-field='bth.psn']", "0xa")
+
+
+def test_options_of_version_1_take_effect(page, server, path):
+    (path.parent / ".config/ibscope").mkdir(parents=True)
+    shutil.copy(ROOT / "tests/formats/viewer-v1.json", path.parent / ".config/ibscope/viewer.json")
+    page.open(server.url).find("[data-theme=dark] #list.wrap .line")
+    fields = [one.get_attribute("data-field") for one in page.all(".line[data-frame='1'] .cell")]
+    assert fields.index("bth.psn") < fields.index("lrh.dlid") and "lrh.vl" not in fields
+    assert not page.all("#timeline")[0].is_displayed()
+
+
+def test_raw_codes_and_a_manual_trigger(page, server, path):
+    ibscope("generate", "--count", 200_000, "--payload", "0..8", "-o", path.parent / "long.pcapng")
+    page.click("#tab-record")
+    page.type("[name=replay]", "long.pcapng")
+    Select(page.find("[name=mode]")).select_by_visible_text("manual")
+    page.type("[name=buffer]", "64KiB")
+    page.click("label", "10-bit codes")
+    page.click("#start")
+    page.find(".meter", "Before the trigger")
+    page.find("caption", "Seen on the link")
+    page.click("#run-trigger:enabled")
+    page.find("#run-state", "with the trigger")
+    page.click("#open-recording")
+    page.type("#filter", "bth", Keys.ENTER)
+    assert " D" in page.find("#codes").text
+
+
+def test_text_from_a_trace_stays_text(page, path):
+    trace = packets.Trace()
+    trace.mad(1, packets.mad(0x01, 0x81, 0x10, data=MARKUP.encode()))
+    odd = path.parent / f"{MARKUP}.pcapng"
+    ibscope("export", trace.save(path.parent / "odd.pcap"), "-o", odd)
+    ibscope("mark", odd, 1, MARKUP)
+    ibscope("comment", odd, MARKUP)
+    with Server(odd, path.parent / ".config") as server:
+        page.open(server.url).find("#list .cell", "<b id=injected>")
+        page.find("#list .marker", MARKUP)
+        page.find("#file", MARKUP)
+        page.find("#summary[data-done=true]")
+        page.press("c")
+        assert page.find("#comment").get_attribute("value") == MARKUP
+        assert page.all("img, #injected") == []
+
+
+def test_a_bad_file_and_a_lost_server_give_messages(page, server, path):
+    (path.parent / "words.pcap").write_text("no trace\n" * 10)
+    page.press("o")
+    page.click("dialog button", "words.pcap")
+    page.find("#welcome .error", "words.pcap")
+    page.browser.back()
+    page.selected(1)
+    server.stop()
+    page.click("#tab-reports")
+    page.find("#trouble", "does not answer")

@@ -1,0 +1,190 @@
+#include "view/open_trace.hpp"
+
+#include "analysis/reports/report.hpp"
+#include "analysis/verify.hpp"
+#include "traces/selection.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+using namespace analysis;
+
+Assignments saved_in(const Snapshot& snapshot) {
+  Assignments assignments;
+  try {
+    assignments.add_saved(snapshot.metadata().assignments);
+  } catch (const InputError&) {
+    // The overview's pass gives the notice.
+    return {};
+  }
+  return assignments;
+}
+
+std::optional<trigger::Expression> expression_of(const std::string& text, std::string_view origin,
+                                                 Level level) {
+  if (trim(text).empty()) return std::nullopt;
+  trigger::Expression expression = trigger::Expression::parse(text, origin);
+  if (level == Level::kPacket) refuse_row_fields(expression.root);
+  return expression;
+}
+
+protocol::Kinds kinds_named(const std::string& names) {
+  protocol::Kinds kinds = 0;
+  for (const std::string_view name : split(names, ','))
+    kinds |= name.empty() ? 0 : 1U << parse_choice(name, hw::kKindNames);
+  return kinds;
+}
+
+}  // namespace
+
+struct OpenTrace::Job {
+  using Work = std::function<Json(trace::Reader&, const Options&, Outcome&)>;
+
+  Job(const Snapshot& snapshot, Assignments assignments, Work work)
+      : scan(snapshot, [this, assignments = std::move(assignments), work = std::move(work)](
+                           trace::Reader& reader, const auto& goes_on) {
+          Outcome outcome;
+          result = work(reader, {.assignments = assignments, .goes_on = goes_on}, outcome);
+          return outcome;
+        }) {}
+
+  Json result;
+  Scan scan;
+};
+
+OpenTrace::Stamp OpenTrace::Stamp::of(const std::filesystem::path& path) {
+  std::error_code absent;
+  return {file_size(path, absent), last_write_time(path, absent)};
+}
+
+OpenTrace::OpenTrace(std::filesystem::path path, const std::string& name)
+    : path_(std::move(path)),
+      stamp_(Stamp::of(path_)),
+      snapshot_(path_, name),
+      comment_(snapshot_.metadata().comment),
+      assignments_(saved_in(snapshot_)),
+      overview_(snapshot_, assignments_) {}
+
+bool OpenTrace::is_stale() const {
+  const std::scoped_lock lock(mutex_);
+  return stamp_ && stamp_ != Stamp::of(path_);
+}
+
+Json OpenTrace::facts() const {
+  Json facts = overview_.facts();
+  const std::scoped_lock lock(mutex_);
+  std::map<std::uint64_t, Json> by_frame;
+  for (const Json& marker : facts["markers"]) by_frame[marker["frame"]] = marker;
+  for (const auto& [frame, marker] : markers_)
+    by_frame[frame] = {{"frame", frame}, {"time_ns", marker.time_ns}, {"text", marker.text}};
+  facts["markers"] = Json::array();
+  for (const auto& [frame, marker] : by_frame) {
+    if (!text_in(marker, "text").empty()) facts["markers"].push_back(marker);
+  }
+  facts["comment"] = comment_;
+  facts["can_change"] = snapshot_.metadata().format == "pcapng" && !snapshot_.was_packed();
+  facts["settings"] = parse_object(snapshot_.metadata().settings);
+  facts["assignments"] = parse_object(assignments_.to_json())["assignments"];
+  return facts;
+}
+
+std::shared_ptr<Index> OpenTrace::index(const Request& request, const std::string& wanted) {
+  const auto level = static_cast<Level>(
+      request.text("level").empty() ? 0 : parse_choice(request.text("level"), kLevelNames));
+  const std::string hidden = level == Level::kPacket ? request.text("hide") : "";
+  return indexes_.get(dump({level, trim(request.text("filter")), hidden, wanted}),
+                      [&]() -> std::shared_ptr<Index> {
+                        Choice choice{level, expression_of(request.text("filter"), "filter", level),
+                                      expression_of(wanted, "find", level), kinds_named(hidden)};
+                        const std::scoped_lock lock(mutex_);
+                        choice.assignments = assignments_;
+                        for (const auto& [frame, marker] : markers_)
+                          choice.markers[frame] = marker.text;
+                        if (level == Level::kPacket)
+                          return std::make_shared<PacketIndex>(snapshot_, std::move(choice));
+                        return std::make_shared<RowIndex>(snapshot_, std::move(choice));
+                      });
+}
+
+Json OpenTrace::report(const Request& request) {
+  constexpr std::array<std::string_view, 6> kNames{"errors",  "timing",      "usage",
+                                                   "credits", "connections", "verify"};
+  constexpr std::array kMakers{errors_report, timing_report, usage_report, credits_report,
+                               connections_report};
+  const std::size_t which = parse_choice(request.text("name"), kNames);
+  ReportOptions chosen;
+  if (!request.text("from").empty()) chosen.range.from = Range::Bound::parse(request.text("from"));
+  if (!request.text("to").empty()) chosen.range.to = Range::Bound::parse(request.text("to"));
+  const auto work = [=](trace::Reader& reader, const Options& options, Outcome& outcome) {
+    if (which < kMakers.size()) {
+      Json result = kMakers[which](chosen)->make(reader, options, outcome);
+      result.erase("series");
+      return result;
+    }
+    Verification all;
+    for (std::size_t rule = 0; rule < kRuleNames.size(); ++rule)
+      all.rules.push_back(static_cast<Rule>(rule));
+    const Verdict verdict = verify(reader, options, all);
+    outcome = verdict.outcome;
+    return verdict.json();
+  };
+  const auto job = jobs_.get(dump({which, request.text("from"), request.text("to")}), [&] {
+    const std::scoped_lock lock(mutex_);
+    return std::make_shared<Job>(snapshot_, assignments_, work);
+  });
+  const Json status = job->scan.status();
+  return {{"status", status}, {"result", status["done"] == true ? job->result : Json()}};
+}
+
+std::optional<std::string> OpenTrace::changed_marker(std::uint64_t frame) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = markers_.find(frame);
+  return found == markers_.end() ? std::nullopt : std::optional(found->second.text);
+}
+
+void OpenTrace::save(const trace::Annotations& changes, const std::function<void()>& then) {
+  const std::scoped_lock alone(saving_);
+  std::unique_lock lock(mutex_);
+  const std::optional<Stamp> before = std::exchange(stamp_, {});
+  lock.unlock();
+  try {
+    trace::annotate(path_, changes);
+  } catch (...) {
+    lock.lock();
+    stamp_ = before;
+    throw;
+  }
+  lock.lock();
+  stamp_ = Stamp::of(path_);
+  then();
+}
+
+void OpenTrace::set_marker(std::uint64_t frame, std::uint64_t time_ns, const std::string& text) {
+  save({.markers = {{frame, text}}}, [&] { markers_[frame] = {time_ns, text}; });
+  indexes_.forget([](const std::string& name) {
+    return lower_case(name).find("comment") != std::string::npos;
+  });
+}
+
+void OpenTrace::set_comment(const std::string& text) {
+  save({.comment = text}, [&] { comment_ = text; });
+}
+
+void OpenTrace::assign(const std::string& text) {
+  if (lower_case(trim(text)).ends_with(".lua"))
+    throw InputError("a decoder is assigned with 'ibscope assign'");
+  Assignments changed;
+  const auto change = [&](const std::string& saved) {
+    changed.add_saved(saved);
+    changed.add(text);
+    return changed.to_json();
+  };
+  save({.assignments = change}, [&] {
+    // What is undone must stay, to hide what the snapshot has.
+    assignments_.add(text);
+  });
+  indexes_.forget([](const std::string&) { return true; });
+  jobs_.forget([](const std::string&) { return true; });
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <filesystem>
+#include <list>
+#include <memory>
+#include <mutex>
+
+#include "analysis/index/index.hpp"
+#include "analysis/index/overview.hpp"
+#include "ibscope/trace/annotate.hpp"
+#include "view/request.hpp"
+
+namespace ibscope::cli {
+
+// The few things that were last asked for, by name. For any number of threads.
+template <typename Thing>
+class Recent {
+ public:
+  explicit Recent(std::size_t most) : most_(most) {}
+
+  template <typename Make>
+  std::shared_ptr<Thing> get(const std::string& name, Make make) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find(things_, name, &Named::first);
+    if (found == things_.end()) {
+      things_.emplace_front(name, make());
+    } else {
+      things_.splice(things_.begin(), things_, found);
+    }
+    if (things_.size() > most_) things_.pop_back();
+    return things_.front().second;
+  }
+
+  template <typename Predicate>
+  void forget(Predicate is_stale) {
+    const std::scoped_lock lock(mutex_);
+    things_.remove_if([&is_stale](const Named& named) { return is_stale(named.first); });
+  }
+
+ private:
+  using Named = std::pair<std::string, std::shared_ptr<Thing>>;
+
+  std::size_t most_;
+  std::mutex mutex_;
+  std::list<Named> things_;
+};
+
+// A trace that the page has open, with its indexes. Changes go to the file, and are laid over
+// the snapshot, so that nothing need be indexed again.
+class OpenTrace {
+ public:
+  OpenTrace(std::filesystem::path path, const std::string& name);
+
+  // Whether another program has changed the file.
+  [[nodiscard]] bool is_stale() const;
+  [[nodiscard]] Json facts() const;
+  [[nodiscard]] const analysis::Overview& overview() const { return overview_; }
+  // As the parameters "level", "filter" and "hide" choose it; with `wanted`, only what matches that
+  // too.
+  std::shared_ptr<analysis::Index> index(const Request& request, const std::string& wanted = {});
+  // "status", and "result" once it is done.
+  Json report(const Request& request);
+  [[nodiscard]] std::optional<std::string> changed_marker(std::uint64_t frame) const;
+
+  void set_marker(std::uint64_t frame, std::uint64_t time_ns, const std::string& text);
+  void set_comment(const std::string& text);
+  void assign(const std::string& text);
+
+ private:
+  struct Stamp {
+    static Stamp of(const std::filesystem::path& path);
+    bool operator==(const Stamp&) const = default;
+
+    std::uintmax_t bytes = 0;
+    std::filesystem::file_time_type time;
+  };
+  struct Marker {
+    std::uint64_t time_ns = 0;
+    std::string text;
+  };
+  struct Job;
+
+  void save(const trace::Annotations& changes, const std::function<void()>& then);
+
+  std::filesystem::path path_;
+  std::mutex saving_;
+  mutable std::mutex mutex_;
+  std::optional<Stamp> stamp_;  // Nothing while we write the file
+  analysis::Snapshot snapshot_;
+  std::string comment_;
+  analysis::Assignments assignments_;
+  std::map<std::uint64_t, Marker> markers_;
+  analysis::Overview overview_;
+  Recent<analysis::Index> indexes_{5};
+  Recent<Job> jobs_{7};
+};
+
+}  // namespace ibscope::cli

@@ -1,0 +1,170 @@
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <memory>
+
+#include "commands.hpp"
+#include "ibscope/trace/output_file.hpp"
+#include "link_flags.hpp"
+#include "terminal.hpp"
+#include "traces/describe.hpp"
+#include "traces/selection.hpp"
+#include "view/recorder.hpp"
+#include "view/server.hpp"
+#include "view/trace_routes.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kLargestSettings = 1 << 20;
+
+struct ViewOptions {
+  std::string path;
+  std::string folder;
+  std::uint16_t port = 0;
+  bool no_browser = false;
+};
+
+// The port changes from run to run, and with it the browser's own storage.
+fs::path settings_path() {
+  const char* const config = std::getenv("XDG_CONFIG_HOME");
+  const char* const home = std::getenv("HOME");
+  if (config != nullptr && *config != 0) return fs::path(config) / "ibscope/viewer.json";
+  if (home == nullptr) throw IoError("HOME is not set, so the options cannot be saved");
+  return fs::path(home) / ".config/ibscope/viewer.json";
+}
+
+Json load_settings() {
+  try {
+    if (!exists(settings_path())) return Json::object();
+    Json settings = analysis::parse_object(read_text_file(settings_path(), kLargestSettings));
+    if (settings.is_null())
+      throw InputError(
+          fmt::format("{}: it is no JSON object", printable(settings_path().string())));
+    return settings;
+  } catch (const std::exception& error) {
+    report(fmt::format("{}; the viewer starts with its usual options", error.what()));
+    return Json::object();
+  }
+}
+
+Json save_settings(const Request& request) {
+  const Json settings = analysis::parse_object(request.text("settings"));
+  const std::string text = settings.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  if (settings.is_null() || text.size() > kLargestSettings)
+    throw InputError("the options must be a JSON object of at most 1 MiB");
+  create_directories(settings_path().parent_path());
+  trace::OutputFile file(settings_path());
+  std::ranges::copy(text, file.append(text.size()).begin());
+  file.commit();
+  return Json::object();
+}
+
+Json start_facts(const Folder& folder, const std::string& file) {
+  Json fields = Json::array();
+  for (const protocol::Field& field : protocol::all_fields())
+    fields.push_back(
+        {{"name", field.name}, {"type", type_of(field.format)}, {"bits", field.operand.bits}});
+  Json opcodes = Json::array();
+  for (const protocol::OpcodeInfo& opcode : protocol::kOpcodes) {
+    if (!opcode.name.empty()) opcodes.push_back(opcode.name);
+  }
+  return {{"version", IBSCOPE_VERSION},
+          {"folder", folder.root().string()},
+          {"file", file},
+          {"fields", fields},
+          {"opcodes", opcodes},
+          {"settings", load_settings()}};
+}
+
+Json check_expression(const Request& request) {
+  const auto expression = trigger::Expression::parse(request.text("text"), request.text("origin"));
+  if (request.text("level") == "packet") refuse_row_fields(expression.root);
+  return Json::object();
+}
+
+// Other users can read a command line, so the browser gets the token from a file that they cannot.
+class BrowserLink {
+ public:
+  explicit BrowserLink(const std::string& url)
+      : path_(fs::temp_directory_path() / "ibscope-XXXXXX.html") {
+    const Descriptor file(mkostemps(path_.data(), 5, O_CLOEXEC));
+    std::ofstream(path_) << fmt::format(
+        R"(<!doctype html><meta http-equiv="refresh" content="0;url={}">)", url);
+    std::string program = "xdg-open";
+    const std::array<char*, 3> arguments{program.data(), path_.data(), nullptr};
+    posix_spawn_file_actions_t actions{};
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    if (pid_t id = 0; !file || posix_spawnp(&id, program.c_str(), &actions, nullptr,
+                                            arguments.data(), environ) != 0)
+      report("no browser could be started; open the URL in one");
+    posix_spawn_file_actions_destroy(&actions);
+  }
+  BrowserLink(const BrowserLink&) = delete;
+  BrowserLink& operator=(const BrowserLink&) = delete;
+  ~BrowserLink() { unlink(path_.c_str()); }
+
+ private:
+  std::string path_;
+};
+
+int view(const ViewOptions& options) {
+  std::error_code error;
+  const fs::path path = fs::canonical(options.path.empty() ? "." : options.path, error);
+  if (error) throw InputError(fmt::format("{}: {}", printable(options.path), error.message()));
+  const fs::path root = !options.folder.empty() ? fs::path(options.folder)
+                        : is_directory(path)    ? path
+                                                : path.parent_path();
+  if (!is_directory(root, error))
+    throw InputError(fmt::format("--folder: {} is no folder", in_quotes(options.folder)));
+  const Folder folder(root);
+  const std::string file =
+      is_directory(path) ? "" : path.lexically_relative(folder.root()).string();
+
+  Routes routes;
+  routes["start"] = {false, [&](const Request&) { return start_facts(folder, file); }};
+  routes["files"] = {
+      false, [&folder](const Request& request) { return folder.list(request.text("folder")); }};
+  routes["check"] = {false, check_expression};
+  routes["settings"] = {true, save_settings};
+  add_trace_routes(routes, folder, file);
+  Recorder recorder(folder);
+  recorder.add_routes(routes);
+
+  catch_signals();
+  std::optional<BrowserLink> link;
+  serve(options.port, routes, [&](const std::string& url) {
+    std::puts(url.c_str());
+    report("the viewer runs until Ctrl-C");
+    if (!options.no_browser) link.emplace(url);
+  });
+  return kDone;
+}
+
+}  // namespace
+
+void add_view(Command& root) {
+  const auto options = std::make_shared<ViewOptions>();
+  root.subcommand("view", "Record, read and measure in a browser")
+      .option("FILE", "", "The trace to open, or a folder (default: this one)",
+              store(options->path))
+      .option("--folder", "DIR",
+              "The page may open and record files under it (default: that of FILE)",
+              store(options->folder))
+      .option("--port", "N", "The port on 127.0.0.1 (default 0: any free one)",
+              [&port = options->port](const auto& text) {
+                port = static_cast<std::uint16_t>(parse_between(text, 0, UINT16_MAX));
+              })
+      .flag("--no-browser", "Only print the URL", options->no_browser)
+      .runs([options] { return view(*options); });
+}
+
+}  // namespace ibscope::cli

@@ -1,0 +1,135 @@
+import { button, checkbox, choice, fill, h, labelled } from "../dom";
+import {
+  changeSettings,
+  colourOf,
+  fields,
+  headerOf,
+  settings,
+  toggled,
+  trafficKinds,
+} from "../settings";
+import { openDialog } from "./dialog";
+
+function headerLine(header: string, move: (header: string, by: number) => void): HTMLElement {
+  const names = [...fields.values()]
+    .filter(
+      ({ name, type }) =>
+        headerOf(name) === header &&
+        name !== "bth.opcode" &&
+        name !== "mad.attributeid" &&
+        (name.includes(".") ? type !== "bytes" : /payload|immdt|ieth/.test(name)),
+    )
+    .map(({ name }) => name);
+  const colour = h("input", {
+    type: "color",
+    value: colourOf(header),
+    "aria-label": `Colour of ${header}`,
+    onchange: () => changeSettings({ colours: { ...settings.colours, [header]: colour.value } }),
+  });
+  const show = (name: string) => (isShown: boolean) =>
+    changeSettings({ hiddenFields: toggled(settings.hiddenFields, name, !isShown) });
+  return h(
+    "div",
+    { class: "header-line" },
+    button("↑", () => move(header, -1), { "aria-label": `Move ${header} forward` }),
+    button("↓", () => move(header, 1), { "aria-label": `Move ${header} back` }),
+    colour,
+    h("b", {}, header),
+    h(
+      "span",
+      {},
+      names.map((name) =>
+        checkbox(name.replace(`${header}.`, ""), !settings.hiddenFields.includes(name), show(name)),
+      ),
+    ),
+  );
+}
+
+export function optionsDialog(): void {
+  const headers = h("div");
+  const move = (header: string, by: number) => {
+    const order = settings.order.filter((name) => name !== header);
+    order.splice(Math.max(0, settings.order.indexOf(header) + by), 0, header);
+    changeSettings({ order });
+    showHeaders();
+    headers
+      .querySelector<HTMLElement>(`[aria-label="Move ${header} ${by < 0 ? "forward" : "back"}"]`)
+      ?.focus();
+  };
+  const showHeaders = () =>
+    fill(
+      headers,
+      settings.order.map((header) => headerLine(header, move)),
+    );
+  showHeaders();
+  const dialog = openDialog(
+    "Display options",
+    h(
+      "div",
+      { class: "columns" },
+      labelled(
+        "Theme",
+        choice(
+          [
+            ["system", "As the system"],
+            ["light", "Light"],
+            ["dark", "Dark"],
+          ],
+          settings.theme,
+          (theme) => changeSettings({ theme }),
+          { id: "theme", autofocus: true },
+        ),
+      ),
+      labelled(
+        "Numbers",
+        choice(
+          [
+            ["auto", "As suits the field"],
+            ["decimal", "Decimal"],
+            ["hex", "Hex"],
+          ],
+          settings.numbers,
+          (numbers) => changeSettings({ numbers, bases: {} }),
+          { id: "numbers" },
+        ),
+      ),
+      labelled(
+        "Time",
+        choice(
+          [
+            ["relative", "Since the first frame"],
+            ["delta", "Since the line above"],
+          ],
+          settings.time,
+          (time) => changeSettings({ time }),
+        ),
+      ),
+    ),
+    h(
+      "fieldset",
+      {},
+      h("legend", {}, "Layout"),
+      checkbox("Wrap long lines", settings.wrap, (wrap) => changeSettings({ wrap })),
+      checkbox("Timeline", settings.timeline, (timeline) => changeSettings({ timeline })),
+      checkbox("Detail pane", settings.detail, (detail) => changeSettings({ detail })),
+    ),
+    h(
+      "fieldset",
+      {},
+      h("legend", {}, "Show this traffic"),
+      Object.keys(trafficKinds).map((name) =>
+        checkbox(name, !settings.hiddenTraffic.includes(name), (isShown) =>
+          changeSettings({ hiddenTraffic: toggled(settings.hiddenTraffic, name, !isShown) }),
+        ),
+      ),
+    ),
+    h(
+      "fieldset",
+      {},
+      h("legend", {}, "Headers: order, colour, and the fields in the list"),
+      headers,
+    ),
+    button("Back to the usual options", () => (changeSettings(), dialog.close())),
+  );
+  dialog.classList.add("wide");
+}

@@ -1,0 +1,40 @@
+// What is known of the open trace. It grows while the trace is indexed.
+import { get, messageOf, post, run, Turns, wait, type Parameters } from "./api";
+import type { Facts } from "./types";
+import { view } from "./view";
+
+export const trace = { facts: null as Facts | null, error: "" };
+
+const watchers: ((wasEdited: boolean) => void)[] = [];
+const turns = new Turns();
+
+function publish(facts: Facts | null, error = "", wasEdited = false): void {
+  Object.assign(trace, { facts, error });
+  watchers.forEach((react) => react(wasEdited));
+}
+
+export function watchFacts(react: (wasEdited: boolean) => void): void {
+  watchers.push(react);
+}
+
+export function loadFacts(): void {
+  const isLatest = turns.take();
+  publish(null);
+  if (view.file === "") return;
+  const take = (facts: Facts) => (isLatest() && publish(facts), isLatest());
+  run(
+    wait(
+      () => get<Facts>("trace", { file: view.file }),
+      () => false,
+      take,
+    ).catch((error) => isLatest() && publish(null, messageOf(error))),
+  );
+}
+
+/** Saves a change in the trace. */
+export async function edit(
+  what: "marker" | "comment" | "assign",
+  parameters: Parameters,
+): Promise<void> {
+  publish(await post<Facts>(what, { file: view.file, ...parameters }), "", true);
+}

@@ -1,0 +1,115 @@
+// Display options, which the program keeps from run to run.
+import { coalesce, post, run } from "./api";
+import type { FieldInfo, Start } from "./types";
+
+export const headerNames =
+  "ip ipv6 lrh grh bth rwh rdeth deth xrceth reth atomiceth aeth atomicacketh immdt ieth mad link payload crc".split(
+    " ",
+  );
+
+export const trafficKinds: Record<string, string[]> = {
+  skips: ["skip"],
+  training: ["ts1", "ts2"],
+  "link packets": ["link_packet"],
+  "link state": ["link_state"],
+};
+
+const usual = {
+  version: 1,
+  theme: "system",
+  numbers: "auto",
+  time: "relative",
+  wrap: false,
+  detail: true,
+  timeline: true,
+  beep: false,
+  hiddenTraffic: ["skips", "training"],
+  hiddenFields: (
+    "lrh.lver lrh.sl lrh.reserved2 lrh.lnh lrh.reserved5 lrh.pktlen grh.ipver grh.tclass grh.flowlabel grh.paylen " +
+    "grh.nxthdr grh.hoplmt bth.se bth.m bth.padcnt bth.tver bth.p_key bth.reserved8 bth.reserved7 bth.a deth.q_key " +
+    "atomiceth.va atomiceth.r_key aeth.syndrome.reserved aeth.syndrome.opcode aeth.syndrome.credit_count " +
+    "aeth.syndrome.error_code mad.baseversion mad.mgmtclass mad.classversion mad.method mad.status " +
+    "mad.classspecific mad.transactionid link.lpcrc invariant.crc variant.crc"
+  ).split(" "),
+  order: headerNames,
+  colours: {} as Record<string, string>,
+  bases: {} as Record<string, string>, // By field: "decimal" or "hex"
+};
+export type Settings = typeof usual;
+
+export const settings: Settings = structuredClone(usual);
+export const fields = new Map<string, FieldInfo>();
+export const opcodes: string[] = [];
+
+const watchers: (() => void)[] = [];
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const save = coalesce(
+  async () => void (await post("settings", { settings: JSON.stringify(settings) })),
+);
+
+function apply(): void {
+  document.documentElement.dataset.theme =
+    settings.theme === "system" ? (prefersDark.matches ? "dark" : "light") : settings.theme;
+  watchers.forEach((react) => react());
+}
+
+export function loadSettings(start: Start): void {
+  start.fields.forEach((field) => fields.set(field.name, field));
+  opcodes.push(...start.opcodes);
+  // Members that a later version has written are kept as they are.
+  const shape = (value: unknown) => Object.prototype.toString.call(value);
+  const fits = ([key, value]: [string, unknown]) =>
+    !(key in usual) || shape(value) === shape(usual[key as keyof Settings]);
+  Object.assign(settings, Object.fromEntries(Object.entries(start.settings).filter(fits)));
+  settings.order = [
+    ...new Set([...settings.order.filter((name) => headerNames.includes(name)), ...headerNames]),
+  ];
+  prefersDark.addEventListener("change", apply);
+  apply();
+}
+
+export function changeSettings(changes: Partial<Settings> = structuredClone(usual)): void {
+  Object.assign(settings, changes);
+  apply();
+  run(save());
+}
+
+export function watchSettings(react: () => void): void {
+  watchers.push(react);
+}
+
+export function toggled(list: string[], name: string, isIn: boolean): string[] {
+  return [...list.filter((one) => one !== name), ...(isIn ? [name] : [])];
+}
+
+export function hiddenKinds(): string {
+  return settings.hiddenTraffic
+    .flatMap((name) => trafficKinds[name] ?? [])
+    .sort()
+    .join(",");
+}
+
+export function headerOf(field: string): string {
+  return field.endsWith(".crc") ? "crc" : (field.split(".")[0] ?? "");
+}
+
+const usualColours: Record<string, string> = {
+  ip: "#3b82f6",
+  ipv6: "#3b82f6",
+  lrh: "#3b82f6",
+  grh: "#06b6d4",
+  bth: "#22a55a",
+  reth: "#d9a406",
+  atomiceth: "#d9a406",
+  aeth: "#a855f7",
+  atomicacketh: "#a855f7",
+  mad: "#14b8a6",
+  deth: "#84a216",
+  link: "#6366f1",
+  payload: "#8b95a5",
+  crc: "#8b95a5",
+};
+
+export function colourOf(header: string): string {
+  return settings.colours[header] ?? usualColours[header] ?? "#c07a3a";
+}

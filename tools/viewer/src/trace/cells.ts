@@ -1,0 +1,205 @@
+// A packet or a row as a line of coloured cells.
+import { h, type Child } from "../dom";
+import { count, duration, hex, seconds, size } from "../format";
+import { colourOf, fields, headerOf, settings } from "../settings";
+import type { Item, Packet, Row } from "../types";
+
+const usuallyHex =
+  /qp|key|guid|\.va$|crc|mask|syndrome$|transactionid|attributeid|method|mgmtclass|status|serviceid$|dt$|commid|eecn/;
+const nakNames = ["sequence", "invalid request", "access", "operational", "invalid RD request"];
+
+export function isHex(name: string): boolean {
+  const base = settings.bases[name] ?? settings.numbers;
+  return base === "auto" ? usuallyHex.test(name) : base === "hex";
+}
+
+export function shown(name: string, value: string): string {
+  const isNumber = fields.get(name)?.type === "integer" && !/^(frame\.|time_ns|dir)/.test(name);
+  return isNumber && isHex(name) ? hex(BigInt(value)) : value;
+}
+
+/** The condition that this field has this value. */
+export function condition(name: string, value: string): string {
+  const type = fields.get(name)?.type;
+  if (type === "text") return `${name} == ${JSON.stringify(value)}`;
+  if (type !== "bytes") return `${name} == ${shown(name, value)}`;
+  const bytes = value.match(/../g)?.slice(0, 8) ?? [];
+  return `${name}[0:${bytes.length}] == ${bytes.join(":")}`;
+}
+
+export function syndromeOf(packet: Packet): string {
+  const value = packet.fields.find(([name]) => name === "aeth.syndrome")?.[1];
+  if (value === undefined) return "";
+  const code = Number(value) & 31;
+  return (
+    ["ACK", "RNR NAK", "reserved", `NAK ${nakNames[code] ?? code}`][(Number(value) >> 5) & 3] ?? ""
+  );
+}
+
+function cell(
+  header: string,
+  label: string,
+  text: string,
+  field?: [string, string],
+  kind = "",
+): HTMLElement {
+  const element = h(
+    "span",
+    { class: `cell ${kind}`, "data-field": field?.[0], "data-value": field?.[1] },
+    h("small", {}, label),
+    h("span", {}, text),
+  );
+  element.style.setProperty("--hue", colourOf(header));
+  return element;
+}
+
+function packetCells(packet: Packet): Child {
+  const groups = new Map<string, HTMLElement[]>(settings.order.map((name) => [name, []]));
+  for (const field of packet.fields) {
+    const [name, value] = field;
+    if (settings.hiddenFields.includes(name) || name === "bth.opcode" || name === "mad.attributeid")
+      continue;
+    const header = headerOf(name);
+    const named = name === "aeth.syndrome" ? syndromeOf(packet) : "";
+    const label =
+      header === "crc"
+        ? name
+        : name.slice(name.lastIndexOf(".") + 1).replace(/^attribute(?!id)/, "");
+    groups
+      .get(header)
+      ?.push(
+        cell(header, label, named || shown(name, value), field, named.includes("NAK") ? "bad" : ""),
+      );
+  }
+  if (packet.highlights) groups.get("mad")?.push(cell("mad", "contents", packet.highlights));
+  if (
+    packet.payload !== "" &&
+    packet.highlights === undefined &&
+    !settings.hiddenFields.includes("payload")
+  ) {
+    const bytes =
+      packet.payload.replace(/(.{8})(?=.)/g, "$1 ") +
+      (2 * packet.payload_bytes > packet.payload.length ? "…" : "");
+    groups
+      .get("payload")
+      ?.push(
+        cell("payload", `payload ${size(packet.payload_bytes)}`, packet.decoded || bytes, [
+          "payload",
+          packet.payload,
+        ]),
+      );
+  }
+  const opcode = packet.fields.find(([name]) => name === "bth.opcode");
+  const label = packet.frame === 0 ? "event" : size(packet.length);
+  const attribute = packet.fields.find(([name]) => name === "mad.attributeid");
+  return [
+    h(
+      "span",
+      { class: "group" },
+      attribute && packet.decoded !== ""
+        ? cell("mad", `${label} ${packet.name}`, packet.decoded, attribute, "name")
+        : cell(
+            opcode ? "bth" : packet.kind === "link_packet" ? "link" : "payload",
+            label,
+            packet.name,
+            opcode,
+            "name",
+          ),
+    ),
+    packet.trigger && h("span", { class: "badge trigger" }, "◆ Trigger"),
+    packet.errors.length > 0 && h("span", { class: "badge bad" }, `✖ ${packet.errors.join(" ")}`),
+    packet.marker !== "" &&
+      h("span", { class: "badge marker", title: packet.marker }, `⚑ ${packet.marker}`),
+    packet.note !== "" && h("span", { class: "note" }, packet.note),
+    [...groups.values()].map((cells) => cells.length > 0 && h("span", { class: "group" }, cells)),
+  ];
+}
+
+function rowCells(row: Row): Child {
+  const text = (header: string, name: string, value: string, kind = "") =>
+    value !== "" && cell(header, name, value, [`row.${name}`, value], kind);
+  const isGood = row.complete && row.status === "ok";
+  return [
+    h(
+      "span",
+      { class: "group" },
+      cell(
+        "bth",
+        `${count(row.packets)} packet${row.packets === 1 ? "" : "s"}`,
+        row.operation,
+        ["row.operation", row.operation],
+        "name",
+      ),
+    ),
+    h("span", { class: "group" }, text("lrh", "src", row.src), text("lrh", "dst", row.dst)),
+    h(
+      "span",
+      { class: "group" },
+      cell(
+        "aeth",
+        row.complete ? "status" : "incomplete",
+        (isGood ? "" : "✖ ") + row.status,
+        ["row.status", row.status],
+        isGood ? "" : "bad",
+      ),
+      row.latency_ns !== null &&
+        cell(
+          "aeth",
+          "latency",
+          duration(row.latency_ns),
+          ["row.latency_ns", String(row.latency_ns)],
+          "wide",
+        ),
+      row.retries > 0 &&
+        cell("aeth", "retries", `↻ ${row.retries}`, ["row.retries", String(row.retries)], "bad"),
+    ),
+    row.bytes !== null &&
+      h(
+        "span",
+        { class: "group" },
+        cell("payload", "bytes", count(row.bytes), ["row.bytes", String(row.bytes)]),
+      ),
+    h(
+      "span",
+      { class: "group" },
+      text("mad", "decoded", row.decoded),
+      text("reth", "detail", row.detail),
+    ),
+  ];
+}
+
+export function line(item: Item, before: Item | undefined, isExpanded: boolean): HTMLElement {
+  const isBad = item.type === "packet" ? item.errors.length > 0 : !item.complete;
+  const time =
+    settings.time === "delta"
+      ? before
+        ? `+${duration(item.time_ns - before.time_ns)}`
+        : ""
+      : seconds(item.time_ns);
+  return h(
+    "div",
+    {
+      class: `line${isBad ? " bad" : ""}${item.type === "packet" && item.kind === "gap" ? " gap" : ""}`,
+      role: "treeitem",
+      "data-frame": item.frame,
+      "aria-expanded": item.type === "row" ? String(isExpanded) : undefined,
+    },
+    item.type === "row" &&
+      h("span", { class: "twist", "aria-hidden": "true" }, isExpanded ? "▾" : "▸"),
+    h(
+      "span",
+      { class: "place" },
+      h("b", {}, item.frame === 0 ? "–" : String(item.frame)),
+      h("small", {}, time),
+    ),
+    h(
+      "span",
+      {
+        class: `dir dir${item.dir ?? ""}`,
+        title: item.dir === null ? undefined : `Direction ${item.dir}`,
+      },
+      item.dir === null ? "" : item.dir === 0 ? "0▶" : "◀1",
+    ),
+    h("span", { class: "cells" }, item.type === "packet" ? packetCells(item) : rowCells(item)),
+  );
+}

@@ -1,0 +1,139 @@
+// What the server sends. Times are nanoseconds since the first frame.
+
+export interface Status {
+  done: boolean;
+  share: number;
+  error: string;
+  notices: string[];
+}
+
+export interface FieldInfo {
+  name: string;
+  type: "integer" | "gid" | "seconds" | "flag" | "bytes" | "ipv4" | "text";
+  bits: number;
+}
+
+export interface Start {
+  version: string;
+  folder: string;
+  file: string;
+  fields: FieldInfo[];
+  opcodes: string[];
+  settings: Record<string, unknown>;
+}
+
+export interface Mark {
+  frame: number;
+  time_ns: number;
+}
+
+export interface Facts {
+  status: Status;
+  frames: number;
+  duration_ns: number;
+  errors: number;
+  gaps: number;
+  lanes: number[];
+  link_bits_per_second: number[];
+  triggers: Mark[];
+  markers: (Mark & { text: string })[];
+  comment: string;
+  can_change: boolean;
+  settings: Record<string, unknown> | null;
+  assignments: { qp: string; protocol: string; peer?: string; decoder?: string }[] | null;
+}
+
+export interface Packet extends Mark {
+  type: "packet";
+  key: number;
+  dir: number | null;
+  kind: string;
+  name: string;
+  src: string;
+  dst: string;
+  decoded: string;
+  highlights?: string;
+  note: string;
+  length: number;
+  payload_bytes: number;
+  payload: string;
+  errors: string[];
+  trigger: boolean;
+  marker: string;
+  fields: [string, string][];
+  // Only in detail.
+  hex?: string;
+  codes?: [code: number, isBad: boolean, hasWrongDisparity: boolean][];
+  places?: Record<string, [number, number]>;
+}
+
+export interface Row extends Mark {
+  type: "row";
+  key: number;
+  dir: number;
+  complete: boolean;
+  bytes: number | null;
+  latency_ns: number | null;
+  connection: number | null;
+  packets: number;
+  retries: number;
+  operation: string;
+  src: string;
+  dst: string;
+  detail: string;
+  decoded: string;
+  status: string;
+  frames: string;
+  retry_text: string;
+  records: string[];
+}
+
+export type Item = Packet | Row;
+
+export interface Items<T = Item> {
+  status: Status;
+  count: number;
+  items: T[];
+}
+
+export interface Place {
+  status: Status;
+  position: number | null;
+  match?: number;
+  count?: number;
+  counted?: boolean;
+}
+
+export interface Timeline {
+  from_ns: number;
+  to_ns: number;
+  directions: {
+    lanes: { lane: number; bytes: number[] }[];
+    packets: number[];
+    credit: (number | null)[];
+  }[];
+  errors: number[];
+  gaps: number[];
+  latency_ns: number[];
+}
+
+export interface ConnectionEnd {
+  address: string;
+  qp: number | null;
+  messages: number;
+  bytes: number;
+  retries: number;
+}
+
+export interface Connection {
+  connection: number;
+  last_frame: number;
+  service: string;
+  origin: string;
+  state: string;
+  protocol: string | null;
+  mtu: number | null;
+  handshake: Record<"req" | "rep" | "rtu" | "rej", number | null> | null;
+  dreq: number | null;
+  ends: [ConnectionEnd, ConnectionEnd];
+}
