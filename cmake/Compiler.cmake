@@ -24,7 +24,18 @@ if(IBSCOPE_FUZZ)
 endif()
 
 # For our own code; Verilator's output is compiled without.
-function(ibscope_warnings target)
+function(ibscope_own_code target)
+  # Each folder is one translation unit. Most of the time of the compiler, and nearly all of
+  # clang-tidy's, goes into headers.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "^/.*\\.cpp$")
+  foreach(source ${sources})
+    get_filename_component(folder ${source} DIRECTORY)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
     $<$<BOOL:${IBSCOPE_WERROR}>:-Werror>)

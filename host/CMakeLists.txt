@@ -17,7 +17,7 @@ target_include_directories(ibscope SYSTEM PRIVATE ${LIBUSB_INCLUDE_DIRS})
 target_compile_features(ibscope PUBLIC cxx_std_20)
 target_compile_options(ibscope PRIVATE -fPIC -fno-semantic-interposition)
 target_compile_definitions(ibscope PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
-ibscope_warnings(ibscope)
+ibscope_own_code(ibscope)
 
 # The C interface as a shared library.
 add_library(ibscope_c SHARED $<TARGET_OBJECTS:ibscope>)
@@ -36,7 +36,7 @@ file(GLOB_RECURSE analysis_sources CONFIGURE_DEPENDS analysis/*.cpp)
 add_library(ibscope_analysis STATIC ${analysis_sources})
 target_include_directories(ibscope_analysis PUBLIC .)
 target_link_libraries(ibscope_analysis PUBLIC ibscope nlohmann_json::nlohmann_json PRIVATE PkgConfig::LUA)
-ibscope_warnings(ibscope_analysis)
+ibscope_own_code(ibscope_analysis)
 
 install(TARGETS ibscope ibscope_c EXPORT ibscope INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 list(TRANSFORM include_folders APPEND /)

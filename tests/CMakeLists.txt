@@ -8,7 +8,7 @@ function(ibscope_test_code target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${target} PRIVATE IBSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${target} PUBLIC ibscope_models GTest::gmock)
-  ibscope_warnings(${target})
+  ibscope_own_code(${target})
 endfunction()
 
 # A GoogleTest program from the files that match the patterns, with one CTest entry per test.
@@ -72,7 +72,7 @@ if(IBSCOPE_SIM)
     add_executable(${bench} bench/${bench}.cpp)
     target_link_libraries(${bench} PRIVATE ibscope_board)
     set_target_properties(${bench} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    ibscope_warnings(${bench})
+    ibscope_own_code(${bench})
   endforeach()
 endif()
 

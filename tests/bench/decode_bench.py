@@ -53,7 +53,7 @@ def main(folder):
     print(f"{'':28}{'1 M':>8}{'10 M':>10}{'Memory':>10}")
     for name, job in JOBS.items():
         first, _ = measure([PROGRAM, *job, small], os.devnull, 2)
-        second, mib = measure([PROGRAM, *job, large], os.devnull)
+        second, mib = measure([PROGRAM, *job, large], os.devnull, 2)
         print(f"{name:28}{first:6.2f} s{second:8.2f} s{mib:6.0f} MiB")
         missed |= mib > MOST_MIB or second > MOST_GROWTH * first
     # Last, since a child's peak memory starts from ours.
