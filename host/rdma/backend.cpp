@@ -1,0 +1,31 @@
+#include "rdma/backend.hpp"
+
+#include <chrono>
+#include <thread>
+
+namespace ibscope::rdma {
+
+std::uint64_t Backend::now_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::vector<std::string> Backend::gather(const std::string& mine, bool is_last) {
+  // Connections are made in this process, and the others may need that to get here.
+  const auto answers =
+      cluster.exchange(std::vector(cluster.size(), mark(mine, is_last)), [this] { progress(0); });
+  return unmark(cluster, answers, is_last);
+}
+
+void Pause::after_poll(bool found_something) {
+  constexpr std::uint32_t kPollsBeforeNap = 2000;
+  if (found_something) {
+    empty_polls_ = 0;
+  } else if (empty_polls_ < kPollsBeforeNap) {
+    ++empty_polls_;
+    std::this_thread::yield();
+  } else {
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+}
+
+}  // namespace ibscope::rdma
