@@ -18,6 +18,8 @@ enum class Timing : std::uint8_t {
 };
 inline constexpr std::array<std::string_view, 3> kTimingNames{"keep", "packed", "flood"};
 
+inline constexpr std::uint32_t kSymbolsToChangeWidth = 48;
+
 // Rate and width.
 struct LinkSpeed {
   hw::Rate rate = hw::Rate::kSdr;
@@ -30,6 +32,13 @@ struct LinkSpeed {
   // Symbol times that a packet takes, with its two delimiters.
   [[nodiscard]] constexpr std::uint64_t symbols_for(std::size_t bytes) const {
     return lanes == 1 ? bytes + 2 : divide_up<std::uint64_t>(bytes + 2, line::kLanes);
+  }
+  // The same for any kind. A change of width leaves time for what is still in the cable.
+  [[nodiscard]] constexpr std::uint64_t symbols_for(hw::Kind kind, std::size_t bytes) const {
+    if (kind == hw::Kind::kSkip) return 1 + line::kSkipsPerSet;
+    if (kind == hw::Kind::kLinkState) return kSymbolsToChangeWidth;
+    const bool trains = kind == hw::Kind::kTs1 || kind == hw::Kind::kTs2;
+    return trains ? line::kTrainingSymbols : symbols_for(bytes);
   }
 };
 

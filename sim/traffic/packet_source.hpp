@@ -7,13 +7,20 @@
 
 namespace ibscope::sim {
 
-// A packet for the link to carry.
+// What is done to one of a packet's 10-bit codes.
+enum class Flaw : std::uint8_t { kNone, kFlippedBit, kBadCode, kDisparity };
+
+// A packet or an ordered set for the link to carry. Kind::kLinkState is a pause, after which the
+// direction has another width.
 struct Packet {
   Kind kind = Kind::kDataPacket;
   std::uint8_t dir = 0;
   bool marked_bad = false;    // Ends with EBP
   std::uint64_t time_ns = 0;  // Since 1970
   std::vector<std::uint8_t> bytes;
+  Flaw flaw = Flaw::kNone;
+  std::uint8_t lanes = 0;      // Of Kind::kLinkState
+  std::uint32_t flaw_bit = 0;  // Counted in the codes of the bytes
 };
 
 class PacketSource {
