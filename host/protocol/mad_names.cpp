@@ -26,55 +26,56 @@ const Names kMethods{{0x01, "Get"},          {0x02, "Set"},           {0x03, "Se
 
 const Names kCommon{{0x01, "ClassPortInfo"}, {0x02, "Notice"}, {0x03, "InformInfo"}};
 
-const Names kSubnet{{0x10, "NodeDescription"},
-                    {0x11, "NodeInfo"},
-                    {0x12, "SwitchInfo"},
-                    {0x14, "GUIDInfo"},
-                    {0x15, "PortInfo"},
-                    {0x16, "P_KeyTable"},
-                    {0x17, "SLtoVLMappingTable"},
-                    {0x18, "VLArbitrationTable"},
-                    {0x19, "LinearForwardingTable"},
-                    {0x1A, "RandomForwardingTable"},
-                    {0x1B, "MulticastForwardingTable"},
-                    {0x20, "SMInfo"},
-                    {0x30, "VendorDiag"},
-                    {0x31, "LedInfo"},
-                    {0x33, "PortInfoExtended"}};
+const Names kSubnetAttributes{{0x10, "NodeDescription"},
+                              {0x11, "NodeInfo"},
+                              {0x12, "SwitchInfo"},
+                              {0x14, "GUIDInfo"},
+                              {0x15, "PortInfo"},
+                              {0x16, "P_KeyTable"},
+                              {0x17, "SLtoVLMappingTable"},
+                              {0x18, "VLArbitrationTable"},
+                              {0x19, "LinearForwardingTable"},
+                              {0x1A, "RandomForwardingTable"},
+                              {0x1B, "MulticastForwardingTable"},
+                              {0x20, "SMInfo"},
+                              {0x30, "VendorDiag"},
+                              {0x31, "LedInfo"},
+                              {0x33, "PortInfoExtended"}};
 
-const Names kAdministration{{0x11, "NodeRecord"},
-                            {0x12, "PortInfoRecord"},
-                            {0x13, "SLtoVLMappingTableRecord"},
-                            {0x14, "SwitchInfoRecord"},
-                            {0x15, "LinearForwardingTableRecord"},
-                            {0x17, "MulticastForwardingTableRecord"},
-                            {0x18, "SMInfoRecord"},
-                            {0x20, "LinkRecord"},
-                            {0x30, "GuidInfoRecord"},
-                            {0x31, "ServiceRecord"},
-                            {0x33, "P_KeyTableRecord"},
-                            {0x35, "PathRecord"},
-                            {0x36, "VLArbitrationTableRecord"},
-                            {0x38, "MCMemberRecord"},
-                            {0x39, "TraceRecord"},
-                            {0x3A, "MultiPathRecord"},
-                            {0xF3, "InformInfoRecord"}};
+const Names kAdministrationAttributes{{0x11, "NodeRecord"},
+                                      {0x12, "PortInfoRecord"},
+                                      {0x13, "SLtoVLMappingTableRecord"},
+                                      {0x14, "SwitchInfoRecord"},
+                                      {0x15, "LinearForwardingTableRecord"},
+                                      {0x17, "MulticastForwardingTableRecord"},
+                                      {0x18, "SMInfoRecord"},
+                                      {0x20, "LinkRecord"},
+                                      {0x30, "GuidInfoRecord"},
+                                      {0x31, "ServiceRecord"},
+                                      {0x33, "P_KeyTableRecord"},
+                                      {0x35, "PathRecord"},
+                                      {0x36, "VLArbitrationTableRecord"},
+                                      {0x38, "MCMemberRecord"},
+                                      {0x39, "TraceRecord"},
+                                      {0x3A, "MultiPathRecord"},
+                                      {0xF3, "InformInfoRecord"}};
 
-const Names kPerformance{{0x10, "PortSamplesControl"},     {0x11, "PortSamplesResult"},
-                         {0x12, "PortCounters"},           {0x15, "PortRcvErrorDetails"},
-                         {0x16, "PortXmitDiscardDetails"}, {0x1D, "PortCountersExtended"}};
+const Names kPerformanceAttributes{
+    {0x10, "PortSamplesControl"},     {0x11, "PortSamplesResult"},
+    {0x12, "PortCounters"},           {0x15, "PortRcvErrorDetails"},
+    {0x16, "PortXmitDiscardDetails"}, {0x1D, "PortCountersExtended"}};
 
-const Names kCommunication{{mad::kReq, "ConnectRequest"},
-                           {mad::kMra, "MsgRcptAck"},
-                           {mad::kRej, "ConnectReject"},
-                           {mad::kRep, "ConnectReply"},
-                           {mad::kRtu, "ReadyToUse"},
-                           {mad::kDreq, "DisconnectRequest"},
-                           {mad::kDrep, "DisconnectReply"},
-                           {mad::kSidrReq, "ServiceIDResReq"},
-                           {mad::kSidrRep, "ServiceIDResReqResp"},
-                           {mad::kLap, "LoadAlternatePath"},
-                           {mad::kApr, "AlternatePathResponse"}};
+const Names kCommunicationAttributes{{mad::kReq, "ConnectRequest"},
+                                     {mad::kMra, "MsgRcptAck"},
+                                     {mad::kRej, "ConnectReject"},
+                                     {mad::kRep, "ConnectReply"},
+                                     {mad::kRtu, "ReadyToUse"},
+                                     {mad::kDreq, "DisconnectRequest"},
+                                     {mad::kDrep, "DisconnectReply"},
+                                     {mad::kSidrReq, "ServiceIDResReq"},
+                                     {mad::kSidrRep, "ServiceIDResReqResp"},
+                                     {mad::kLap, "LoadAlternatePath"},
+                                     {mad::kApr, "AlternatePathResponse"}};
 
 std::string name_in(const Names& names, unsigned value, std::string_view otherwise) {
   const auto found = names.find(value);
@@ -89,10 +90,10 @@ std::string method_name(std::uint8_t management_class, std::uint8_t method) {
 }
 
 std::string attribute_name(std::uint8_t management_class, std::uint16_t attribute) {
-  const Names& own = (management_class & 0x7F) == mad::kSubnet  ? kSubnet
-                     : management_class == mad::kAdministration ? kAdministration
-                     : management_class == mad::kPerformance    ? kPerformance
-                     : management_class == mad::kCommunication  ? kCommunication
+  const Names& own = (management_class & 0x7F) == mad::kSubnet  ? kSubnetAttributes
+                     : management_class == mad::kAdministration ? kAdministrationAttributes
+                     : management_class == mad::kPerformance    ? kPerformanceAttributes
+                     : management_class == mad::kCommunication  ? kCommunicationAttributes
                                                                 : kCommon;
   return name_in(own.contains(attribute) ? own : kCommon, attribute, "");
 }

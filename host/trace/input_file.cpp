@@ -16,7 +16,7 @@
 namespace ibscope::trace {
 namespace {
 
-constexpr std::size_t kBufferBytes = 1 << 18;
+constexpr std::size_t kReadBufferBytes = 1 << 18;
 
 }  // namespace
 
@@ -118,7 +118,7 @@ class InputFile::Source {
 InputFile::InputFile(const std::string& path) : InputFile(path, path == "-" ? "stdin" : path) {}
 
 InputFile::InputFile(const std::string& path, const std::string& name)
-    : name_(printable(name)), buffer_(kBufferBytes) {
+    : name_(printable(name)), buffer_(kReadBufferBytes) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw InputError(fmt::format("{}: {}", name_, std::strerror(errno)));
   source_ = std::make_unique<Source>(descriptor, name_);

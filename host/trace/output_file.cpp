@@ -16,12 +16,12 @@
 namespace ibscope::trace {
 namespace {
 
-constexpr std::size_t kBufferBytes = 1 << 18;
+constexpr std::size_t kWriteBufferBytes = 1 << 18;
 constexpr int kMostTemporaries = 1000;
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path) : path_(path), buffer_(kBufferBytes) {
+OutputFile::OutputFile(const std::string& path) : path_(path), buffer_(kWriteBufferBytes) {
   if (path.empty()) throw InputError("the output file has no name");
   struct stat existing {};
   const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;

@@ -47,9 +47,9 @@ std::size_t count_nodes(const Node& node) {
   return count;
 }
 
-class Parser {
+class ExpressionParser {
  public:
-  Parser(Tokens& tokens, const Scope& scope) : tokens_(tokens), scope_(scope) {}
+  ExpressionParser(Tokens& tokens, const Scope& scope) : tokens_(tokens), scope_(scope) {}
 
   Expression parse() {
     const Token& first = tokens_.peek();
@@ -382,9 +382,9 @@ class Parser {
 }  // namespace
 
 Expression parse_expression(Tokens& tokens, const Scope& scope) {
-  return Parser(tokens, scope).parse();
+  return ExpressionParser(tokens, scope).parse();
 }
 
-Test parse_rememberable(Tokens& tokens) { return Parser(tokens, {}).rememberable(); }
+Test parse_rememberable(Tokens& tokens) { return ExpressionParser(tokens, {}).rememberable(); }
 
 }  // namespace ibscope::trigger

@@ -15,9 +15,9 @@ constexpr std::size_t kMostNames = 32;
 constexpr std::size_t kMostStatements = 256;
 constexpr std::uint64_t kLongestTimeNs = (std::uint64_t{1} << 48) - 1;
 
-class Parser {
+class ProgramParser {
  public:
-  Parser(std::string_view text, std::string_view origin) : tokens_(text, origin) {
+  ProgramParser(std::string_view text, std::string_view origin) : tokens_(text, origin) {
     program_.text = text;
     program_.origin = origin;
   }
@@ -274,7 +274,7 @@ class Parser {
 }  // namespace
 
 Program Program::parse(std::string_view text, std::string_view origin) {
-  return Parser(text, origin).parse();
+  return ProgramParser(text, origin).parse();
 }
 
 }  // namespace ibscope::trigger

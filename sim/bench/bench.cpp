@@ -22,6 +22,8 @@ constexpr std::uint64_t kWaitCycles = 10'000;
 // The receivers need two windows to tell the rate.
 constexpr Femtoseconds kPowerUp = 1500 * kNanosecond;
 
+}  // namespace
+
 // SystemC has one current kernel, which cannot be rebuilt once it has run. Each board has its own.
 class Kernel {
  public:
@@ -75,8 +77,6 @@ class HostPort : public sc_core::sc_module {
     return tlm::TLM_COMPLETED;
   }
 };
-
-}  // namespace
 
 class Bench::Board {
  public:

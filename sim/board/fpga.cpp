@@ -10,7 +10,7 @@ namespace ibscope::sim {
 namespace {
 
 // A register access waits for at most this.
-constexpr std::uint64_t kMomentCycles = 32;
+constexpr std::uint64_t kEngineMomentCycles = 32;
 // More than the engine takes to show on its pins that it has work.
 constexpr std::uint64_t kLingerCycles = 2000;
 
@@ -80,7 +80,7 @@ std::uint8_t* Fpga::locate(std::uint64_t address, std::size_t bytes, bool write)
 void Fpga::keep_awake() { sleep_cycle_ = bench_->core_cycles() + kLingerCycles; }
 
 void Fpga::run_a_moment() {
-  bench_->run_cycles(kMomentCycles);
+  bench_->run_cycles(kEngineMomentCycles);
   if (bench_->busy()) keep_awake();
 }
 

@@ -6,11 +6,11 @@ namespace ibscope::sim {
 namespace {
 
 enum : std::uint8_t {
-  kProgram = 0x02,
-  kRead = 0x03,
-  kStatus = 0x05,
-  kEnable = 0x06,
-  kErase = 0x20
+  kProgramCommand = 0x02,
+  kReadCommand = 0x03,
+  kStatusCommand = 0x05,
+  kEnableCommand = 0x06,
+  kEraseCommand = 0x20
 };
 constexpr std::size_t kAddressedBytes = 4;
 constexpr std::uint8_t kUndriven = 0xFF;
@@ -41,25 +41,26 @@ std::uint32_t SpiFlash::address() const {
 }
 
 std::uint8_t SpiFlash::next_byte(std::uint8_t received) {
-  if (command_.empty()) ignored_ = busy_cycles_ != 0 && received != kStatus;
-  const bool takes_data = !command_.empty() && command_[0] == kProgram;
+  if (command_.empty()) ignored_ = busy_cycles_ != 0 && received != kStatusCommand;
+  const bool takes_data = !command_.empty() && command_[0] == kProgramCommand;
   if (command_.size() < kAddressedBytes + (takes_data ? FLASH_PAGE_BYTES : 0))
     command_.push_back(received);
-  if (command_[0] == kStatus)
+  if (command_[0] == kStatusCommand)
     return static_cast<std::uint8_t>((busy_cycles_ != 0) | may_write_ << 1);
-  return command_[0] == kRead && command_.size() == kAddressedBytes && !ignored_
+  return command_[0] == kReadCommand && command_.size() == kAddressedBytes && !ignored_
              ? cells_.read(address() + bytes_read_++)
              : kUndriven;
 }
 
 void SpiFlash::end_command() {
   if (command_.empty() || ignored_ || bits_ != 0) return;
-  if (command_[0] == kEnable) may_write_ = true;
-  if (command_.size() < kAddressedBytes || (command_[0] != kErase && command_[0] != kProgram) ||
+  if (command_[0] == kEnableCommand) may_write_ = true;
+  if (command_.size() < kAddressedBytes ||
+      (command_[0] != kEraseCommand && command_[0] != kProgramCommand) ||
       !std::exchange(may_write_, false)) {
     return;
   }
-  if (command_[0] == kErase) {
+  if (command_[0] == kEraseCommand) {
     cells_.erase_sector(address());
     busy_cycles_ = kEraseCycles;
   } else {

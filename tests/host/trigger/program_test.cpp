@@ -15,7 +15,7 @@ namespace {
 using ::testing::HasSubstr;
 using trigger::Program;
 
-std::string refusal(const std::string& text) {
+std::string program_refusal(const std::string& text) {
   return message_of<InputError>([&] { trigger::compile(Program::parse(text, "t"), {}); });
 }
 
@@ -32,7 +32,7 @@ std::vector<std::uint64_t> values_of(const Program& program) {
 }
 
 TEST(Program, AMistakeGetsFileLineColumnCaretAndSuggestion) {
-  EXPECT_EQ(refusal("state watch {\r\n\ton nak -> goto wacth\r\n}"),
+  EXPECT_EQ(program_refusal("state watch {\r\n\ton nak -> goto wacth\r\n}"),
             "t:2:17: there is no state 'wacth'; did you mean 'watch'?\n"
             "   on nak -> goto wacth\n"
             "                  ^");
@@ -71,7 +71,7 @@ TEST(Program, MistakesNameTheirCause) {
       {"state a { on reth.va == $v -> remember v = bth.psn }", "in the same way"},
       {"event e0 = ack " + repeated(40, "event e{1} = e{0} or e{0} "), "add up to more than"},
       {repeated(300, "ack then ") + "ack", "more than 256"}};
-  for (const auto& [text, cause] : cases) EXPECT_THAT(refusal(text), HasSubstr(cause));
+  for (const auto& [text, cause] : cases) EXPECT_THAT(program_refusal(text), HasSubstr(cause));
 }
 
 TEST(Program, OneThatIsTooLargeSaysWhatItNeedsAndWhatThereIs) {
@@ -86,8 +86,8 @@ TEST(Program, OneThatIsTooLargeSaysWhatItNeedsAndWhatThereIs) {
        "3 timers, and the device has 2"},
       {"state a { on ack -> remember g = grh.sgid, remember p = bth.psn }",
        "5 remembered values of 32 bits, and the device has 4"}};
-  for (const auto& [text, cause] : cases) EXPECT_THAT(refusal(text), HasSubstr(cause));
-  EXPECT_EQ(refusal(repeated(15, "2 times lrh.slid == {} then ") + "ack within 1us"),
+  for (const auto& [text, cause] : cases) EXPECT_THAT(program_refusal(text), HasSubstr(cause));
+  EXPECT_EQ(program_refusal(repeated(15, "2 times lrh.slid == {} then ") + "ack within 1us"),
             "(nothing was thrown)");
 }
 
@@ -127,7 +127,7 @@ TEST(Program, MangledTextIsCompiledOrRefused) {
   for (int round = 0; round < 1500; ++round) {
     std::string text = random_trigger(random, packets, 100);
     text.erase(random.below(text.size()), random.below(round % 2 == 0 ? 3 : 30));
-    refused += refusal(text) != "(nothing was thrown)";
+    refused += program_refusal(text) != "(nothing was thrown)";
   }
   EXPECT_GT(refused, 500);
   EXPECT_LT(refused, 1450);

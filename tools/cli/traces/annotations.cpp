@@ -9,7 +9,7 @@
 namespace ibscope::cli {
 namespace {
 
-struct Options {
+struct AnnotationOptions {
   std::string path;
   std::uint64_t frame = 0;
   std::optional<std::string> text;
@@ -17,12 +17,12 @@ struct Options {
   bool remove = false;
 };
 
-std::string new_text(const Options& options) {
+std::string new_text(const AnnotationOptions& options) {
   if (options.remove == options.text.has_value()) throw InputError("give a text, or --remove");
   return options.text.value_or("");
 }
 
-int assign(const Options& options) {
+int assign(const AnnotationOptions& options) {
   if (options.assignments.empty() && !options.remove)
     throw InputError("give QP=VALUE, or --remove; 'ibscope info' lists what is assigned");
   trace::annotate(options.path, {.assignments = [&options](const std::string& saved) {
@@ -49,7 +49,7 @@ int assign(const Options& options) {
 }  // namespace
 
 void add_annotations(Command& root) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<AnnotationOptions>();
   const auto command = [&](const std::string& name, const std::string& summary) {
     return root.subcommand(name, summary)
         .required("FILE", "", "A pcapng file, which is replaced whole or not at all",

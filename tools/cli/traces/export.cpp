@@ -11,23 +11,23 @@
 namespace ibscope::cli {
 namespace {
 
-enum class Format : std::uint8_t { kPcapng, kPcap, kText, kCsv, kJson };
+enum class FileFormat : std::uint8_t { kPcapng, kPcap, kText, kCsv, kJson };
 constexpr std::array<std::string_view, 5> kFormatNames{"pcapng", "pcap", "text", "csv", "json"};
 
 struct ExportOptions {
   Selection selection;
   std::string output;
-  std::optional<Format> format;
+  std::optional<FileFormat> format;
 };
 
-Format format_for(const std::string& path) {
+FileFormat format_for(const std::string& path) {
   const std::string ending = lower_case(std::filesystem::path(path).extension().string());
-  for (const auto& [known, format] : {std::pair{".pcapng", Format::kPcapng},
-                                      {".pcap", Format::kPcap},
-                                      {".txt", Format::kText},
-                                      {".csv", Format::kCsv},
-                                      {".json", Format::kJson},
-                                      {".jsonl", Format::kJson}}) {
+  for (const auto& [known, format] : {std::pair{".pcapng", FileFormat::kPcapng},
+                                      {".pcap", FileFormat::kPcap},
+                                      {".txt", FileFormat::kText},
+                                      {".csv", FileFormat::kCsv},
+                                      {".json", FileFormat::kJson},
+                                      {".jsonl", FileFormat::kJson}}) {
     if (ending == known) return format;
   }
   throw InputError(fmt::format("{}: its name does not say the format; give --format {}",
@@ -36,7 +36,7 @@ Format format_for(const std::string& path) {
 
 class Copier {
  public:
-  Copier(Selection& selection, Format format, trace::OutputFile& file)
+  Copier(Selection& selection, FileFormat format, trace::OutputFile& file)
       : selection_(selection), format_(format), file_(file) {}
 
   analysis::Outcome run() {
@@ -79,7 +79,7 @@ class Copier {
 
   void start(const trace::Reader& reader, std::uint32_t link_type) {
     assignments_ = assignments_for(selection_, reader);
-    if (format_ == Format::kPcap) {
+    if (format_ == FileFormat::kPcap) {
       pcap_.emplace(file_, link_type);
     } else {
       pcapng_.emplace(file_, reader.metadata(), link_type);
@@ -123,7 +123,7 @@ class Copier {
   }
 
   Selection& selection_;
-  Format format_;
+  FileFormat format_;
   trace::OutputFile& file_;
   std::optional<std::vector<bool>> frames_of_rows_;
   std::optional<analysis::Assignments> assignments_;
@@ -137,15 +137,15 @@ class Copier {
 int export_trace(ExportOptions& options) {
   Selection& selection = options.selection;
   selection.settle();
-  const Format format = options.format ? *options.format : format_for(options.output);
-  const bool has_packets = format == Format::kPcapng || format == Format::kPcap;
+  const FileFormat format = options.format ? *options.format : format_for(options.output);
+  const bool has_packets = format == FileFormat::kPcapng || format == FileFormat::kPcap;
   if (has_packets && (!selection.columns.empty() || selection.detail))
     throw InputError("--fields and --detail are for text, CSV and JSON");
   trace::refuse_same_file(selection.source.path, options.output);
   trace::OutputFile file(options.output);
-  const Style style = format == Format::kCsv    ? Style::kCsv
-                      : format == Format::kJson ? Style::kJson
-                                                : Style::kTabs;
+  const Style style = format == FileFormat::kCsv    ? Style::kCsv
+                      : format == FileFormat::kJson ? Style::kJson
+                                                    : Style::kTabs;
   finish_output(file, has_packets ? Copier(selection, format, file).run()
                                   : write_listing(selection, style, file));
   return kDone;
@@ -161,7 +161,7 @@ void add_export(Command& root) {
       .required("-o,--output", "OUT", "The file to write, or - for stdout", store(options->output))
       .option("--format", "FORMAT", "pcapng, pcap, text, csv or json (default: as OUT ends)",
               [options = options.get()](const auto& text) {
-                options->format = static_cast<Format>(parse_choice(text, kFormatNames));
+                options->format = static_cast<FileFormat>(parse_choice(text, kFormatNames));
               });
   add_selection_flags(command, options->selection);
   command.footer("With --level, a pcapng or pcap gets all packets of the selected rows.")

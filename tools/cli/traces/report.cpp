@@ -22,7 +22,7 @@ struct Topic {
   std::optional<Chart> chart;
 };
 
-struct Options {
+struct ReportFlags {
   Source source;
   analysis::ReportOptions report;
   sim::LinkSpeed speed;
@@ -36,7 +36,7 @@ void write_text(trace::OutputFile& file, const std::string& text) {
   file.commit();
 }
 
-int run_report(const Topic& topic, Options& options) {
+int run_report(const Topic& topic, ReportFlags& options) {
   const int on_stdout = int{options.json} + int{options.csv == "-"} + int{options.svg == "-"};
   if (on_stdout > 1)
     throw InputError("only one of --json, '--csv -' and '--svg -' can have stdout");
@@ -64,7 +64,7 @@ int run_report(const Topic& topic, Options& options) {
   return kDone;
 }
 
-void add_series_flags(Command& command, Options& options) {
+void add_series_flags(Command& command, ReportFlags& options) {
   command.option("--csv", "FILE", "Write the series over time as CSV", store(options.csv))
       .option("--svg", "FILE", "Draw it", store(options.svg))
       .option("--interval", "TIME",
@@ -76,7 +76,7 @@ void add_series_flags(Command& command, Options& options) {
               });
 }
 
-void add_link_speed_flags(Command& command, Options& options) {
+void add_link_speed_flags(Command& command, ReportFlags& options) {
   Command noted = command.noting(options.speed_flag);
   add_speed_flags(noted, options.speed);
   command
@@ -110,7 +110,7 @@ void add_report(Command& root) {
       {"connections", "Which QPs talk, and how that is known", analysis::connections_report,
        connections_text},
   }};
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReportFlags>();
   Command parent =
       root.subcommand("report", "Sum up a trace: errors, timing, usage, credits or connections");
   for (const Topic& topic : kTopics) {
