@@ -18,6 +18,7 @@ struct Address {
   static Address of(Bytes ipv4_or_gid);
 
   [[nodiscard]] std::string text() const;
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the implied `!= 0` for a pointer.
   std::strong_ordering operator<=>(const Address&) const = default;
 
   std::uint64_t low = 0;
@@ -31,6 +32,7 @@ struct Endpoint {
   static Endpoint parse(std::string_view text);
 
   [[nodiscard]] std::string text() const;
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the implied `!= 0` for a pointer.
   std::strong_ordering operator<=>(const Endpoint&) const = default;
 
   Address address;

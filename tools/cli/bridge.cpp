@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <ranges>
 
 #include "commands.hpp"
 #include "ibscope/trace/output_file.hpp"
@@ -116,8 +115,14 @@ std::string serve_request(sim::Bridge& bridge, std::vector<std::string> words) {
 // A request is the guest's folder and its words. An answer is an exit status and the text.
 std::string answer(sim::Bridge& bridge, const std::string& request) {
   std::vector<std::string> words;
-  for (const auto word : std::views::split(request, kSeparator))
-    words.emplace_back(word.begin(), word.end());
+  if (!request.empty()) words.emplace_back();
+  for (const char c : request) {
+    if (c == kSeparator) {
+      words.emplace_back();
+    } else {
+      words.back() += c;
+    }
+  }
   int status = kBadInput;
   std::string text = "an empty request";
   const std::filesystem::path ours = std::filesystem::current_path();

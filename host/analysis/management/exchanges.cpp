@@ -121,7 +121,7 @@ void Exchanges::close(Exchange& exchange) {
   if (context_.options.describe && (context_.wants(Level::kMad) || context_.wants(Level::kSa)))
     describe(row, is_table && exchange.is_sa);
   if (exchange.is_sa && context_.wants(Level::kSa)) {
-    Row query = context_.wants(Level::kMad) ? row : std::move(row);
+    Row query = row;
     query.level = Level::kSa;
     query.place = exchange.sa_row.place;
     context_.close(std::move(query));

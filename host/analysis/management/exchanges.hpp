@@ -12,6 +12,7 @@ namespace ibscope::analysis {
 // A MAD and all that answers it.
 struct Exchange {
   struct Key {
+    // NOLINTNEXTLINE(modernize-use-nullptr): it takes the implied `!= 0` for a pointer.
     std::strong_ordering operator<=>(const Key&) const = default;
 
     std::uint32_t id = 0;    // The low half of the transaction's, or the CM's for the connection

@@ -68,8 +68,9 @@ class CreditsReport final : public Report {
     if (credit.is_update) {
       ++lane.updates;
       if (lane.updated_ns)
-        lane.longest_silence_ns = std::max<std::int64_t>(
-            lane.longest_silence_ns.value_or(0), between(*lane.updated_ns, now_ns) & INT64_MAX);
+        lane.longest_silence_ns =
+            std::max(lane.longest_silence_ns.value_or(0),
+                     static_cast<std::int64_t>(between(*lane.updated_ns, now_ns) & INT64_MAX));
       lane.updated_ns = now_ns;
     }
     if (!credit.starved)

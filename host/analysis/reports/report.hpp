@@ -77,6 +77,7 @@ struct Group {
   }
 
   [[nodiscard]] Json json() const;
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the implied `!= 0` for a pointer.
   std::strong_ordering operator<=>(const Group&) const = default;
 
   std::optional<std::uint64_t> connection;

@@ -63,6 +63,7 @@ struct Message {
 // The packets from one address to one QP.
 struct Flow {
   struct Key {
+    // NOLINTNEXTLINE(modernize-use-nullptr): it takes the implied `!= 0` for a pointer.
     std::strong_ordering operator<=>(const Key&) const = default;
 
     Endpoint dst;
