@@ -29,6 +29,18 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 
 }  // namespace
 
+ByteOrderMark byte_order_mark(std::string_view start) {
+  if (start.starts_with("\xEF\xBB\xBF")) return {.size = 3};
+  if (start.starts_with("\xFF\xFE")) return {.size = 2, .utf16 = true};
+  if (start.starts_with("\xFE\xFF")) return {.size = 2, .utf16 = true, .big_endian = true};
+  return {};
+}
+
+ByteOrderMark byte_order_mark(std::span<const std::uint8_t> start) {
+  return byte_order_mark(
+      std::string_view(reinterpret_cast<const char*>(start.data()), start.size()));
+}
+
 std::string read_file(const std::string& path, std::size_t most_bytes) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
                                                              std::fclose);
@@ -51,14 +63,13 @@ std::string read_file(const std::string& path, std::size_t most_bytes) {
 
 std::string read_text_file(const std::string& path, std::size_t most_bytes) {
   const std::string text = read_file(path, most_bytes);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return from_utf16(std::string_view(text).substr(2), text.starts_with('\xFE'));
-  }
+  const ByteOrderMark mark = byte_order_mark(text);
+  if (mark.utf16) return from_utf16(std::string_view(text).substr(mark.size), mark.big_endian);
   if (text.find('\0') != std::string::npos) {
     throw InputError(fmt::format("{}: this is not text, or is UTF-16 without a byte order mark",
                                  printable(path)));
   }
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+  return text.substr(mark.size);
 }
 
 }  // namespace ibscope

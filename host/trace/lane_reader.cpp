@@ -34,14 +34,10 @@ bool is_title(std::string_view line) {
 
 LaneReader::LaneReader(InputFile file) : file_(std::move(file)) {
   if (file_.at_end()) throw InputError(file_.describe("the file is empty"));
-  const Bytes start = file_.peek(3);
-  if (start.size() == 3 && start[0] == 0xEF && start[1] == 0xBB && start[2] == 0xBF) {
-    file_.skip(3);
-  } else if (start.size() >= 2 && start[0] + start[1] == 0xFE + 0xFF) {
-    unit_bytes_ = 2;
-    big_endian_ = start[0] == 0xFE;
-    file_.skip(2);
-  }
+  const ByteOrderMark mark = byte_order_mark(file_.peek(3));
+  file_.skip(mark.size);
+  if (mark.utf16) unit_bytes_ = 2;
+  big_endian_ = mark.big_endian;
   first_ = read_row(true);
   if (!first_) {
     throw InputError(

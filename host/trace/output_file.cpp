@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -59,9 +60,13 @@ std::span<std::uint8_t> OutputFile::append(std::size_t count) {
   return room;
 }
 
+void OutputFile::write(std::string_view text) {
+  std::ranges::copy(text, append(text.size()).begin());
+}
+
 void OutputFile::flush() {
   for (std::size_t done = 0; done < used_;) {
-    const ssize_t written = write(descriptor_, buffer_.data() + done, used_ - done);
+    const ssize_t written = ::write(descriptor_, buffer_.data() + done, used_ - done);
     if (written < 0 && errno != EINTR) fail("write");
     if (written > 0) done += written;
   }

@@ -6,6 +6,7 @@
 
 #include "container.hpp"
 #include "ibscope/protocol/crc.hpp"
+#include "ibscope/text.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::size_t kSampleBytes = 64;
 }  // namespace
 
 bool looks_like_text(Bytes start) {
-  const bool utf16 = start.size() >= 2 && start[0] + start[1] == 0xFE + 0xFF;
+  const bool utf16 = byte_order_mark(start).utf16;
   const auto is_text = [utf16](std::uint8_t byte) {
     return byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\r' || (utf16 && byte == 0);
   };

@@ -12,7 +12,6 @@
 namespace ibscope::trigger {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 // Longer ones first.
 constexpr auto kSymbols = std::to_array<std::string_view>(
     {"==", "!=", "<=", ">=", "&&", "||", "..", "->", "<", ">", "!", "&",
@@ -54,7 +53,8 @@ Tokens::Tokens(std::string_view text, std::string_view origin) : text_(text), or
   if (text_.size() > kMaxTextBytes) {
     throw InputError(fmt::format("{}: longer than the limit of 1 MiB", printable(origin)));
   }
-  if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
+  if (const ByteOrderMark mark = byte_order_mark(text_); !mark.utf16)
+    text_.remove_prefix(mark.size);
   for (std::size_t i = 0; i < text_.size(); ++i) {
     if (text_[i] == '\n' || (text_[i] == '\r' && !text_.substr(i).starts_with("\r\n"))) {
       line_starts_.push_back(i + 1);

@@ -21,7 +21,7 @@ constexpr std::string_view kTranslated = "@2024\n";
 
 void save(const std::filesystem::path& path, std::string_view text) {
   trace::OutputFile file(path);
-  std::ranges::copy(text, file.append(text.size()).begin());
+  file.write(text);
   file.commit();
 }
 

@@ -77,7 +77,7 @@ void report(std::string_view input) {
 void annotate(std::string_view input) {
   static const std::string kPath = fmt::format("annotated-{}.pcapng", getpid());
   trace::OutputFile file(kPath);
-  std::ranges::copy(input, file.append(input.size()).begin());
+  file.write(input);
   file.commit();
   trace::annotate(
       kPath, {"comment", {{1, "marker"}}, [](const std::string& saved) { return saved + " "; }});

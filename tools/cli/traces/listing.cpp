@@ -92,7 +92,7 @@ class Listing {
 
   void end_line() {
     line_ += '\n';
-    std::ranges::copy(line_, file_.append(line_.size()).begin());
+    file_.write(line_);
     line_.clear();
     if (is_watched_) file_.pass_on_to_reader();
   }

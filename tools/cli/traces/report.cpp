@@ -32,7 +32,7 @@ struct ReportFlags {
 };
 
 void write_text(trace::OutputFile& file, const std::string& text) {
-  std::ranges::copy(text, file.append(text.size()).begin());
+  file.write(text);
   file.commit();
 }
 

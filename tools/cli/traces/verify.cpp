@@ -109,8 +109,7 @@ int verify(VerifyOptions& options) {
   trace::Reader reader(options.source.path);
   const analysis::Verdict verdict = analysis::verify(reader, options.source.options, verification);
   if (junit) {
-    const std::string text = to_junit(verdict.checks, options.source.path, verdict.outcome.damage);
-    std::ranges::copy(text, junit->append(text.size()).begin());
+    junit->write(to_junit(verdict.checks, options.source.path, verdict.outcome.damage));
     junit->commit();
   }
   if (options.junit != "-")

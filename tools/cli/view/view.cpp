@@ -61,7 +61,7 @@ Json save_settings(const Request& request) {
     throw InputError("the options must be a JSON object of at most 1 MiB");
   create_directories(settings_path().parent_path());
   trace::OutputFile file(settings_path());
-  std::ranges::copy(text, file.append(text.size()).begin());
+  file.write(text);
   file.commit();
   return Json::object();
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ibscope::trace {
@@ -18,6 +19,7 @@ class OutputFile {
 
   // Zeroed room for the next bytes, to be filled before any other call.
   std::span<std::uint8_t> append(std::size_t count);
+  void write(std::string_view text);
 
   // Writes what is held back, if this is a pipe or the like, whose reader may be waiting.
   void pass_on_to_reader() {
