@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -16,12 +17,12 @@
 namespace ibscope::trace {
 namespace {
 
-constexpr std::size_t kBufferBytes = 1 << 18;
+constexpr std::size_t kWriteBufferBytes = 1 << 18;
 constexpr int kMostTemporaries = 1000;
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path) : path_(path), buffer_(kBufferBytes) {
+OutputFile::OutputFile(const std::string& path) : path_(path), buffer_(kWriteBufferBytes) {
   if (path.empty()) throw InputError("the output file has no name");
   struct stat existing {};
   const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
@@ -59,9 +60,13 @@ std::span<std::uint8_t> OutputFile::append(std::size_t count) {
   return room;
 }
 
+void OutputFile::write(std::string_view text) {
+  std::ranges::copy(text, append(text.size()).begin());
+}
+
 void OutputFile::flush() {
   for (std::size_t done = 0; done < used_;) {
-    const ssize_t written = write(descriptor_, buffer_.data() + done, used_ - done);
+    const ssize_t written = ::write(descriptor_, buffer_.data() + done, used_ - done);
     if (written < 0 && errno != EINTR) fail("write");
     if (written > 0) done += written;
   }
