@@ -8,6 +8,12 @@ target_link_libraries(ibscope_models PUBLIC ibscope PkgConfig::SODIUM)
 target_compile_options(ibscope_models PRIVATE -O3)
 ibscope_own_code(ibscope_models)
 
+# Channel adapters for the shell.
+file(GLOB network_sources CONFIGURE_DEPENDS network/*.cpp)
+add_library(ibscope_network STATIC ${network_sources})
+target_link_libraries(ibscope_network PUBLIC ibscope_models ibscope_rdma)
+ibscope_own_code(ibscope_network)
+
 if(NOT IBSCOPE_SIM)
   return()
 endif()

@@ -51,6 +51,7 @@ class Session {
   void accept(Cr& cr, Ep& ep, const std::string& private_data);
   void disconnect(Ep& ep);
   // The work's memory is in the LMR.
+  void check_post(Ep& ep, const Area& lmr, const Work& work);
   void post(Ep& ep, Area& lmr, Work work, std::int64_t cookie);
   void post_software(Evd& evd, std::int64_t cookie);
 

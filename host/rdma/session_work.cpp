@@ -75,7 +75,7 @@ void Session::disconnect(Ep& ep) {
   ep.state = State::kDisconnecting;
 }
 
-void Session::post(Ep& ep, Area& lmr, Work work, std::int64_t cookie) {
+void Session::check_post(Ep& ep, const Area& lmr, const Work& work) {
   dispatch();
   const bool receives = work.operation == Operation::kReceive;
   if (ep.options.datagram) {
@@ -96,6 +96,10 @@ void Session::post(Ep& ep, Area& lmr, Work work, std::int64_t cookie) {
     throw Failure(kNoResources, fmt::format("the queue of {} has its {} entries; take some "
                                             "completions", ep.name, ep.options.depth));
   }
+}
+
+void Session::post(Ep& ep, Area& lmr, Work work, std::int64_t cookie) {
+  check_post(ep, lmr, work);
   work.id = handles.new_id();
   work.local_key = lmr.region->local_key;
   const std::uint64_t now_ns = backend.now_ns();

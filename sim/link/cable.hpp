@@ -14,6 +14,8 @@ class Cable {
   Cable(const LinkOptions& link, std::size_t dir, std::uint64_t seed);
 
   LaneWord carry(const std::array<std::uint64_t, line::kLanes>& sent);
+  // The other lanes are dark.
+  void set_lanes(std::uint32_t lanes) { lanes_ = lanes; }
 
   [[nodiscard]] const LinkClock& clock() const { return clock_; }
   // Whole symbols by which the last lane is late.

@@ -1,6 +1,7 @@
 #include "link/encoder.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace ibscope::sim {
 namespace {
@@ -32,7 +33,10 @@ void Encoder::add_to_all_lanes(std::uint32_t symbol, std::uint32_t times) {
 void Encoder::send(const Packet& packet) {
   symbols_.clear();
   next_ = 0;
-  if (packet.kind == Kind::kSkip) {
+  if (packet.kind == Kind::kLinkState) {
+    pause_ = kSymbolsToChangeWidth;
+    next_lanes_ = packet.lanes;
+  } else if (packet.kind == Kind::kSkip) {
     add_to_all_lanes(control(line::kCom), 1);
     add_to_all_lanes(control(line::kSkp), line::kSkipsPerSet);
   } else if (packet.kind == Kind::kTs1 || packet.kind == Kind::kTs2) {
@@ -46,7 +50,10 @@ void Encoder::send(const Packet& packet) {
     symbols_.push_back(control(packet.kind == Kind::kLinkPacket ? line::kSlp : line::kSdp));
     symbols_.insert(symbols_.end(), packet.bytes.begin(), packet.bytes.end());
     symbols_.push_back(control(packet.marked_bad ? line::kEbp : line::kEgp));
-    symbols_.resize(round_up<std::size_t>(symbols_.size(), lanes_), control(line::kPad));
+    send(std::exchange(symbols_, {}));
+    flaw_ = packet.flaw;
+    flaw_at_ = flaw_ == Flaw::kNone ? SIZE_MAX : 1 + packet.flaw_bit / kCodeBits;
+    flaw_bit_ = packet.flaw_bit % kCodeBits;
   }
 }
 
@@ -56,13 +63,29 @@ void Encoder::send(std::vector<std::uint16_t> symbols) {
   symbols_.resize(round_up<std::size_t>(symbols_.size(), lanes_), control(line::kPad));
 }
 
+// Gives an entry as of line::kEncoding.
+std::uint16_t Encoder::spoil(std::uint32_t lane, std::uint16_t symbol) {
+  // No code has four equal bits at its end. This one makes no comma with any neighbour.
+  constexpr std::uint16_t kNoCode = 0b0000'010101;
+  const std::uint16_t right = line::kEncoding[positive_[lane]][symbol];
+  const std::uint16_t other = line::kEncoding[!positive_[lane]][symbol];
+  // Some symbols have one code for both disparities. The end delimiter is not among them.
+  const bool must_wait = flaw_ == Flaw::kDisparity && (right ^ other) == 1U << kCodeBits;
+  flaw_at_ = must_wait ? flaw_at_ + 1 : SIZE_MAX;
+  if (flaw_ == Flaw::kFlippedBit) return static_cast<std::uint16_t>(right ^ 1U << flaw_bit_);
+  if (flaw_ == Flaw::kBadCode) return kNoCode;
+  return must_wait ? right : other;
+}
+
 std::array<std::uint16_t, line::kLanes> Encoder::next_codes() {
-  const bool idling = idle();
+  const bool idling = next_ == symbols_.size();
   if (idling) idle_state_ = kNextIdle[idle_state_];
+  if (pause_ != 0 && --pause_ == kSymbolsToChangeWidth / 2) lanes_ = next_lanes_;
   std::array<std::uint16_t, line::kLanes> codes{};
   for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
     const std::uint16_t entry =
-        line::kEncoding[positive_[lane]][idling ? idle_state_ & 0xFF : symbols_[next_++]];
+        next_ == flaw_at_ ? spoil(lane, symbols_[next_++])
+                          : line::kEncoding[positive_[lane]][idling ? idle_state_ & 0xFF : symbols_[next_++]];
     codes[lane] = entry & ((1U << kCodeBits) - 1);
     positive_[lane] = entry >> kCodeBits != 0;
   }

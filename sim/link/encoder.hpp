@@ -13,7 +13,8 @@ class Encoder {
  public:
   explicit Encoder(std::uint32_t lanes) : lanes_(lanes) {}
 
-  [[nodiscard]] bool idle() const { return next_ == symbols_.size(); }
+  [[nodiscard]] bool idle() const { return next_ == symbols_.size() && pause_ == 0; }
+  [[nodiscard]] std::uint32_t lanes() const { return lanes_; }
   // Starts a packet or an ordered set. The encoder must be idle.
   void send(const Packet& packet);
   // Sends symbols as they are, lane 0 first: bytes, with line::kControl added for K symbols.
@@ -23,10 +24,16 @@ class Encoder {
 
  private:
   void add_to_all_lanes(std::uint32_t symbol, std::uint32_t times);
+  std::uint16_t spoil(std::uint32_t lane, std::uint16_t symbol);
 
   std::uint32_t lanes_;
   std::vector<std::uint16_t> symbols_;
   std::size_t next_ = 0;
+  Flaw flaw_ = Flaw::kNone;
+  std::size_t flaw_at_ = SIZE_MAX;  // In symbols_
+  std::uint32_t flaw_bit_ = 0;
+  std::uint32_t pause_ = 0;  // Symbol times of idle that are left
+  std::uint32_t next_lanes_ = 0;
   std::uint32_t idle_state_ = 1;
   std::array<bool, line::kLanes> positive_{};
 };

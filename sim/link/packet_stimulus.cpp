@@ -35,6 +35,7 @@ class PacketStimulus final : public Stimulus {
         bits[lane] |= std::uint64_t{codes[lane]} << kCodeBits * i;
       }
     }
+    cables_[dir].set_lanes(encoder.lanes());
     return cables_[dir].carry(bits);
   }
 

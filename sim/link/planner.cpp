@@ -31,25 +31,20 @@ Planner::Planner(const LinkOptions& options, std::uint64_t seed,
                  const std::array<LinkClock, hw::kDirections>& stamps)
     : options_(options),
       skip_interval_(Random(seed).between(line::kSkipIntervalMin, line::kSkipIntervalMax)) {
-  for (std::size_t dir = 0; dir < sides_.size(); ++dir) sides_[dir].stamps = stamps[dir];
+  for (std::size_t dir = 0; dir < sides_.size(); ++dir) sides_[dir] = {stamps[dir], options.speed};
   add_training();
 }
 
-std::uint64_t Planner::length(const Packet& packet) const {
-  if (packet.kind == Kind::kSkip) return 1 + line::kSkipsPerSet;
-  if (packet.kind == Kind::kTs1 || packet.kind == Kind::kTs2) return line::kTrainingSymbols;
-  return options_.speed.symbols_for(packet.bytes.size());
-}
-
 void Planner::append(Side& side, std::uint64_t start, Packet packet) {
-  side.free = start + length(packet);
-  side.queue.push_back({start, std::move(packet)});
+  side.free = start + side.speed.symbols_for(packet.kind, packet.bytes.size());
+  if (packet.kind == Kind::kLinkState) side.speed.lanes = packet.lanes;
+  side.queue.push_back({start, side.free, std::move(packet)});
 }
 
 Planned Planner::pop(Side& side) {
   Planned planned = std::move(side.queue.front());
   side.queue.pop_front();
-  side.committed = std::max(side.committed, planned.start + length(planned.packet));
+  side.committed = std::max(side.committed, planned.end);
   return planned;
 }
 

@@ -11,9 +11,10 @@
 
 namespace ibscope::sim {
 
-// A packet or an ordered set, and the symbol time at which it starts.
+// A packet or an ordered set, and the symbol times that it takes.
 struct Planned {
   std::uint64_t start = 0;
+  std::uint64_t end = 0;
   Packet packet;  // Only its kind counts for an ordered set
 };
 
@@ -46,6 +47,7 @@ class Planner {
  private:
   struct Side {
     LinkClock stamps;
+    LinkSpeed speed;  // After all that is planned
     std::deque<Planned> queue;
     std::uint64_t free = 0;       // The first symbol after all that is planned
     std::uint64_t committed = 0;  // The first symbol that the encoder has not spoken for
@@ -58,7 +60,6 @@ class Planner {
   static constexpr Femtoseconds kNever = std::numeric_limits<Femtoseconds>::max();
 
   Planned pop(Side& side);
-  [[nodiscard]] std::uint64_t length(const Packet& packet) const;
   void append(Side& side, std::uint64_t start, Packet packet);
   void add_skips(Side& side, std::uint64_t before);
   void add_training();

@@ -1,6 +1,7 @@
 #include "analyzer.hpp"
 
 #include "model/model_device.hpp"
+#include "traffic/packet_stream.hpp"
 
 #ifdef IBSCOPE_SIM
 #include "bench/bench.hpp"
@@ -15,9 +16,14 @@ bool is_simulated(const std::string& device) {
 
 Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.waves) {
   if (is_simulated(options.device)) {
-    if (options.setup.replay.empty())
-      throw InputError("the simulated link needs --replay FILE; 'ibscope generate' makes one");
-    replay_ = std::make_unique<sim::FileReplay>(options.setup.replay);
+    if (!options.script.empty()) {
+      if (!options.setup.replay.empty()) throw InputError("give --replay or --script, not both");
+      script_ = std::make_unique<ScriptRun>(options.script, options.setup);
+    } else if (!options.setup.replay.empty()) {
+      replay_ = std::make_unique<sim::FileReplay>(options.setup.replay);
+    } else if (!options.from_shell) {
+      throw InputError("the simulated link needs --script FILE.lua or --replay FILE; 'ibscope generate' makes one");
+    }
     lower_case(options.device) == "sim" ? open_rtl(options.setup) : open_model(options.setup);
     return;
   }
@@ -34,13 +40,19 @@ Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.wa
   }
 }
 
+sim::PacketSourceFactory Analyzer::packets(bool has_lanes) const {
+  if (replay_) return [this] { return replay_->packets(); };
+  return [this, has_lanes] {
+    return std::make_unique<sim::PacketReceiver>(script_ ? script_->socket() : Child::kSocket, has_lanes);
+  };
+}
+
 void Analyzer::open_model(const sim::Setup& setup) {
-  if (replay_->holds_lanes() || !waves_.empty() || setup.bench.bus.stall_share > 0) {
+  if ((replay_ && replay_->holds_lanes()) || !waves_.empty() || setup.bench.bus.stall_share > 0) {
     throw InputError(
         "the model has no lanes, bus or signals: lane files, stalls and waves need the sim device");
   }
-  device_ = sim::open_model(sim::ideal_link(
-      setup.link, [replay = replay_.get()] { return replay->packets(); }, setup.bench.pins));
+  device_ = sim::open_model(sim::ideal_link(setup.link, packets(false), setup.bench.pins));
 }
 
 std::optional<double> Analyzer::share_replayed() const {
@@ -50,7 +62,7 @@ std::optional<double> Analyzer::share_replayed() const {
 #ifdef IBSCOPE_SIM
 void Analyzer::open_rtl(const sim::Setup& setup) {
   bench_ =
-      std::make_shared<sim::Bench>(setup.board(), replay_->stimulus(setup.link, setup.bench.seed));
+      std::make_shared<sim::Bench>(setup.board(), replay_ ? replay_->stimulus(setup.link, setup.bench.seed) : sim::transmit_packets(setup.link, setup.bench.seed, packets(true)));
   device_ = device::open_engine(bench_, "sim");
 }
 

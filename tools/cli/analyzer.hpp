@@ -7,6 +7,7 @@
 #include "ibscope/usb/port.hpp"
 #include "link/file_replay.hpp"
 #include "record_options.hpp"
+#include "shell/script_run.hpp"
 
 namespace ibscope::sim {
 class Bench;
@@ -29,15 +30,19 @@ class Analyzer {
   // Why a replay ended before its file did; empty if none did.
   [[nodiscard]] std::string replay_fault() const { return replay_ ? replay_->fault() : ""; }
   // False where we make the link, and so know that it trains.
-  [[nodiscard]] bool may_lack_lock() const { return !replay_ || replay_->holds_lanes(); }
+  [[nodiscard]] bool may_lack_lock() const { return replay_ ? replay_->holds_lanes() : !script_; }
+  // Ends the script, if there is one, and gives its status.
+  [[nodiscard]] int end_script() const { return script_ ? script_->finish() : kDone; }
   void save_waves(const device::Settings& settings, bool run_was_good) const;
 
  private:
+  [[nodiscard]] sim::PacketSourceFactory packets(bool has_lanes) const;
   void open_model(const sim::Setup& setup);
   void open_rtl(const sim::Setup& setup);
 
   std::string waves_;
   std::unique_ptr<sim::FileReplay> replay_;
+  std::unique_ptr<ScriptRun> script_;
   std::shared_ptr<sim::Bench> bench_;
   std::unique_ptr<device::Device> device_;
 };

@@ -84,9 +84,9 @@ Command Command::noting(std::string& given) const {
 }
 
 Command& Command::rest(const std::string& name, const std::string& help,
-                       std::vector<std::string>& words) {
+                       std::vector<std::string>& words, bool is_required) {
   app_->positionals_at_end();
-  app_->add_option(name, words, help)->required()->type_name("");
+  app_->add_option(name, words, help)->required(is_required)->type_name("");
   return *this;
 }
 

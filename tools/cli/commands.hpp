@@ -19,6 +19,7 @@ void add_view(Command& root);
 void add_extcap(Command& root);
 void add_trigger(Command& root);
 void add_generate(Command& root);
+void add_shell(Command& root);
 void add_devices(Command& root);
 void add_update(Command& root);
 void add_bridge(Command& root);

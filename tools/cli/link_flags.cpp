@@ -19,6 +19,10 @@ void add_speed_flags(Command& command, sim::LinkSpeed& speed) {
   });
 }
 
+std::vector<std::string> speed_flags(const sim::LinkSpeed& speed) {
+  return {fmt::format("--rate={}", name(speed.rate)), fmt::format("--width={}x", speed.lanes)};
+}
+
 std::uint8_t parse_lanes(std::string_view text) {
   unsigned lanes = 0;
   if (lower_case(text) == "none") return 0;

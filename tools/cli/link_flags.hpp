@@ -7,6 +7,8 @@ namespace ibscope::cli {
 
 // --rate and --width.
 void add_speed_flags(Command& command, sim::LinkSpeed& speed);
+// Those flags, for another process.
+std::vector<std::string> speed_flags(const sim::LinkSpeed& speed);
 
 // "A" for both directions, or "A/B" for one each.
 template <typename Setter>

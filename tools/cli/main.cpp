@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
     add_view(root);
     add_trigger(root);
     add_generate(root);
+    add_shell(root);
     add_devices(root);
     add_update(root);
     add_extcap(root);

@@ -19,6 +19,8 @@ void check_usage(const RecordOptions& options) {
   if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
   trace::refuse_same_file(setup.replay, options.output);
   trace::refuse_same_file(options.trigger_file.value_or(""), options.output);
+  trace::refuse_same_file(options.script, options.output);
+  trace::refuse_same_file(options.script, setup.bench.waves);
   trace::refuse_same_file(setup.replay, setup.bench.waves);
   trace::refuse_same_file(options.output, setup.bench.waves);
   if (!is_simulated(options.device)) trace::refuse_same_file(options.device, options.output);
@@ -132,6 +134,7 @@ int record(const RecordOptions& options) {
     file.commit();
   }
   analyzer.save_waves(settings, !damaged);
+  const int script_status = analyzer.end_script();
   const std::string text =
       options.json ? summary + "\n"
                    : summary_text(tally, status, settings, path, is_simulated(options.device));
@@ -151,6 +154,10 @@ int record(const RecordOptions& options) {
   }
   if (tally.lost != 0)
     report(fmt::format("{} packets were lost; gap records say where", tally.lost));
+  if (script_status != kDone) {
+    report(fmt::format("{} failed; what it sent is recorded", printable(options.script)));
+    return kAnswerIsNo;
+  }
   if (!status.trigger_time_ns && (waits || (settings.trigger && settings.trigger->can_fire()))) {
     report("the trigger never fired; 'ibscope trigger explain' can say why");
     return kAnswerIsNo;

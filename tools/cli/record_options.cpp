@@ -74,6 +74,10 @@ void add_record_flags(Command& command, RecordOptions& options) {
   add_recording_flags(command, options);
   Command simulation = command.noting(options.simulation_flag);
   add_setup_flags(simulation, options.setup);
+  simulation.group("Simulated link")
+      .option("--script", "FILE.lua", "In place of --replay: what a script of 'ibscope shell' sends",
+              store(options.script));
+  command.group("").flag("--from-shell", "", options.from_shell);
   command.footer(
       "A value for the lanes holds for both directions, or is given twice as DIR0/DIR1.\n"
       "Enter or SIGUSR1 presses the trigger button. Ctrl-C stops, and saves what was recorded.\n"

@@ -35,7 +35,7 @@ void request_stop(int signal) {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
   if (stop_flag == 0) first = now.tv_sec;
-  stop_flag = 1;
+  stop_flag = signal;
   if (signal != SIGINT || now.tv_sec <= first + 1) return;
   if (second_stop_allowed != 0 && second_stop_flag == 0) {
     second_stop_flag = 1;
@@ -70,6 +70,11 @@ void catch_signals() {
 }
 
 bool stop_requested() { return stop_flag != 0; }
+
+bool forget_interrupt() {
+  if (stop_flag == SIGINT) stop_flag = 0;
+  return stop_flag == 0;
+}
 
 void allow_second_stop() { second_stop_allowed = 1; }
 bool second_stop_requested() { return second_stop_flag != 0; }

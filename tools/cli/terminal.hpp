@@ -9,6 +9,8 @@ namespace ibscope::cli {
 // ends the program. SIGUSR1 presses the button. A closed pipe or a full quota is a write error.
 void catch_signals();
 bool stop_requested();
+// For a prompt, where Ctrl-C ends only one command. False if another signal asked for the stop.
+bool forget_interrupt();
 // With this, the later Ctrl-C asks for a second stop, and only one after that ends the program.
 // SIGUSR2 asks for both at once.
 void allow_second_stop();

@@ -4,7 +4,7 @@
 #include <optional>
 #include <thread>
 
-#include "view/child.hpp"
+#include "child.hpp"
 #include "view/folder.hpp"
 #include "view/request.hpp"
 

@@ -4,7 +4,7 @@
 #include "analysis/packet_text.hpp"
 #include "command_line.hpp"
 #include "traces/describe.hpp"
-#include "view/child.hpp"
+#include "child.hpp"
 #include "view/open_trace.hpp"
 
 namespace ibscope::cli {

@@ -10,10 +10,18 @@
 
 namespace ibscope::cli {
 
-// This program, run once more with other arguments, so that a device cannot take the viewer down.
+// This program, run once more with other arguments, so that neither can take the other down.
 class Child {
  public:
-  Child(std::vector<std::string> arguments, const std::string& folder);
+  static constexpr int kSocket = 3;
+  struct Options {
+    bool has_socket = false;     // The child gets one end as kSocket
+    bool shares_stderr = false;  // Its output goes there, and not to read_lines()
+  };
+
+  Child(std::vector<std::string> arguments, const std::string& folder)
+      : Child(std::move(arguments), folder, Options()) {}
+  Child(std::vector<std::string> arguments, const std::string& folder, Options options);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -26,6 +34,8 @@ class Child {
 
   // Gives what it prints. Throws InputError with that if it fails.
   static std::string run(std::vector<std::string> arguments, const std::string& folder);
+
+  Descriptor socket;
 
  private:
   pid_t id_ = 0;

@@ -1,8 +1,9 @@
-#include "view/child.hpp"
+#include "child.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -13,18 +14,24 @@
 
 namespace ibscope::cli {
 
-Child::Child(std::vector<std::string> arguments, const std::string& folder) {
+Child::Child(std::vector<std::string> arguments, const std::string& folder, Options options) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     throw IoError(fmt::format("cannot make a pipe: {}", std::strerror(errno)));
   output_ = Descriptor(ends[0]);
   const Descriptor written(ends[1]);
+  if (options.has_socket && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw IoError(fmt::format("cannot make a socket: {}", std::strerror(errno)));
+  socket = Descriptor(options.has_socket ? ends[0] : -1);
+  const Descriptor passed(options.has_socket ? ends[1] : -1);
   posix_spawn_file_actions_t actions{};
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, written.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, written.get(), STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  if (!options.shares_stderr)
+    posix_spawn_file_actions_adddup2(&actions, written.get(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  if (passed) posix_spawn_file_actions_adddup2(&actions, passed.get(), kSocket);
+  posix_spawn_file_actions_addclosefrom_np(&actions, passed ? kSocket + 1 : kSocket);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   arguments.insert(arguments.begin(), "ibscope");
   std::vector<char*> pointers(arguments.size() + 1);

@@ -1,0 +1,123 @@
+#include "shell/context.hpp"
+
+#include <filesystem>
+
+#include "link_flags.hpp"
+#include "terminal.hpp"
+
+namespace ibscope::cli::shell {
+namespace {
+
+std::unique_ptr<rdma::Backend> open_backend(const Options& options, rdma::Cluster& cluster) {
+  if (options.backend == BackendName::kVerbs) return rdma::open_verbs(cluster);
+  if (options.backend == BackendName::kDat) return rdma::open_dat(cluster);
+  return std::make_unique<sim::network::Network>(cluster, options.speed, options.seed);
+}
+
+Json objects_until_end(Child& child) {
+  constexpr std::size_t kMostObjects = 100'000;
+  constexpr std::string_view kSignature = "ibscope: ";
+  Json objects = Json::array();
+  std::string messages;
+  child.read_lines([&](const std::string& line) {
+    if (objects.size() == kMostObjects) {
+      throw rdma::Failure(rdma::kNoResources,
+                          fmt::format("there are over {} rows; narrow them with 'where'", kMostObjects));
+    }
+    if (line.starts_with('{')) return objects.push_back(Json::parse(line));
+    messages += (messages.empty() ? "" : "\n") + line.substr(line.starts_with(kSignature) ? kSignature.size() : 0);
+  });
+  const int status = child.wait();
+  if (status > kAnswerIsNo)
+    throw rdma::Failure(status == kBadInput ? rdma::kInvalidParameter : rdma::kAbort, messages);
+  if (status == kDone && !messages.empty()) report(messages);
+  return objects;
+}
+
+}  // namespace
+
+Json objects_from(const std::vector<std::string>& arguments) {
+  Child child(arguments, ".");
+  return objects_until_end(child);
+}
+
+Context::Context(const Options& chosen)
+    : options(chosen),
+      cluster(chosen.rank_timeout_ns, [this] { return must_stop(); }),
+      backend(open_backend(chosen, cluster)),
+      session(*backend) {
+  if (options.backend != BackendName::kModel) return;
+  if (options.to_recorder) recorder_.emplace(Descriptor(Child::kSocket));
+  model().link().tap = [this](const sim::Packet& packet) {
+    if (recorder_) recorder_->send(packet);
+    if (to_analyzer_) to_analyzer_->send(packet);
+  };
+}
+
+Context::~Context() {
+  analyzer_.reset();
+  std::error_code ignored;
+  if (!scratch_folder_.empty()) std::filesystem::remove_all(scratch_folder_, ignored);
+}
+
+sim::network::Network& Context::model() const {
+  if (options.backend != BackendName::kModel)
+    throw rdma::Failure(rdma::kNotSupported, "this needs the simulated link of --backend model");
+  return static_cast<sim::network::Network&>(*backend);
+}
+
+bool Context::must_stop() const { return stop_requested() || exit_status || recorder_has_left(); }
+
+std::string Context::scratch_path() {
+  if (scratch_folder_.empty()) {
+    std::string name = std::filesystem::temp_directory_path() / "ibscope-shell-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) rdma::fail_with_errno(printable(name));
+    scratch_folder_ = name;
+  }
+  return fmt::format("{}/{}.pcapng", scratch_folder_, ++scratch_files_);
+}
+
+void Context::arm(std::vector<std::string> flags, const std::string& output) {
+  sim::network::Link& link = model().link();
+  if (analyzer_) throw rdma::Failure(rdma::kInvalidState, "it is armed already");
+  if (output == "-") throw rdma::Failure(rdma::kInvalidParameter, "output must be a file");
+  armed_path_ = output.empty() ? scratch_path() : output;
+  flags.insert(flags.begin(), {"record", "--from-shell", "--json", "--output=" + armed_path_,
+                               fmt::format("--seed={}", options.seed)});
+  std::ranges::copy(speed_flags(options.speed), std::back_inserter(flags));
+  auto child = std::make_unique<Child>(flags, ".", Child::Options{.has_socket = true});
+  sim::PacketSender sender(std::move(child->socket));
+  if (!sender.await_reader()) {
+    objects_until_end(*child);
+    throw rdma::Failure(rdma::kAbort, "the analyzer did not start");
+  }
+  analyzer_ = std::move(child);
+  to_analyzer_ = std::move(sender);
+  link.announce();
+}
+
+Json Context::stop_analyzer() {
+  if (!analyzer_) throw rdma::Failure(rdma::kInvalidState, "it is not armed");
+  if (!must_stop()) model().settle();
+  if (to_analyzer_) to_analyzer_->flush();
+  to_analyzer_.reset();
+  const auto child = std::move(analyzer_);
+  Json summary = objects_until_end(*child).at(0);
+  summary["path"] = trace_path = armed_path_;
+  return summary;
+}
+
+void Context::finish(bool has_passed) {
+  if (cluster.size() > 1 && !has_passed) exit_status = kAnswerIsNo;
+  if (analyzer_) {
+    const Json summary = stop_analyzer();
+    if (scratch_folder_.empty() || !trace_path.starts_with(scratch_folder_))
+      report(fmt::format("{}: {} packets", printable(trace_path), summary["packets"].dump()));
+  }
+  if (recorder_) {
+    if (!must_stop()) model().settle();
+    recorder_->flush();
+  }
+}
+
+}  // namespace ibscope::cli::shell

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "child.hpp"
+#include "json.hpp"
+#include "network/network.hpp"
+#include "rdma/session.hpp"
+#include "traffic/packet_stream.hpp"
+
+namespace ibscope::cli::shell {
+
+enum class BackendName : std::uint8_t { kModel, kVerbs, kDat };
+inline constexpr std::array<std::string_view, 3> kBackendNames{"model", "verbs", "dat"};
+
+struct Options {
+  BackendName backend = BackendName::kModel;
+  sim::LinkSpeed speed;
+  std::uint64_t seed = 1;
+  std::uint64_t rank_timeout_ns = 60'000'000'000;
+  bool to_recorder = false;  // The parent process records the link
+};
+
+// What the calls work on.
+class Context {
+ public:
+  explicit Context(const Options& chosen);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  // Throws Failure on another backend.
+  [[nodiscard]] sim::network::Network& model() const;
+  [[nodiscard]] bool recorder_has_left() const { return recorder_ && recorder_->reader_has_left(); }
+  [[nodiscard]] bool must_stop() const;
+
+  // Without an output, the trace goes to a file that lasts as long as the shell.
+  void arm(std::vector<std::string> flags, const std::string& output);
+  // Gives the summary of `record --json`.
+  Json stop_analyzer();
+  // Lets the link fall quiet, and ends all recording.
+  void finish(bool has_passed);
+
+  const Options options;
+  std::optional<int> exit_status;  // That the script has asked for
+  std::string trace_path;          // The latest
+  rdma::Cluster cluster;
+  const std::unique_ptr<rdma::Backend> backend;
+  rdma::Session session;
+
+ private:
+  std::string scratch_path();
+
+  std::optional<sim::PacketSender> recorder_;
+  std::unique_ptr<Child> analyzer_;
+  std::optional<sim::PacketSender> to_analyzer_;
+  std::string armed_path_;
+  std::string scratch_folder_;
+  unsigned scratch_files_ = 0;
+};
+
+// Runs this program, and gives the JSON objects that it prints. Status 1 is no failure.
+Json objects_from(const std::vector<std::string>& arguments);
+
+}  // namespace ibscope::cli::shell

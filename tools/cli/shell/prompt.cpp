@@ -1,0 +1,106 @@
+#include "shell/prompt.hpp"
+
+#include <editline/readline.h>
+#include <unistd.h>
+
+#include <clocale>
+#include <cstring>
+#include <filesystem>
+#include <iostream>
+
+#include "command_line.hpp"
+#include "terminal.hpp"
+
+namespace ibscope::cli::shell {
+namespace {
+
+constexpr int kHistoryLines = 1000;
+constexpr std::size_t kLongestStatement = 64 << 10;
+
+// libedit has one editor for the process, and callbacks without an argument.
+class Editor {
+ public:
+  explicit Editor(const Interpreter& interpreter) {
+    lua = &interpreter;
+    std::setlocale(LC_CTYPE, "");
+    rl_readline_name = "ibscope";
+    rl_basic_word_break_characters = " \t\"'{}()[],;=+-*/<>#.";
+    rl_completion_append_character = '\0';
+    rl_attempted_completion_function = complete;
+    using_history();
+    stifle_history(kHistoryLines);
+    const char* const state = std::getenv("XDG_STATE_HOME");
+    const char* const home = std::getenv("HOME");
+    if (state == nullptr && home == nullptr) return;
+    history_ = (state != nullptr ? state : std::string(home) + "/.local/state") + "/ibscope/shell_history";
+    std::error_code ignored;
+    std::filesystem::create_directories(std::filesystem::path(history_).parent_path(), ignored);
+    read_history(history_.c_str());
+  }
+
+  std::optional<std::string> read(const char* prompt) {
+    const std::unique_ptr<char, void (*)(void*)> line(readline(prompt), std::free);
+    if (!line) return std::nullopt;
+    if (!trim(line.get()).empty()) {
+      add_history(line.get());
+      if (!history_.empty()) write_history(history_.c_str());
+    }
+    return line.get();
+  }
+
+ private:
+  static char** complete(const char* word, int start, int /*end*/) {
+    found = lua->completions(std::string(rl_line_buffer, start), word);
+    rl_attempted_completion_over = 1;
+    rl_completion_append_character = '\0';
+    return rl_completion_matches(word, [](const char*, int index) {
+      return static_cast<std::size_t>(index) < found.size() ? strdup(found[index].c_str()) : nullptr;
+    });
+  }
+
+  static inline const Interpreter* lua = nullptr;
+  static inline std::vector<std::string> found;
+  std::string history_;
+};
+
+std::optional<std::string> read_piped_line() {
+  std::string line;
+  int next = 0;
+  while (line.size() <= kLongestStatement && (next = std::getchar()) != EOF && next != '\n')
+    line += static_cast<char>(next);
+  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  return next == EOF && line.empty() ? std::nullopt : std::optional(line);
+}
+
+}  // namespace
+
+bool run_prompt(Context& context, Interpreter& interpreter) {
+  std::optional<Editor> editor;
+  if (isatty(STDIN_FILENO) != 0) {
+    editor.emplace(interpreter);
+    fmt::print("ibscope shell on {}. Try help, or a, b = pair(). Ctrl-D ends it.\n",
+               kBackendNames[static_cast<std::size_t>(context.options.backend)]);
+  }
+  bool has_passed = true;
+  std::string statement;
+  for (bool has_ended = false; !has_ended && !context.must_stop();) {
+    const auto line = editor ? editor->read(statement.empty() ? "> " : ">> ") : read_piped_line();
+    if (editor && !line) std::puts("");
+    if (stop_requested()) {
+      statement.clear();
+      if (editor) forget_interrupt();
+      continue;
+    }
+    has_ended = !line;
+    statement += line.value_or("");
+    if (statement.size() > kLongestStatement)
+      throw InputError("stdin: a statement is over 64 KiB; give a longer one as a script");
+    const auto outcome = interpreter.run_line(statement, !has_ended);
+    has_passed &= outcome != Interpreter::Outcome::kFailed;
+    statement = outcome == Interpreter::Outcome::kIncomplete ? statement + '\n' : "";
+    if (editor) forget_interrupt();
+  }
+  return editor || (has_passed && !stop_requested());
+}
+
+}  // namespace ibscope::cli::shell
