@@ -31,7 +31,7 @@ set_target_properties(ibscope_c PROPERTIES OUTPUT_NAME ibscope EXPORT_NAME c SOV
 # Levels, reports and scripts. It is for our own tools, and is not installed.
 find_package(nlohmann_json REQUIRED)
 # In Lua's C++ build, an error is an exception, so destructors run.
-pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4-c++)
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4-c++)
 file(GLOB_RECURSE analysis_sources CONFIGURE_DEPENDS analysis/*.cpp)
 add_library(ibscope_analysis STATIC ${analysis_sources})
 target_include_directories(ibscope_analysis PUBLIC .)

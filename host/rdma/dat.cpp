@@ -1,5 +1,7 @@
 // The backend on uDAPL. Each adapter has one dispatcher for each kind of event.
 
+#include <netinet/in.h>
+
 #define DAT_EXTENSIONS 1
 #include <dat2/udat.h>
 // This needs the one above.

@@ -123,7 +123,7 @@ void QueuePair::poll() {
   for (ibv_wc done{}; ibv_poll_cq(completions_.get(), 1, &done) == 1;) {
     Event& event = port_.stack.events.emplace_back(Event{.id = done.wr_id, .outcome = outcome_of(done.status)});
     if (done.status != IBV_WC_SUCCESS || (done.opcode & IBV_WC_RECV) == 0) continue;
-    event.bytes = done.byte_len - (options_.datagram ? sizeof grh_ : 0);
+    event.bytes = done.byte_len - (options_.datagram ? std::uint32_t{sizeof grh_} : 0);
     if ((done.wc_flags & IBV_WC_WITH_IMM) != 0) event.immediate = ntohl(done.imm_data);
   }
 }

@@ -63,7 +63,7 @@ std::uint8_t Responder::take_send(const Arrival& request) {
     return syndrome::kInvalidRequest;
   }
   std::ranges::copy(request.payload(), room.begin());
-  taken_ += request.payload().size();
+  taken_ += static_cast<std::uint32_t>(request.payload().size());
   if (kSends.ends(request.opcode())) {
     ++msn_;
     end_receive(rdma::Outcome::kSuccess, request);
@@ -82,7 +82,7 @@ std::uint8_t Responder::take_write(const Arrival& request) {
   if (request.payload().size() > target_.bytes - taken_) return syndrome::kInvalidRequest;
   if (request.immediate() && receives_.empty()) return syndrome::kRnr + qp_.options.rnr_timer;
   std::ranges::copy(request.payload(), memory->begin() + taken_);
-  taken_ += request.payload().size();
+  taken_ += static_cast<std::uint32_t>(request.payload().size());
   msn_ += kWrites.ends(request.opcode());
   if (request.immediate()) end_receive(rdma::Outcome::kSuccess, request);
   return syndrome::kAck;

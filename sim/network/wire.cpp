@@ -8,7 +8,7 @@ using namespace protocol;
 
 PacketBuilder start_packet(const Route& route, std::uint8_t opcode, Psn psn, Bytes payload,
                            std::optional<std::uint32_t> immediate) {
-  auto builder = PacketBuilder::transport(opcode + (immediate ? 1 : 0), payload.size());
+  auto builder = PacketBuilder::transport(immediate ? ++opcode : opcode, payload.size());
   builder.set(kLrhVl, route.service_level % kDataLanes).set(kLrhSl, route.service_level);
   builder.set(kLrhSlid, route.from).set(kLrhDlid, route.to);
   builder.set(kBthM, 1).set(kBthDestqp, route.qp).set(kBthPsn, psn & kPsnMask);

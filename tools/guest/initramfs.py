@@ -47,6 +47,7 @@ def make(
     shutil.copy(next(unpacked("busybox-static").glob("**/bin/busybox")), tree / "busybox")
     shutil.copy(HERE / "init.sh", tree / "init")
     shutil.copy(HERE / "session.sh", tree / "ibscope")
+    shutil.copy(HERE / "roce.sh", tree / "ibscope")
     shutil.copy(HERE / "bashrc", tree / "ibscope")
     shutil.copy(HERE / "ibscope-card", tree / "ibscope/bin")
     _copy_modules(kernel, tree / "modules")

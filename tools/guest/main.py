@@ -50,6 +50,8 @@ def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
     add("--replay", metavar="FILE", help="what the link carries (default: generated traffic)")
     add("--iommu", action="store_true", help="put the cards behind an IOMMU")
     add("--usb", action="store_true", help="a USB analyzer in place of the card")
+    add("--roce", action="store_true", help="add two soft-RoCE adapters on one wire")
+    add("--roce-capture", metavar="FILE.pcap", type=Path, help="the same, and save their traffic")
     add("--kernel", metavar="SERIES", help="such as 6.12, or a release (default: Debian's own)")
     add("--memory", metavar="MIB", type=_mebibytes, default=2048, help="(default: 2048)")
     add("--append", metavar="TEXT", action="append", default=[], help="for the kernel")
@@ -59,6 +61,7 @@ def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
     options, bridge = parser.parse_known_args(words[:split])
     if options.replay is not None:
         bridge.insert(0, f"--replay={options.replay}")
+    options.roce |= options.roce_capture is not None
     if options.usb:
         bridge.insert(0, "--usb")
     if options.iommu:
@@ -76,14 +79,16 @@ def _shares(asked: list[Path]) -> list[Path]:
     return sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
 
 
-def _environment(kernel: Kernel, usb: bool) -> dict[str, str]:
+def _environment(kernel: Kernel, options: argparse.Namespace) -> dict[str, str]:
     size = shutil.get_terminal_size()
     path = ["/run/ibscope/bin", str(PROGRAM.parent), *os.get_exec_path(), "/usr/sbin", "/sbin"]
-    return dict(os.environ) | {
+    providers = {"DAT_OVERRIDE": "/run/ibscope/dat.conf"} if options.roce else {}
+    return {**os.environ, **providers} | {
         "PATH": ":".join(path),
         "MODPROBE_OPTIONS": f"--dirname={kernel.root}",
         "IBSCOPE_MODULE": output_of(ROOT / "tools/kmod", kernel.release).strip(),
-        "IBSCOPE_USB": "1" if usb else "",
+        "IBSCOPE_USB": "1" if options.usb else "",
+        "IBSCOPE_ROCE": "1" if options.roce else "",
         "IBSCOPE_FOLDER": str(Path.cwd()),
         "IBSCOPE_ROWS": str(size.lines),
         "IBSCOPE_COLUMNS": str(size.columns),
@@ -144,11 +149,11 @@ def main() -> None:
             scratch = Path(name)
             job = [] if interactive else command or ["/bin/bash"]
             archive = initramfs.make(
-                scratch, kernel, shares, _environment(kernel, options.usb), job, streams.end_mark
+                scratch, kernel, shares, _environment(kernel, options), job, streams.end_mark
             )
             log = options.log or scratch / "log"
             machine = qemu.Machine(
-                kernel, archive, options.memory, options.append, shares, log, interactive
+                kernel, archive, options.memory, options.append, shares, log, interactive, options.roce, options.roce_capture
             )
             sys.exit(_run(machine, bridge_options, streams))
     except (GuestError, OSError) as error:

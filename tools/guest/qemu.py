@@ -24,6 +24,8 @@ class Machine:
     shares: list[Path]
     log: Path
     interactive: bool
+    roce: bool
+    roce_capture: Path | None
 
 
 def check_version() -> None:
@@ -44,6 +46,16 @@ def _share(tag: str, path: Path, more: str = "") -> list[str]:
     return ["-fsdev", options, "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
 
 
+def _two_cards_on_a_hub(capture: Path | None) -> list[str]:
+    words = []
+    for side in (0, 1):
+        words += ["-netdev", f"hubport,id=wire{side},hubid=0"]
+        words += ["-device", f"virtio-net-pci,netdev=wire{side},romfile="]
+    if capture:
+        words += ["-object", f"filter-dump,id=dump,netdev=wire0,file={_escaped(capture)}"]
+    return words
+
+
 def command_line(machine: Machine, streams: Streams) -> list[str]:
     # One CPU: with two, the PCI proxy of QEMU 7.2 takes its locks in both orders.
     words = [PROGRAM, "-nodefaults", "-display", "none", "-no-reboot", "-accel", "tcg", "-smp", "1"]
@@ -60,6 +72,8 @@ def command_line(machine: Machine, streams: Streams) -> list[str]:
     for name, end in streams.theirs.items():
         words += ["-chardev", f"socket,id={name},fd={end.fileno()}"]
         words += ["-device", f"virtserialport,chardev={name},name={name}"]
+    if machine.roce:
+        words += _two_cards_on_a_hub(machine.roce_capture)
     if machine.interactive:
         words += ["-chardev", "stdio,id=tty,signal=off", "-device", "virtconsole,chardev=tty"]
     return words

@@ -26,6 +26,7 @@ enter() {
   for setting in "${environment[@]}"; do export "${setting?}" 2>/dev/null; done
   /run/busybox insmod "$IBSCOPE_MODULE" && cd "$IBSCOPE_FOLDER" || exit 3
   [[ -z $IBSCOPE_USB ]] || await_usb || exit 3
+  [[ -z $IBSCOPE_ROCE ]] || /run/ibscope/roce.sh || exit 3
   exec /usr/bin/env --default-signal -- /usr/bin/setsid "$@"
 }
 
