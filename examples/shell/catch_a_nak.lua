@@ -12,7 +12,7 @@ lmr_check(target)
 
 local run = analyzer_stop()
 assert(run.triggered)
-local write = trace_decode { level = "transport" }[1]
+local write = trace_decode { level = "transport", where = 'row.operation == "write"' }[1]
 assert(write.bytes == 16384 and write.naks == 1)
 for _, found in ipairs(trace_report("errors").kinds) do
   print(found.kind, found.example)

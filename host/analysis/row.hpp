@@ -49,13 +49,13 @@ class SavedPacket {
 };
 
 struct Retry {
-  enum class Cause : std::uint8_t { kTimeOut, kNak, kRnr, kLostResponse };
-  static constexpr std::array<std::string_view, 4> kCauseNames{"time-out", "NAK", "RNR NAK",
-                                                               "lost response"};
+  enum class Cause : std::uint8_t { kTimeOut, kNak, kRnr, kLostResponse, kDuplicate };
+  static constexpr std::array<std::string_view, 5> kCauseNames{"time-out", "NAK", "RNR NAK",
+                                                               "lost response", "duplicate"};
 
   std::uint64_t frame = 0;
   Cause cause = Cause::kTimeOut;
-  std::uint64_t cause_frame = 0;  // 0 for a time-out
+  std::uint64_t cause_frame = 0;  // 0 for a time-out or a duplicate
 };
 
 struct ScsiCommand {

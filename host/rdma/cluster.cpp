@@ -75,8 +75,9 @@ std::vector<std::string> Cluster::exchange(std::vector<std::string> messages,
     if (awaited.empty()) break;
     check_for_stop();
     if (std::chrono::steady_clock::now() > deadline) {
-      throw Failure(kTimeoutExpired, fmt::format("{} has not answered for {}",
-                                                 name_of(awaited.front()), format_time(patience_ns_)));
+      throw Failure(kTimeoutExpired,
+                    fmt::format("{} has not answered for {}", name_of(awaited.front()),
+                                format_time(patience_ns_)));
     }
     while_waiting ? while_waiting() : pause.after_poll(arrived != 0);
   }

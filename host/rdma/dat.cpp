@@ -68,28 +68,32 @@ struct Arrival final : Request {
 
 class Ep final : public Endpoint {
  public:
-  Ep(Interface& interface, DAT_PZ_HANDLE pz, Id id, const EndpointOptions& options) : ep_(interface) {
+  Ep(Interface& interface, DAT_PZ_HANDLE pz, Id id, const EndpointOptions& options)
+      : ep_(interface) {
     const EndpointOptions usual;
     if (options.datagram) throw Failure(kNotSupported, "datagrams need the backend verbs or model");
     if (options.mtu || options.first_psn || options.service_level != 0 ||
         options.retries != usual.retries || options.rnr_retries != usual.rnr_retries) {
-      throw Failure(kNotSupported, "uDAPL takes MTU, service level and retries from its environment");
+      throw Failure(kNotSupported,
+                    "uDAPL takes MTU, service level and retries from its environment");
     }
     const DAT_IA_ATTR& most = interface.attributes;
-    DAT_EP_ATTR wanted{.service_type = DAT_SERVICE_TYPE_RC,
-                       .max_message_size = most.max_message_size,
-                       .max_rdma_size = most.max_rdma_size,
-                       .max_recv_dtos = static_cast<DAT_COUNT>(options.depth),
-                       .max_request_dtos = static_cast<DAT_COUNT>(options.depth),
-                       .max_recv_iov = 1,
-                       .max_request_iov = 1,
-                       .max_rdma_read_in = std::min<DAT_COUNT>(kMostReads, most.max_rdma_read_per_ep_in),
-                       .max_rdma_read_out = std::min<DAT_COUNT>(kMostReads, most.max_rdma_read_per_ep_out),
-                       .max_rdma_read_iov = 1,
-                       .max_rdma_write_iov = 1};
-    check(dat_ep_create(interface.ia.value, pz, interface.transfers.value, interface.transfers.value,
-                        interface.connections.value, &wanted, &ep_.value),
-          "dat_ep_create");
+    DAT_EP_ATTR wanted{
+        .service_type = DAT_SERVICE_TYPE_RC,
+        .max_message_size = most.max_message_size,
+        .max_rdma_size = most.max_rdma_size,
+        .max_recv_dtos = static_cast<DAT_COUNT>(options.depth),
+        .max_request_dtos = static_cast<DAT_COUNT>(options.depth),
+        .max_recv_iov = 1,
+        .max_request_iov = 1,
+        .max_rdma_read_in = std::min<DAT_COUNT>(kMostReads, most.max_rdma_read_per_ep_in),
+        .max_rdma_read_out = std::min<DAT_COUNT>(kMostReads, most.max_rdma_read_per_ep_out),
+        .max_rdma_read_iov = 1,
+        .max_rdma_write_iov = 1};
+    check(
+        dat_ep_create(interface.ia.value, pz, interface.transfers.value, interface.transfers.value,
+                      interface.connections.value, &wanted, &ep_.value),
+        "dat_ep_create");
     interface.ids[ep_.value] = id;
   }
 
@@ -113,7 +117,8 @@ class Ep final : public Endpoint {
  private:
   [[nodiscard]] DAT_RETURN start(const Work& work) const {
     const auto bytes = static_cast<DAT_SEG_LENGTH>(work.memory.size());
-    DAT_LMR_TRIPLET local{reinterpret_cast<std::uintptr_t>(work.memory.data()), bytes, work.local_key};
+    DAT_LMR_TRIPLET local{reinterpret_cast<std::uintptr_t>(work.memory.data()), bytes,
+                          work.local_key};
     DAT_RMR_TRIPLET remote{work.remote_address, bytes, work.remote_key};
     const DAT_COUNT parts = bytes != 0;
     const DAT_DTO_COOKIE cookie{.as_64 = work.id};
@@ -127,13 +132,15 @@ class Ep final : public Endpoint {
       case Operation::kWrite:
         if (!work.immediate)
           return dat_ep_post_rdma_write(ep_.value, parts, &local, cookie, &remote, kFlags);
-        return dat_ib_post_rdma_write_immed(ep_.value, parts, &local, cookie, &remote, *work.immediate, kFlags);
+        return dat_ib_post_rdma_write_immed(ep_.value, parts, &local, cookie, &remote,
+                                            *work.immediate, kFlags);
       case Operation::kRead:
         return dat_ep_post_rdma_read(ep_.value, parts, &local, cookie, &remote, kFlags);
       case Operation::kFetchAdd:
         return dat_ib_post_fetch_and_add(ep_.value, work.operand, &local, cookie, &remote, kFlags);
       default:
-        return dat_ib_post_cmp_and_swap(ep_.value, work.compare, work.operand, &local, cookie, &remote, kFlags);
+        return dat_ib_post_cmp_and_swap(ep_.value, work.compare, work.operand, &local, cookie,
+                                        &remote, kFlags);
     }
   }
 
@@ -187,7 +194,8 @@ class Ia final : public Adapter {
     DAT_EVD_HANDLE asynchronous = nullptr;
     DAT_HANDLE& ia = interface_.ia.value;
     check(dat_ia_open(name.data(), 8, &asynchronous, &ia), "dat_ia_open of " + name);
-    check(dat_ia_query(ia, nullptr, DAT_IA_FIELD_ALL, &interface_.attributes, 0, nullptr), "dat_ia_query");
+    check(dat_ia_query(ia, nullptr, DAT_IA_FIELD_ALL, &interface_.attributes, 0, nullptr),
+          "dat_ia_query");
     for (const auto& [evd, flag] : {std::pair{&interface_.transfers, DAT_EVD_DTO_FLAG},
                                     {&interface_.connections, DAT_EVD_CONNECTION_FLAG},
                                     {&interface_.requests, DAT_EVD_CR_FLAG}}) {

@@ -16,7 +16,8 @@ void Handles::check_name(const std::string& name) const {
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (name.size() > kLongestName || !std::ranges::all_of(name, is_plain)) {
     throw Failure(kInvalidParameter, fmt::format("a name has up to {} letters, digits and '_', "
-                                                 "unlike {}", kLongestName, in_quotes(name)));
+                                                 "unlike {}",
+                                                 kLongestName, in_quotes(name)));
   }
   if (knows(name)) throw Failure(kInvalidParameter, fmt::format("the name '{}' is taken", name));
 }
@@ -24,7 +25,8 @@ void Handles::check_name(const std::string& name) const {
 void Handles::adopt(std::unique_ptr<Object> object, std::string name,
                     const std::vector<Object*>& needs) {
   const auto sort = static_cast<std::size_t>(object->sort);
-  while (name.empty() || knows(name)) name = fmt::format("{}{}", kSortNames[sort], ++made_up_[sort]);
+  while (name.empty() || knows(name))
+    name = fmt::format("{}{}", kSortNames[sort], ++made_up_[sort]);
   object->id = new_id();
   object->name = name;
   set_needs(*object, needs);
@@ -50,8 +52,9 @@ bool Handles::was_made_up(const std::string& name) const {
   const auto sort = std::ranges::find(kSortNames, name.substr(0, digits));
   std::uint64_t number = 0;
   const char* const end = name.data() + name.size();
-  return sort != kSortNames.end() && std::from_chars(name.data() + digits, end, number).ptr == end &&
-         number != 0 && number <= made_up_[sort - kSortNames.begin()];
+  return sort != kSortNames.end() &&
+         std::from_chars(name.data() + digits, end, number).ptr == end && number != 0 &&
+         number <= made_up_[sort - kSortNames.begin()];
 }
 
 Object& Handles::named(const std::string& name) const {

@@ -35,7 +35,8 @@ std::vector<Flow> flows_of(Pattern pattern, std::size_t nodes) {
   for (std::size_t from = 0; from < nodes; ++from) {
     for (std::size_t to = 0; to < nodes; ++to) {
       const bool is_pair = from % 2 == 0 && to == from + 1;
-      if (from != to && (pattern == Pattern::kPairs ? is_pair : pattern != Pattern::kIncast || to == 0))
+      if (from != to &&
+          (pattern == Pattern::kPairs ? is_pair : pattern != Pattern::kIncast || to == 0))
         flows.push_back({from, to});
     }
   }
@@ -183,7 +184,8 @@ class LoadRun {
 
   Notice next(const std::vector<Evd*>& evds) {
     if (auto notice = session_.wait(evds, session_.deadline(load_.timeout_ns))) return *notice;
-    const auto late = std::ranges::find_if(ends_, [this](auto& end) { return is_busy(end.second); });
+    const auto late =
+        std::ranges::find_if(ends_, [this](auto& end) { return is_busy(end.second); });
     throw Failure(kTimeoutExpired,
                   fmt::format("nothing came for {}, at {}", format_time(load_.timeout_ns),
                               late == ends_.end() ? "the start" : describe(late->second)));

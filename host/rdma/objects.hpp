@@ -75,9 +75,13 @@ struct Ep : Object {
     kDisconnecting,
     kDisconnected
   };
-  static constexpr std::array<std::string_view, 7> kStateNames{
-      "unconnected", "reserved",           "passive_connection_pending", "active_connection_pending",
-      "connected",   "disconnect_pending", "disconnected"};
+  static constexpr std::array<std::string_view, 7> kStateNames{"unconnected",
+                                                               "reserved",
+                                                               "passive_connection_pending",
+                                                               "active_connection_pending",
+                                                               "connected",
+                                                               "disconnect_pending",
+                                                               "disconnected"};
 
   [[nodiscard]] std::string_view state_name() const {
     return kStateNames[static_cast<std::size_t>(state)];

@@ -12,8 +12,8 @@ namespace {
 
 void check_same_adapter(const Object* object, const Ia& ia) {
   if (object == nullptr || object->ia == &ia) return;
-  throw Failure(kInvalidHandle,
-                fmt::format("{} belongs to {}, not to {}", object->name, object->ia->name, ia.name));
+  throw Failure(kInvalidHandle, fmt::format("{} belongs to {}, not to {}", object->name,
+                                            object->ia->name, ia.name));
 }
 
 void check_access(Access access) {

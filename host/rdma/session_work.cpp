@@ -19,7 +19,8 @@ void check_state(const Ep& ep, bool is_right, std::string_view wanted) {
 
 void check_connection(const Ep& ep, const std::string& private_data) {
   if (ep.options.datagram)
-    throw Failure(kInvalidState, fmt::format("{} is for datagrams, which need no connection", ep.name));
+    throw Failure(kInvalidState,
+                  fmt::format("{} is for datagrams, which need no connection", ep.name));
   if (private_data.size() > kMostPrivateBytes) {
     throw Failure(kInvalidParameter,
                   fmt::format("private data has at most {} bytes", kMostPrivateBytes));
@@ -29,7 +30,8 @@ void check_connection(const Ep& ep, const std::string& private_data) {
 void check_datagram(const Ep& ep, const Work& work) {
   if (work.operation == Operation::kReceive) return;
   if (work.operation != Operation::kSend)
-    throw Failure(kInvalidState, fmt::format("{} is for datagrams: it only sends and receives", ep.name));
+    throw Failure(kInvalidState,
+                  fmt::format("{} is for datagrams: it only sends and receives", ep.name));
   if (!work.to) throw Failure(kInvalidParameter, "a datagram needs 'to'");
   if (work.memory.size() > ep.ia->adapter->mtu) {
     throw Failure(kLengthError, fmt::format("a datagram has at most {} bytes, not {}",
@@ -53,8 +55,8 @@ void Session::connect(Ep& ep, const std::string& address, std::uint16_t port,
 void Session::accept(Cr& cr, Ep& ep, const std::string& private_data) {
   check_connection(ep, private_data);
   if (ep.ia != cr.ia)
-    throw Failure(kInvalidHandle, fmt::format("{} came to {}, and {} is not there", cr.name,
-                                              cr.ia->name, ep.name));
+    throw Failure(kInvalidHandle,
+                  fmt::format("{} came to {}, and {} is not there", cr.name, cr.ia->name, ep.name));
   const bool is_reserved = ep.state == State::kReserved && cr.reserved_ep == ep.id;
   check_state(ep, ep.state == State::kUnconnected || is_reserved, "unconnected");
   ep.endpoint->accept(*cr.request, private_data);
@@ -81,7 +83,8 @@ void Session::check_post(Ep& ep, const Area& lmr, const Work& work) {
   if (ep.options.datagram) {
     check_datagram(ep, work);
   } else if (work.to) {
-    throw Failure(kInvalidParameter, fmt::format("'to' is for datagrams, and {} is reliable", ep.name));
+    throw Failure(kInvalidParameter,
+                  fmt::format("'to' is for datagrams, and {} is reliable", ep.name));
   } else {
     check_state(ep, receives ? ep.state <= State::kConnected : ep.state == State::kConnected,
                 "connected");
@@ -94,7 +97,8 @@ void Session::check_post(Ep& ep, const Area& lmr, const Work& work) {
     throw Failure(kPrivilegesViolation, fmt::format("{} may not be written", lmr.name));
   if (ep.outstanding(work.operation) >= ep.options.depth) {
     throw Failure(kNoResources, fmt::format("the queue of {} has its {} entries; take some "
-                                            "completions", ep.name, ep.options.depth));
+                                            "completions",
+                                            ep.name, ep.options.depth));
   }
 }
 
@@ -131,9 +135,13 @@ void Session::complete(Event event) {
   const auto& [ep, lmr, work, cookie, time_ns] = entry.mapped();
   --lmr->users;
   const Outcome outcome = event.outcome;
-  if (work.operation != Operation::kReceive) event.bytes = static_cast<std::uint32_t>(work.memory.size());
+  if (work.operation != Operation::kReceive)
+    event.bytes = static_cast<std::uint32_t>(work.memory.size());
   if (outcome != Outcome::kSuccess) event.bytes = 0;
-  Notice notice{.event = std::move(event), .operation = work.operation, .cookie = cookie, .posted_ns = time_ns};
+  Notice notice{.event = std::move(event),
+                .operation = work.operation,
+                .cookie = cookie,
+                .posted_ns = time_ns};
   if (work.is_atomic() && outcome == Outcome::kSuccess)
     notice.original = load_little<std::uint64_t>(work.memory.data());
   tell(work.operation == Operation::kReceive ? *ep->receive_evd : *ep->request_evd, *ep,
@@ -224,10 +232,12 @@ void Session::await_connection(Ep& ep, std::uint64_t deadline_ns) {
   const auto notice = wait({ep.connect_evd}, deadline_ns, [&ep](const Notice& candidate) {
     return candidate.object == ep.id && candidate.event.type != Event::Type::kCompletion;
   });
-  if (!notice) throw Failure(kTimeoutExpired, fmt::format("{} is still {}", ep.name, ep.state_name()));
+  if (!notice)
+    throw Failure(kTimeoutExpired, fmt::format("{} is still {}", ep.name, ep.state_name()));
   if (notice->event.type == Event::Type::kEstablished) return;
-  throw Failure(kAbort, fmt::format("{} got no connection with {}: {}", ep.name, ep.peer,
-                                    Event::kTypeNames[static_cast<std::size_t>(notice->event.type)]));
+  throw Failure(kAbort,
+                fmt::format("{} got no connection with {}: {}", ep.name, ep.peer,
+                            Event::kTypeNames[static_cast<std::size_t>(notice->event.type)]));
 }
 
 }  // namespace ibscope::rdma

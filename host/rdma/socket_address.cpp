@@ -23,7 +23,8 @@ SocketAddress::SocketAddress(const std::string& host, std::uint16_t port) {
 std::string address_text(const sockaddr* address) {
   std::array<char, NI_MAXHOST> text{};
   if (address == nullptr) return {};
-  const socklen_t bytes = address->sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+  const socklen_t bytes =
+      address->sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
   return getnameinfo(address, bytes, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0
              ? text.data()
              : "";

@@ -21,12 +21,14 @@ QueuePair::QueuePair(Port& port, ibv_pd* domain, Id id, const EndpointOptions& o
   completions_.reset(
       made(ibv_create_cq(domain->context, static_cast<int>(2 * options.depth), nullptr, nullptr, 0),
            "ibv_create_cq"));
-  ibv_qp_init_attr wanted{
-      .send_cq = completions_.get(),
-      .recv_cq = completions_.get(),
-      .cap = {.max_send_wr = options.depth, .max_recv_wr = options.depth, .max_send_sge = 1, .max_recv_sge = 2},
-      .qp_type = options.datagram ? IBV_QPT_UD : IBV_QPT_RC,
-      .sq_sig_all = 1};
+  ibv_qp_init_attr wanted{.send_cq = completions_.get(),
+                          .recv_cq = completions_.get(),
+                          .cap = {.max_send_wr = options.depth,
+                                  .max_recv_wr = options.depth,
+                                  .max_send_sge = 1,
+                                  .max_recv_sge = 2},
+                          .qp_type = options.datagram ? IBV_QPT_UD : IBV_QPT_RC,
+                          .sq_sig_all = 1};
   qp_.reset(made(ibv_create_qp(domain, &wanted), "ibv_create_qp"));
   modify({.qp_state = IBV_QPS_INIT, .qkey = kDatagramKey, .port_num = port.id->port_num},
          kInitMask | (options.datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS));

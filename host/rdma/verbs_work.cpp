@@ -78,12 +78,12 @@ ibv_ah* QueuePair::path_to(const DatagramAddress& to) {
   constexpr std::uint8_t kHops = 64;
   auto& path = paths_[{to.lid, to.gid}];
   if (path) return path.get();
-  ibv_ah_attr route{
-      .grh = {.sgid_index = static_cast<std::uint8_t>(own_gid(port_).gid_index), .hop_limit = kHops},
-      .dlid = to.lid,
-      .sl = options_.service_level,
-      .is_global = port_.attributes.link_layer == IBV_LINK_LAYER_ETHERNET,
-      .port_num = port_.id->port_num};
+  ibv_ah_attr route{.grh = {.sgid_index = static_cast<std::uint8_t>(own_gid(port_).gid_index),
+                            .hop_limit = kHops},
+                    .dlid = to.lid,
+                    .sl = options_.service_level,
+                    .is_global = port_.attributes.link_layer == IBV_LINK_LAYER_ETHERNET,
+                    .port_num = port_.id->port_num};
   std::ranges::copy(to.gid, route.grh.dgid.raw);
   path.reset(made(ibv_create_ah(qp_->pd, &route), "ibv_create_ah"));
   return path.get();
@@ -92,9 +92,11 @@ ibv_ah* QueuePair::path_to(const DatagramAddress& to) {
 void QueuePair::post_receive(const Work& work, ibv_sge data) {
   std::vector<ibv_sge> parts;
   if (options_.datagram)
-    parts.push_back({reinterpret_cast<std::uintptr_t>(grh_.data()), sizeof grh_, grh_region_->lkey});
+    parts.push_back(
+        {reinterpret_cast<std::uintptr_t>(grh_.data()), sizeof grh_, grh_region_->lkey});
   if (data.length != 0) parts.push_back(data);
-  ibv_recv_wr request{.wr_id = work.id, .sg_list = parts.data(), .num_sge = static_cast<int>(parts.size())};
+  ibv_recv_wr request{
+      .wr_id = work.id, .sg_list = parts.data(), .num_sge = static_cast<int>(parts.size())};
   ibv_recv_wr* refused = nullptr;
   check(ibv_post_recv(qp_.get(), &request, &refused), "ibv_post_recv");
 }
@@ -121,7 +123,8 @@ void QueuePair::post(const Work& work) {
 
 void QueuePair::poll() {
   for (ibv_wc done{}; ibv_poll_cq(completions_.get(), 1, &done) == 1;) {
-    Event& event = port_.stack.events.emplace_back(Event{.id = done.wr_id, .outcome = outcome_of(done.status)});
+    Event& event = port_.stack.events.emplace_back(
+        Event{.id = done.wr_id, .outcome = outcome_of(done.status)});
     if (done.status != IBV_WC_SUCCESS || (done.opcode & IBV_WC_RECV) == 0) continue;
     event.bytes = done.byte_len - (options_.datagram ? std::uint32_t{sizeof grh_} : 0);
     if ((done.wc_flags & IBV_WC_WITH_IMM) != 0) event.immediate = ntohl(done.imm_data);

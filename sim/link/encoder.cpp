@@ -84,8 +84,9 @@ std::array<std::uint16_t, line::kLanes> Encoder::next_codes() {
   std::array<std::uint16_t, line::kLanes> codes{};
   for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
     const std::uint16_t entry =
-        next_ == flaw_at_ ? spoil(lane, symbols_[next_++])
-                          : line::kEncoding[positive_[lane]][idling ? idle_state_ & 0xFF : symbols_[next_++]];
+        next_ == flaw_at_
+            ? spoil(lane, symbols_[next_++])
+            : line::kEncoding[positive_[lane]][idling ? idle_state_ & 0xFF : symbols_[next_++]];
     codes[lane] = entry & ((1U << kCodeBits) - 1);
     positive_[lane] = entry >> kCodeBits != 0;
   }

@@ -7,7 +7,8 @@
 
 namespace ibscope::sim::network {
 
-// Simulated time in nanoseconds. What is due at one time happens in the order in which it was asked.
+// Simulated time in nanoseconds. What is due at one time happens in the order in which it was
+// asked.
 class Clock {
  public:
   using Action = std::function<void()>;

@@ -20,7 +20,8 @@ PacketBuilder start_datagram(const Route& route, Psn psn, Bytes mad) {
 }  // namespace
 
 bool CmMessage::is_one(const Arrival& packet) {
-  return packet.get(kDethQKey) == kGeneralServicesKey && packet.payload().size() == kMadPacketBytes &&
+  return packet.get(kDethQKey) == kGeneralServicesKey &&
+         packet.payload().size() == kMadPacketBytes &&
          packet.get(kMadMgmtclass) == mad::kCommunication;
 }
 
@@ -36,7 +37,8 @@ CmMessage::CmMessage(mad::Cm type, std::uint16_t from, std::uint16_t to, std::ui
 }
 
 std::pair<std::uint32_t, std::uint32_t> CmMessage::place_of(std::string_view field) const {
-  const Record record{.bytes = packet_, .original_length = static_cast<std::uint32_t>(packet_.size())};
+  const Record record{.bytes = packet_,
+                      .original_length = static_cast<std::uint32_t>(packet_.size())};
   const Subject subject(record);
   const Field* const known = find_field("cm." + std::string(field));
   const auto operand = known != nullptr ? locate(*known, subject) : std::nullopt;

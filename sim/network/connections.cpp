@@ -28,7 +28,9 @@ struct Connections::Asking final : rdma::Request {
   // Null if the other side has given up.
   [[nodiscard]] Connection* connection() const {
     const auto found = owner.connections_.find(id);
-    return found != owner.connections_.end() && found->second.state == State::kAsked ? &found->second : nullptr;
+    return found != owner.connections_.end() && found->second.state == State::kAsked
+               ? &found->second
+               : nullptr;
   }
   void reject() override {
     if (Connection* const asked = connection()) owner.reject(*asked, kConsumer);
@@ -66,7 +68,8 @@ Connections::Connection& Connections::add() {
 }
 
 CmMessage Connections::message(const Connection& connection, mad::Cm type) const {
-  return {type, hca_.lid, connection.lid, connection.transaction, connection.id, connection.other_id};
+  return {type,          hca_.lid,           connection.lid, connection.transaction,
+          connection.id, connection.other_id};
 }
 
 void Connections::send(const CmMessage& message) {
@@ -83,7 +86,8 @@ void Connections::send(Connection& connection, const CmMessage& message, bool aw
 
 void Connections::expire(Connection& connection) {
   if (!connection.last || connection.tries++ == kCmRetries)
-    return close(connection, connection.state == State::kClosing ? Type::kDisconnected : Type::kUnreachable);
+    return close(connection,
+                 connection.state == State::kClosing ? Type::kDisconnected : Type::kUnreachable);
   send(*connection.last);
   connection.timer.start(timeout_ns(kCmTimeout));
 }
@@ -95,7 +99,8 @@ Wire Connections::produce() {
   return packet;
 }
 
-void Connections::connect(QueuePair& qp, std::uint16_t lid, std::uint16_t port, const std::string& data) {
+void Connections::connect(QueuePair& qp, std::uint16_t lid, std::uint16_t port,
+                          const std::string& data) {
   Connection& connection = add();
   connection.lid = lid;
   connection.transaction = connection.id;
@@ -163,7 +168,8 @@ void Connections::take_reply(Connection& connection, const CmMessage& reply) {
   if (connection.state == State::kRequesting) {
     connection.other_id = reply.own_id();
     connection.remote_qp = reply.get("rep.localqpn");
-    connection.qp->start(connection.lid, connection.remote_qp, reply.get("rep.startpsn"), connection.qp->mtu);
+    connection.qp->start(connection.lid, connection.remote_qp, reply.get("rep.startpsn"),
+                         connection.qp->mtu);
     establish(connection, reply.get_text("rep.private"));
   }
   if (connection.state == State::kUp) send(connection, message(connection, mad::kRtu), false);
@@ -172,12 +178,14 @@ void Connections::take_reply(Connection& connection, const CmMessage& reply) {
 void Connections::establish(Connection& connection, std::string data) {
   connection.state = State::kUp;
   connection.timer.stop();
-  hca_.events.push_back({.type = Type::kEstablished, .id = connection.qp->id, .private_data = std::move(data)});
+  hca_.events.push_back(
+      {.type = Type::kEstablished, .id = connection.qp->id, .private_data = std::move(data)});
 }
 
 void Connections::heard_from(QueuePair& qp) {
   const auto found = by_qp_.find(&qp);
-  if (found != by_qp_.end() && found->second->state == State::kReplying) establish(*found->second, "");
+  if (found != by_qp_.end() && found->second->state == State::kReplying)
+    establish(*found->second, "");
 }
 
 void Connections::reject(Connection& connection, std::uint16_t reason) {
@@ -203,7 +211,8 @@ void Connections::disconnect(QueuePair& qp) {
   if (connection.state != State::kUp) return reject(connection, kGaveUp);
   connection.state = State::kClosing;
   connection.transaction = std::uint64_t{1} << 32 | connection.id;
-  send(connection, message(connection, mad::kDreq).set("req.remoteqpneecn", connection.remote_qp), true);
+  send(connection, message(connection, mad::kDreq).set("req.remoteqpneecn", connection.remote_qp),
+       true);
 }
 
 void Connections::forget(QueuePair& qp) {
@@ -216,7 +225,8 @@ void Connections::receive(const CmMessage& got) {
   const auto lid = static_cast<std::uint16_t>(got.headers().get(kLrhSlid));
   if (type == mad::kReq) return take_request(got);
   if (type == mad::kDreq) {
-    send({mad::kDrep, hca_.lid, lid, got.headers().get_wide(kMadTransactionid), got.other_id(), got.own_id()});
+    send({mad::kDrep, hca_.lid, lid, got.headers().get_wide(kMadTransactionid), got.other_id(),
+          got.own_id()});
   }
   // One who gives up before the reply knows only its own ID.
   const auto asked = by_request_.find({lid, got.own_id()});

@@ -9,7 +9,8 @@ namespace ibscope::sim::network {
 
 bool Fault::can_strike(Kind packet) const {
   if (packet == Kind::kDataPacket) return type != Type::kLpcrc;
-  return type != Type::kIcrc && type != Type::kVcrc && type != Type::kRepeat && type != Type::kDelay;
+  return type != Type::kIcrc && type != Type::kVcrc && type != Type::kRepeat &&
+         type != Type::kDelay;
 }
 
 bool Faults::is_due(Fault& fault, const Packet& packet) {
@@ -18,7 +19,8 @@ bool Faults::is_due(Fault& fault, const Packet& packet) {
     const Record record = to_record(packet);
     if (!fault.where->matches(protocol::Subject(record))) return false;
   }
-  if (++fault.matched <= fault.skip || (fault.matched - fault.skip) % fault.every != 0) return false;
+  if (++fault.matched <= fault.skip || (fault.matched - fault.skip) % fault.every != 0)
+    return false;
   if (!fault.bit_error_rate) return random_.chance(fault.rate);
   const auto bits = static_cast<double>(packet.bytes.size() * kCodeBits);
   return random_.chance(-std::expm1(bits * std::log1p(-*fault.bit_error_rate)));

@@ -9,7 +9,8 @@ struct Hca::Registration final : rdma::Region {
       : hca(owner), zone(domain), memory(bytes), access(rights) {
     // Not the real address, so that a seed gives the same trace each time.
     constexpr std::uint64_t kPage = 4096;
-    address = (std::uint64_t{++hca.regions_} << 32) + reinterpret_cast<std::uintptr_t>(bytes.data()) % kPage;
+    address = (std::uint64_t{++hca.regions_} << 32) +
+              reinterpret_cast<std::uintptr_t>(bytes.data()) % kPage;
     local_key = remote_key = hca.regions_ << 8 | static_cast<std::uint8_t>(hca.random.bits());
     hca.keys_[remote_key] = this;
   }
@@ -28,7 +29,8 @@ class Hca::Domain final : public rdma::Zone {
   std::unique_ptr<rdma::Region> register_memory(rdma::Memory memory, rdma::Access access) override {
     return std::make_unique<Registration>(hca_, *this, memory, access);
   }
-  std::unique_ptr<rdma::Endpoint> create_endpoint(rdma::Id id, const rdma::EndpointOptions& options) override {
+  std::unique_ptr<rdma::Endpoint> create_endpoint(rdma::Id id,
+                                                  const rdma::EndpointOptions& options) override {
     return std::make_unique<QueuePair>(hca_, *this, id, options);
   }
 
@@ -105,18 +107,20 @@ void Hca::receive(Wire packet) {
   const std::uint32_t number = arrival.get(protocol::kBthDestqp);
   if (const auto found = queue_pairs_.find(number); found != queue_pairs_.end())
     return found->second->receive(arrival);
-  if (number == CmMessage::kQp && CmMessage::is_one(arrival)) connections.receive(CmMessage(std::move(packet)));
+  if (number == CmMessage::kQp && CmMessage::is_one(arrival))
+    connections.receive(CmMessage(std::move(packet)));
 }
 
-std::optional<rdma::Memory> Hca::reach(const rdma::Zone& zone, std::uint32_t key, std::uint64_t address,
-                                       std::uint32_t bytes, rdma::Access needed) const {
+std::optional<rdma::Memory> Hca::reach(const rdma::Zone& zone, std::uint32_t key,
+                                       std::uint64_t address, std::uint32_t bytes,
+                                       rdma::Access needed) const {
   if (bytes == 0) return rdma::Memory();
   const auto found = keys_.find(key);
   if (found == keys_.end()) return std::nullopt;
   const Registration& region = *found->second;
   const std::uint64_t offset = address - region.address;
-  if (&region.zone != &zone || offset > region.memory.size() || bytes > region.memory.size() - offset ||
-      (needed.remote_read && !region.access.remote_read) ||
+  if (&region.zone != &zone || offset > region.memory.size() ||
+      bytes > region.memory.size() - offset || (needed.remote_read && !region.access.remote_read) ||
       (needed.remote_write && !region.access.remote_write)) {
     return std::nullopt;
   }

@@ -145,7 +145,8 @@ void Link::retrain(std::uint32_t lanes, std::uint64_t duration_ns) {
       std::max(kFewestSets, duration_ns / (2 * line::kTrainingSymbols * speed_.symbol_ns()));
   for (std::uint8_t dir = 0; dir < hw::kDirections; ++dir) {
     auto& training = sides_[dir].training;
-    training.assign(1, {.kind = Kind::kLinkState, .dir = dir, .lanes = static_cast<std::uint8_t>(lanes)});
+    training.assign(
+        1, {.kind = Kind::kLinkState, .dir = dir, .lanes = static_cast<std::uint8_t>(lanes)});
     for (const Kind kind : {Kind::kTs1, Kind::kTs2})
       training.insert(training.end(), sets, {.kind = kind, .dir = dir});
   }
@@ -168,7 +169,8 @@ void Link::put_on_wire(Packet packet) {
 }
 
 void Link::arrive(Packet packet) {
-  if (packet.flaw != Flaw::kNone || packet.marked_bad || check_packet(packet.kind, packet.bytes) != 0)
+  if (packet.flaw != Flaw::kNone || packet.marked_bad ||
+      check_packet(packet.kind, packet.bytes) != 0)
     return;
   const auto dir = static_cast<std::uint8_t>(packet.dir ^ 1);
   const bool is_update = packet.kind == Kind::kLinkPacket;

@@ -33,7 +33,8 @@ void Network::progress(std::uint64_t deadline_ns) {
   constexpr int kStepsAtOnce = 1000;
   if (switch_ && clock_.now() >= switch_->round_end_ns() && clock_.next() > clock_.now())
     switch_->next_round(deadline_ns, std::nullopt);
-  const std::uint64_t until_ns = switch_ ? std::min(deadline_ns, switch_->round_end_ns()) : deadline_ns;
+  const std::uint64_t until_ns =
+      switch_ ? std::min(deadline_ns, switch_->round_end_ns()) : deadline_ns;
   for (int steps = 0; events.empty() && steps < kStepsAtOnce && clock_.step(until_ns);) ++steps;
 }
 

@@ -40,8 +40,9 @@ void QueuePair::connect(const std::string& address, std::uint16_t port, const st
     lid = 0;
   }
   if (lid == 0 || lid >= kFirstMulticastLid) {
-    throw rdma::Failure(rdma::kInvalidAddress,
-                        fmt::format("{} is no LID, and the model has no other addresses", in_quotes(address)));
+    throw rdma::Failure(
+        rdma::kInvalidAddress,
+        fmt::format("{} is no LID, and the model has no other addresses", in_quotes(address)));
   }
   hca.connections.connect(*this, static_cast<std::uint16_t>(lid), port, data);
 }

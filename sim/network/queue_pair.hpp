@@ -100,7 +100,8 @@ class Responder {
 
 class QueuePair final : public rdma::Endpoint {
  public:
-  QueuePair(Hca& owner, const rdma::Zone& domain, rdma::Id own_id, const rdma::EndpointOptions& chosen);
+  QueuePair(Hca& owner, const rdma::Zone& domain, rdma::Id own_id,
+            const rdma::EndpointOptions& chosen);
   ~QueuePair() override;
 
   void connect(const std::string& address, std::uint16_t port, const std::string& data) override;

@@ -56,17 +56,18 @@ Wire Requester::request(const Entry& entry) {
   const rdma::Memory rest = work.memory.subspan(index * qp_.mtu);
   if (work.is_atomic()) {
     auto builder = start_packet(
-        qp_.route, work.operation == rdma::Operation::kFetchAdd ? kRcFetchAdd : kRcCompareSwap, next_);
+        qp_.route, work.operation == rdma::Operation::kFetchAdd ? kRcFetchAdd : kRcCompareSwap,
+        next_);
     builder.set(kAtomicethVa, work.remote_address).set(kAtomicethRKey, work.remote_key);
     builder.set(kAtomicethSwapdt, work.operand).set(kAtomicethCmpdt, work.compare);
     return builder.set(kBthA, 1).seal();
   }
   const bool ends = work.fetches() || next_ + 1 == entry.end;
   const Opcodes& opcodes = work.operation == rdma::Operation::kSend ? kSends : kWrites;
-  auto builder = work.fetches()
-                     ? start_packet(qp_.route, kRcRdmaReadRequest, next_)
-                     : start_packet(qp_.route, opcodes.at(index == 0, ends), next_,
-                                    ends ? rest : rest.first(qp_.mtu), ends ? work.immediate : std::nullopt);
+  auto builder = work.fetches() ? start_packet(qp_.route, kRcRdmaReadRequest, next_)
+                                : start_packet(qp_.route, opcodes.at(index == 0, ends), next_,
+                                               ends ? rest : rest.first(qp_.mtu),
+                                               ends ? work.immediate : std::nullopt);
   builder.set(kRethVa, work.remote_address + index * qp_.mtu).set(kRethRKey, work.remote_key);
   builder.set(kRethDmalen, rest.size());
   return builder.set(kBthA, ends || (index + 1) % kPacketsPerAckRequest == 0).seal();
@@ -85,7 +86,8 @@ void Requester::receive(const Arrival& response) {
   } else if (code == syndrome::kSequence) {
     retry();
   } else if (code > syndrome::kSequence) {
-    fail(code == syndrome::kRemoteAccess ? rdma::Outcome::kRemoteAccess : rdma::Outcome::kRemoteResponder);
+    fail(code == syndrome::kRemoteAccess ? rdma::Outcome::kRemoteAccess
+                                         : rdma::Outcome::kRemoteResponder);
   } else if (code >= syndrome::kRnr) {
     wait_for_receiver(code - syndrome::kRnr);
   }
@@ -105,7 +107,8 @@ void Requester::take_data(const Arrival& response, Psn psn) {
   const rdma::Memory rest = work.memory.subspan((psn - entries_.front().first) * qp_.mtu);
   if (work.is_atomic()) {
     store_little(rest.data(), response.get_wide(kAtomicackethOrigremdt));
-  } else if (work.fetches() && response.payload().size() == std::min<std::size_t>(rest.size(), qp_.mtu)) {
+  } else if (work.fetches() &&
+             response.payload().size() == std::min<std::size_t>(rest.size(), qp_.mtu)) {
     std::ranges::copy(response.payload(), rest.begin());
   } else {
     return fail(rdma::Outcome::kBadResponse);

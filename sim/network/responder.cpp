@@ -16,13 +16,15 @@ constexpr rdma::Access kUpdating{false, true, true};
 
 }  // namespace
 
-Responder::Responder(QueuePair& qp) : qp_(qp), coalescing_(qp.hca.clock, [this] { acknowledge(); }) {}
+Responder::Responder(QueuePair& qp)
+    : qp_(qp), coalescing_(qp.hca.clock, [this] { acknowledge(); }) {}
 
 void Responder::receive(const Arrival& request) {
   const Psn psn = request.psn_near(expected_);
   if (psn < expected_) return repeat(request, psn);
   if (psn > expected_) {
-    if (!std::exchange(has_refused_, true)) queue({kRcAcknowledge, expected_, msn_, syndrome::kSequence});
+    if (!std::exchange(has_refused_, true))
+      queue({kRcAcknowledge, expected_, msn_, syndrome::kSequence});
     return;
   }
   const std::uint8_t opcode = request.opcode();
@@ -77,7 +79,8 @@ std::uint8_t Responder::take_write(const Arrival& request) {
     taken_ = 0;
   }
   // For each packet, since the region may be freed meanwhile.
-  const auto memory = qp_.hca.reach(qp_.zone, target_.key, target_.address, target_.bytes, kWriting);
+  const auto memory =
+      qp_.hca.reach(qp_.zone, target_.key, target_.address, target_.bytes, kWriting);
   if (!memory) return syndrome::kRemoteAccess;
   if (request.payload().size() > target_.bytes - taken_) return syndrome::kInvalidRequest;
   if (request.immediate() && receives_.empty()) return syndrome::kRnr + qp_.options.rnr_timer;

@@ -28,7 +28,8 @@ void SwitchPort::receive(Wire packet) {
   const std::size_t rank = protocol::read_field(packet, protocol::kLrhDlid) - 1;
   if (rank >= outgoing_.size()) return;
   first_arrival_ns_ = std::min(first_arrival_ns_, clock_.now() + kSwitchNs);
-  outgoing_[rank].push_back(json::array({clock_.now() + kSwitchNs, json::binary(std::move(packet))}));
+  outgoing_[rank].push_back(
+      json::array({clock_.now() + kSwitchNs, json::binary(std::move(packet))}));
 }
 
 std::optional<std::vector<std::string>> SwitchPort::next_round(
@@ -37,7 +38,8 @@ std::optional<std::vector<std::string>> SwitchPort::next_round(
       std::min({wake_ns, clock_.next(), std::exchange(first_arrival_ns_, UINT64_MAX)});
   std::vector<std::string> messages(cluster_.size());
   for (std::size_t rank = 0; rank < messages.size(); ++rank) {
-    json::to_msgpack(json::array({own_next_ns, offer ? json(*offer) : json(), std::exchange(outgoing_[rank], {})}),
+    json::to_msgpack(json::array({own_next_ns, offer ? json(*offer) : json(),
+                                  std::exchange(outgoing_[rank], {})}),
                      messages[rank]);
   }
   std::uint64_t next_ns = UINT64_MAX;
@@ -47,11 +49,12 @@ std::optional<std::vector<std::string>> SwitchPort::next_round(
     next_ns = std::min<std::uint64_t>(next_ns, message[0]);
     if (message[1].is_string()) offers.push_back(message[1]);
     for (json& entry : message[2]) {
-      clock_.after(entry[0].get<std::uint64_t>() - clock_.now(),
-                   [this, packet = Wire(std::move(entry[1].get_binary()))]() mutable {
-                     queues_[protocol::read_field(packet, protocol::kLrhVl)].push_back(std::move(packet));
-                     link_.wake(kTowardsAdapter);
-                   });
+      clock_.after(
+          entry[0].get<std::uint64_t>() - clock_.now(),
+          [this, packet = Wire(std::move(entry[1].get_binary()))]() mutable {
+            queues_[protocol::read_field(packet, protocol::kLrhVl)].push_back(std::move(packet));
+            link_.wake(kTowardsAdapter);
+          });
     }
   }
   const bool all_offer = offers.size() == cluster_.size();

@@ -23,7 +23,9 @@ struct Opcodes {
   [[nodiscard]] std::uint8_t at(bool starts, bool ends) const {
     return starts ? (ends ? only : first) : (ends ? last : middle);
   }
-  [[nodiscard]] bool has(std::uint8_t opcode) const { return opcode == middle || starts(opcode) || ends(opcode); }
+  [[nodiscard]] bool has(std::uint8_t opcode) const {
+    return opcode == middle || starts(opcode) || ends(opcode);
+  }
   [[nodiscard]] bool starts(std::uint8_t opcode) const { return opcode == first || opcode == only; }
   [[nodiscard]] bool ends(std::uint8_t opcode) const { return opcode == last || opcode == only; }
 

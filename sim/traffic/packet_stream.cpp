@@ -77,12 +77,20 @@ bool PacketReceiver::take(std::span<std::uint8_t> bytes) {
 
 Packet* PacketReceiver::next() {
   PacketHead head{};
-  if (!take(writable_bytes_of(head)) || head.bytes > hw::kMaxPacketBytes || head.dir >= hw::kDirections)
+  if (!take(writable_bytes_of(head)) || head.bytes > hw::kMaxPacketBytes ||
+      head.dir >= hw::kDirections)
     return nullptr;
   if (!has_lanes_ && (head.flaw != Flaw::kNone || head.bytes == 0))
-    throw InputError("the model has no lanes: bad bits and codes, and training, need the sim device");
-  packet_ = {head.kind, head.dir, head.marked_bad, head.time_ns, std::vector<std::uint8_t>(head.bytes),
-             head.flaw, static_cast<std::uint8_t>(head.lanes), head.flaw_bit};
+    throw InputError(
+        "the model has no lanes: bad bits and codes, and training, need the sim device");
+  packet_ = {head.kind,
+             head.dir,
+             head.marked_bad,
+             head.time_ns,
+             std::vector<std::uint8_t>(head.bytes),
+             head.flaw,
+             static_cast<std::uint8_t>(head.lanes),
+             head.flaw_bit};
   return take(packet_.bytes) ? &packet_ : nullptr;
 }
 

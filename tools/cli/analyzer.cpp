@@ -22,7 +22,9 @@ Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.wa
     } else if (!options.setup.replay.empty()) {
       replay_ = std::make_unique<sim::FileReplay>(options.setup.replay);
     } else if (!options.from_shell) {
-      throw InputError("the simulated link needs --script FILE.lua or --replay FILE; 'ibscope generate' makes one");
+      throw InputError(
+          "the simulated link needs --script FILE.lua or --replay FILE; 'ibscope generate' makes "
+          "one");
     }
     lower_case(options.device) == "sim" ? open_rtl(options.setup) : open_model(options.setup);
     return;
@@ -43,7 +45,8 @@ Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.wa
 sim::PacketSourceFactory Analyzer::packets(bool has_lanes) const {
   if (replay_) return [this] { return replay_->packets(); };
   return [this, has_lanes] {
-    return std::make_unique<sim::PacketReceiver>(script_ ? script_->socket() : Child::kSocket, has_lanes);
+    return std::make_unique<sim::PacketReceiver>(script_ ? script_->socket() : Child::kSocket,
+                                                 has_lanes);
   };
 }
 
@@ -61,8 +64,9 @@ std::optional<double> Analyzer::share_replayed() const {
 
 #ifdef IBSCOPE_SIM
 void Analyzer::open_rtl(const sim::Setup& setup) {
-  bench_ =
-      std::make_shared<sim::Bench>(setup.board(), replay_ ? replay_->stimulus(setup.link, setup.bench.seed) : sim::transmit_packets(setup.link, setup.bench.seed, packets(true)));
+  bench_ = std::make_shared<sim::Bench>(
+      setup.board(), replay_ ? replay_->stimulus(setup.link, setup.bench.seed)
+                             : sim::transmit_packets(setup.link, setup.bench.seed, packets(true)));
   device_ = device::open_engine(bench_, "sim");
 }
 

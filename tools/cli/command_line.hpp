@@ -43,7 +43,8 @@ class Command {
   // The same command, but an option that is added through it and given leaves its name in `given`.
   [[nodiscard]] Command noting(std::string& given) const;
   // Takes all from `--`, or from the first word that is no option, to the end.
-  Command& rest(const std::string& name, const std::string& help, std::vector<std::string>& words, bool is_required = true);
+  Command& rest(const std::string& name, const std::string& help, std::vector<std::string>& words,
+                bool is_required = true);
   Command& footer(const std::string& text);
   void runs(const std::function<int()>& action);
 

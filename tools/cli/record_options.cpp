@@ -75,7 +75,8 @@ void add_record_flags(Command& command, RecordOptions& options) {
   Command simulation = command.noting(options.simulation_flag);
   add_setup_flags(simulation, options.setup);
   simulation.group("Simulated link")
-      .option("--script", "FILE.lua", "In place of --replay: what a script of 'ibscope shell' sends",
+      .option("--script", "FILE.lua",
+              "In place of --replay: what a script of 'ibscope shell' sends",
               store(options.script));
   command.group("").flag("--from-shell", "", options.from_shell);
   command.footer(

@@ -21,7 +21,7 @@ struct RecordOptions {
   device::Settings settings;  // Without the four above
   sim::Setup setup;
   std::string script;
-  bool from_shell = false;  // The link carries what the parent process sends
+  bool from_shell = false;      // The link carries what the parent process sends
   std::string simulation_flag;  // One of the flags of `setup` that were given
 };
 

@@ -22,6 +22,17 @@ LOG_LINES_SHOWN = 40
 POWER_OFF_SECONDS = 60
 SIGNALS_BEFORE_GIVING_UP = 3
 PR_SET_PDEATHSIG = 1
+ROCE_ENVIRONMENT = {
+    "DAT_OVERRIDE": "/run/ibscope/dat.conf",
+    # The guest has one CPU and one user, and its /tmp cannot hold sockets.
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_orte_tmpdir_base": "/dev/shm",
+    # MPI's own messages stay off the wire.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+}
 
 
 def _mebibytes(text: str) -> int:
@@ -82,8 +93,7 @@ def _shares(asked: list[Path]) -> list[Path]:
 def _environment(kernel: Kernel, options: argparse.Namespace) -> dict[str, str]:
     size = shutil.get_terminal_size()
     path = ["/run/ibscope/bin", str(PROGRAM.parent), *os.get_exec_path(), "/usr/sbin", "/sbin"]
-    providers = {"DAT_OVERRIDE": "/run/ibscope/dat.conf"} if options.roce else {}
-    return {**os.environ, **providers} | {
+    return {**os.environ, **(ROCE_ENVIRONMENT if options.roce else {})} | {
         "PATH": ":".join(path),
         "MODPROBE_OPTIONS": f"--dirname={kernel.root}",
         "IBSCOPE_MODULE": output_of(ROOT / "tools/kmod", kernel.release).strip(),
@@ -153,7 +163,15 @@ def main() -> None:
             )
             log = options.log or scratch / "log"
             machine = qemu.Machine(
-                kernel, archive, options.memory, options.append, shares, log, interactive, options.roce, options.roce_capture
+                kernel,
+                archive,
+                options.memory,
+                options.append,
+                shares,
+                log,
+                interactive,
+                options.roce,
+                options.roce_capture,
             )
             sys.exit(_run(machine, bridge_options, streams))
     except (GuestError, OSError) as error:

@@ -46,10 +46,12 @@ def _share(tag: str, path: Path, more: str = "") -> list[str]:
     return ["-fsdev", options, "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
 
 
-def _two_cards_on_a_hub(capture: Path | None) -> list[str]:
+def _two_cards_on_a_wire(scratch: Path, capture: Path | None) -> list[str]:
     words = []
     for side in (0, 1):
-        words += ["-netdev", f"hubport,id=wire{side},hubid=0"]
+        ends = f"local.type=unix,local.path={_escaped(scratch / f'wire{side}')},"
+        ends += f"remote.type=unix,remote.path={_escaped(scratch / f'wire{1 - side}')}"
+        words += ["-netdev", f"dgram,id=wire{side},{ends}"]
         words += ["-device", f"virtio-net-pci,netdev=wire{side},romfile="]
     if capture:
         words += ["-object", f"filter-dump,id=dump,netdev=wire0,file={_escaped(capture)}"]
@@ -73,7 +75,7 @@ def command_line(machine: Machine, streams: Streams) -> list[str]:
         words += ["-chardev", f"socket,id={name},fd={end.fileno()}"]
         words += ["-device", f"virtserialport,chardev={name},name={name}"]
     if machine.roce:
-        words += _two_cards_on_a_hub(machine.roce_capture)
+        words += _two_cards_on_a_wire(machine.initramfs.parent, machine.roce_capture)
     if machine.interactive:
         words += ["-chardev", "stdio,id=tty,signal=off", "-device", "virtconsole,chardev=tty"]
     return words

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# Makes a soft-RoCE adapter of each of the guest's two network cards, which share a hub.
+# Makes a soft-RoCE adapter of each of the guest's two network cards, which share a wire.
 set -eu
 modprobe --all virtio_net crc32_generic rdma_rxe rdma_ucm
 ip link set lo up
+# Open MPI refuses a host without a name.
+echo localhost >/proc/sys/kernel/hostname
 
 # Packets between a host's own addresses stay inside it, unless rules come before that table.
 for side in 0 1; do

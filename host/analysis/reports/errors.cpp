@@ -62,6 +62,14 @@ class ErrorsReport final : public Report {
       if (std::exchange(is_up_[record.dir], is_up) && !is_up)
         note(Layer::kLink, "link_down", fmt::format("direction {}", record.dir));
     }
+    if (record.kind == Kind::kLinkState && record.link_state.up &&
+        std::exchange(is_wide_[record.dir], record.link_state.wide) && !record.link_state.wide) {
+      note(Layer::kLink, "lane_loss", fmt::format("direction {} went from 4X to 1X", record.dir));
+    }
+    if (record.is_packet() || record.kind == Kind::kTs1) {
+      if (std::exchange(has_carried_[record.dir], record.is_packet()) && !record.is_packet())
+        note(Layer::kLink, "retraining", fmt::format("direction {}", record.dir));
+    }
     const Bytes aeth = record.errors == 0 ? subject.layout.from(Header::kAeth) : Bytes();
     if (read_field(aeth, kAethSyndromeOpcode) == kRnr) note(Layer::kTransport, "rnr");
     if (read_field(aeth, kAethSyndromeOpcode) == kNak)
@@ -76,6 +84,8 @@ class ErrorsReport final : public Report {
       if (retry.cause == Retry::Cause::kTimeOut)
         count(layer, layer == Layer::kTransport ? "time_out" : "mad_retry", retry.frame,
               row.first.time_ns(), row.operation + " sent again");
+      if (retry.cause == Retry::Cause::kDuplicate)
+        count(layer, "duplicate", retry.frame, row.first.time_ns(), "in a " + row.operation);
     }
     if (layer != Layer::kTransport && row.complete && row.status != Row::kOk) {
       count(layer, layer == Layer::kStorage ? "scsi_status" : "mad_status", row.first.frame(),
@@ -111,6 +121,8 @@ class ErrorsReport final : public Report {
 
   std::map<std::pair<Layer, std::string_view>, Tally> kinds_;
   std::array<bool, hw::kDirections> is_up_{};
+  std::array<bool, hw::kDirections> is_wide_{};
+  std::array<bool, hw::kDirections> has_carried_{};  // Packets, since it last trained
 };
 
 }  // namespace

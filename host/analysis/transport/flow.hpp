@@ -84,10 +84,12 @@ struct Flow {
   // Of its requests.
   std::map<Psn, std::list<Message>::iterator> messages;  // By first PSN
   bool started = false;
-  Psn next = 0;    // After the highest so far
-  Psn slack = 0;   // How much higher it may be, after a read of unknown length in packets
-  Psn cursor = 0;  // After the latest
-  Psn acked = 0;   // All below it are acknowledged
+  Psn next = 0;       // After the highest so far
+  Psn slack = 0;      // How much higher it may be, after a read of unknown length in packets
+  Psn cursor = 0;     // After the latest
+  Psn acked = 0;      // All below it are acknowledged
+  Psn requested = 0;  // The latest request, and its time
+  std::uint64_t requested_ns = 0;
   std::optional<Operation> in_progress;  // The message that `next` must continue
   std::uint64_t losses = 0;              // Context::losses when `next` was set
   std::uint64_t round = 0;               // How often the requester has gone back

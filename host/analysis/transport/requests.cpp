@@ -9,6 +9,7 @@ using namespace protocol;
 
 // A PSN further than this from those in use belongs to a new life of the QP.
 constexpr Psn kWidestJump = 1 << 16;
+constexpr std::uint64_t kShortestTimeOutNs = 8192;
 constexpr std::uint32_t kSmallestMtu = 256;
 constexpr std::uint32_t kLargestMtu = 4096;
 
@@ -83,9 +84,14 @@ Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
   if (psn < flow.cursor) {
     ++flow.round;
     ++flow.sent.retries;
-    flow.round_cause = flow.reason_to_go_back.value_or(Retry());
+    const bool is_early = packet.time_ns() - flow.requested_ns < kShortestTimeOutNs;
+    flow.round_cause = flow.reason_to_go_back.value_or(
+        Retry{.cause = is_early && psn == flow.requested ? Retry::Cause::kDuplicate
+                                                         : Retry::Cause::kTimeOut});
     flow.reason_to_go_back.reset();
   }
+  flow.requested = psn;
+  flow.requested_ns = packet.time_ns();
   return psn;
 }
 

@@ -17,7 +17,8 @@ Json endpoint_attributes(const rdma::Ep& ep) {
            {"depth", ep.options.depth},
            {"requests", ep.requests},
            {"receives", ep.receives}};
-  if (ep.options.datagram) all.update({{"lid", own.lid}, {"gid", to_hex(own.gid)}, {"key", own.key}});
+  if (ep.options.datagram)
+    all.update({{"lid", own.lid}, {"gid", to_hex(own.gid)}, {"key", own.key}});
   if (ep.state > rdma::Ep::State::kReserved) all.update({{"peer", ep.peer}, {"port", ep.port}});
   return all;
 }
@@ -27,7 +28,8 @@ Json own_attributes(const rdma::Object& object) {
     return {{"adapter", ia->adapter_name}, {"address", ia->adapter->address}};
   if (const auto* const evd = dynamic_cast<const rdma::Evd*>(&object))
     return {{"length", evd->length}, {"events", evd->queue.size()}};
-  if (const auto* const ep = dynamic_cast<const rdma::Ep*>(&object)) return endpoint_attributes(*ep);
+  if (const auto* const ep = dynamic_cast<const rdma::Ep*>(&object))
+    return endpoint_attributes(*ep);
   if (const auto* const sp = dynamic_cast<const rdma::Sp*>(&object))
     return {{"address", sp->ia->adapter->address}, {"port", sp->port}, {"evd", sp->evd->name}};
   if (const auto* const cr = dynamic_cast<const rdma::Cr*>(&object))
@@ -35,7 +37,8 @@ Json own_attributes(const rdma::Object& object) {
   const auto* const area = dynamic_cast<const rdma::Area*>(&object);
   if (area == nullptr) return Json::object();
   Json all{{"pz", area->pz->name}, {"size", area->memory.size()}};
-  if (area->region) all.update({{"address", area->region->address}, {"key", area->region->remote_key}});
+  if (area->region)
+    all.update({{"address", area->region->address}, {"key", area->region->remote_key}});
   return all;
 }
 
@@ -56,7 +59,10 @@ Json json_of(const rdma::Notice& notice) {
   if (event.type == kSoftware) {
     all["cookie"] = notice.cookie;
   } else if (event.type == kRequest) {
-    all.update({{"sp", notice.object_name}, {"cr", notice.request_name}, {"peer", event.peer}, {"data", event.private_data}});
+    all.update({{"sp", notice.object_name},
+                {"cr", notice.request_name},
+                {"peer", event.peer},
+                {"data", event.private_data}});
   } else if (event.type != kCompletion) {
     all.update({{"ep", notice.object_name}, {"data", event.private_data}});
   } else {

@@ -13,10 +13,13 @@ using rdma::Sort;
 constexpr std::uint64_t kLongestWaitNs = 600'000'000'000;
 
 std::string shown(const Json& value) {
-  return value.is_string() ? in_quotes(value.get<std::string>()) : value.is_structured() ? "a table" : value.dump();
+  return value.is_string()       ? in_quotes(value.get<std::string>())
+         : value.is_structured() ? "a table"
+                                 : value.dump();
 }
 
-std::uint64_t whole_number(std::string_view name, const Json& value, std::uint64_t low, std::uint64_t high) {
+std::uint64_t whole_number(std::string_view name, const Json& value, std::uint64_t low,
+                           std::uint64_t high) {
   std::uint64_t number = 0;
   if (value.is_number_integer()) {
     number = value.get<std::uint64_t>();
@@ -40,7 +43,8 @@ std::uint64_t whole_number(std::string_view name, const Json& value, std::uint64
 const std::vector<Topic>& topics() {
   static const std::vector<Topic> kTopics = [] {
     std::vector<Topic> all;
-    for (const auto& more : {general_topics, object_topics, connection_topics, transfer_topics, model_topics})
+    for (const auto& more :
+         {general_topics, object_topics, connection_topics, transfer_topics, model_topics})
       std::ranges::move(more(), std::back_inserter(all));
     return all;
   }();
@@ -69,8 +73,9 @@ Arguments::Arguments(Context& where, const Call& call, const Json& positional, J
   std::ranges::transform(call.parameters, names.begin(), &Parameter::name);
   for (const auto& member : given_.items()) {
     if (std::ranges::count(names, member.key()) != 0) continue;
-    throw Failure(rdma::kInvalidParameter, fmt::format("it has no parameter {}{}", in_quotes(member.key()),
-                                                       suggestion(member.key(), names)));
+    throw Failure(rdma::kInvalidParameter,
+                  fmt::format("it has no parameter {}{}", in_quotes(member.key()),
+                              suggestion(member.key(), names)));
   }
   if (positional.size() > names.size())
     throw Failure(rdma::kInvalidParameter, fmt::format("it takes at most {} values", names.size()));
@@ -88,7 +93,8 @@ void Arguments::refuse(std::string_view name, std::string_view cause) {
 Json Arguments::value(std::string_view name) const {
   if (has(name)) return given_[name];
   const auto parameter = std::ranges::find(call_.parameters, name, &Parameter::name);
-  if (parameter == call_.parameters.end() || parameter->usual.empty()) refuse(name, "it is missing");
+  if (parameter == call_.parameters.end() || parameter->usual.empty())
+    refuse(name, "it is missing");
   const Json literal = Json::parse(parameter->usual, nullptr, false);
   return literal.is_discarded() ? Json(parameter->usual) : literal;
 }
@@ -112,11 +118,13 @@ double Arguments::share(std::string_view name) const {
   return given;
 }
 
-std::uint64_t Arguments::number(std::string_view name, std::uint64_t low, std::uint64_t high) const {
+std::uint64_t Arguments::number(std::string_view name, std::uint64_t low,
+                                std::uint64_t high) const {
   return whole_number(name, value(name), low, high);
 }
 
-std::vector<std::uint64_t> Arguments::numbers(std::string_view name, std::uint64_t low, std::uint64_t high) const {
+std::vector<std::uint64_t> Arguments::numbers(std::string_view name, std::uint64_t low,
+                                              std::uint64_t high) const {
   const Json given = value(name);
   if (!given.is_array()) return {number(name, low, high)};
   std::vector<std::uint64_t> list;
@@ -143,10 +151,12 @@ rdma::Object& Arguments::object(std::string_view name, std::initializer_list<Sor
     throw Failure(rdma::kInvalidHandle, fmt::format("there is no {} yet", name_of(*sorts.begin())));
   }
   if (!value(name).is_string())
-    throw Failure(rdma::kInvalidHandle, fmt::format("{}: {} is no handle", name, shown(value(name))));
+    throw Failure(rdma::kInvalidHandle,
+                  fmt::format("{}: {} is no handle", name, shown(value(name))));
   rdma::Object& found = session.handles.named(text(name));
   if (std::ranges::count(sorts, found.sort) != 0) return found;
-  throw Failure(rdma::kInvalidHandle, fmt::format("{}: {} is no {}", name, found.name, name_of(*sorts.begin())));
+  throw Failure(rdma::kInvalidHandle,
+                fmt::format("{}: {} is no {}", name, found.name, name_of(*sorts.begin())));
 }
 
 rdma::Ia& Arguments::ia() const {
@@ -161,17 +171,19 @@ rdma::Pz& Arguments::pz() const {
   if (given.sort == kPz) return static_cast<rdma::Pz&>(given);
   if (given.sort == kEp) return *static_cast<rdma::Ep&>(given).pz;
   if (given.sort != kIa) return *static_cast<rdma::Area&>(given).pz;
-  rdma::Object* const latest = session.handles.latest(kPz, [&](const rdma::Object& pz) { return pz.ia == given.ia; });
+  rdma::Object* const latest =
+      session.handles.latest(kPz, [&](const rdma::Object& pz) { return pz.ia == given.ia; });
   return latest != nullptr ? static_cast<rdma::Pz&>(*latest) : session.create_pz(*given.ia);
 }
 
 rdma::Memory Arguments::part_of(const rdma::Area& area, std::optional<std::uint64_t> size) const {
   const std::uint64_t room = area.memory.size();
   const std::uint64_t offset = number("offset", 0, rdma::kLargestRegion);
-  const std::uint64_t bytes =
-      has("size") ? number("size", 0, rdma::kLargestRegion) : size.value_or(room - std::min(room, offset));
+  const std::uint64_t bytes = has("size") ? number("size", 0, rdma::kLargestRegion)
+                                          : size.value_or(room - std::min(room, offset));
   if (offset + bytes <= room) return area.memory.subspan(offset, bytes);
-  throw Failure(rdma::kLengthError, fmt::format("{} has {} bytes, too few for {} at offset {}", area.name, room, bytes, offset));
+  throw Failure(rdma::kLengthError, fmt::format("{} has {} bytes, too few for {} at offset {}",
+                                                area.name, room, bytes, offset));
 }
 
 }  // namespace ibscope::cli::shell

@@ -60,7 +60,9 @@ class Arguments {
   [[nodiscard]] bool has(std::string_view name) const { return given_.contains(name); }
   [[nodiscard]] Json value(std::string_view name) const;
   [[nodiscard]] std::string text(std::string_view name) const;
-  [[nodiscard]] std::string text_or_empty(std::string_view name) const { return has(name) ? text(name) : ""; }
+  [[nodiscard]] std::string text_or_empty(std::string_view name) const {
+    return has(name) ? text(name) : "";
+  }
   [[nodiscard]] bool flag(std::string_view name) const;
   [[nodiscard]] double share(std::string_view name) const;
   // A negative number stands for one of 64 bits.
@@ -99,7 +101,8 @@ class Arguments {
   [[nodiscard]] rdma::Ia& ia() const;
   [[nodiscard]] rdma::Pz& pz() const;
   // What "offset" and "size" choose of the region.
-  [[nodiscard]] rdma::Memory part_of(const rdma::Area& area, std::optional<std::uint64_t> size = {}) const;
+  [[nodiscard]] rdma::Memory part_of(const rdma::Area& area,
+                                     std::optional<std::uint64_t> size = {}) const;
 
   [[noreturn]] static void refuse(std::string_view name, std::string_view cause);
 
@@ -107,7 +110,8 @@ class Arguments {
   rdma::Session& session;
 
  private:
-  [[nodiscard]] rdma::Object& object(std::string_view name, std::initializer_list<rdma::Sort> sorts) const;
+  [[nodiscard]] rdma::Object& object(std::string_view name,
+                                     std::initializer_list<rdma::Sort> sorts) const;
 
   const Call& call_;
   Json given_;

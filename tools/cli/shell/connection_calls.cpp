@@ -11,33 +11,43 @@ namespace {
 using rdma::Ep;
 using enum rdma::Sort;
 
-constexpr Parameter kPrivateData{"data", "", "Private data: up to 56 bytes, of which zeros at the end are lost"};
+constexpr Parameter kPrivateData{
+    "data", "", "Private data: up to 56 bytes, of which zeros at the end are lost"};
 
 Parameters endpoint_parameters() {
-  return {{"type", "", "rc (default), or ud for datagrams"},
-          {"depth", "", "Work that each queue holds until its completion is taken. Default: 256"},
-          {"mtu", "", "256 to 4096. Default: the path's, or 1024 on the model"},
-          {"sl", "", "The service level. Default: 0"},
-          {"ack_timeout", "", "Such as 100us, rounded up to 4.096 us times a power of two. Default: the path's, or 4.2 ms on the model"},
-          {"retries", "", "0 to 7 (default)"},
-          {"rnr_retries", "", "0 to 6, or 7 (default) for no limit"},
-          {"rnr_timer", "", "The code, 0 to 31, of the wait that it asks for when it has no receive. Default: 6, 80 us"},
-          {"psn", "", "Its first PSN, on the model. Default: drawn from the seed"}};
+  return {
+      {"type", "", "rc (default), or ud for datagrams"},
+      {"depth", "", "Work that each queue holds until its completion is taken. Default: 256"},
+      {"mtu", "", "256 to 4096. Default: the path's, or 1024 on the model"},
+      {"sl", "", "The service level. Default: 0"},
+      {"ack_timeout", "",
+       "Such as 100us, rounded up to 4.096 us times a power of two. Default: the path's, or 4.2 ms "
+       "on the model"},
+      {"retries", "", "0 to 7 (default)"},
+      {"rnr_retries", "", "0 to 6, or 7 (default) for no limit"},
+      {"rnr_timer", "",
+       "The code, 0 to 31, of the wait that it asks for when it has no receive. Default: 6, 80 us"},
+      {"psn", "", "Its first PSN, on the model. Default: drawn from the seed"}};
 }
 
 rdma::EndpointOptions endpoint_options(const Arguments& given, rdma::EndpointOptions options = {}) {
-  const auto take = [&given](auto& target, std::string_view name, std::uint64_t low, std::uint64_t high) {
-    if (given.has(name)) target = given.small<std::remove_reference_t<decltype(target)>>(name, low, high);
+  const auto take = [&given](auto& target, std::string_view name, std::uint64_t low,
+                             std::uint64_t high) {
+    if (given.has(name))
+      target = given.small<std::remove_reference_t<decltype(target)>>(name, low, high);
   };
-  if (given.has("type")) options.datagram = given.choice<bool>("type", std::array<std::string_view, 2>{"rc", "ud"});
+  if (given.has("type"))
+    options.datagram = given.choice<bool>("type", std::array<std::string_view, 2>{"rc", "ud"});
   take(options.depth, "depth", 1, 16384);
   take(options.service_level, "sl", 0, 15);
   take(options.retries, "retries", 0, 7);
   take(options.rnr_retries, "rnr_retries", 0, rdma::kForEver);
   take(options.rnr_timer, "rnr_timer", 0, 31);
-  if (given.has("psn")) options.first_psn = given.small<std::uint32_t>("psn", 0, sim::network::kPsnMask);
+  if (given.has("psn"))
+    options.first_psn = given.small<std::uint32_t>("psn", 0, sim::network::kPsnMask);
   if (given.has("mtu")) options.mtu = given.small<std::uint32_t>("mtu", 256, 4096);
-  if (options.mtu && !std::has_single_bit(*options.mtu)) Arguments::refuse("mtu", "it is no power of two");
+  if (options.mtu && !std::has_single_bit(*options.mtu))
+    Arguments::refuse("mtu", "it is no power of two");
   if (given.has("ack_timeout")) {
     std::uint8_t code = 1;
     while (sim::network::timeout_ns(code) < given.time_ns("ack_timeout")) ++code;
@@ -73,7 +83,8 @@ Json connect_endpoint(Arguments& given) {
     to = attributes_of(given.handle<rdma::Object>("to", {kPsp, kRsp, kIa}));
   const std::string address = to.is_object() ? analysis::text_in(to, "address") : given.text("to");
   const bool has_port = !given.has("port") && to.contains("port") && to["port"].is_number_integer();
-  const auto port = has_port ? to["port"].get<std::uint16_t>() : given.small<std::uint16_t>("port", 1);
+  const auto port =
+      has_port ? to["port"].get<std::uint16_t>() : given.small<std::uint16_t>("port", 1);
   given.session.connect(ep, address, port, given.text_or_empty("data"), given.time_ns("timeout"));
   return {};
 }
@@ -85,10 +96,12 @@ Json accept_request(Arguments& given) {
   if (ep == nullptr) {
     ep = session.handles.latest(kEp, [&cr](rdma::Object& other) {
       const auto& candidate = static_cast<Ep&>(other);
-      return candidate.ia == cr.ia && candidate.state == Ep::State::kUnconnected && !candidate.options.datagram;
+      return candidate.ia == cr.ia && candidate.state == Ep::State::kUnconnected &&
+             !candidate.options.datagram;
     });
   }
-  if (ep == nullptr) throw rdma::Failure(rdma::kInvalidHandle, fmt::format("{} has no unconnected ep", cr.ia->name));
+  if (ep == nullptr)
+    throw rdma::Failure(rdma::kInvalidHandle, fmt::format("{} has no unconnected ep", cr.ia->name));
   session.accept(cr, static_cast<Ep&>(*ep), given.text_or_empty("data"));
   return ep->name;
 }
@@ -102,14 +115,17 @@ Json make_pair(Arguments& given) {
   for (const std::string& adapter : {names.front(), names[1 % names.size()]}) {
     auto* const open = static_cast<rdma::Ia*>(session.handles.latest(
         kIa, [&](rdma::Object& ia) { return static_cast<rdma::Ia&>(ia).adapter_name == adapter; }));
-    ends.push_back(&session.create_ep(session.create_pz(open != nullptr ? *open : session.open(adapter)), {}, options));
+    ends.push_back(&session.create_ep(
+        session.create_pz(open != nullptr ? *open : session.open(adapter)), {}, options));
   }
   if (!options.datagram) {
     const std::uint64_t deadline_ns = session.deadline(timeout_ns);
     rdma::Sp& sp = session.create_sp(*ends[1]->ia, 0, nullptr, nullptr);
     session.connect(*ends[0], ends[1]->ia->adapter->address, sp.port, "", timeout_ns);
     const auto request = session.wait({sp.evd}, deadline_ns);
-    if (request) session.accept(static_cast<rdma::Cr&>(session.handles.named(request->request_name)), *ends[1], "");
+    if (request)
+      session.accept(static_cast<rdma::Cr&>(session.handles.named(request->request_name)), *ends[1],
+                     "");
     session.free(sp);
     for (Ep* const end : ends) session.await_connection(*end, deadline_ns);
   }
@@ -119,17 +135,26 @@ Json make_pair(Arguments& given) {
 std::vector<Call> endpoint_calls() {
   const Parameter ep = handle_parameter(kEp);
   return {
-      {"pair", "Gives two endpoints, connected unless they are for datagrams, in new zones of the first two adapters",
+      {"pair",
+       "Gives two endpoints, connected unless they are for datagrams, in new zones of the first "
+       "two adapters",
        endpoint_parameters() + Parameters{kTimeout}, make_pair, true},
       {"ep_create", "Makes an endpoint",
-       Parameters{kZone, {"evd", "", "For all its events. Default: one of its own"},
-                  {"recv_evd", "", "For those of receives"}, {"request_evd", "", "For those of other work"},
-                  {"connect_evd", "", "For those of its connection"}} + endpoint_parameters() + Parameters{kName},
+       Parameters{kZone,
+                  {"evd", "", "For all its events. Default: one of its own"},
+                  {"recv_evd", "", "For those of receives"},
+                  {"request_evd", "", "For those of other work"},
+                  {"connect_evd", "", "For those of its connection"}} +
+           endpoint_parameters() + Parameters{kName},
        create_endpoint},
-      {"ep_modify", "Changes one that has no connection and no work", Parameters{ep} + endpoint_parameters(), renew_endpoint},
+      {"ep_modify", "Changes one that has no connection and no work",
+       Parameters{ep} + endpoint_parameters(), renew_endpoint},
       {"ep_reset", "Makes a disconnected one unconnected, with a new QP", {ep}, renew_endpoint},
       query_call("ep_query", kEp, "Gives its state, QP and dispatchers, and for datagrams a `to`"),
-      {"ep_get_status", "Gives its state", {ep}, [](Arguments& given) { return Json(given.ep().state_name()); }},
+      {"ep_get_status",
+       "Gives its state",
+       {ep},
+       [](Arguments& given) { return Json(given.ep().state_name()); }},
       free_call("ep_free", kEp, "Frees it, with its connection and work"),
   };
 }
@@ -139,25 +164,45 @@ std::vector<Call> service_calls() {
   const Parameter evd{"evd", "", "For its requests. Default: one of its own"};
   const Parameter ep = handle_parameter(kEp);
   return {
-      {"psp_create", "Listens for requests", {kAdapter, port, evd, kName},
-       [](Arguments& given) { return create_service_point(given, given.small<std::uint16_t>("port", 1), nullptr); }},
-      {"psp_create_any", "Listens on any free port", {kAdapter, evd, kName},
+      {"psp_create",
+       "Listens for requests",
+       {kAdapter, port, evd, kName},
+       [](Arguments& given) {
+         return create_service_point(given, given.small<std::uint16_t>("port", 1), nullptr);
+       }},
+      {"psp_create_any",
+       "Listens on any free port",
+       {kAdapter, evd, kName},
        [](Arguments& given) { return create_service_point(given, 0, nullptr); }},
       query_call("psp_query", kPsp, "Gives its address and port, for a `to`"),
       free_call("psp_free", kPsp),
-      {"rsp_create", "Listens for one request, for this endpoint", {ep, port, evd, kName},
-       [](Arguments& given) { return create_service_point(given, given.small<std::uint16_t>("port", 1), &given.ep()); }},
+      {"rsp_create",
+       "Listens for one request, for this endpoint",
+       {ep, port, evd, kName},
+       [](Arguments& given) {
+         return create_service_point(given, given.small<std::uint16_t>("port", 1), &given.ep());
+       }},
       query_call("rsp_query", kRsp, "As psp_query"),
       free_call("rsp_free", kRsp),
-      {"ep_connect", "Asks for a connection. An event tells the outcome",
-       {ep, {"to", "", "An address, an adapter, a service point or its query. Default: the latest psp"}, port, kPrivateData, kTimeout},
+      {"ep_connect",
+       "Asks for a connection. An event tells the outcome",
+       {ep,
+        {"to", "", "An address, an adapter, a service point or its query. Default: the latest psp"},
+        port,
+        kPrivateData,
+        kTimeout},
        connect_endpoint},
       query_call("cr_query", kCr, "Gives who asks, and the private data"),
-      {"cr_accept", "Accepts a request, and gives the endpoint",
-       {handle_parameter(kCr), {"ep", "", "Default: the reserved one, or the adapter's latest unconnected one"}, kPrivateData},
+      {"cr_accept",
+       "Accepts a request, and gives the endpoint",
+       {handle_parameter(kCr),
+        {"ep", "", "Default: the reserved one, or the adapter's latest unconnected one"},
+        kPrivateData},
        accept_request},
       free_call("cr_reject", kCr, "Rejects a request"),
-      {"ep_disconnect", "Ends the connection, and flushes its work. An event follows at both ends", {ep},
+      {"ep_disconnect",
+       "Ends the connection, and flushes its work. An event follows at both ends",
+       {ep},
        [](Arguments& given) {
          given.session.disconnect(given.ep());
          return Json();
@@ -167,6 +212,8 @@ std::vector<Call> service_calls() {
 
 }  // namespace
 
-std::vector<Topic> connection_topics() { return {{"Endpoints", endpoint_calls()}, {"Connections", service_calls()}}; }
+std::vector<Topic> connection_topics() {
+  return {{"Endpoints", endpoint_calls()}, {"Connections", service_calls()}};
+}
 
 }  // namespace ibscope::cli::shell

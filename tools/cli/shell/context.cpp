@@ -21,11 +21,13 @@ Json objects_until_end(Child& child) {
   std::string messages;
   child.read_lines([&](const std::string& line) {
     if (objects.size() == kMostObjects) {
-      throw rdma::Failure(rdma::kNoResources,
-                          fmt::format("there are over {} rows; narrow them with 'where'", kMostObjects));
+      throw rdma::Failure(
+          rdma::kNoResources,
+          fmt::format("there are over {} rows; narrow them with 'where'", kMostObjects));
     }
     if (line.starts_with('{')) return objects.push_back(Json::parse(line));
-    messages += (messages.empty() ? "" : "\n") + line.substr(line.starts_with(kSignature) ? kSignature.size() : 0);
+    messages += (messages.empty() ? "" : "\n") +
+                line.substr(line.starts_with(kSignature) ? kSignature.size() : 0);
   });
   const int status = child.wait();
   if (status > kAnswerIsNo)

@@ -25,6 +25,9 @@ struct Options {
 
 // What the calls work on.
 class Context {
+  // First, since the cluster asks must_stop() while it starts.
+  std::optional<sim::PacketSender> recorder_;
+
  public:
   explicit Context(const Options& chosen);
   Context(const Context&) = delete;
@@ -53,7 +56,6 @@ class Context {
  private:
   std::string scratch_path();
 
-  std::optional<sim::PacketSender> recorder_;
   std::unique_ptr<Child> analyzer_;
   std::optional<sim::PacketSender> to_analyzer_;
   std::string armed_path_;

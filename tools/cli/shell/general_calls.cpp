@@ -19,7 +19,8 @@ Json print_help(Arguments& given) {
   if (!given.has("call")) return print_text(overview());
   const std::string name = given.text("call");
   if (const Call* const call = find_call(name)) return print_text(help_for(*call));
-  Arguments::refuse("call", fmt::format("there is no {}{}", in_quotes(name), suggestion(name, call_names())));
+  Arguments::refuse(
+      "call", fmt::format("there is no {}{}", in_quotes(name), suggestion(name, call_names())));
 }
 
 Json list_handles(Arguments& given) {
@@ -30,7 +31,8 @@ Json list_handles(Arguments& given) {
     list.push_back(attributes);
     const std::string sort = attributes["sort"];
     for (const char* key : {"name", "sort", "ia"}) attributes.erase(key);
-    table.add({object->name, sort, object->ia->name, attributes.empty() ? "" : lua_text(attributes)});
+    table.add(
+        {object->name, sort, object->ia->name, attributes.empty() ? "" : lua_text(attributes)});
   }
   return given.flag("print") ? print_text(table.text()) : list;
 }
@@ -46,7 +48,8 @@ Json gather_values(Arguments& given) {
   Json values = Json::array();
   for (const std::string& packed : given.session.backend.gather(mine, false)) {
     values.push_back(Json::from_msgpack(packed, true, false));
-    if (values.back().is_discarded()) throw rdma::Failure(rdma::kAbort, "another rank is at another call");
+    if (values.back().is_discarded())
+      throw rdma::Failure(rdma::kAbort, "another rank is at another call");
   }
   return values;
 }
@@ -57,13 +60,15 @@ constexpr std::array<std::pair<const char*, double>, 6> kPercentiles{
 Json run_load_test(Arguments& given) {
   using enum rdma::Operation;
   constexpr std::array<std::string_view, 3> kNames{"send", "write", "read"};
-  rdma::Load load{.pattern = given.choice<rdma::Pattern>("pattern", rdma::kPatternNames),
-                  .operation = std::array{kSend, kWrite, kRead}[given.choice<std::size_t>("operation", kNames)],
-                  .count = given.number("count", 1, UINT32_MAX),
-                  .timeout_ns = given.time_ns("timeout")};
+  rdma::Load load{
+      .pattern = given.choice<rdma::Pattern>("pattern", rdma::kPatternNames),
+      .operation = std::array{kSend, kWrite, kRead}[given.choice<std::size_t>("operation", kNames)],
+      .count = given.number("count", 1, UINT32_MAX),
+      .timeout_ns = given.time_ns("timeout")};
   const auto depths = given.numbers("depths", 1, 4096);
   const bool prints = given.flag("print") && given.context.cluster.rank() == 0;
-  Table table({">Size", ">Depth", ">Verified", ">MB/s", ">Messages/s", ">Min", ">p50", ">p90", ">p99", ">p99.9", ">Max"});
+  Table table({">Size", ">Depth", ">Verified", ">MB/s", ">Messages/s", ">Min", ">p50", ">p90",
+               ">p99", ">p99.9", ">Max"});
   Json rows = Json::array();
   rdma::LoadResult result;
   for (const std::uint64_t size : given.numbers("sizes", 0, rdma::kLargestRegion)) {
@@ -71,11 +76,18 @@ Json run_load_test(Arguments& given) {
       load.size = size;
       load.depth = static_cast<std::uint32_t>(depth);
       result = run_load(given.session, load);
-      const double rate = 1e9 * static_cast<double>(result.messages) / static_cast<double>(result.elapsed_ns);
+      const double rate =
+          1e9 * static_cast<double>(result.messages) / static_cast<double>(result.elapsed_ns);
       const double bytes_per_second = rate * static_cast<double>(size);
-      Json row{{"size", size}, {"depth", depth}, {"nodes", result.nodes}, {"flows", result.flows},
-               {"messages", result.messages}, {"verified", result.verified}, {"elapsed_ns", result.elapsed_ns},
-               {"bytes_per_second", bytes_per_second}, {"messages_per_second", rate}};
+      Json row{{"size", size},
+               {"depth", depth},
+               {"nodes", result.nodes},
+               {"flows", result.flows},
+               {"messages", result.messages},
+               {"verified", result.verified},
+               {"elapsed_ns", result.elapsed_ns},
+               {"bytes_per_second", bytes_per_second},
+               {"messages_per_second", rate}};
       std::vector cells{format_size(size), std::to_string(depth), std::to_string(result.verified),
                         fmt::format("{:.1f}", bytes_per_second / 1e6), fmt::format("{:.0f}", rate)};
       for (const auto& [name, share] : kPercentiles) {
@@ -87,9 +99,11 @@ Json run_load_test(Arguments& given) {
     }
   }
   if (prints) {
-    print_text(fmt::format("{}, {}: {} nodes, {} flows{}\n{}", lower_case(given.text("operation")),
-                           lower_case(given.text("pattern")), result.nodes, result.flows,
-                           given.context.options.backend == BackendName::kModel ? ", in simulated time" : "", table.text()));
+    print_text(fmt::format(
+        "{}, {}: {} nodes, {} flows{}\n{}", lower_case(given.text("operation")),
+        lower_case(given.text("pattern")), result.nodes, result.flows,
+        given.context.options.backend == BackendName::kModel ? ", in simulated time" : "",
+        table.text()));
   }
   return rows;
 }
@@ -99,20 +113,35 @@ Json run_load_test(Arguments& given) {
 std::vector<Topic> general_topics() {
   return {
       {"General",
-       {{"help", "Lists the calls, or the parameters of one", {{"call", "", "It, or its name"}}, print_help},
-        {"handles", "Lists the handles", {{"print", "true", "Otherwise it gives what their queries would"}}, list_handles},
-        {"now", "Gives a time in nanoseconds, which on the model is simulated", {},
+       {{"help",
+         "Lists the calls, or the parameters of one",
+         {{"call", "", "It, or its name"}},
+         print_help},
+        {"handles",
+         "Lists the handles",
+         {{"print", "true", "Otherwise it gives what their queries would"}},
+         list_handles},
+        {"now",
+         "Gives a time in nanoseconds, which on the model is simulated",
+         {},
          [](Arguments& given) { return Json(given.session.backend.now_ns()); }},
         {"sleep", "Lets time pass", {{"time", "1ms", ""}}, pass_time}}},
       {"Clusters",
-       {{"barrier", "Waits until all ranks have called it", {},
+       {{"barrier",
+         "Waits until all ranks have called it",
+         {},
          [](Arguments& given) {
            gather_values(given);
            return Json();
          }},
-        {"gather", "The same, and gives a list of each rank's value", {{"value", "", "A table goes by name: gather{value = t}"}}, gather_values},
-        {"load_test", "Measures each size at each depth, checks every payload, and gives the rows of the report",
-         {{"pattern", "pairs", "Each even node to the next; all_to_all; or incast, from all to node 0"},
+        {"gather",
+         "The same, and gives a list of each rank's value",
+         {{"value", "", "A table goes by name: gather{value = t}"}},
+         gather_values},
+        {"load_test",
+         "Measures each size at each depth, checks every payload, and gives the rows of the report",
+         {{"pattern", "pairs",
+           "Each even node to the next; all_to_all; or incast, from all to node 0"},
           {"operation", "send", "Or write, which has immediate data, or read"},
           {"sizes", "4KiB", "A list, or one"},
           {"depths", "16", "Messages that a flow has on their way: a list, or one"},

@@ -5,7 +5,8 @@ namespace {
 
 std::string explanation(const Parameter& parameter) {
   if (parameter.usual.empty()) return std::string(parameter.help);
-  return fmt::format("{}{}Default: {}", parameter.help, parameter.help.empty() ? "" : ". ", parameter.usual);
+  return fmt::format("{}{}Default: {}", parameter.help, parameter.help.empty() ? "" : ". ",
+                     parameter.usual);
 }
 
 }  // namespace
@@ -14,10 +15,12 @@ std::string overview() {
   std::string text;
   for (const Topic& topic : topics()) {
     text += fmt::format("{}\n", topic.title);
-    for (const Call& call : topic.calls) text += fmt::format("  {:<20}{}\n", call.name, call.summary);
+    for (const Call& call : topic.calls)
+      text += fmt::format("  {:<20}{}\n", call.name, call.summary);
   }
-  return text + "\nGive values by place or by name: ep_post_send{ep, size = \"8KiB\"}. "
-                "help(ep_post_send) lists them.\n";
+  return text +
+         "\nGive values by place or by name: ep_post_send{ep, size = \"8KiB\"}. "
+         "help(ep_post_send) lists them.\n";
 }
 
 std::string help_for(const Call& call) {

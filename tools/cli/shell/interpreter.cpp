@@ -22,8 +22,9 @@ void look_for_stop(lua_State* state, lua_Debug* /*where*/) {
 
 // Unwinds, so that a recording is saved.
 int exit_script(lua_State* state) {
-  context_of(state)->exit_status =
-      lua_isboolean(state, 1) ? lua_toboolean(state, 1) == 0 : static_cast<int>(luaL_optinteger(state, 1, 0));
+  context_of(state)->exit_status = lua_isboolean(state, 1)
+                                       ? lua_toboolean(state, 1) == 0
+                                       : static_cast<int>(luaL_optinteger(state, 1, 0));
   look_for_stop(state, nullptr);
   return 0;
 }
@@ -43,7 +44,8 @@ Json perform(lua_State* state, const Call& call) {
 int enter_call(lua_State* state) {
   const Call& call = *static_cast<const Call*>(lua_touserdata(state, lua_upvalueindex(1)));
   const auto fail = [&](const std::exception& error, std::string_view status) {
-    return luaL_error(state, "%s", fmt::format("{}: {} ({})", call.name, error.what(), status).c_str());
+    return luaL_error(state, "%s",
+                      fmt::format("{}: {} ({})", call.name, error.what(), status).c_str());
   };
   Json result;
   try {
@@ -77,7 +79,8 @@ int place_error(lua_State* state) {
     break;
   }
   constexpr std::string_view kUnknownCall = "attempt to call a nil value (global '";
-  if (const auto at = message.find(kUnknownCall); at != std::string::npos && message.ends_with("')")) {
+  if (const auto at = message.find(kUnknownCall);
+      at != std::string::npos && message.ends_with("')")) {
     const std::size_t start = at + kUnknownCall.size();
     message += suggestion(message.substr(start, message.size() - 2 - start), call_names());
   }
@@ -93,7 +96,8 @@ int compile(lua_State* state, std::string_view text, const std::string& name) {
 
 std::string printable_lines(std::string_view text) {
   std::string lines;
-  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;
+       text.remove_prefix(end + 1))
     lines += printable(text.substr(0, end)) + '\n';
   return lines + printable(text);
 }
@@ -125,7 +129,8 @@ std::string open_call(const std::string& line) {
 std::string read_script(const std::string& path) {
   std::string text = read_text_file(path, kLongestScript);
   const std::unique_ptr<lua_State, void (*)(lua_State*)> state(luaL_newstate(), lua_close);
-  if (compile(state.get(), text, "@" + path) != LUA_OK) throw InputError(printable(lua_tostring(state.get(), -1)));
+  if (compile(state.get(), text, "@" + path) != LUA_OK)
+    throw InputError(printable(lua_tostring(state.get(), -1)));
   return text;
 }
 
@@ -162,7 +167,8 @@ Interpreter::Interpreter(Context& context, const std::vector<std::string>& argum
   lua_getglobal(state, "os");
   lua_pushcfunction(state, exit_script);
   lua_setfield(state, -2, "exit");
-  if (luaL_dostring(state, fmt::format("math.randomseed({:#x}, rank)", context.options.seed).c_str()))
+  if (luaL_dostring(state,
+                    fmt::format("math.randomseed({:#x}, rank)", context.options.seed).c_str()))
     report_error();
   lua_settop(state, 0);
 }
@@ -201,7 +207,8 @@ Interpreter::Outcome Interpreter::run_line(const std::string& text, bool more_ma
   if (compile(state, expression, "=stdin") != LUA_OK) {
     lua_settop(state, 0);
     if (compile(state, text, "=stdin") != LUA_OK) {
-      if (more_may_follow && std::string_view(lua_tostring(state, -1)).ends_with("<eof>")) return Outcome::kIncomplete;
+      if (more_may_follow && std::string_view(lua_tostring(state, -1)).ends_with("<eof>"))
+        return Outcome::kIncomplete;
       report_error();
       return Outcome::kFailed;
     }
@@ -209,12 +216,14 @@ Interpreter::Outcome Interpreter::run_line(const std::string& text, bool more_ma
   if (!run(LUA_MULTRET)) return Outcome::kFailed;
   std::vector<std::string> values;
   for (int i = 1; i <= lua_gettop(state); ++i) values.push_back(value_text(state, i));
-  if (!values.empty() && values != std::vector<std::string>{"nil"}) fmt::print("{}\n", fmt::join(values, ", "));
+  if (!values.empty() && values != std::vector<std::string>{"nil"})
+    fmt::print("{}\n", fmt::join(values, ", "));
   std::fflush(stdout);
   return Outcome::kPassed;
 }
 
-std::vector<std::string> Interpreter::completions(const std::string& line_before, const std::string& word) const {
+std::vector<std::string> Interpreter::completions(const std::string& line_before,
+                                                  const std::string& word) const {
   lua_State* const state = state_.get();
   std::vector<std::string> names;
   const auto offer = [&](const std::string& name) {
@@ -224,7 +233,8 @@ std::vector<std::string> Interpreter::completions(const std::string& line_before
     for (const rdma::Object* const object : context_.session.handles.all()) offer(object->name);
     return names;
   }
-  if (const Call* const call = find_call(open_call(line_before)); call != nullptr && !trim(line_before).ends_with('=')) {
+  if (const Call* const call = find_call(open_call(line_before));
+      call != nullptr && !trim(line_before).ends_with('=')) {
     for (const Parameter& parameter : call->parameters) offer(fmt::format("{}=", parameter.name));
     if (!names.empty()) return names;
   }

@@ -19,7 +19,8 @@ class Converter {
   explicit Converter(lua_State* state) : state_(state) {}
 
   Json value(int index, int depth) {
-    if (++values_ > kMostValues) throw InputError(fmt::format("there are over {} values", kMostValues));
+    if (++values_ > kMostValues)
+      throw InputError(fmt::format("there are over {} values", kMostValues));
     lua_Integer whole = 0;
     int is_whole = 0;
     switch (lua_type(state_, index)) {
@@ -40,7 +41,8 @@ class Converter {
   }
 
   std::pair<Json, Json> members(int index, int depth) {
-    if (depth == kDeepestTable) throw InputError(fmt::format("tables nest over {} deep", kDeepestTable));
+    if (depth == kDeepestTable)
+      throw InputError(fmt::format("tables nest over {} deep", kDeepestTable));
     luaL_checkstack(state_, 4, nullptr);
     index = lua_absindex(state_, index);
     Json listed = Json::array();
@@ -68,7 +70,8 @@ class Converter {
 
   Json table(int index, int depth) {
     auto [listed, named] = members(index, depth);
-    if (!listed.empty() && !named.empty()) throw InputError("a table here is a list or has names, not both");
+    if (!listed.empty() && !named.empty())
+      throw InputError("a table here is a list or has names, not both");
     return named.empty() ? listed : named;
   }
 
@@ -91,7 +94,9 @@ class Converter {
 
 Json json_at(lua_State* state, int index) { return Converter(state).value(index, 0); }
 
-std::pair<Json, Json> members_at(lua_State* state, int index) { return Converter(state).members(index, 0); }
+std::pair<Json, Json> members_at(lua_State* state, int index) {
+  return Converter(state).members(index, 0);
+}
 
 void push_json(lua_State* state, const Json& value) {
   luaL_checkstack(state, 3, nullptr);

@@ -16,14 +16,17 @@ Json add_fault(Arguments& given) {
   constexpr std::uint64_t kLongestTrainingNs = 10'000'000;
   auto& list = given.context.model().link().faults.list;
   if (list.size() == kMostFaults)
-    throw rdma::Failure(rdma::kNoResources, fmt::format("there are {} faults already", kMostFaults));
+    throw rdma::Failure(rdma::kNoResources,
+                        fmt::format("there are {} faults already", kMostFaults));
   Fault fault{.type = given.choice<Fault::Type>("kind", Fault::kTypeNames)};
   if (given.has("where")) fault.where = trigger::Expression::parse(given.text("where"), "where");
-  const bool on_link = given.has("on") ? given.choice<bool>("on", std::array<std::string_view, 2>{"data", "link"})
-                                       : fault.type == Fault::Type::kLpcrc;
+  const bool on_link =
+      given.has("on") ? given.choice<bool>("on", std::array<std::string_view, 2>{"data", "link"})
+                      : fault.type == Fault::Type::kLpcrc;
   fault.on = on_link ? Kind::kLinkPacket : Kind::kDataPacket;
   if (!fault.can_strike(fault.on))
-    Arguments::refuse("on", fmt::format("{} is not for {} packets", given.text("kind"), given.text("on")));
+    Arguments::refuse(
+        "on", fmt::format("{} is not for {} packets", given.text("kind"), given.text("on")));
   if (given.has("rate") && given.has("ber")) Arguments::refuse("ber", "give it or rate, not both");
   if (given.has("ber")) fault.bit_error_rate = given.share("ber");
   fault.rate = given.share("rate");
@@ -31,10 +34,13 @@ Json add_fault(Arguments& given) {
   fault.every = given.number("every", 1, INT64_MAX);
   const bool recurs = given.has("rate") || given.has("ber") || given.has("every");
   const bool has_no_limit = given.has("count") ? given.value("count") == "all" : recurs;
-  fault.count = has_no_limit ? UINT64_MAX : given.has("count") ? given.number("count", 1, INT64_MAX) : 1;
+  fault.count = has_no_limit         ? UINT64_MAX
+                : given.has("count") ? given.number("count", 1, INT64_MAX)
+                                     : 1;
   if (given.has("duration") && fault.type < Fault::Type::kDelay)
     Arguments::refuse("duration", "it is for delay, credits, retrain and lane");
-  fault.duration_ns = given.has("duration") ? given.time_ns("duration") : usual_duration_ns(fault.type);
+  fault.duration_ns =
+      given.has("duration") ? given.time_ns("duration") : usual_duration_ns(fault.type);
   if (fault.type == Fault::Type::kRetrain && fault.duration_ns > kLongestTrainingNs)
     Arguments::refuse("duration", "retraining takes at most 10 ms");
   list.push_back(std::move(fault));
@@ -55,8 +61,11 @@ Json set_arbitration(Arguments& given) {
   sim::network::Arbitration tables{.high_limit = given.small<std::uint8_t>("high_limit")};
   for (const auto& [name, weights] : {std::pair{"low", &tables.low}, {"high", &tables.high}}) {
     const auto list = given.numbers(name, 0, UINT8_MAX);
-    if (list.size() > weights->size()) Arguments::refuse(name, fmt::format("there are {} VLs", weights->size()));
-    weights->fill(list.size() == 1 && !given.value(name).is_array() ? static_cast<std::uint32_t>(list[0]) : 0);
+    if (list.size() > weights->size())
+      Arguments::refuse(name, fmt::format("there are {} VLs", weights->size()));
+    weights->fill(list.size() == 1 && !given.value(name).is_array()
+                      ? static_cast<std::uint32_t>(list[0])
+                      : 0);
     std::ranges::copy(list, weights->begin());
   }
   sim::network::Link& link = given.context.model().link();
@@ -75,17 +84,22 @@ std::vector<std::string> with_flags(std::vector<std::string> words, const Argume
 }
 
 Json arm_analyzer(Arguments& given) {
-  auto flags = with_flags({}, given, {"when", "trigger", "drop", "mode", "buffer", "position", "segments", "count", "device", "waves"});
+  auto flags = with_flags({}, given,
+                          {"when", "trigger", "drop", "mode", "buffer", "position", "segments",
+                           "count", "device", "waves"});
   if (given.flag("codes")) flags.emplace_back("--codes");
   const std::string device = lower_case(given.text("device"));
-  if (device != "sim" && device != "model") Arguments::refuse("device", "only sim and model are on this link");
+  if (device != "sim" && device != "model")
+    Arguments::refuse("device", "only sim and model are on this link");
   given.context.arm(flags, given.text_or_empty("output"));
   return {};
 }
 
-Json run_on_trace(const Arguments& given, std::vector<std::string> words, const std::vector<std::string>& last = {}) {
+Json run_on_trace(const Arguments& given, std::vector<std::string> words,
+                  const std::vector<std::string>& last = {}) {
   const std::string path = given.has("trace") ? given.text("trace") : given.context.trace_path;
-  if (path.empty()) throw rdma::Failure(rdma::kInvalidState, "there is no trace before analyzer_stop()");
+  if (path.empty())
+    throw rdma::Failure(rdma::kInvalidState, "there is no trace before analyzer_stop()");
   words.insert(words.end(), {"--json", "--", path});
   words.insert(words.end(), last.begin(), last.end());
   return objects_from(words);
@@ -93,8 +107,11 @@ Json run_on_trace(const Arguments& given, std::vector<std::string> words, const 
 
 std::vector<Call> fault_calls() {
   return {
-      {"fault", "Adds a fault, and gives its number. A packet gets the first that strikes it",
-       {{"kind", "", "bit, code, disparity, icrc, vcrc, lpcrc, ebp, lose, repeat, delay, credits, retrain or lane"},
+      {"fault",
+       "Adds a fault, and gives its number. A packet gets the first that strikes it",
+       {{"kind", "",
+         "bit, code, disparity, icrc, vcrc, lpcrc, ebp, lose, repeat, delay, credits, retrain or "
+         "lane"},
         {"where", "", "An expression for the packets to count. Default: all"},
         {"on", "", "data or link packets. Default: data, but for lpcrc"},
         {"skip", "0", "Leave so many alone first"},
@@ -102,18 +119,23 @@ std::vector<Call> fault_calls() {
         {"rate", "1", "And strike it with this chance"},
         {"ber", "", "Or with this chance for each of its bits"},
         {"count", "", "Strikes in all, or \"all\". Default: 1, but all with every, rate or ber"},
-        {"duration", "", "Of a delay or retraining (10us), withheld credits (100us) or a lost lane (for good)"}},
+        {"duration", "",
+         "Of a delay or retraining (10us), withheld credits (100us) or a lost lane (for good)"}},
        add_fault},
       {"faults", "Gives each fault's counts: matched and struck", {}, list_faults},
-      {"faults_clear", "Removes all faults. What they have begun goes on", {},
+      {"faults_clear",
+       "Removes all faults. What they have begun goes on",
+       {},
        [](Arguments& given) {
          given.context.model().link().faults.list.clear();
          return Json();
        }},
-      {"link_arbitration", "Sets the VL arbitration of both directions",
+      {"link_arbitration",
+       "Sets the VL arbitration of both directions",
        {{"low", "64", "Blocks of 64 bytes in a turn: a list from VL 0 on, or one number for all"},
         {"high", "0", "The same at high priority"},
-        {"high_limit", "255", "In 4 KiB: what high priority sends before low gets a packet. 255 is no limit"}},
+        {"high_limit", "255",
+         "In 4 KiB: what high priority sends before low gets a packet. 255 is no limit"}},
        set_arbitration},
   };
 }
@@ -122,24 +144,51 @@ std::vector<Call> analyzer_calls() {
   constexpr std::string_view kAsRecord = "As for `ibscope record`";
   const Parameter trace{"trace", "", "A file. Default: the latest recording"};
   return {
-      {"analyzer_arm", "Starts to record the simulated link",
-       {{"when", "", kAsRecord}, {"output", "", "Default: a file that lasts as long as the shell"},
-        {"trigger", "", kAsRecord}, {"drop", "", kAsRecord}, {"mode", "", kAsRecord}, {"buffer", "", kAsRecord},
-        {"position", "", kAsRecord}, {"segments", "", kAsRecord}, {"count", "", kAsRecord}, {"waves", "", kAsRecord},
-        {"codes", "false", kAsRecord}, {"device", "sim", "The RTL; or model"}},
+      {"analyzer_arm",
+       "Starts to record the simulated link",
+       {{"when", "", kAsRecord},
+        {"output", "", "Default: a file that lasts as long as the shell"},
+        {"trigger", "", kAsRecord},
+        {"drop", "", kAsRecord},
+        {"mode", "", kAsRecord},
+        {"buffer", "", kAsRecord},
+        {"position", "", kAsRecord},
+        {"segments", "", kAsRecord},
+        {"count", "", kAsRecord},
+        {"waves", "", kAsRecord},
+        {"codes", "false", kAsRecord},
+        {"device", "sim", "The RTL; or model"}},
        arm_analyzer},
-      {"analyzer_stop", "Lets the link fall quiet, and saves the trace. Gives its `path` and the summary of `record --json`", {},
+      {"analyzer_stop",
+       "Lets the link fall quiet, and saves the trace. Gives its `path` and the summary of `record "
+       "--json`",
+       {},
        [](Arguments& given) { return given.context.stop_analyzer(); }},
-      {"trace_decode", "Gives the rows of `decode --json`",
-       {{"where", "", "An expression"}, {"level", "packet", ""}, {"fields", "", "Such as \"bth.psn,dir\""}, trace},
-       [](Arguments& given) { return run_on_trace(given, with_flags({"decode"}, given, {"where", "level", "fields"})); }},
-      {"trace_report", "Gives `report --json`", {{"report", "errors", "Or timing, usage, credits or connections"}, trace},
-       [](Arguments& given) { return run_on_trace(given, {"report", given.text("report")}).at(0); }},
-      {"trace_verify", "Gives `verify --json`, with `passed`",
-       {{"script", "", "A file to run in place of the rules"}, {"rules", "", "Such as \"crc,length\""}, trace},
+      {"trace_decode",
+       "Gives the rows of `decode --json`",
+       {{"where", "", "An expression"},
+        {"level", "packet", ""},
+        {"fields", "", "Such as \"bth.psn,dir\""},
+        trace},
+       [](Arguments& given) {
+         return run_on_trace(given, with_flags({"decode"}, given, {"where", "level", "fields"}));
+       }},
+      {"trace_report",
+       "Gives `report --json`",
+       {{"report", "errors", "Or timing, usage, credits or connections"}, trace},
+       [](Arguments& given) {
+         return run_on_trace(given, {"report", given.text("report")}).at(0);
+       }},
+      {"trace_verify",
+       "Gives `verify --json`, with `passed`",
+       {{"script", "", "A file to run in place of the rules"},
+        {"rules", "", "Such as \"crc,length\""},
+        trace},
        [](Arguments& given) {
          return run_on_trace(given, with_flags({"verify"}, given, {"rules"}),
-                             given.has("script") ? std::vector{given.text("script")} : std::vector<std::string>()).at(0);
+                             given.has("script") ? std::vector{given.text("script")}
+                                                 : std::vector<std::string>())
+             .at(0);
        }},
   };
 }

@@ -13,7 +13,8 @@ using rdma::Evd;
 using enum rdma::Sort;
 
 constexpr std::uint64_t kLongestQueue = 1'000'000;
-constexpr Parameter kDispatcher{"evd", "", "Or an endpoint or service point, for its dispatchers. Default: the latest"};
+constexpr Parameter kDispatcher{
+    "evd", "", "Or an endpoint or service point, for its dispatchers. Default: the latest"};
 constexpr Parameter kSeed{"seed", "1", "Chooses the pattern"};
 constexpr Parameter kRemoteRead{"remote_read", "true", "With remote_write, it allows atomics"};
 constexpr Parameter kRemoteWrite{"remote_write", "true", ""};
@@ -35,16 +36,18 @@ Json wait_for_event(Arguments& given) {
   const auto evds = dispatchers(given);
   const std::uint64_t timeout_ns = given.time_ns("timeout");
   std::optional<rdma::Event::Type> expected;
-  if (given.has("event")) expected = given.choice<rdma::Event::Type>("event", rdma::Event::kTypeNames);
+  if (given.has("event"))
+    expected = given.choice<rdma::Event::Type>("event", rdma::Event::kTypeNames);
   const auto notice = given.session.wait(evds, given.session.deadline(timeout_ns));
   if (!notice) {
-    throw rdma::Failure(rdma::kTimeoutExpired,
-                        fmt::format("no event came to {} in {}", evds[0]->name, format_time(timeout_ns)));
+    throw rdma::Failure(rdma::kTimeoutExpired, fmt::format("no event came to {} in {}",
+                                                           evds[0]->name, format_time(timeout_ns)));
   }
   Json event = json_of(*notice);
   if (expected && notice->event.type != *expected) {
-    throw rdma::Failure(rdma::kAbort, fmt::format("the event of {} is {}, not {}", notice->object_name,
-                                                  event["event"].get<std::string>(), given.text("event")));
+    throw rdma::Failure(rdma::kAbort,
+                        fmt::format("the event of {} is {}, not {}", notice->object_name,
+                                    event["event"].get<std::string>(), given.text("event")));
   }
   return event;
 }
@@ -60,7 +63,8 @@ Json resize_dispatcher(Arguments& given) {
   Evd& evd = given.handle<Evd>("evd", {kEvd});
   const std::uint64_t length = given.number("length", 1, kLongestQueue);
   if (length < evd.queue.size())
-    throw rdma::Failure(rdma::kInvalidState, fmt::format("{} holds {} events", evd.name, evd.queue.size()));
+    throw rdma::Failure(rdma::kInvalidState,
+                        fmt::format("{} holds {} events", evd.name, evd.queue.size()));
   evd.length = length;
   return {};
 }
@@ -69,7 +73,8 @@ Area& local_region(const Arguments& given) { return given.handle<Area>("lmr", {k
 
 Json create_region(Arguments& given) {
   const std::uint64_t size = given.number("size", 1, rdma::kLargestRegion);
-  const rdma::Access access{given.flag("local_write"), given.flag("remote_read"), given.flag("remote_write")};
+  const rdma::Access access{given.flag("local_write"), given.flag("remote_read"),
+                            given.flag("remote_write")};
   return given.session.create_lmr(given.pz(), size, access, given.text_or_empty("name")).name;
 }
 
@@ -78,49 +83,73 @@ Json check_region(Arguments& given) {
   const rdma::Memory memory = given.part_of(lmr);
   const auto at = rdma::find_difference(memory, given.number("seed"));
   if (!at) return true;
-  throw rdma::Failure(rdma::kAbort, fmt::format("{} differs from pattern {} at offset {}", lmr.name,
-                                                given.number("seed"), given.number("offset") + *at));
+  throw rdma::Failure(rdma::kAbort,
+                      fmt::format("{} differs from pattern {} at offset {}", lmr.name,
+                                  given.number("seed"), given.number("offset") + *at));
 }
 
 Json bind_window(Arguments& given) {
   Area& rmr = given.handle<Area>("rmr", {kRmr});
   Area& lmr = local_region(given);
-  given.session.bind(rmr, lmr, given.part_of(lmr),
-                     {.remote_read = given.flag("remote_read"), .remote_write = given.flag("remote_write")});
+  given.session.bind(
+      rmr, lmr, given.part_of(lmr),
+      {.remote_read = given.flag("remote_read"), .remote_write = given.flag("remote_write")});
   return attributes_of(rmr);
 }
 
 std::vector<Call> adapter_calls() {
   return {
-      {"ia_list", "Gives the names of the adapters", {},
+      {"ia_list",
+       "Gives the names of the adapters",
+       {},
        [](Arguments& given) { return Json(given.session.backend.adapter_names()); }},
-      {"ia_open", "Opens an adapter", {{"adapter", "", "Default: the first that is not open"}, kName},
+      {"ia_open",
+       "Opens an adapter",
+       {{"adapter", "", "Default: the first that is not open"}, kName},
        [](Arguments& given) {
-         return Json(given.session.open(given.text_or_empty("adapter"), given.text_or_empty("name")).name);
+         return Json(
+             given.session.open(given.text_or_empty("adapter"), given.text_or_empty("name")).name);
        }},
       query_call("ia_query", kIa, "Gives its name and address"),
-      {"ia_close", "Closes it, and frees all that belongs to it",
-       {handle_parameter(kIa), {"graceful", "false", "Refuse if anything still does"}}, close_adapter},
-      {"pz_create", "Makes a protection zone", {kAdapter, kName},
-       [](Arguments& given) { return Json(given.session.create_pz(given.ia(), given.text_or_empty("name")).name); }},
+      {"ia_close",
+       "Closes it, and frees all that belongs to it",
+       {handle_parameter(kIa), {"graceful", "false", "Refuse if anything still does"}},
+       close_adapter},
+      {"pz_create",
+       "Makes a protection zone",
+       {kAdapter, kName},
+       [](Arguments& given) {
+         return Json(given.session.create_pz(given.ia(), given.text_or_empty("name")).name);
+       }},
       query_call("pz_query", kPz, "Gives its adapter"),
       free_call("pz_free", kPz),
   };
 }
 
 std::vector<Call> dispatcher_calls() {
-  const Parameter length{"length", "1024", "Bounds requests and software events. An endpoint's depth bounds its completions"};
+  const Parameter length{
+      "length", "1024",
+      "Bounds requests and software events. An endpoint's depth bounds its completions"};
   return {
-      {"evd_create", "Makes an event dispatcher", {kAdapter, length, kName},
+      {"evd_create",
+       "Makes an event dispatcher",
+       {kAdapter, length, kName},
        [](Arguments& given) {
          const std::uint64_t events = given.number("length", 1, kLongestQueue);
-         return Json(given.session.create_evd(given.ia(), events, given.text_or_empty("name")).name);
+         return Json(
+             given.session.create_evd(given.ia(), events, given.text_or_empty("name")).name);
        }},
-      {"evd_wait", "Gives the next event", {kDispatcher, {"event", "", "Fail unless it is this one"}, kTimeout}, wait_for_event},
+      {"evd_wait",
+       "Gives the next event",
+       {kDispatcher, {"event", "", "Fail unless it is this one"}, kTimeout},
+       wait_for_event},
       {"evd_dequeue", "Gives the next event, or nil", {kDispatcher}, dequeue_event},
-      {"evd_post_se", "Adds a software event", {handle_parameter(kEvd), {"cookie", "0", ""}},
+      {"evd_post_se",
+       "Adds a software event",
+       {handle_parameter(kEvd), {"cookie", "0", ""}},
        [](Arguments& given) {
-         given.session.post_software(given.handle<Evd>("evd", {kEvd}), static_cast<std::int64_t>(given.number("cookie")));
+         given.session.post_software(given.handle<Evd>("evd", {kEvd}),
+                                     static_cast<std::int64_t>(given.number("cookie")));
          return Json();
        }},
       {"evd_resize", "Changes its length", {handle_parameter(kEvd), length}, resize_dispatcher},
@@ -132,32 +161,53 @@ std::vector<Call> dispatcher_calls() {
 std::vector<Call> memory_calls() {
   const Parameter lmr = handle_parameter(kLmr);
   return {
-      {"lmr_create", "Allocates and registers a region of zeros",
-       {kZone, {"size", "4KiB", "Up to 2GiB"}, {"local_write", "true", ""}, kRemoteRead, kRemoteWrite, kName},
+      {"lmr_create",
+       "Allocates and registers a region of zeros",
+       {kZone,
+        {"size", "4KiB", "Up to 2GiB"},
+        {"local_write", "true", ""},
+        kRemoteRead,
+        kRemoteWrite,
+        kName},
        create_region},
-      {"lmr_write", "Puts a string into it", {lmr, {"data", "", "Any bytes"}, kOffset},
+      {"lmr_write",
+       "Puts a string into it",
+       {lmr, {"data", "", "Any bytes"}, kOffset},
        [](Arguments& given) {
          const std::string data = given.text("data");
          std::ranges::copy(data, given.part_of(local_region(given), data.size()).begin());
          return Json();
        }},
-      {"lmr_read", "Gives its bytes as a string", {lmr, kSize, kOffset},
+      {"lmr_read",
+       "Gives its bytes as a string",
+       {lmr, kSize, kOffset},
        [](Arguments& given) {
          const rdma::Memory memory = given.part_of(local_region(given));
          return Json(std::string(memory.begin(), memory.end()));
        }},
-      {"lmr_fill", "Fills it with a pattern", {lmr, kSeed, kSize, kOffset},
+      {"lmr_fill",
+       "Fills it with a pattern",
+       {lmr, kSeed, kSize, kOffset},
        [](Arguments& given) {
          rdma::fill_pattern(given.part_of(local_region(given)), given.number("seed"));
          return Json();
        }},
-      {"lmr_check", "Fails unless it holds that pattern", {lmr, kSeed, kSize, kOffset}, check_region},
+      {"lmr_check",
+       "Fails unless it holds that pattern",
+       {lmr, kSeed, kSize, kOffset},
+       check_region},
       query_call("lmr_query", kLmr, "Gives its size, address and key, for a `remote`"),
       free_call("lmr_free", kLmr),
-      {"rmr_create", "Makes a window, which gives out part of a region under a key of its own", {kZone, kName},
-       [](Arguments& given) { return Json(given.session.create_rmr(given.pz(), given.text_or_empty("name")).name); }},
-      {"rmr_bind", "Binds it at once, with a new key. Size 0 unbinds it",
-       {handle_parameter(kRmr), lmr, kSize, kOffset, kRemoteRead, kRemoteWrite}, bind_window},
+      {"rmr_create",
+       "Makes a window, which gives out part of a region under a key of its own",
+       {kZone, kName},
+       [](Arguments& given) {
+         return Json(given.session.create_rmr(given.pz(), given.text_or_empty("name")).name);
+       }},
+      {"rmr_bind",
+       "Binds it at once, with a new key. Size 0 unbinds it",
+       {handle_parameter(kRmr), lmr, kSize, kOffset, kRemoteRead, kRemoteWrite},
+       bind_window},
       query_call("rmr_query", kRmr, "As lmr_query"),
       free_call("rmr_free", kRmr),
   };
@@ -166,7 +216,9 @@ std::vector<Call> memory_calls() {
 }  // namespace
 
 std::vector<Topic> object_topics() {
-  return {{"Adapters and zones", adapter_calls()}, {"Events", dispatcher_calls()}, {"Memory", memory_calls()}};
+  return {{"Adapters and zones", adapter_calls()},
+          {"Events", dispatcher_calls()},
+          {"Memory", memory_calls()}};
 }
 
 }  // namespace ibscope::cli::shell

@@ -9,16 +9,19 @@ inline Parameter handle_parameter(rdma::Sort sort) {
   return {rdma::kSortNames[static_cast<std::size_t>(sort)], "", "Default: the latest"};
 }
 
-inline constexpr Parameter kAdapter{"ia", "", "Or any handle of it. Default: the latest, or a new one"};
+inline constexpr Parameter kAdapter{"ia", "",
+                                    "Or any handle of it. Default: the latest, or a new one"};
 inline constexpr Parameter kZone{
-    "pz", "", "Or an endpoint or region in it, or an adapter. Default: the latest adapter's, or a new one"};
+    "pz", "",
+    "Or an endpoint or region in it, or an adapter. Default: the latest adapter's, or a new one"};
 inline constexpr Parameter kOffset{"offset", "0", "In the region"};
 inline constexpr Parameter kSize{"size", "", "Default: to the region's end"};
 
 inline Call query_call(std::string_view name, rdma::Sort sort, std::string_view summary) {
   const Parameter which = handle_parameter(sort);
-  return {name, summary, {which},
-          [=](Arguments& given) { return attributes_of(given.handle<rdma::Object>(which.name, {sort})); }};
+  return {name, summary, {which}, [=](Arguments& given) {
+            return attributes_of(given.handle<rdma::Object>(which.name, {sort}));
+          }};
 }
 
 inline Call free_call(std::string_view name, rdma::Sort sort,

@@ -32,7 +32,8 @@ class Editor {
     const char* const state = std::getenv("XDG_STATE_HOME");
     const char* const home = std::getenv("HOME");
     if (state == nullptr && home == nullptr) return;
-    history_ = (state != nullptr ? state : std::string(home) + "/.local/state") + "/ibscope/shell_history";
+    history_ =
+        (state != nullptr ? state : std::string(home) + "/.local/state") + "/ibscope/shell_history";
     std::error_code ignored;
     std::filesystem::create_directories(std::filesystem::path(history_).parent_path(), ignored);
     read_history(history_.c_str());
@@ -54,7 +55,8 @@ class Editor {
     rl_attempted_completion_over = 1;
     rl_completion_append_character = '\0';
     return rl_completion_matches(word, [](const char*, int index) {
-      return static_cast<std::size_t>(index) < found.size() ? strdup(found[index].c_str()) : nullptr;
+      return static_cast<std::size_t>(index) < found.size() ? strdup(found[index].c_str())
+                                                            : nullptr;
     });
   }
 

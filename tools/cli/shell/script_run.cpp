@@ -15,7 +15,8 @@ std::vector<std::string> shell_arguments(const std::string& path, const sim::Set
   if (!std::filesystem::is_regular_file(path))
     throw InputError(fmt::format("--script: {} is no regular file", in_quotes(path)));
   auto words = speed_flags(setup.link.speed);
-  words.insert(words.begin(), {"shell", "--to-recorder", fmt::format("--seed={}", setup.bench.seed)});
+  words.insert(words.begin(),
+               {"shell", "--to-recorder", fmt::format("--seed={}", setup.bench.seed)});
   words.insert(words.end(), {"--", path});
   return words;
 }

@@ -38,16 +38,18 @@ int run_shell(const ShellOptions& options) {
   const std::string script = has_script ? shell::read_script(options.words[0]) : "";
   catch_signals();
   shell::Context context(options);
-  if (!has_script && context.cluster.size() > 1) throw InputError("under mpirun, the shell needs a script");
+  if (!has_script && context.cluster.size() > 1)
+    throw InputError("under mpirun, the shell needs a script");
   shell::Interpreter interpreter(context, options.words);
-  const bool has_passed =
-      has_script ? interpreter.run_script(options.words[0], script) : run_prompt(context, interpreter);
+  const bool has_passed = has_script ? interpreter.run_script(options.words[0], script)
+                                     : run_prompt(context, interpreter);
   if (context.recorder_has_left()) {
     report("the recording ended before the script did");
     context.finish(false);
     return kDone;
   }
-  const int status = std::exchange(context.exit_status, {}).value_or(has_passed ? kDone : kAnswerIsNo);
+  const int status =
+      std::exchange(context.exit_status, {}).value_or(has_passed ? kDone : kAnswerIsNo);
   try {
     return leave(context, status);
   } catch (const rdma::Failure& failure) {
@@ -60,24 +62,32 @@ int run_shell(const ShellOptions& options) {
 
 void add_shell(Command& root) {
   const auto options = std::make_shared<ShellOptions>();
-  Command command = root.subcommand("shell", "Type RDMA calls in Lua, inject faults and run load tests");
+  Command command =
+      root.subcommand("shell", "Type RDMA calls in Lua, inject faults and run load tests");
   command
       .option("--backend", "NAME", "model, the simulated link (default); verbs; or dat",
               [options](const auto& text) {
-                options->backend = static_cast<shell::BackendName>(parse_choice(text, shell::kBackendNames));
+                options->backend =
+                    static_cast<shell::BackendName>(parse_choice(text, shell::kBackendNames));
               })
       .option("--seed", "N", "Draws PSNs, keys, faults and math.random (default 1)",
               [options](const auto& text) { options->seed = parse_number(text); })
       .option("--rank-timeout", "TIME", "How long a rank waits for another (default 60s)",
-              [options](const auto& text) { options->rank_timeout_ns = std::min<std::uint64_t>(parse_time_ns(text), INT64_MAX / 2); })
+              [options](const auto& text) {
+                options->rank_timeout_ns =
+                    std::min<std::uint64_t>(parse_time_ns(text), INT64_MAX / 2);
+              })
       .flag("--reference", "Print all calls as Markdown", options->prints_reference);
   Command model = command.noting(options->model_flag);
   add_speed_flags(model, options->speed);
-  command.rest("SCRIPT", "A Lua file and its arguments. Without one, there is a prompt", options->words, false)
+  command
+      .rest("SCRIPT", "A Lua file and its arguments. Without one, there is a prompt",
+            options->words, false)
       .group("")
       .flag("--to-recorder", "", options->to_recorder)
-      .footer("The status is 0 if the script passes, 1 if it fails, and 2 if it does not compile.\n"
-              "For a cluster, start it with mpirun.")
+      .footer(
+          "The status is 0 if the script passes, 1 if it fails, and 2 if it does not compile.\n"
+          "For a cluster, start it with mpirun.")
       .runs([options] { return run_shell(*options); });
 }
 

@@ -18,7 +18,8 @@ std::uint64_t member_of(const Json& table, std::string_view parameter, const cha
   return table[key];
 }
 
-Json queried(const Arguments& given, std::string_view name, std::initializer_list<rdma::Sort> sorts) {
+Json queried(const Arguments& given, std::string_view name,
+             std::initializer_list<rdma::Sort> sorts) {
   const Json value = given.value(name);
   return value.is_object() ? value : attributes_of(given.handle<rdma::Object>(name, sorts));
 }
@@ -63,7 +64,7 @@ Json post(Arguments& given, Operation operation) {
   const std::string data = given.text_or_empty("data");
   const auto cookie = static_cast<std::int64_t>(given.number("cookie"));
   rdma::Area& lmr = buffer_for(given, ep);
-  work.memory = work.is_atomic()     ? given.part_of(lmr, rdma::kAtomicBytes)
+  work.memory = work.is_atomic()    ? given.part_of(lmr, rdma::kAtomicBytes)
                 : given.has("data") ? given.part_of(lmr, data.size())
                                     : given.part_of(lmr);
   given.session.check_post(ep, lmr, work);
@@ -77,24 +78,27 @@ Json await_completions(Arguments& given) {
   const std::uint64_t timeout_ns = given.time_ns("timeout");
   const std::uint64_t count = given.number("count", 1, UINT32_MAX);
   if (count > ep.requests + ep.receives) {
-    throw rdma::Failure(rdma::kInvalidState, fmt::format("{} has {} pieces of work, not {}", ep.name,
-                                                         ep.requests + ep.receives, count));
+    throw rdma::Failure(
+        rdma::kInvalidState,
+        fmt::format("{} has {} pieces of work, not {}", ep.name, ep.requests + ep.receives, count));
   }
   const auto is_wanted = [&ep](const rdma::Notice& notice) {
     return notice.object == ep.id && notice.event.type == rdma::Event::Type::kCompletion;
   };
   std::optional<rdma::Notice> notice;
   for (std::uint64_t done = 0; done < count; ++done) {
-    notice = given.session.wait({ep.request_evd, ep.receive_evd}, given.session.deadline(timeout_ns), is_wanted);
+    notice = given.session.wait({ep.request_evd, ep.receive_evd},
+                                given.session.deadline(timeout_ns), is_wanted);
     if (!notice) {
-      throw rdma::Failure(rdma::kTimeoutExpired,
-                          fmt::format("no work of {} completed in {}", ep.name, format_time(timeout_ns)));
+      throw rdma::Failure(rdma::kTimeoutExpired, fmt::format("no work of {} completed in {}",
+                                                             ep.name, format_time(timeout_ns)));
     }
     if (const rdma::Outcome outcome = notice->event.outcome; outcome != rdma::Outcome::kSuccess) {
-      throw rdma::Failure(status_of(outcome),
-                          fmt::format("the {} of {} failed: {}",
-                                      rdma::kOperationNames[static_cast<std::size_t>(notice->operation)],
-                                      ep.name, cause_of(outcome)));
+      throw rdma::Failure(
+          status_of(outcome),
+          fmt::format("the {} of {} failed: {}",
+                      rdma::kOperationNames[static_cast<std::size_t>(notice->operation)], ep.name,
+                      cause_of(outcome)));
     }
   }
   return notice ? json_of(*notice) : Json();
@@ -104,30 +108,64 @@ Json await_completions(Arguments& given) {
 
 std::vector<Topic> transfer_topics() {
   const Parameter ep = handle_parameter(kEp);
-  const Parameter lmr{"lmr", "", "The local region, which the call gives back. Default: the zone's latest, or a new one"};
+  const Parameter lmr{
+      "lmr", "",
+      "The local region, which the call gives back. Default: the zone's latest, or a new one"};
   const Parameter remote{"remote", "", "A region, a window, or a table with address and key"};
-  const Parameter remote_offset{"remote_offset", "0", "It is not checked here, so that the other side can refuse it"};
+  const Parameter remote_offset{"remote_offset", "0",
+                                "It is not checked here, so that the other side can refuse it"};
   const Parameter data{"data", "", "A string to put into the region and to send"};
-  const Parameter immediate{"immediate", "", "32 bits for the completion of a receive at the other side"};
+  const Parameter immediate{"immediate", "",
+                            "32 bits for the completion of a receive at the other side"};
   const Parameter cookie{"cookie", "0", "Comes back in the completion"};
-  const auto posting = [](Operation operation) { return [operation](Arguments& given) { return post(given, operation); }; };
+  const auto posting = [](Operation operation) {
+    return [operation](Arguments& given) { return post(given, operation); };
+  };
   return {{"Transfers",
            {
-               {"ep_post_recv", "Posts a receive", {ep, lmr, kSize, kOffset, cookie}, posting(Operation::kReceive)},
-               {"ep_post_send", "Posts a send",
-                {ep, lmr, kSize, kOffset, data, immediate, {"to", "", "For a datagram: an endpoint or its query"}, cookie},
+               {"ep_post_recv",
+                "Posts a receive",
+                {ep, lmr, kSize, kOffset, cookie},
+                posting(Operation::kReceive)},
+               {"ep_post_send",
+                "Posts a send",
+                {ep,
+                 lmr,
+                 kSize,
+                 kOffset,
+                 data,
+                 immediate,
+                 {"to", "", "For a datagram: an endpoint or its query"},
+                 cookie},
                 posting(Operation::kSend)},
-               {"ep_post_rdma_write", "Posts a write", {ep, lmr, remote, kSize, kOffset, remote_offset, data, immediate, cookie},
+               {"ep_post_rdma_write",
+                "Posts a write",
+                {ep, lmr, remote, kSize, kOffset, remote_offset, data, immediate, cookie},
                 posting(Operation::kWrite)},
-               {"ep_post_rdma_read", "Posts a read", {ep, lmr, remote, kSize, kOffset, remote_offset, cookie},
+               {"ep_post_rdma_read",
+                "Posts a read",
+                {ep, lmr, remote, kSize, kOffset, remote_offset, cookie},
                 posting(Operation::kRead)},
-               {"ep_post_fetch_add", "Adds to 8 remote bytes. The completion has the `original`",
-                {ep, lmr, remote, {"add", "1", ""}, kOffset, remote_offset, cookie}, posting(Operation::kFetchAdd)},
-               {"ep_post_cmp_swap", "Replaces them if they are as expected",
-                {ep, lmr, remote, {"compare", "0", ""}, {"swap", "1", ""}, kOffset, remote_offset, cookie},
+               {"ep_post_fetch_add",
+                "Adds to 8 remote bytes. The completion has the `original`",
+                {ep, lmr, remote, {"add", "1", ""}, kOffset, remote_offset, cookie},
+                posting(Operation::kFetchAdd)},
+               {"ep_post_cmp_swap",
+                "Replaces them if they are as expected",
+                {ep,
+                 lmr,
+                 remote,
+                 {"compare", "0", ""},
+                 {"swap", "1", ""},
+                 kOffset,
+                 remote_offset,
+                 cookie},
                 posting(Operation::kCompareSwap)},
-               {"complete", "Waits for an endpoint's completions, fails unless they are successes, and gives the last",
-                {ep, {"count", "1", ""}, {"timeout", kTimeout.usual, "For each"}}, await_completions},
+               {"complete",
+                "Waits for an endpoint's completions, fails unless they are successes, and gives "
+                "the last",
+                {ep, {"count", "1", ""}, {"timeout", kTimeout.usual, "For each"}},
+                await_completions},
            }}};
 }
 

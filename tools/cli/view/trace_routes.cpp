@@ -2,9 +2,9 @@
 
 #include "analysis/management/mad_text.hpp"
 #include "analysis/packet_text.hpp"
+#include "child.hpp"
 #include "command_line.hpp"
 #include "traces/describe.hpp"
-#include "child.hpp"
 #include "view/open_trace.hpp"
 
 namespace ibscope::cli {

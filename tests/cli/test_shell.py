@@ -1,0 +1,230 @@
+"""The shell's calls, its errors and its prompt."""
+
+import os
+import pty
+import re
+import select
+import signal
+import subprocess
+import time
+
+import pytest
+from scripts import EXAMPLES, saved, shell
+from support import PROGRAM, ROOT, ibscope
+
+SAYS = {
+    "atomics": "the counter is 50",
+    "datagrams": "one datagram of two",
+    "lane_loss": "at 1X",
+    "load": "send, incast: 2 nodes",
+    "noisy_link": "packets were damaged",
+    "ping_pong": "100 round trips",
+    "priorities": "VL 0 took",
+    "protection": "were checked",
+    "receiver_not_ready": "DAT_DTO_ERR_RECEIVER_NOT_READY",
+    "refusals": "nobody answered",
+    "ring": "is closed",
+    "transfer": "sent, wrote and read on model",
+}
+NEED_THE_RTL = {"catch_a_nak", "starvation"}  # test_record_script.py runs them
+
+
+def test_every_example_has_a_test():
+    assert {path.stem for path in EXAMPLES.iterdir()} == set(SAYS) | NEED_THE_RTL
+
+
+@pytest.mark.parametrize("name", SAYS)
+def test_example(name):
+    assert SAYS[name] in ibscope("shell", EXAMPLES / f"{name}.lua").stdout
+
+
+def test_the_reference_is_the_programs_own():
+    assert ibscope("shell", "--reference").stdout == (ROOT / "docs/shell-calls.md").read_text()
+
+
+MISTAKES = [
+    ("ep_post_send{a, sise=1}", "no parameter 'sise'; did you mean 'size'", "INVALID_PARAMETER"),
+    ("ep_post_send{a, size='big'}", "size: ", "INVALID_PARAMETER"),
+    ("ep_post_send{a, size=-1}", "size: -1 is not from 0", "INVALID_PARAMETER"),
+    ("ep_post_send{a, size=1.5}", "1.5 is no whole number", "INVALID_PARAMETER"),
+    ("ep_post_send{a, ep=a}", "given twice", "INVALID_PARAMETER"),
+    ("ep_post_send{a, here, offset=90, size=11}", "has 100 bytes", "LENGTH_ERROR"),
+    ("ep_post_send(a, there)", "is in pz2, and ep1 in pz1", "PROTECTION_VIOLATION"),
+    ("ep_post_send(here)", "lmr1 is no ep", "INVALID_HANDLE"),
+    ("ep_post_send('nobody')", "no handle 'nobody'", "INVALID_HANDLE"),
+    ("ep_post_send(7)", "7 is no handle", "INVALID_HANDLE"),
+    ("ep_post_send(a, freed)", "lmr3 is stale", "INVALID_HANDLE"),
+    ("ep_post_send(idle)", "is unconnected, not connected", "INVALID_STATE"),
+    ("ep_post_send{a, to=b}", "it has no lid", "INVALID_PARAMETER"),
+    ("ep_post_send{datagram, size=1}", "needs 'to'", "INVALID_PARAMETER"),
+    ("ep_post_recv(a, locked)", "may not be written", "PRIVILEGES_VIOLATION"),
+    ("ep_post_rdma_read(a)", "remote: it is missing", "INVALID_PARAMETER"),
+    ("ep_post_rdma_read{a, remote=rmr_create(b)}", "has no address", "INVALID_PARAMETER"),
+    ("ep_post_recv(idle, here)", "has its 1 entries", "INSUFFICIENT_RESOURCES"),
+    ("ep_connect(a, '2')", "is connected, not unconnected", "INVALID_STATE"),
+    ("ep_connect(idle, 'node7')", "is no LID", "INVALID_ADDRESS"),
+    ("ep_connect{idle, '2', data=('x'):rep(57)}", "at most 56 bytes", "INVALID_PARAMETER"),
+    ("ep_disconnect(idle)", "is unconnected", "INVALID_STATE"),
+    ("ep_reset(a)", "is connected", "INVALID_STATE"),
+    ("ep_create{mtu=1000}", "no power of two", "INVALID_PARAMETER"),
+    ("ep_create{name='ep1'}", "is taken", "INVALID_PARAMETER"),
+    ("lmr_free(here)", "in use by posted work", "INVALID_STATE"),
+    ("lmr_check(there)", "differs from pattern 1 at offset 0", "ABORT"),
+    ("lmr_create{size='3GiB'}", "is not from 1", "INVALID_PARAMETER"),
+    ("pz_free('pz1')", "in use by ep1", "INVALID_STATE"),
+    ("ia_close{graceful=true}", "in use by", "INVALID_STATE"),
+    ("ia_open('mlx')", "hca0, hca1", "PROVIDER_NOT_FOUND"),
+    ("psp_create(b)", "port 7471 is taken", "CONN_QUAL_IN_USE"),
+    ("cr_accept()", "there is no cr yet", "INVALID_HANDLE"),
+    ("evd_wait(a)", "no event came", "TIMEOUT_EXPIRED"),
+    ("evd_wait{a, timeout='20000s'}", "the limit is", "INVALID_PARAMETER"),
+    ("complete(b)", "has 0 pieces of work", "INVALID_STATE"),
+    ("fault{'lose', where='bth.pns == 1'}", "did you mean 'bth.psn'", "INVALID_PARAMETER"),
+    ("fault{'icrc', on='link'}", "not for link packets", "INVALID_PARAMETER"),
+    ("fault{'lose', rate=2}", "from 0 to 1", "INVALID_PARAMETER"),
+    ("analyzer_arm{when='nack', device='model'}", "nack", "INVALID_PARAMETER"),
+    ("analyzer_stop()", "not armed", "INVALID_STATE"),
+    ("trace_verify()", "no trace", "INVALID_STATE"),
+    ("load_test{sizes='1GiB'}", "need more than", "INSUFFICIENT_RESOURCES"),
+    ("gather{value=loop}", "nest over 16", "INVALID_PARAMETER"),
+    ("gather(print)", "is no value", "INVALID_PARAMETER"),
+]
+SET_UP = """
+a, b = pair()
+here, there, freed = lmr_create(a, 100), lmr_create(b), lmr_create(a)
+lmr_free(freed)
+locked = lmr_create{a, local_write=false, remote_write=false}
+idle, datagram = ep_create{a, depth=1}, ep_create{a, type="ud"}
+_ = ep_post_recv(idle, here), psp_create(b)
+loop = {}; loop[1] = loop
+"""
+
+
+def test_a_mistake_gives_call_cause_and_status_and_the_shell_goes_on():
+    lines = [line for line, _, _ in MISTAKES]
+    lines.append("ep_post_recv(b, there); ep_post_send(a, here); print(complete(b).size)")
+    result = ibscope("shell", input=SET_UP + "\n".join(lines), status=1)
+    messages = re.findall(r"ibscope: stdin:1: (.*?\(DAT_\w+\))$", result.stderr, re.S | re.M)
+    assert len(messages) == len(MISTAKES), result.stderr
+    for (line, cause, status), message in zip(MISTAKES, messages, strict=True):
+        assert message.startswith(re.match(r"\w+", line)[0] + ": "), message
+        assert cause in message and message.endswith(f"(DAT_{status})"), message
+    assert result.stdout == "100\n"
+
+
+def test_objects_and_their_states(tmp_path):
+    shell(
+        tmp_path,
+        """
+        local server, client = dat_ia_open{name="server"}, ia_open()
+        assert(server == "server" and ia_query(client).adapter == ia_list()[2])
+        local evd = evd_create{server, length=2}
+        evd_post_se(evd, 5); evd_post_se(evd, 6)
+        assert(select(2, pcall(evd_post_se, evd)):find("DAT_QUEUE_FULL"))
+        assert(evd_dequeue(evd).cookie == 5 and evd_query(evd).events == 1)
+        evd_resize(evd, 10); evd_dequeue(evd)
+        assert(evd_dequeue(evd) == nil)
+
+        local kept, asking = ep_create{server, recv_evd=evd}, ep_create(client)
+        local rsp = rsp_create{kept, port=9}
+        assert(ep_get_status(kept) == "reserved")
+        ep_modify{asking, mtu=256}
+        ep_connect{asking, rsp, data="a\\0b"}
+        assert(ep_get_status(asking) == "active_connection_pending")
+        assert(cr_query(evd_wait(rsp).cr).data == "a\\0b")
+        sleep "2s"  -- Longer than the request is repeated, were it not acknowledged
+        assert(cr_accept() == kept)
+        repeat until evd_dequeue(asking)
+        evd_wait(kept, "established")
+
+        ep_post_recv{kept, cookie=77}
+        ep_disconnect(asking)
+        local flushed = evd_wait(evd)
+        assert(flushed.status == "DAT_DTO_ERR_FLUSHED" and flushed.cookie == 77)
+        assert(ep_get_status(kept) == "disconnected")
+        rsp_free(rsp); ep_free(kept); evd_free(evd); lmr_free(); pz_free("pz1")
+        ia_close{server, graceful=true}
+        ia_close(client)
+        assert(#handles{print=false} == 0)
+        """,
+    )
+
+
+def test_status_arguments_and_places(tmp_path):
+    script = tmp_path / "s.lua"
+    script.write_text("print(arg[1], ...)\nassert(arg[2] == nil, 'too many')\nos.exit(arg[1])")
+    assert ibscope("shell", script, "7", status=7).stdout == "7\t7\n"
+    assert "s.lua:2: too many" in ibscope("shell", script, "0", "--seed", status=1).stderr
+    script.write_text("print('ran')\nif")
+    result = ibscope("shell", script, status=2)
+    assert "s.lua:2:" in result.stderr and not result.stdout
+    script.write_text("ep_craete()")
+    assert "did you mean 'ep_create'" in ibscope("shell", script, status=1).stderr
+    script.write_text("error('\\27[2J')")
+    assert "\\x1b[2J" in ibscope("shell", script, status=1).stderr
+    assert "none.lua" in ibscope("shell", tmp_path / "none.lua", status=2).stderr
+    assert "--rate" in ibscope("shell", "--backend=verbs", "--rate=qdr", status=2).stderr
+
+
+@pytest.mark.skipif(os.path.exists("/dev/infiniband"), reason="this machine has an adapter")
+@pytest.mark.parametrize("backend", ["verbs", "dat"])
+def test_a_backend_without_adapters(backend):
+    result = ibscope("shell", "--backend", backend, input="", status=3)
+    assert "tools/vm --roce" in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_script_as_editors_save_it(tmp_path, encoding):
+    text = "#!/usr/bin/env -S ibscope shell\n" + (EXAMPLES / "atomics.lua").read_text()
+    (tmp_path / "s.lua").write_text(text, encoding=encoding, newline="\r\n")
+    assert SAYS["atomics"] in ibscope("shell", tmp_path / "s.lua").stdout
+
+
+def test_an_interrupt_ends_a_script_that_catches_errors(tmp_path):
+    script = saved(tmp_path, "print('in'); while true do pcall(sleep, '600s') end")
+    with subprocess.Popen([PROGRAM, "shell", script], stdout=subprocess.PIPE) as running:
+        running.stdout.readline()
+        running.send_signal(signal.SIGINT)
+        assert running.wait(30) == 1
+
+
+class Terminal:
+    def __init__(self, home):
+        self.pid, self.keys = pty.fork()
+        if self.pid == 0:
+            os.execve(PROGRAM, [PROGRAM, "shell"], {"HOME": str(home), "TERM": "xterm"})
+        self.type("", "> ")
+
+    def type(self, keys, awaited):
+        """Waits for a pattern, and then for the prompt, before which keys would be lost."""
+        os.write(self.keys, keys.encode())
+        seen, deadline = "", time.monotonic() + 30
+        while not re.search(awaited, seen, re.S):
+            assert select.select([self.keys], [], [], max(0, deadline - time.monotonic()))[0], seen
+            seen += os.read(self.keys, 4096).decode()
+        return seen
+
+    def leave(self):
+        os.write(self.keys, b"\x04")
+        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+
+def test_the_prompt_edits_completes_remembers_and_goes_on(tmp_path):
+    terminal = Terminal(tmp_path)
+    terminal.type("a, b = pair()\r", r"\n> ")
+    terminal.type("ep_get_st\t(a)\r", r'"connected".*> ')
+    terminal.type("lmr_query(lmr_create{si\t77})\r", r"size = 77.*> ")
+    terminal.type("handles\r", r"lmr1 +lmr +ia2.*> ")
+    terminal.type("help(evd_wait)\r", r"timeout +How long to wait. Default: 5s.*> ")
+    terminal.type("ep_free(b); ep_free(b)\r", r"stale.*> ")
+    terminal.type("for i = 1, 2 do\r", ">> ")
+    terminal.type("print(i * 111) end\r", r"222.*> ")
+    terminal.type("print(6 * 7) while true do end\r", "42")
+    terminal.type("\x03", r"interrupted.*> ")
+    terminal.type("half a line", "line")
+    terminal.type("\x03", r"\n> ")
+    terminal.type("000 + 234\x011\r", r"1234.*> ")
+    assert terminal.leave() == 0
+    terminal = Terminal(tmp_path)
+    terminal.type("\x1b[A\r", r"1234.*> ")
+    assert terminal.leave() == 0
