@@ -127,7 +127,7 @@ class RingDevice final : public Device {
 
   void advance_windows() {
     if (!windows_) {
-      progress_ = engine_->wait(0, 0);
+      progress_ = engine_->wait(0, progress_.committed);
       if (!progress_.finished) return;
       windows_.emplace(*engine_, ring_, settings_, progress_, epoch_ns_);
     }

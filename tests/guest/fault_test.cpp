@@ -77,6 +77,17 @@ TEST_F(Fault, WhatCameBeforeALostInterruptCanStillBeRead) {
   expect_same(packets, sent);
 }
 
+TEST_F(Fault, ALostInterruptAtTheEndOfAWindowIsReported) {
+  expect_in_kernel_log("did not arrive");
+  connect({numbered(20, 100)});
+  card("fault no-interrupt");
+  const auto device = device::open_kernel_device(kNode);
+  device->configure({.mode = hw::Mode::kManual, .buffer_bytes = 4096});
+  device->arm();
+  device->stop();
+  EXPECT_THAT(message_of<IoError>([&] { drain(*device); }), HasSubstr("interrupt did not arrive"));
+}
+
 TEST_F(Fault, NoiseOnEveryKindOfRead) {
   allow_in_kernel_log("capture failed");
   allow_in_kernel_log("no BusEngine");
