@@ -9,4 +9,8 @@ foreach(script ${scripts})
   add_test(NAME cli.${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${script})
   set_tests_properties(cli.${name} PROPERTIES
     ENVIRONMENT "IBSCOPE=$<TARGET_FILE:ibscope_cli>" TIMEOUT 900)
+  # The long ones start first, so that no core is idle at the end.
+  if(name MATCHES "^test_(vm|update_board)")
+    set_tests_properties(cli.${name} PROPERTIES COST 300)
+  endif()
 endforeach()
