@@ -72,10 +72,7 @@ CmMessage Connections::message(const Connection& connection, mad::Cm type) const
           connection.id, connection.other_id};
 }
 
-void Connections::send(const CmMessage& message) {
-  outbox_.push_back(message.seal(psn_++));
-  hca_.wake();
-}
+void Connections::send(const CmMessage& message) { hca_.send(message.seal(psn_++)); }
 
 void Connections::send(Connection& connection, const CmMessage& message, bool awaits_answer) {
   send(message);
@@ -90,13 +87,6 @@ void Connections::expire(Connection& connection) {
                  connection.state == State::kClosing ? Type::kDisconnected : Type::kUnreachable);
   send(*connection.last);
   connection.timer.start(timeout_ns(kCmTimeout));
-}
-
-Wire Connections::produce() {
-  if (outbox_.empty()) return {};
-  Wire packet = std::move(outbox_.front());
-  outbox_.pop_front();
-  return packet;
 }
 
 void Connections::connect(QueuePair& qp, std::uint16_t lid, std::uint16_t port,
@@ -216,7 +206,6 @@ void Connections::disconnect(QueuePair& qp) {
 }
 
 void Connections::forget(QueuePair& qp) {
-  disconnect(qp);
   if (const auto entry = by_qp_.extract(&qp)) entry.mapped()->qp = nullptr;
 }
 

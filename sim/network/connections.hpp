@@ -25,7 +25,6 @@ class Connections {
   void heard_from(QueuePair& qp);
 
   void receive(const CmMessage& message);
-  Wire produce();
 
  private:
   enum class State : std::uint8_t { kRequesting, kAsked, kReplying, kUp, kClosing, kClosed };
@@ -63,7 +62,6 @@ class Connections {
   std::map<const QueuePair*, Connection*> by_qp_;
   std::map<std::pair<std::uint16_t, std::uint32_t>, std::uint32_t> by_request_;
   std::deque<std::uint32_t> closed_;  // Kept for a while, to answer what comes again
-  std::deque<Wire> outbox_;
   std::uint32_t last_id_ = 0;
   Psn psn_ = 0;
 };

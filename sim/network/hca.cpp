@@ -81,9 +81,18 @@ std::uint32_t Hca::add(QueuePair& qp) {
   return next_qp_++;
 }
 
+void Hca::send(Wire packet) {
+  outboxes_[protocol::read_field(packet, protocol::kLrhVl)].push_back(std::move(packet));
+  wake();
+}
+
 // The QPs of a VL take turns, a packet each.
 Wire Hca::produce(std::size_t lane) {
-  Wire packet = lane == 0 ? connections.produce() : Wire();
+  Wire packet;
+  if (!outboxes_[lane].empty()) {
+    packet = std::move(outboxes_[lane].front());
+    outboxes_[lane].pop_front();
+  }
   auto next = queue_pairs_.upper_bound(last_served_[lane]);
   for (std::size_t left = queue_pairs_.size(); packet.empty() && left != 0; --left, ++next) {
     if (next == queue_pairs_.end()) next = queue_pairs_.begin();

@@ -22,6 +22,8 @@ class Hca final : public Node {
 
   Wire produce(std::size_t lane) override;
   void receive(Wire packet) override;
+  // Ahead of what the QPs have.
+  void send(Wire packet);
   void wake() { link_.wake(dir_); }
 
   // Gives its number.
@@ -47,6 +49,7 @@ class Hca final : public Node {
   std::uint8_t dir_;
   std::map<std::uint32_t, QueuePair*> queue_pairs_;
   std::map<std::uint32_t, const Registration*> keys_;
+  PerLane<std::deque<Wire>> outboxes_;
   PerLane<std::uint32_t> last_served_{};
   std::uint32_t next_qp_;
   std::uint32_t regions_ = 0;

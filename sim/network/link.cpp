@@ -40,10 +40,6 @@ void Link::owe_updates() {
   updates_.start(kUpdateSymbols * speed_.symbol_ns());
 }
 
-void Link::announce() {
-  speed_.lanes == full_width_ ? owe_updates() : retrain(speed_.lanes, kUsualTrainingNs);
-}
-
 void Link::wake(std::uint8_t dir) {
   Side& side = sides_[dir];
   if (std::exchange(side.is_awake, true)) return;

@@ -31,8 +31,9 @@ class Link {
 
   void attach(std::uint8_t dir, Node& sender) { sides_[dir].node = &sender; }
   void wake(std::uint8_t dir);
-  // Tells a new listener the credits, and the width if it is not the usual one.
-  void announce();
+  // Has both ends tell their credits on all VLs.
+  void owe_updates();
+  [[nodiscard]] LinkSpeed speed() const { return speed_; }
   // Whether anything but credits is on its way.
   [[nodiscard]] bool is_busy() const { return clock_.now() < busy_until_ns_; }
 
@@ -66,7 +67,6 @@ class Link {
     std::uint64_t free_ns = 0;
   };
 
-  void owe_updates();
   void transmit(std::uint8_t dir);
   bool send_update(std::uint8_t dir);
   bool send_data(std::uint8_t dir);

@@ -27,6 +27,7 @@ QueuePair::QueuePair(Hca& owner, const rdma::Zone& domain, rdma::Id own_id,
       datagram_psn_(first_psn) {}
 
 QueuePair::~QueuePair() {
+  disconnect();
   hca.connections.forget(*this);
   hca.remove(number);
 }
@@ -53,6 +54,7 @@ void QueuePair::accept(rdma::Request& request, const std::string& data) {
 
 void QueuePair::disconnect() {
   halt();
+  responder_.hand_over();
   hca.connections.disconnect(*this);
 }
 

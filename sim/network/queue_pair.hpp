@@ -60,6 +60,8 @@ class Responder {
   void receive(const Arrival& request);
   void receive_datagram(const Arrival& datagram);
   void flush();
+  // Gives the adapter the ACKs and NAKs that still wait, so that they come before a disconnect.
+  void hand_over();
 
  private:
   struct Span {

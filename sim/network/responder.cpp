@@ -171,6 +171,11 @@ Wire Responder::produce() {
   return builder.set(kAtomicackethOrigremdt, now.original).seal();
 }
 
+void Responder::hand_over() {
+  std::erase_if(responses_, [](const Response& response) { return kReadResponses.has(response.opcode); });
+  while (!responses_.empty()) qp_.hca.send(produce());
+}
+
 void Responder::flush() {
   // What was carried out is still acknowledged.
   if (coalescing_.runs()) acknowledge();

@@ -86,7 +86,9 @@ def test_a_lost_cm_message_is_made_good(tmp_path, message):
         f"""
         fault{{"lose", where="mad.attributeid == {message}"}}
         server, ep = psp_create(ia_open()), ep_create(ia_open())
-        ep_connect(ep); evd_wait(server); sleep "30ms"; cr_reject(); evd_wait(ep, "peer_rejected")
+        ep_connect(ep); evd_wait(server); cr_reject(); evd_wait(ep, "peer_rejected")
+        ep_reset(ep); ep_connect(ep); evd_wait(server); sleep "2s"; cr_reject()
+        evd_wait(ep, "peer_rejected")
         a, b = pair(); transfer(a, b, 100)
         ep_disconnect(a); evd_wait(a, "disconnected"); evd_wait(b, "disconnected")
         assert(faults()[1].struck == 1)
@@ -130,6 +132,11 @@ def test_what_the_responder_refuses(tmp_path):
         assert(select(2, pcall(complete, b)):find("LOCAL_LENGTH"))
         """,
     )
+
+
+def test_a_message_that_arrived_is_acknowledged_though_its_endpoint_is_freed(tmp_path):
+    text = "a, b = pair(); ep_post_recv(b); ep_post_send(a); complete(b); ep_free(b); complete(a)"
+    assert not faults(on_model(tmp_path, text))
 
 
 def test_high_priority_leaves_what_its_limit_says(tmp_path):

@@ -214,16 +214,18 @@ def test_what_is_unfinished_is_shown_as_such(tmp_path):
     )
 
 
-def test_a_time_out_and_a_fatal_nak(tmp_path):
+@pytest.mark.parametrize(("wait_ns", "cause"), [(8192, "time-out"), (0, "duplicate")])
+def test_a_request_that_comes_again_and_a_fatal_nak(tmp_path, wait_ns, cause):
     trace = Trace()
     trace.request(SEND_ONLY, 1)
     trace.ack(1)
+    trace.wait(wait_ns)
     trace.request(SEND_ONLY, 1)
     trace.ack(1)
     trace.request(WRITE_ONLY, 2, b"data", reth(4))
     trace.ack(2, NAK + 2)
     assert rows(trace, tmp_path, "frames", "status", "retry_list") == [
-        ([1, 2, 3, 4], "ok", [{"frame": 3, "cause": "time-out", "cause_frame": None}]),
+        ([1, 2, 3, 4], "ok", [{"frame": 3, "cause": cause, "cause_frame": None}]),
         ([5, 6], "remote access error", []),
     ]
 

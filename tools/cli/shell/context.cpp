@@ -86,7 +86,7 @@ void Context::arm(std::vector<std::string> flags, const std::string& output) {
   armed_path_ = output.empty() ? scratch_path() : output;
   flags.insert(flags.begin(), {"record", "--from-shell", "--json", "--output=" + armed_path_,
                                fmt::format("--seed={}", options.seed)});
-  std::ranges::copy(speed_flags(options.speed), std::back_inserter(flags));
+  std::ranges::copy(speed_flags(link.speed()), std::back_inserter(flags));
   auto child = std::make_unique<Child>(flags, ".", Child::Options{.has_socket = true});
   sim::PacketSender sender(std::move(child->socket));
   if (!sender.await_reader()) {
@@ -95,7 +95,7 @@ void Context::arm(std::vector<std::string> flags, const std::string& output) {
   }
   analyzer_ = std::move(child);
   to_analyzer_ = std::move(sender);
-  link.announce();
+  link.owe_updates();
 }
 
 Json Context::stop_analyzer() {
