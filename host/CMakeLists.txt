@@ -6,7 +6,7 @@ set(other_libraries ${IBMAD_LIBRARIES} ${SODIUM_LIBRARIES} ${LIBUSB_LIBRARIES})
 
 # The capture library, for C++ and C.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/host/(analysis|rdma)/")
+list(FILTER sources EXCLUDE REGEX "/host/(analysis|fabric|rdma)/")
 add_library(ibscope STATIC ${sources})
 set(include_folders
   ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod/include
@@ -28,6 +28,14 @@ target_link_options(ibscope_c PRIVATE
 set_target_properties(ibscope_c PROPERTIES OUTPUT_NAME ibscope EXPORT_NAME c SOVERSION 1
   LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# Fabrics and their plans.
+pkg_check_modules(NETDISC REQUIRED IMPORTED_TARGET libibnetdisc)
+file(GLOB fabric_sources CONFIGURE_DEPENDS fabric/*.cpp)
+add_library(ibscope_fabric STATIC ${fabric_sources})
+target_include_directories(ibscope_fabric PUBLIC .)
+target_link_libraries(ibscope_fabric PUBLIC ibscope PRIVATE PkgConfig::NETDISC)
+ibscope_own_code(ibscope_fabric)
+
 # Levels, reports and scripts. It is for our own tools, and is not installed.
 find_package(nlohmann_json REQUIRED)
 # In Lua's C++ build, an error is an exception, so destructors run.
@@ -35,7 +43,7 @@ pkg_check_modules(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4-c++)
 file(GLOB_RECURSE analysis_sources CONFIGURE_DEPENDS analysis/*.cpp)
 add_library(ibscope_analysis STATIC ${analysis_sources})
 target_include_directories(ibscope_analysis PUBLIC .)
-target_link_libraries(ibscope_analysis PUBLIC ibscope nlohmann_json::nlohmann_json PRIVATE PkgConfig::LUA)
+target_link_libraries(ibscope_analysis PUBLIC ibscope_fabric nlohmann_json::nlohmann_json PRIVATE PkgConfig::LUA)
 ibscope_own_code(ibscope_analysis)
 
 # The exerciser's objects, and its backends for real adapters. It is not installed either.

@@ -86,8 +86,10 @@ std::string PacketFields::summary() const {
     line += fmt::format("  {}>{}", Address::of(both.first(both.size() / 2)).text(),
                         Address::of(both.last(both.size() / 2)).text());
   }
-  add(kLrhSlid, "  lid {}");
-  add(kLrhDlid, ">{}");
+  for (const auto& [field, before] : {std::pair{&kLrhSlid, "  lid "}, {&kLrhDlid, ">"}}) {
+    if (const auto lid = field_of(*field, subject))
+      fmt::format_to(std::back_inserter(line), "{}{}{}", before, *lid, names_ != nullptr ? names_->note(*lid) : "");
+  }
   add(kBthDestqp, "  qp {:#x}");
   add(kBthPsn, "  psn {}");
   add(kRethVa, "  va {:#x}");

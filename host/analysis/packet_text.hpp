@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/assignments.hpp"
+#include "fabric/lid_names.hpp"
 
 namespace ibscope::analysis {
 
@@ -15,8 +16,8 @@ std::vector<std::string_view> error_names(const Record& record);
 // Gives a single packet those fields of a row that make sense for it.
 class PacketFields final : public protocol::RowFields {
  public:
-  PacketFields(const protocol::Subject& packet, const Assignments& assignments)
-      : subject(packet), assignments_(assignments) {
+  PacketFields(const protocol::Subject& packet, const Assignments& assignments, const fabric::LidNames* names = nullptr)
+      : subject(packet), assignments_(assignments), names_(names) {
     subject.row = this;
   }
   PacketFields(const PacketFields&) = delete;
@@ -33,6 +34,7 @@ class PacketFields final : public protocol::RowFields {
   [[nodiscard]] std::string summary() const;
 
   const Assignments& assignments_;
+  const fabric::LidNames* names_;  // For the summary
 };
 
 }  // namespace ibscope::analysis

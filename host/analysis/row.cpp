@@ -165,8 +165,12 @@ void Row::add_retry(const Retry& retry) {
   if (retries.size() < kMostListedRetries) retries.push_back(retry);
 }
 
-std::string Row::summary() const {
-  std::string text = fmt::format("{}  {} > {}", operation, src.text(), dst.text());
+std::string Row::summary(const fabric::LidNames* names) const {
+  const auto named = [names](const Endpoint& end) {
+    const bool has_lid = names != nullptr && end.address.type == Address::Type::kLid;
+    return end.text() + (has_lid ? names->note(end.address.low) : "");
+  };
+  std::string text = fmt::format("{}  {} > {}", operation, named(src), named(dst));
   if (bytes) text += fmt::format("  {} B", *bytes);
   if (!detail.empty()) text += "  " + detail;
   if (!decoded.empty()) text += "  " + decoded;

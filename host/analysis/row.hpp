@@ -10,6 +10,7 @@
 
 #include "analysis/frame_list.hpp"
 #include "analysis/packet.hpp"
+#include "fabric/lid_names.hpp"
 #include "ibscope/trigger/expression.hpp"
 
 namespace ibscope::analysis {
@@ -85,7 +86,7 @@ struct Row final : protocol::RowFields {
   void answered_at(std::uint64_t time_ns) {
     latency_ns = time_ns - std::min(time_ns, first.time_ns());
   }
-  [[nodiscard]] std::string summary() const;
+  [[nodiscard]] std::string summary(const fabric::LidNames* names = nullptr) const;
   [[nodiscard]] std::string retry_text() const;
 
   Level level = Level::kTransport;

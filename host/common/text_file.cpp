@@ -62,7 +62,10 @@ std::string read_file(const std::string& path, std::size_t most_bytes) {
 }
 
 std::string read_text_file(const std::string& path, std::size_t most_bytes) {
-  const std::string text = read_file(path, most_bytes);
+  return decode_text(path, read_file(path, most_bytes));
+}
+
+std::string decode_text(const std::string& path, const std::string& text) {
   const ByteOrderMark mark = byte_order_mark(text);
   if (mark.utf16) return from_utf16(std::string_view(text).substr(mark.size), mark.big_endian);
   if (text.find('\0') != std::string::npos) {

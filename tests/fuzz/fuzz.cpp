@@ -10,6 +10,9 @@
 #include "analysis/packet_text.hpp"
 #include "analysis/reports/report.hpp"
 #include "analysis/verify.hpp"
+#include "fabric/findings.hpp"
+#include "fabric/sources.hpp"
+#include "fabric/write_text.hpp"
 #include "ibscope/descriptor.hpp"
 #include "ibscope/trace/annotate.hpp"
 #include "ibscope/trace/lane_reader.hpp"
@@ -88,6 +91,25 @@ void lanes(std::string_view input) {
   }
 }
 
+void check_fabric(std::string_view input) {
+  static const fabric::Netlists kNetlists(std::vector<std::string>{});
+  static const fabric::Plan kPlan = fabric::parse_plan("plan", "Gnu big\nM/P1 -> Cougar h P1", kNetlists);
+  const fabric::Fabric found = fabric::read_fabric(as_file(input)).fabric;
+  as_ibnetdiscover(found);
+  as_iblinkinfo(found);
+  compare(kPlan, found, match(kPlan, found, ""));
+  changes(kPlan.fabric, found);
+}
+
+// A netlist, an empty line, and a plan.
+void plan(std::string_view input) {
+  const std::size_t end = std::min(input.rfind("\n\n"), input.size());
+  const fabric::Netlists netlists(fabric::parse_netlist("netlist", input.substr(0, end)));
+  const fabric::Plan read = fabric::parse_plan("plan", input.substr(end), netlists);
+  const fabric::Fabric reached = with_parts_pulled(read, {});
+  compare(read, reached, match(read, reached, ""));
+}
+
 void values(std::string_view input) {
   const std::array<std::function<void(std::string_view)>, 8> parsers{
       parse_number,
@@ -108,6 +130,8 @@ const std::map<std::string_view, void (*)(std::string_view)> kTargets{
     {"annotate", annotate},
     {"lanes", lanes},
     {"values", values},
+    {"fabric", check_fabric},
+    {"plan", plan},
     {"expression", [](std::string_view input) { trigger::Expression::parse(input); }},
     {"trigger",
      [](std::string_view input) { trigger::compile(trigger::Program::load(as_file(input)), {}); }},

@@ -37,6 +37,13 @@ for number, text in enumerate(
         *(path.read_text() for path in ROOT.glob("docs/cookbook/*.trigger")),
         "ack then 3 times bth.psn & 0xf in {1, 4..6} within 10us restart on error",
         'payload[0:4] == "ping" or grh.dgid == fe80::1 and not row.status contains "x"',
+        'Switch 8 "S-0000000000000001" # "big" base port 0 lid 1 lmc 0\n'
+        '[1] "H-0000000000000002"[1](3) # "h" lid 2 4xSDR\nCa 2 "H-0000000000000002" # "h"\n',
+        "{ SW Ports:08 SystemGUID:1 NodeGUID:1 PortGUID:1 VenID:2 DevID:3 Rev:0 {big} LID:1 PN:1 }"
+        "{ CA Ports:02 SystemGUID:2 NodeGUID:2 PortGUID:3 VenID:2 DevID:3 Rev:0 {h} LID:2 PN:1 }"
+        " PHY=4x LOG=ACT SPD=5\n",
+        "SYSTEM B,B:x\nNODE SW 4 M U1\n1 -4x-5G-> P\n2 -> Q\nTOPSYSTEM T\nSUBSYSTEM B b\nP -> c P\n"
+        "Q -> L1\nSUBSYSTEM B c\nQ -> L2\n\nT one CFG: c=x\nL1 -> T two L2\n",
         "# lanes\n0011111010 - - - 1100001011 - - -\n",
         "10us ext 0x01\n20us button\n",
         '\7{"assignments":[{"qp":"4/0x48","protocol":"srp","peer":"::1/2"}]}',

@@ -15,6 +15,7 @@ void add_export(Command& root);
 // mark, comment and assign.
 void add_annotations(Command& root);
 void add_fields(Command& root);
+void add_fabric(Command& root);
 void add_view(Command& root);
 void add_extcap(Command& root);
 void add_trigger(Command& root);

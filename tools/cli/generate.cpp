@@ -2,6 +2,10 @@
 #include <memory>
 
 #include "commands.hpp"
+#include "fabric/plan.hpp"
+#include "fabric/plan_flags.hpp"
+#include "fabric/route.hpp"
+#include "fabric/write_sweep.hpp"
 #include "ibscope/trace/writer.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
@@ -17,6 +21,10 @@ struct GenerateOptions {
   bool json = false;
   std::optional<std::uint64_t> packets;
   sim::TrafficOptions traffic;
+  std::string traffic_flag;  // One that was given
+  std::string topology;
+  PlanOptions parts;
+  bool sets_routes = false;
 };
 
 void parse_mix(std::string_view text, sim::TrafficOptions& traffic) {
@@ -51,19 +59,38 @@ void parse_burst(std::string_view text, sim::TrafficOptions& traffic) {
   traffic.burst_interval = static_cast<std::uint32_t>(parse_between(parts[1], 1, UINT32_MAX));
 }
 
+std::optional<fabric::Fabric> fabric_to_sweep(const GenerateOptions& options) {
+  if (options.topology.empty()) {
+    if (options.sets_routes || !options.parts.pulled.empty() || !options.parts.folders.empty())
+      throw InputError("--pull, --ibnl and --routes are for --topology");
+    return std::nullopt;
+  }
+  if (!options.traffic_flag.empty()) throw InputError(options.traffic_flag + " is not for --topology");
+  trace::refuse_same_file(options.topology, options.output);
+  auto pulled = with_parts_pulled(fabric::read_plan(options.topology, options.parts.folders), options.parts.pulled);
+  if (options.sets_routes) add_shortest_routes(pulled);
+  return pulled;
+}
+
 int generate(const GenerateOptions& options) {
   if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
   sim::TrafficOptions traffic = options.traffic;
   traffic.packets =
       options.packets.value_or(traffic.bytes == UINT64_MAX ? traffic.packets : UINT64_MAX);
   const auto source = sim::generate_traffic(traffic);
+  const auto swept = fabric_to_sweep(options);
   catch_signals();
   trace::OutputFile file(options.output);
   trace::Writer writer(file, dump(Json{{"made_by", "ibscope " IBSCOPE_VERSION " generate"},
                                        {"seed", traffic.seed}}));
   std::uint64_t link_packets = 0;
   std::uint64_t bytes = 0;
-  {
+  if (swept) {
+    write_sweep(*swept, traffic.start_ns, [&](const Record& record) {
+      writer.write(record);
+      bytes += record.bytes.size();
+    });
+  } else {
     ProgressLine progress;
     for (auto packet = source->next(); packet && !stop_requested(); packet = source->next()) {
       writer.write(sim::to_record(*packet));
@@ -91,7 +118,11 @@ void add_generate(Command& root) {
   sim::TrafficOptions& traffic = options->traffic;
   Command command = root.subcommand("generate", "Write seeded traffic, to replay or to decode");
   command.required("-o,--output", "OUT.pcapng", "The trace to write", store(options->output))
-      .option("--count,--packets", "N", "So many packets, link packets included (default 1000)",
+      .option("--topology", "FILE.topo", "In place of traffic: the sweep of this plan's fabric", store(options->topology))
+      .flag("--routes", "The sweep sets forwarding tables too", options->sets_routes);
+  add_plan_flags(command, options->parts);
+  Command of_traffic = command.noting(options->traffic_flag);
+  of_traffic.option("--count,--packets", "N", "So many packets, link packets included (default 1000)",
               [&packets = options->packets](const auto& text) { packets = parse_number(text); })
       .option("--size", "SIZE", "So many bytes of packets",
               [&traffic](const auto& text) { traffic.bytes = parse_size(text); })
@@ -117,7 +148,7 @@ void add_generate(Command& root) {
       .option("--load", "SHARE",
               "The most that a direction is busy, for the timestamps (default 50%)",
               [&traffic](const auto& text) { traffic.load = parse_share(text); });
-  add_speed_flags(command, traffic.speed);
+  add_speed_flags(of_traffic, traffic.speed);
   command.flag("--json", "Print the summary as JSON", options->json)
       .footer(
           "The mix (default send=4,write=4,read=2,atomic=1,datagram=1,mad=1,link=2):\n"

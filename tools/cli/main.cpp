@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
     add_export(root);
     add_annotations(root);
     add_fields(root);
+    add_fabric(root);
     add_view(root);
     add_trigger(root);
     add_generate(root);

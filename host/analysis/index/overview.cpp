@@ -52,7 +52,10 @@ Overview::Overview(const Snapshot& snapshot, Assignments assignments)
                                    .assignments = assignments,
                                    .goes_on = goes_on},
                                   *this);
+        std::map<std::string, std::string> names;
+        for (const auto& [lid, name] : names_.all()) names[std::to_string(lid)] = name;
         const std::scoped_lock lock(mutex_);
+        names_by_lid_ = Json::object_t(names.begin(), names.end());
         summary_ = reader.metadata().summary;
         return outcome;
       }) {}
@@ -64,6 +67,7 @@ std::span<Overview::Sample> Overview::samples() const {
 void Overview::entry(const Subject& subject, const trace::Entry& entry) {
   const Record& record = subject.record;
   const std::uint64_t time_ns = record.time_ns - std::min(record.time_ns, origin_ns_);
+  names_.learn(subject);
   const std::scoped_lock lock(mutex_);
   if (record.link_state.up) links_[record.dir] = record.link_state;
   if (record.trigger && triggers_.size() < kMostMarks)
@@ -151,6 +155,7 @@ Json Overview::facts() const {
       {"link_bits_per_second",
        {link_bits_per_second(links_[0], summary, 0), link_bits_per_second(links_[1], summary, 1)}},
       {"triggers", triggers_},
+{"names", names_by_lid_},
       {"markers", markers_}};
 }
 

@@ -16,7 +16,7 @@ class Overview final : private Listener {
 
   Overview(const Snapshot& snapshot, Assignments assignments);
 
-  // Counts, links, triggers, markers and the recording's summary, so far.
+  // Counts, links, triggers, markers, names and the recording's summary, so far.
   [[nodiscard]] Json facts() const;
   // For equal steps from one time to before the other, both since the first frame. Credits are of
   // that VL, or the lowest of any.
@@ -67,6 +67,8 @@ class Overview final : private Listener {
   Json triggers_ = Json::array();
   Json markers_ = Json::array();
   std::string summary_;
+  fabric::LidNames names_;  // Only the pass uses it
+  Json names_by_lid_ = Json::object();
   Scan scan_;
 };
 

@@ -33,6 +33,8 @@ ByteOrderMark byte_order_mark(std::span<const std::uint8_t> start);
 std::string read_file(const std::string& path, std::size_t most_bytes);
 // The same as UTF-8, without a byte order mark.
 std::string read_text_file(const std::string& path, std::size_t most_bytes);
+// The same for the bytes of a file that has been read.
+std::string decode_text(const std::string& path, const std::string& text);
 
 void append_hex(std::string& text, std::span<const std::uint8_t> bytes);
 std::string to_hex(std::span<const std::uint8_t> bytes);

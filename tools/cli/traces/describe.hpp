@@ -21,7 +21,7 @@ std::vector<Column> columns_named(std::string_view names);
 
 // A packet's subject must have its PacketFields.
 void append_summary(std::string& line, const protocol::Subject& subject);
-void append_summary(std::string& line, const analysis::Row& row);
+void append_summary(std::string& line, const analysis::Row& row, const fabric::LidNames* names);
 
 // With every field that it has.
 void append_json(std::string& line, const protocol::Subject& subject);

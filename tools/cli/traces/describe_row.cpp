@@ -25,9 +25,9 @@ bool has_attributes(const Row& row) { return !row.mads.empty() && row.sa_records
 
 }  // namespace
 
-void append_summary(std::string& line, const Row& row) {
+void append_summary(std::string& line, const Row& row, const fabric::LidNames* names) {
   append_place(line, row.first.frame(), row.first.relative_ns(), row.first.dir());
-  line += fmt::format("{}  [{}]", printable(row.summary()), row.frames.text(kRunsInALine));
+  line += fmt::format("{}  [{}]", printable(row.summary(names)), row.frames.text(kRunsInALine));
   if (row.level != Level::kSa || !row.bytes || !has_attributes(row)) return;
   row.any_view([&line](const Subject& record) {
     const std::string highlights = analysis::mad_highlights(record);

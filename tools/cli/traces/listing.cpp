@@ -31,6 +31,8 @@ class Listing {
       : selection_(selection), style_(style), file_(file) {
     if (selection.detail && !is_for_people())
       throw InputError("--detail is for plain text, without --fields");
+    if (selection.names && !is_for_people()) throw InputError("--names is for plain text, without --fields");
+    if (!selection.names && is_for_people()) selection.names = std::make_unique<fabric::LidNames>();
     if (style != Style::kCsv) return;
     if (selection.columns.empty())
       selection.columns = columns_named(usual_csv_columns(selection.level));
@@ -43,8 +45,12 @@ class Listing {
   void write(const Thing& thing) {
     if (!selection_.columns.empty()) {
       append_columns(line_, thing, selection_.columns, style_);
+    } else if (style_ == Style::kJson) {
+      append_json(line_, thing);
+    } else if constexpr (std::is_same_v<Thing, analysis::Row>) {
+      append_summary(line_, thing, selection_.names.get());
     } else {
-      style_ == Style::kJson ? append_json(line_, thing) : append_summary(line_, thing);
+      append_summary(line_, thing);
     }
     if (selection_.detail) append_detail(line_, thing);
     end_line();
@@ -60,10 +66,11 @@ class Listing {
       trace::for_each_subject(reader,
                               [&](const protocol::Subject& subject, const trace::Entry& entry) {
                                 if (!assignments) assignments = assignments_for(selection_, reader);
-                                if (!selection_.range.add(subject, entry))
+                                if (selection_.names) selection_.names->learn(subject);
+ if (!selection_.range.add(subject, entry))
                                   return !selection_.range.is_past();
                                 if ((kinds & kind_bit(subject.record.kind)) == 0) return true;
-                                const analysis::PacketFields packet(subject, *assignments);
+                                const analysis::PacketFields packet(subject, *assignments, selection_.names.get());
                                 if (!selection_.where || selection_.where->matches(packet.subject))
                                   write(packet.subject);
                                 return true;

@@ -1,5 +1,7 @@
 #include "traces/selection.hpp"
 
+#include "fabric/sources.hpp"
+
 #include "analysis/packet_text.hpp"
 
 namespace ibscope::cli {
@@ -25,6 +27,7 @@ class RowSelector final : public analysis::Listener {
 
   void entry(const protocol::Subject& subject, const trace::Entry& entry) override {
     selection_.range.add(subject, entry);
+    if (selection_.names) selection_.names->learn(subject);
   }
   void row(const analysis::Row& row) override {
     if (selection_.range.holds(row.first.frame()) &&
@@ -72,6 +75,11 @@ void add_selection_flags(Command& command, Selection& selection) {
                 [&selection](const auto& text) {
                   std::ranges::copy(columns_named(text), std::back_inserter(selection.columns));
                 })
+      .option("--names", "FILE", "Name the LIDs by this fabric, as 'ibscope fabric' reads it",
+              [&selection](const auto& text) {
+                selection.names = std::make_unique<fabric::LidNames>();
+                selection.names->take_from(fabric::read_fabric(text).fabric);
+              })
       .flag("--all", "Show ordered sets and changes of the link too", selection.all)
       .flag("--detail", "Show every field, the bytes and the raw codes under each line",
             selection.detail);

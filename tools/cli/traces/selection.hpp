@@ -22,6 +22,7 @@ struct Selection {
   std::optional<std::string> where_text;
   std::optional<trigger::Expression> where;
   std::vector<Column> columns;
+  std::unique_ptr<fabric::LidNames> names;  // For lines that people read
   bool all = false;
   bool detail = false;
 };

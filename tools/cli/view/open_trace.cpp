@@ -2,6 +2,8 @@
 
 #include "analysis/reports/report.hpp"
 #include "analysis/verify.hpp"
+#include "fabric/render.hpp"
+#include "fabric/sources.hpp"
 #include "traces/selection.hpp"
 
 namespace ibscope::cli {
@@ -38,8 +40,6 @@ protocol::Kinds kinds_named(const std::string& names) {
 }  // namespace
 
 struct OpenTrace::Job {
-  using Work = std::function<Json(trace::Reader&, const Options&, Outcome&)>;
-
   Job(const Snapshot& snapshot, Assignments assignments, Work work)
       : scan(snapshot, [this, assignments = std::move(assignments), work = std::move(work)](
                            trace::Reader& reader, const auto& goes_on) {
@@ -128,7 +128,26 @@ Json OpenTrace::report(const Request& request) {
     outcome = verdict.outcome;
     return verdict.json();
   };
-  const auto job = jobs_.get(dump({which, request.text("from"), request.text("to")}), [&] {
+  return progress_of(dump({which, request.text("from"), request.text("to")}), work);
+}
+
+Json OpenTrace::fabric_report(const std::optional<std::filesystem::path>& plan_path, const std::string& anchor) {
+  const auto work = [=](trace::Reader& reader, const Options& options, Outcome& outcome) {
+    std::optional<fabric::Plan> plan;
+    if (plan_path) plan = fabric::read_plan(*plan_path, {});
+    const fabric::Reading reading = fabric::read_trace(reader, {}, options.goes_on);
+    outcome.damage = reading.damage;
+    if (!plan) return Json::parse(fabric_json({.fabric = reading.fabric, .is_brief = true}));
+    const fabric::Match pairs = match(*plan, reading.fabric, anchor);
+    const auto findings = compare(*plan, reading.fabric, pairs);
+    return Json::parse(fabric_json({reading.fabric, &*plan, &pairs, &findings, true}));
+  };
+  const std::filesystem::path path = plan_path.value_or("");
+  return progress_of(dump({"fabric", path, Stamp::of(path).time.time_since_epoch().count(), anchor}), work);
+}
+
+Json OpenTrace::progress_of(const std::string& name, const Work& work) {
+  const auto job = jobs_.get(name, [&] {
     const std::scoped_lock lock(mutex_);
     return std::make_shared<Job>(snapshot_, assignments_, work);
   });

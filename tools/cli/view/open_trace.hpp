@@ -60,6 +60,8 @@ class OpenTrace {
   std::shared_ptr<analysis::Index> index(const Request& request, const std::string& wanted = {});
   // "status", and "result" once it is done.
   Json report(const Request& request);
+  // The same for the fabric, compared with the plan if there is one.
+  Json fabric_report(const std::optional<std::filesystem::path>& plan, const std::string& anchor);
   [[nodiscard]] std::optional<std::string> changed_marker(std::uint64_t frame) const;
 
   void set_marker(std::uint64_t frame, std::uint64_t time_ns, const std::string& text);
@@ -79,7 +81,9 @@ class OpenTrace {
     std::string text;
   };
   struct Job;
+  using Work = std::function<Json(trace::Reader&, const analysis::Options&, analysis::Outcome&)>;
 
+  Json progress_of(const std::string& name, const Work& work);
   void save(const trace::Annotations& changes, const std::function<void()>& then);
 
   std::filesystem::path path_;

@@ -17,6 +17,12 @@ export function watchFacts(react: (wasEdited: boolean) => void): void {
   watchers.push(react);
 }
 
+/** A LID, or an address that starts with one, and the name of its node if the trace shows that. */
+export function named(address: string, shown = address): string {
+  const name = /^\d+(\/|$)/.test(address) && trace.facts?.names[parseInt(address)];
+  return name ? `${shown} ${name}` : shown;
+}
+
 export function loadFacts(): void {
   const isLatest = turns.take();
   publish(null);

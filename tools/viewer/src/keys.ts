@@ -8,7 +8,7 @@ import { changeSettings, settings } from "./settings";
 import type { TraceTab } from "./trace/trace_tab";
 import { change, levels, openFile, view } from "./view";
 
-export const tabs = ["trace", "ladder", "reports", "record"];
+export const tabs = ["trace", "ladder", "reports", "record", "fabric"];
 
 /** The keys, what they do, and the action, which gets the number of the key. Without one, a pane handles them. */
 type Shortcut = [keys: string, what: string, action?: (which: number) => void];
@@ -17,7 +17,7 @@ function shortcuts(trace: TraceTab): Record<string, Shortcut[]> {
   const edit = (input: HTMLInputElement) => () => (input.focus(), input.select());
   return {
     Anywhere: [
-      ["1 2 3 4", "Trace, ladder, reports, record", (which) => change({ tab: tabs[which] })],
+      ["1 2 3 4 5", "Trace, ladder, reports, record, fabric", (which) => change({ tab: tabs[which] })],
       ["o", "Open a file", () => filesDialog("Open a trace", openFile)],
       ["c", "Markers and comment", notesDialog],
       [",", "Display options", optionsDialog],

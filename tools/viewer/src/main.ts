@@ -3,6 +3,7 @@ import { filesDialog } from "./dialogs/files";
 import { notesDialog } from "./dialogs/markers";
 import { optionsDialog } from "./dialogs/options";
 import { button, fill, h } from "./dom";
+import { FabricTab } from "./fabric_tab";
 import { loadFacts, trace, watchFacts } from "./facts";
 import { duration, plural } from "./format";
 import { helpDialog, listenToKeys, tabs } from "./keys";
@@ -12,6 +13,7 @@ import { RecordTab } from "./record/record_tab";
 import { ReportsTab } from "./reports_tab";
 import { loadSettings } from "./settings";
 import "./style/base.css";
+import "./style/fabric.css";
 import "./style/sheets.css";
 import "./style/trace.css";
 import { TraceTab } from "./trace/trace_tab";
@@ -40,6 +42,7 @@ function build(start: Start): void {
     new LadderTab(() => traceTab.list.selected),
     new ReportsTab(),
     new RecordTab(),
+    new FabricTab(),
   ];
   const open = () => filesDialog("Open a trace", openFile);
   const fileButton = button("", open, { id: "file", title: `Open a file in ${start.folder} (O)` });

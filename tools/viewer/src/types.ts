@@ -37,6 +37,7 @@ export interface Facts {
   link_bits_per_second: number[];
   triggers: Mark[];
   markers: (Mark & { text: string })[];
+  names: Record<string, string>; // By LID, once the whole trace is read
   comment: string;
   can_change: boolean;
   settings: Record<string, unknown> | null;

@@ -16,6 +16,9 @@ const usual = {
   report: "errors",
   between: "", // Reports are for the time between the cursors
   connection: "",
+  plan: "",
+  anchor: "",
+  node: "", // The GUID of the selected one
 };
 export type View = typeof usual;
 type Key = keyof View;

@@ -1,5 +1,6 @@
 // A packet or a row as a line of coloured cells.
 import { h, type Child } from "../dom";
+import { named } from "../facts";
 import { count, duration, hex, seconds, size } from "../format";
 import { colourOf, fields, headerOf, settings } from "../settings";
 import type { Item, Packet, Row } from "../types";
@@ -60,7 +61,8 @@ function packetCells(packet: Packet): Child {
     if (settings.hiddenFields.includes(name) || name === "bth.opcode" || name === "mad.attributeid")
       continue;
     const header = headerOf(name);
-    const named = name === "aeth.syndrome" ? syndromeOf(packet) : "";
+    const syndrome = name === "aeth.syndrome" ? syndromeOf(packet) : "";
+ const text = /^lrh\.[sd]lid$/.test(name) ? named(value, shown(name, value)) : shown(name, value);
     const label =
       header === "crc"
         ? name
@@ -68,7 +70,7 @@ function packetCells(packet: Packet): Child {
     groups
       .get(header)
       ?.push(
-        cell(header, label, named || shown(name, value), field, named.includes("NAK") ? "bad" : ""),
+        cell(header, label, syndrome || text, field, syndrome.includes("NAK") ? "bad" : ""),
       );
   }
   if (packet.highlights) groups.get("mad")?.push(cell("mad", "contents", packet.highlights));
@@ -117,7 +119,7 @@ function packetCells(packet: Packet): Child {
 
 function rowCells(row: Row): Child {
   const text = (header: string, name: string, value: string, kind = "") =>
-    value !== "" && cell(header, name, value, [`row.${name}`, value], kind);
+    value !== "" && cell(header, name, header === "lrh" ? named(value) : value, [`row.${name}`, value], kind);
   const isGood = row.complete && row.status === "ok";
   return [
     h(

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string_view>
+
+#include "fabric/fabric.hpp"
+
+// Widths and speeds, with their codes and their names in each format.
+namespace ibscope::fabric {
+
+inline constexpr std::uint32_t kHasExtendedSpeeds = 1 << 14;  // In a port's capabilities
+
+inline constexpr std::uint32_t kFdr10Bit = 1;
+
+inline bool is_fdr10(const Attribute& vendor_port_info) {
+  return (vendor_port_info.get(IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F).value_or(0) & kFdr10Bit) != 0;
+}
+
+struct Width {
+  std::uint32_t code;
+  std::uint32_t lanes;
+};
+inline constexpr std::array<Width, 5> kWidths{{{1, 1}, {16, 2}, {2, 4}, {4, 8}, {8, 12}}};
+
+struct Speed {
+  std::string_view name;
+  std::string_view gbps;  // Of a lane, as OpenSM and IBDM write it
+  std::uint32_t code;
+  std::uint32_t extended_code;
+  bool is_fdr10;
+};
+// In rising order.
+inline constexpr std::array<Speed, 8> kSpeeds{{{"SDR", "2.5", 1, 0, false},
+                                               {"DDR", "5", 2, 0, false},
+                                               {"QDR", "10", 4, 0, false},
+                                               {"FDR10", "FDR10", 4, 0, true},
+                                               {"FDR", "14", 4, 1, false},
+                                               {"EDR", "25", 4, 2, false},
+                                               {"HDR", "50", 4, 4, false},
+                                               {"NDR", "100", 4, 8, false}}};
+
+// Each is null if it is unknown. They point into the tables, so they can be compared.
+struct Rate {
+  // As in "4xQDR", with a question mark for what is unknown.
+  [[nodiscard]] std::string text() const;
+  bool operator==(const Rate&) const = default;
+
+  const Width* width = nullptr;
+  const Speed* speed = nullptr;
+};
+
+// In any letter case: "4x"; and "QDR", "10" or "10G". Null for anything else.
+const Width* width_named(std::string_view text);
+const Speed* speed_named(std::string_view text);
+
+// What the port says, or else the one at the other end.
+Rate rate_of(const Fabric& fabric, End end);
+
+void set_rate(Fabric& fabric, End end, Rate rate);
+// The most that both ends support.
+Rate best_rate(const Fabric& fabric, End one, End other);
+
+}  // namespace ibscope::fabric
