@@ -21,6 +21,7 @@ inline constexpr std::uint32_t kLastPort = 254;
 inline constexpr std::uint32_t kLastLid = 0xBFFF;
 inline constexpr std::uint32_t kPermissiveLid = 0xFFFF;
 inline constexpr std::uint32_t kMostHops = 63;
+inline constexpr std::uint32_t kGetResponse = IB_MAD_METHOD_GET_RESPONSE;  // It answers a Set too
 inline constexpr std::uint32_t kPortDown = 1;
 inline constexpr std::uint32_t kPortActive = 4;
 

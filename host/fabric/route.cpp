@@ -46,7 +46,7 @@ Route find_route(const Fabric& fabric, std::uint32_t from_lid, std::uint32_t to_
     const Node& node = fabric.nodes[at.node];
     if (!node.is_switch && !route.hops.empty()) return fail("gets the packet at a port that does not have that LID");
     if (node.is_switch && !passed.insert(at.node).second) return fail("gets the packet again: the tables make a loop");
-    const auto port = node.is_switch ? node.port_to(to_lid) : std::optional<std::uint32_t>(at.port);
+    const auto port = node.is_switch ? node.port_to(to_lid) : std::optional<std::uint8_t>(at.port);
     if (!port) return fail(fmt::format("has an entry for LID {} that the source does not show", to_lid));
     if (*port == 0 || *port > node.last_port()) return fail(fmt::format("has no route to LID {}", to_lid));
     const End exit{at.node, *port};

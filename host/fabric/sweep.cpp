@@ -38,7 +38,7 @@ void Sweep::add(const Subject& subject) {
   const std::uint32_t management_class = read_field(found, kMadMgmtclass);
   const std::uint32_t attribute = read_field(found, kMadAttributeid);
   if ((management_class != mad::kSubnet && management_class != mad::kDirected) ||
-      read_field(found, kMadMethod) != (mad::kResponse | IB_MAD_METHOD_GET) ||
+      read_field(found, kMadMethod) != (kGetResponse) ||
       (read_field(found, kMadStatus) & ~mad::kDirectionBit) != 0 || !is_of_interest(attribute)) {
     return;
   }

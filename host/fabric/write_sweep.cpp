@@ -89,7 +89,7 @@ class SweepWriter {
       auto builder = PacketBuilder::transport(kUdSendOnly, kMadPacketBytes);
       builder.set(kLrhVl, kManagementLane).set(kLrhSlid, kPermissiveLid).set(kLrhDlid, kPermissiveLid);
       builder.set(kBthPsn, transaction_).set(kMadBaseversion, 1).set(kMadMgmtclass, mad::kDirected).set(kMadClassversion, 1);
-      builder.set(kMadMethod, is_answer ? mad::kResponse | IB_MAD_METHOD_GET : method);
+      builder.set(kMadMethod, is_answer ? kGetResponse : method);
       builder.set(kMadTransactionid, transaction_).set(kMadAttributeid, attribute).set(kMadAttributemodifier, modifier);
       std::uint8_t* const smp = builder.from(Header::kMad).data();
       mad_set_field(smp, 0, IB_DRSMP_DIRECTION_F, is_answer);

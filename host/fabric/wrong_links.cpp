@@ -18,7 +18,8 @@ class LinkCheck {
     std::vector<std::pair<End, End>> wrong;
     plan_.fabric.for_each_link([&](End one, End other) {
       if (match_.found(one.node) == Match::kNone || match_.found(other.node) == Match::kNone) return;
-      actual(one) == other ? check_rate(one, other) : wrong.emplace_back(one, other);
+      if (actual(one) == other) return check_rate(one, other);
+      wrong.emplace_back(one, other);
     });
     // Each pass takes what a simpler cause explains.
     for (const auto pass : {&LinkCheck::explain_by_swap, &LinkCheck::explain_by_move, &LinkCheck::explain_by_absence}) {

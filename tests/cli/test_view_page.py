@@ -1,9 +1,11 @@
 """A user's work in the viewer, in headless Chromium."""
 
 import shutil
+import subprocess
 
 import packets
 import pytest
+from fabrics import director_plan
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 from support import ROOT, decode, ibscope, level, objects, tshark
@@ -296,3 +298,29 @@ def test_a_bad_file_and_a_lost_server_give_messages(page, server, path):
     server.stop()
     page.click("#tab-reports")
     page.find("#trouble", "does not answer")
+
+
+def test_the_fabric_beside_its_plan_and_names_in_the_list(page, tmp_path):
+    plan = director_plan(tmp_path)
+    plan.write_text(plan.read_text().replace("host02", "<i>host02"))
+    ibscope("generate", "--topology", plan, "--pull=big/spine2", "-o", tmp_path / "sweep.pcapng")
+    trace = packets.Trace()
+    trace.request(packets.SEND_ONLY, 1)
+    parts = [trace.save(tmp_path / "one.pcap"), tmp_path / "sweep.pcapng"]
+    subprocess.run(["mergecap", "-a", "-w", tmp_path / "both.pcapng", *parts], check=True)
+    with Server(tmp_path / "both.pcapng", tmp_path / ".config") as server:
+        page.open(server.url).find('#list [data-field="lrh.dlid"]', "2 big/leaf2/U1")
+        page.press("5")
+        page.find("#fabric h2", "39 nodes")
+        page.find(".tile", "<i>host02")
+        page.click("#plan")
+        page.click(".files button", "plan.topo")
+        page.find("#findings", "board spine2 of system big is missing")
+        assert [one.text for one in page.all("fieldset.missing legend")] == ["spine2"]
+        page.type("#node-search", "leaf2/")
+        until(lambda: len(page.all(".tile")) == 1)
+        page.find(".tile").send_keys(Keys.ENTER)
+        page.find("#node td", "⚠ 13")
+        page.click("#node button", "Packets of LID 2")
+        until(lambda: page.frames() == [1])
+        assert "not in the viewer's folder" in server.get("report", 400, file="both.pcapng", name="fabric", plan="../x")["error"]
