@@ -24,7 +24,7 @@ class Connections {
   // A packet on the connection does as well as an RTU.
   void heard_from(QueuePair& qp);
 
-  void receive(const CmMessage& message);
+  void receive(const CmMessage& got);
 
  private:
   enum class State : std::uint8_t { kRequesting, kAsked, kReplying, kUp, kClosing, kClosed };

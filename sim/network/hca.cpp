@@ -81,6 +81,16 @@ std::uint32_t Hca::add(QueuePair& qp) {
   return next_qp_++;
 }
 
+void Hca::remove(std::uint32_t number) {
+  queue_pairs_.erase(number);
+  for (auto& awake : awake_) awake.erase(number);
+}
+
+void Hca::wake(QueuePair& qp) {
+  awake_[qp.route.service_level % kDataLanes].try_emplace(qp.number, &qp);
+  wake();
+}
+
 void Hca::send(Wire packet) {
   outboxes_[protocol::read_field(packet, protocol::kLrhVl)].push_back(std::move(packet));
   wake();
@@ -93,11 +103,15 @@ Wire Hca::produce(std::size_t lane) {
     packet = std::move(outboxes_[lane].front());
     outboxes_[lane].pop_front();
   }
-  auto next = queue_pairs_.upper_bound(last_served_[lane]);
-  for (std::size_t left = queue_pairs_.size(); packet.empty() && left != 0; --left, ++next) {
-    if (next == queue_pairs_.end()) next = queue_pairs_.begin();
-    packet = next->second->produce(lane);
-    if (!packet.empty()) last_served_[lane] = next->first;
+  for (auto& awake = awake_[lane]; packet.empty() && !awake.empty();) {
+    auto next = awake.upper_bound(last_served_[lane]);
+    if (next == awake.end()) next = awake.begin();
+    packet = next->second->produce();
+    if (packet.empty()) {
+      awake.erase(next);
+    } else {
+      last_served_[lane] = next->first;
+    }
   }
   if (packet.empty() || protocol::read_field(packet, protocol::kLrhDlid) != lid) return packet;
   // A packet to this port itself never reaches the link.

@@ -24,11 +24,12 @@ class Hca final : public Node {
   void receive(Wire packet) override;
   // Ahead of what the QPs have.
   void send(Wire packet);
-  void wake() { link_.wake(dir_); }
+  // It may have something to send.
+  void wake(QueuePair& qp);
 
   // Gives its number.
   std::uint32_t add(QueuePair& qp);
-  void remove(std::uint32_t number) { queue_pairs_.erase(number); }
+  void remove(std::uint32_t number);
   // The memory that a request names, if its key is good for that.
   [[nodiscard]] std::optional<rdma::Memory> reach(const rdma::Zone& zone, std::uint32_t key,
                                                   std::uint64_t address, std::uint32_t bytes,
@@ -45,11 +46,14 @@ class Hca final : public Node {
   class Domain;
   class Opened;
 
+  void wake() { link_.wake(dir_); }
+
   Link& link_;
   std::uint8_t dir_;
   std::map<std::uint32_t, QueuePair*> queue_pairs_;
   std::map<std::uint32_t, const Registration*> keys_;
   PerLane<std::deque<Wire>> outboxes_;
+  PerLane<std::map<std::uint32_t, QueuePair*>> awake_;
   PerLane<std::uint32_t> last_served_{};
   std::uint32_t next_qp_;
   std::uint32_t regions_ = 0;

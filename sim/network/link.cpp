@@ -120,8 +120,7 @@ bool Link::survives(Packet& packet, std::size_t lane) {
       });
       return false;
     case Fault::Type::kCredits:
-      sides_[dir ^ 1].lanes[lane].withheld_until_ns = clock_.now() + fault->duration_ns;
-      clock_.after(fault->duration_ns, [this] { owe_updates(); });
+      withhold(sides_[dir ^ 1].lanes[lane], fault->duration_ns);
       return true;
     case Fault::Type::kRetrain:
       retrain(speed_.lanes, fault->duration_ns);
@@ -133,6 +132,12 @@ bool Link::survives(Packet& packet, std::size_t lane) {
     default:
       return true;
   }
+}
+
+void Link::withhold(Lane& lane, std::uint64_t duration_ns) {
+  lane.withheld_until_ns = std::max(lane.withheld_until_ns, clock_.now() + duration_ns);
+  lane.withholding.emplace(clock_, [this] { owe_updates(); })
+      .start(lane.withheld_until_ns - clock_.now());
 }
 
 void Link::retrain(std::uint32_t lanes, std::uint64_t duration_ns) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -56,6 +57,7 @@ class Link {
     std::uint32_t received = 0;
     std::uint32_t granted = 0;
     std::uint64_t withheld_until_ns = 0;
+    std::optional<Timer> withholding;
     bool owes_update = true;
   };
   struct Side {
@@ -73,6 +75,7 @@ class Link {
   bool survives(Packet& packet, std::size_t lane);
   void put_on_wire(Packet packet);
   void arrive(Packet packet);
+  void withhold(Lane& lane, std::uint64_t duration_ns);
   void retrain(std::uint32_t lanes, std::uint64_t duration_ns);
 
   Clock& clock_;

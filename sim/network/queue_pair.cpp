@@ -62,8 +62,10 @@ void QueuePair::post(const rdma::Work& work) {
   if (state_ == State::kError) return complete(work, rdma::Outcome::kFlushed);
   if (work.operation == rdma::Operation::kReceive) return responder_.post(work);
   options.datagram ? datagrams_.push_back(work) : requester_.post(work);
-  hca.wake();
+  wake();
 }
+
+void QueuePair::wake() { hca.wake(*this); }
 
 rdma::DatagramAddress QueuePair::address() const {
   rdma::DatagramAddress own{.lid = hca.lid, .qp = number};
@@ -80,8 +82,8 @@ void QueuePair::start(std::uint16_t lid, std::uint32_t remote_qp, Psn remote_psn
   state_ = State::kReady;
 }
 
-Wire QueuePair::produce_datagram(std::size_t lane) {
-  if (datagrams_.empty() || lane != route.service_level % kDataLanes) return {};
+Wire QueuePair::produce_datagram() {
+  if (datagrams_.empty()) return {};
   const rdma::Work work = datagrams_.front();
   datagrams_.pop_front();
   const rdma::DatagramAddress to = work.to.value_or(rdma::DatagramAddress());
@@ -91,9 +93,8 @@ Wire QueuePair::produce_datagram(std::size_t lane) {
   return builder.set(kDethQKey, to.key).set(kDethSrcqp, number).seal();
 }
 
-Wire QueuePair::produce(std::size_t lane) {
-  if (options.datagram) return produce_datagram(lane);
-  if (lane != route.service_level % kDataLanes) return {};
+Wire QueuePair::produce() {
+  if (options.datagram) return produce_datagram();
   // The NAK that ends a connection is still sent.
   Wire response = responder_.produce();
   return !response.empty() || state_ != State::kReady ? response : requester_.produce();
@@ -105,6 +106,7 @@ void QueuePair::receive(const Arrival& packet) {
   if (packet.get(kLrhSlid) != route.to) return;
   hca.connections.heard_from(*this);
   kOpcodes[packet.opcode()].response ? requester_.receive(packet) : responder_.receive(packet);
+  wake();
 }
 
 void QueuePair::halt() {

@@ -28,10 +28,12 @@ class Requester {
     Psn end;
   };
 
+  [[nodiscard]] bool asks_for_answer(const Entry& entry) const;
   Wire request(const Entry& entry);
   void take_data(const Arrival& response, Psn psn);
   bool acknowledge(Psn before);
   void advance(Psn to);
+  void go_back();
   void retry();
   void wait_for_receiver(std::uint8_t code);
   void fail(rdma::Outcome outcome);
@@ -40,6 +42,7 @@ class Requester {
   QueuePair& qp_;
   std::deque<Entry> entries_;
   Psn acknowledged_;  // All before it
+  Psn awaited_;       // An answer was asked for all before it. Only that can time out
   Psn next_;
   Psn furthest_;  // Nothing from here on was ever sent
   Psn end_;
@@ -113,7 +116,9 @@ class QueuePair final : public rdma::Endpoint {
   [[nodiscard]] rdma::DatagramAddress address() const override;
 
   void start(std::uint16_t lid, std::uint32_t remote_qp, Psn remote_psn, std::uint32_t path_mtu);
-  Wire produce(std::size_t lane);
+  // Empty if it has nothing to send. It is asked again only after wake().
+  Wire produce();
+  void wake();
   void receive(const Arrival& packet);
   // To the error state, in which all work is flushed.
   void halt();
@@ -132,7 +137,7 @@ class QueuePair final : public rdma::Endpoint {
  private:
   enum class State : std::uint8_t { kInit, kReady, kError };
 
-  Wire produce_datagram(std::size_t lane);
+  Wire produce_datagram();
 
   State state_;
   Requester requester_;

@@ -23,11 +23,12 @@ std::uint64_t rnr_wait_ns(std::uint8_t code) {
 Requester::Requester(QueuePair& qp, Psn first)
     : qp_(qp),
       acknowledged_(first),
+      awaited_(first),
       next_(first),
       furthest_(first),
       end_(first),
       timeout_(qp.hca.clock, [this] { retry(); }),
-      rnr_wait_(qp.hca.clock, [this] { qp_.hca.wake(); }) {}
+      rnr_wait_(qp.hca.clock, [this] { qp_.wake(); }) {}
 
 void Requester::post(const rdma::Work& work) {
   const Psn first = end_;
@@ -43,11 +44,18 @@ Wire Requester::produce() {
                             : next_ - acknowledged_ >= kWindow) {
     return {};
   }
+  const bool asks = asks_for_answer(*entry);
   Wire packet = request(*entry);
   next_ = entry->work.fetches() ? entry->end : next_ + 1;
   furthest_ = std::max(furthest_, next_);
-  if (!timeout_.runs()) watch();
+  if (asks) awaited_ = next_;
+  if (asks && !timeout_.runs()) watch();
   return packet;
+}
+
+bool Requester::asks_for_answer(const Entry& entry) const {
+  return entry.work.fetches() || next_ + 1 == entry.end ||
+         (next_ + 1 - entry.first) % kPacketsPerAckRequest == 0;
 }
 
 Wire Requester::request(const Entry& entry) {
@@ -70,7 +78,7 @@ Wire Requester::request(const Entry& entry) {
                                                ends ? work.immediate : std::nullopt);
   builder.set(kRethVa, work.remote_address + index * qp_.mtu).set(kRethRKey, work.remote_key);
   builder.set(kRethDmalen, rest.size());
-  return builder.set(kBthA, ends || (index + 1) % kPacketsPerAckRequest == 0).seal();
+  return builder.set(kBthA, asks_for_answer(entry)).seal();
 }
 
 void Requester::receive(const Arrival& response) {
@@ -124,26 +132,29 @@ void Requester::advance(Psn to) {
     qp_.complete(entries_.front().work, rdma::Outcome::kSuccess);
     entries_.pop_front();
   }
-  acknowledged_ == next_ ? timeout_.stop() : watch();
+  acknowledged_ >= awaited_ ? timeout_.stop() : watch();
 }
 
 void Requester::watch() {
   timeout_.start(timeout_ns(qp_.options.ack_timeout.value_or(Hca::kUsualAckTimeout)));
 }
 
+void Requester::go_back() {
+  next_ = awaited_ = acknowledged_;
+  timeout_.stop();
+}
+
 void Requester::retry() {
   if (retries_++ == qp_.options.retries) return fail(rdma::Outcome::kTransport);
-  next_ = acknowledged_;
-  watch();
-  qp_.hca.wake();
+  go_back();
+  qp_.wake();
 }
 
 void Requester::wait_for_receiver(std::uint8_t code) {
   if (qp_.options.rnr_retries != rdma::kForEver && rnr_retries_++ == qp_.options.rnr_retries)
     return fail(rdma::Outcome::kReceiverNotReady);
-  next_ = acknowledged_;
+  go_back();
   retries_ = 0;
-  timeout_.stop();
   rnr_wait_.start(rnr_wait_ns(code));
 }
 

@@ -143,7 +143,7 @@ void Responder::queue(const Response& response) {
     responses_.pop_back();
   }
   responses_.push_back(response);
-  qp_.hca.wake();
+  qp_.wake();
 }
 
 Wire Responder::produce() {
@@ -172,7 +172,8 @@ Wire Responder::produce() {
 }
 
 void Responder::hand_over() {
-  std::erase_if(responses_, [](const Response& response) { return kReadResponses.has(response.opcode); });
+  std::erase_if(responses_,
+                [](const Response& response) { return kReadResponses.has(response.opcode); });
   while (!responses_.empty()) qp_.hca.send(produce());
 }
 

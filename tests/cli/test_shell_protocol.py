@@ -30,7 +30,9 @@ def test_tshark_finds_the_handshake_that_the_packets_follow(tmp_path):
     assert [tuple(int(value, 0) for value in packet) for packet in packets] == [
         (opcode, target if opcode < 13 else source, (psn + step) % 2**24, 1)
         for opcode, step in zip(
-            [6, 7, 8, 17, 0, 1, 2, 17, 12, 13, 14, 15], [0, 1, 2, 2, 3, 4, 5, 5, 6, 6, 7, 8], strict=True
+            [6, 7, 8, 17, 0, 1, 2, 17, 12, 13, 14, 15],
+            [0, 1, 2, 2, 3, 4, 5, 5, 6, 6, 7, 8],
+            strict=True,
         )
     ]
     assert not tshark(trace, "frame.number", where="_ws.malformed")
@@ -64,6 +66,30 @@ def test_retries_are_a_time_out_apart_and_end(tmp_path):
     )
     times = [float(t) for [t] in decode(trace, "frame.time_relative", where="rc.send_only")]
     assert [b - a for a, b in pairwise(times)] == pytest.approx([131.072e-6] * 3, abs=3e-7)
+
+
+@pytest.mark.parametrize(("pairs", "timeout"), [(1, "8us"), (300, "4ms")])
+def test_only_a_packet_that_asks_for_an_answer_times_out(tmp_path, pairs, timeout):
+    """Here the 16 packets up to one that asks take longer than the time-out."""
+    shell(
+        tmp_path,
+        f"""
+        local ends = {{}}
+        for i = 1, {pairs} do ends[i] = {{pair{{ack_timeout="{timeout}", retries=0}}}} end
+        for _, pair in ipairs(ends) do
+          ep_post_rdma_write{{pair[1], remote=lmr_create(pair[2], "20KiB"), size="20KiB"}}
+        end
+        for _, pair in ipairs(ends) do complete(pair[1]) end
+        """,
+    )
+
+
+def test_withheld_credits_do_not_breed_flow_control_packets(tmp_path):
+    text = """
+        fault{"credits", on="link", count="all", duration="100us"}; sleep "2ms"
+        assert(faults()[1].struck < 1000, faults()[1].struck)
+        """
+    shell(tmp_path, text)
 
 
 def test_rnr_waits_as_long_as_the_nak_says(tmp_path):
