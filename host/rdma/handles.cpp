@@ -31,6 +31,7 @@ void Handles::adopt(std::unique_ptr<Object> object, std::string name,
   object->name = name;
   set_needs(*object, needs);
   names_[name] = object.get();
+  by_sort_[sort][last_id_] = object.get();
   objects_[last_id_] = std::move(object);
 }
 
@@ -44,6 +45,7 @@ void Handles::remove(Object& object) {
   set_needs(object, {});
   if (!was_made_up(object.name) && freed_names_.size() < kMost) freed_names_.insert(object.name);
   names_.erase(object.name);
+  by_sort_[static_cast<std::size_t>(object.sort)].erase(object.id);
   objects_.erase(Id{object.id});
 }
 
@@ -71,8 +73,9 @@ Object* Handles::find(Id id) const {
 }
 
 Object* Handles::latest(Sort sort, const std::function<bool(Object&)>& fits) const {
-  for (auto next = objects_.rbegin(); next != objects_.rend(); ++next) {
-    if (next->second->sort == sort && (!fits || fits(*next->second))) return next->second.get();
+  const auto& objects = by_sort_[static_cast<std::size_t>(sort)];
+  for (auto next = objects.rbegin(); next != objects.rend(); ++next) {
+    if (!fits || fits(*next->second)) return next->second;
   }
   return nullptr;
 }

@@ -42,6 +42,7 @@ class Handles {
 
   Id last_id_ = 0;
   std::map<Id, std::unique_ptr<Object>> objects_;
+  std::array<std::map<Id, Object*>, kSortNames.size()> by_sort_;
   std::map<std::string, Object*> names_;
   std::set<std::string> freed_names_;
   std::array<std::uint64_t, kSortNames.size()> made_up_{};

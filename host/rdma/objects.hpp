@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -103,6 +104,7 @@ struct Ep : Object {
   std::uint16_t port = 0;
   std::uint32_t requests = 0;
   std::uint32_t receives = 0;
+  std::set<Id> posted;  // Work that has not completed
 };
 
 // A public service point, or a reserved one that has an endpoint.
@@ -110,6 +112,7 @@ struct Sp : Object {
   std::uint16_t port = 0;
   Evd* evd = nullptr;
   Ep* ep = nullptr;
+  Id listener_id = 0;
   std::unique_ptr<Listener> listener;
 };
 

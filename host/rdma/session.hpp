@@ -49,6 +49,8 @@ class Session {
   void connect(Ep& ep, const std::string& address, std::uint16_t port,
                const std::string& private_data, std::uint64_t timeout_ns);
   void accept(Cr& cr, Ep& ep, const std::string& private_data);
+  // The request arrives anew at the adapter's service point with that port.
+  void hand_off(Cr& cr, std::uint16_t port);
   void disconnect(Ep& ep);
   // The work's memory is in the LMR.
   void check_post(Ep& ep, const Area& lmr, const Work& work);
@@ -75,8 +77,10 @@ class Session {
   };
 
   Evd& given_or_made(Evd* given, Ia& ia, Evd*& made);
+  void listen_anywhere(Ia& ia, Sp& sp) const;
   void drop_endpoint(Ep& ep);
   void discard(Object& object);
+  void discard_all(std::vector<Object*> objects);
 
   void dispatch();
   void complete(Event event);

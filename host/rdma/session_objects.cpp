@@ -24,7 +24,8 @@ void check_access(Access access) {
 }  // namespace
 
 Session::~Session() {
-  while (Object* const ia = handles.latest(Sort::kIa)) close(static_cast<Ia&>(*ia));
+  dispatch();
+  discard_all(handles.all());
 }
 
 Ia& Session::open(std::string adapter, const std::string& name) {
@@ -139,27 +140,38 @@ void Session::renew(Ep& ep, const EndpointOptions& options) {
   endpoints_[id] = &ep;
 }
 
+void Session::listen_anywhere(Ia& ia, Sp& sp) const {
+  constexpr std::size_t kFirstPort = 20000;
+  constexpr std::size_t kPorts = UINT16_MAX + 1 - kFirstPort;
+  for (std::size_t tried = 0; !sp.listener; ++tried) {
+    // The first ones are likely to be this session's own.
+    sp.port = static_cast<std::uint16_t>(kFirstPort + (listeners_.size() + tried) % kPorts);
+    try {
+      sp.listener = ia.adapter->listen(sp.listener_id, sp.port);
+    } catch (const Failure& failure) {
+      if (failure.status != kQualifierInUse || tried == kPorts) throw;
+    }
+  }
+}
+
 Sp& Session::create_sp(Ia& ia, std::uint16_t port, Evd* evd, Ep* ep, const std::string& name) {
-  constexpr std::uint16_t kFirstFreePort = 20000;
   handles.check_name(name);
   check_same_adapter(evd, ia);
   if (ep != nullptr && (ep->state != Ep::State::kUnconnected || ep->options.datagram))
     throw Failure(kInvalidState, fmt::format("{} cannot take a connection", ep->name));
   auto sp = std::make_unique<Sp>();
-  const Id id = handles.new_id();
-  for (sp->port = port != 0 ? port : kFirstFreePort;; ++sp->port) {
-    try {
-      sp->listener = ia.adapter->listen(id, sp->port);
-      break;
-    } catch (const Failure& failure) {
-      if (port != 0 || failure.status != kQualifierInUse || sp->port == UINT16_MAX) throw;
-    }
+  sp->listener_id = handles.new_id();
+  sp->port = port;
+  if (port == 0) {
+    listen_anywhere(ia, *sp);
+  } else {
+    sp->listener = ia.adapter->listen(sp->listener_id, port);
   }
   Evd* own = nullptr;
   sp->evd = &given_or_made(evd, ia, own);
   if (own != nullptr) sp->companions.push_back(own->id);
   sp->ep = ep;
-  listeners_[id] = sp.get();
+  listeners_[sp->listener_id] = sp.get();
   std::vector<Object*> needs{sp->evd};
   if (ep != nullptr) {
     needs.push_back(ep);
@@ -171,10 +183,8 @@ Sp& Session::create_sp(Ia& ia, std::uint16_t port, Evd* evd, Ep* ep, const std::
 void Session::drop_endpoint(Ep& ep) {
   endpoints_.erase(ep.endpoint_id);
   ep.endpoint.reset();
-  std::erase_if(posted_, [&ep](const auto& entry) {
-    if (entry.second.ep == &ep) --entry.second.lmr->users;
-    return entry.second.ep == &ep;
-  });
+  for (const Id id : ep.posted) --posted_.extract(id).mapped().lmr->users;
+  ep.posted.clear();
 }
 
 void Session::discard(Object& object) {
@@ -182,11 +192,16 @@ void Session::discard(Object& object) {
   if (auto* const cr = dynamic_cast<Cr*>(&object); cr != nullptr && cr->request)
     cr->request->reject();
   if (auto* const sp = dynamic_cast<Sp*>(&object)) {
-    std::erase_if(listeners_, [sp](const auto& entry) { return entry.second == sp; });
+    listeners_.erase(sp->listener_id);
     if (sp->ep != nullptr && sp->ep->state == Ep::State::kReserved)
       sp->ep->state = Ep::State::kUnconnected;
   }
   handles.remove(object);
+}
+
+void Session::discard_all(std::vector<Object*> objects) {
+  std::ranges::stable_sort(objects, std::greater(), &Object::sort);
+  for (Object* const object : objects) discard(*object);
 }
 
 void Session::free(Object& object) {
@@ -210,8 +225,7 @@ void Session::close(Ia& ia) {
   dispatch();
   auto objects = handles.all();
   std::erase_if(objects, [&ia](const Object* object) { return object->ia != &ia; });
-  std::ranges::stable_sort(objects, std::greater(), &Object::sort);
-  for (Object* const object : objects) discard(*object);
+  discard_all(std::move(objects));
 }
 
 }  // namespace ibscope::rdma

@@ -67,6 +67,22 @@ void Session::accept(Cr& cr, Ep& ep, const std::string& private_data) {
   discard(cr);
 }
 
+void Session::hand_off(Cr& cr, std::uint16_t port) {
+  const auto found = std::ranges::find_if(listeners_, [&](const auto& entry) {
+    return entry.second->ia == cr.ia && entry.second->port == port;
+  });
+  if (found == listeners_.end()) {
+    throw Failure(kInvalidParameter,
+                  fmt::format("{} has no service point on port {}", cr.ia->name, port));
+  }
+  request({.type = Event::Type::kRequest,
+           .id = found->first,
+           .private_data = cr.private_data,
+           .peer = cr.peer,
+           .request = std::move(cr.request)});
+  discard(cr);
+}
+
 void Session::disconnect(Ep& ep) {
   dispatch();
   check_state(ep, ep.state > State::kReserved, "connected");
@@ -110,6 +126,7 @@ void Session::post(Ep& ep, Area& lmr, Work work, std::int64_t cookie) {
   ep.endpoint->post(work);
   ++ep.outstanding(work.operation);
   ++lmr.users;
+  ep.posted.insert(work.id);
   posted_.emplace(work.id, Posted{&ep, &lmr, work, cookie, now_ns});
 }
 
@@ -134,6 +151,7 @@ void Session::complete(Event event) {
   if (entry.empty()) return;
   const auto& [ep, lmr, work, cookie, time_ns] = entry.mapped();
   --lmr->users;
+  ep->posted.erase(work.id);
   const Outcome outcome = event.outcome;
   if (work.operation != Operation::kReceive)
     event.bytes = static_cast<std::uint32_t>(work.memory.size());

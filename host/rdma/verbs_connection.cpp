@@ -42,7 +42,8 @@ void QueuePair::modify(ibv_qp_attr attributes, int mask) {
 
 void QueuePair::start_datagrams() {
   grh_region_.reset(
-      made(ibv_reg_mr(qp_->pd, grh_.data(), grh_.size(), IBV_ACCESS_LOCAL_WRITE), "ibv_reg_mr"));
+      made(ibv_reg_mr(qp_->pd, grh_.data(), grh_.size(), unsigned{IBV_ACCESS_LOCAL_WRITE}),
+           "ibv_reg_mr"));
   modify({.qp_state = IBV_QPS_RTR}, IBV_QP_STATE);
   modify({.qp_state = IBV_QPS_RTS}, IBV_QP_STATE | IBV_QP_SQ_PSN);
 }
