@@ -60,6 +60,11 @@ MISTAKES = [
     ("ep_post_recv(a, locked)", "may not be written", "PRIVILEGES_VIOLATION"),
     ("ep_post_rdma_read(a)", "remote: it is missing", "INVALID_PARAMETER"),
     ("ep_post_rdma_read{a, remote=rmr_create(b)}", "has no address", "INVALID_PARAMETER"),
+    ("ep_post_rdma_read{a, remote={address=0, key=1<<32}}", "remote.key: ", "INVALID_PARAMETER"),
+    ("ep_post_send{datagram, to={lid=2, qp=1<<24, key=0}}", "to.qp: ", "INVALID_PARAMETER"),
+    ("ep_connect(idle, {address='2', port=65537})", "to.port: ", "INVALID_PARAMETER"),
+    ("ep_post_send{a, size=math.huge}", "inf is no whole number", "INVALID_PARAMETER"),
+    ("ep_dup_connect(idle, idle)", "is unconnected, not connected", "INVALID_STATE"),
     ("ep_post_recv(idle, here)", "has its 1 entries", "INSUFFICIENT_RESOURCES"),
     ("ep_connect(a, '2')", "is connected, not unconnected", "INVALID_STATE"),
     ("ep_connect(idle, 'node7')", "is no LID", "INVALID_ADDRESS"),
@@ -104,12 +109,80 @@ def test_a_mistake_gives_call_cause_and_status_and_the_shell_goes_on():
     lines = [line for line, _, _ in MISTAKES]
     lines.append("ep_post_recv(b, there); ep_post_send(a, here); print(complete(b).size)")
     result = ibscope("shell", input=SET_UP + "\n".join(lines), status=1)
-    messages = re.findall(r"ibscope: stdin:1: (.*?\(DAT_\w+\))$", result.stderr, re.S | re.M)
+    messages = re.findall(r"ibscope: stdin:\d+: (.*?\(DAT_\w+\))$", result.stderr, re.S | re.M)
     assert len(messages) == len(MISTAKES), result.stderr
     for (line, cause, status), message in zip(MISTAKES, messages, strict=True):
         assert message.startswith(re.match(r"\w+", line)[0] + ": "), message
         assert cause in message and message.endswith(f"(DAT_{status})"), message
     assert result.stdout == "100\n"
+
+
+def test_piped_input_is_told_by_its_lines():
+    text = "function f()\n error('inside')\nend\n\nf()\nif true then\n x = = 1\nerror('last')"
+    errors = ibscope("shell", input=text, status=1).stderr.splitlines()
+    assert [line.split(":")[2] for line in errors] == ["2", "7", "8"]
+
+
+def test_what_a_line_prints():
+    result = ibscope("shell", input="handels\nsleep\n-math.huge, 0.5\nhelp ep_free")
+    assert result.stdout.startswith("nil\n-inf, 0.5\nep_free")
+
+
+def test_a_buffer_that_is_made_has_room(tmp_path):
+    text = """
+        a, b = pair(); there = ep_post_recv{b, size=5000, offset=100}
+        ep_post_send{a, data=("x"):rep(5000)}; complete(b)
+        assert(lmr_read{there, offset=100} == ("x"):rep(5000))
+        """
+    shell(tmp_path, text)
+
+
+@pytest.mark.parametrize("call", ["pair", "load_test"])
+def test_a_call_that_fails_half_way_leaves_only_adapters(tmp_path, call):
+    text = f"""
+        fault{{"lose", skip=1, count="all"}}
+        assert(not pcall({call}, {{timeout="1ms"}}))
+        for _, left in ipairs(handles(false)) do assert(left.sort == "ia", left.name) end
+        faults_clear(); a, b = pair(); transfer(a, b, 100)
+        """
+    shell(tmp_path, text)
+
+
+def test_a_connection_is_duplicated_and_handed_off(tmp_path):
+    shell(
+        tmp_path,
+        """
+        local server, client = ia_open(), ia_open()
+        local front, back = psp_create(server, 1), psp_create(server, 2)
+        local first, second = ep_create(client), ep_create(client)
+        ep_connect(first, front); evd_wait(front); cr_accept{ep=ep_create(server)}
+        evd_wait(first, "established")
+        ep_dup_connect{second, first, data="again"}; evd_wait(front)
+        assert(select(2, pcall(cr_handoff, {port=3})):find("no service point on port 3"))
+        cr_handoff{port=2}
+        assert(evd_wait(back, "request").data == "again")
+        local answering = cr_accept{ep=ep_create(server)}
+        evd_wait(second, "established"); evd_wait(answering, "established")
+        transfer(second, answering, 100)
+        """,
+    )
+
+
+@pytest.mark.parametrize(
+    "step", ["pair()", "psp_create_any()", "for _ = 1, 5 do ep_post_recv(ep_create()) end"]
+)
+def test_time_grows_no_faster_than_the_handles(tmp_path, step):
+    def seconds(count):
+        before = os.times()
+        shell(tmp_path, f"for _ = 1, {count} do {step} end")
+        return sum(os.times()[2:4]) - sum(before[2:4])
+
+    assert seconds(8000) < 24 * max(seconds(1000), 0.05)
+
+
+def test_an_exit_in_a_coroutine_ends_the_script(tmp_path):
+    text = "coroutine.resume(coroutine.create(os.exit), 7); print('went on')"
+    assert shell(tmp_path, text, status=7).stdout == ""
 
 
 def test_objects_and_their_states(tmp_path):
@@ -207,6 +280,24 @@ class Terminal:
     def leave(self):
         os.write(self.keys, b"\x04")
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+
+def test_an_interrupt_at_the_prompt_leaves_the_analyzer_armed(tmp_path):
+    terminal = Terminal(tmp_path)
+    terminal.type("analyzer_arm{device='model'}\r", r"\n> ")
+    terminal.type("print(6 * 7) while true do end\r", "42")
+    terminal.type("\x03", r"interrupted.*> ")
+    assert "\n3\r" in terminal.type("pair() and analyzer_stop().packets\r", r"\n\d+\r.*> ")
+    assert terminal.leave() == 0
+
+
+def test_an_interrupt_ends_the_wait_for_an_analyzer_that_cannot_start(tmp_path):
+    os.mkfifo(tmp_path / "silent")
+    terminal = Terminal(tmp_path)
+    terminal.type(f"print(6 * 7) analyzer_arm{{trigger='{tmp_path}/silent'}}\r", r"\n42")
+    with open(tmp_path / "silent", "w"):
+        terminal.type("\x03", r"interrupted.*> ")
+    assert terminal.leave() == 0
 
 
 def test_the_prompt_edits_completes_remembers_and_goes_on(tmp_path):

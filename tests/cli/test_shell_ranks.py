@@ -37,6 +37,11 @@ def test_ranks_connect_by_what_they_gather():
     assert mpirun(EXAMPLES / "ring.lua").stdout == "the ring of 4 is closed\n"
 
 
+def test_a_finalizer_can_still_reach_the_other_ranks(tmp_path):
+    text = "last = setmetatable({}, {__gc = function() print(#gather(rank)) end})"
+    assert mpirun(saved(tmp_path, text)).stdout.split() == ["4"] * 4
+
+
 def test_a_run_with_faults_is_the_same_each_time(tmp_path):
     text = "fault{'lose', rate=0.01}; load_test{'all_to_all', 'read', count=20}"
     assert mpirun(saved(tmp_path, text)).stdout == mpirun(saved(tmp_path, text)).stdout != ""

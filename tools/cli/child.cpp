@@ -36,8 +36,12 @@ Child::Child(std::vector<std::string> arguments, const std::string& folder, Opti
   arguments.insert(arguments.begin(), "ibscope");
   std::vector<char*> pointers(arguments.size() + 1);
   for (std::size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
+  posix_spawnattr_t attributes{};
+  posix_spawnattr_init(&attributes);
+  if (options.has_own_group) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   const int cause =
-      posix_spawn(&id_, "/proc/self/exe", &actions, nullptr, pointers.data(), environ);
+      posix_spawn(&id_, "/proc/self/exe", &actions, &attributes, pointers.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (cause != 0)
     throw IoError(fmt::format("cannot start 'ibscope {}': {}", arguments[1], std::strerror(cause)));

@@ -17,6 +17,7 @@ class Child {
   struct Options {
     bool has_socket = false;     // The child gets one end as kSocket
     bool shares_stderr = false;  // Its output goes there, and not to read_lines()
+    bool has_own_group = false;  // The terminal's Ctrl-C does not reach it
   };
 
   Child(std::vector<std::string> arguments, const std::string& folder)

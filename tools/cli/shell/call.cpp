@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ibscope/units.hpp"
+#include "shell/lua_values.hpp"
 
 namespace ibscope::cli::shell {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::uint64_t kLongestWaitNs = 600'000'000'000;
 std::string shown(const Json& value) {
   return value.is_string()       ? in_quotes(value.get<std::string>())
          : value.is_structured() ? "a table"
-                                 : value.dump();
+                                 : lua_text(value);
 }
 
 std::uint64_t whole_number(std::string_view name, const Json& value, std::uint64_t low,
@@ -121,6 +122,12 @@ double Arguments::share(std::string_view name) const {
 std::uint64_t Arguments::number(std::string_view name, std::uint64_t low,
                                 std::uint64_t high) const {
   return whole_number(name, value(name), low, high);
+}
+
+std::uint64_t Arguments::member(const Json& table, std::string_view name, const char* key,
+                                std::uint64_t high) {
+  if (!table.contains(key)) refuse(name, fmt::format("it has no {}", key));
+  return whole_number(fmt::format("{}.{}", name, key), table[key], 0, high);
 }
 
 std::vector<std::uint64_t> Arguments::numbers(std::string_view name, std::uint64_t low,

@@ -73,6 +73,9 @@ class Arguments {
                         std::uint64_t high = std::numeric_limits<T>::max()) const {
     return static_cast<T>(number(name, low, high));
   }
+  // A number in the table that stands for a handle, perhaps of another rank.
+  static std::uint64_t member(const Json& table, std::string_view name, const char* key,
+                              std::uint64_t high = UINT64_MAX);
   // A list of numbers, or one.
   [[nodiscard]] std::vector<std::uint64_t> numbers(std::string_view name, std::uint64_t low,
                                                    std::uint64_t high) const;

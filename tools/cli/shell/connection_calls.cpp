@@ -82,10 +82,23 @@ Json connect_endpoint(Arguments& given) {
   if (to.is_null() || (to.is_string() && given.session.handles.knows(to)))
     to = attributes_of(given.handle<rdma::Object>("to", {kPsp, kRsp, kIa}));
   const std::string address = to.is_object() ? analysis::text_in(to, "address") : given.text("to");
-  const bool has_port = !given.has("port") && to.contains("port") && to["port"].is_number_integer();
+  const bool has_port = !given.has("port") && to.contains("port");
   const auto port =
-      has_port ? to["port"].get<std::uint16_t>() : given.small<std::uint16_t>("port", 1);
+      has_port ? static_cast<std::uint16_t>(Arguments::member(to, "to", "port", UINT16_MAX))
+               : given.small<std::uint16_t>("port", 1);
   given.session.connect(ep, address, port, given.text_or_empty("data"), given.time_ns("timeout"));
+  return {};
+}
+
+Json connect_alike(Arguments& given) {
+  if (!given.has("like")) Arguments::refuse("like", "it is missing");
+  const Ep& like = given.handle<Ep>("like", {kEp});
+  if (like.state != Ep::State::kConnected) {
+    throw rdma::Failure(rdma::kInvalidState,
+                        fmt::format("{} is {}, not connected", like.name, like.state_name()));
+  }
+  given.session.connect(given.ep(), like.peer, like.port, given.text_or_empty("data"),
+                        given.time_ns("timeout"));
   return {};
 }
 
@@ -106,28 +119,43 @@ Json accept_request(Arguments& given) {
   return ep->name;
 }
 
+void join(rdma::Session& session, Ep& asking, Ep& answering, std::uint64_t timeout_ns) {
+  const std::uint64_t deadline_ns = session.deadline(timeout_ns);
+  rdma::Sp& sp = session.create_sp(*answering.ia, 0, nullptr, nullptr);
+  try {
+    session.connect(asking, answering.ia->adapter->address, sp.port, "", timeout_ns);
+    if (const auto request = session.wait({sp.evd}, deadline_ns))
+      session.accept(static_cast<rdma::Cr&>(session.handles.named(request->request_name)),
+                     answering, "");
+  } catch (const rdma::Failure&) {
+    session.free(sp);
+    throw;
+  }
+  session.free(sp);
+  for (Ep* const end : {&asking, &answering}) session.await_connection(*end, deadline_ns);
+}
+
 Json make_pair(Arguments& given) {
   rdma::Session& session = given.session;
   const rdma::EndpointOptions options = endpoint_options(given);
   const std::uint64_t timeout_ns = given.time_ns("timeout");
   const auto names = session.backend.adapter_names();
+  std::vector<rdma::Pz*> zones;
   std::vector<Ep*> ends;
-  for (const std::string& adapter : {names.front(), names[1 % names.size()]}) {
-    auto* const open = static_cast<rdma::Ia*>(session.handles.latest(
-        kIa, [&](rdma::Object& ia) { return static_cast<rdma::Ia&>(ia).adapter_name == adapter; }));
-    ends.push_back(&session.create_ep(
-        session.create_pz(open != nullptr ? *open : session.open(adapter)), {}, options));
-  }
-  if (!options.datagram) {
-    const std::uint64_t deadline_ns = session.deadline(timeout_ns);
-    rdma::Sp& sp = session.create_sp(*ends[1]->ia, 0, nullptr, nullptr);
-    session.connect(*ends[0], ends[1]->ia->adapter->address, sp.port, "", timeout_ns);
-    const auto request = session.wait({sp.evd}, deadline_ns);
-    if (request)
-      session.accept(static_cast<rdma::Cr&>(session.handles.named(request->request_name)), *ends[1],
-                     "");
-    session.free(sp);
-    for (Ep* const end : ends) session.await_connection(*end, deadline_ns);
+  try {
+    for (const std::string& adapter : {names.front(), names[1 % names.size()]}) {
+      auto* const open = static_cast<rdma::Ia*>(session.handles.latest(kIa, [&](rdma::Object& ia) {
+        return static_cast<rdma::Ia&>(ia).adapter_name == adapter;
+      }));
+      zones.push_back(&session.create_pz(open != nullptr ? *open : session.open(adapter)));
+      ends.push_back(&session.create_ep(*zones.back(), {}, options));
+    }
+    if (!options.datagram) join(session, *ends[0], *ends[1], timeout_ns);
+  } catch (const rdma::Failure&) {
+    // Otherwise they would be the latest, and so the defaults of later calls.
+    for (Ep* const end : ends) session.free(*end);
+    for (rdma::Pz* const zone : zones) session.free(*zone);
+    throw;
   }
   return Json::array({ends[0]->name, ends[1]->name});
 }
@@ -192,6 +220,10 @@ std::vector<Call> service_calls() {
         kPrivateData,
         kTimeout},
        connect_endpoint},
+      {"ep_dup_connect",
+       "The same, to where another endpoint is connected",
+       {ep, {"like", "", "That endpoint, which must have asked too"}, kPrivateData, kTimeout},
+       connect_alike},
       query_call("cr_query", kCr, "Gives who asks, and the private data"),
       {"cr_accept",
        "Accepts a request, and gives the endpoint",
@@ -200,6 +232,14 @@ std::vector<Call> service_calls() {
         kPrivateData},
        accept_request},
       free_call("cr_reject", kCr, "Rejects a request"),
+      {"cr_handoff",
+       "Passes a request to another service point of its adapter, where it gets a new handle",
+       {handle_parameter(kCr), {"port", "", "Of that service point"}},
+       [](Arguments& given) {
+         given.session.hand_off(given.handle<rdma::Cr>("cr", {kCr}),
+                                given.small<std::uint16_t>("port", 1));
+         return Json();
+       }},
       {"ep_disconnect",
        "Ends the connection, and flushes its work. An event follows at both ends",
        {ep},

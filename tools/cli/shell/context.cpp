@@ -30,6 +30,8 @@ Json objects_until_end(Child& child) {
                 line.substr(line.starts_with(kSignature) ? kSignature.size() : 0);
   });
   const int status = child.wait();
+  if (status > kAnswerIsNo && messages.empty())
+    messages = fmt::format("its process ended with status {}", status);
   if (status > kAnswerIsNo)
     throw rdma::Failure(status == kBadInput ? rdma::kInvalidParameter : rdma::kAbort, messages);
   if (status == kDone && !messages.empty()) report(messages);
@@ -87,9 +89,11 @@ void Context::arm(std::vector<std::string> flags, const std::string& output) {
   flags.insert(flags.begin(), {"record", "--from-shell", "--json", "--output=" + armed_path_,
                                fmt::format("--seed={}", options.seed)});
   std::ranges::copy(speed_flags(link.speed()), std::back_inserter(flags));
-  auto child = std::make_unique<Child>(flags, ".", Child::Options{.has_socket = true});
+  auto child = std::make_unique<Child>(flags, ".",
+                                       Child::Options{.has_socket = true, .has_own_group = true});
   sim::PacketSender sender(std::move(child->socket));
   if (!sender.await_reader()) {
+    cluster.check_for_stop();
     objects_until_end(*child);
     throw rdma::Failure(rdma::kAbort, "the analyzer did not start");
   }

@@ -1,5 +1,6 @@
 #include "shell/interpreter.hpp"
 
+#include <cstdio>
 #include <lua.hpp>
 
 #include "shell/call.hpp"
@@ -25,6 +26,9 @@ int exit_script(lua_State* state) {
   context_of(state)->exit_status = lua_isboolean(state, 1)
                                        ? lua_toboolean(state, 1) == 0
                                        : static_cast<int>(luaL_optinteger(state, 1, 0));
+  // The error may end no more than a coroutine.
+  lua_rawgeti(state, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  lua_sethook(lua_tothread(state, -1), look_for_stop, LUA_MASKCOUNT, 1);
   look_for_stop(state, nullptr);
   return 0;
 }
@@ -102,6 +106,30 @@ std::string printable_lines(std::string_view text) {
   return lines + printable(text);
 }
 
+bool is_name(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_';
+  });
+}
+
+// Lua counts the lines of each statement from 1, so its name has the number of those before it.
+std::string with_input_line(const char* message) {
+  std::size_t before = 0;
+  std::size_t line = 0;
+  int length = 0;
+  if (std::sscanf(message, "stdin+%zu:%zu%n", &before, &line, &length) != 2) return message;
+  return fmt::format("stdin:{}{}", before + line, message + length);
+}
+
+// The name of a call is a command too, and so is "help" before one.
+std::string as_expression(const std::string& text) {
+  constexpr std::string_view kHelp = "help ";
+  const std::string_view words = trim(text);
+  if (words.starts_with(kHelp) && is_name(trim(words.substr(kHelp.size()))))
+    return fmt::format("help '{}'", trim(words.substr(kHelp.size())));
+  return find_call(words) != nullptr ? text + "()" : text;
+}
+
 std::string value_text(lua_State* state, int index) {
   const int top = lua_gettop(state);
   try {
@@ -177,8 +205,9 @@ void Interpreter::report_error() {
   const char* const message = lua_tostring(state_.get(), -1);
   const rdma::Cluster& cluster = context_.cluster;
   if (context_.exit_status || context_.recorder_has_left()) return;
-  report((cluster.size() > 1 ? cluster.name_of(cluster.rank()) + ": " : "") +
-         printable_lines(message != nullptr ? message : "an error that is no text"));
+  report(
+      (cluster.size() > 1 ? cluster.name_of(cluster.rank()) + ": " : "") +
+      printable_lines(message != nullptr ? with_input_line(message) : "an error that is no text"));
 }
 
 // The stack holds a function and its arguments, and then its results.
@@ -199,14 +228,15 @@ bool Interpreter::run_script(const std::string& path, const std::string& text) {
   return run(0);
 }
 
-Interpreter::Outcome Interpreter::run_line(const std::string& text, bool more_may_follow) {
+Interpreter::Outcome Interpreter::run_line(const std::string& text, std::size_t lines_before,
+                                           bool more_may_follow) {
   lua_State* const state = state_.get();
   lua_settop(state, 0);
-  // A call's name alone is a command too.
-  const std::string expression = "return " + text + (find_call(trim(text)) != nullptr ? "()" : "");
-  if (compile(state, expression, "=stdin") != LUA_OK) {
+  const std::string name = lines_before == 0 ? "=stdin" : fmt::format("=stdin+{}", lines_before);
+  const std::string expression = as_expression(text);
+  if (compile(state, "return " + expression, name) != LUA_OK) {
     lua_settop(state, 0);
-    if (compile(state, text, "=stdin") != LUA_OK) {
+    if (compile(state, text, name) != LUA_OK) {
       if (more_may_follow && std::string_view(lua_tostring(state, -1)).ends_with("<eof>"))
         return Outcome::kIncomplete;
       report_error();
@@ -216,7 +246,8 @@ Interpreter::Outcome Interpreter::run_line(const std::string& text, bool more_ma
   if (!run(LUA_MULTRET)) return Outcome::kFailed;
   std::vector<std::string> values;
   for (int i = 1; i <= lua_gettop(state); ++i) values.push_back(value_text(state, i));
-  if (!values.empty() && values != std::vector<std::string>{"nil"})
+  // A call that gives nothing is silent, unlike a name that is mistyped.
+  if (!values.empty() && (values != std::vector<std::string>{"nil"} || is_name(trim(expression))))
     fmt::print("{}\n", fmt::join(values, ", "));
   std::fflush(stdout);
   return Outcome::kPassed;

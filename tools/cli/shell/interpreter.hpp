@@ -24,7 +24,7 @@ class Interpreter {
   // Both report an error on stderr.
   bool run_script(const std::string& path, const std::string& text);
   // Prints the values of an expression. If more may follow, half a statement is no error.
-  Outcome run_line(const std::string& text, bool more_may_follow);
+  Outcome run_line(const std::string& text, std::size_t lines_before, bool more_may_follow);
 
   // Global names, and the parameters of the call that the line is inside, that start with the word.
   [[nodiscard]] std::vector<std::string> completions(const std::string& line_before,

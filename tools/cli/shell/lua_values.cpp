@@ -121,6 +121,7 @@ void push_json(lua_State* state, const Json& value) {
 
 std::string lua_text(const Json& value) {
   if (value.is_string()) return fmt::format("\"{}\"", printable(value.get<std::string>()));
+  if (value.is_number_float()) return fmt::format("{}", value.get<double>());
   if (!value.is_structured()) return value.is_null() ? "nil" : value.dump();
   std::vector<std::string> parts;
   for (auto member = value.begin(); member != value.end(); ++member)

@@ -3,6 +3,7 @@
 #include <editline/readline.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <clocale>
 #include <cstring>
 #include <filesystem>
@@ -85,6 +86,7 @@ bool run_prompt(Context& context, Interpreter& interpreter) {
   }
   bool has_passed = true;
   std::string statement;
+  std::size_t lines_before = 0;  // In a pipe
   for (bool has_ended = false; !has_ended && !context.must_stop();) {
     const auto line = editor ? editor->read(statement.empty() ? "> " : ">> ") : read_piped_line();
     if (editor && !line) std::puts("");
@@ -97,9 +99,13 @@ bool run_prompt(Context& context, Interpreter& interpreter) {
     statement += line.value_or("");
     if (statement.size() > kLongestStatement)
       throw InputError("stdin: a statement is over 64 KiB; give a longer one as a script");
-    const auto outcome = interpreter.run_line(statement, !has_ended);
+    const auto outcome = interpreter.run_line(statement, lines_before, !has_ended);
     has_passed &= outcome != Interpreter::Outcome::kFailed;
-    statement = outcome == Interpreter::Outcome::kIncomplete ? statement + '\n' : "";
+    statement += '\n';
+    if (outcome != Interpreter::Outcome::kIncomplete) {
+      if (!editor) lines_before += std::ranges::count(statement, '\n');
+      statement.clear();
+    }
     if (editor) forget_interrupt();
   }
   return editor || (has_passed && !stop_requested());

@@ -14,6 +14,14 @@ struct ShellOptions : shell::Options {
   bool prints_reference = false;
 };
 
+// Lua's finalizers run at its end, while the calls still work.
+bool interpret(shell::Context& context, const std::vector<std::string>& words,
+               const std::string& script) {
+  shell::Interpreter interpreter(context, words);
+  return words.empty() ? run_prompt(context, interpreter)
+                       : interpreter.run_script(words[0], script);
+}
+
 int leave(shell::Context& context, int status) {
   rdma::Cluster& cluster = context.cluster;
   context.finish(status == kDone);
@@ -40,9 +48,7 @@ int run_shell(const ShellOptions& options) {
   shell::Context context(options);
   if (!has_script && context.cluster.size() > 1)
     throw InputError("under mpirun, the shell needs a script");
-  shell::Interpreter interpreter(context, options.words);
-  const bool has_passed = has_script ? interpreter.run_script(options.words[0], script)
-                                     : run_prompt(context, interpreter);
+  const bool has_passed = interpret(context, options.words, script);
   if (context.recorder_has_left()) {
     report("the recording ended before the script did");
     context.finish(false);

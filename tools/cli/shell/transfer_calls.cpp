@@ -11,13 +11,6 @@ namespace {
 using rdma::Operation;
 using enum rdma::Sort;
 
-// A member of what a query gave, perhaps on another rank.
-std::uint64_t member_of(const Json& table, std::string_view parameter, const char* key) {
-  if (!table.contains(key) || !table[key].is_number_integer())
-    Arguments::refuse(parameter, fmt::format("it has no {}", key));
-  return table[key];
-}
-
 Json queried(const Arguments& given, std::string_view name,
              std::initializer_list<rdma::Sort> sorts) {
   const Json value = given.value(name);
@@ -25,24 +18,29 @@ Json queried(const Arguments& given, std::string_view name,
 }
 
 rdma::DatagramAddress destination(const Arguments& given) {
+  constexpr std::uint64_t kLastQp = (1U << protocol::kBthDestqp.bits) - 1;
   const Json to = queried(given, "to", {kEp});
-  rdma::DatagramAddress address{.lid = static_cast<std::uint16_t>(member_of(to, "to", "lid")),
-                                .qp = static_cast<std::uint32_t>(member_of(to, "to", "qp")),
-                                .key = static_cast<std::uint32_t>(member_of(to, "to", "key"))};
+  rdma::DatagramAddress address{
+      .lid = static_cast<std::uint16_t>(Arguments::member(to, "to", "lid", UINT16_MAX)),
+      .qp = static_cast<std::uint32_t>(Arguments::member(to, "to", "qp", kLastQp)),
+      .key = static_cast<std::uint32_t>(Arguments::member(to, "to", "key", UINT32_MAX))};
   const std::string gid = analysis::text_in(to, "gid");
   for (std::size_t i = 0; i < address.gid.size() && 2 * i + 2 <= gid.size(); ++i)
     std::from_chars(&gid[2 * i], &gid[2 * i + 2], address.gid[i], 16);
   return address;
 }
 
-rdma::Area& buffer_for(const Arguments& given, rdma::Ep& ep) {
+rdma::Area& buffer_for(const Arguments& given, rdma::Ep& ep, std::size_t data_bytes) {
   constexpr std::uint64_t kUsualBytes = 4096;
   if (given.has("lmr")) return given.handle<rdma::Area>("lmr", {kLmr});
   rdma::Object* const latest = given.session.handles.latest(
       kLmr, [&ep](rdma::Object& lmr) { return static_cast<rdma::Area&>(lmr).pz == ep.pz; });
   if (latest != nullptr) return static_cast<rdma::Area&>(*latest);
-  const std::uint64_t size = given.has("size") ? given.number("size", 0, rdma::kLargestRegion) : 0;
-  return given.session.create_lmr(*ep.pz, std::max(size, kUsualBytes));
+  const std::uint64_t size =
+      given.has("size") ? given.number("size", 0, rdma::kLargestRegion) : data_bytes;
+  const std::uint64_t offset = given.number("offset", 0, rdma::kLargestRegion);
+  return given.session.create_lmr(*ep.pz,
+                                  std::clamp(offset + size, kUsualBytes, rdma::kLargestRegion));
 }
 
 Json post(Arguments& given, Operation operation) {
@@ -50,8 +48,10 @@ Json post(Arguments& given, Operation operation) {
   rdma::Work work{.operation = operation};
   if (operation >= Operation::kWrite) {
     const Json remote = queried(given, "remote", {kLmr, kRmr});
-    work.remote_address = member_of(remote, "remote", "address") + given.number("remote_offset");
-    work.remote_key = static_cast<std::uint32_t>(member_of(remote, "remote", "key"));
+    work.remote_address =
+        Arguments::member(remote, "remote", "address") + given.number("remote_offset");
+    work.remote_key =
+        static_cast<std::uint32_t>(Arguments::member(remote, "remote", "key", UINT32_MAX));
   }
   if (given.has("immediate")) work.immediate = given.small<std::uint32_t>("immediate");
   if (given.has("to")) work.to = destination(given);
@@ -63,7 +63,7 @@ Json post(Arguments& given, Operation operation) {
   if (given.has("data") && given.has("size")) Arguments::refuse("data", "it has a size of its own");
   const std::string data = given.text_or_empty("data");
   const auto cookie = static_cast<std::int64_t>(given.number("cookie"));
-  rdma::Area& lmr = buffer_for(given, ep);
+  rdma::Area& lmr = buffer_for(given, ep, work.is_atomic() ? rdma::kAtomicBytes : data.size());
   work.memory = work.is_atomic()    ? given.part_of(lmr, rdma::kAtomicBytes)
                 : given.has("data") ? given.part_of(lmr, data.size())
                                     : given.part_of(lmr);
