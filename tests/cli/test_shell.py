@@ -6,6 +6,7 @@ import re
 import select
 import signal
 import subprocess
+import termios
 import time
 
 import pytest
@@ -278,6 +279,11 @@ class Terminal:
         return seen
 
     def leave(self):
+        # libedit prints the prompt before it takes the terminal, which would swallow a Ctrl-D.
+        deadline = time.monotonic() + 30
+        while termios.tcgetattr(self.keys)[3] & termios.ICANON:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
         os.write(self.keys, b"\x04")
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 

@@ -84,6 +84,17 @@ def test_only_a_packet_that_asks_for_an_answer_times_out(tmp_path, pairs, timeou
     )
 
 
+@pytest.mark.parametrize(("post", "most"), [("write", 64), ("read", 16)])
+def test_only_so_much_is_unanswered(tmp_path, post, most):
+    text = f"""
+        a, b = pair(); there = lmr_create(b); sleep "10us"
+        fault{{"lose", where="dir == 1", count="all"}}; fault{{"lose", where="dir == 0", rate=0}}
+        for _ = 1, 100 do ep_post_rdma_{post}{{a, remote=there, size=8}} end
+        sleep "1ms"; print(faults()[2].matched)
+        """
+    assert shell(tmp_path, text).stdout == f"{most}\n"
+
+
 def test_withheld_credits_do_not_breed_flow_control_packets(tmp_path):
     text = """
         fault{"credits", on="link", count="all", duration="100us"}; sleep "2ms"
