@@ -108,6 +108,8 @@ def test_the_same_work_needs_no_mouse(page, server, path):
     page.selected(7)
     page.press(Keys.DOWN, Keys.DOWN, Keys.UP)
     page.selected(8)
+    page.press("E")
+    page.selected(7)
     page.press(Keys.END)
     page.selected(207)
     page.press("g", "99.5us", Keys.ENTER)
