@@ -88,7 +88,8 @@ std::string PacketFields::summary() const {
   }
   for (const auto& [field, before] : {std::pair{&kLrhSlid, "  lid "}, {&kLrhDlid, ">"}}) {
     if (const auto lid = field_of(*field, subject))
-      fmt::format_to(std::back_inserter(line), "{}{}{}", before, *lid, names_ != nullptr ? names_->note(*lid) : "");
+      fmt::format_to(std::back_inserter(line), "{}{}{}", before, *lid,
+                     names_ != nullptr ? names_->note(*lid) : "");
   }
   add(kBthDestqp, "  qp {:#x}");
   add(kBthPsn, "  psn {}");

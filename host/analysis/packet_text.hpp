@@ -16,7 +16,8 @@ std::vector<std::string_view> error_names(const Record& record);
 // Gives a single packet those fields of a row that make sense for it.
 class PacketFields final : public protocol::RowFields {
  public:
-  PacketFields(const protocol::Subject& packet, const Assignments& assignments, const fabric::LidNames* names = nullptr)
+  PacketFields(const protocol::Subject& packet, const Assignments& assignments,
+               const fabric::LidNames* names = nullptr)
       : subject(packet), assignments_(assignments), names_(names) {
     subject.row = this;
   }

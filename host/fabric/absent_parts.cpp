@@ -14,7 +14,10 @@ namespace {
 class Absences {
  public:
   Absences(const Plan& plan, const Fabric& fabric, const Match& match)
-      : plan_(plan), fabric_(fabric), match_(match), unit_of_(plan.fabric.nodes.size(), Match::kNone) {
+      : plan_(plan),
+        fabric_(fabric),
+        match_(match),
+        unit_of_(plan.fabric.nodes.size(), Match::kNone) {
     for (const Plan::System& system : plan.systems) add_units(system);
   }
 
@@ -23,7 +26,8 @@ class Absences {
     for (const bool is_certain : {false, true}) {
       // What is behind a link of which nothing is known may well be there.
       for (std::uint32_t unit = 0; unit < units_.size(); ++unit) {
-        if (!units_[unit].edge.empty() && units_[unit].is_certain == is_certain) claim(unit, unit, queue);
+        if (!units_[unit].edge.empty() && units_[unit].is_certain == is_certain)
+          claim(unit, unit, queue);
       }
       claim_beyond(queue);
     }
@@ -35,7 +39,8 @@ class Absences {
     }
     std::vector<Finding> all;
     for (std::uint32_t unit = 0; unit < units_.size(); ++unit) {
-      if (units_[unit].owner == unit && !is_the_unseen_origin(units_[unit])) all.push_back(describe(units_[unit]));
+      if (units_[unit].owner == unit && !is_the_unseen_origin(units_[unit]))
+        all.push_back(describe(units_[unit]));
     }
     return all;
   }
@@ -58,14 +63,16 @@ class Absences {
     for (std::uint32_t node = system.first_node; node < end; ++node) {
       if (match_.found(node) == Match::kNone) continue;
       const std::string& path = plan_.path_of(node);
-      for (std::size_t slash = 0; slash != std::string::npos; slash = path.find('/', slash + 1)) present.insert(path.substr(0, slash));
+      for (std::size_t slash = 0; slash != std::string::npos; slash = path.find('/', slash + 1))
+        present.insert(path.substr(0, slash));
     }
     std::map<std::string, std::uint32_t> numbers;
     for (std::uint32_t node = system.first_node; node < end; ++node) {
       if (match_.found(node) != Match::kNone) continue;
       const std::string& path = plan_.path_of(node);
       std::size_t slash = 0;
-      while (slash != std::string::npos && present.contains(path.substr(0, slash))) slash = path.find('/', slash + 1);
+      while (slash != std::string::npos && present.contains(path.substr(0, slash)))
+        slash = path.find('/', slash + 1);
       const auto [entry, is_new] = numbers.try_emplace(path.substr(0, slash), units_.size());
       if (is_new) units_.push_back({&system, entry->first});
       add_node(units_[unit_of_[node] = entry->second], node);
@@ -78,7 +85,8 @@ class Absences {
       if (!port.remote || match_.found(port.remote->node) == Match::kNone) continue;
       const End there{match_.found(port.remote->node), port.remote->port};
       unit.edge.push_back(*port.remote);
-      unit.is_certain &= there.port > fabric_.nodes[there.node].last_port() || fabric_.is_down(there) || fabric_.at(there).remote;
+      unit.is_certain &= there.port > fabric_.nodes[there.node].last_port() ||
+                         fabric_.is_down(there) || fabric_.at(there).remote;
     }
   }
 
@@ -93,7 +101,8 @@ class Absences {
       for (const std::uint32_t node : units_[queue[i]].nodes) {
         for (const Port& port : plan_.fabric.nodes[node].ports) {
           const std::uint32_t next = port.remote ? unit_of_[port.remote->node] : Match::kNone;
-          if (next != Match::kNone && units_[next].owner == Match::kNone && units_[next].edge.empty())
+          if (next != Match::kNone && units_[next].owner == Match::kNone &&
+              units_[next].edge.empty())
             claim(next, units_[queue[i]].owner, queue);
         }
       }
@@ -103,16 +112,22 @@ class Absences {
 
   // An adapter answers its own SMPs, so a trace from the wire never has the sender.
   [[nodiscard]] bool is_the_unseen_origin(const Unit& unit) const {
-    return !fabric_.origin && unit.hidden.empty() && std::ranges::any_of(unit.edge, [this](End end) {
-      return End{match_.found(end.node), end.port} == fabric_.first_hop;
-    });
+    return !fabric_.origin && unit.hidden.empty() &&
+           std::ranges::any_of(unit.edge, [this](End end) {
+             return End{match_.found(end.node), end.port} == fabric_.first_hop;
+           });
   }
 
-  [[nodiscard]] bool is_chip(const Unit& unit) const { return unit.path == plan_.path_of(unit.nodes[0]); }
+  [[nodiscard]] bool is_chip(const Unit& unit) const {
+    return unit.path == plan_.path_of(unit.nodes[0]);
+  }
 
   [[nodiscard]] std::string title(const Unit& unit) const {
     const std::string system = "system " + unit.system->name;
-    return printable(unit.path.empty() ? system : fmt::format("{} {} of {}", is_chip(unit) ? "chip" : "board", unit.path, system));
+    return printable(
+        unit.path.empty()
+            ? system
+            : fmt::format("{} {} of {}", is_chip(unit) ? "chip" : "board", unit.path, system));
   }
 
   [[nodiscard]] Finding describe(const Unit& unit) const {
@@ -123,19 +138,23 @@ class Absences {
                     .system = unit.system->name,
                     .board = is_chip(unit) ? plan_.board_of(unit.nodes[0]) : unit.path,
                     .absent = unit.nodes};
-    finding.text = unit.is_certain ? title(unit) + " is missing" : "the trace does not show whether " + title(unit) + " is there";
+    finding.text = unit.is_certain ? title(unit) + " is missing"
+                                   : "the trace does not show whether " + title(unit) + " is there";
     if (unit.is_certain && unit.edge.size() == 1 && plan_.is_cable(unit.edge[0]))
       finding.text += ", or its cable at " + plan_.name_of(unit.edge[0]);
     for (const End end : unit.edge) {
-      if (end.port <= fabric_.nodes[match_.found(end.node)].last_port()) finding.ports.push_back({match_.found(end.node), end.port});
+      if (end.port <= fabric_.nodes[match_.found(end.node)].last_port())
+        finding.ports.push_back({match_.found(end.node), end.port});
     }
     std::vector<std::string> names;
     for (const std::uint32_t number : unit.hidden) {
       const Unit& other = units_[number];
-      names.push_back(printable(other.path.empty() ? other.system->name : other.system->name + "/" + other.path));
+      names.push_back(printable(other.path.empty() ? other.system->name
+                                                   : other.system->name + "/" + other.path));
       finding.behind.insert(finding.behind.end(), other.nodes.begin(), other.nodes.end());
     }
-    if (!names.empty()) finding.text += fmt::format("; {} cannot be seen behind it", some_of(names));
+    if (!names.empty())
+      finding.text += fmt::format("; {} cannot be seen behind it", some_of(names));
     return finding;
   }
 

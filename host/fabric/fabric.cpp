@@ -44,7 +44,9 @@ Attribute& Attribute::set_guid(MAD_FIELDS field, std::uint64_t value) {
   return *this;
 }
 
-bool Attribute::is_whole() const { return std::ranges::count(known_, UINT8_MAX) == std::ssize(known_); }
+bool Attribute::is_whole() const {
+  return std::ranges::count(known_, UINT8_MAX) == std::ssize(known_);
+}
 
 std::string Node::name() const {
   if (alias) return *alias;
@@ -55,7 +57,8 @@ std::optional<std::uint8_t> Node::port_to(std::uint32_t lid) const {
   constexpr auto kLidsInBlock = static_cast<std::uint32_t>(Block().size());
   if (lid > switch_info.get(IB_SW_LINEAR_FDB_TOP_F).value_or(kLastLid)) return UINT8_MAX;
   const auto block = forwarding.find(lid / kLidsInBlock);
-  return block == forwarding.end() ? std::nullopt : std::optional(block->second[lid % kLidsInBlock]);
+  return block == forwarding.end() ? std::nullopt
+                                   : std::optional(block->second[lid % kLidsInBlock]);
 }
 
 std::uint32_t Fabric::add(std::uint64_t guid, std::uint32_t type, std::uint32_t ports) {
@@ -82,7 +85,8 @@ std::optional<std::uint32_t> Fabric::find(std::uint64_t guid) const {
 std::optional<End> Fabric::find_lid(std::uint32_t lid) const {
   for (End end; end.node < nodes.size(); ++end.node) {
     const Node& node = nodes[end.node];
-    for (end.port = node.is_switch ? 0 : 1; end.port <= (node.is_switch ? 0 : node.last_port()); ++end.port) {
+    for (end.port = node.is_switch ? 0 : 1; end.port <= (node.is_switch ? 0 : node.last_port());
+         ++end.port) {
       const std::uint32_t base = node.lid(end.port).value_or(0);
       if (base != 0 && lid - base < 1U << at(end).info.get(IB_PORT_LMC_F).value_or(0)) return end;
     }

@@ -64,9 +64,13 @@ struct Port {
 
 struct Node {
   [[nodiscard]] std::uint32_t type() const { return info.get(IB_NODE_TYPE_F).value_or(0); }
-  [[nodiscard]] std::uint32_t last_port() const { return static_cast<std::uint32_t>(ports.size() - 1); }
+  [[nodiscard]] std::uint32_t last_port() const {
+    return static_cast<std::uint32_t>(ports.size() - 1);
+  }
   // A switch has LID, GUID and capabilities at port 0.
-  [[nodiscard]] const Port& addressed(std::uint32_t port) const { return ports[is_switch ? 0 : port]; }
+  [[nodiscard]] const Port& addressed(std::uint32_t port) const {
+    return ports[is_switch ? 0 : port];
+  }
   [[nodiscard]] std::optional<std::uint32_t> lid(std::uint32_t port) const {
     return addressed(port).info.get(IB_PORT_LID_F);
   }
@@ -82,7 +86,7 @@ struct Node {
   Attribute switch_info;
   std::optional<std::string> description;
   std::optional<std::string> alias;
-  std::vector<Port> ports;                            // From port 0 on
+  std::vector<Port> ports;                              // From port 0 on
   std::unordered_map<std::uint32_t, Block> forwarding;  // Blocks of the linear table
 };
 

@@ -10,9 +10,9 @@ struct Finding {
   std::string text;  // Printable
   std::string system;
   std::string board;
-  std::vector<End> ports;                // Of the fabric, where it shows
-  std::vector<std::uint32_t> absent;     // Planned nodes
-  std::vector<std::uint32_t> behind;     // Planned nodes that cannot be seen because of it
+  std::vector<End> ports;             // Of the fabric, where it shows
+  std::vector<std::uint32_t> absent;  // Planned nodes
+  std::vector<std::uint32_t> behind;  // Planned nodes that cannot be seen because of it
 };
 
 // Each difference at the highest level that explains it.

@@ -14,7 +14,8 @@ PlacedError::PlacedError(const std::string& file, std::size_t line, std::string_
 std::vector<std::string_view> words_of(std::string_view text, std::string_view more) {
   const std::string separators = " \t" + std::string(more);
   std::vector<std::string_view> words;
-  for (std::size_t start = 0; (start = text.find_first_not_of(separators)) != std::string_view::npos;) {
+  for (std::size_t start = 0;
+       (start = text.find_first_not_of(separators)) != std::string_view::npos;) {
     text.remove_prefix(start);
     words.push_back(text.substr(0, text.find_first_of(separators)));
     text.remove_prefix(words.back().size());
@@ -22,7 +23,9 @@ std::vector<std::string_view> words_of(std::string_view text, std::string_view m
   return words;
 }
 
-void Cursor::skip_spaces() { rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(" \t"))); }
+void Cursor::skip_spaces() {
+  rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(" \t")));
+}
 
 bool Cursor::accept(std::string_view wanted) {
   skip_spaces();
@@ -48,14 +51,16 @@ std::uint64_t Cursor::number(int base, std::string_view what, std::uint64_t most
 
 std::string_view Cursor::until(std::string_view mark) {
   const std::size_t at = rest.find(mark);
-  if (at == std::string_view::npos) throw InputError(fmt::format("{} is missing after {}", in_quotes(mark), in_quotes(rest)));
+  if (at == std::string_view::npos)
+    throw InputError(fmt::format("{} is missing after {}", in_quotes(mark), in_quotes(rest)));
   const std::string_view before = rest.substr(0, at);
   rest.remove_prefix(at + mark.size());
   return before;
 }
 
 void Cursor::lacks(std::string_view what) const {
-  throw InputError(fmt::format("expected {}, not {}", what, rest.empty() ? "the end of the line" : in_quotes(rest)));
+  throw InputError(fmt::format("expected {}, not {}", what,
+                               rest.empty() ? "the end of the line" : in_quotes(rest)));
 }
 
 }  // namespace ibscope::fabric

@@ -20,12 +20,14 @@ constexpr std::uint32_t kNone = Match::kNone;
 using Pair = std::pair<std::uint32_t, std::uint32_t>;  // Planned, found
 
 std::optional<End> remote_at(const Fabric& fabric, std::uint32_t node, std::uint32_t port) {
-  return node != kNone && port <= fabric.nodes[node].last_port() ? fabric.at({node, port}).remote : std::nullopt;
+  return node != kNone && port <= fabric.nodes[node].last_port() ? fabric.at({node, port}).remote
+                                                                 : std::nullopt;
 }
 
 class Matcher {
  public:
-  Matcher(const Plan& plan, const Fabric& fabric) : plan_(plan), wanted_(plan.fabric), fabric_(fabric) {}
+  Matcher(const Plan& plan, const Fabric& fabric)
+      : plan_(plan), wanted_(plan.fabric), fabric_(fabric) {}
 
   Match run(const std::string& anchor) {
     std::vector<Pair> seeds = pairs_by_name();
@@ -36,7 +38,8 @@ class Matcher {
     for (const Pair& start : likely_starts()) {
       Match tried = grow({start}, false);
       std::int64_t score = 0;
-      for (std::uint32_t node = 0; node < wanted_.nodes.size(); ++node) score += agreement(tried, node);
+      for (std::uint32_t node = 0; node < wanted_.nodes.size(); ++node)
+        score += agreement(tried, node);
       if (best && score == best_score) best->is_ambiguous = true;
       if (score > best_score) best = std::move(tried);
       best_score = std::max(score, best_score);
@@ -53,7 +56,8 @@ class Matcher {
     const Node& planned = wanted_.nodes[pair.first];
     const Node& found = fabric_.nodes[pair.second];
     return planned.is_switch == found.is_switch &&
-           (!planned.is_switch || std::abs(std::ssize(planned.ports) - std::ssize(found.ports)) <= kSparePorts);
+           (!planned.is_switch ||
+            std::abs(std::ssize(planned.ports) - std::ssize(found.ports)) <= kSparePorts);
   }
 
   // A node is called as IBDM would, or its first word is the name of a system of one node.
@@ -61,7 +65,8 @@ class Matcher {
     std::unordered_map<std::string_view, std::uint32_t> names;
     for (std::uint32_t node = 0; node < wanted_.nodes.size(); ++node) {
       if (const auto& name = wanted_.nodes[node].description) names[*name] = node;
-      if (plan_.system_of(node).assembly->chips.size() == 1) names[plan_.system_of(node).name] = node;
+      if (plan_.system_of(node).assembly->chips.size() == 1)
+        names[plan_.system_of(node).name] = node;
     }
     std::vector<std::uint32_t> claims(wanted_.nodes.size());
     std::vector<Pair> pairs;
@@ -85,30 +90,36 @@ class Matcher {
       const std::uint64_t guid = parse_number(parts[1]);
       for (std::uint32_t node = 0; node < fabric_.nodes.size(); ++node) {
         const Node& found = fabric_.nodes[node];
-        if (found.guid == guid || std::ranges::count(found.ports, guid, &Port::guid) != 0) pair.second = node;
+        if (found.guid == guid || std::ranges::count(found.ports, guid, &Port::guid) != 0)
+          pair.second = node;
       }
-      if (pair.second == kNone) throw InputError(fmt::format("no node or port has the GUID {:#018x}", guid));
+      if (pair.second == kNone)
+        throw InputError(fmt::format("no node or port has the GUID {:#018x}", guid));
     } else if (fabric_.origin) {
       pair.second = fabric_.origin->node;
     } else if (fabric_.first_hop && next) {
       pair = {next->node, fabric_.first_hop->node};
     } else {
-      throw InputError("the source does not show where it was discovered from; give SYSTEM/PORT=GUID");
+      throw InputError(
+          "the source does not show where it was discovered from; give SYSTEM/PORT=GUID");
     }
     if (fits(pair)) return pair;
     throw InputError(fmt::format("{} cannot be {}: it is another kind of node",
-                                 printable(fabric_.nodes[pair.second].name()), printable(wanted_.nodes[pair.first].name())));
+                                 printable(fabric_.nodes[pair.second].name()),
+                                 printable(wanted_.nodes[pair.first].name())));
   }
 
   // Two for each link that is as planned, and one if only one of its port numbers is.
   [[nodiscard]] std::int64_t agreement(const Match& pairs, std::uint32_t planned) const {
     std::int64_t points = 0;
-    for (std::uint32_t port = 1; planned != kNone && port <= wanted_.nodes[planned].last_port(); ++port) {
+    for (std::uint32_t port = 1; planned != kNone && port <= wanted_.nodes[planned].last_port();
+         ++port) {
       const auto wanted = remote_at(wanted_, planned, port);
       if (!wanted || pairs.found(planned) == kNone || pairs.found(wanted->node) == kNone) continue;
       const auto out = remote_at(fabric_, pairs.found(planned), port);
       const auto back = remote_at(fabric_, pairs.found(wanted->node), wanted->port);
-      points += (out && out->node == pairs.found(wanted->node)) + (back && back->node == pairs.found(planned));
+      points += (out && out->node == pairs.found(wanted->node)) +
+                (back && back->node == pairs.found(planned));
     }
     return points;
   }
@@ -118,11 +129,15 @@ class Matcher {
       std::int64_t votes;
       std::int64_t lateness;  // Below zero
       Pair pair;
-      bool operator<(const Candidate& other) const { return std::tie(votes, lateness) < std::tie(other.votes, other.lateness); }
+      bool operator<(const Candidate& other) const {
+        return std::tie(votes, lateness) < std::tie(other.votes, other.lateness);
+      }
     };
     std::unordered_map<std::uint64_t, std::int64_t> votes;
     std::priority_queue<Candidate> candidates;
-    const auto is_free = [&pairs](Pair pair) { return pairs.found(pair.first) == kNone && pairs.planned(pair.second) == kNone; };
+    const auto is_free = [&pairs](Pair pair) {
+      return pairs.found(pair.first) == kNone && pairs.planned(pair.second) == kNone;
+    };
     for (std::int64_t lateness = 0; !from.empty() || !candidates.empty();) {
       for (const std::uint32_t node : std::exchange(from, {})) {
         for (std::uint32_t port = 1; port <= wanted_.nodes[node].last_port(); ++port) {
@@ -132,7 +147,8 @@ class Matcher {
           const Pair pair{wanted->node, found->node};
           if (!is_free(pair) || !fits(pair)) continue;
           const std::int64_t weight = wanted->port == found->port ? 2 : 1;
-          candidates.push({votes[std::uint64_t{pair.first} << 32 | pair.second] += weight, --lateness, pair});
+          candidates.push(
+              {votes[std::uint64_t{pair.first} << 32 | pair.second] += weight, --lateness, pair});
         }
       }
       if (candidates.empty()) return;
@@ -148,7 +164,8 @@ class Matcher {
   bool improve(Match& pairs, std::uint32_t node, const std::vector<bool>& is_fixed) const {
     for (std::uint32_t port = 1; port <= wanted_.nodes[node].last_port(); ++port) {
       const auto wanted = remote_at(wanted_, node, port);
-      const auto other = wanted ? remote_at(fabric_, pairs.found(wanted->node), wanted->port) : std::nullopt;
+      const auto other =
+          wanted ? remote_at(fabric_, pairs.found(wanted->node), wanted->port) : std::nullopt;
       const std::uint32_t own = pairs.found(node);
       if (!other || other->node == own || !fits({node, other->node})) continue;
       const std::uint32_t rival = pairs.planned(other->node);
@@ -168,7 +185,8 @@ class Matcher {
     Match pairs = empty();
     std::vector<bool> is_fixed(wanted_.nodes.size());
     for (const auto& [planned, found] : seeds) pairs.pair(planned, found);
-    for (const auto& [planned, found] : seeds) is_fixed[planned] = are_certain && pairs.found(planned) == found;
+    for (const auto& [planned, found] : seeds)
+      is_fixed[planned] = are_certain && pairs.found(planned) == found;
     for (int round = 0, changes = 1; changes != 0; ++round) {
       std::vector<std::uint32_t> paired;
       for (std::uint32_t node = 0; node < is_fixed.size(); ++node) {
@@ -190,11 +208,13 @@ class Matcher {
     std::int64_t score = 0;
     std::int64_t left = kLinksToFollow;
     for (std::size_t i = 0; i < queue.size() && left > 0 && score + left >= to_beat; ++i) {
-      for (std::uint32_t port = 1; port <= fabric_.nodes[queue[i]].last_port() && left > 0; ++port) {
+      for (std::uint32_t port = 1; port <= fabric_.nodes[queue[i]].last_port() && left > 0;
+           ++port) {
         const auto found = remote_at(fabric_, queue[i], port);
         const auto wanted = remote_at(wanted_, pairs.planned(queue[i]), port);
         if (!found) continue;
-        const bool is_alike = wanted && wanted->port == found->port && fits({wanted->node, found->node});
+        const bool is_alike =
+            wanted && wanted->port == found->port && fits({wanted->node, found->node});
         if (is_alike && pairs.found(wanted->node) == kNone && pairs.planned(found->node) == kNone) {
           pairs.pair(wanted->node, found->node);
           queue.push_back(found->node);
@@ -211,13 +231,19 @@ class Matcher {
   [[nodiscard]] std::vector<Pair> likely_starts() const {
     constexpr std::size_t kMostStarts = 3;
     if (fabric_.nodes.empty()) return {};
-    const auto links = [](const Node& node) { return std::ranges::count_if(node.ports, [](const Port& port) { return port.remote.has_value(); }); };
-    const auto found = static_cast<std::uint32_t>(std::ranges::max_element(fabric_.nodes, {}, links) - fabric_.nodes.begin());
+    const auto links = [](const Node& node) {
+      return std::ranges::count_if(node.ports,
+                                   [](const Port& port) { return port.remote.has_value(); });
+    };
+    const auto found = static_cast<std::uint32_t>(
+        std::ranges::max_element(fabric_.nodes, {}, links) - fabric_.nodes.begin());
     std::multimap<std::int64_t, Pair, std::greater<>> best;
     Match scratch = empty();
     for (Pair pair{0, found}; pair.first < wanted_.nodes.size(); ++pair.first) {
       if (!fits(pair)) continue;
-      best.emplace(try_start(pair, scratch, best.size() < kMostStarts ? INT64_MIN : best.rbegin()->first), pair);
+      best.emplace(
+          try_start(pair, scratch, best.size() < kMostStarts ? INT64_MIN : best.rbegin()->first),
+          pair);
       if (best.size() > kMostStarts) best.erase(std::prev(best.end()));
     }
     std::vector<Pair> starts(best.size());
@@ -239,6 +265,8 @@ void Match::pair(std::uint32_t planned, std::uint32_t found) {
   if (found != kNone) planned_[found] = planned;
 }
 
-Match match(const Plan& plan, const Fabric& fabric, const std::string& anchor) { return Matcher(plan, fabric).run(anchor); }
+Match match(const Plan& plan, const Fabric& fabric, const std::string& anchor) {
+  return Matcher(plan, fabric).run(anchor);
+}
 
 }  // namespace ibscope::fabric

@@ -36,7 +36,8 @@ void write_copies(const ibnd_fabric_t& found, std::FILE* out) {
       if (port == nullptr) continue;
       PortCopy copy{.guid = port->guid,
                     .port = static_cast<std::uint32_t>(number),
-                    .is_origin = node == found.from_node && (number == found.from_portnum || found.from_portnum == 0)};
+                    .is_origin = node == found.from_node &&
+                                 (number == found.from_portnum || found.from_portnum == 0)};
       std::memcpy(copy.node_info.data(), node->info, IB_SMP_DATA_SIZE);
       std::memcpy(copy.switch_info.data(), node->switchinfo, IB_SMP_DATA_SIZE);
       std::memcpy(copy.description.data(), node->nodedesc, IB_SMP_DATA_SIZE);
@@ -56,9 +57,10 @@ Fabric read_copies(std::FILE* in) {
   std::vector<std::tuple<End, std::uint64_t, std::uint32_t>> links;
   for (PortCopy copy{}; std::fread(&copy, sizeof copy, 1, in) == 1;) {
     const Attribute info(copy.node_info);
-    const End end{fabric.add(info.get_guid(IB_NODE_GUID_F).value_or(0), info.get(IB_NODE_TYPE_F).value_or(0),
-                             info.get(IB_NODE_NPORTS_F).value_or(0)),
-                  copy.port};
+    const End end{
+        fabric.add(info.get_guid(IB_NODE_GUID_F).value_or(0), info.get(IB_NODE_TYPE_F).value_or(0),
+                   info.get(IB_NODE_NPORTS_F).value_or(0)),
+        copy.port};
     Node& node = fabric.nodes[end.node];
     if (end.port > node.last_port()) throw InputError("a node has a port too many");
     node.info = info;
@@ -102,7 +104,8 @@ Fabric load_cache(const std::string& path) {
     _exit(found != nullptr && std::fflush(copies.get()) == 0 ? 0 : 1);
   }
   int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) < 0) throw IoError(fmt::format("cannot read a cache: {}", std::strerror(errno)));
+  if (child < 0 || waitpid(child, &status, 0) < 0)
+    throw IoError(fmt::format("cannot read a cache: {}", std::strerror(errno)));
   try {
     if (status != 0) throw InputError("libibnetdisc cannot read it");
     std::rewind(copies.get());
@@ -115,11 +118,18 @@ Fabric load_cache(const std::string& path) {
 Fabric discover(const std::string& port) {
   const auto parts = split(port, ':');
   std::string adapter(parts.empty() ? "" : parts[0]);
-  const int number = parts.size() > 1 ? static_cast<int>(std::min<std::uint64_t>(parse_number(parts[1]), UINT8_MAX)) : 0;
+  const int number =
+      parts.size() > 1
+          ? static_cast<int>(std::min<std::uint64_t>(parse_number(parts[1]), UINT8_MAX))
+          : 0;
   ibnd_config_t config{.flags = IBND_CONFIG_MLX_EPI};
   const std::unique_ptr<ibnd_fabric_t, void (*)(ibnd_fabric_t*)> found(
-      ibnd_discover_fabric(adapter.empty() ? nullptr : adapter.data(), number, nullptr, &config), ibnd_destroy_fabric);
-  if (!found) throw IoError("the fabric cannot be discovered: that needs an InfiniBand port, and access to /dev/infiniband/umad*");
+      ibnd_discover_fabric(adapter.empty() ? nullptr : adapter.data(), number, nullptr, &config),
+      ibnd_destroy_fabric);
+  if (!found)
+    throw IoError(
+        "the fabric cannot be discovered: that needs an InfiniBand port, and access to "
+        "/dev/infiniband/umad*");
   const File copies = memory_file();
   write_copies(*found, copies.get());
   std::rewind(copies.get());

@@ -25,7 +25,8 @@ class NetlistParser {
     if (const auto arrow = Arrow::parse(line)) return take_wire(*arrow, number);
     const auto words = words_of(line, ",");
     const std::string keyword = words.empty() ? "" : lower_case(words[0]);
-    if (keyword == "system" || keyword == "topsystem") return take_definition(words, keyword == "topsystem");
+    if (keyword == "system" || keyword == "topsystem")
+      return take_definition(words, keyword == "topsystem");
     if (netlist_.definitions.empty()) Cursor(line).lacks("SYSTEM or TOPSYSTEM");
     if (keyword == "node") {
       take_node(words, number);
@@ -41,7 +42,8 @@ class NetlistParser {
  private:
   void take_definition(const std::vector<std::string_view>& words, bool is_top) {
     if (words.size() < 2) throw InputError("the system has no name");
-    const Definition& made = netlist_.definitions.emplace_back(Definition{{words.begin() + 1, words.end()}, is_top});
+    const Definition& made =
+        netlist_.definitions.emplace_back(Definition{{words.begin() + 1, words.end()}, is_top});
     for (const std::string& name : made.names) {
       if (netlist_.by_name.try_emplace(name, &made).first->second != &made)
         throw InputError(fmt::format("{} is defined twice", in_quotes(name)));
@@ -51,19 +53,22 @@ class NetlistParser {
 
   void take_node(const std::vector<std::string_view>& words, std::size_t number) {
     const std::string type = words.size() == 5 ? lower_case(words[1]) : "";
-    if (type != "sw" && type != "ca" && type != "hca") throw InputError("expected NODE SW|CA PORTS DEVICE NAME");
+    if (type != "sw" && type != "ca" && type != "hca")
+      throw InputError("expected NODE SW|CA PORTS DEVICE NAME");
     add({std::string(words[4]), std::string(words[3]), type == "sw" ? IB_NODE_SWITCH : IB_NODE_CA,
          port_number(words[2], kLastPort), number});
   }
 
   void add(Definition::Instance instance) {
-    if (!instances_.insert(instance.name).second) throw InputError(fmt::format("{} is there twice", in_quotes(instance.name)));
+    if (!instances_.insert(instance.name).second)
+      throw InputError(fmt::format("{} is there twice", in_quotes(instance.name)));
     netlist_.definitions.back().instances.push_back(std::move(instance));
   }
 
   void take_wire(const Arrow& arrow, std::size_t number) {
     if (instances_.empty()) throw InputError("a connection comes before any NODE or SUBSYSTEM");
-    if (arrow.to.empty() || arrow.to.size() > 2) throw InputError("expected a connector, or an instance and its port, after '->'");
+    if (arrow.to.empty() || arrow.to.size() > 2)
+      throw InputError("expected a connector, or an instance and its port, after '->'");
     netlist_.definitions.back().instances.back().wires.push_back(
         {std::string(arrow.from), arrow.rate, std::string(arrow.to.size() == 2 ? arrow.to[0] : ""),
          std::string(arrow.to.back()), number});
@@ -103,7 +108,9 @@ std::optional<Arrow> Arrow::parse(std::string_view line) {
     const std::string_view word = arrow.from.substr(dash + 1);
     if (const Width* const width = width_named(word)) {
       arrow.rate.width = width;
-    } else if (const Speed* const speed = speed_named(word); speed != nullptr && std::isalpha(word.back()) != 0) {
+    } else if (const Speed* const speed = speed_named(word);
+               speed != nullptr &&
+               word.find_first_not_of("0123456789.") != std::string_view::npos) {
       arrow.rate.speed = speed;
     } else {
       break;
@@ -137,7 +144,9 @@ Netlists::Netlists(std::vector<std::string> folders) {
     std::set<std::string> files;
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-      if (lower_case(entry.path().extension().string()) == ".ibnl" && entry.is_regular_file(ignored)) files.insert(entry.path());
+      if (lower_case(entry.path().extension().string()) == ".ibnl" &&
+          entry.is_regular_file(ignored))
+        files.insert(entry.path());
     }
     for (const std::string& file : files) {
       try {
@@ -161,14 +170,17 @@ void Netlists::add(Netlist netlist) {
 Netlists::Found Netlists::top(const std::string& type) const {
   auto found = tops_.find(type);
   if (found == tops_.end())
-    found = std::ranges::find_if(tops_, [&](const auto& top) { return lower_case(top.first) == lower_case(type); });
+    found = std::ranges::find_if(
+        tops_, [&](const auto& top) { return lower_case(top.first) == lower_case(type); });
   if (found != tops_.end()) {
     if (!found->second.netlist->error.empty()) throw PlacedError(found->second.netlist->error);
     return found->second;
   }
   std::vector<std::string_view> types(tops_.size());
-  std::ranges::transform(tops_, types.begin(), [](const auto& top) { return std::string_view(top.first); });
-  std::string hint = types.empty() ? "; install ibutils, or give --ibnl DIR" : suggestion(type, types);
+  std::ranges::transform(tops_, types.begin(),
+                         [](const auto& top) { return std::string_view(top.first); });
+  std::string hint =
+      types.empty() ? "; install ibutils, or give --ibnl DIR" : suggestion(type, types);
   for (const Netlist& netlist : netlists_) {
     if (hint.empty() && !netlist.error.empty()) hint = "; but see " + netlist.error;
   }

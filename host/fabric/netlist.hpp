@@ -94,6 +94,7 @@ struct Assembly {
 };
 
 // Modifiers go by a board's path. Throws InputError.
-Assembly assemble(const Netlists& netlists, const std::string& type, const std::map<std::string, std::string>& modifiers);
+Assembly assemble(const Netlists& netlists, const std::string& type,
+                  const std::map<std::string, std::string>& modifiers);
 
 }  // namespace ibscope::fabric

@@ -22,20 +22,25 @@ End panel_port(const Plan::System& system, std::string_view label) {
   const auto& panel = system.assembly->panel;
   auto found = panel.find(std::string(label));
   if (found == panel.end())
-    found = std::ranges::find_if(panel, [&](const auto& port) { return lower_case(port.first) == lower_case(label); });
+    found = std::ranges::find_if(
+        panel, [&](const auto& port) { return lower_case(port.first) == lower_case(label); });
   if (found != panel.end()) return {system.first_node + found->second.node, found->second.port};
   std::vector<std::string_view> labels(panel.size());
-  std::ranges::transform(panel, labels.begin(), [](const auto& port) { return std::string_view(port.first); });
-  throw InputError(fmt::format("{} has no port {}{}", printable(system.name), in_quotes(label), suggestion(label, labels)));
+  std::ranges::transform(panel, labels.begin(),
+                         [](const auto& port) { return std::string_view(port.first); });
+  throw InputError(fmt::format("{} has no port {}{}", printable(system.name), in_quotes(label),
+                               suggestion(label, labels)));
 }
 
 void set_link_state(Port& port, bool is_up) {
-  port.info.set(IB_PORT_STATE_F, is_up ? kPortActive : kPortDown).set(IB_PORT_PHYS_STATE_F, is_up ? kLinkUp : kPolling);
+  port.info.set(IB_PORT_STATE_F, is_up ? kPortActive : kPortDown)
+      .set(IB_PORT_PHYS_STATE_F, is_up ? kLinkUp : kPolling);
 }
 
 class PlanParser {
  public:
-  PlanParser(const std::string& file, const Netlists& netlists) : file_(file), netlists_(netlists) {}
+  PlanParser(const std::string& file, const Netlists& netlists)
+      : file_(file), netlists_(netlists) {}
 
   void take(std::string_view line, std::size_t number) {
     line = trim(line.substr(0, line.find('#')));
@@ -44,7 +49,8 @@ class PlanParser {
     if (!arrow) return take_system(line, number);
     if (!present_) throw InputError("a cable comes before any line 'TYPE NAME' of a system");
     if (arrow->to.size() != 3) throw InputError("expected TYPE NAME PORT after '->'");
-    cables_.push_back({*present_, arrow->from, mention(arrow->to[0], arrow->to[1], number), arrow->to[2], arrow->rate, number});
+    cables_.push_back({*present_, arrow->from, mention(arrow->to[0], arrow->to[1], number),
+                       arrow->to[2], arrow->rate, number});
   }
 
   // A system's CFG may come after a cable to it.
@@ -86,15 +92,18 @@ class PlanParser {
     const auto [entry, is_new] = numbers_.try_emplace(name, mentions_.size());
     if (is_new) mentions_.push_back({type, name, line});
     const Mention& first = mentions_[entry->second];
-    if (first.type != type && netlists_.top(std::string(first.type)).definition != netlists_.top(std::string(type)).definition)
-      throw InputError(fmt::format("{} is of type {} in line {}", printable(name), printable(first.type), first.line));
+    if (first.type != type && netlists_.top(std::string(first.type)).definition !=
+                                  netlists_.top(std::string(type)).definition)
+      throw InputError(fmt::format("{} is of type {} in line {}", printable(name),
+                                   printable(first.type), first.line));
     return entry->second;
   }
 
   void take_system(std::string_view line, std::size_t number) {
     const std::size_t settings = lower_case(line).find("cfg:");
     const auto words = words_of(line.substr(0, settings));
-    if (words.size() != 2) Cursor(line).lacks("'TYPE NAME' or a cable with '->' (a comment starts with '#')");
+    if (words.size() != 2)
+      Cursor(line).lacks("'TYPE NAME' or a cable with '->' (a comment starts with '#')");
     present_ = mention(words[0], words[1], number);
     if (settings == std::string_view::npos) return;
     Mention& system = mentions_[*present_];
@@ -110,7 +119,9 @@ class PlanParser {
 
   void build(const Mention& system) {
     auto& assembly = assemblies_[{system.type, system.modifiers}];
-    if (!assembly) assembly = std::make_shared<Assembly>(assemble(netlists_, std::string(system.type), system.modifiers));
+    if (!assembly)
+      assembly = std::make_shared<Assembly>(
+          assemble(netlists_, std::string(system.type), system.modifiers));
     Fabric& fabric = plan_.fabric;
     const auto first = static_cast<std::uint32_t>(fabric.nodes.size());
     const auto guid_of = [](std::size_t node) { return kFirstGuid + ((node + 1) << 8); };
@@ -132,7 +143,8 @@ class PlanParser {
     for (const auto& [end, partner] : {std::pair{one, other}, {other, one}}) {
       const End remote = plan_.fabric.at(end).remote.value_or(partner);
       if (remote != partner || one == other)
-        throw InputError(fmt::format("{} is used twice: it leads to {} too", plan_.name_of(end), plan_.name_of(remote)));
+        throw InputError(fmt::format("{} is used twice: it leads to {} too", plan_.name_of(end),
+                                     plan_.name_of(remote)));
     }
     join(one, other, cable.rate);
   }
@@ -141,7 +153,8 @@ class PlanParser {
   void join(End one, End other, Rate rate) {
     const Rate before = rate_of(plan_.fabric, one);
     if (rate.width == nullptr) rate.width = before.width != nullptr ? before.width : usual_width_;
-    rate.speed = std::max({rate.speed != nullptr ? rate.speed : kSpeeds.data(), before.speed != nullptr ? before.speed : kSpeeds.data()});
+    rate.speed = std::max({rate.speed != nullptr ? rate.speed : kSpeeds.data(),
+                           before.speed != nullptr ? before.speed : kSpeeds.data()});
     plan_.fabric.link(one, other);
     for (const End end : {one, other}) set_rate(plan_.fabric, end, rate);
   }
@@ -175,12 +188,15 @@ class PlanParser {
 };
 
 // A system's name may have slashes too, so the longest wins.
-std::pair<const Plan::System&, std::string_view> split_system(const Plan& plan, std::string_view name) {
-  for (std::size_t end = name.size(); end != std::string_view::npos && end != 0; end = name.rfind('/', end - 1)) {
+std::pair<const Plan::System&, std::string_view> split_system(const Plan& plan,
+                                                              std::string_view name) {
+  for (std::size_t end = name.size(); end != std::string_view::npos && end != 0;
+       end = name.rfind('/', end - 1)) {
     const auto system = std::ranges::find(plan.systems, name.substr(0, end), &Plan::System::name);
     if (system != plan.systems.end()) return {*system, name.substr(std::min(name.size(), end + 1))};
   }
-  throw InputError(fmt::format("the plan has no system {}", in_quotes(name.substr(0, name.find('/')))));
+  throw InputError(
+      fmt::format("the plan has no system {}", in_quotes(name.substr(0, name.find('/')))));
 }
 
 }  // namespace
@@ -193,7 +209,9 @@ std::string Plan::board_of(std::uint32_t node) const {
 std::string Plan::name_of(End end) const {
   const auto label = labels.find(end);
   return printable(system_of(end.node).name + " " +
-                   (label != labels.end() ? std::string(label->second) : fmt::format("{} port {}", path_of(end.node), end.port)));
+                   (label != labels.end()
+                        ? std::string(label->second)
+                        : fmt::format("{} port {}", path_of(end.node), end.port)));
 }
 
 End Plan::port_named(std::string_view name) const {
@@ -203,7 +221,9 @@ End Plan::port_named(std::string_view name) const {
 
 Plan parse_plan(const std::string& file, std::string_view text, const Netlists& netlists) {
   PlanParser parser(file, netlists);
-  for_each_line(file, text, [&parser](std::string_view line, std::size_t number) { parser.take(line, number); });
+  for_each_line(file, text, [&parser](std::string_view line, std::size_t number) {
+    parser.take(line, number);
+  });
   return parser.finish();
 }
 
@@ -229,14 +249,17 @@ Fabric with_parts_pulled(const Plan& plan, const std::vector<std::string>& parts
   for (const std::string& part : parts) {
     const auto [system, rest] = split_system(plan, part);
     bool has_chips = false;
-    for (End end{system.first_node}; end.node < system.first_node + system.assembly->chips.size(); ++end.node) {
-      if (!rest.empty() && !(plan.path_of(end.node) + "/").starts_with(std::string(rest) + "/")) continue;
+    for (End end{system.first_node}; end.node < system.first_node + system.assembly->chips.size();
+         ++end.node) {
+      if (!rest.empty() && !(plan.path_of(end.node) + "/").starts_with(std::string(rest) + "/"))
+        continue;
       has_chips = true;
       for (end.port = 1; end.port <= fabric.nodes[end.node].last_port(); ++end.port) pull(end);
     }
     if (has_chips) continue;
     const End end = panel_port(system, rest);
-    if (!plan.fabric.at(end).remote) throw InputError(fmt::format("{} has no cable", plan.name_of(end)));
+    if (!plan.fabric.at(end).remote)
+      throw InputError(fmt::format("{} has no cable", plan.name_of(end)));
     pull(end);
   }
   std::vector<bool> reached(fabric.nodes.size());

@@ -13,7 +13,9 @@ struct Plan {
     std::uint32_t first_node = 0;  // Its chips follow in order
   };
 
-  [[nodiscard]] const System& system_of(std::uint32_t node) const { return systems[system_numbers[node]]; }
+  [[nodiscard]] const System& system_of(std::uint32_t node) const {
+    return systems[system_numbers[node]];
+  }
   [[nodiscard]] const std::string& path_of(std::uint32_t node) const {
     return system_of(node).assembly->chips[node - system_of(node).first_node].path;
   }

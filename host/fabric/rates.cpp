@@ -17,7 +17,9 @@ const typename Table::value_type* last_where(const Table& table, Predicate holds
 
 std::uint32_t extended(const Fabric& fabric, End end, MAD_FIELDS field) {
   const auto able = fabric.nodes[end.node].addressed(end.port).info.get(IB_PORT_CAPMASK_F);
-  return (able.value_or(kHasExtendedSpeeds) & kHasExtendedSpeeds) != 0 ? fabric.at(end).info.get(field).value_or(0) : 0;
+  return (able.value_or(kHasExtendedSpeeds) & kHasExtendedSpeeds) != 0
+             ? fabric.at(end).info.get(field).value_or(0)
+             : 0;
 }
 
 Rate own_rate(const Fabric& fabric, End end) {
@@ -29,18 +31,22 @@ Rate own_rate(const Fabric& fabric, End end) {
   const std::uint32_t faster = extended(fabric, end, IB_PORT_LINK_SPEED_EXT_ACTIVE_F);
   return {last_where(kWidths, [&](const Width& one) { return one.code == width; }),
           last_where(kSpeeds, [&](const Speed& one) {
-            return one.extended_code == faster && (faster != 0 || (one.code == speed && one.is_fdr10 == port.is_fdr10));
+            return one.extended_code == faster &&
+                   (faster != 0 || (one.code == speed && one.is_fdr10 == port.is_fdr10));
           })};
 }
 
 }  // namespace
 
 std::string Rate::text() const {
-  return fmt::format("{}x{}", width != nullptr ? fmt::to_string(width->lanes) : "?", speed != nullptr ? speed->name : "?");
+  return fmt::format("{}x{}", width != nullptr ? fmt::to_string(width->lanes) : "?",
+                     speed != nullptr ? speed->name : "?");
 }
 
 const Width* width_named(std::string_view text) {
-  return last_where(kWidths, [word = lower_case(text)](const Width& one) { return word == fmt::format("{}x", one.lanes); });
+  return last_where(kWidths, [word = lower_case(text)](const Width& one) {
+    return word == fmt::format("{}x", one.lanes);
+  });
 }
 
 const Speed* speed_named(std::string_view text) {
@@ -59,13 +65,15 @@ void set_rate(Fabric& fabric, End end, Rate rate) {
   Port& port = fabric.at(end);
   if (rate.width != nullptr) port.info.set(IB_PORT_LINK_WIDTH_ACTIVE_F, rate.width->code);
   if (rate.speed == nullptr) return;
-  port.info.set(IB_PORT_LINK_SPEED_ACTIVE_F, rate.speed->code).set(IB_PORT_LINK_SPEED_EXT_ACTIVE_F, rate.speed->extended_code);
+  port.info.set(IB_PORT_LINK_SPEED_ACTIVE_F, rate.speed->code)
+      .set(IB_PORT_LINK_SPEED_EXT_ACTIVE_F, rate.speed->extended_code);
   port.is_fdr10 = rate.speed->is_fdr10;
 }
 
 Rate best_rate(const Fabric& fabric, End one, End other) {
   const auto both = [&](MAD_FIELDS field) {
-    return fabric.at(one).info.get(field).value_or(0) & fabric.at(other).info.get(field).value_or(0);
+    return fabric.at(one).info.get(field).value_or(0) &
+           fabric.at(other).info.get(field).value_or(0);
   };
   const std::uint32_t widths = both(IB_PORT_LINK_WIDTH_SUPPORTED_F);
   const std::uint32_t speeds = both(IB_PORT_LINK_SPEED_SUPPORTED_F);

@@ -50,17 +50,20 @@ class DiscoveryParser {
     } else if (cursor.accept("[")) {
       take_port(cursor, number);
     } else if (!line.starts_with('#') && !take_setting(cursor) && !take_node(cursor) &&
-               !cursor.accept("Chassis") && !cursor.accept("Non-Chassis") && !cursor.accept("Hostname:")) {
+               !cursor.accept("Chassis") && !cursor.accept("Non-Chassis") &&
+               !cursor.accept("Hostname:")) {
       cursor.lacks("a line of ibnetdiscover, such as 'Switch 24 \"S-...\"'");
     }
   }
 
   Fabric finish(const std::string& file) {
-    if (fabric_.nodes.empty()) throw InputError(fmt::format("{}: it has no nodes", printable(file)));
+    if (fabric_.nodes.empty())
+      throw InputError(fmt::format("{}: it has no nodes", printable(file)));
     for (const Wanted& link : links_) {
       const auto remote = ids_.find(link.remote_id);
       try {
-        if (remote == ids_.end()) throw InputError(fmt::format("there is no node {}", in_quotes(link.remote_id)));
+        if (remote == ids_.end())
+          throw InputError(fmt::format("there is no node {}", in_quotes(link.remote_id)));
         link_once(fabric_, link.end, {remote->second, link.remote_port});
       } catch (const InputError& error) {
         throw PlacedError(file, link.line, error.what());
@@ -69,7 +72,8 @@ class DiscoveryParser {
     if (const auto node = fabric_.find(origin_guid_)) {
       const auto& ports = fabric_.nodes[*node].ports;
       const auto port = std::ranges::find(ports, origin_port_guid_, &Port::guid);
-      if (port != ports.end()) fabric_.origin = {*node, static_cast<std::uint32_t>(port - ports.begin())};
+      if (port != ports.end())
+        fabric_.origin = {*node, static_cast<std::uint32_t>(port - ports.begin())};
     }
     return std::move(fabric_);
   }
@@ -94,7 +98,8 @@ class DiscoveryParser {
       next_.device = cursor.small(16, "a device ID", UINT16_MAX);
     } else if (cursor.accept("sysimgguid=")) {
       next_.system = cursor.number(16, "a GUID");
-    } else if (cursor.accept("switchguid=") || cursor.accept("caguid=") || cursor.accept("rtguid=")) {
+    } else if (cursor.accept("switchguid=") || cursor.accept("caguid=") ||
+               cursor.accept("rtguid=")) {
       next_.guid = cursor.number(16, "a GUID");
       next_.port_guid = guid_in_brackets(cursor);
     } else {
@@ -122,8 +127,10 @@ class DiscoveryParser {
     const Settings settings = std::exchange(next_, {});
     if (!settings.guid && (id.size() != 18 || id[1] != '-'))
       throw InputError(fmt::format("{} has no GUID", in_quotes(id)));
-    const std::uint64_t guid = settings.guid ? *settings.guid : Cursor(id.substr(2)).number(16, "a GUID");
-    if (fabric_.find(guid) || ids_.contains(id)) throw InputError(fmt::format("{} is there twice", in_quotes(id)));
+    const std::uint64_t guid =
+        settings.guid ? *settings.guid : Cursor(id.substr(2)).number(16, "a GUID");
+    if (fabric_.find(guid) || ids_.contains(id))
+      throw InputError(fmt::format("{} is there twice", in_quotes(id)));
     Node& node = fabric_.nodes[ids_[id] = fabric_.add(guid, type, ports)];
     if (settings.vendor) node.info.set(IB_NODE_VENDORID_F, *settings.vendor);
     if (settings.device) node.info.set(IB_NODE_DEVID_F, *settings.device);
@@ -151,7 +158,8 @@ class DiscoveryParser {
     if (fabric_.nodes.empty()) throw InputError("a port comes before any node");
     const End end{static_cast<std::uint32_t>(fabric_.nodes.size() - 1), port_in_brackets(cursor)};
     const Node& node = fabric_.nodes.back();
-    if (end.port == 0 || end.port > node.last_port()) throw InputError(fmt::format("{} has no port {}", printable(node.name()), end.port));
+    if (end.port == 0 || end.port > node.last_port())
+      throw InputError(fmt::format("{} has no port {}", printable(node.name()), end.port));
     fabric_.at(end).guid = guid_in_brackets(cursor);
     cursor.expect("\"");
     const std::string_view remote = cursor.until("\"");
@@ -161,7 +169,8 @@ class DiscoveryParser {
     if (!node.is_switch) take_address(fabric_.at(end), comment.before);
     for (const std::string_view word : words_of(comment.quoted ? comment.after : comment.before)) {
       if (const std::size_t x = word.find_first_of("xX"); x != std::string_view::npos)
-        set_rate(fabric_, end, {width_named(word.substr(0, x + 1)), speed_named(word.substr(x + 1))});
+        set_rate(fabric_, end,
+                 {width_named(word.substr(0, x + 1)), speed_named(word.substr(x + 1))});
     }
   }
 
@@ -177,7 +186,9 @@ class DiscoveryParser {
 
 Fabric parse_ibnetdiscover(const std::string& file, std::string_view text) {
   DiscoveryParser parser;
-  for_each_line(file, text, [&parser](std::string_view line, std::size_t number) { parser.take(line, number); });
+  for_each_line(file, text, [&parser](std::string_view line, std::size_t number) {
+    parser.take(line, number);
+  });
   return parser.finish(file);
 }
 

@@ -23,7 +23,9 @@ End take_listed_end(Fabric& fabric, Cursor& cursor) {
   };
   const auto ports = static_cast<std::uint32_t>(field("Ports", kLastPort));
   const std::uint64_t system = field("SystemGUID");
-  const std::uint32_t type = is_router ? IB_NODE_ROUTER : is_switch || ports > kMostPortsOfCa ? IB_NODE_SWITCH : IB_NODE_CA;
+  const std::uint32_t type = is_router                             ? IB_NODE_ROUTER
+                             : is_switch || ports > kMostPortsOfCa ? IB_NODE_SWITCH
+                                                                   : IB_NODE_CA;
   End end{fabric.add(field("NodeGUID"), type, ports)};
   Node& node = fabric.nodes[end.node];
   const std::uint64_t port_guid = field("PortGUID");
@@ -32,7 +34,8 @@ End take_listed_end(Fabric& fabric, Cursor& cursor) {
   const auto vendor = static_cast<std::uint32_t>(field("VenID", UINT32_MAX));
   const auto device = static_cast<std::uint32_t>(field("DevID", UINT32_MAX));
   if (vendor >> 24 == 0) node.info.set(IB_NODE_VENDORID_F, vendor);
-  if (device != 0 || !node.info.get(IB_NODE_DEVID_F)) node.info.set(IB_NODE_DEVID_F, device > UINT16_MAX ? device >> 16 : device);
+  if (device != 0 || !node.info.get(IB_NODE_DEVID_F))
+    node.info.set(IB_NODE_DEVID_F, device > UINT16_MAX ? device >> 16 : device);
   field("Rev");
   cursor.expect("{");
   node.description = cursor.until("} LID:");
@@ -63,7 +66,8 @@ Fabric parse_subnet_list(const std::string& file, std::string_view text) {
       if (word.starts_with("SPD=")) rate.speed = speed_named(word.substr(4));
       const auto* const state = std::ranges::find(kStates, word.substr(word.find('=') + 1));
       if (word.starts_with("LOG=") && state != kStates.end())
-        fabric.at(one).info.set(IB_PORT_STATE_F, kPortDown + static_cast<std::uint32_t>(state - kStates.begin()));
+        fabric.at(one).info.set(IB_PORT_STATE_F,
+                                kPortDown + static_cast<std::uint32_t>(state - kStates.begin()));
     }
     set_rate(fabric, one, rate);
   });

@@ -5,8 +5,9 @@
 namespace ibscope::fabric {
 
 struct Route {
-  std::vector<std::pair<End, End>> hops;  // The port that a packet leaves, and the one that it enters
-  std::string failure;                    // Why it does not arrive, or why that is unknown
+  std::vector<std::pair<End, End>>
+      hops;             // The port that a packet leaves, and the one that it enters
+  std::string failure;  // Why it does not arrive, or why that is unknown
 };
 
 // By the forwarding tables. Throws InputError if no port has one of the LIDs.

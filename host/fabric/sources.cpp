@@ -20,13 +20,15 @@ Fabric read_text(trace::InputFile& file) {
   file.at_end();
   const std::string text = decode_text(file.name(), bytes);
   const std::size_t first = text.find_first_not_of(" \t\r\n");
-  const bool is_list = (first != std::string::npos && text[first] == '{') || text.find("\n{ ") != std::string::npos;
+  const bool is_list =
+      (first != std::string::npos && text[first] == '{') || text.find("\n{ ") != std::string::npos;
   return is_list ? parse_subnet_list(file.name(), text) : parse_ibnetdiscover(file.name(), text);
 }
 
 }  // namespace
 
-Reading read_trace(trace::Reader& reader, const SweepVisitor& visit, const std::function<bool()>& goes_on) {
+Reading read_trace(trace::Reader& reader, const SweepVisitor& visit,
+                   const std::function<bool()>& goes_on) {
   Sweep sweep;
   std::optional<Fabric> chosen;
   if (visit) {
@@ -36,7 +38,8 @@ Reading read_trace(trace::Reader& reader, const SweepVisitor& visit, const std::
   }
   Reading reading;
   try {
-    for (const trace::Entry* entry = nullptr; !chosen && (!goes_on || goes_on()) && (entry = reader.next()) != nullptr;)
+    for (const trace::Entry* entry = nullptr;
+         !chosen && (!goes_on || goes_on()) && (entry = reader.next()) != nullptr;)
       sweep.add(protocol::Subject(entry->record));
   } catch (const trace::DamagedFile& error) {
     reading.damage = error.what();
@@ -48,7 +51,8 @@ Reading read_trace(trace::Reader& reader, const SweepVisitor& visit, const std::
 Reading read_fabric(const std::string& path, const SweepVisitor& visit) {
   trace::InputFile file(path);
   const Bytes start = file.peek(sizeof kCacheMagic);
-  if (start.size() == sizeof kCacheMagic && load_little<std::uint32_t>(start.data()) == kCacheMagic) {
+  if (start.size() == sizeof kCacheMagic &&
+      load_little<std::uint32_t>(start.data()) == kCacheMagic) {
     if (path == "-" || file.is_packed()) file.fail("a cache must be a plain file");
     return {load_cache(path)};
   }
@@ -58,14 +62,15 @@ Reading read_fabric(const std::string& path, const SweepVisitor& visit) {
 }
 
 void apply_name_map(Fabric& fabric, const std::string& path) {
-  for_each_line(path, read_text_file(path, kLongestText), [&fabric](std::string_view line, std::size_t) {
-    if (line.starts_with('#')) return;
-    Cursor cursor(line);
-    const std::uint64_t guid = cursor.number(16, "a GUID");
-    cursor.expect("\"");
-    const std::string_view name = cursor.until("\"");
-    if (const auto node = fabric.find(guid)) fabric.nodes[*node].alias = name;
-  });
+  for_each_line(path, read_text_file(path, kLongestText),
+                [&fabric](std::string_view line, std::size_t) {
+                  if (line.starts_with('#')) return;
+                  Cursor cursor(line);
+                  const std::uint64_t guid = cursor.number(16, "a GUID");
+                  cursor.expect("\"");
+                  const std::string_view name = cursor.until("\"");
+                  if (const auto node = fabric.find(guid)) fabric.nodes[*node].alias = name;
+                });
 }
 
 void link_once(Fabric& fabric, End one, End other) {
@@ -75,7 +80,8 @@ void link_once(Fabric& fabric, End one, End other) {
       throw InputError(fmt::format("{} has no port {}", printable(node.name()), end.port));
     const auto remote = one == other ? one : fabric.at(end).remote;
     if (remote && (remote != partner || one == other))
-      throw InputError(fmt::format("{} is used twice: it leads to {} too", port_name(fabric, end), port_name(fabric, *remote)));
+      throw InputError(fmt::format("{} is used twice: it leads to {} too", port_name(fabric, end),
+                                   port_name(fabric, *remote)));
   }
   fabric.link(one, other);
 }

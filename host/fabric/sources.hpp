@@ -13,14 +13,16 @@ struct Reading {
   std::string damage;  // Why a trace could not be read to its end
 };
 
-// Gets the fabric as it is known at the end of each sweep but the last. False ends the reading there.
+// Gets the fabric as it is known at the end of each sweep but the last. False ends the reading
+// there.
 using SweepVisitor = std::function<bool(Fabric)>;
 
 // A trace, the text or the cache of ibnetdiscover, or OpenSM's subnet.lst.
 Reading read_fabric(const std::string& path, const SweepVisitor& visit = {});
 
 // `goes_on` is asked at each entry, if there is one.
-Reading read_trace(trace::Reader& reader, const SweepVisitor& visit, const std::function<bool()>& goes_on = {});
+Reading read_trace(trace::Reader& reader, const SweepVisitor& visit,
+                   const std::function<bool()>& goes_on = {});
 Fabric parse_ibnetdiscover(const std::string& file, std::string_view text);
 Fabric parse_subnet_list(const std::string& file, std::string_view text);
 Fabric load_cache(const std::string& path);

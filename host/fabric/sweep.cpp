@@ -44,7 +44,8 @@ void Sweep::add(const Subject& subject) {
   }
   const auto place = place_of(subject, const_cast<std::uint8_t*>(found.data()));
   if (!place) return;
-  Answer answer{static_cast<std::uint16_t>(attribute), read_field(found, kMadAttributemodifier), {}};
+  Answer answer{
+      static_cast<std::uint16_t>(attribute), read_field(found, kMadAttributemodifier), {}};
   std::ranges::copy(found.subspan(IB_SMP_DATA_OFFS, answer.data.size()), answer.data.begin());
   ++answers_;
   if (attribute == IB_ATTR_NODE_INFO) {
@@ -57,14 +58,17 @@ void Sweep::add(const Subject& subject) {
   while (!new_lids_.empty()) {
     const std::uint32_t lid = new_lids_.back();
     new_lids_.pop_back();
-    if (place_by_key_.contains(kLidKey | lid) && lids_.contains(lid)) settle(place_of_lid(lid), lids_[lid]);
+    if (place_by_key_.contains(kLidKey | lid) && lids_.contains(lid))
+      settle(place_of_lid(lid), lids_[lid]);
   }
 }
 
-std::uint32_t Sweep::place_for(std::uint64_t key, std::optional<std::uint32_t> parent, std::uint32_t exit) {
+std::uint32_t Sweep::place_for(std::uint64_t key, std::optional<std::uint32_t> parent,
+                               std::uint32_t exit) {
   const auto [entry, is_new] = place_by_key_.try_emplace(key, places_.size());
   if (!is_new) return entry->second;
-  if (places_.size() == kMostPlaces) throw InputError(fmt::format("the limit is {} routes", kMostPlaces));
+  if (places_.size() == kMostPlaces)
+    throw InputError(fmt::format("the limit is {} routes", kMostPlaces));
   places_.push_back({parent, exit});
   if (parent) places_[*parent].children.push_back(entry->second);
   return entry->second;
@@ -85,13 +89,15 @@ std::optional<std::uint32_t> Sweep::place_of(const Subject& subject, std::uint8_
   const std::uint32_t hops = mad_get_field(mad, 0, IB_DRSMP_HOPCNT_F);
   const bool starts_by_lid = mad_get_field(mad, 0, IB_DRSMP_DRSLID_F) != kPermissiveLid;
   // Only on the part that goes by LID does the LRH say where the directed part starts.
-  if (hops > kMostHops || mad_get_field(mad, 0, IB_DRSMP_DRDLID_F) != kPermissiveLid || (starts_by_lid && !has_lid))
+  if (hops > kMostHops || mad_get_field(mad, 0, IB_DRSMP_DRDLID_F) != kPermissiveLid ||
+      (starts_by_lid && !has_lid))
     return std::nullopt;
   std::array<std::uint8_t, kMostHops + 1> out{};
   std::array<std::uint8_t, kMostHops + 1> back{};
   mad_get_array(mad, 0, IB_DRSMP_PATH_F, out.data());
   mad_get_array(mad, 0, IB_DRSMP_RPATH_F, back.data());
-  std::uint32_t place = starts_by_lid ? place_of_lid(lid) : place_for(kSenderKey | subject.record.dir, {}, 0);
+  std::uint32_t place =
+      starts_by_lid ? place_of_lid(lid) : place_for(kSenderKey | subject.record.dir, {}, 0);
   // The way back tells the routes of different senders apart.
   for (std::uint32_t hop = 1; hop <= hops; ++hop)
     place = place_for(std::uint64_t{place} << 16 | out[hop] << 8 | back[hop], place, out[hop]);
@@ -99,12 +105,15 @@ std::optional<std::uint32_t> Sweep::place_of(const Subject& subject, std::uint8_
 }
 
 void Sweep::identify(std::uint32_t place, const Attribute& info) {
-  if (place == first_place_.value_or(place) && std::exchange(has_moved_on_, false) && on_new_sweep) on_new_sweep();
+  if (place == first_place_.value_or(place) && std::exchange(has_moved_on_, false) && on_new_sweep)
+    on_new_sweep();
   End end{.port = info.get(IB_NODE_LOCAL_PORT_F).value_or(0)};
   try {
     const std::uint32_t ports = info.get(IB_NODE_NPORTS_F).value_or(0);
-    if (end.port > ports) throw InputError(fmt::format("a node of {} ports answers on port {}", ports, end.port));
-    end.node = fabric_.add(info.get_guid(IB_NODE_GUID_F).value_or(0), info.get(IB_NODE_TYPE_F).value_or(0), ports);
+    if (end.port > ports)
+      throw InputError(fmt::format("a node of {} ports answers on port {}", ports, end.port));
+    end.node = fabric_.add(info.get_guid(IB_NODE_GUID_F).value_or(0),
+                           info.get(IB_NODE_TYPE_F).value_or(0), ports);
   } catch (const InputError& error) {
     if (refused_++ == 0) first_refusal_ = error.what();
     forget_beyond(place);
@@ -173,7 +182,8 @@ void Sweep::apply(End end, const Answer& answer) {
   } else if (answer.attribute == IB_ATTR_SWITCH_INFO) {
     if (node.is_switch) node.switch_info = Attribute(answer.data);
   } else if (answer.attribute == IB_ATTR_LINEARFORWTBL) {
-    if (node.is_switch && answer.modifier <= kLastLid / answer.data.size()) node.forwarding[answer.modifier] = answer.data;
+    if (node.is_switch && answer.modifier <= kLastLid / answer.data.size())
+      node.forwarding[answer.modifier] = answer.data;
   } else if (port.port > node.last_port()) {
     return;
   } else if (answer.attribute == IB_ATTR_PORT_INFO) {
@@ -193,7 +203,8 @@ void Sweep::take_port(End end, const Attribute& info) {
   const std::uint32_t lid = info.get(IB_PORT_LID_F).value_or(0);
   if (lids_.contains(old_lid) && lids_[old_lid] == end) lids_.erase(old_lid);
   if (lid == 0 || lid > kLastLid) return;
-  for (std::uint32_t more = 0; more < 1U << info.get(IB_PORT_LMC_F).value_or(0); ++more) lids_[lid + more] = end;
+  for (std::uint32_t more = 0; more < 1U << info.get(IB_PORT_LMC_F).value_or(0); ++more)
+    lids_[lid + more] = end;
   if (lid != old_lid) new_lids_.push_back(lid);
 }
 
@@ -221,7 +232,8 @@ void Sweep::finish(Fabric& fabric) const {
     std::vector part{first};
     History latest;
     for (std::size_t i = 0; i < part.size(); ++i) {
-      latest = {std::max(latest.answered, histories_[part[i]].answered), std::max(latest.cut, histories_[part[i]].cut)};
+      latest = {std::max(latest.answered, histories_[part[i]].answered),
+                std::max(latest.cut, histories_[part[i]].cut)};
       for (const Port& port : fabric.nodes[part[i]].ports) {
         if (!port.remote || seen[port.remote->node]) continue;
         seen[port.remote->node] = true;
@@ -232,9 +244,11 @@ void Sweep::finish(Fabric& fabric) const {
   }
   fabric.keep_only(kept);
   if (waiting_ != 0)
-    fabric.notices.push_back(fmt::format("{} answers are left out, since the trace has no NodeInfo for their routes", waiting_));
+    fabric.notices.push_back(fmt::format(
+        "{} answers are left out, since the trace has no NodeInfo for their routes", waiting_));
   if (refused_ != 0)
-    fabric.notices.push_back(fmt::format("{} NodeInfo answers are left out, the first because {}", refused_, first_refusal_));
+    fabric.notices.push_back(fmt::format("{} NodeInfo answers are left out, the first because {}",
+                                         refused_, first_refusal_));
 }
 
 Fabric Sweep::result() const& {

@@ -43,7 +43,8 @@ class Sweep {
     std::uint64_t cut = 0;       // When it last lost a link
   };
 
-  std::uint32_t place_for(std::uint64_t key, std::optional<std::uint32_t> parent, std::uint32_t exit);
+  std::uint32_t place_for(std::uint64_t key, std::optional<std::uint32_t> parent,
+                          std::uint32_t exit);
   std::uint32_t place_of_lid(std::uint32_t lid);
   std::optional<std::uint32_t> place_of(const protocol::Subject& subject, std::uint8_t* mad);
   void identify(std::uint32_t place, const Attribute& info);

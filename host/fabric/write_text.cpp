@@ -9,17 +9,24 @@
 namespace ibscope::fabric {
 namespace {
 
-std::string known(std::optional<std::uint32_t> value) { return value ? fmt::to_string(*value) : "?"; }
+std::string known(std::optional<std::uint32_t> value) {
+  return value ? fmt::to_string(*value) : "?";
+}
 
 // With a space for what is not printable ASCII, as those tools have it.
 std::string plain(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c > '~'; }, ' ');
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' ' || c > '~'; }, ' ');
   return text;
 }
 
-std::string label(const Node& node) { return plain(node.alias.value_or(node.description.value_or("?"))); }
+std::string label(const Node& node) {
+  return plain(node.alias.value_or(node.description.value_or("?")));
+}
 
-std::string quoted_id(const Node& node) { return fmt::format("\"{}-{:016x}\"", "?HSR"[node.type()], node.guid); }
+std::string quoted_id(const Node& node) {
+  return fmt::format("\"{}-{:016x}\"", "?HSR"[node.type()], node.guid);
+}
 
 std::string guid_note(const Port& port, std::string_view before, std::string_view after) {
   return port.guid ? fmt::format("{}({:x}){}", before, *port.guid, after) : "";
@@ -29,31 +36,41 @@ void append_record(std::string& text, const Fabric& fabric, std::uint32_t number
   const Node& node = fabric.nodes[number];
   const auto out = std::back_inserter(text);
   text += '\n';
-  if (const auto vendor = node.info.get(IB_NODE_VENDORID_F)) fmt::format_to(out, "vendid={:#x}\n", *vendor);
-  if (const auto device = node.info.get(IB_NODE_DEVID_F)) fmt::format_to(out, "devid={:#x}\n", *device);
+  if (const auto vendor = node.info.get(IB_NODE_VENDORID_F))
+    fmt::format_to(out, "vendid={:#x}\n", *vendor);
+  if (const auto device = node.info.get(IB_NODE_DEVID_F))
+    fmt::format_to(out, "devid={:#x}\n", *device);
   if (const std::uint64_t system = node.info.get_guid(IB_NODE_SYSTEM_GUID_F).value_or(0))
     fmt::format_to(out, "sysimgguid={:#x}\n", system);
   if (node.is_switch) {
     const auto is_enhanced = node.switch_info.get(IB_SW_ENHANCED_PORT0_F);
-    fmt::format_to(out, "switchguid={:#x}{}\nSwitch\t{} {}\t\t# \"{}\" {} port 0 lid {} lmc {}\n", node.guid,
-                   guid_note(node.ports[0], "", ""), node.last_port(), quoted_id(node), label(node),
-                   !is_enhanced ? "?" : *is_enhanced != 0 ? "enhanced" : "base", known(node.lid(0)),
-                   known(node.ports[0].info.get(IB_PORT_LMC_F)));
+    fmt::format_to(out, "switchguid={:#x}{}\nSwitch\t{} {}\t\t# \"{}\" {} port 0 lid {} lmc {}\n",
+                   node.guid, guid_note(node.ports[0], "", ""), node.last_port(), quoted_id(node),
+                   label(node),
+                   !is_enhanced        ? "?"
+                   : *is_enhanced != 0 ? "enhanced"
+                                       : "base",
+                   known(node.lid(0)), known(node.ports[0].info.get(IB_PORT_LMC_F)));
   } else {
     // ibnetdiscover uses no name map here.
     const bool is_router = node.type() == IB_NODE_ROUTER;
     fmt::format_to(out, "{}guid={:#x}\n{}\t{} {}\t\t# \"{}\"\n", is_router ? "rt" : "ca", node.guid,
-                   is_router ? "Rt" : "Ca", node.last_port(), quoted_id(node), plain(node.description.value_or("?")));
+                   is_router ? "Rt" : "Ca", node.last_port(), quoted_id(node),
+                   plain(node.description.value_or("?")));
   }
   for (End end{number, 1}; end.port <= node.last_port(); ++end.port) {
     const Port& port = fabric.at(end);
     if (!port.remote) continue;
     const Node& remote = fabric.nodes[port.remote->node];
-    fmt::format_to(out, "[{}]{}\t{}[{}]{}\t\t# ", end.port, node.is_switch ? "" : guid_note(port, "", " "),
-                   quoted_id(remote), port.remote->port,
-                   remote.is_switch ? "" : guid_note(fabric.at(*port.remote), node.is_switch ? "" : " ", " "));
-    if (!node.is_switch) fmt::format_to(out, "lid {} lmc {} ", known(node.lid(end.port)), known(port.info.get(IB_PORT_LMC_F)));
-    fmt::format_to(out, "\"{}\" lid {} {}\n", label(remote), known(remote.lid(port.remote->port)), rate_of(fabric, end).text());
+    fmt::format_to(
+        out, "[{}]{}\t{}[{}]{}\t\t# ", end.port, node.is_switch ? "" : guid_note(port, "", " "),
+        quoted_id(remote), port.remote->port,
+        remote.is_switch ? "" : guid_note(fabric.at(*port.remote), node.is_switch ? "" : " ", " "));
+    if (!node.is_switch)
+      fmt::format_to(out, "lid {} lmc {} ", known(node.lid(end.port)),
+                     known(port.info.get(IB_PORT_LMC_F)));
+    fmt::format_to(out, "\"{}\" lid {} {}\n", label(remote), known(remote.lid(port.remote->port)),
+                   rate_of(fabric, end).text());
   }
 }
 
@@ -82,26 +99,30 @@ std::string dumped(MAD_FIELDS field, std::optional<std::uint32_t> value) {
 }
 
 std::string width_words(const Width* width) {
-  return dumped(IB_PORT_LINK_WIDTH_ACTIVE_F, width != nullptr ? std::optional(width->code) : std::nullopt);
+  return dumped(IB_PORT_LINK_WIDTH_ACTIVE_F,
+                width != nullptr ? std::optional(width->code) : std::nullopt);
 }
 
 std::string speed_words(const Speed* speed) {
   if (speed == nullptr) return "?";
-  if (speed->extended_code != 0) return dumped(IB_PORT_LINK_SPEED_EXT_ACTIVE_F, speed->extended_code);
+  if (speed->extended_code != 0)
+    return dumped(IB_PORT_LINK_SPEED_EXT_ACTIVE_F, speed->extended_code);
   return dumped(IB_PORT_LINK_SPEED_ACTIVE_F, speed->code) + (speed->is_fdr10 ? " (FDR10)" : "");
 }
 
 std::string far_side(const Fabric& fabric, End end) {
   const auto remote = fabric.at(end).remote;
-  if (!remote) return fabric.is_down(end) ? "           [  ] \"\" ( )" : "    \"Port not available\"";
+  if (!remote)
+    return fabric.is_down(end) ? "           [  ] \"\" ( )" : "    \"Port not available\"";
   const Node& node = fabric.nodes[remote->node];
   const Rate rate = rate_of(fabric, end);
   const Rate best = best_rate(fabric, end, *remote);
   const auto could_be = [](auto* most, auto* now, auto words) {
     return most != nullptr && now != nullptr && most > now ? "Could be " + words(most) : "";
   };
-  return fmt::format("{:>6} {:4}[  ] \"{}\" ({} {})", known(node.lid(remote->port)), remote->port, label(node),
-                     could_be(best.width, rate.width, width_words), could_be(best.speed, rate.speed, speed_words));
+  return fmt::format("{:>6} {:4}[  ] \"{}\" ({} {})", known(node.lid(remote->port)), remote->port,
+                     label(node), could_be(best.width, rate.width, width_words),
+                     could_be(best.speed, rate.speed, speed_words));
 }
 
 void append_link_line(std::string& text, const Fabric& fabric, End end) {
@@ -110,11 +131,14 @@ void append_link_line(std::string& text, const Fabric& fabric, End end) {
   const Rate rate = rate_of(fabric, end);
   const bool is_down = fabric.is_down(end);
   text += "      ";
-  if (!node.is_switch) text += port.guid ? fmt::format("{:#018x} ", *port.guid) : fmt::format("{:>18} ", "?");
-  text += fmt::format("{:>6} {:4}[  ] ==({} {:>6}/{:>8})==>  {}\n", known(node.lid(end.port)), end.port,
-                      is_down ? std::string(13, ' ') : fmt::format("{:>3} {:>18}", width_words(rate.width), speed_words(rate.speed)),
-                      dumped(IB_PORT_STATE_F, is_down ? kPortDown : port.info.get(IB_PORT_STATE_F)),
-                      dumped(IB_PORT_PHYS_STATE_F, port.info.get(IB_PORT_PHYS_STATE_F)), far_side(fabric, end));
+  if (!node.is_switch)
+    text += port.guid ? fmt::format("{:#018x} ", *port.guid) : fmt::format("{:>18} ", "?");
+  text += fmt::format(
+      "{:>6} {:4}[  ] ==({} {:>6}/{:>8})==>  {}\n", known(node.lid(end.port)), end.port,
+      is_down ? std::string(13, ' ')
+              : fmt::format("{:>3} {:>18}", width_words(rate.width), speed_words(rate.speed)),
+      dumped(IB_PORT_STATE_F, is_down ? kPortDown : port.info.get(IB_PORT_STATE_F)),
+      dumped(IB_PORT_PHYS_STATE_F, port.info.get(IB_PORT_PHYS_STATE_F)), far_side(fabric, end));
 }
 
 }  // namespace
@@ -127,12 +151,14 @@ std::string as_iblinkinfo(const Fabric& fabric) {
   std::string text;
   for (std::uint32_t number = 0; number < fabric.nodes.size(); ++number) {
     const Node& node = fabric.nodes[number];
-    text += node.is_switch
-                ? fmt::format("Switch: {:#018x} {}:\n", node.ports[0].guid.value_or(node.guid), label(node))
-                : fmt::format("{}: {}:\n", node.type() == IB_NODE_CA ? "CA" : "Router", label(node));
+    text += node.is_switch ? fmt::format("Switch: {:#018x} {}:\n",
+                                         node.ports[0].guid.value_or(node.guid), label(node))
+                           : fmt::format("{}: {}:\n", node.type() == IB_NODE_CA ? "CA" : "Router",
+                                         label(node));
     // Of an adapter, it lists the ports by which it was reached.
     for (End end{number, 1}; end.port <= node.last_port(); ++end.port) {
-      if (node.is_switch || fabric.at(end).guid || fabric.at(end).remote) append_link_line(text, fabric, end);
+      if (node.is_switch || fabric.at(end).guid || fabric.at(end).remote)
+        append_link_line(text, fabric, end);
     }
   }
   return text;

@@ -12,17 +12,20 @@ namespace {
 // All its ends are those of the plan.
 class LinkCheck {
  public:
-  LinkCheck(const Plan& plan, const Fabric& fabric, const Match& match) : plan_(plan), fabric_(fabric), match_(match) {}
+  LinkCheck(const Plan& plan, const Fabric& fabric, const Match& match)
+      : plan_(plan), fabric_(fabric), match_(match) {}
 
   std::vector<Finding> findings() {
     std::vector<std::pair<End, End>> wrong;
     plan_.fabric.for_each_link([&](End one, End other) {
-      if (match_.found(one.node) == Match::kNone || match_.found(other.node) == Match::kNone) return;
+      if (match_.found(one.node) == Match::kNone || match_.found(other.node) == Match::kNone)
+        return;
       if (actual(one) == other) return check_rate(one, other);
       wrong.emplace_back(one, other);
     });
     // Each pass takes what a simpler cause explains.
-    for (const auto pass : {&LinkCheck::explain_by_swap, &LinkCheck::explain_by_move, &LinkCheck::explain_by_absence}) {
+    for (const auto pass : {&LinkCheck::explain_by_swap, &LinkCheck::explain_by_move,
+                            &LinkCheck::explain_by_absence}) {
       for (const auto& [one, other] : wrong) {
         if (!explained_.contains(one) && !(this->*pass)(one, other)) (this->*pass)(other, one);
       }
@@ -31,7 +34,9 @@ class LinkCheck {
       const End one{match_.planned(found.node), found.port};
       const auto other = one.node != Match::kNone ? actual(one) : std::nullopt;
       if (other && planned(one) != other && !accounted_.contains(one))
-        add("extra_cable", {one, *other}, fmt::format("{} is not in the plan", link_name(one, *other)));
+        add("extra_cable", {one, *other},
+            fmt::format("{} is not in the plan",
+                        link_name(std::min(one, *other), std::max(one, *other))));
     });
     return std::move(findings_);
   }
@@ -50,17 +55,20 @@ class LinkCheck {
     return End{match_.planned(remote->node), remote->port};
   }
   [[nodiscard]] std::optional<End> planned(End end) const {
-    return end.port <= plan_.fabric.nodes[end.node].last_port() ? plan_.fabric.at(end).remote : std::nullopt;
+    return end.port <= plan_.fabric.nodes[end.node].last_port() ? plan_.fabric.at(end).remote
+                                                                : std::nullopt;
   }
 
   [[nodiscard]] std::string link_name(End one, End other) const {
-    return fmt::format("the {} from {} to {}", plan_.is_cable(one) || plan_.is_cable(other) ? "cable" : "internal link",
+    return fmt::format("the {} from {} to {}",
+                       plan_.is_cable(one) || plan_.is_cable(other) ? "cable" : "internal link",
                        plan_.name_of(one), plan_.name_of(other));
   }
 
   void add(std::string_view kind, std::initializer_list<End> ends, std::string text) {
     const std::uint32_t node = ends.begin()->node;
-    Finding& finding = findings_.emplace_back(Finding{kind, std::move(text), plan_.system_of(node).name, plan_.board_of(node)});
+    Finding& finding = findings_.emplace_back(
+        Finding{kind, std::move(text), plan_.system_of(node).name, plan_.board_of(node)});
     for (const End end : ends) {
       if (const auto there = found(end)) finding.ports.push_back(*there);
     }
@@ -74,7 +82,10 @@ class LinkCheck {
     if (!is_narrow && !is_slow) return;
     add(is_narrow ? "narrow_link" : "slow_link", {one, other},
         fmt::format("{} is too {}: it runs at {}, not {}", link_name(one, other),
-                    is_narrow && is_slow ? "narrow and too slow" : is_narrow ? "narrow" : "slow", rate.text(), wanted.text()));
+                    is_narrow && is_slow ? "narrow and too slow"
+                    : is_narrow          ? "narrow"
+                                         : "slow",
+                    rate.text(), wanted.text()));
   }
 
   // The plugs at `one` and at a second port have changed places.
@@ -83,15 +94,19 @@ class LinkCheck {
     const auto second = wrong ? planned(*wrong) : std::nullopt;
     if (!second || actual(*second) != other) return false;
     // It may as well be the far plugs. Those on one system are likelier.
-    const auto together = [this](End a, End b) { return &plan_.system_of(a.node) == &plan_.system_of(b.node); };
+    const auto together = [this](End a, End b) {
+      return &plan_.system_of(a.node) == &plan_.system_of(b.node);
+    };
     if (!together(one, *second) && together(other, *wrong)) return false;
     for (const End end : {one, other, *wrong, *second}) {
       explained_.insert(end);
       accounted_.insert(end);
     }
     add("swapped_cables", {one, *second, other, *wrong},
-        fmt::format("the cables at {} and {} are swapped: the first should lead to {}, and the second to {}",
-                    plan_.name_of(one), plan_.name_of(*second), plan_.name_of(other), plan_.name_of(*wrong)));
+        fmt::format("the cables at {} and {} are swapped: the first should lead to {}, and the "
+                    "second to {}",
+                    plan_.name_of(one), plan_.name_of(*second), plan_.name_of(other),
+                    plan_.name_of(*wrong)));
     return true;
   }
 
@@ -100,12 +115,16 @@ class LinkCheck {
     const auto wrong = actual(one);
     if (!wrong || accounted_.contains(one)) return false;
     const auto back = actual(other);
-    const auto stays_near = [this](End meant, End is) { return &plan_.system_of(meant.node) == &plan_.system_of(is.node); };
-    if (back && !accounted_.contains(other) && !stays_near(other, *wrong) && stays_near(one, *back)) return false;
+    const auto stays_near = [this](End meant, End is) {
+      return &plan_.system_of(meant.node) == &plan_.system_of(is.node);
+    };
+    if (back && !accounted_.contains(other) && !stays_near(other, *wrong) && stays_near(one, *back))
+      return false;
     explained_.insert({one, other});
     accounted_.insert({one, *wrong});
     add("misplaced_cable", {one, *wrong, other},
-        fmt::format("the cable from {} is in {}, and belongs in {}", plan_.name_of(one), plan_.name_of(*wrong), plan_.name_of(other)));
+        fmt::format("the cable from {} is in {}, and belongs in {}", plan_.name_of(one),
+                    plan_.name_of(*wrong), plan_.name_of(other)));
     return true;
   }
 
@@ -115,7 +134,8 @@ class LinkCheck {
       return !there || fabric_.is_down(*there) || fabric_.at(*there).remote;
     };
     if (!is_shown(one) && !is_shown(other)) {
-      add("unknown", {one, other}, fmt::format("the trace does not show whether {} is there", link_name(one, other)));
+      add("unknown", {one, other},
+          fmt::format("the trace does not show whether {} is there", link_name(one, other)));
     } else if (plan_.is_cable(one)) {
       add("missing_cable", {one, other}, link_name(one, other) + " is missing");
     } else {

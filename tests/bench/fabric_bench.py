@@ -23,7 +23,9 @@ def timed(command, rounds=3):
     times = []
     for _ in range(rounds):
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        child = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        )
         text = child.stdout.read()
         _, child.returncode, usage = os.wait4(child.pid, 0)
         times.append(time.perf_counter() - start)
@@ -63,16 +65,24 @@ def main(folder):
         for built in (text, text.replace("MTS3600 ", "MTS3600 x").replace("MT23108 ", "MT23108 x")):
             other.write_text(built)
             pull = f"--pull={OFF if built == text else 'x' + OFF}"
-            subprocess.run([PROGRAM, "generate", "--topology", other, pull, "-o", sweep], check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(
+                [PROGRAM, "generate", "--topology", other, pull, "-o", sweep],
+                check=True,
+                stdout=subprocess.DEVNULL,
+            )
             results.append(timed([PROGRAM, "fabric", sweep, "--expect", plan]))
             assert results[-1][2] == f"system {OFF} is missing\n", results[-1][2]
         found = fabrics.fabric(sweep)
         listed.write_text(subnet_list(found))
         origin = f"{int(found['origin']['node'], 16) + 1:#x}"
-        peer = timed(["ibtopodiff", "-t", plan, "-d", listed, "-s", "host0-0-0", "-p", "1", "-g", origin], 1)
+        peer = timed(
+            ["ibtopodiff", "-t", plan, "-d", listed, "-s", "host0-0-0", "-p", "1", "-g", origin], 1
+        )
         assert OFF in peer[2], peer[2]
         nodes = len(found["nodes"])
-        print(f"{nodes:6}{results[0][0]:8.3f} s{results[1][0]:8.3f} s{results[1][1]:6.0f} MiB{peer[0]:10.2f} s")
+        print(
+            f"{nodes:6}{results[0][0]:8.3f} s{results[1][0]:8.3f} s{results[1][1]:6.0f} MiB{peer[0]:10.2f} s"
+        )
         slowest = max(seconds for seconds, _, _ in results)
         per_node.append(slowest / nodes)
     return slowest > MOST_SECONDS or per_node[-1] > MOST_GROWTH * per_node[0]

@@ -84,13 +84,17 @@ class Ibsim:
         logger = folder / "log_mads.so"
         subprocess.run(["cc", "-shared", "-fPIC", "-o", logger, HERE / "log_mads.c"], check=True)
         name = {"IBSIM_SOCKNAME": f"ibscope{os.getpid()}"}
-        self.environment = os.environ | name | {
-            "LD_PRELOAD": f"{logger}:{SIMULATED}",
-            "MAD_LOG": str(self.log),
-            "OSM_CACHE_DIR": str(folder),
-            "OSM_TMP_DIR": str(folder),
-            "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
-        }
+        self.environment = (
+            os.environ
+            | name
+            | {
+                "LD_PRELOAD": f"{logger}:{SIMULATED}",
+                "MAD_LOG": str(self.log),
+                "OSM_CACHE_DIR": str(folder),
+                "OSM_TMP_DIR": str(folder),
+                "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
+            }
+        )
         (folder / "net").write_text(net)
         self.process = subprocess.Popen(
             ["stdbuf", "-o0", "ibsim", "-s", folder / "net"],
@@ -138,6 +142,8 @@ class Ibsim:
         data, trace = self.log.read_bytes(), packets.Trace()
         self.log.unlink()
         for at in range(0, len(data), 258):
-            rest = packets.transport(packets.UD_SEND, 0, 0, bytes(8), data[at + 2 : at + 258], ask=False)
+            rest = packets.transport(
+                packets.UD_SEND, 0, 0, bytes(8), data[at + 2 : at + 258], ask=False
+            )
             trace.add(1, packets.infiniband(struct.unpack_from(">H", data, at)[0], 1, rest, 15))
         return trace.save(self.folder / name)

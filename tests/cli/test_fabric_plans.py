@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from fabrics import NETLISTS, Ibsim, director_plan, fabric, fat_tree, findings, links
-from support import capture, ibscope
+from support import ROOT, capture, ibscope
 
 LIST_IN_IBDM = """
 set fabric [new_IBFabric]
@@ -25,12 +25,16 @@ foreach entry [IBFabric_NodeByName_get $fabric] {
 
 def same_as_in_ibdm(plan, folder):
     (folder / "list.tcl").write_text(LIST_IN_IBDM)
-    listing = subprocess.run(["ibdmsh", folder / "list.tcl", plan], capture_output=True, text=True, check=True)
+    listing = subprocess.run(
+        ["ibdmsh", folder / "list.tcl", plan], capture_output=True, text=True, check=True
+    )
     theirs = {line for line in listing.stdout.splitlines() if line.startswith(("node ", "link "))}
     found = fabric(plan)
     ours = {"link {} {} {} {}".format(*link) for link in links(found)}
     for node in found["nodes"]:
-        ours.add(f"node {node['name']} {1 + (node['type'] == 'switch')} {node['ports'][-1]['port']}")
+        ours.add(
+            f"node {node['name']} {1 + (node['type'] == 'switch')} {node['ports'][-1]['port']}"
+        )
     assert len(ours) > 2 and ours == theirs
 
 
@@ -52,7 +56,9 @@ def test_a_netlist_of_ibutils_with_a_host_on_each_port(netlist, tmp_path):
 
 def test_the_shared_sweeps():
     plan = capture("fabric/plan.topo")
-    assert ibscope("fabric", capture("fabric/whole.pcap"), "--expect", plan).stdout.startswith("The fabric is as planned")
+    assert ibscope("fabric", capture("fabric/whole.pcap"), "--expect", plan).stdout.startswith(
+        "The fabric is as planned"
+    )
     result = ibscope("fabric", capture("fabric/no-spine2.pcap"), "--expect", plan, status=1)
     assert result.stdout == "board spine2 of system mySwitch is missing\n"
 
@@ -116,7 +122,11 @@ def swept(folder, built, *pulled):
     [
         ("h2", "missing_system", "system h2 is missing, or its cable at west L1/P2"),
         ("east", "missing_system", "system east is missing; h4 cannot be seen behind it"),
-        ("west/leaf2", "missing_board", "board leaf2 of system west is missing; h3 cannot be seen behind it"),
+        (
+            "west/leaf2",
+            "missing_board",
+            "board leaf2 of system west is missing; h3 cannot be seen behind it",
+        ),
         ("east/spine1/U2", "missing_chip", "chip spine1/U2 of system east is missing"),
         ("east/L4/P1", "missing_cable", "the cable from west L4/P1 to east L4/P1 is missing"),
     ],
@@ -128,13 +138,43 @@ def test_what_is_pulled_is_one_finding(tmp_path, part, kind, text):
 @pytest.mark.parametrize(
     ("old", "new", "kind", "text"),
     [
-        ("-4x-5G->", "->", "slow_link", "west L3/P1 to east L3/P1 is too slow: it runs at 4xSDR, not 4xDDR"),
-        ("L1/P2 ->", "L1/P2 -1x->", "narrow_link", "west L1/P2 to h2 P1 is too narrow: it runs at 1xSDR"),
-        ("L2/P1", "L7/P5", "misplaced_cable", "from h3 P1 is in west L7/P5, and belongs in west L2/P1"),
+        (
+            "-4x-5G->",
+            "->",
+            "slow_link",
+            "west L3/P1 to east L3/P1 is too slow: it runs at 4xSDR, not 4xDDR",
+        ),
+        (
+            "L1/P2 ->",
+            "L1/P2 -1x->",
+            "narrow_link",
+            "west L1/P2 to h2 P1 is too narrow: it runs at 1xSDR",
+        ),
+        (
+            "L2/P1",
+            "L7/P5",
+            "misplaced_cable",
+            "from h3 P1 is in west L7/P5, and belongs in west L2/P1",
+        ),
         ("h2 P1", "h2 P2", "misplaced_cable", "from west L1/P2 is in h2 P2, and belongs in h2 P1"),
-        ("h4 P1", "h4 P1\nL9/P9 -> Cougar h1 P2", "extra_cable", "from east L9/P9 to h1 P2 is not in the plan"),
-        ("h4 P1", "h4 P1\nL9/P9 -> Lion new P1", "extra_node", "new/U1, at east L9/P9, is not in the plan"),
-        ("MTS14400 east\n", "MTS14400 east CFG: spine2=R\n", "missing_board", "board spine2 of system east"),
+        (
+            "h4 P1",
+            "h4 P1\nL9/P9 -> Cougar h1 P2",
+            "extra_cable",
+            "from h1 P2 to east L9/P9 is not in the plan",
+        ),
+        (
+            "h4 P1",
+            "h4 P1\nL9/P9 -> Lion new P1",
+            "extra_node",
+            "new/U1, at east L9/P9, is not in the plan",
+        ),
+        (
+            "MTS14400 east\n",
+            "MTS14400 east CFG: spine2=R\n",
+            "missing_board",
+            "board spine2 of system east",
+        ),
     ],
 )
 def test_what_is_built_wrong_is_one_finding(tmp_path, old, new, kind, text):
@@ -158,19 +198,30 @@ def test_faults_among_switches_without_names(tmp_path, seed, anchor):
     (tmp_path / "found").write_text(text)
     found = findings(tmp_path / "found", "--expect", tmp_path / "plan.topo", *anchor)
     assert [kind for kind, _ in found] == ["missing_system", "swapped_cables", "missing_cable"]
-    assert off in found[0][1] and all(far.split(None, 1)[1] in found[1][1] for far in (far_a, far_b))
+    assert off in found[0][1] and all(
+        far.split(None, 1)[1] in found[1][1] for far in (far_a, far_b)
+    )
 
 
 def test_an_anchor_settles_what_symmetry_leaves_open(tmp_path):
     plan = tmp_path / "plan.topo"
-    plan.write_text("".join(f"MTS2400 s{n}\nP1 -> Cougar h{n} P1\nP2 -> Cougar g{n} P1\nP9 -> MTS2400 s{1 - n} P9\n" for n in (0, 1)))
+    plan.write_text(
+        "".join(
+            f"MTS2400 s{n}\nP1 -> Cougar h{n} P1\nP2 -> Cougar g{n} P1\nP9 -> MTS2400 s{1 - n} P9\n"
+            for n in (0, 1)
+        )
+    )
     (tmp_path / "found").write_text(without_names(ibscope("fabric", plan, "--pull=g0").stdout))
     check = ["fabric", tmp_path / "found", "--expect", plan]
     assert "fits in more than one way" in ibscope(*check, status=1).stderr
     origin = fabric(tmp_path / "found")["origin"]["node"]
     for anchor, missing in [("h0/P1", "g0"), ("h1/P1", "g1"), (f"h1/P1={origin}", "g1")]:
         assert ibscope(*check, "--anchor", anchor, status=1).stdout.startswith(f"system {missing} ")
-    for anchor, cause in [("h7/P1", "no system 'h7'"), ("s0/P1", "another kind"), ("h0/P1=5", "no node")]:
+    for anchor, cause in [
+        ("h7/P1", "no system 'h7'"),
+        ("s0/P1", "another kind"),
+        ("h0/P1=5", "no node"),
+    ]:
         assert cause in ibscope(*check, "--anchor", anchor, status=2).stderr
 
 
@@ -203,7 +254,11 @@ def written(folder, plan=PLAN, netlist=NETLIST, **how):
 
 def test_boards_on_boards_with_modifiers_and_folders(tmp_path):
     found = fabric(written(tmp_path))
-    assert {node["name"]: len(node["ports"]) for node in found["nodes"]} == {"r/top/left/U1": 5, "r/top/right/U1": 3, "h/U1": 2}
+    assert {node["name"]: len(node["ports"]) for node in found["nodes"]} == {
+        "r/top/left/U1": 5,
+        "r/top/right/U1": 3,
+        "h/U1": 2,
+    }
     (tmp_path / "else").mkdir()
     (tmp_path / "rack.ibnl").rename(tmp_path / "else/rack.ibnl")
     assert fabric(tmp_path / "p.topo", "--ibnl", tmp_path / "else") == found
@@ -221,8 +276,16 @@ def test_plans_as_people_save_them(tmp_path, encoding):
     ("old", "new", "message"),
     [
         ("Rack r", "Our new rack\nRack r", "p.topo:1: expected 'TYPE NAME'"),
-        ("Cougar h", "Cougr h", "p.topo:2: no netlist has the system type 'Cougr'; did you mean 'Cougar'"),
-        ("h P1\n", "h P1\n P1 -> Cougar g P1", "p.topo:3: r P1 is used twice: it leads to h P1 too"),
+        (
+            "Cougar h",
+            "Cougr h",
+            "p.topo:2: no netlist has the system type 'Cougr'; did you mean 'Cougar'",
+        ),
+        (
+            "h P1\n",
+            "h P1\n P1 -> Cougar g P1",
+            "p.topo:3: r P1 is used twice: it leads to h P1 too",
+        ),
         ("h P1\n", "h P1\n P2 -> Cougar g P1", "p.topo:3: r has no port 'P2'"),
         ("h P1\n", "h P1\nLion h", "p.topo:3: h is of type Cougar in line 2"),
         ("h P1\n", "h\n", "p.topo:2: expected TYPE NAME PORT"),
@@ -248,6 +311,15 @@ def test_a_fault_has_file_line_and_cause(tmp_path, old, new, message):
 def test_a_netlist_that_doubles_at_each_level_meets_a_limit(tmp_path):
     netlist = "SYSTEM B0\nNODE SW 2 c U1\n"
     for level in range(1, 12):
-        netlist += f"SYSTEM B{level}\n" + "".join(f"SUBSYSTEM B{level - 1} b{i}\n" for i in range(10))
+        netlist += f"SYSTEM B{level}\n" + "".join(
+            f"SUBSYSTEM B{level - 1} b{i}\n" for i in range(10)
+        )
     plan = written(tmp_path, "Rack r", netlist + "TOPSYSTEM Rack\nSUBSYSTEM B11 all")
     assert "the limit is" in ibscope("fabric", plan, status=2).stderr
+
+
+def test_the_example(tmp_path):
+    plan, sweep = ROOT / "examples/fabric/plan.topo", tmp_path / "sweep.pcapng"
+    ibscope("generate", "--topology", plan, "--pull", "mySwitch/spine2", "-o", sweep)
+    line = ibscope("fabric", sweep, "--expect", plan, status=1).stdout
+    assert "spine2" in line and line in (ROOT / "README.md").read_text()

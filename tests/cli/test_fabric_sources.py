@@ -4,6 +4,7 @@ import gzip
 import html
 import re
 import subprocess
+from unittest.mock import ANY
 
 import packets
 import pytest
@@ -50,7 +51,9 @@ def test_a_source_prints_as_the_real_tool(live, source, form):
 
 
 def test_the_texts_give_the_same_fabric(live):
-    assert discovered(ibscope("fabric", live.folder / "text").stdout) == discovered(live.said["ibnetdiscover"])
+    assert discovered(ibscope("fabric", live.folder / "text").stdout) == discovered(
+        live.said["ibnetdiscover"]
+    )
     swept = fabric(live.folder / "sweep.pcap")
     for source in (live.folder / "text", live.folder / "opensm-subnet.lst"):
         assert links(fabric(source)) == links(swept) and fabric(source)["origin"] == swept["origin"]
@@ -64,21 +67,31 @@ def test_a_name_map_does_what_it_does_for_the_real_tools(live):
     for form, parts in FORMATS.items():
         flags = ["--node-name-map", live.folder / "map"]
         ours = ibscope("fabric", live.folder / "sweep.pcap", "--format", form, *flags).stdout
-        assert "rack 3 (top)" in ours and parts(ours) == parts(live.run(f"/usr/sbin/{form}", *flags))
+        assert "rack 3 (top)" in ours and parts(ours) == parts(
+            live.run(f"/usr/sbin/{form}", *flags)
+        )
 
 
 def test_routes_are_those_of_ibtracert(live):
-    lids = sorted(p["lid"] for n in fabric(live.folder / "text")["nodes"] for p in n["ports"] if p.get("lid"))
+    lids = sorted(
+        p["lid"] for n in fabric(live.folder / "text")["nodes"] for p in n["ports"] if p.get("lid")
+    )
     for start, end in zip(lids[::4], lids[::-3], strict=False):
         hops = fabric(live.folder / "opensm.pcap", "--route", f"{start},{end}")["hops"]
-        theirs = re.findall(r"^\[(\d+)\] -> .*?\[(\d+)\]", live.run("/usr/sbin/ibtracert", start, end), re.M)
+        theirs = re.findall(
+            r"^\[(\d+)\] -> .*?\[(\d+)\]", live.run("/usr/sbin/ibtracert", start, end), re.M
+        )
         assert [(str(hop["from"]["port"]), str(hop["to"]["port"])) for hop in hops] == theirs
-    result = ibscope("fabric", live.folder / "sweep.pcap", "--route", f"{lids[0]},{lids[-1]}", status=1)
+    result = ibscope(
+        "fabric", live.folder / "sweep.pcap", "--route", f"{lids[0]},{lids[-1]}", status=1
+    )
     assert "that the source does not show" in result.stdout
 
 
 def test_answers_by_lid_give_nodes_and_tables_but_no_links(live):
-    switch = next(node for node in fabric(live.folder / "opensm.pcap")["nodes"] if node["type"] == "switch")
+    switch = next(
+        node for node in fabric(live.folder / "opensm.pcap")["nodes"] if node["type"] == "switch"
+    )
     lid = switch["ports"][0]["lid"]
     live.log.unlink(missing_ok=True)
     live.run("/usr/sbin/smpquery", "portinfo", lid, 13)
@@ -92,28 +105,44 @@ def test_answers_by_lid_give_nodes_and_tables_but_no_links(live):
 def test_changes_between_sweeps(tmp_path):
     with Ibsim.of_plan(director_plan(tmp_path)) as sim:
         guids = {node["name"]: node["guid"][2:] for node in fabric(tmp_path / "plan.topo")["nodes"]}
-        for line in ("", f'Unlink "H-{guids["host07/U1"]}"', f'Unlink "S-{guids["big/leaf2/U1"]}"[13]', ""):
+        for line in (
+            "",
+            f'Unlink "H-{guids["host07/U1"]}"',
+            f'Unlink "S-{guids["big/leaf2/U1"]}"[13]',
+            "",
+        ):
             if line:
                 sim.console(line)
             sim.run("/usr/sbin/ibnetdiscover")
         trace = sim.trace()
     lines = ibscope("fabric", trace, "--changes", status=1).stdout.splitlines()
     assert lines[0] == f"Sweep 2: adapter host07/U1 (0x{guids['host07/U1']}) is gone"
-    assert re.fullmatch("Sweep 3: the link from .*big/leaf2/U1 port 13.* is gone", lines[1]) and len(lines) == 2
+    assert (
+        re.fullmatch("Sweep 3: the link from .*big/leaf2/U1 port 13.* is gone", lines[1])
+        and len(lines) == 2
+    )
     assert [len(fabric(trace, "--sweep", n)["nodes"]) for n in (1, 2, 4)] == [42, 41, 41]
     assert "only 4" in ibscope("fabric", trace, "--sweep=5", status=2).stderr
 
 
 @pytest.fixture
 def sweep(tmp_path):
-    ibscope("generate", "--topology", director_plan(tmp_path), "--routes", "-o", tmp_path / "s.pcapng")
+    ibscope(
+        "generate", "--topology", director_plan(tmp_path), "--routes", "-o", tmp_path / "s.pcapng"
+    )
     return tmp_path / "s.pcapng"
 
 
 def test_a_generated_sweep_is_good_to_tshark_and_goes_through_the_analyzer(sweep):
     ibscope("verify", sweep)
     assert not tshark(sweep, "frame.number", where="_ws.malformed")
-    guids = {guid for [guid] in tshark(sweep, "infiniband.nodeinfo.nodeguid", where="infiniband.mad.method == 0x81") if guid}
+    guids = {
+        guid
+        for [guid] in tshark(
+            sweep, "infiniband.nodeinfo.nodeguid", where="infiniband.mad.method == 0x81"
+        )
+        if guid
+    }
     assert guids == {node["guid"] for node in fabric(sweep)["nodes"]}
     out = sweep.with_name("out.pcapng")
     ibscope("record", "--device=model", "--replay", sweep, "-o", out)
@@ -126,11 +155,23 @@ def test_what_a_trace_does_not_show_is_unknown(sweep):
     for last in (2, 8, 30, 300, 900):
         ibscope("export", sweep, "--to", last, "-o", part)
         assert {kind for kind, _ in findings(part, "--expect", plan)} == {"unknown"}
-        assert findings(part, "--diff", sweep)[-1][0] in ("lost_node", "unknown")
+        assert findings(part, "--diff", sweep) == findings(sweep, "--diff", part) == []
     ibscope("export", sweep, "--to", 8, "-o", part)
     assert '# "?" ? port 0 lid ? lmc ?' in ibscope("fabric", part).stdout
     ibscope("export", sweep, "--from", 13, "--to", 20, "-o", part)
     assert "no NodeInfo for their routes" in ibscope("fabric", part, status=1).stderr
+
+
+def test_changes_between_files(sweep):
+    text = ibscope("fabric", sweep).stdout
+    text = text.replace('"host03/U1"', '"other"').replace("# lid 22 ", "# lid 99 ")
+    text = re.sub(r"(host05/U1.*|# lid 23 .*)4xSDR", r"\g<1>1xSDR", text)
+    sweep.with_name("later").write_text(text)
+    assert findings(sweep.with_name("later"), "--diff", sweep) == [
+        ("description", "'host03/U1' is now described as 'other'"),
+        ("lid", "host04/U1 port 1 has LID 99, and had 22"),
+        ("rate", ANY),
+    ]
 
 
 def test_a_trace_from_the_wire_lacks_its_sender(sweep):
@@ -203,12 +244,16 @@ def test_a_hostile_description_stays_text(sweep):
         trace.add(frame[9] & 1, packets.infiniband(0xFFFF, 0xFFFF, rest, 15))
     trace.add(0, packets.infiniband(20, 19, packets.transport(packets.SEND_ONLY, 9, 0)))
     trace.save(pcap)
-    outputs = {form: ibscope("fabric", pcap, "--format", form).stdout for form in (*FORMATS, "dot", "json")}
+    outputs = {
+        form: ibscope("fabric", pcap, "--format", form).stdout for form in (*FORMATS, "dot", "json")
+    }
     outputs["decode"] = ibscope("decode", pcap).stdout
     outputs["diff"] = ibscope("fabric", pcap, "--diff", sweep, status=1).stdout
     assert all("<b>" in text and "\x1b" not in text for text in outputs.values())
     assert ibscope("fabric", "-", input=outputs["ibnetdiscover"]).stdout == outputs["ibnetdiscover"]
-    drawn = subprocess.run(["dot", "-Tsvg"], input=outputs["dot"], capture_output=True, text=True, check=True)
+    drawn = subprocess.run(
+        ["dot", "-Tsvg"], input=outputs["dot"], capture_output=True, text=True, check=True
+    )
     assert 'a"] <b>&lt;\\N\\x1b[2J\\x0a\\xff" lid 9 #' in html.unescape(drawn.stdout)
     assert drawn.stdout.count('class="node"') == 42
 
@@ -221,5 +266,8 @@ def test_decode_names_lids(sweep):
     subprocess.run(["mergecap", "-a", "-w", both, traffic, sweep, traffic], check=True)
     lines = [line for line in ibscope("decode", both).stdout.splitlines() if "rc.send_only" in line]
     assert "lid 1>2 " in lines[0] and "lid 1 (big/leaf1/U1)>2 (big/leaf2/U1) " in lines[1]
-    assert "1 (big/leaf1/U1) > 2/0x22 (big/leaf2/U1)" in ibscope("decode", traffic, "--level=transport", "--names", sweep).stdout
+    assert (
+        "1 (big/leaf1/U1) > 2/0x22 (big/leaf2/U1)"
+        in ibscope("decode", traffic, "--level=transport", "--names", sweep).stdout
+    )
     assert decode(both, "src", where="rc.send_only") == [["1"], ["1"]]

@@ -325,4 +325,7 @@ def test_the_fabric_beside_its_plan_and_names_in_the_list(page, tmp_path):
         page.find("#node td", "⚠ 13")
         page.click("#node button", "Packets of LID 2")
         until(lambda: page.frames() == [1])
-        assert "not in the viewer's folder" in server.get("report", 400, file="both.pcapng", name="fabric", plan="../x")["error"]
+        assert (
+            "not in the viewer's folder"
+            in server.get("report", 400, file="both.pcapng", name="fabric", plan="../x")["error"]
+        )

@@ -93,7 +93,8 @@ void lanes(std::string_view input) {
 
 void check_fabric(std::string_view input) {
   static const fabric::Netlists kNetlists(std::vector<std::string>{});
-  static const fabric::Plan kPlan = fabric::parse_plan("plan", "Gnu big\nM/P1 -> Cougar h P1", kNetlists);
+  static const fabric::Plan kPlan =
+      fabric::parse_plan("plan", "Gnu big\nM/P1 -> Cougar h P1", kNetlists);
   const fabric::Fabric found = fabric::read_fabric(as_file(input)).fabric;
   as_ibnetdiscover(found);
   as_iblinkinfo(found);

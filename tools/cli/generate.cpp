@@ -65,9 +65,11 @@ std::optional<fabric::Fabric> fabric_to_sweep(const GenerateOptions& options) {
       throw InputError("--pull, --ibnl and --routes are for --topology");
     return std::nullopt;
   }
-  if (!options.traffic_flag.empty()) throw InputError(options.traffic_flag + " is not for --topology");
+  if (!options.traffic_flag.empty())
+    throw InputError(options.traffic_flag + " is not for --topology");
   trace::refuse_same_file(options.topology, options.output);
-  auto pulled = with_parts_pulled(fabric::read_plan(options.topology, options.parts.folders), options.parts.pulled);
+  auto pulled = with_parts_pulled(fabric::read_plan(options.topology, options.parts.folders),
+                                  options.parts.pulled);
   if (options.sets_routes) add_shortest_routes(pulled);
   return pulled;
 }
@@ -118,11 +120,13 @@ void add_generate(Command& root) {
   sim::TrafficOptions& traffic = options->traffic;
   Command command = root.subcommand("generate", "Write seeded traffic, to replay or to decode");
   command.required("-o,--output", "OUT.pcapng", "The trace to write", store(options->output))
-      .option("--topology", "FILE.topo", "In place of traffic: the sweep of this plan's fabric", store(options->topology))
+      .option("--topology", "FILE.topo", "In place of traffic: the sweep of this plan's fabric",
+              store(options->topology))
       .flag("--routes", "The sweep sets forwarding tables too", options->sets_routes);
   add_plan_flags(command, options->parts);
   Command of_traffic = command.noting(options->traffic_flag);
-  of_traffic.option("--count,--packets", "N", "So many packets, link packets included (default 1000)",
+  of_traffic
+      .option("--count,--packets", "N", "So many packets, link packets included (default 1000)",
               [&packets = options->packets](const auto& text) { packets = parse_number(text); })
       .option("--size", "SIZE", "So many bytes of packets",
               [&traffic](const auto& text) { traffic.bytes = parse_size(text); })

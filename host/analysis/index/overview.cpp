@@ -155,7 +155,7 @@ Json Overview::facts() const {
       {"link_bits_per_second",
        {link_bits_per_second(links_[0], summary, 0), link_bits_per_second(links_[1], summary, 1)}},
       {"triggers", triggers_},
-{"names", names_by_lid_},
+      {"names", names_by_lid_},
       {"markers", markers_}};
 }
 

@@ -16,7 +16,8 @@ using fabric::Fabric;
 using fabric::Finding;
 
 enum class FabricFormat : std::uint8_t { kIbnetdiscover, kIblinkinfo, kDot, kJson, kIbsim };
-constexpr std::array<std::string_view, 5> kFabricFormats{"ibnetdiscover", "iblinkinfo", "dot", "json", "ibsim"};
+constexpr std::array<std::string_view, 5> kFabricFormats{"ibnetdiscover", "iblinkinfo", "dot",
+                                                         "json", "ibsim"};
 constexpr std::uint64_t kMostSweeps = 1000;
 
 struct FabricOptions {
@@ -31,7 +32,9 @@ struct FabricOptions {
   PlanOptions parts;
 };
 
-bool is_plan(const std::string& path) { return lower_case(std::filesystem::path(path).extension().string()) == ".topo"; }
+bool is_plan(const std::string& path) {
+  return lower_case(std::filesystem::path(path).extension().string()) == ".topo";
+}
 
 void check_fabric_usage(const FabricOptions& options) {
   const auto need = [](bool holds, const char* message) {
@@ -39,13 +42,17 @@ void check_fabric_usage(const FabricOptions& options) {
   };
   need(options.path.empty() == options.is_live, "give a FILE or --live, and not both");
   need(options.port.empty() || options.is_live, "--port is for --live");
-  need(!options.plan.empty() + !options.before.empty() + options.lists_changes + !options.route.empty() <= 1,
+  need(!options.plan.empty() + !options.before.empty() + options.lists_changes +
+               !options.route.empty() <=
+           1,
        "give only one of --expect, --diff, --changes and --route");
   need(options.anchor.empty() || !options.plan.empty(), "--anchor is for --expect");
-  need(options.parts.pulled.empty() || is_plan(options.path), "--pull is for a FILE that is a plan, named .topo");
+  need(options.parts.pulled.empty() || is_plan(options.path),
+       "--pull is for a FILE that is a plan, named .topo");
   const bool is_json = options.format.value_or(FabricFormat::kJson) == FabricFormat::kJson;
   need(is_json || !options.json, "--json is short for --format json");
-  need(is_json || (options.route.empty() && !options.lists_changes), "--route and --changes give text or JSON");
+  need(is_json || (options.route.empty() && !options.lists_changes),
+       "--route and --changes give text or JSON");
   for (const std::string& input : {options.path, options.plan, options.before, options.name_map})
     trace::refuse_same_file(input, options.output);
 }
@@ -69,8 +76,11 @@ class FabricCommand {
     if (plan) {
       check(found, *plan);
     } else if (!options_.before.empty()) {
-      const auto findings = changes(read(options_.before), found);
-      show({.fabric = found, .findings = &findings}, "Nothing has changed.\n");
+      const Fabric before = read(options_.before);
+      const auto findings = changes(before, found);
+      show({.fabric = found, .findings = &findings},
+           fmt::format("Nothing that both show has changed: {} nodes before, {} now.\n",
+                       before.nodes.size(), found.nodes.size()));
     } else if (!options_.route.empty()) {
       show_route(found);
     } else if (!options_.lists_changes) {
@@ -80,7 +90,8 @@ class FabricCommand {
     file.write(text_);
     if (!damage_.empty()) {
       const std::string path = file.salvage();
-      throw InputError(damage_ + (path == "-" ? "" : "\n  what came before is in " + printable(path)));
+      throw InputError(damage_ +
+                       (path == "-" ? "" : "\n  what came before is in " + printable(path)));
     }
     file.commit();
     return status_;
@@ -103,7 +114,8 @@ class FabricCommand {
     for (const std::string& notice : reading.fabric.notices) report(notice);
     if (damage_.empty()) damage_ = reading.damage;
     if (reading.fabric.nodes.empty() && damage_.empty()) {
-      report(fmt::format("{} shows no node: it has no answer to a request for NodeInfo", printable(path)));
+      report(fmt::format("{} shows no node: it has no answer to a request for NodeInfo",
+                         printable(path)));
       status_ = kAnswerIsNo;
     }
     return named(std::move(reading.fabric));
@@ -113,7 +125,8 @@ class FabricCommand {
     if (options_.sweep == 0) return read(options_.path);
     std::uint64_t sweeps = 1;
     Fabric found = read(options_.path, [&](const Fabric&) { return sweeps++ < options_.sweep; });
-    if (sweeps < options_.sweep) throw InputError(fmt::format("--sweep: there are only {}", sweeps));
+    if (sweeps < options_.sweep)
+      throw InputError(fmt::format("--sweep: there are only {}", sweeps));
     return found;
   }
 
@@ -122,11 +135,14 @@ class FabricCommand {
     std::uint64_t sweep = 0;
     Json list = Json::array();
     const auto take = [&](Fabric now) {
-      if (++sweep > kMostSweeps) throw InputError(fmt::format("--changes: the limit is {} sweeps", kMostSweeps));
+      if (++sweep > kMostSweeps)
+        throw InputError(fmt::format("--changes: the limit is {} sweeps", kMostSweeps));
       const auto findings = before ? changes(*before, now) : std::vector<Finding>();
       if (!findings.empty()) status_ = kAnswerIsNo;
       text_ += lines_of(findings, fmt::format("Sweep {}: ", sweep));
-      list.push_back({{"sweep", sweep}, {"nodes", now.nodes.size()}, {"findings", findings_json({.fabric = now, .findings = &findings})}});
+      list.push_back({{"sweep", sweep},
+                      {"nodes", now.nodes.size()},
+                      {"findings", findings_json({.fabric = now, .findings = &findings})}});
       before = std::move(now);
     };
     Fabric last = read(options_.path, [&](Fabric now) {
@@ -134,7 +150,9 @@ class FabricCommand {
       return true;
     });
     take(last);
-    if (text_.empty()) text_ = sweep == 1 ? "There is only one sweep.\n" : fmt::format("Nothing changes in {} sweeps.\n", sweep);
+    if (text_.empty())
+      text_ = sweep == 1 ? "There is only one sweep.\n"
+                         : fmt::format("Nothing changes in {} sweeps.\n", sweep);
     if (format_) text_ = dump(Json{{"sweeps", list}}) + "\n";
     return last;
   }
@@ -148,10 +166,13 @@ class FabricCommand {
     }
     const auto findings = compare(plan, found, *pairs);
     if (pairs->is_ambiguous && !findings.empty())
-      report("no node is named as in the plan, and it fits in more than one way; --anchor says which is meant");
+      report(
+          "no node is named as in the plan, and it fits in more than one way; --anchor says which "
+          "is meant");
     std::size_t links = 0;
     found.for_each_link([&links](fabric::End, fabric::End) { ++links; });
-    show({found, &plan, &*pairs, &findings}, fmt::format("The fabric is as planned: {} nodes, {} links.\n", found.nodes.size(), links));
+    show({found, &plan, &*pairs, &findings},
+         fmt::format("The fabric is as planned: {} nodes, {} links.\n", found.nodes.size(), links));
   }
 
   void show(const FabricView& view, const std::string& all_is_well = "") {
@@ -185,10 +206,15 @@ class FabricCommand {
     Json hops = Json::array();
     for (const auto& [out, in] : route.hops) {
       hops.push_back({{"from", end_json(found, out)}, {"to", end_json(found, in)}});
-      text_ += fmt::format("{} -> {}  {}\n", port_name(found, out), port_name(found, in), rate_of(found, out).text());
+      text_ += fmt::format("{} -> {}  {}\n", port_name(found, out), port_name(found, in),
+                           rate_of(found, out).text());
     }
-    text_ += route.failure.empty() ? fmt::format("It arrives after {} links.\n", hops.size()) : route.failure + "\n";
-    if (format_) text_ = dump(Json{{"hops", hops}, {"failure", route.failure.empty() ? Json() : Json(route.failure)}}) + "\n";
+    text_ += route.failure.empty() ? fmt::format("It arrives after {} links.\n", hops.size())
+                                   : route.failure + "\n";
+    if (format_)
+      text_ = dump(Json{{"hops", hops},
+                        {"failure", route.failure.empty() ? Json() : Json(route.failure)}}) +
+              "\n";
   }
 
   const FabricOptions& options_;
@@ -202,31 +228,45 @@ class FabricCommand {
 
 void add_fabric(Command& root) {
   const auto options = std::make_shared<FabricOptions>();
-  Command command = root.subcommand("fabric", "Rebuild the fabric from a trace, and compare it with a plan");
-  command.option("FILE", "", "A trace, ibnetdiscover's text or cache, subnet.lst, or a plan named .topo", store(options->path))
+  Command command =
+      root.subcommand("fabric", "Rebuild the fabric from a trace, and compare it with a plan");
+  command
+      .option("FILE", "",
+              "A trace, ibnetdiscover's text or cache, subnet.lst, or a plan named .topo",
+              store(options->path))
       .flag("--live", "Discover the fabric that this machine is on", options->is_live)
       .option("--port", "CA[:PORT]", "From this adapter", store(options->port))
       .option("--sweep", "N", "As it is known after the trace's nth sweep (default: at its end)",
               [options](const auto& text) { options->sweep = parse_between(text, 1, kMostSweeps); })
-      .option("--node-name-map", "FILE", "Lines of a GUID and a name in quotes", store(options->name_map))
+      .option("--node-name-map", "FILE", "Lines of a GUID and a name in quotes",
+              store(options->name_map))
       .option("--format", "FORMAT", "ibnetdiscover (default), iblinkinfo, dot, json or ibsim",
-              [options](const auto& text) { options->format = static_cast<FabricFormat>(parse_choice(text, kFabricFormats)); })
+              [options](const auto& text) {
+                options->format = static_cast<FabricFormat>(parse_choice(text, kFabricFormats));
+              })
       .flag("--json", "The same as --format json", options->json)
       .option("-o,--output", "FILE", "In place of stdout", store(options->output))
       .option("--expect", "FILE.topo", "Say how it differs from this plan", store(options->plan))
-      .option("--anchor", "SYSTEM/PORT[=GUID]", "The planned port from which it was discovered, or that of this GUID", store(options->anchor))
+      .option("--anchor", "SYSTEM/PORT[=GUID]",
+              "The planned port from which it was discovered, or that of this GUID",
+              store(options->anchor))
       .option("--diff", "EARLIER", "Say what has changed since this file", store(options->before))
-      .flag("--changes", "Say what changes from each sweep of the trace to the next", options->lists_changes)
-      .option("--route", "LID,LID", "Follow the forwarding tables from one to the other", [options](const auto& text) {
-        for (const std::string_view lid : split(text, ','))
-          options->route.push_back(static_cast<std::uint32_t>(parse_between(lid, 1, fabric::kLastLid)));
-        if (options->route.size() != 2) throw InputError("give two LIDs, as in 1,42");
-      });
+      .flag("--changes", "Say what changes from each sweep of the trace to the next",
+            options->lists_changes)
+      .option("--route", "LID,LID", "Follow the forwarding tables from one to the other",
+              [options](const auto& text) {
+                for (const std::string_view lid : split(text, ','))
+                  options->route.push_back(
+                      static_cast<std::uint32_t>(parse_between(lid, 1, fabric::kLastLid)));
+                if (options->route.size() != 2) throw InputError("give two LIDs, as in 1,42");
+              });
   add_plan_flags(command, options->parts);
-  command.footer("The status is 1 if there is a difference or a change, or the route does not arrive.").runs([options] {
-    check_fabric_usage(*options);
-    return FabricCommand(*options).run();
-  });
+  command
+      .footer("The status is 1 if there is a difference or a change, or the route does not arrive.")
+      .runs([options] {
+        check_fabric_usage(*options);
+        return FabricCommand(*options).run();
+      });
 }
 
 }  // namespace ibscope::cli

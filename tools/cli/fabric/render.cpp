@@ -16,12 +16,18 @@ using fabric::Match;
 using fabric::Node;
 
 // As text, since JSON's readers lose the low bits of such a number.
-Json guid_json(std::optional<std::uint64_t> guid) { return guid ? Json(fmt::format("{:#018x}", *guid)) : Json(); }
+Json guid_json(std::optional<std::uint64_t> guid) {
+  return guid ? Json(fmt::format("{:#018x}", *guid)) : Json();
+}
 
-Json raw_json(const fabric::Attribute& attribute) { return attribute.is_whole() ? Json(to_hex(attribute.data())) : Json(); }
+Json raw_json(const fabric::Attribute& attribute) {
+  return attribute.is_whole() ? Json(to_hex(attribute.data())) : Json();
+}
 
 Json planned_json(const fabric::Plan& plan, std::uint32_t node) {
-  return {{"name", plan.fabric.nodes[node].name()}, {"system", plan.system_of(node).name}, {"board", plan.board_of(node)}};
+  return {{"name", plan.fabric.nodes[node].name()},
+          {"system", plan.system_of(node).name},
+          {"board", plan.board_of(node)}};
 }
 
 std::uint32_t planned_as(const FabricView& view, std::uint32_t node) {
@@ -32,7 +38,8 @@ Json port_json(const FabricView& view, End end) {
   constexpr std::array<const char*, 4> kStates{"down", "init", "armed", "active"};
   const Fabric& fabric = view.fabric;
   const fabric::Port& port = fabric.at(end);
-  const std::uint32_t state = fabric.is_down(end) && end.port != 0 ? 0 : port.info.get(IB_PORT_STATE_F).value_or(0) - 1;
+  const std::uint32_t state =
+      fabric.is_down(end) && end.port != 0 ? 0 : port.info.get(IB_PORT_STATE_F).value_or(0) - 1;
   const fabric::Rate rate = rate_of(fabric, end);
   Json json{{"port", end.port},
             {"state", state < kStates.size() ? Json(kStates[state]) : Json()},
@@ -45,7 +52,8 @@ Json port_json(const FabricView& view, End end) {
                  {"lid", or_null(port.info.get(IB_PORT_LID_F))},
                  {"lmc", or_null(port.info.get(IB_PORT_LMC_F))}});
   }
-  if (const End planned{planned_as(view, end.node), end.port}; view.plan != nullptr && view.plan->is_cable(planned))
+  if (const End planned{planned_as(view, end.node), end.port};
+      view.plan != nullptr && view.plan->is_cable(planned))
     json["label"] = view.plan->labels.at(planned);
   return json;
 }
@@ -53,7 +61,9 @@ Json port_json(const FabricView& view, End end) {
 Json node_json(const FabricView& view, std::uint32_t number) {
   const Node& node = view.fabric.nodes[number];
   Json json{{"guid", guid_json(node.guid)},
-            {"type", node.is_switch ? "switch" : node.type() == IB_NODE_CA ? "ca" : "router"},
+            {"type", node.is_switch              ? "switch"
+                     : node.type() == IB_NODE_CA ? "ca"
+                                                 : "router"},
             {"name", node.name()},
             {"description", or_null(node.description)},
             {"system_guid", guid_json(node.info.get_guid(IB_NODE_SYSTEM_GUID_F))},
@@ -69,7 +79,8 @@ Json node_json(const FabricView& view, std::uint32_t number) {
       blocks.push_back({{"first_lid", block * ports.size()}, {"ports", ports}});
   }
   Json& ports = json["ports"] = Json::array();
-  for (End end{number, node.is_switch ? 0U : 1U}; end.port <= node.last_port(); ++end.port) ports.push_back(port_json(view, end));
+  for (End end{number, node.is_switch ? 0U : 1U}; end.port <= node.last_port(); ++end.port)
+    ports.push_back(port_json(view, end));
   return json;
 }
 
@@ -95,9 +106,14 @@ Json findings_json(const FabricView& view) {
     Json json{{"kind", finding.kind}, {"text", finding.text}, {"ports", Json::array()}};
     for (const End end : finding.ports) json["ports"].push_back(end_json(view.fabric, end));
     if (view.plan != nullptr) {
-      json.update({{"system", finding.system}, {"board", finding.board}, {"absent", Json::array()}, {"behind", Json::array()}});
-      for (const std::uint32_t node : finding.absent) json["absent"].push_back(planned_json(*view.plan, node));
-      for (const std::uint32_t node : finding.behind) json["behind"].push_back(planned_json(*view.plan, node));
+      json.update({{"system", finding.system},
+                   {"board", finding.board},
+                   {"absent", Json::array()},
+                   {"behind", Json::array()}});
+      for (const std::uint32_t node : finding.absent)
+        json["absent"].push_back(planned_json(*view.plan, node));
+      for (const std::uint32_t node : finding.behind)
+        json["behind"].push_back(planned_json(*view.plan, node));
     }
     list.push_back(std::move(json));
   }
@@ -107,12 +123,14 @@ Json findings_json(const FabricView& view) {
 // A node at a time, which takes a tenth of the memory.
 std::string fabric_json(const FabricView& view) {
   const auto origin = view.fabric.origin;
-  Json head{{"origin", origin ? end_json(view.fabric, *origin) : Json()}, {"notices", view.fabric.notices}};
+  Json head{{"origin", origin ? end_json(view.fabric, *origin) : Json()},
+            {"notices", view.fabric.notices}};
   if (view.findings != nullptr) head["findings"] = findings_json(view);
   std::string text = dump(head);
   text.back() = ',';
   text += "\"nodes\":[";
-  for (std::uint32_t node = 0; node < view.fabric.nodes.size(); ++node) text += (node == 0 ? "" : ",") + dump(node_json(view, node));
+  for (std::uint32_t node = 0; node < view.fabric.nodes.size(); ++node)
+    text += (node == 0 ? "" : ",") + dump(node_json(view, node));
   return text + "]}\n";
 }
 
@@ -123,24 +141,32 @@ std::string fabric_dot(const FabricView& view) {
   for (std::uint32_t number = 0; number < fabric.nodes.size(); ++number) {
     const Node& node = fabric.nodes[number];
     const std::uint32_t planned = planned_as(view, number);
-    const bool is_grouped = planned != Match::kNone && view.plan->system_of(planned).assembly->chips.size() > 1;
+    const bool is_grouped =
+        planned != Match::kNone && view.plan->system_of(planned).assembly->chips.size() > 1;
     systems[is_grouped ? view.plan->system_of(planned).name : ""] +=
-        fmt::format("  n{:x} [label={}, shape={}];\n", node.guid, dot_text(node.name()), node.is_switch ? "box" : "ellipse");
+        fmt::format("  n{:x} [label={}, shape={}];\n", node.guid, dot_text(node.name()),
+                    node.is_switch ? "box" : "ellipse");
   }
-  for (const fabric::Finding& finding : view.findings != nullptr ? *view.findings : std::vector<fabric::Finding>()) {
+  for (const fabric::Finding& finding :
+       view.findings != nullptr ? *view.findings : std::vector<fabric::Finding>()) {
     marked.insert(finding.ports.begin(), finding.ports.end());
     for (const std::uint32_t node : finding.absent) {
-      systems[finding.system] += fmt::format("  absent{} [label={}, style=dashed, color=red];\n", node,
-                                             dot_text(view.plan->fabric.nodes[node].name() + " (" + std::string(finding.kind) + ")"));
+      systems[finding.system] += fmt::format(
+          "  absent{} [label={}, style=dashed, color=red];\n", node,
+          dot_text(view.plan->fabric.nodes[node].name() + " (" + std::string(finding.kind) + ")"));
     }
   }
   std::string text = "graph fabric {\n";
   for (const auto& [name, nodes] : systems)
-    text += name.empty() ? nodes : fmt::format("subgraph {} {{\n  label={};\n{}}}\n", dot_text("cluster " + name), dot_text(name), nodes);
+    text += name.empty() ? nodes
+                         : fmt::format("subgraph {} {{\n  label={};\n{}}}\n",
+                                       dot_text("cluster " + name), dot_text(name), nodes);
   fabric.for_each_link([&](End one, End other) {
-    text += fmt::format("  n{:x} -- n{:x} [taillabel={}, headlabel={}, tooltip=\"{}\"{}];\n", fabric.nodes[one.node].guid,
-                        fabric.nodes[other.node].guid, one.port, other.port, rate_of(fabric, one).text(),
-                        marked.contains(one) || marked.contains(other) ? ", color=red, style=bold" : "");
+    text += fmt::format(
+        "  n{:x} -- n{:x} [taillabel={}, headlabel={}, tooltip=\"{}\"{}];\n",
+        fabric.nodes[one.node].guid, fabric.nodes[other.node].guid, one.port, other.port,
+        rate_of(fabric, one).text(),
+        marked.contains(one) || marked.contains(other) ? ", color=red, style=bold" : "");
   });
   return text + "}\n";
 }

@@ -31,7 +31,8 @@ class Listing {
       : selection_(selection), style_(style), file_(file) {
     if (selection.detail && !is_for_people())
       throw InputError("--detail is for plain text, without --fields");
-    if (selection.names && !is_for_people()) throw InputError("--names is for plain text, without --fields");
+    if (selection.names && !is_for_people())
+      throw InputError("--names is for plain text, without --fields");
     if (!selection.names && is_for_people()) selection.names = std::make_unique<fabric::LidNames>();
     if (style != Style::kCsv) return;
     if (selection.columns.empty())
@@ -63,18 +64,17 @@ class Listing {
       reader.skip_checks();
     std::optional<analysis::Assignments> assignments;
     try {
-      trace::for_each_subject(reader,
-                              [&](const protocol::Subject& subject, const trace::Entry& entry) {
-                                if (!assignments) assignments = assignments_for(selection_, reader);
-                                if (selection_.names) selection_.names->learn(subject);
- if (!selection_.range.add(subject, entry))
-                                  return !selection_.range.is_past();
-                                if ((kinds & kind_bit(subject.record.kind)) == 0) return true;
-                                const analysis::PacketFields packet(subject, *assignments, selection_.names.get());
-                                if (!selection_.where || selection_.where->matches(packet.subject))
-                                  write(packet.subject);
-                                return true;
-                              });
+      trace::for_each_subject(
+          reader, [&](const protocol::Subject& subject, const trace::Entry& entry) {
+            if (!assignments) assignments = assignments_for(selection_, reader);
+            if (selection_.names) selection_.names->learn(subject);
+            if (!selection_.range.add(subject, entry)) return !selection_.range.is_past();
+            if ((kinds & kind_bit(subject.record.kind)) == 0) return true;
+            const analysis::PacketFields packet(subject, *assignments, selection_.names.get());
+            if (!selection_.where || selection_.where->matches(packet.subject))
+              write(packet.subject);
+            return true;
+          });
     } catch (const trace::DamagedFile& error) {
       if (!assignments) throw;
       return {.damage = error.what()};

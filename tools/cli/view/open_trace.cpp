@@ -131,7 +131,8 @@ Json OpenTrace::report(const Request& request) {
   return progress_of(dump({which, request.text("from"), request.text("to")}), work);
 }
 
-Json OpenTrace::fabric_report(const std::optional<std::filesystem::path>& plan_path, const std::string& anchor) {
+Json OpenTrace::fabric_report(const std::optional<std::filesystem::path>& plan_path,
+                              const std::string& anchor) {
   const auto work = [=](trace::Reader& reader, const Options& options, Outcome& outcome) {
     std::optional<fabric::Plan> plan;
     if (plan_path) plan = fabric::read_plan(*plan_path, {});
@@ -143,7 +144,8 @@ Json OpenTrace::fabric_report(const std::optional<std::filesystem::path>& plan_p
     return Json::parse(fabric_json({reading.fabric, &*plan, &pairs, &findings, true}));
   };
   const std::filesystem::path path = plan_path.value_or("");
-  return progress_of(dump({"fabric", path, Stamp::of(path).time.time_since_epoch().count(), anchor}), work);
+  return progress_of(
+      dump({"fabric", path, Stamp::of(path).time.time_since_epoch().count(), anchor}), work);
 }
 
 Json OpenTrace::progress_of(const std::string& name, const Work& work) {

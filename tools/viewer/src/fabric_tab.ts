@@ -20,11 +20,24 @@ function tileOf(tile: Tile): Child {
   const lids = node ? lidsOf(node) : [];
   const content = [
     marks[state] + tile.name,
-    h("small", {}, !node ? (state === "missing" ? "missing" : "not seen") : `LID ${lids.join(", ") || "?"}`),
+    h(
+      "small",
+      {},
+      !node ? (state === "missing" ? "missing" : "not seen") : `LID ${lids.join(", ") || "?"}`,
+    ),
   ];
   const look = `tile ${state} ${node?.type ?? ""}`;
   return node
-    ? h("button", { class: look, title: node.name, "data-node": node.guid, onclick: () => change({ node: node.guid }) }, content)
+    ? h(
+        "button",
+        {
+          class: look,
+          title: node.name,
+          "data-node": node.guid,
+          onclick: () => change({ node: node.guid }),
+        },
+        content,
+      )
     : h("span", { class: look }, content);
 }
 
@@ -37,23 +50,37 @@ function findingOf(finding: Finding): Child {
 function details(node: FabricNode, fabric: Fabric): Child {
   const byGuid = new Map(fabric.nodes.map((one) => [one.guid, one]));
   const marked = new Set(
-    fabric.findings?.flatMap((finding) => finding.ports.filter((end) => end.node === node.guid).map((end) => end.port)),
+    fabric.findings?.flatMap((finding) =>
+      finding.ports.filter((end) => end.node === node.guid).map((end) => end.port),
+    ),
   );
   const lids = lidsOf(node).join(", ");
   const filter = `lrh.slid in {${lids}} or lrh.dlid in {${lids}}`;
   return [
     h("h2", {}, node.name),
     h("p", { class: "soft" }, `${node.type === "ca" ? "adapter" : node.type} ${node.guid}`),
-    lids !== "" && button(`Packets of LID ${lids}`, () => change({ tab: "trace", level: "packet", filter })),
+    lids !== "" &&
+      button(`Packets of LID ${lids}`, () => change({ tab: "trace", level: "packet", filter })),
     table(
       "Ports",
       [
-        { title: "Port", cell: (port) => `${marked.has(port.port) ? marks.differs : ""}${port.port} ${port.label ?? ""}` },
-        { title: "Link", cell: (port) => (port.remote ? `${port.width ?? "?"}X ${port.speed ?? "?"}` : (port.state ?? "unknown")) },
+        {
+          title: "Port",
+          cell: (port) =>
+            `${marked.has(port.port) ? marks.differs : ""}${port.port} ${port.label ?? ""}`,
+        },
+        {
+          title: "Link",
+          cell: (port) =>
+            port.remote ? `${port.width ?? "?"}X ${port.speed ?? "?"}` : (port.state ?? "unknown"),
+        },
         {
           title: "To",
           cell: ({ remote }) =>
-            remote && button(`${byGuid.get(remote.node)?.name ?? ""} port ${remote.port}`, () => change({ node: remote.node })),
+            remote &&
+            button(`${byGuid.get(remote.node)?.name ?? ""} port ${remote.port}`, () =>
+              change({ node: remote.node }),
+            ),
         },
       ],
       node.ports.filter((port) => port.port !== 0),
@@ -62,7 +89,11 @@ function details(node: FabricNode, fabric: Fabric): Child {
 }
 
 export class FabricTab {
-  private readonly planButton = button("", () => filesDialog("Choose a plan (.topo)", (plan) => change({ plan })), { id: "plan" });
+  private readonly planButton = button(
+    "",
+    () => filesDialog("Choose a plan (.topo)", (plan) => change({ plan })),
+    { id: "plan" },
+  );
   private readonly noPlan = button("No plan", () => change({ plan: "", anchor: "" }));
   private readonly anchor = h("input", {
     placeholder: "Anchor: SYSTEM/PORT",
@@ -106,7 +137,9 @@ export class FabricTab {
       fetchReport<Fabric>(query, this.body, isLatest).then((answer) => {
         if (!answer) return;
         this.fabric = answer.result;
-        this.notices = [answer.status.error, ...answer.result.notices].filter((text) => text !== "");
+        this.notices = [answer.status.error, ...answer.result.notices].filter(
+          (text) => text !== "",
+        );
         this.showSystems();
         this.showNode();
       }),
@@ -124,11 +157,16 @@ export class FabricTab {
       h(
         "h2",
         {},
-        nodes.length === 0 ? "This trace has no subnet sweep" : `${plural(nodes.length, "node")}, ${plural(links, "link")}`,
-        findings && (findings.length === 0 ? ": as planned" : `: ${plural(findings.length, "difference")}`),
+        nodes.length === 0
+          ? "This trace has no subnet sweep"
+          : `${plural(nodes.length, "node")}, ${plural(links, "link")}`,
+        findings &&
+          (findings.length === 0 ? ": as planned" : `: ${plural(findings.length, "difference")}`),
       ),
       h("ul", { id: "findings" }, findings?.slice(0, mostFindings).map(findingOf)),
-      findings && findings.length > mostFindings && h("p", {}, "'ibscope fabric --expect' lists the rest."),
+      findings &&
+        findings.length > mostFindings &&
+        h("p", {}, "'ibscope fabric --expect' lists the rest."),
       systems.map((system) =>
         h(
           "section",

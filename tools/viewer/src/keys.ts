@@ -17,7 +17,11 @@ function shortcuts(trace: TraceTab): Record<string, Shortcut[]> {
   const edit = (input: HTMLInputElement) => () => (input.focus(), input.select());
   return {
     Anywhere: [
-      ["1 2 3 4 5", "Trace, ladder, reports, record, fabric", (which) => change({ tab: tabs[which] })],
+      [
+        "1 2 3 4 5",
+        "Trace, ladder, reports, record, fabric",
+        (which) => change({ tab: tabs[which] }),
+      ],
       ["o", "Open a file", () => filesDialog("Open a trace", openFile)],
       ["c", "Markers and comment", notesDialog],
       [",", "Display options", optionsDialog],

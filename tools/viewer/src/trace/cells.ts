@@ -62,16 +62,16 @@ function packetCells(packet: Packet): Child {
       continue;
     const header = headerOf(name);
     const syndrome = name === "aeth.syndrome" ? syndromeOf(packet) : "";
- const text = /^lrh\.[sd]lid$/.test(name) ? named(value, shown(name, value)) : shown(name, value);
+    const text = /^lrh\.[sd]lid$/.test(name)
+      ? named(value, shown(name, value))
+      : shown(name, value);
     const label =
       header === "crc"
         ? name
         : name.slice(name.lastIndexOf(".") + 1).replace(/^attribute(?!id)/, "");
     groups
       .get(header)
-      ?.push(
-        cell(header, label, syndrome || text, field, syndrome.includes("NAK") ? "bad" : ""),
-      );
+      ?.push(cell(header, label, syndrome || text, field, syndrome.includes("NAK") ? "bad" : ""));
   }
   if (packet.highlights) groups.get("mad")?.push(cell("mad", "contents", packet.highlights));
   if (
@@ -119,7 +119,8 @@ function packetCells(packet: Packet): Child {
 
 function rowCells(row: Row): Child {
   const text = (header: string, name: string, value: string, kind = "") =>
-    value !== "" && cell(header, name, header === "lrh" ? named(value) : value, [`row.${name}`, value], kind);
+    value !== "" &&
+    cell(header, name, header === "lrh" ? named(value) : value, [`row.${name}`, value], kind);
   const isGood = row.complete && row.status === "ok";
   return [
     h(

@@ -91,7 +91,10 @@ export class TraceTab {
     watch(["file", "level", "filter", "frame", "tab"], () => this.update());
     watch(["find"], () => this.finder.set(view.find));
     watchSettings(() => (this.update(), this.list.refresh()));
-    watchFacts((wasEdited) => (wasEdited || Object.keys(trace.facts?.names ?? {}).length > 0) && this.list.refresh());
+    watchFacts(
+      (wasEdited) =>
+        (wasEdited || Object.keys(trace.facts?.names ?? {}).length > 0) && this.list.refresh(),
+    );
     this.finder.set(view.find);
   }
 
