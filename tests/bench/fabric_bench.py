@@ -8,10 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from decode_bench import PROGRAM
-
 sys.path.insert(0, str(Path(__file__).parents[1] / "cli"))
 fabrics = importlib.import_module("fabrics")
+PROGRAM = fabrics.PROGRAM
 
 TREES = [(12, 9), (17, 13), (28, 18)]  # Pods, and half of a switch's ports that are used
 MOST_SECONDS, MOST_GROWTH = 2, 1.5
@@ -80,10 +79,9 @@ def main(folder):
         )
         assert OFF in peer[2], peer[2]
         nodes = len(found["nodes"])
-        print(
-            f"{nodes:6}{results[0][0]:8.3f} s{results[1][0]:8.3f} s{results[1][1]:6.0f} MiB{peer[0]:10.2f} s"
-        )
-        slowest = max(seconds for seconds, _, _ in results)
+        (named, _, _), (unnamed, mib, _) = results
+        print(f"{nodes:6}{named:8.3f} s{unnamed:8.3f} s{mib:6.0f} MiB{peer[0]:10.2f} s")
+        slowest = max(named, unnamed)
         per_node.append(slowest / nodes)
     return slowest > MOST_SECONDS or per_node[-1] > MOST_GROWTH * per_node[0]
 

@@ -5,6 +5,7 @@ import os
 import re
 import struct
 import subprocess
+import uuid
 from pathlib import Path
 
 import packets
@@ -83,7 +84,7 @@ class Ibsim:
         self.log = folder / "mads"
         logger = folder / "log_mads.so"
         subprocess.run(["cc", "-shared", "-fPIC", "-o", logger, HERE / "log_mads.c"], check=True)
-        name = {"IBSIM_SOCKNAME": f"ibscope{os.getpid()}"}
+        name = {"IBSIM_SOCKNAME": f"ibscope-{uuid.uuid4().hex[:12]}"}
         self.environment = (
             os.environ
             | name
@@ -100,10 +101,12 @@ class Ibsim:
             ["stdbuf", "-o0", "ibsim", "-s", folder / "net"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=(folder / "ibsim.log").open("w"),
             env=os.environ | name,
         )
         self.await_prompt()
+        # It listens only some time after its first prompt.
+        self.console("Verbose")
 
     @classmethod
     def of_plan(cls, plan, *flags):

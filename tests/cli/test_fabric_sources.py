@@ -28,7 +28,11 @@ def live(tmp_path_factory):
     rates = ["1x-2.5G", "4x-5G", "12x-10G", "8x-14G", "4x-25G", "2x-50G", "4x-FDR10"]
     more = [f"L{i + 1}/P9 -{rate}-> Lion extra{i} P2" for i, rate in enumerate(rates)]
     plan.write_text(plan.read_text() + "\n".join([*more, "L3/P5 -> MT23108 host09 P2\n"]))
-    with Ibsim.of_plan(plan) as sim:
+    # The tools ask only Mellanox's devices about FDR10.
+    net = ibscope("fabric", plan, "--format=ibsim").stdout
+    with Ibsim(
+        plan.parent, net.replace("sysimgguid", "vendid=0x2c9\ndevid=0x1003\nsysimgguid")
+    ) as sim:
         sim.manage()
         sim.trace("opensm.pcap")
         sim.said = {form: sim.run(f"/usr/sbin/{form}") for form in reversed(FORMATS)}
@@ -47,7 +51,14 @@ def test_ibsim_runs_the_plan(live):
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_source_prints_as_the_real_tool(live, source, form):
     ours = live.run(PROGRAM, "fabric", source, "--format", form)
-    assert FORMATS[form](ours) == FORMATS[form](live.said[form])
+    # A cache has no room for FDR10.
+    theirs = (
+        live.run(f"/usr/sbin/{form}", "--load-cache", source)
+        if source == "cache"
+        else live.said[form]
+    )
+    assert FORMATS[form](ours) == FORMATS[form](theirs)
+    assert ("FDR10" in ours) == (source != "cache")
 
 
 def test_the_texts_give_the_same_fabric(live):

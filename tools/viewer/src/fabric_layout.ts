@@ -52,7 +52,8 @@ interface System {
   boards: { name: string; tiles: Tile[] }[];
 }
 
-const byName = new Intl.Collator("en", { numeric: true }).compare;
+const collator = new Intl.Collator("en", { numeric: true });
+const byName = (a: string, b: string) => collator.compare(a, b);
 
 /** Without a plan, a name such as "big/leaf1/U1" says where a node is, or else its system's GUID. */
 function placeOf(node: FabricNode): Planned {
