@@ -12,5 +12,7 @@ foreach(script ${scripts})
   # The long ones start first, so that no core is idle at the end.
   if(name MATCHES "^test_(vm|update_board)")
     set_tests_properties(cli.${name} PROPERTIES COST 300)
+  elseif(name MATCHES "^test_(shell|fabric|record|view_page|install|transport)")
+    set_tests_properties(cli.${name} PROPERTIES COST 30)
   endif()
 endforeach()

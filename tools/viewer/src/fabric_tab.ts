@@ -26,7 +26,7 @@ function tileOf(tile: Tile): Child {
       !node ? (state === "missing" ? "missing" : "not seen") : `LID ${lids.join(", ") || "?"}`,
     ),
   ];
-  const look = `tile ${state} ${node?.type ?? ""}`;
+  const look = `tile ${state} ${node?.type === "ca" ? "ca" : ""}`;
   return node
     ? h(
         "button",
