@@ -9,20 +9,47 @@
 namespace ibscope::fabric {
 namespace {
 
-// One for each group of them that hangs together.
+void add_wrong_switches(const Plan& plan, const Fabric& fabric, const Match& match,
+                        std::vector<Finding>& findings) {
+  for (std::uint32_t node = 0; node < plan.fabric.nodes.size(); ++node) {
+    const std::uint32_t found = match.found(node);
+    if (found == Match::kNone || can_stand_for(plan.fabric.nodes[node], fabric.nodes[found]))
+      continue;
+    const Plan::System& system = plan.system_of(node);
+    const std::string chip =
+        system.assembly->chips.size() == 1 ? "" : "chip " + plan.path_of(node) + " of ";
+    findings.push_back(
+        {.kind = "wrong_switch",
+         .text = printable(fmt::format("{}system {} is a switch of {} ports, and the plan has {}",
+                                       chip, system.name, fabric.nodes[found].last_port(),
+                                       plan.fabric.nodes[node].last_port())),
+         .system = system.name,
+         .board = plan.board_of(node),
+         .ports = {{found, 0}}});
+  }
+}
+
+// One for each group of them that hangs together. A group whose links to the rest are not shown
+// may be any of the planned nodes that are not found.
 void add_unplanned(const Plan& plan, const Fabric& fabric, const Match& match,
                    std::vector<Finding>& findings) {
+  const bool is_any_absent =
+      std::ranges::any_of(findings, [](const Finding& finding) { return !finding.absent.empty(); });
+  Finding unplaced{"unknown"};
+  std::vector<std::string> unplaced_names;
   std::vector<bool> seen(fabric.nodes.size());
   for (std::uint32_t first = 0; first < seen.size(); ++first) {
     if (seen[first] || match.planned(first) != Match::kNone) continue;
     Finding finding{"extra_node"};
     std::vector<std::string> names;
     std::vector<std::string> places;
+    bool is_all_shown = true;
     seen[first] = true;
     for (std::vector group{first}; names.size() < group.size();) {
       const std::uint32_t node = group[names.size()];
       names.push_back(printable(fabric.nodes[node].name()));
       finding.ports.push_back({node, 0});
+      is_all_shown &= shows_all_links(fabric, node);
       for (const Port& port : fabric.nodes[node].ports) {
         if (!port.remote || seen[port.remote->node]) continue;
         if (const std::uint32_t planned = match.planned(port.remote->node);
@@ -35,11 +62,19 @@ void add_unplanned(const Plan& plan, const Fabric& fabric, const Match& match,
         }
       }
     }
+    if (is_any_absent && places.empty() && !is_all_shown) {
+      std::ranges::move(names, std::back_inserter(unplaced_names));
+      std::ranges::copy(finding.ports, std::back_inserter(unplaced.ports));
+      continue;
+    }
     finding.text = fmt::format("{}{} {} not in the plan", some_of(names),
                                places.empty() ? "" : ", at " + some_of(places) + ",",
                                names.size() == 1 ? "is" : "are");
     findings.push_back(std::move(finding));
   }
+  if (unplaced_names.empty()) return;
+  unplaced.text = "the trace does not show the place in the plan of " + some_of(unplaced_names);
+  findings.push_back(std::move(unplaced));
 }
 
 }  // namespace
@@ -55,6 +90,7 @@ std::string some_of(const std::vector<std::string>& names) {
 
 std::vector<Finding> compare(const Plan& plan, const Fabric& fabric, const Match& match) {
   std::vector<Finding> findings = absent_parts(plan, fabric, match);
+  add_wrong_switches(plan, fabric, match, findings);
   std::ranges::move(wrong_links(plan, fabric, match), std::back_inserter(findings));
   add_unplanned(plan, fabric, match, findings);
   std::ranges::stable_partition(findings,

@@ -1,5 +1,6 @@
 // Names and the anchor give some pairs. From those the match spreads along the links, where the
 // node that most neighbours agree on goes first. Then pairs are exchanged while that helps.
+// Last, a switch of another size is taken for the planned one in whose place it is.
 
 #include "fabric/match.hpp"
 
@@ -31,7 +32,14 @@ class Matcher {
 
   Match run(const std::string& anchor) {
     std::vector<Pair> seeds = pairs_by_name();
-    if (!anchor.empty()) seeds.push_back(anchored(anchor));
+    if (!anchor.empty()) seeds.push_back(agreeing(anchored(anchor), seeds));
+    Match pairs = best_from(seeds);
+    spread(pairs, &Matcher::is_same_type);
+    return pairs;
+  }
+
+ private:
+  [[nodiscard]] Match best_from(const std::vector<Pair>& seeds) const {
     if (!seeds.empty()) return grow(seeds, true);
     std::optional<Match> best;
     std::int64_t best_score = -1;
@@ -47,17 +55,13 @@ class Matcher {
     return best.value_or(empty());
   }
 
- private:
   [[nodiscard]] Match empty() const { return {wanted_.nodes.size(), fabric_.nodes.size()}; }
 
-  // An adapter with more or fewer ports will do, and so will a switch with one or two of its own.
   [[nodiscard]] bool fits(Pair pair) const {
-    constexpr int kSparePorts = 2;
-    const Node& planned = wanted_.nodes[pair.first];
-    const Node& found = fabric_.nodes[pair.second];
-    return planned.is_switch == found.is_switch &&
-           (!planned.is_switch ||
-            std::abs(std::ssize(planned.ports) - std::ssize(found.ports)) <= kSparePorts);
+    return can_stand_for(wanted_.nodes[pair.first], fabric_.nodes[pair.second]);
+  }
+  [[nodiscard]] bool is_same_type(Pair pair) const {
+    return wanted_.nodes[pair.first].is_switch == fabric_.nodes[pair.second].is_switch;
   }
 
   // A node is called as IBDM would, or its first word is the name of a system of one node.
@@ -73,7 +77,7 @@ class Matcher {
     for (std::uint32_t node = 0; node < fabric_.nodes.size(); ++node) {
       const std::string name = fabric_.nodes[node].name();
       const auto named = names.find(std::string_view(name).substr(0, name.find(' ')));
-      if (named == names.end() || !fits({named->second, node})) continue;
+      if (named == names.end() || !is_same_type({named->second, node})) continue;
       ++claims[named->second];
       pairs.emplace_back(named->second, node);
     }
@@ -109,6 +113,17 @@ class Matcher {
                                  printable(wanted_.nodes[pair.first].name())));
   }
 
+  // An anchor against the names would make findings of all that is right.
+  [[nodiscard]] Pair agreeing(Pair anchor, const std::vector<Pair>& named) const {
+    for (const auto& [planned, found] : named) {
+      if ((planned == anchor.first) == (found == anchor.second)) continue;
+      throw InputError(fmt::format("it takes the node {} for the planned {}, against their names",
+                                   in_quotes(fabric_.nodes[anchor.second].name()),
+                                   printable(wanted_.nodes[anchor.first].name())));
+    }
+    return anchor;
+  }
+
   // Two for each link that is as planned, and one if only one of its port numbers is.
   [[nodiscard]] std::int64_t agreement(const Match& pairs, std::uint32_t planned) const {
     std::int64_t points = 0;
@@ -124,7 +139,7 @@ class Matcher {
     return points;
   }
 
-  void spread(Match& pairs, std::vector<std::uint32_t> from) const {
+  void spread(Match& pairs, bool (Matcher::*will_do)(Pair) const) const {
     struct Candidate {
       std::int64_t votes;
       std::int64_t lateness;  // Below zero
@@ -133,6 +148,10 @@ class Matcher {
         return std::tie(votes, lateness) < std::tie(other.votes, other.lateness);
       }
     };
+    std::vector<std::uint32_t> from;
+    for (std::uint32_t node = 0; node < wanted_.nodes.size(); ++node) {
+      if (pairs.found(node) != kNone) from.push_back(node);
+    }
     std::unordered_map<std::uint64_t, std::int64_t> votes;
     std::priority_queue<Candidate> candidates;
     const auto is_free = [&pairs](Pair pair) {
@@ -145,7 +164,7 @@ class Matcher {
           const auto found = remote_at(fabric_, pairs.found(node), port);
           if (!wanted || !found) continue;
           const Pair pair{wanted->node, found->node};
-          if (!is_free(pair) || !fits(pair)) continue;
+          if (!is_free(pair) || !(this->*will_do)(pair)) continue;
           const std::int64_t weight = wanted->port == found->port ? 2 : 1;
           candidates.push(
               {votes[std::uint64_t{pair.first} << 32 | pair.second] += weight, --lateness, pair});
@@ -188,11 +207,7 @@ class Matcher {
     for (const auto& [planned, found] : seeds)
       is_fixed[planned] = are_certain && pairs.found(planned) == found;
     for (int round = 0, changes = 1; changes != 0; ++round) {
-      std::vector<std::uint32_t> paired;
-      for (std::uint32_t node = 0; node < is_fixed.size(); ++node) {
-        if (pairs.found(node) != kNone) paired.push_back(node);
-      }
-      spread(pairs, std::move(paired));
+      spread(pairs, &Matcher::fits);
       changes = 0;
       for (std::uint32_t node = 0; node < is_fixed.size() && round < kMostRounds; ++node)
         changes += !is_fixed[node] && improve(pairs, node, is_fixed);
@@ -237,6 +252,7 @@ class Matcher {
     };
     const auto found = static_cast<std::uint32_t>(
         std::ranges::max_element(fabric_.nodes, {}, links) - fabric_.nodes.begin());
+    if (links(fabric_.nodes[found]) == 0 && !shows_all_links(fabric_, found)) return {};
     std::multimap<std::int64_t, Pair, std::greater<>> best;
     Match scratch = empty();
     for (Pair pair{0, found}; pair.first < wanted_.nodes.size(); ++pair.first) {
@@ -263,6 +279,20 @@ void Match::pair(std::uint32_t planned, std::uint32_t found) {
   if (found != kNone && planned_[found] != kNone) found_[planned_[found]] = kNone;
   if (planned != kNone) found_[planned] = found;
   if (found != kNone) planned_[found] = planned;
+}
+
+bool can_stand_for(const Node& planned, const Node& found) {
+  constexpr int kSparePorts = 2;
+  return planned.is_switch == found.is_switch &&
+         (!planned.is_switch ||
+          std::abs(std::ssize(planned.ports) - std::ssize(found.ports)) <= kSparePorts);
+}
+
+bool shows_all_links(const Fabric& fabric, std::uint32_t node) {
+  for (End end{node, 1}; end.port <= fabric.nodes[node].last_port(); ++end.port) {
+    if (!fabric.at(end).remote && !fabric.is_down(end)) return false;
+  }
+  return true;
 }
 
 Match match(const Plan& plan, const Fabric& fabric, const std::string& anchor) {

@@ -23,6 +23,11 @@ class Match {
   std::vector<std::uint32_t> planned_;
 };
 
+// An adapter with more or fewer ports will do, and so will a switch with one or two of its own.
+bool can_stand_for(const Node& planned, const Node& found);
+// Whether the source says of each port where it leads, or that it is down.
+bool shows_all_links(const Fabric& fabric, std::uint32_t node);
+
 // `anchor` is "SYSTEM/PORT" for the port from which the fabric was discovered, or
 // "SYSTEM/PORT=GUID" for any node; or it is empty. Throws InputError for a wrong one.
 Match match(const Plan& plan, const Fabric& fabric, const std::string& anchor);

@@ -18,7 +18,7 @@ constexpr std::uint64_t kFirstGuid = 0x0200000000000000;
 constexpr std::uint32_t kPolling = 2;
 constexpr std::uint32_t kLinkUp = 5;
 
-End panel_port(const Plan::System& system, std::string_view label) {
+End panel_port(const Plan::System& system, std::string_view label, std::string_view what = "port") {
   const auto& panel = system.assembly->panel;
   auto found = panel.find(std::string(label));
   if (found == panel.end())
@@ -28,7 +28,7 @@ End panel_port(const Plan::System& system, std::string_view label) {
   std::vector<std::string_view> labels(panel.size());
   std::ranges::transform(panel, labels.begin(),
                          [](const auto& port) { return std::string_view(port.first); });
-  throw InputError(fmt::format("{} has no port {}{}", printable(system.name), in_quotes(label),
+  throw InputError(fmt::format("{} has no {} {}{}", printable(system.name), what, in_quotes(label),
                                suggestion(label, labels)));
 }
 
@@ -216,6 +216,7 @@ std::string Plan::name_of(End end) const {
 
 End Plan::port_named(std::string_view name) const {
   const auto [system, label] = split_system(*this, name);
+  if (label.empty()) Cursor(name).lacks("SYSTEM/PORT");
   return panel_port(system, label);
 }
 
@@ -253,11 +254,15 @@ Fabric with_parts_pulled(const Plan& plan, const std::vector<std::string>& parts
          ++end.node) {
       if (!rest.empty() && !(plan.path_of(end.node) + "/").starts_with(std::string(rest) + "/"))
         continue;
+      if (fabric.origin && fabric.origin->node == end.node) {
+        throw InputError(fmt::format("{} cannot be pulled: the fabric is seen from {}",
+                                     in_quotes(part), printable(fabric.nodes[end.node].name())));
+      }
       has_chips = true;
       for (end.port = 1; end.port <= fabric.nodes[end.node].last_port(); ++end.port) pull(end);
     }
     if (has_chips) continue;
-    const End end = panel_port(system, rest);
+    const End end = panel_port(system, rest, "board or port");
     if (!plan.fabric.at(end).remote)
       throw InputError(fmt::format("{} has no cable", plan.name_of(end)));
     pull(end);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "fabric/findings.hpp"
@@ -16,7 +17,7 @@ class LinkCheck {
       : plan_(plan), fabric_(fabric), match_(match) {}
 
   std::vector<Finding> findings() {
-    std::vector<std::pair<End, End>> wrong;
+    Links wrong;
     plan_.fabric.for_each_link([&](End one, End other) {
       if (match_.found(one.node) == Match::kNone || match_.found(other.node) == Match::kNone)
         return;
@@ -38,10 +39,14 @@ class LinkCheck {
             fmt::format("{} is not in the plan",
                         link_name(std::min(one, *other), std::max(one, *other))));
     });
+    add_unknown(unseen_, "the trace does not show whether {} is there");
+    add_unknown(unrated_, "the source does not show the rate of {}");
     return std::move(findings_);
   }
 
  private:
+  using Links = std::vector<std::pair<End, End>>;
+
   [[nodiscard]] std::optional<End> found(End end) const {
     const std::uint32_t node = match_.found(end.node);
     if (node == Match::kNone || end.port > fabric_.nodes[node].last_port()) return std::nullopt;
@@ -65,8 +70,8 @@ class LinkCheck {
                        plan_.name_of(one), plan_.name_of(other));
   }
 
-  void add(std::string_view kind, std::initializer_list<End> ends, std::string text) {
-    const std::uint32_t node = ends.begin()->node;
+  void add(std::string_view kind, const std::vector<End>& ends, std::string text) {
+    const std::uint32_t node = ends[0].node;
     Finding& finding = findings_.emplace_back(
         Finding{kind, std::move(text), plan_.system_of(node).name, plan_.board_of(node)});
     for (const End end : ends) {
@@ -74,12 +79,28 @@ class LinkCheck {
     }
   }
 
+  // One for all, since a trace that is cut short leaves thousands.
+  void add_unknown(const Links& links, fmt::format_string<std::string> words) {
+    if (links.empty()) return;
+    std::vector<End> ends;
+    for (const auto& [one, other] : links) ends.insert(ends.end(), {one, other});
+    std::string text = fmt::format(words, link_name(ends[0], ends[1]));
+    if (links.size() > 1) text += fmt::format("; the same goes for {} more", links.size() - 1);
+    add("unknown", ends, std::move(text));
+  }
+
   void check_rate(End one, End other) {
     const Rate wanted = rate_of(plan_.fabric, one);
     const Rate rate = rate_of(fabric_, {match_.found(one.node), one.port});
     const bool is_narrow = rate.width != nullptr && rate.width < wanted.width;
     const bool is_slow = rate.speed != nullptr && rate.speed < wanted.speed;
-    if (!is_narrow && !is_slow) return;
+    if (!is_narrow && !is_slow) {
+      // Any link has the lowest width and speed.
+      if ((rate.width == nullptr && wanted.width != kWidths.data()) ||
+          (rate.speed == nullptr && wanted.speed != kSpeeds.data()))
+        unrated_.emplace_back(one, other);
+      return;
+    }
     add(is_narrow ? "narrow_link" : "slow_link", {one, other},
         fmt::format("{} is too {}: it runs at {}, not {}", link_name(one, other),
                     is_narrow && is_slow ? "narrow and too slow"
@@ -88,25 +109,54 @@ class LinkCheck {
                     rate.text(), wanted.text()));
   }
 
-  // The plugs at `one` and at a second port have changed places.
-  bool explain_by_swap(End one, End other) {
-    const auto wrong = actual(one);
-    const auto second = wrong ? planned(*wrong) : std::nullopt;
-    if (!second || actual(*second) != other) return false;
-    // It may as well be the far plugs. Those on one system are likelier.
-    const auto together = [this](End a, End b) {
-      return &plan_.system_of(a.node) == &plan_.system_of(b.node);
-    };
-    if (!together(one, *second) && together(other, *wrong)) return false;
-    for (const End end : {one, other, *wrong, *second}) {
-      explained_.insert(end);
-      accounted_.insert(end);
+  // The planned links, from this one on, of which each near end has the far end of the next, and
+  // the last that of the first. It is empty if they make no such ring.
+  [[nodiscard]] Links ring_from(End one, End other) const {
+    constexpr std::size_t kMostMixedUp = 12;
+    for (Links ring{{one, other}}; ring.size() <= kMostMixedUp;) {
+      const auto wrong = actual(ring.back().first);
+      if (wrong == other) return ring;
+      const auto next = wrong ? planned(*wrong) : std::nullopt;
+      if (!wrong || !next) break;
+      ring.emplace_back(*next, *wrong);
     }
-    add("swapped_cables", {one, *second, other, *wrong},
-        fmt::format("the cables at {} and {} are swapped: the first should lead to {}, and the "
-                    "second to {}",
-                    plan_.name_of(one), plan_.name_of(*second), plan_.name_of(other),
-                    plan_.name_of(*wrong)));
+    return {};
+  }
+
+  [[nodiscard]] std::string swap_text(const Links& ring) const {
+    const auto name = [this](End end) { return plan_.name_of(end); };
+    if (ring.size() == 2) {
+      return fmt::format(
+          "the cables at {} and {} are swapped: the first should lead to {}, and the second to {}",
+          name(ring[0].first), name(ring[1].first), name(ring[0].second), name(ring[1].second));
+    }
+    std::string text = fmt::format("{} cables are mixed up: {} should lead to {}", ring.size(),
+                                   name(ring[0].first), name(ring[0].second));
+    for (std::size_t i = 1; i < ring.size(); ++i) {
+      text += fmt::format(", {}{} to {}", i + 1 == ring.size() ? "and " : "", name(ring[i].first),
+                          name(ring[i].second));
+    }
+    return text;
+  }
+
+  // The plugs at `one` and at other ports have changed places.
+  bool explain_by_swap(End one, End other) {
+    const Links ring = ring_from(one, other);
+    // It may as well be the far plugs. Those on one system are likelier.
+    const auto together = [&](End Links::value_type::*side) {
+      return std::ranges::all_of(ring, [&](const auto& link) {
+        return &plan_.system_of((link.*side).node) == &plan_.system_of((ring[0].*side).node);
+      });
+    };
+    if (ring.empty() ||
+        (!together(&Links::value_type::first) && together(&Links::value_type::second)))
+      return false;
+    std::vector<End> ends;
+    for (const auto& link : ring) ends.push_back(link.first);
+    for (const auto& link : ring) ends.push_back(link.second);
+    explained_.insert(ends.begin(), ends.end());
+    accounted_.insert(ends.begin(), ends.end());
+    add("swapped_cables", ends, swap_text(ring));
     return true;
   }
 
@@ -134,8 +184,7 @@ class LinkCheck {
       return !there || fabric_.is_down(*there) || fabric_.at(*there).remote;
     };
     if (!is_shown(one) && !is_shown(other)) {
-      add("unknown", {one, other},
-          fmt::format("the trace does not show whether {} is there", link_name(one, other)));
+      unseen_.emplace_back(one, other);
     } else if (plan_.is_cable(one)) {
       add("missing_cable", {one, other}, link_name(one, other) + " is missing");
     } else {
@@ -149,6 +198,8 @@ class LinkCheck {
   const Match& match_;
   std::set<End> explained_;  // The ends of planned links
   std::set<End> accounted_;  // Those of the links that are there instead
+  Links unseen_;
+  Links unrated_;
   std::vector<Finding> findings_;
 };
 

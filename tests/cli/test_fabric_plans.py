@@ -323,3 +323,60 @@ def test_the_example(tmp_path):
     ibscope("generate", "--topology", plan, "--pull", "mySwitch/spine2", "-o", sweep)
     line = ibscope("fabric", sweep, "--expect", plan, status=1).stdout
     assert "spine2" in line and line in (ROOT / "README.md").read_text()
+
+
+def test_three_cables_mixed_up_are_one_finding(tmp_path):
+    moved = {"L1/P2": "L2/P1", "L2/P1": "L4/P1", "L4/P1": "L1/P2"}
+    built = re.sub(r"(?m)^  (\S+)", lambda port: moved.get(port[1], port[1]), TWO_DIRECTORS)
+    assert swept(tmp_path, built) == [
+        (
+            "swapped_cables",
+            "3 cables are mixed up: west L1/P2 should lead to h2 P1, "
+            "west L4/P1 to east L4/P1, and west L2/P1 to h3 P1",
+        )
+    ]
+
+
+@pytest.mark.parametrize("naming", [str, without_names])
+def test_a_switch_of_another_size_is_one_finding(tmp_path, naming):
+    plan = director_plan(tmp_path)
+    edge = "MTS2400 edge\nP1 -> MTS14400 big L5/P5\nP2 -> Cougar a P1\nP3 -> Cougar b P1\n"
+    plan.write_text(plan.read_text() + edge)
+    (tmp_path / "built.topo").write_text(plan.read_text().replace("MTS2400", "MTS3600"))
+    (tmp_path / "found").write_text(naming(ibscope("fabric", tmp_path / "built.topo").stdout))
+    check = [tmp_path / "found", "--expect", plan]
+    assert findings(*check) == [
+        ("wrong_switch", "system edge is a switch of 36 ports, and the plan has 24")
+    ]
+    assert ibscope("fabric", *check, "--format=dot", status=1).stdout.count("box, color=red") == 1
+
+
+def test_a_trace_that_starts_late_shows_no_fault(tmp_path):
+    assert swept(tmp_path, TWO_DIRECTORS) == []
+    part = tmp_path / "part.pcapng"
+    for first, last in [(7, 8), (300, 900), (600, 1500), (1000, 9000), (2000, 9000)]:
+        ibscope("export", tmp_path / "s.pcapng", "--from", first, "--to", last, "-o", part)
+        found = findings(part, "--expect", tmp_path / "plan.topo")
+        assert {kind for kind, _ in found} == {"unknown"}
+        assert sum("whether the " in text for _, text in found) <= 1
+
+
+def test_a_rate_that_is_not_shown_is_not_as_planned(tmp_path):
+    plan = director_plan(tmp_path, "-4x-5G->")
+    (tmp_path / "found").write_text(ibscope("fabric", plan).stdout.replace("4xDDR", "4x?"))
+    [(kind, text)] = findings(tmp_path / "found", "--expect", plan)
+    assert kind == "unknown" and "not show the rate of" in text
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--anchor=host02/P1", "takes the node 'host01/U1' for the planned host02/U1"),
+        ("--anchor=host01", "expected SYSTEM/PORT"),
+        ("--pull=host01", "'host01' cannot be pulled: the fabric is seen from host01/U1"),
+        ("--pull=big/leaf99", "big has no board or port 'leaf99'"),
+    ],
+)
+def test_a_flag_that_cannot_be_meant(tmp_path, flag, cause):
+    plan = director_plan(tmp_path)
+    assert cause in ibscope("fabric", plan, "--expect", plan, flag, status=2).stderr

@@ -137,19 +137,21 @@ std::string fabric_json(const FabricView& view) {
 std::string fabric_dot(const FabricView& view) {
   const Fabric& fabric = view.fabric;
   std::map<std::string, std::string> systems;
+  const std::vector<fabric::Finding> none;
+  const auto& findings = view.findings != nullptr ? *view.findings : none;
   std::set<End> marked;
+  for (const fabric::Finding& finding : findings)
+    marked.insert(finding.ports.begin(), finding.ports.end());
   for (std::uint32_t number = 0; number < fabric.nodes.size(); ++number) {
     const Node& node = fabric.nodes[number];
     const std::uint32_t planned = planned_as(view, number);
     const bool is_grouped =
         planned != Match::kNone && view.plan->system_of(planned).assembly->chips.size() > 1;
-    systems[is_grouped ? view.plan->system_of(planned).name : ""] +=
-        fmt::format("  n{:x} [label={}, shape={}];\n", node.guid, dot_text(node.name()),
-                    node.is_switch ? "box" : "ellipse");
+    systems[is_grouped ? view.plan->system_of(planned).name : ""] += fmt::format(
+        "  n{:x} [label={}, shape={}{}];\n", node.guid, dot_text(node.name()),
+        node.is_switch ? "box" : "ellipse", marked.contains({number, 0}) ? ", color=red" : "");
   }
-  for (const fabric::Finding& finding :
-       view.findings != nullptr ? *view.findings : std::vector<fabric::Finding>()) {
-    marked.insert(finding.ports.begin(), finding.ports.end());
+  for (const fabric::Finding& finding : findings) {
     for (const std::uint32_t node : finding.absent) {
       systems[finding.system] += fmt::format(
           "  absent{} [label={}, style=dashed, color=red];\n", node,
