@@ -51,7 +51,7 @@ class DiscoveryParser {
       take_port(cursor, number);
     } else if (!line.starts_with('#') && !take_setting(cursor) && !take_node(cursor) &&
                !cursor.accept("Chassis") && !cursor.accept("Non-Chassis") &&
-               !cursor.accept("Hostname:")) {
+               !cursor.accept("Hostname:") && !cursor.accept("DR path")) {
       cursor.lacks("a line of ibnetdiscover, such as 'Switch 24 \"S-...\"'");
     }
   }
@@ -121,12 +121,20 @@ class DiscoveryParser {
                                : cursor.accept("Rt")                         ? IB_NODE_ROUTER
                                                                              : 0;
     if (type == 0) return false;
+    if (Cursor rest = cursor; rest.accept(":") || rest.rest.find('"') == std::string_view::npos ||
+                              rest.rest.find(" 0x") < rest.rest.find('"')) {
+      throw InputError(
+          "expected a node as plain ibnetdiscover prints it, such as 'Switch 24 \"S-...\"'; its "
+          "lists and the text of iblinkinfo are not read");
+    }
     const std::uint32_t ports = cursor.small(10, "a number of ports", kLastPort);
     cursor.expect("\"");
     const std::string_view id = cursor.until("\"");
     const Settings settings = std::exchange(next_, {});
     if (!settings.guid && (id.size() != 18 || id[1] != '-'))
-      throw InputError(fmt::format("{} has no GUID", in_quotes(id)));
+      throw InputError(fmt::format(
+          "{} has no GUID; for a net file of ibsim, give what ibnetdiscover prints there",
+          in_quotes(id)));
     const std::uint64_t guid =
         settings.guid ? *settings.guid : Cursor(id.substr(2)).number(16, "a GUID");
     if (fabric_.find(guid) || ids_.contains(id))

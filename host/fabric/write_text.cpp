@@ -145,7 +145,20 @@ void append_link_line(std::string& text, const Fabric& fabric, End end) {
 
 std::string as_ibnetdiscover(const Fabric& fabric) { return records(fabric, false); }
 
-std::string as_ibsim_net(const Fabric& fabric) { return records(fabric, true); }
+// ibsim ends a name at its first quote and takes the rest for settings, and a long one stops it.
+std::string as_ibsim_net(const Fabric& fabric) {
+  const auto tame = [](std::optional<std::string>& name) {
+    if (!name) return;
+    name->resize(std::min<std::size_t>(name->size(), IB_SMP_DATA_SIZE - 1));
+    std::ranges::replace(*name, '"', '\'');
+  };
+  Fabric tamed = fabric;
+  for (Node& node : tamed.nodes) {
+    tame(node.description);
+    tame(node.alias);
+  }
+  return records(tamed, true);
+}
 
 std::string as_iblinkinfo(const Fabric& fabric) {
   std::string text;

@@ -282,3 +282,24 @@ def test_decode_names_lids(sweep):
         in ibscope("decode", traffic, "--level=transport", "--names", sweep).stdout
     )
     assert decode(both, "src", where="rc.send_only") == [["1"], ["1"]]
+
+
+@pytest.mark.parametrize("flag", ["-g", "-f", "-s"])
+def test_the_longer_texts_of_ibnetdiscover(live, flag):
+    (live.folder / "longer").write_text(live.run("/usr/sbin/ibnetdiscover", flag))
+    assert links(fabric(live.folder / "longer")) == links(fabric(live.folder / "text"))
+
+
+@pytest.mark.parametrize("command", ["ibnetdiscover -l", "ibnetdiscover -p", "iblinkinfo"])
+def test_a_list_is_refused_as_such(live, command):
+    text = live.run(*f"/usr/sbin/{command}".split())
+    assert "are not read" in ibscope("fabric", "-", input=text, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "seen"), [('a" lid 9 #', "a' lid 9 #"), ("x" * 200, "x" * 63)], ids=["quote", "long"]
+)
+def test_ibsim_takes_a_hostile_description_as_text(tmp_path, name, seen):
+    text = ibscope("fabric", director_plan(tmp_path)).stdout.replace("big/leaf3/U1", name)
+    with Ibsim(tmp_path, ibscope("fabric", "-", "--format=ibsim", input=text).stdout) as sim:
+        assert f'"{seen}" base port 0 lid 3 ' in sim.run("/usr/sbin/ibnetdiscover")
