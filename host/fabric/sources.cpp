@@ -25,6 +25,15 @@ Fabric read_text(trace::InputFile& file) {
   return is_list ? parse_subnet_list(file.name(), text) : parse_ibnetdiscover(file.name(), text);
 }
 
+// After the GUID. The tools of infiniband-diags need no quotes either.
+std::string_view mapped_name(Cursor& cursor) {
+  const bool is_apart = cursor.rest.starts_with(' ') || cursor.rest.starts_with('\t');
+  if (cursor.accept("\"")) return cursor.until("\"");
+  const std::string_view name = trim(cursor.rest.substr(0, cursor.rest.find('#')));
+  if (!is_apart || name.empty()) cursor.lacks("a name after the GUID");
+  return name;
+}
+
 }  // namespace
 
 Reading read_trace(trace::Reader& reader, const SweepVisitor& visit,
@@ -67,8 +76,7 @@ void apply_name_map(Fabric& fabric, const std::string& path) {
                   if (line.starts_with('#')) return;
                   Cursor cursor(line);
                   const std::uint64_t guid = cursor.number(16, "a GUID");
-                  cursor.expect("\"");
-                  const std::string_view name = cursor.until("\"");
+                  const std::string_view name = mapped_name(cursor);
                   if (const auto node = fabric.find(guid)) fabric.nodes[*node].alias = name;
                 });
 }

@@ -74,10 +74,12 @@ def test_the_texts_give_the_same_fabric(live):
 def test_a_name_map_does_what_it_does_for_the_real_tools(live):
     nodes = fabric(live.folder / "text")["nodes"]
     lines = [f'{node["guid"]}\t"rack {i} (top)"  # why' for i, node in enumerate(nodes[::5])]
+    lines.append(f"{nodes[1]['guid']} without quotes")
     (live.folder / "map").write_text("# names\n" + "\n".join(lines) + "\n")
     for form, parts in FORMATS.items():
         flags = ["--node-name-map", live.folder / "map"]
         ours = ibscope("fabric", live.folder / "sweep.pcap", "--format", form, *flags).stdout
+        assert "without quotes" in ours
         assert "rack 3 (top)" in ours and parts(ours) == parts(
             live.run(f"/usr/sbin/{form}", *flags)
         )
