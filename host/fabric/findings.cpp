@@ -93,8 +93,8 @@ std::vector<Finding> compare(const Plan& plan, const Fabric& fabric, const Match
   add_wrong_switches(plan, fabric, match, findings);
   std::ranges::move(wrong_links(plan, fabric, match), std::back_inserter(findings));
   add_unplanned(plan, fabric, match, findings);
-  std::ranges::stable_partition(findings,
-                                [](const Finding& finding) { return finding.kind != "unknown"; });
+  std::stable_partition(findings.begin(), findings.end(),
+                        [](const Finding& finding) { return finding.kind != "unknown"; });
   return findings;
 }
 
