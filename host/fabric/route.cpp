@@ -18,7 +18,8 @@ End port_with_lid(const Fabric& fabric, std::uint32_t lid) {
 void set_entry(Node& node, std::uint32_t lid, std::uint32_t port) {
   Node::Block none{};
   none.fill(UINT8_MAX);
-  node.forwarding.try_emplace(lid / none.size(), none).first->second[lid % none.size()] =
+  const auto block = static_cast<std::uint32_t>(lid / none.size());
+  node.forwarding.try_emplace(block, none).first->second[lid % none.size()] =
       static_cast<std::uint8_t>(port);
 }
 
