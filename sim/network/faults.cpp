@@ -29,7 +29,8 @@ bool Faults::is_due(Fault& fault, const Packet& packet) {
 void Faults::damage(Packet& packet, Fault::Type type) {
   const auto flip_in = [&](std::size_t before_end, std::size_t bytes) {
     const std::size_t bit = random_.below(8 * bytes);
-    packet.bytes[packet.bytes.size() - before_end + bit / 8] ^= 1U << bit % 8;
+    std::uint8_t& byte = packet.bytes[packet.bytes.size() - before_end + bit / 8];
+    byte = static_cast<std::uint8_t>(byte ^ 1U << bit % 8);
   };
   const auto spoil = [&](Flaw flaw) {
     packet.flaw = flaw;
