@@ -84,6 +84,9 @@ class Ibsim:
         self.log = folder / "mads"
         logger = folder / "log_mads.so"
         subprocess.run(["cc", "-shared", "-fPIC", "-o", logger, HERE / "log_mads.c"], check=True)
+        # ibsim's library reads past the end of its own buffer.
+        excused = folder / "suppressions"
+        excused.write_text(f"interceptor_via_lib:{SIMULATED.name}\n")
         name = {"IBSIM_SOCKNAME": f"ibscope-{uuid.uuid4().hex[:12]}"}
         self.environment = (
             os.environ
@@ -93,7 +96,7 @@ class Ibsim:
                 "MAD_LOG": str(self.log),
                 "OSM_CACHE_DIR": str(folder),
                 "OSM_TMP_DIR": str(folder),
-                "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
+                "ASAN_OPTIONS": f"verify_asan_link_order=0:detect_leaks=0:suppressions={excused}",
             }
         )
         (folder / "net").write_text(net)
