@@ -23,8 +23,8 @@ Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.wa
       replay_ = std::make_unique<sim::FileReplay>(options.setup.replay);
     } else if (!options.from_shell) {
       throw InputError(
-          "the simulated link needs --script FILE.lua or --replay FILE; 'ibscope generate' makes "
-          "one");
+          "the simulated link needs --replay FILE, which 'ibscope generate' makes, or --script "
+          "FILE.lua");
     }
     lower_case(options.device) == "sim" ? open_rtl(options.setup) : open_model(options.setup);
     return;
