@@ -85,8 +85,8 @@ class Absences {
       if (!port.remote || match_.found(port.remote->node) == Match::kNone) continue;
       const End there{match_.found(port.remote->node), port.remote->port};
       unit.edge.push_back(*port.remote);
-      unit.is_certain &= there.port > fabric_.nodes[there.node].last_port() ||
-                         fabric_.is_down(there) || fabric_.at(there).remote;
+      unit.is_certain &=
+          there.port > fabric_.nodes[there.node].last_port() || shows_link(fabric_, there);
     }
   }
 

@@ -18,10 +18,6 @@ std::string link_between(const Fabric& fabric, End one, End other) {
   return fmt::format("the link from {} to {}", port_name(fabric, one), port_name(fabric, other));
 }
 
-bool shows_link(const Fabric& fabric, End end) {
-  return fabric.is_down(end) || fabric.at(end).remote;
-}
-
 // Those nodes of `from` that `in` lacks, and which may lie behind a port that it does not show.
 std::vector<bool> out_of_sight(const Fabric& from, const Fabric& in) {
   std::vector<bool> is_hidden(from.nodes.size(), in.nodes.empty());

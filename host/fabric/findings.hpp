@@ -20,6 +20,11 @@ std::vector<Finding> compare(const Plan& plan, const Fabric& fabric, const Match
 // By GUID. The ports are those of `after`.
 std::vector<Finding> changes(const Fabric& before, const Fabric& after);
 
+// Whether the source says where the port leads, or that it leads nowhere.
+inline bool shows_link(const Fabric& fabric, End end) {
+  return fabric.is_down(end) || fabric.at(end).remote;
+}
+
 // The parts of compare().
 std::vector<Finding> absent_parts(const Plan& plan, const Fabric& fabric, const Match& match);
 std::vector<Finding> wrong_links(const Plan& plan, const Fabric& fabric, const Match& match);

@@ -181,7 +181,7 @@ class LinkCheck {
   bool explain_by_absence(End one, End other) {
     const auto is_shown = [this](End end) {
       const auto there = found(end);
-      return !there || fabric_.is_down(*there) || fabric_.at(*there).remote;
+      return !there || shows_link(fabric_, *there);
     };
     if (!is_shown(one) && !is_shown(other)) {
       unseen_.emplace_back(one, other);

@@ -46,7 +46,7 @@ Json own_attributes(const rdma::Object& object) {
 
 Json attributes_of(const rdma::Object& object) {
   Json all{{"name", object.name},
-           {"sort", rdma::kSortNames[static_cast<std::size_t>(object.sort)]},
+           {"sort", analysis::name_in(rdma::kSortNames, object.sort)},
            {"ia", object.ia->name}};
   all.update(own_attributes(object));
   return all;
@@ -55,7 +55,7 @@ Json attributes_of(const rdma::Object& object) {
 Json json_of(const rdma::Notice& notice) {
   using enum rdma::Event::Type;
   const rdma::Event& event = notice.event;
-  Json all{{"event", rdma::Event::kTypeNames[static_cast<std::size_t>(event.type)]}};
+  Json all{{"event", analysis::name_in(rdma::Event::kTypeNames, event.type)}};
   if (event.type == kSoftware) {
     all["cookie"] = notice.cookie;
   } else if (event.type == kRequest) {
@@ -67,7 +67,7 @@ Json json_of(const rdma::Notice& notice) {
     all.update({{"ep", notice.object_name}, {"data", event.private_data}});
   } else {
     all.update({{"ep", notice.object_name},
-                {"operation", rdma::kOperationNames[static_cast<std::size_t>(notice.operation)]},
+                {"operation", analysis::name_in(rdma::kOperationNames, notice.operation)},
                 {"status", rdma::status_of(event.outcome)},
                 {"size", event.bytes},
                 {"cookie", notice.cookie},

@@ -152,7 +152,7 @@ std::uint64_t Arguments::time_ns(std::string_view name) const {
 }
 
 rdma::Object& Arguments::object(std::string_view name, std::initializer_list<Sort> sorts) const {
-  const auto name_of = [](Sort sort) { return rdma::kSortNames[static_cast<std::size_t>(sort)]; };
+  const auto name_of = [](Sort sort) { return analysis::name_in(rdma::kSortNames, sort); };
   if (!has(name)) {
     if (rdma::Object* const latest = session.handles.latest(*sorts.begin())) return *latest;
     throw Failure(rdma::kInvalidHandle, fmt::format("there is no {} yet", name_of(*sorts.begin())));

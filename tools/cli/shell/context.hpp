@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "analysis/packet.hpp"
 #include "child.hpp"
 #include "json.hpp"
 #include "network/network.hpp"

@@ -181,7 +181,7 @@ Interpreter::Interpreter(Context& context, const std::vector<std::string>& argum
   }
   const Json globals{{"rank", context.cluster.rank()},
                      {"ranks", context.cluster.size()},
-                     {"backend", kBackendNames[static_cast<std::size_t>(context.options.backend)]}};
+                     {"backend", analysis::name_in(kBackendNames, context.options.backend)}};
   for (const auto& global : globals.items()) {
     push_json(state, global.value());
     lua_setglobal(state, global.key().c_str());

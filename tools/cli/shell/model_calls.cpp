@@ -50,7 +50,7 @@ Json add_fault(Arguments& given) {
 Json list_faults(Arguments& given) {
   Json list = Json::array();
   for (const Fault& fault : given.context.model().link().faults.list) {
-    list.push_back({{"kind", Fault::kTypeNames[static_cast<std::size_t>(fault.type)]},
+    list.push_back({{"kind", analysis::name_in(Fault::kTypeNames, fault.type)},
                     {"matched", fault.matched},
                     {"struck", fault.struck}});
   }

@@ -6,7 +6,7 @@
 namespace ibscope::cli::shell {
 
 inline Parameter handle_parameter(rdma::Sort sort) {
-  return {rdma::kSortNames[static_cast<std::size_t>(sort)], "", "Default: the latest"};
+  return {analysis::name_in(rdma::kSortNames, sort), "", "Default: the latest"};
 }
 
 inline constexpr Parameter kAdapter{"ia", "",

@@ -71,7 +71,7 @@ std::optional<std::string> read_piped_line() {
   int next = 0;
   while (line.size() <= kLongestStatement && (next = std::getchar()) != EOF && next != '\n')
     line += static_cast<char>(next);
-  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  if (const ByteOrderMark mark = byte_order_mark(line); !mark.utf16) line.erase(0, mark.size);
   return next == EOF && line.empty() ? std::nullopt : std::optional(line);
 }
 
@@ -82,7 +82,7 @@ bool run_prompt(Context& context, Interpreter& interpreter) {
   if (isatty(STDIN_FILENO) != 0) {
     editor.emplace(interpreter);
     fmt::print("ibscope shell on {}. Try help, or a, b = pair(). Ctrl-D ends it.\n",
-               kBackendNames[static_cast<std::size_t>(context.options.backend)]);
+               analysis::name_in(kBackendNames, context.options.backend));
   }
   bool has_passed = true;
   std::string statement;

@@ -94,11 +94,10 @@ Json await_completions(Arguments& given) {
                                                              ep.name, format_time(timeout_ns)));
     }
     if (const rdma::Outcome outcome = notice->event.outcome; outcome != rdma::Outcome::kSuccess) {
-      throw rdma::Failure(
-          status_of(outcome),
-          fmt::format("the {} of {} failed: {}",
-                      rdma::kOperationNames[static_cast<std::size_t>(notice->operation)], ep.name,
-                      cause_of(outcome)));
+      throw rdma::Failure(status_of(outcome),
+                          fmt::format("the {} of {} failed: {}",
+                                      analysis::name_in(rdma::kOperationNames, notice->operation),
+                                      ep.name, cause_of(outcome)));
     }
   }
   return notice ? json_of(*notice) : Json();
