@@ -262,11 +262,14 @@ def test_an_interrupt_ends_a_script_that_catches_errors(tmp_path):
         assert running.wait(30) == 1
 
 
+TERMINAL = {"TERM": "xterm", "LANG": "C.UTF-8"}
+
+
 class Terminal:
     def __init__(self, home):
         self.pid, self.keys = pty.fork()
         if self.pid == 0:
-            os.execve(PROGRAM, [PROGRAM, "shell"], {"HOME": str(home), "TERM": "xterm"})
+            os.execve(PROGRAM, [PROGRAM, "shell"], {"HOME": str(home), **TERMINAL})
         self.type("", "> ")
 
     def type(self, keys, awaited):
@@ -303,6 +306,15 @@ def test_an_interrupt_ends_the_wait_for_an_analyzer_that_cannot_start(tmp_path):
     terminal.type(f"print(6 * 7) analyzer_arm{{trigger='{tmp_path}/silent'}}\r", r"\n42")
     with open(tmp_path / "silent", "w"):
         terminal.type("\x03", r"interrupted.*> ")
+    assert terminal.leave() == 0
+
+
+def test_an_interrupt_right_after_a_key_is_not_missed(tmp_path):
+    terminal = Terminal(tmp_path)
+    for _ in range(100):
+        terminal.type("é" * 40, "é")
+        terminal.type("\x03", r"\n> ")
+    terminal.type("#'é'\r", r"\n2\r.*> ")
     assert terminal.leave() == 0
 
 

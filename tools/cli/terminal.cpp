@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <ctime>
@@ -72,8 +73,22 @@ void catch_signals() {
 bool stop_requested() { return stop_flag != 0; }
 
 bool forget_interrupt() {
-  if (stop_flag == SIGINT) stop_flag = 0;
+  if (stop_flag == SIGINT) {
+    stop_flag = 0;
+    std::clearerr(stdout);  // It may have cut a write short, which is no failure
+  }
   return stop_flag == 0;
+}
+
+bool wait_for_input() {
+  sigset_t all;
+  sigset_t usual;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &usual);
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  while (!stop_requested() && ppoll(&input, 1, nullptr, &usual) < 0 && errno == EINTR) continue;
+  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+  return !stop_requested();
 }
 
 void allow_second_stop() { second_stop_allowed = 1; }

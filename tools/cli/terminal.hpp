@@ -11,6 +11,8 @@ void catch_signals();
 bool stop_requested();
 // For a prompt, where Ctrl-C ends only one command. False if another signal asked for the stop.
 bool forget_interrupt();
+// Until standard input can be read. False if a stop is requested first.
+bool wait_for_input();
 // With this, the later Ctrl-C asks for a second stop, and only one after that ends the program.
 // SIGUSR2 asks for both at once.
 void allow_second_stop();

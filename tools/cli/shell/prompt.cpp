@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <clocale>
 #include <cstring>
+#include <cwchar>
 #include <filesystem>
 #include <iostream>
 
@@ -18,6 +19,18 @@ namespace {
 constexpr int kHistoryLines = 1000;
 constexpr std::size_t kLongestStatement = 64 << 10;
 
+// libedit's own read would miss an interrupt that comes while it echoes the key before.
+int read_key(FILE* /*input*/) {
+  std::mbstate_t state{};
+  for (char byte = 0; wait_for_input() && read(STDIN_FILENO, &byte, 1) == 1;) {
+    wchar_t key = 0;
+    const std::size_t size = std::mbrtowc(&key, &byte, 1, &state);
+    if (size <= 1) return key;
+    if (size == static_cast<std::size_t>(-1)) state = {};
+  }
+  return EOF;
+}
+
 // libedit has one editor for the process, and callbacks without an argument.
 class Editor {
  public:
@@ -25,6 +38,7 @@ class Editor {
     lua = &interpreter;
     std::setlocale(LC_CTYPE, "");
     rl_readline_name = "ibscope";
+    rl_getc_function = read_key;
     rl_basic_word_break_characters = " \t\"'{}()[],;=+-*/<>#.";
     rl_completion_append_character = '\0';
     rl_attempted_completion_function = complete;
