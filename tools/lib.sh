@@ -13,7 +13,7 @@ firmware_packages=(patch xz-utils gcc-riscv64-unknown-elf picolibc-riscv64-unkno
 test_packages=(ccache libgtest-dev libgmock-dev python3-pytest tshark gtkwave graphviz
   clang-format clang-tidy shellcheck mypy flake8 "${vm_packages[@]}" linux-headers-6.12-amd64
   sparse dkms udev pciutils strace dfu-util usbutils qemu-user openssl chromium chromium-driver
-  python3-selenium fonts-dejavu-core openmpi-bin infiniband-diags ibsim-utils opensm
+  python3-selenium fonts-dejavu-core openmpi-bin infiniband-diags ibsim-utils opensm iverilog
   "${firmware_packages[@]}")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope
 conda=$cache/conda
