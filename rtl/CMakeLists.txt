@@ -50,6 +50,13 @@ add_model(ibscope_engine_small
   VERILATOR_ARGS --inline-mult 1 --assert --x-assign fast --output-split 30000
                  -GComparators=16 -GGates=8 -GTerms=16 -GEvents=8 -GStates=8)
 
+add_model(ibscope_engine_upli
+  SOURCES ${generated_packages} ${engine_sources} ${generated_modules}
+  TOP_MODULE bus_engine
+  PREFIX VBusEngineUpli
+  OPT_FAST -O1
+  VERILATOR_ARGS -Wall --inline-mult 1 --assert --x-assign fast --output-split 30000 -GProtocol=1)
+
 file(STRINGS controller.f controller_sources)
 file(GLOB controller_registers ${IBSCOPE_GENERATED}/soc/*_registers.sv)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS controller.f)

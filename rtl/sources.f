@@ -1,5 +1,6 @@
 engine/engine_pkg.sv
 ib/ib_pkg.sv
+upli/upli_pkg.sv
 boards/bus_engine.sv
 common/block_ram.sv
 common/cdc_stream.sv
@@ -40,3 +41,5 @@ ib/ib_link_clock.sv
 ib/ib_parser.sv
 ib/ib_receiver.sv
 ib/ib_word_queue.sv
+upli/upli_framer.sv
+upli/upli_tap.sv

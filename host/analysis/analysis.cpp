@@ -9,6 +9,8 @@
 #include "analysis/scripts/decoders.hpp"
 #include "analysis/storage/storage.hpp"
 #include "analysis/transport/transport.hpp"
+#include "analysis/upli/transactions.hpp"
+#include "analysis/upli/upli_credits.hpp"
 #include "ibscope/protocol/roce.hpp"
 #include "ibscope/trace/subjects.hpp"
 
@@ -56,7 +58,9 @@ class Pass {
     management_.finish();
     storage_.finish();
     transport_.finish();
-    sum_up(parse_object(reader.metadata().summary));
+    const Json summary = parse_object(reader.metadata().summary);
+    transactions_.finish(summary);
+    sum_up(summary);
     return std::move(context_.outcome);
   }
 
@@ -79,9 +83,12 @@ class Pass {
     const bool link_went_down = record.kind == Kind::kLinkState && !record.link_state.up;
     if (record.kind == Kind::kGap || record.kind == Kind::kEnd || link_went_down) {
       context_.gaps += !link_went_down;
+      transactions_.give_up();
+      upli_credits_.forget();
       return lose(subject);
     }
     if (!record.is_packet() || record.carrier == Carrier::kOther) return;
+    if (record.carrier == Carrier::kUpli) return add_upli(subject);
     if (record.errors != 0 && !context_.options.ignore_errors) {
       ++damaged_;
       return lose(subject);
@@ -98,6 +105,13 @@ class Pass {
     }
   }
 
+  // A frame with an X or a Z counts too, since its receiver cannot tell.
+  void add_upli(const Subject& subject) {
+    context_.outcome.has_upli = true;
+    upli_credits_.add(subject);
+    if ((context_.options.levels & kAboveTransport) != 0) transactions_.add(subject);
+  }
+
   void lose(const Subject& subject) {
     ++context_.losses;
     credits_.forget(subject);
@@ -105,6 +119,14 @@ class Pass {
 
   void check_errors(const Subject& subject) {
     const Record& record = subject.record;
+    if (record.carrier == Carrier::kUpli) {
+      context_.count(Rule::kSymbols);
+      if (record.errors != 0) {
+        context_.listener.finding(
+            {Rule::kSymbols, context_.frame, record.time_ns, "a signal is X or Z", true});
+      }
+      return;
+    }
     if (record.is_packet() && record.carrier != Carrier::kOther) {
       for (const Rule rule : {Rule::kCrc, Rule::kSymbols, Rule::kLength}) context_.count(rule);
     }
@@ -147,6 +169,9 @@ class Pass {
         (dropped != 0 && dropped + count_in(summary, "link_packets") != link_packets_seen);
     outcome.lacks_any_packets = outcome.lacks_data_packets || dropped != 0 ||
                                 count_in(summary, "unselected_link_packets") != 0;
+    const auto from_reset = summary.find("from_reset");
+    outcome.lacks_reset = outcome.has_upli && (from_reset == summary.end() || *from_reset != true ||
+                                               count_in(summary, "overwritten") != 0);
     if (outcome.lacks_data_packets)
       context_.notice("a filter left packets out of this trace, so messages may seem incomplete");
     if (damaged_ != 0)
@@ -166,6 +191,8 @@ class Pass {
   Decoders decoders_;
   Transport transport_;
   Management management_;
+  Transactions transactions_{context_};
+  UpliCredits upli_credits_{context_};
   std::uint64_t damaged_ = 0;
   std::uint64_t unknown_ = 0;
 };

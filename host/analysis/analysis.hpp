@@ -25,6 +25,8 @@ struct Outcome {
   // Whether a filter left packets out, so that their absence means nothing.
   bool lacks_data_packets = false;
   bool lacks_any_packets = false;
+  bool has_upli = false;
+  bool lacks_reset = false;  // Of UPLI, which tells how many credits there are only then
 };
 
 // Decodes a trace in one pass and in bounded memory.

@@ -43,9 +43,9 @@ std::string Address::text() const {
   std::string text;
   if (type != Type::kAny) {
     protocol::append_number(text,
-                            type == Type::kLid    ? kInteger
+                            type == Type::kGid    ? kGid
                             : type == Type::kIpv4 ? kIpv4
-                                                  : kGid,
+                                                  : kInteger,
                             protocol::Value{high} << 64 | low);
   }
   return text;

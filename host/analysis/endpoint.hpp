@@ -10,9 +10,9 @@
 
 namespace ibscope::analysis {
 
-// A LID, or for RoCE an IP address or a GID.
+// A LID; for RoCE an IP address or a GID; for UALink an accelerator.
 struct Address {
-  enum class Type : std::uint8_t { kAny, kLid, kIpv4, kGid };
+  enum class Type : std::uint8_t { kAny, kLid, kIpv4, kGid, kAccelerator };
 
   static Address lid(std::uint64_t value) { return {value, 0, Type::kLid}; }
   static Address of(Bytes ipv4_or_gid);

@@ -7,6 +7,7 @@
 
 #include "analysis/assignments.hpp"
 #include "analysis/row.hpp"
+#include "ibscope/protocol/upli.hpp"
 #include "ibscope/trace/reader.hpp"
 
 // What a pass over a trace gives.
@@ -19,10 +20,12 @@ enum class Rule : std::uint8_t {
   kOpcodeOrder,
   kPsnOrder,
   kCreditOverrun,
-  kUnanswered
+  kUnanswered,
+  kTagReuse
 };
-inline constexpr std::array<std::string_view, 7> kRuleNames{
-    "crc", "symbols", "length", "opcode_order", "psn_order", "credit_overrun", "unanswered"};
+inline constexpr std::array<std::string_view, 8> kRuleNames{
+    "crc",       "symbols",        "length",     "opcode_order",
+    "psn_order", "credit_overrun", "unanswered", "tag_reuse"};
 
 struct Finding {
   Rule rule = Rule::kCrc;
@@ -72,6 +75,22 @@ struct Credit {
   bool starved = false;                // Too few for the largest packet so far
 };
 
+// A beat of UPLI or a credit return, and what it leaves in its account.
+struct UpliCredit {
+  // The last is for frames that lack the signals to tell.
+  static constexpr std::array<std::string_view, 6> kAccountNames{"vc0", "vc1",  "vc2",
+                                                                 "vc3", "pool", "any"};
+  static constexpr std::uint8_t kPool = 4;
+  static constexpr std::uint8_t kAny = 5;
+
+  upli::Channel channel = upli::Channel::kRequest;
+  std::uint8_t port = 0;
+  std::uint8_t account = 0;
+  bool is_known = false;  // Otherwise `left` is off by what there was at first
+  std::int32_t change = 0;
+  std::int64_t left = 0;
+};
+
 class Listener {
  public:
   virtual ~Listener() = default;
@@ -81,6 +100,7 @@ class Listener {
   virtual void finding(const Finding& /*finding*/) {}
   virtual void connection(const Connection& /*connection*/) {}
   virtual void credit(const protocol::Subject& /*subject*/, const Credit& /*credit*/) {}
+  virtual void upli_credit(const UpliCredit& /*credit*/) {}
 };
 
 }  // namespace ibscope::analysis

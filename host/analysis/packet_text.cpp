@@ -6,6 +6,7 @@
 
 #include "analysis/ipoib.hpp"
 #include "analysis/management/mad_text.hpp"
+#include "analysis/upli/upli_text.hpp"
 #include "ibscope/protocol/roce.hpp"
 
 namespace ibscope::analysis {
@@ -21,6 +22,7 @@ std::optional<std::uint64_t> field_of(const HeaderField& field, const Subject& s
 }  // namespace
 
 std::string_view packet_name(const Subject& subject) {
+  if (subject.record.carrier == Carrier::kUpli) return upli_name(upli::Frame(subject.record.bytes));
   if (subject.record.kind == Kind::kLinkPacket) return "link";
   if (subject.record.carrier == Carrier::kOther) return "not RoCE";
   if (!subject.layout.has(Header::kBth)) return "raw";
@@ -59,6 +61,10 @@ std::optional<std::string> PacketFields::text(RowField field) const {
     std::string text = decoded();
     return text.empty() ? std::nullopt : std::optional(std::move(text));
   }
+  if (subject.record.carrier == Carrier::kUpli && (field == kSrc || field == kDst)) {
+    const auto number = field_of(field == kSrc ? upli::kSrc : upli::kDst, subject);
+    return number ? std::optional(std::to_string(*number)) : std::nullopt;
+  }
   const auto packet = Packet::of(subject);
   if (!packet || (field != kSrc && field != kDst)) return std::nullopt;
   return (field == kSrc ? packet->src : packet->dst).text();
@@ -77,6 +83,8 @@ std::string PacketFields::decoded() const {
 }
 
 std::string PacketFields::summary() const {
+  if (subject.record.carrier == Carrier::kUpli)
+    return upli_summary(upli::Frame(subject.record.bytes));
   std::string line(packet_name(subject));
   const auto add = [&](const HeaderField& field, fmt::format_string<std::uint64_t> format) {
     if (const auto value = field_of(field, subject))

@@ -170,7 +170,9 @@ std::string Row::summary(const fabric::LidNames* names) const {
     const bool has_lid = names != nullptr && end.address.type == Address::Type::kLid;
     return end.text() + (has_lid ? names->note(end.address.low) : "");
   };
-  std::string text = fmt::format("{}  {} > {}", operation, named(src), named(dst));
+  std::string text = operation;
+  if (src != Endpoint() || dst != Endpoint())
+    text += fmt::format("  {} > {}", named(src), named(dst));
   if (bytes) text += fmt::format("  {} B", *bytes);
   if (!detail.empty()) text += "  " + detail;
   if (!decoded.empty()) text += "  " + decoded;

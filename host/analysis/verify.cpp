@@ -123,8 +123,9 @@ Json Verdict::json() const {
 }
 
 bool is_blind(Rule rule, const Outcome& outcome) {
-  if (rule == Rule::kCreditOverrun) return outcome.lacks_any_packets;
-  return outcome.lacks_data_packets && (rule == Rule::kPsnOrder || rule == Rule::kUnanswered);
+  if (rule == Rule::kCreditOverrun) return outcome.lacks_any_packets || outcome.lacks_reset;
+  return outcome.lacks_data_packets && (rule == Rule::kPsnOrder || rule == Rule::kUnanswered ||
+                                        (rule == Rule::kTagReuse && outcome.has_upli));
 }
 
 Verdict verify(trace::Reader& reader, Options options, const Verification& verification) {
@@ -135,15 +136,18 @@ Verdict verify(trace::Reader& reader, Options options, const Verification& verif
   if (!verification.rules.empty()) options.levels |= level_bit(Level::kScsi);
   Verdict verdict{{}, analyse(reader, options, verifier)};
   if (verifier.foreign_frames != 0 &&
-      verdict.outcome.checked[static_cast<std::size_t>(Rule::kCrc)] == 0)
+      verdict.outcome.checked[static_cast<std::size_t>(Rule::kSymbols)] == 0)
     throw InputError(fmt::format("{}: none of its {} frames is InfiniBand or RoCE",
                                  reader.file().name(), verifier.foreign_frames));
 
   for (const Rule rule : verification.rules) {
     Check& check = verdict.checks.emplace_back(verifier.rules[static_cast<std::size_t>(rule)]);
     check.checked = verdict.outcome.checked[static_cast<std::size_t>(rule)];
-    if (is_blind(rule, verdict.outcome))
-      check = {.result = Check::Result::kSkipped, .why = "a filter left packets out"};
+    if (is_blind(rule, verdict.outcome)) {
+      check = {.result = Check::Result::kSkipped,
+               .why = verdict.outcome.lacks_any_packets ? "a filter left packets out"
+                                                        : "the trace does not start at reset"};
+    }
     check.name = name_in(kRuleNames, rule);
   }
   for (ScriptCheck& script : verifier.scripts) {

@@ -39,6 +39,13 @@ void validate(const Settings& settings) {
   }
 }
 
+void validate(const Settings& settings, hw::Protocol protocol) {
+  validate(settings);
+  if (settings.codes && protocol != hw::Protocol::kInfiniband)
+    throw InputError("raw codes are InfiniBand's; UPLI has none");
+  trigger::require_protocol(program_of(settings), protocol);
+}
+
 hw::Mode usual_mode(const Settings& settings) {
   return settings.trigger && settings.trigger->can_fire() ? hw::Mode::kEvent : hw::Mode::kStream;
 }

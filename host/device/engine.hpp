@@ -22,6 +22,7 @@ class Engine {
   virtual ~Engine() = default;
 
   [[nodiscard]] virtual trigger::Capacity capacity() const = 0;
+  [[nodiscard]] virtual hw::Protocol protocol() const { return hw::Protocol::kInfiniband; }
   // Ends a run, and gives the new ring: one segment after the other.
   virtual Bytes configure(const Settings& settings, const trigger::Image& image) = 0;
   // Ends a run and starts one. Gives the time since 1970 that the engine calls 0.

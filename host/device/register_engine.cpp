@@ -36,6 +36,16 @@ class RegisterEngine final : public Engine {
             sequencer_.read32(hw::sequencer::kTimers), sequencer_.read32(hw::sequencer::kValues)};
   }
 
+  [[nodiscard]] hw::Protocol protocol() const override {
+    constexpr unsigned kFirstWithProtocol = 3;
+    if (hw::BlockHeader::unpack(transport_->read(0)).version < kFirstWithProtocol)
+      return hw::Protocol::kInfiniband;
+    const std::uint32_t code = transport_->read(hw::identity::kProtocol.offset);
+    if (code >= hw::kProtocolNames.size())
+      throw IoError(fmt::format("the BusEngine has protocol {}; a newer ibscope knows it", code));
+    return static_cast<hw::Protocol>(code);
+  }
+
   Bytes configure(const Settings& settings, const trigger::Image& image) override {
     cancel();
     const Window window(settings);

@@ -25,12 +25,13 @@ class RingDevice final : public Device {
   RingDevice(std::unique_ptr<Engine> engine, Info info)
       : engine_(std::move(engine)), info_(std::move(info)) {
     info_.capacity = usable(engine_->capacity());
+    info_.protocol = engine_->protocol();
   }
 
   [[nodiscard]] const Info& info() const override { return info_; }
 
   void configure(const Settings& settings) override {
-    validate(settings);
+    validate(settings, info_.protocol);
     const trigger::Image image = trigger::compile(program_of(settings), info_.capacity);
     reading_ = false;
     ring_ = {};
@@ -55,6 +56,8 @@ class RingDevice final : public Device {
     if (!reading_) return Read::kEnd;
     if (!segment_.reader.next(segment_.visible, record) && !wait_for(record))
       return Read::kNothingYet;
+    if (info_.protocol == hw::Protocol::kUalink && record.is_packet())
+      record.carrier = Carrier::kUpli;
     return record.kind != Kind::kEnd ? Read::kRecord : end_segment(record);
   }
 

@@ -57,7 +57,8 @@ std::optional<Value> read(const Operand& operand, const Subject& subject) {
       return record.ext;
     case Source::kKind:
       return static_cast<std::uint32_t>(record.kind) == operand.bit &&
-             record.carrier != Carrier::kOther;
+             record.carrier != Carrier::kOther &&
+             (record.carrier != Carrier::kUpli || record.kind != Kind::kDataPacket);
     case Source::kError:
       return (record.errors & operand.bit) != 0;
     case Source::kInvariantCrc:

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "ibscope/protocol/attributes.hpp"
+#include "ibscope/protocol/upli.hpp"
 #include "ibscope/text.hpp"
 
 namespace ibscope::protocol {
@@ -21,6 +22,15 @@ Field syndrome_flag(std::string_view name, std::uint8_t opcode) {
 
 Field plain(std::string_view name, Format format, Source source, std::uint32_t bits) {
   return {name, format, {source, {}, 0, bits}};
+}
+
+void add_upli_fields(std::vector<Field>& fields) {
+  fields.push_back(
+      {"upli", Format::kBytes, {Source::kHeader, Header::kUpli, 0, 8 * upli::kFrameBytes}});
+  for (const HeaderField& field : upli::kFields) {
+    fields.push_back(
+        {field.name, Format::kInteger, {Source::kHeader, field.header, field.bit, field.bits}});
+  }
 }
 
 void add_row_fields(std::vector<Field>& fields) {
@@ -107,7 +117,7 @@ std::vector<Field> make_fields() {
     error_names[i] = fmt::format("error.{}", hw::kErrorNames[i]);
     fields.push_back({error_names[i], Format::kFlag, {Source::kError, {}, 1U << i, 1}});
   }
-  for (std::size_t i = 0; i < kHeaders.size(); ++i) {
+  for (std::size_t i = 0; i < static_cast<std::size_t>(Header::kUpli); ++i) {
     const auto header = static_cast<Header>(i);
     if (header == Header::kLink) continue;
     fields.push_back(
@@ -122,6 +132,7 @@ std::vector<Field> make_fields() {
   }
   for (const FieldGroup& group : attribute_groups())
     fields.insert(fields.end(), group.fields.begin(), group.fields.end());
+  add_upli_fields(fields);
   add_row_fields(fields);
   return fields;
 }
@@ -158,6 +169,9 @@ const Field* find_field_or_row_field(std::string_view name) {
 }
 
 std::optional<std::uint8_t> find_opcode(std::string_view name) {
+  for (const upli::CommandInfo& command : upli::kCommands) {
+    if (command.name == lower_case(name)) return command.code;
+  }
   const auto* const found = std::ranges::find(kOpcodes, canonical(name), &OpcodeInfo::name);
   if (name.empty() || found == kOpcodes.end()) return std::nullopt;
   return static_cast<std::uint8_t>(found - kOpcodes.begin());
@@ -169,6 +183,7 @@ std::string describe_unknown(std::string_view name, std::span<const std::string_
   for (const OpcodeInfo& opcode : kOpcodes) {
     if (!opcode.name.empty()) known.push_back(opcode.name);
   }
+  for (const upli::CommandInfo& command : upli::kCommands) known.push_back(command.name);
   return fmt::format("unknown name {}{}", in_quotes(name), suggestion(canonical(name), known));
 }
 

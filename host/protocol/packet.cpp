@@ -4,13 +4,27 @@
 #include <bit>
 
 #include "ibscope/protocol/roce.hpp"
+#include "ibscope/protocol/upli.hpp"
 
 namespace ibscope::protocol {
 
 Layout::Layout(Kind kind, Bytes packet) : packet_(packet) { place_infiniband(kind); }
 
 Layout::Layout(const Record& record) : packet_(record.bytes) {
-  record.carrier == Carrier::kInfiniband ? place_infiniband(record.kind) : place_roce(record);
+  if (record.carrier == Carrier::kInfiniband) {
+    place_infiniband(record.kind);
+  } else {
+    record.carrier == Carrier::kUpli ? place_upli(record) : place_roce(record);
+  }
+}
+
+void Layout::place_upli(const Record& record) {
+  constexpr std::uint32_t kUpliHeaders = kHeaders.size() - index(Header::kUpli);
+  place(Header::kFrame, 0);
+  const Value headers = (read_field(packet_, upli::kPresent) << 1 | 1U) & ones(kUpliHeaders);
+  present_ |= static_cast<std::uint64_t>(headers) << index(Header::kUpli);
+  end_ = payload_end_ = record.original_length;
+  if (end_ > upli::kFrameBytes) place(Header::kPayload, upli::kFrameBytes);
 }
 
 void Layout::place_infiniband(Kind kind) {

@@ -8,6 +8,7 @@
 #include "formats.hpp"
 #include "ibscope/protocol/packet.hpp"
 #include "ibscope/protocol/roce.hpp"
+#include "ibscope/protocol/upli.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -21,6 +22,8 @@ std::string_view link_type_name(std::uint32_t link_type) {
     case kLinkTypeCooked:
     case kLinkTypeCooked2:
       return " (Linux cooked)";
+    case kLinkTypeUpli:
+      return " (UPLI)";
     case 242:
       return " (IPoIB)";
     default:
@@ -68,6 +71,7 @@ Bytes Reader::Container::take(std::size_t count, std::string_view what) {
 
 void Reader::Container::require_known(std::uint32_t link_type) const {
   if (link_type == kLinkTypeErf || link_type == kLinkTypeInfiniband) return;
+  if (link_type == kLinkTypeUpli && links_ != Links::kInfiniband) return;
   if (links_ == Links::kAll) {
     if (may_carry_roce(link_type)) return;
     file_.fail(fmt::format("link type {}{} is neither InfiniBand nor one that carries RoCE",
@@ -85,15 +89,26 @@ bool Reader::Container::read_frame(std::uint32_t link_type, Bytes captured,
     entry.record.bytes = captured;
     entry.record.original_length =
         std::max(original_length, static_cast<std::uint32_t>(captured.size()));
-    if (link_type != kLinkTypeInfiniband) {
-      entry.link_type = link_type;
-      read_network_frame(link_type, entry.record);
-    }
+    if (link_type != kLinkTypeInfiniband) entry.link_type = link_type;
+    if (link_type == kLinkTypeUpli) read_upli(entry.record);
+    if (may_carry_roce(link_type)) read_network_frame(link_type, entry.record);
   } else if (!read_erf(captured, entry.record)) {
     return false;
   }
   entry.frame = frames_;
   return true;
+}
+
+// Anyone may use that link type, so the frame must show that it is ours.
+void Reader::Container::read_upli(Record& record) const {
+  const upli::Frame frame(record.bytes);
+  if (frame.get(upli::kVersion) != upli::kFrameVersion ||
+      (record.original_length != upli::kFrameBytes &&
+       record.original_length != upli::kFrameBytes + upli::kDataBytes)) {
+    file_.fail(fmt::format("frame {} has link type {}, but is no UPLI frame of version {}", frames_,
+                           kLinkTypeUpli, upli::kFrameVersion));
+  }
+  upli::classify(record);
 }
 
 bool Reader::Container::read_erf(Bytes captured, Record& record) const {

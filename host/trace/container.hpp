@@ -45,6 +45,7 @@ class Reader::Container {
 
  private:
   bool read_erf(Bytes captured, Record& record) const;
+  void read_upli(Record& record) const;
 
   Links links_;
   std::size_t taken_ = 0;

@@ -81,7 +81,8 @@ enum Part : std::uint16_t {
   kEvent = 2,
   kFrameNote = 3,
   kSummary = 4,
-  kAssignments = 5
+  kAssignments = 5,
+  kModel = 6
 };
 
 struct Event {

@@ -18,6 +18,12 @@ namespace {
 
 constexpr std::size_t kReadBufferBytes = 1 << 18;
 
+Descriptor open_for_reading(const std::string& path, const std::string& name) {
+  Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw InputError(fmt::format("{}: {}", printable(name), std::strerror(errno)));
+  return file;
+}
+
 }  // namespace
 
 // The bytes of a descriptor, unpacked if they are gzip. It gives what there is and does not wait
@@ -118,9 +124,11 @@ class InputFile::Source {
 InputFile::InputFile(const std::string& path) : InputFile(path, path == "-" ? "stdin" : path) {}
 
 InputFile::InputFile(const std::string& path, const std::string& name)
+    : InputFile(open_for_reading(path, name), name) {}
+
+InputFile::InputFile(Descriptor file, const std::string& name)
     : name_(printable(name)), buffer_(kReadBufferBytes) {
-  const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) throw InputError(fmt::format("{}: {}", name_, std::strerror(errno)));
+  const int descriptor = file.release();
   source_ = std::make_unique<Source>(descriptor, name_);
   struct stat status {};
   fstat(descriptor, &status);

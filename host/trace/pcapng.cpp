@@ -188,7 +188,7 @@ class Pcapng : public Reader::Container {
     }
     const auto part = load_little<std::uint16_t>(&body[4]);
     const auto version = load_little<std::uint16_t>(&body[6]);
-    if (part < local::kSettings || part > local::kAssignments) return false;
+    if (part < local::kSettings || part > local::kModel) return false;
     if (version != local::kVersion) {
       file_.fail(
           fmt::format("an ibscope block has version {}; a newer ibscope can read it", version));
@@ -202,6 +202,8 @@ class Pcapng : public Reader::Container {
       read_note(contents);
     } else if (part == local::kAssignments) {
       if (frames_ == 0) metadata_.assignments = text_of(contents);
+    } else if (part == local::kModel) {
+      metadata_.model = text_of(contents);
     } else {
       (part == local::kSettings ? metadata_.settings : metadata_.summary) = text_of(contents);
       ours_ |= part == local::kSettings;

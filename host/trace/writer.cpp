@@ -18,7 +18,8 @@ class Frame {
   Frame(const Record& record, std::uint32_t link_type)
       : record_(record),
         header_bytes_(link_type == kLinkTypeErf ? erf::kHeaderBytes : 0),
-        least_(record.kind == Kind::kLinkPacket ? erf::kPaddedLinkBytes : 0) {}
+        least_(link_type == kLinkTypeErf && record.kind == Kind::kLinkPacket ? erf::kPaddedLinkBytes
+                                                                             : 0) {}
 
   [[nodiscard]] std::uint32_t stored() const {
     return static_cast<std::uint32_t>(header_bytes_ + std::max(record_.bytes.size(), least_));
@@ -51,7 +52,11 @@ class Frame {
 }  // namespace
 
 Writer::Writer(OutputFile& file, std::string_view settings)
-    : Writer(file, {.settings = std::string(settings)}, kLinkTypeErf) {}
+    : Writer(file, settings, hw::Protocol::kInfiniband) {}
+
+Writer::Writer(OutputFile& file, std::string_view settings, hw::Protocol protocol)
+    : Writer(file, {.settings = std::string(settings)},
+             protocol == hw::Protocol::kUalink ? kLinkTypeUpli : kLinkTypeErf) {}
 
 Writer::Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type)
     : file_(file) {
@@ -88,8 +93,11 @@ void Writer::write_summary(std::string_view summary) {
   write_text(file_, local::kSummary, summary);
 }
 
+void Writer::write_model(std::string_view report) { write_text(file_, local::kModel, report); }
+
 void Writer::write(const Record& record) {
-  record.is_packet() ? write_packet(record, kLinkTypeErf, {}) : write_event(record);
+  const std::uint32_t link_type = record.carrier == Carrier::kUpli ? kLinkTypeUpli : kLinkTypeErf;
+  record.is_packet() ? write_packet(record, link_type, {}) : write_event(record);
 }
 
 void Writer::copy(const Entry& entry) {
@@ -100,7 +108,7 @@ void Writer::copy(const Entry& entry) {
 void Writer::write_packet(const Record& record, std::uint32_t link_type,
                           std::span<const std::string> markers) {
   const std::uint32_t interface = interface_for(link_type);
-  const bool odd_link = record.kind == Kind::kLinkPacket &&
+  const bool odd_link = link_type == kLinkTypeErf && record.kind == Kind::kLinkPacket &&
                         record.bytes.size() != protocol::info(protocol::Header::kLink).bytes;
   if (record.errors != 0 || record.ext != 0 || !record.codes.empty() || odd_link)
     write_note(record);

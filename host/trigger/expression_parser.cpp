@@ -178,8 +178,9 @@ class ExpressionParser {
       return counter_test(static_cast<std::uint32_t>(counter - scope_.counters.begin()));
     }
     if (const auto opcode = protocol::find_opcode(tokens_.peek().text)) {
-      tokens_.take();
-      return Comparand{*protocol::find_field("bth.opcode")}.within({{*opcode, *opcode}});
+      const bool is_upli = lower_case(tokens_.take().text).starts_with("upli.");
+      return Comparand{*protocol::find_field(is_upli ? "upli.cmd" : "bth.opcode")}.within(
+          {{*opcode, *opcode}});
     }
     const bool parenthesised = tokens_.accept({"("});
     const Comparand left = comparand();

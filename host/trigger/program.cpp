@@ -1,7 +1,10 @@
 #include "ibscope/trigger/program.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "tokens.hpp"
 
@@ -29,7 +32,42 @@ Distances spread(const std::vector<State>& states, Distances distances, bool for
   return distances;
 }
 
+void require_own(const protocol::Operand& operand, std::string_view text, const Program& program,
+                 hw::Protocol protocol) {
+  using protocol::Header;
+  if (operand.source != protocol::Source::kHeader || operand.header == Header::kFrame ||
+      operand.header == Header::kPayload)
+    return;
+  const bool is_upli = protocol::is_upli(operand.header);
+  if (is_upli == (protocol == hw::Protocol::kUalink)) return;
+  throw InputError(fmt::format(
+      "{}: {} is about {}, and the device taps {}", printable(program.origin), in_quotes(text),
+      is_upli ? "UALink" : "InfiniBand", is_upli ? "InfiniBand" : "UALink"));
+}
+
+void require_own(const Node& node, std::string_view text, const Program& program,
+                 hw::Protocol protocol) {
+  require_own(node.test.operand, text, program, protocol);
+  for (const Node& child : node.children) require_own(child, text, program, protocol);
+}
+
 }  // namespace
+
+void require_protocol(const Program& program, hw::Protocol protocol) {
+  const auto check = [&](const Expression& one) {
+    require_own(one.root, one.text, program, protocol);
+  };
+  std::ranges::for_each(program.drops, check);
+  std::ranges::for_each(program.restarts, check);
+  if (program.keep) check(program.keep->of);
+  for (const State& state : program.states) {
+    std::ranges::for_each(state.branches, check, &Branch::when);
+    for_each_actions(state, [&](const Actions& actions) {
+      for (const Remember& one : actions.remember)
+        require_own(one.operand, actions.text, program, protocol);
+    });
+  }
+}
 
 std::uint32_t Remember::width() const {
   std::uint32_t bits = 0;

@@ -1,10 +1,12 @@
 // The whole analyzer, between a board's transceivers and its bus.
 //
 // rst_i is synchronous to clk_i and lasts at least 8 cycles. clk_i must be faster than both
-// rx_clk_i; to keep up with any traffic it is 1.34 times as fast.
+// rx_clk_i; to keep up with any traffic it is 1.34 times as fast. Protocol chooses the front end,
+// and the other one's inputs are ignored.
 module bus_engine
   import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
 #(
+    parameter int unsigned Protocol = 32'(ProtocolInfiniband),
     parameter int unsigned Comparators = MaxComparators,
     parameter int unsigned Gates = MaxGates,
     parameter int unsigned Terms = MaxTerms,
@@ -38,6 +40,14 @@ module bus_engine
     input logic         rx1_clk_i,
     input logic [159:0] rx1_bits_i,
     input logic [ 15:0] rx1_signal_i,
+
+    // UPLI, synchronous to clk_i: its wires, those that are connected, those that a simulation
+    // shows as X or Z, and the number of the cycle. See upli_tap.
+    input  logic [$bits(upli_spec_pkg::wires_t)-1:0]   upli_wires_i,
+    input  logic [$bits(upli_spec_pkg::signals_t)-1:0] upli_known_i,
+    input  logic [$bits(upli_spec_pkg::signals_t)-1:0] upli_unknown_i,
+    input  logic [47:0]                                upli_cycle_i,
+    output logic                                       upli_hold_o,
 
     // AXI4-Lite slave
     input  logic        s_awvalid_i,
@@ -154,6 +164,7 @@ module bus_engine
       .core_period_i(period_q),
       .has_calendar_i,
       .epoch_ns_i,
+      .protocol_i   (4'(Protocol)),
       .scratch_o    (unused_scratch)
   );
 
@@ -175,24 +186,48 @@ module bus_engine
       .lanes_o    (link_override)
   );
 
-  for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
-    ib_receiver u_receiver (
-        .rx_clk_i   (dir == 0 ? rx0_clk_i : rx1_clk_i),
-        .rx_bits_i  (dir == 0 ? rx0_bits_i : rx1_bits_i),
-        .rx_signal_i(dir == 0 ? rx0_signal_i : rx1_signal_i),
+  if (Protocol == 32'(ProtocolUalink)) begin : g_ualink
+    logic unused;
+    assign unused = ^{rx0_clk_i, rx0_bits_i, rx0_signal_i, rx1_clk_i, rx1_bits_i, rx1_signal_i,
+                      link_override, now.fraction};
+    assign link_state = '0;
+
+    upli_tap u_tap (
         .clk_i,
-        .rst_i      (rst_q),
         .recording_i(recording_o),
-        .period_i   (period_q),
-        .now_i      (now),
-        .override_i (link_override[dir]),
-        .state_o    (link_state[dir]),
-        .ready_i    (ready[dir]),
-        .valid_o    (beat_valid[dir]),
-        .beat_o     (beat[dir]),
-        .layout_o   (layout[dir]),
-        .busy_o     (busy[dir])
+        .now_ns_i   (now.ns),
+        .sample_i   ({upli_cycle_i, upli_wires_i, upli_known_i, upli_unknown_i}),
+        .hold_o     (upli_hold_o),
+        .ready_i    (ready),
+        .valid_o    (beat_valid),
+        .beat_o     (beat),
+        .layout_o   (layout),
+        .busy_o     (busy)
     );
+  end else begin : g_infiniband
+    logic unused;
+    assign unused = ^{upli_wires_i, upli_known_i, upli_unknown_i, upli_cycle_i};
+    assign upli_hold_o = 1'b0;
+
+    for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
+      ib_receiver u_receiver (
+          .rx_clk_i   (dir == 0 ? rx0_clk_i : rx1_clk_i),
+          .rx_bits_i  (dir == 0 ? rx0_bits_i : rx1_bits_i),
+          .rx_signal_i(dir == 0 ? rx0_signal_i : rx1_signal_i),
+          .clk_i,
+          .rst_i      (rst_q),
+          .recording_i(recording_o),
+          .period_i   (period_q),
+          .now_i      (now),
+          .override_i (link_override[dir]),
+          .state_o    (link_state[dir]),
+          .ready_i    (ready[dir]),
+          .valid_o    (beat_valid[dir]),
+          .beat_o     (beat[dir]),
+          .layout_o   (layout[dir]),
+          .busy_o     (busy[dir])
+      );
+    end
   end
 
   assign recording_o = state == RunStateRecording;

@@ -1,5 +1,5 @@
 // From the front ends' beats to a stream of records: match, merge, sequence, record.
-// It knows nothing of InfiniBand.
+// It knows no protocol.
 module engine
   import hw_pkg::*, engine_pkg::*;
 #(

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <utility>
 
 #include "bench/core_domain.hpp"
@@ -10,9 +9,7 @@
 #include "bench/link_domain.hpp"
 #include "bench/memory_port.hpp"
 #include "ibscope/error.hpp"
-
-// SystemC's library refers to this, though we have a main() of our own and never call it.
-int sc_main(int /*argc*/, char* /*argv*/[]) { return EXIT_FAILURE; }
+#include "kernel/kernel.hpp"
 
 namespace ibscope::sim {
 namespace {
@@ -23,28 +20,6 @@ constexpr std::uint64_t kWaitCycles = 10'000;
 constexpr Femtoseconds kPowerUp = 1500 * kNanosecond;
 
 }  // namespace
-
-// SystemC has one current kernel, which cannot be rebuilt once it has run. Each board has its own.
-class Kernel {
- public:
-  Kernel() {
-    select();
-    sc_core::sc_set_time_resolution(1, sc_core::SC_FS);
-  }
-  Kernel(const Kernel&) = delete;
-  Kernel& operator=(const Kernel&) = delete;
-  ~Kernel() {
-    context_.reset();
-    sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = nullptr;
-  }
-
-  void select() {
-    sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = context_.get();
-  }
-
- private:
-  std::unique_ptr<sc_core::sc_simcontext> context_ = std::make_unique<sc_core::sc_simcontext>();
-};
 
 // The host's end of the control bus. It pauses the simulation when its access is answered.
 class HostPort : public sc_core::sc_module {
@@ -78,15 +53,27 @@ class HostPort : public sc_core::sc_module {
   }
 };
 
+struct Lanes {
+  Lanes(EngineModel& model, std::unique_ptr<Stimulus> what, std::exception_ptr& failure)
+      : stimulus(std::move(what)),
+        link0("link0", model, kLinkClock0, *stimulus, failure),
+        link1("link1", model, kLinkClock1, *stimulus, failure) {}
+
+  std::unique_ptr<Stimulus> stimulus;
+  LinkDomain link0;
+  LinkDomain link1;
+};
+
 class Bench::Board {
  public:
-  Board(const BenchOptions& options, std::unique_ptr<Stimulus> lanes, Memory* outside)
-      : stimulus(std::move(lanes)),
-        period(core_period_fs(options.speed)),
-        model(options.seed, options.waves, options.build),
-        link0("link0", model, kLinkClock0, *stimulus, failure),
-        link1("link1", model, kLinkClock1, *stimulus, failure),
-        core("core", model, *stimulus, options, failure),
+  // Without a stimulus, it has a tap on UPLI.
+  Board(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, const UpliInput& tap,
+        Memory* outside)
+      : period(core_period_fs(options.speed)),
+        model(options.seed, options.waves, stimulus ? options.build : Build::kUpli),
+        lanes(stimulus ? std::make_unique<Lanes>(model, std::move(stimulus), failure) : nullptr),
+        replay(make_replay(options, tap)),
+        core("core", model, *replay, options, failure),
         memory(options.seed),
         memory_port("memory", outside != nullptr ? *outside : memory),
         host("host") {
@@ -97,6 +84,11 @@ class Bench::Board {
   Board(const Board&) = delete;
   Board& operator=(const Board&) = delete;
   ~Board() { kernel.select(); }
+
+  std::unique_ptr<Replay> make_replay(const BenchOptions& options, const UpliInput& tap) {
+    if (lanes) return std::make_unique<LaneReplay>(model.pins(), options, *lanes->stimulus);
+    return std::make_unique<UpliReplay>(model.pins(), options, tap);
+  }
 
   // Returns earlier if something pauses the simulation.
   void run_for(Femtoseconds time) {
@@ -119,12 +111,11 @@ class Bench::Board {
   }
 
   Kernel kernel;
-  std::unique_ptr<Stimulus> stimulus;
   Femtoseconds period;
   std::exception_ptr failure;
   EngineModel model;
-  LinkDomain link0;
-  LinkDomain link1;
+  std::unique_ptr<Lanes> lanes;
+  std::unique_ptr<Replay> replay;
   CoreDomain core;
   HostMemory memory;
   MemoryPort memory_port;
@@ -132,7 +123,10 @@ class Bench::Board {
 };
 
 Bench::Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, Memory* memory)
-    : board_(std::make_unique<Board>(options, std::move(stimulus), memory)) {}
+    : board_(std::make_unique<Board>(options, std::move(stimulus), UpliInput{}, memory)) {}
+
+Bench::Bench(const BenchOptions& options, const UpliInput& input)
+    : board_(std::make_unique<Board>(options, nullptr, input, nullptr)) {}
 
 Bench::~Bench() = default;
 
@@ -157,7 +151,7 @@ void Bench::run_cycles(std::uint64_t cycles) {
   board_->run_for(static_cast<Femtoseconds>(cycles) * board_->period);
 }
 
-std::int64_t Bench::epoch_ns() { return board_->stimulus->epoch_ns(); }
+std::int64_t Bench::epoch_ns() { return board_->replay->epoch_ns(); }
 bool Bench::interrupt_raised() const { return board_->model.pins().irq_o != 0; }
 std::uint64_t Bench::interrupt_rises() const { return board_->core.interrupt_rises(); }
 bool Bench::recording() const { return board_->model.pins().recording_o != 0; }
@@ -165,7 +159,9 @@ bool Bench::triggered() const { return board_->model.pins().triggered_o != 0; }
 bool Bench::busy() const { return recording() || board_->core.bus.busy(); }
 std::uint8_t Bench::outputs() const { return board_->model.pins().outputs_o; }
 std::uint64_t Bench::core_cycles() const { return board_->core.cycles(); }
-std::uint64_t Bench::link_words() const { return board_->link0.words() + board_->link1.words(); }
+std::uint64_t Bench::link_words() const {
+  return board_->lanes ? board_->lanes->link0.words() + board_->lanes->link1.words() : 0;
+}
 void Bench::save_waves(bool replace) { board_->model.save_waves(replace); }
 
 }  // namespace ibscope::sim

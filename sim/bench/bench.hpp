@@ -7,6 +7,7 @@
 #include "bench/options.hpp"
 #include "ibscope/device/transport.hpp"
 #include "link/stimulus.hpp"
+#include "upli/cycle.hpp"
 
 namespace ibscope::sim {
 
@@ -16,6 +17,8 @@ class Bench final : public device::Transport {
  public:
   // With `memory`, which must outlive it, the engine's bus leads there and not to our own ring.
   Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, Memory* memory = nullptr);
+  // The build for UALink, which has no waves.
+  Bench(const BenchOptions& options, const UpliInput& input);
   ~Bench() override;
 
   std::uint32_t read(std::uint32_t address) override;

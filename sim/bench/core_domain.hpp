@@ -5,14 +5,15 @@
 #include "bench/axi_lite_master.hpp"
 #include "bench/axi_slave.hpp"
 #include "bench/clock_domain.hpp"
+#include "bench/replay.hpp"
 
 namespace ibscope::sim {
 
-// The core clock with its two bus agents, and the rest of a board: reset, front panel, stop input
-// and time step. It starts the replay when the engine's recording lamp lights.
+// The core clock with its two bus agents, and the rest of a board: its reset and calendar. It
+// starts the replay when the engine's recording lamp lights.
 class CoreDomain final : public ClockDomain {
  public:
-  CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, Stimulus& stimulus,
+  CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, Replay& replay,
              const BenchOptions& options, std::exception_ptr& failure);
 
   // Pauses the simulation after so many cycles, or earlier on the interrupt.
@@ -26,21 +27,13 @@ class CoreDomain final : public ClockDomain {
  private:
   void on_rise() override;
   void follow_lamp();
-  void drive_replay_pins();
 
-  Stimulus& stimulus_;
-  PinChanges pin_changes_;
-  bool stop_at_end_;
-
+  Replay& replay_;
   std::uint64_t cycle_ = 0;
   std::uint64_t pause_cycle_ = 0;  // 0 if none is asked for
   bool interrupt_ = false;
   std::uint64_t interrupt_rises_ = 0;
   bool recording_ = false;
-  Femtoseconds armed_ = 0;
-  std::uint64_t stepped_ns_ = 0;
-  std::size_t next_change_ = 0;
-  std::uint64_t pins_settled_cycle_ = 0;
 };
 
 }  // namespace ibscope::sim

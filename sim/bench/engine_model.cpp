@@ -1,6 +1,7 @@
 #include "bench/engine_model.hpp"
 
 #include <VBusEngineSmall.h>
+#include <VBusEngineUpli.h>
 #include <fmt/core.h>
 #include <unistd.h>
 #include <verilated_fst_c.h>
@@ -37,11 +38,15 @@ EnginePins EngineModel::create(std::uint64_t seed, Build build, bool traced) {
     small_ = std::make_unique<VBusEngineSmall>(&context_, "ibscope");
     return EnginePins::of(*small_);
   }
+  if (build == Build::kUpli) {
+    upli_ = std::make_unique<VBusEngineUpli>(&context_, "ibscope");
+    return EnginePins::of(*upli_);
+  }
   full_ = std::make_unique<VBusEngine>(&context_, "ibscope");
   return EnginePins::of(*full_);
 }
 
-void EngineModel::eval_small() { small_->eval(); }
+void EngineModel::eval_other() { small_ ? small_->eval() : upli_->eval(); }
 
 EngineModel::EngineModel(std::uint64_t seed, const std::string& waves, Build build)
     : pins_(create(seed, build, !waves.empty())), waves_path_(waves) {
@@ -55,7 +60,7 @@ EngineModel::EngineModel(std::uint64_t seed, const std::string& waves, Build bui
   in.m_awready_i = in.m_wready_i = in.m_bvalid_i = in.m_arready_i = in.m_rvalid_i = 0;
   drive(kLinkClock0, {});
   drive(kLinkClock1, {});
-  // The small build has no trace code, which would double its time to compile.
+  // The other builds have no trace code, which would double their time to compile.
   if (waves.empty() || !full_) return;
 
   // FST is written by seeking, and then renamed into place.

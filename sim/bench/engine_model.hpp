@@ -9,6 +9,7 @@
 #include "link/stimulus.hpp"
 
 class VBusEngineSmall;
+class VBusEngineUpli;
 
 namespace ibscope::sim {
 
@@ -51,8 +52,8 @@ class EngineModel {
 
  private:
   EnginePins create(std::uint64_t seed, Build build, bool traced);
-  void eval() { full_ ? full_->eval() : eval_small(); }
-  void eval_small();
+  void eval() { full_ ? full_->eval() : eval_other(); }
+  void eval_other();
   CData& pin(Clock clock) {
     return clock == kCoreClock    ? pins_.clk_i
            : clock == kLinkClock0 ? pins_.rx0_clk_i
@@ -62,6 +63,7 @@ class EngineModel {
   VerilatedContext context_;
   std::unique_ptr<VBusEngine> full_;
   std::unique_ptr<VBusEngineSmall> small_;
+  std::unique_ptr<VBusEngineUpli> upli_;
   EnginePins pins_;
   unsigned seen_low_ = 0;
   std::unique_ptr<VerilatedFstC> waves_;

@@ -13,7 +13,8 @@
   X(m_awlen_o) X(m_awsize_o) X(m_awburst_o) X(m_wvalid_o) X(m_wready_i) X(m_wdata_o) \
   X(m_wstrb_o) X(m_wlast_o) X(m_bvalid_i) X(m_bready_o) X(m_bresp_i) X(m_arvalid_o) \
   X(m_arready_i) X(m_araddr_o) X(m_arlen_o) X(m_rvalid_i) X(m_rready_o) X(m_rdata_i) \
-  X(m_rresp_i) X(irq_o) X(recording_o) X(triggered_o)
+  X(m_rresp_i) X(irq_o) X(recording_o) X(triggered_o) X(upli_wires_i) X(upli_known_i) \
+  X(upli_unknown_i) X(upli_cycle_i) X(upli_hold_o)
 // clang-format on
 
 namespace ibscope::sim {

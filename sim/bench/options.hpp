@@ -16,8 +16,9 @@ struct BusOptions {
   std::optional<std::uint64_t> refused_burst;  // This burst of a run, counted from 0, gets SLVERR
 };
 
-// Verilated builds of the same RTL. The small one has half the trigger's capacity.
-enum class Build : std::uint8_t { kFull, kSmall };
+// Verilated builds of the same RTL. The small one has half the trigger's capacity, and the last has
+// the front end for UALink.
+enum class Build : std::uint8_t { kFull, kSmall, kUpli };
 
 struct BenchOptions {
   LinkSpeed speed;

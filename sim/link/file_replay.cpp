@@ -4,6 +4,9 @@
 
 #include <utility>
 
+#include "ibscope/text.hpp"
+#include "upli/frames.hpp"
+
 namespace ibscope::sim {
 
 class FileReplay::Source final : public PacketSource {
@@ -24,18 +27,43 @@ class FileReplay::Source final : public PacketSource {
   FileReplay& replay_;
 };
 
-FileReplay::FileReplay(std::string path) : path_(std::move(path)) { open(); }
+class FileReplay::Samples final : public CycleSource {
+ public:
+  explicit Samples(FileReplay& replay) : replay_(replay) {}
+
+  const Cycle* next() override {
+    try {
+      return replay_.waveform_ && replay_.fault_.empty() ? replay_.waveform_->next() : nullptr;
+    } catch (const trace::DamagedFile& damage) {
+      replay_.fault_ = damage.what();
+      return nullptr;
+    }
+  }
+
+ private:
+  FileReplay& replay_;
+};
+
+FileReplay::FileReplay(std::string path, SignalMap signals)
+    : path_(std::move(path)), signals_(std::move(signals)) {
+  open();
+}
 
 void FileReplay::open() {
   trace::InputFile file(path_);
   reader_.reset();
   lanes_.reset();
+  waveform_.reset();
   fault_.clear();
+  if (Waveform::holds_one(file)) {
+    waveform_.emplace(std::move(file), path_, signals_);
+    return;
+  }
   if (trace::looks_like_text(file.peek(64))) {
     lanes_.emplace(std::move(file));
     return;
   }
-  reader_.emplace(std::move(file), trace::Links::kInfiniband);
+  reader_.emplace(std::move(file), trace::Links::kTapped);
   reader_->skip_checks();
   first_ = read_packet();
 }
@@ -54,6 +82,10 @@ Packet* FileReplay::read_packet() {
           fmt::format("frame {} has only {} of its {} bytes, so it cannot be replayed",
                       entry->frame, record.bytes.size(), record.original_length));
     }
+    if (!carrier_) carrier_ = record.carrier;
+    if (carrier_ != record.carrier)
+      reader_->file().fail(
+          fmt::format("frame {} has another protocol than the first", entry->frame));
     packet_ = {record.kind, record.dir, record.has(hw::Error::kEbp), record.time_ns,
                std::move(packet_.bytes)};
     packet_.bytes.assign(record.bytes.begin(), record.bytes.end());
@@ -67,7 +99,15 @@ std::unique_ptr<PacketSource> FileReplay::packets() {
   return std::make_unique<Source>(*this);
 }
 
+std::unique_ptr<CycleSource> FileReplay::cycles() {
+  if (!waveform_) return cycles_of(packets());
+  rewind();
+  return std::make_unique<Samples>(*this);
+}
+
 std::unique_ptr<Stimulus> FileReplay::stimulus(const LinkOptions& options, std::uint64_t seed) {
+  if (holds_upli())
+    throw InputError(printable(path_) + ": it holds UALink, and this board taps InfiniBand");
   if (!holds_lanes()) return transmit_packets(options, seed, [this] { return packets(); });
   return transmit_lanes(options.speed, [this]() -> LaneSource {
     rewind();
@@ -83,6 +123,7 @@ std::unique_ptr<Stimulus> FileReplay::stimulus(const LinkOptions& options, std::
 }
 
 double FileReplay::share_read() const {
+  if (waveform_) return waveform_->file().share_read();
   return lanes_ ? lanes_->file().share_read() : reader_ ? reader_->file().share_read() : 0;
 }
 

@@ -104,12 +104,14 @@ class Run {
 
 class ModelDevice final : public device::Device {
  public:
-  explicit ModelDevice(EventSourceFactory open) : open_(std::move(open)) {}
+  ModelDevice(EventSourceFactory open, hw::Protocol protocol) : open_(std::move(open)) {
+    info_.protocol = protocol;
+  }
 
   [[nodiscard]] const device::Info& info() const override { return info_; }
 
   void configure(const device::Settings& settings) override {
-    device::validate(settings);
+    device::validate(settings, info_.protocol);
     if (settings.codes) throw InputError("the model has no lanes: raw codes need the sim device");
     if (settings.upload_bytes != 0) throw InputError("the model has no ring to upload a part of");
     trigger::compile(device::program_of(settings), info_.capacity);
@@ -139,8 +141,8 @@ class ModelDevice final : public device::Device {
 
 }  // namespace
 
-std::unique_ptr<device::Device> open_model(EventSourceFactory open) {
-  return std::make_unique<ModelDevice>(std::move(open));
+std::unique_ptr<device::Device> open_model(EventSourceFactory open, hw::Protocol protocol) {
+  return std::make_unique<ModelDevice>(std::move(open), protocol);
 }
 
 }  // namespace ibscope::sim

@@ -33,7 +33,8 @@ class RecordLog {
                                 trigger,
                                 record.ext,
                                 record.link_state,
-                                record.output};
+                                record.output,
+                                record.carrier};
     std::ranges::copy(record.bytes, &storage_[end_] + sizeof(Entry));
     end_ += size;
     buffer_bytes_ += buffer_bytes;
@@ -52,7 +53,8 @@ class RecordLog {
                          .original_length = entry.original_length,
                          .link_state = entry.link_state,
                          .output = entry.output,
-                         .ext = entry.ext};
+                         .ext = entry.ext,
+                         .carrier = entry.carrier};
     forget();
   }
 
@@ -76,6 +78,7 @@ class RecordLog {
     std::uint8_t ext;
     hw::LinkState link_state;
     hw::OutputChange output;
+    Carrier carrier;
   };
 
   static std::size_t stored_size(std::size_t length) {

@@ -52,12 +52,22 @@ void PacketSender::flush() {
     rest = rest.subspan(std::max<ssize_t>(sent, 0));
   }
   waiting_.clear();
+  char asked = 0;
+  is_asked_to_end_ |= socket_ && recv(socket_.get(), &asked, 1, MSG_DONTWAIT) == 1 && asked != 0;
+}
+
+void PacketSender::close() {
+  const bool was_asked = is_asked_to_end_;
+  flush();
+  if (was_asked) socket_ = Descriptor();
 }
 
 PacketReceiver::PacketReceiver(int socket, bool has_lanes)
     : socket_(socket), has_lanes_(has_lanes), buffer_(kStreamBufferBytes) {
   send(socket_, "", 1, MSG_NOSIGNAL);
 }
+
+void PacketReceiver::ask_to_end() const { send(socket_, "!", 1, MSG_NOSIGNAL); }
 
 // A signal ends the stream too, since it asks for a stop.
 bool PacketReceiver::take(std::span<std::uint8_t> bytes) {

@@ -18,10 +18,15 @@ class PacketSender {
   void send(const Packet& packet);
   void flush();
   [[nodiscard]] bool reader_has_left() const { return !socket_; }
+  // Whether the reader had asked for the end of the stream by the last flush.
+  [[nodiscard]] bool is_asked_to_end() const { return is_asked_to_end_; }
+  // Sends what waits. If it was asked to end, the reader then counts as gone.
+  void close();
 
  private:
   Descriptor socket_;
   std::vector<std::uint8_t> waiting_;
+  bool is_asked_to_end_ = false;
 };
 
 class PacketReceiver final : public PacketSource {
@@ -30,6 +35,7 @@ class PacketReceiver final : public PacketSource {
   PacketReceiver(int socket, bool has_lanes);
 
   Packet* next() override;
+  void ask_to_end() const;
 
  private:
   bool take(std::span<std::uint8_t> bytes);

@@ -68,8 +68,9 @@ def exchange(fault=None):
 
 def test_each_rule_passes_on_a_clean_trace(tmp_path):
     (verdict,) = objects("verify", exchange()[0].save(tmp_path / "t.pcap"))
-    assert len(verdict["checks"]) == 7
-    assert all(check["result"] == "pass" and check["checked"] > 0 for check in verdict["checks"])
+    *checks, of_ualink = verdict["checks"]
+    assert len(checks) == 7 and of_ualink["name"] == "tag_reuse"
+    assert all(check["result"] == "pass" and check["checked"] > 0 for check in checks)
 
 
 @pytest.mark.parametrize(

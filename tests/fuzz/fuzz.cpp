@@ -22,6 +22,8 @@
 #include "ibscope/update/image.hpp"
 #include "ibscope/update/keys.hpp"
 #include "link/pins.hpp"
+#include "upli/frames.hpp"
+#include "upli/waveform.hpp"
 
 namespace {
 
@@ -70,8 +72,8 @@ void decode(std::string_view input) {
 
 void report(std::string_view input) {
   using namespace analysis;
-  constexpr std::array kMakers{errors_report, timing_report, usage_report, credits_report,
-                               connections_report};
+  constexpr std::array kMakers{errors_report,  timing_report,      usage_report,
+                               credits_report, connections_report, ualink_report};
   trace::Reader reader(as_file(input));
   Outcome outcome;
   dump(kMakers[input.size() % kMakers.size()]({})->make(reader, {.ignore_errors = true}, outcome));
@@ -89,6 +91,15 @@ void annotate(std::string_view input) {
 void lanes(std::string_view input) {
   for (trace::LaneReader reader{trace::InputFile(as_file(input))}; reader.next();) {
   }
+}
+
+void waveform(std::string_view input) {
+  const std::string path = as_file(input);
+  trace::InputFile file(path);
+  if (sim::looks_like_fst(file.peek(sim::kFstSampleBytes))) return;
+  sim::Waveform waves(std::move(file), path, {});
+  while (const sim::Cycle* const cycle = waves.next()) sim::frames_of(*cycle);
+  (void)waves.notices();
 }
 
 void check_fabric(std::string_view input) {
@@ -130,6 +141,8 @@ const std::map<std::string_view, void (*)(std::string_view)> kTargets{
     {"report", report},
     {"annotate", annotate},
     {"lanes", lanes},
+    {"waveform", waveform},
+    {"signals", [](std::string_view input) { sim::SignalMap::load(as_file(input)); }},
     {"values", values},
     {"fabric", check_fabric},
     {"plan", plan},

@@ -8,9 +8,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests/cli"))
-packets, management, transport, verify = (
+packets, management, transport, verify, upli = (
     importlib.import_module(name)
-    for name in ("packets", "test_management", "test_transport", "test_verify")
+    for name in ("packets", "test_management", "test_transport", "test_verify", "upli")
 )
 traces, texts = Path("traces"), Path("texts")
 
@@ -44,6 +44,8 @@ for number, text in enumerate(
         " PHY=4x LOG=ACT SPD=5\n",
         "SYSTEM B,B:x\nNODE SW 4 M U1\n1 -4x-5G-> P\n2 -> Q\nTOPSYSTEM T\nSUBSYSTEM B b\nP -> c P\n"
         "Q -> L1\nSUBSYSTEM B c\nQ -> L2\n\nT one CFG: c=x\nL1 -> T two L2\n",
+        upli.vcd(upli.random_cycles(random.Random(1), 12)),
+        "# names\nscope = tb\nReqVld = req_valid\n",
         "# lanes\n0011111010 - - - 1100001011 - - -\n",
         "10us ext 0x01\n20us button\n",
         '\7{"assignments":[{"qp":"4/0x48","protocol":"srp","peer":"::1/2"}]}',

@@ -10,8 +10,8 @@ add_executable(ibscope_cli ${sources})
 set_target_properties(ibscope_cli PROPERTIES OUTPUT_NAME ibscope)
 target_include_directories(ibscope_cli PRIVATE .)
 target_compile_definitions(ibscope_cli PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ibscope_cli PRIVATE ibscope_network ibscope_analysis ibscope_page CLI11::CLI11
-  PkgConfig::HTTPLIB PkgConfig::EDIT PkgConfig::LUA)
+target_link_libraries(ibscope_cli PRIVATE ibscope_network ibscope_pod ibscope_analysis ibscope_page
+  CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::EDIT PkgConfig::LUA)
 if(TARGET ibscope_mpi)
   add_dependencies(ibscope_cli ibscope_mpi)
 endif()

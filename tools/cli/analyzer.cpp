@@ -2,6 +2,7 @@
 
 #include "model/model_device.hpp"
 #include "traffic/packet_stream.hpp"
+#include "upli/frames.hpp"
 
 #ifdef IBSCOPE_SIM
 #include "bench/bench.hpp"
@@ -9,6 +10,29 @@
 #endif
 
 namespace ibscope::cli {
+namespace {
+
+sim::SignalMap signal_map(const RecordOptions& options) {
+  sim::SignalMap map =
+      options.signals.empty() ? sim::SignalMap() : sim::SignalMap::load(options.signals);
+  if (!options.scope.empty()) map.scope = options.scope;
+  return map;
+}
+
+bool describes_lanes(const RecordOptions& options) {
+  const sim::LinkOptions& link = options.setup.link;
+  return link.speed.rate != sim::LinkSpeed().rate || link.speed.lanes != sim::LinkSpeed().lanes ||
+         !link.training || link.bit_error_rate > 0 ||
+         std::ranges::any_of(link.directions,
+                             [](const sim::DirectionOptions& one) {
+                               return one.ppm || one.delay_bits || one.inverted != 0 ||
+                                      one.reversed;
+                             }) ||
+         std::ranges::any_of(options.settings.lanes,
+                             [](const hw::LinkLanes& one) { return one.pack() != 0; });
+}
+
+}  // namespace
 
 bool is_simulated(const std::string& device) {
   return lower_case(device) == "sim" || lower_case(device) == "model";
@@ -16,17 +40,7 @@ bool is_simulated(const std::string& device) {
 
 Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.waves) {
   if (is_simulated(options.device)) {
-    if (!options.script.empty()) {
-      if (!options.setup.replay.empty()) throw InputError("give --replay or --script, not both");
-      script_ = std::make_unique<ScriptRun>(options.script, options.setup);
-    } else if (!options.setup.replay.empty()) {
-      replay_ = std::make_unique<sim::FileReplay>(options.setup.replay);
-    } else if (!options.from_shell) {
-      throw InputError(
-          "the simulated link needs --replay FILE, which 'ibscope generate' makes, or --script "
-          "FILE.lua");
-    }
-    lower_case(options.device) == "sim" ? open_rtl(options.setup) : open_model(options.setup);
+    open_simulation(options);
     return;
   }
   if (options.device.find('/') == std::string::npos && !usb::is_usb_name(options.device)) {
@@ -40,6 +54,56 @@ Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.wa
                     "tools/vm, or to 'ibscope-card link' there",
                     options.simulation_flag));
   }
+  if (const hw::Protocol own = device_->info().protocol; options.protocol.value_or(own) != own) {
+    throw InputError(
+        fmt::format("--protocol: {} has a BusEngine for {}", printable(options.device), name(own)));
+  }
+}
+
+void Analyzer::open_simulation(const RecordOptions& options) {
+  const sim::Setup& setup = options.setup;
+  hw::Protocol protocol = options.protocol.value_or(hw::Protocol::kInfiniband);
+  if (!options.script.empty()) {
+    if (!setup.replay.empty()) throw InputError("give --replay or --script, not both");
+    script_ = std::make_unique<ScriptRun>(options.script, setup, protocol);
+  } else if (!setup.replay.empty()) {
+    replay_ = std::make_unique<sim::FileReplay>(setup.replay, signal_map(options));
+    protocol = replay_->holds_upli() ? hw::Protocol::kUalink : hw::Protocol::kInfiniband;
+    if (options.protocol.value_or(protocol) != protocol) {
+      throw InputError(fmt::format("{}: it is no {}", printable(setup.replay),
+                                   replay_->holds_upli() ? "InfiniBand traffic, but UALink's"
+                                                         : "VCD, FST or trace of UALink"));
+    }
+  } else if (!options.from_shell) {
+    throw InputError(
+        "the simulated link needs --replay FILE, which 'ibscope generate' makes, or --script "
+        "FILE.lua");
+  }
+  if (!(options.signals + options.scope).empty() && !(replay_ && replay_->holds_waveform()))
+    throw InputError("--signals and --scope are for the replay of a VCD or FST file");
+  const bool is_rtl = lower_case(options.device) == "sim";
+  if (protocol == hw::Protocol::kInfiniband)
+    return is_rtl ? open_rtl(setup, {}) : open_model(setup);
+  if (describes_lanes(options))
+    throw InputError("UPLI has no lanes, so it takes no rate, width, skew, wiring or bit errors");
+  if (is_rtl) return open_rtl(setup, upli_input(setup));
+  if (setup.link.timing == sim::Timing::kFlood || setup.bench.bus.stall_share > 0)
+    throw InputError("the model loses nothing: floods and stalls need the sim device");
+  device_ = sim::open_model(sim::ideal_tap(upli_input(setup).open, setup.bench.pins), protocol);
+}
+
+sim::UpliInput Analyzer::upli_input(const sim::Setup& setup) {
+  if (!waves_.empty()) throw InputError("--waves: the simulation for UALink is built without them");
+  if (setup.link.timing == sim::Timing::kPacked)
+    throw InputError("--timing: UPLI takes keep or flood");
+  if (!replay_)
+    pod_ = std::make_unique<sim::CycleReceiver>(script_ ? script_->socket() : Child::kSocket);
+  return {[this] { return pod_ ? pod_->cycles() : replay_->cycles(); },
+          setup.link.timing == sim::Timing::kKeep};
+}
+
+sim::TapFacts Analyzer::tap_facts() const {
+  return replay_ ? replay_->facts() : pod_ ? pod_->facts() : sim::TapFacts();
 }
 
 sim::PacketSourceFactory Analyzer::packets(bool has_lanes) const {
@@ -63,9 +127,11 @@ std::optional<double> Analyzer::share_replayed() const {
 }
 
 #ifdef IBSCOPE_SIM
-void Analyzer::open_rtl(const sim::Setup& setup) {
-  bench_ = std::make_shared<sim::Bench>(
-      setup.board(), replay_ ? replay_->stimulus(setup.link, setup.bench.seed)
+void Analyzer::open_rtl(const sim::Setup& setup, const std::optional<sim::UpliInput>& tap) {
+  bench_ = tap ? std::make_shared<sim::Bench>(setup.board(), *tap)
+               : std::make_shared<sim::Bench>(
+                     setup.board(),
+                     replay_ ? replay_->stimulus(setup.link, setup.bench.seed)
                              : sim::transmit_packets(setup.link, setup.bench.seed, packets(true)));
   device_ = device::open_engine(bench_, "sim");
 }
@@ -78,7 +144,7 @@ void Analyzer::save_waves(const device::Settings& settings, bool run_was_good) c
   sim::write_wave_view(waves_, program, trigger::compile(program, device_->info().capacity));
 }
 #else
-void Analyzer::open_rtl(const sim::Setup& /*setup*/) {
+void Analyzer::open_rtl(const sim::Setup& /*setup*/, const std::optional<sim::UpliInput>& /*tap*/) {
   throw IoError("this ibscope was built without the RTL simulation; use --device model");
 }
 

@@ -20,6 +20,7 @@ void check_usage(const RecordOptions& options) {
   trace::refuse_same_file(setup.replay, options.output);
   trace::refuse_same_file(options.trigger_file.value_or(""), options.output);
   trace::refuse_same_file(options.script, options.output);
+  trace::refuse_same_file(options.signals, options.output);
   trace::refuse_same_file(options.script, setup.bench.waves);
   trace::refuse_same_file(setup.replay, setup.bench.waves);
   trace::refuse_same_file(options.output, setup.bench.waves);
@@ -101,7 +102,8 @@ int record(const RecordOptions& options) {
   if (settings.trigger) warn_of_problems(*settings.trigger);
 
   trace::OutputFile file(options.output);
-  trace::Writer writer(file, settings_json(options, settings, device.info()));
+  trace::Writer writer(file, settings_json(options, settings, device.info()),
+                       device.info().protocol);
   const bool waits = device::Window(settings).overwrites;
   device.arm();
   Tally tally;
@@ -121,7 +123,11 @@ int record(const RecordOptions& options) {
     analyzer.save_waves(settings, false);
     throw IoError(fmt::format("{}; what came before is in {}", failure, printable(file.salvage())));
   }
-  const std::string summary = summary_json(tally, status, settings);
+  if (const std::string pod = stop_requested() ? "" : analyzer.pod_report(); !pod.empty())
+    writer.write_model(pod);
+  const std::string summary =
+      summary_json(tally, status, settings,
+                   analyzer.taps_upli() ? std::optional(analyzer.tap_facts()) : std::nullopt);
   writer.write_summary(summary);
 
   // The bench reads ahead, so damage matters only if the run got that far.
@@ -139,6 +145,7 @@ int record(const RecordOptions& options) {
       options.json ? summary + "\n"
                    : summary_text(tally, status, settings, path, is_simulated(options.device));
   std::fputs(text.c_str(), options.output == "-" ? stderr : stdout);
+  for (const std::string& notice : analyzer.notices()) report(notice);
 
   if (damaged) {
     throw InputError(fmt::format("{}\n  what came before is recorded in {}",

@@ -69,6 +69,11 @@ void add_record_flags(Command& command, RecordOptions& options) {
           "--device", "DEVICE",
           "sim, the Verilated RTL (default); model, which is fast; usb[:SERIAL]; or /dev/ibscopeN",
           store(options.device))
+      .option("--protocol", "NAME", "infiniband or ualink (default: that of the replay or device)",
+              [&options](const auto& text) {
+                options.protocol =
+                    static_cast<hw::Protocol>(parse_choice(text, hw::kProtocolNames));
+              })
       .flag("--json", "Print the summary as JSON", options.json)
       .flag("--progress", "Print the progress on stderr as lines of JSON", options.progress);
   add_recording_flags(command, options);
@@ -76,8 +81,10 @@ void add_record_flags(Command& command, RecordOptions& options) {
   add_setup_flags(simulation, options.setup);
   simulation.group("Simulated link")
       .option("--script", "FILE.lua",
-              "In place of --replay: what a script of 'ibscope shell' sends",
-              store(options.script));
+              "In place of --replay: what a script of 'ibscope shell' sends", store(options.script))
+      .option("--signals", "FILE", "What a waveform calls UPLI's signals", store(options.signals))
+      .option("--scope", "PATH", "The scope of a waveform that has them, if several do",
+              store(options.scope));
   command.group("").flag("--from-shell", "", options.from_shell);
   command.footer(
       "A value for the lanes holds for both directions, or is given twice as DIR0/DIR1.\n"

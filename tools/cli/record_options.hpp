@@ -20,6 +20,9 @@ struct RecordOptions {
   std::optional<hw::Mode> mode;
   device::Settings settings;  // Without the four above
   sim::Setup setup;
+  std::optional<hw::Protocol> protocol;
+  std::string signals;
+  std::string scope;
   std::string script;
   bool from_shell = false;      // The link carries what the parent process sends
   std::string simulation_flag;  // One of the flags of `setup` that were given

@@ -92,6 +92,7 @@ std::string settings_json(const RecordOptions& options, const device::Settings& 
   return dump(Json{
       {"made_by", "ibscope " IBSCOPE_VERSION " record"},
       {"device", options.device},
+      {"protocol", name(info.protocol)},
       {"firmware", known(info.firmware_version)},
       {"busengine", known(info.busengine_version)},
       {"mode", name(settings.mode)},
@@ -112,11 +113,12 @@ std::string settings_json(const RecordOptions& options, const device::Settings& 
 }
 
 std::string summary_json(const Tally& tally, const device::Status& status,
-                         const device::Settings& settings) {
+                         const device::Settings& settings,
+                         const std::optional<sim::TapFacts>& tap) {
   Json triggers = Json::array();
   for (const auto& [time_ns, frame] : tally.triggers)
     triggers.push_back({{"time_ns", time_ns}, {"packet", or_null(frame)}});
-  return dump(Json{
+  Json summary{
       {"packets", tally.packets},
       {"link_packets", tally.link_packets},
       {"dropped", status.dropped},
@@ -131,7 +133,13 @@ std::string summary_json(const Tally& tally, const device::Status& status,
       {"counters", counters_json(status, settings)},
       {"start_time_ns", status.start_time_ns},
       {"stop_reason", name(status.stop_reason)},
-      {"seen", directions_json(status)}});
+      {"seen", directions_json(status)}};
+  if (!tap) return dump(summary);
+  for (Json& direction : summary["seen"]) direction["link"] = "UPLI";
+  summary.update({{"end_time_ns", or_null(status.stop_time_ns)},
+                  {"from_reset", tap->from_reset},
+                  {"absent_channels", tap->absent_channels}});
+  return dump(summary);
 }
 
 std::string summary_text(const Tally& tally, const device::Status& status,

@@ -7,6 +7,7 @@
 
 #include "ibscope/device/device.hpp"
 #include "record_options.hpp"
+#include "upli/cycle.hpp"
 
 namespace ibscope::cli {
 
@@ -30,7 +31,7 @@ struct Tally {
 std::string settings_json(const RecordOptions& options, const device::Settings& settings,
                           const device::Info& info);
 std::string summary_json(const Tally& tally, const device::Status& status,
-                         const device::Settings& settings);
+                         const device::Settings& settings, const std::optional<sim::TapFacts>& tap);
 std::string summary_text(const Tally& tally, const device::Status& status,
                          const device::Settings& settings, const std::string& path, bool simulated);
 std::string progress_json(const device::Status& status, const device::Settings& settings,

@@ -105,7 +105,9 @@ def plant(rtl: Path, copy: Path, count: int, seed: int) -> list[Fault]:
     """Draws the faults evenly from all expressions. Fault n is number n + 1; 0 is none."""
     names = (rtl / "sources.f").read_text().split()
     files = {name: (rtl / name).read_text().splitlines() for name in names}
-    sites = [site for name, lines in files.items() for site in _sites(name, lines)]
+    # The model that runs the faults is the one for InfiniBand.
+    built = {name: lines for name, lines in files.items() if not name.startswith("upli/")}
+    sites = [site for name, lines in built.items() for site in _sites(name, lines)]
     chance = random.Random(seed)
     faults = [chance.choice(site) for site in chance.sample(sites, count)]
     for number, fault in sorted(enumerate(faults, 1), key=lambda pair: -pair[1].start):

@@ -16,6 +16,9 @@ from . import (
     line_cpp,
     line_sv,
     registers_sv,
+    upli,
+    upli_cpp,
+    upli_sv,
 )
 from .common import SpecError
 
@@ -33,6 +36,7 @@ def generate(spec: Path) -> dict[str, str]:
     controller = engine.read(spec, engine.CONTROLLER)
     protocol = infiniband.read(spec / "infiniband.toml")
     lanes = line.read(spec / "line.toml")
+    ualink = upli.read(spec / "upli.toml", protocol)
     return {
         **_rtl("rtl", hardware),
         **_rtl("soc", controller),
@@ -44,7 +48,10 @@ def generate(spec: Path) -> dict[str, str]:
         "docs/fields.md": docs.fields(protocol),
         "include/ibscope/hw.h": engine_c.emit(hardware),
         "include/ibscope/hw.hpp": engine_cpp.emit(hardware),
-        "include/ibscope/protocol/tables.hpp": infiniband_cpp.emit(protocol),
+        "include/ibscope/protocol/tables.hpp": infiniband_cpp.emit(protocol, ualink),
+        "include/ibscope/protocol/upli_tables.hpp": upli_cpp.emit(ualink),
+        "rtl/upli_spec_pkg.sv": upli_sv.emit(ualink),
+        "docs/upli-fields.md": docs.upli(ualink),
         "include/ibscope/protocol/line.hpp": line_cpp.emit(lanes),
     }
 

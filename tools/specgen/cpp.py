@@ -17,5 +17,10 @@ def constants(rows: list[Constant]) -> list[str]:
     ] + [""]
 
 
+def array(kind: str, name: str, rows: list[str]) -> list[str]:
+    opening = f"inline constexpr std::array<{kind}, {len(rows)}> {name}{{{{"
+    return [opening, *(f"    {row}," for row in rows), "}};", ""]
+
+
 def boolean(value: bool) -> str:
     return "true" if value else "false"

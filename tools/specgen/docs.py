@@ -3,6 +3,7 @@
 from .common import banner
 from .engine import ACCESS, Block, Engine, Struct
 from .infiniband import Protocol
+from .upli import Signal, Upli
 
 
 def _table(heading: list[str], rows: list[list[str]]) -> list[str]:
@@ -86,5 +87,38 @@ def fields(protocol: Protocol) -> str:
             "## Opcodes",
             "",
             *_table(["Name", "Value", "Extended headers"], opcodes),
+        ]
+    )
+
+
+def _signal(signal: Signal) -> list[str]:
+    bits = f"{signal.ports} × {signal.bits}" if signal.credit else str(signal.bits)
+    field = {"vld": "", "data": "`payload`"}.get(signal.role, f"`upli.{signal.role}`")
+    note = "required" if signal.required else "our own" if signal.own else ""
+    return [f"`{signal.name}`", bits, field, note]
+
+
+def upli(ualink: Upli) -> str:
+    frame = [
+        [f"`upli.{f.name}`", str(f.bit), str(f.bits), str(f.presence).replace("None", ""), f.title]
+        for f in ualink.fields.values()
+    ]
+    commands = [[f"`upli.{name}`", f"{code:#04x}"] for name, code in ualink.commands.items()]
+    return "\n".join(
+        [
+            f"<!-- {banner('upli.toml')} -->",
+            "# UPLI's signals and fields",
+            "",
+            "[UALink](ualink.md) says where these come from. None is confirmed.",
+            "",
+            *_table(["Signal", "Bits", "Field", ""], [_signal(row) for row in ualink.signals]),
+            "## The frame",
+            "",
+            "Bits count from the top bit of the first byte. A beat's data follows, bits 7:0 first.",
+            "",
+            *_table(["Name", "First bit", "Bits", "Bit in `present`", "Meaning"], frame),
+            "## Commands",
+            "",
+            *_table(["Name", "Value"], commands),
         ]
     )

@@ -3,12 +3,14 @@
 from . import cpp
 from .common import camel
 from .infiniband import Field, Header, Protocol
+from .upli import Upli
 
 TYPES = """\
 struct HeaderInfo {
   std::string_view name;
   std::uint32_t bytes;  // 0 where the size varies
   bool extended;
+  std::uint8_t anchor;  // In the match tables, for the front end of its protocol
 };
 
 struct HeaderField {
@@ -40,20 +42,16 @@ def _field(header: Header, field: Field) -> str:
     return f'{{"{header.name}.{field.name}", {place}, {flags}, {guard}, {also_in}}}'
 
 
-def _array(kind: str, name: str, rows: list[str]) -> list[str]:
-    opening = f"inline constexpr std::array<{kind}, {len(rows)}> {name}{{{{"
-    return [opening, *(f"    {row}," for row in rows), "}};", ""]
-
-
-def emit(protocol: Protocol) -> str:
-    headers = protocol.headers.values()
+def emit(protocol: Protocol, upli: Upli) -> str:
+    headers = [*protocol.headers.values(), Header("upli", "", upli.anchor, 0, False, [])]
+    headers += [Header(f"upli.{f.name}", "", f.anchor, 0, False, []) for f in upli.optional_fields]
     body = cpp.constants(protocol.constants)
-    body += ["// The values are the anchor numbers of the match tables."]
+    body += ["// From kUpli on, each is a whole frame of UPLI that has a certain field."]
     body += ["enum class Header : std::uint8_t {"]
     body += [f"  k{camel(header.name)}," for header in headers]
     body += ["};", "", TYPES]
-    rows = [f'{{"{h.name}", {h.size}, {cpp.boolean(h.extended)}}}' for h in headers]
-    body += _array("HeaderInfo", "kHeaders", rows)
+    rows = [f'{{"{h.name}", {h.size}, {cpp.boolean(h.extended)}, {h.anchor}}}' for h in headers]
+    body += cpp.array("HeaderInfo", "kHeaders", rows)
 
     fields = {
         f"k{camel(header.name)}{camel(field.name)}": _field(header, field)
@@ -61,13 +59,13 @@ def emit(protocol: Protocol) -> str:
         for field in header.fields
     }
     body += [f"inline constexpr HeaderField {name}{row};" for name, row in fields.items()]
-    body += ["", *_array("HeaderField", "kHeaderFields", list(fields))]
+    body += ["", *cpp.array("HeaderField", "kHeaderFields", list(fields))]
 
     rows = ["{}"] * 256
     for opcode in protocol.opcodes:
         flags = ", ".join(map(cpp.boolean, (opcode.payload, opcode.response, opcode.carries_mads)))
         rows[opcode.value] = f'{{"{opcode.name}", {opcode.header_mask:#x}, {flags}}}'
-    body += _array("OpcodeInfo", "kOpcodes", rows)
+    body += cpp.array("OpcodeInfo", "kOpcodes", rows)
     for opcode in protocol.opcodes:
         body.append(f"inline constexpr std::uint8_t k{camel(opcode.name)} = {opcode.value:#x};")
     includes = ["<array>", "<cstdint>", "<optional>", "<string_view>"]

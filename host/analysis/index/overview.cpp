@@ -93,8 +93,9 @@ void Overview::entry(const Subject& subject, const trace::Entry& entry) {
           : static_cast<std::uint16_t>(std::min<std::uint32_t>(record.original_length, UINT16_MAX));
   sample.dir = record.dir;
   sample.lane = static_cast<std::uint8_t>(
-      record.kind == Kind::kLinkPacket ? kLanes - 1
-                                       : read_field(subject.layout.from(Header::kLrh), kLrhVl));
+      record.kind == Kind::kLinkPacket   ? kLanes - 1
+      : record.carrier == Carrier::kUpli ? read_field(record.bytes, upli::kVc)
+                                         : read_field(subject.layout.from(Header::kLrh), kLrhVl));
   // Frame numbers index the samples, and a file may spend some on what is no packet.
   while (samples().size() < entry.frame) {
     if (samples().size() % kSamplesInASum == 0) sums_.emplace_back();

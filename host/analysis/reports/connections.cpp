@@ -51,6 +51,7 @@ class ConnectionsReport final : public Report {
   using Report::Report;
 
  private:
+  [[nodiscard]] bool knows_upli() const override { return false; }
   [[nodiscard]] Levels levels() const override { return level_bit(Level::kScsi); }
 
   void connection(const Connection& connection) override {

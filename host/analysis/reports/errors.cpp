@@ -5,6 +5,7 @@
 
 #include "analysis/packet_text.hpp"
 #include "analysis/reports/report.hpp"
+#include "analysis/upli/transactions.hpp"
 #include "analysis/verify.hpp"
 
 namespace ibscope::analysis {
@@ -53,7 +54,10 @@ class ErrorsReport final : public Report {
     };
     if (record.errors != 0) {
       for (const std::string_view name : error_names(record))
-        note(Layer::kLink, name, record.is_packet() ? "" : "between packets");
+        note(Layer::kLink, name,
+             record.carrier == Carrier::kUpli ? "a signal is X or Z"
+             : record.is_packet()             ? ""
+                                              : "between packets");
     }
     if (record.kind == Kind::kGap)
       note(Layer::kCapture, "gap", fmt::format("{} packets lost", record.gap.packets));
@@ -86,6 +90,10 @@ class ErrorsReport final : public Report {
               row.first.time_ns(), row.operation + " sent again");
       if (retry.cause == Retry::Cause::kDuplicate)
         count(layer, "duplicate", retry.frame, row.first.time_ns(), "in a " + row.operation);
+    }
+    if (row.status.starts_with(Transactions::kBadStatus) || row.status == Transactions::kBadData) {
+      count(layer, "upli_status", row.first.frame(), row.first.time_ns(),
+            row.operation + ": " + row.status);
     }
     if (layer != Layer::kTransport && row.complete && row.status != Row::kOk) {
       count(layer, layer == Layer::kStorage ? "scsi_status" : "mad_status", row.first.frame(),

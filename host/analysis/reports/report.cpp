@@ -13,6 +13,8 @@ Json Report::make(trace::Reader& reader, Options options, Outcome& outcome) {
     to_ns = *to->time_ns;
   Json json{{"from_ns", or_null(from_ns)}, {"to_ns", or_null(to_ns)}};
   json.update(result(outcome, reader.metadata()));
+  if (outcome.has_upli && !knows_upli())
+    outcome.notices.emplace_back("this report is about InfiniBand; for UALink see 'report ualink'");
   json["notices"] = outcome.notices;
   return json;
 }

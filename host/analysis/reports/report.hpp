@@ -31,6 +31,7 @@ class Report : public Listener {
 
  protected:
   [[nodiscard]] virtual Levels levels() const = 0;
+  [[nodiscard]] virtual bool knows_upli() const { return true; }
   virtual void add(const protocol::Subject& /*subject*/) {}
   virtual void add(const Row& /*row*/) {}
   virtual Json result(const Outcome& outcome, const trace::Metadata& metadata) = 0;
@@ -56,6 +57,7 @@ std::unique_ptr<Report> timing_report(const ReportOptions& options);
 std::unique_ptr<Report> usage_report(const ReportOptions& options);
 std::unique_ptr<Report> credits_report(const ReportOptions& options);
 std::unique_ptr<Report> connections_report(const ReportOptions& options);
+std::unique_ptr<Report> ualink_report(const ReportOptions& options);
 
 // Of data. 0 if the trace does not say.
 double link_bits_per_second(const std::optional<hw::LinkState>& link, const Json& summary,

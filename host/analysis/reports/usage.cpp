@@ -61,6 +61,9 @@ class UsageReport final : public Report {
       one.bytes = record.original_length;
       one.payload_bytes = std::min(subject.layout.payload_bytes(), record.original_length);
       one.wire_bytes = one.bytes + (record.is_roce() ? kEthernetBytes : kDelimiterBytes);
+      // The rest of a frame was on wires of its own.
+      if (record.carrier == Carrier::kUpli) one.bytes = one.wire_bytes = one.payload_bytes;
+      is_upli_ |= record.carrier == Carrier::kUpli;
       is_roce_ |= record.is_roce();
       last_[record.dir] = {relative(record.time_ns), one.wire_bytes};
     }
@@ -68,6 +71,8 @@ class UsageReport final : public Report {
     if (from_ns) series_.at(relative(record.time_ns), *from_ns)[record.dir] += one;
     if (subject.layout.has(Header::kLrh))
       lanes_[{record.dir, read_field(record.bytes, kLrhVl)}] += one;
+    if (subject.layout.has(upli::kVc.header) && record.kind == Kind::kDataPacket)
+      lanes_[{record.dir, read_field(record.bytes, upli::kVc)}] += one;
   }
 
   void add(const Row& row) override {
@@ -81,7 +86,9 @@ class UsageReport final : public Report {
   [[nodiscard]] Json direction_json(std::size_t dir, double speed, double seconds) const {
     const Traffic& traffic = total_[dir];
     const double bits = (speed > 0 && !is_roce_ ? speed * seconds : bits_in(traffic.wire_bytes)) *
-                        (is_roce_ ? 1 : kLineBitsPerBit);
+                        (is_upli_   ? 0
+                         : is_roce_ ? 1
+                                    : kLineBitsPerBit);
     return {
         {"dir", dir},
         {"link_bits_per_second", speed > 0 ? Json(speed) : Json()},
@@ -156,6 +163,7 @@ class UsageReport final : public Report {
   Series<BothWays> series_;
   std::uint64_t lost_ = 0;
   bool is_roce_ = false;
+  bool is_upli_ = false;  // It has no line, and so no bit error rate
 };
 
 }  // namespace

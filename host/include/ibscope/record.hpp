@@ -14,8 +14,8 @@ constexpr std::uint8_t error_bit(hw::Error error) {
   return static_cast<std::uint8_t>(1U << static_cast<unsigned>(error));
 }
 
-// What a data packet came in. Only a file can hold anything but InfiniBand.
-enum class Carrier : std::uint8_t { kInfiniband, kRoceV1, kRoceIpv4, kRoceIpv6, kOther };
+// What a packet came in. A device gives InfiniBand or UPLI; the rest is only in files.
+enum class Carrier : std::uint8_t { kInfiniband, kRoceV1, kRoceIpv4, kRoceIpv6, kOther, kUpli };
 
 // One event on the link, from a device or a file. The spans belong to whoever made the record,
 // and last until it makes the next.
@@ -40,7 +40,7 @@ struct Record {
     return kind == Kind::kDataPacket || kind == Kind::kLinkPacket;
   }
   [[nodiscard]] constexpr bool is_roce() const {
-    return carrier != Carrier::kInfiniband && carrier != Carrier::kOther;
+    return carrier >= Carrier::kRoceV1 && carrier <= Carrier::kRoceIpv6;
   }
   [[nodiscard]] constexpr bool has_direction() const {
     return kind <= Kind::kLinkState && carrier != Carrier::kOther;

@@ -44,8 +44,8 @@ std::uint64_t whole_number(std::string_view name, const Json& value, std::uint64
 const std::vector<Topic>& topics() {
   static const std::vector<Topic> kTopics = [] {
     std::vector<Topic> all;
-    for (const auto& more :
-         {general_topics, object_topics, connection_topics, transfer_topics, model_topics})
+    for (const auto& more : {general_topics, object_topics, connection_topics, transfer_topics,
+                             model_topics, pod_topics})
       std::ranges::move(more(), std::back_inserter(all));
     return all;
   }();

@@ -50,6 +50,7 @@ std::vector<Topic> object_topics();
 std::vector<Topic> connection_topics();
 std::vector<Topic> transfer_topics();
 std::vector<Topic> model_topics();
+std::vector<Topic> pod_topics();
 std::vector<Topic> general_topics();
 
 // The values of one call. A getter throws Failure for one that is wrong, or absent with no default.

@@ -4,6 +4,7 @@
 
 #include "link_flags.hpp"
 #include "terminal.hpp"
+#include "upli/cycle_stream.hpp"
 
 namespace ibscope::cli::shell {
 namespace {
@@ -52,9 +53,10 @@ Context::Context(const Options& chosen)
       session(*backend) {
   if (options.backend != BackendName::kModel) return;
   if (options.to_recorder) recorder_.emplace(Descriptor(Child::kSocket));
+  if (recorder_ && options.records_pod) sim::send_cycle(*recorder_, {});
   model().link().tap = [this](const sim::Packet& packet) {
-    if (recorder_) recorder_->send(packet);
-    if (to_analyzer_) to_analyzer_->send(packet);
+    if (recorder_ && !options.records_pod) recorder_->send(packet);
+    if (to_analyzer_ && !analyzer_taps_pod_) to_analyzer_->send(packet);
   };
 }
 
@@ -68,6 +70,53 @@ sim::network::Network& Context::model() const {
   if (options.backend != BackendName::kModel)
     throw rdma::Failure(rdma::kNotSupported, "this needs the simulated link of --backend model");
   return static_cast<sim::network::Network&>(*backend);
+}
+
+sim::pod::Pod& Context::pod() const {
+  if (!pod_) throw rdma::Failure(rdma::kInvalidState, "there is no pod before pod_open()");
+  return *pod_;
+}
+
+void Context::open_pod(const sim::pod::Parameters& parameters, const sim::pod::TapPlace& tap) {
+  if (options.backend != BackendName::kModel)
+    throw rdma::Failure(rdma::kNotSupported, "the pod is a model, and needs --backend model");
+  if (recorder_ && !options.records_pod)
+    throw rdma::Failure(rdma::kInvalidState, "to record a pod, give --protocol ualink");
+  if (analyzer_) throw rdma::Failure(rdma::kInvalidState, "the analyzer is armed; open it first");
+  if (pod_ && is_pod_recorded())
+    throw rdma::Failure(rdma::kInvalidState, "a recording can have only one pod");
+  pod_ = std::make_unique<sim::pod::Pod>(parameters);
+  pod_->check_for_stop = [this] { cluster.check_for_stop(); };
+  pod_->move_tap(tap);
+  if (is_pod_recorded()) tap_pod();
+}
+
+void Context::move_tap(const sim::pod::TapPlace& tap) {
+  if (is_pod_recorded() && pod().time() != 0)
+    throw rdma::Failure(rdma::kInvalidState, "a recording can have only one port");
+  pod().move_tap(tap);
+}
+
+void Context::tap_pod() {
+  pod_->set_tap([this](const sim::Cycle& cycle) {
+    const auto send = [&](std::optional<sim::PacketSender>& sender) {
+      if (!sender || sender->reader_has_left()) return;
+      sim::send_cycle(*sender, cycle);
+      if (sender->is_asked_to_end()) sim::send_report(*sender, dump(pod_->report()));
+    };
+    if (options.records_pod) send(recorder_);
+    if (analyzer_taps_pod_) send(to_analyzer_);
+  });
+}
+
+void Context::end_pod_stream(sim::PacketSender& sender) {
+  constexpr sim::pod::Picoseconds kPatience = 100'000 * sim::pod::kNs;
+  if (!pod_ || sender.reader_has_left()) return;
+  const auto check = std::exchange(pod_->check_for_stop, nullptr);
+  if (!must_stop()) pod_->settle(kPatience);
+  pod_->check_for_stop = check;
+  sim::send_cycle(sender, pod_->idle_cycle());
+  sim::send_report(sender, dump(pod_->report()));
 }
 
 bool Context::must_stop() const { return stop_requested() || exit_status || recorder_has_left(); }
@@ -89,6 +138,7 @@ void Context::arm(std::vector<std::string> flags, const std::string& output) {
   flags.insert(flags.begin(), {"record", "--from-shell", "--json", "--output=" + armed_path_,
                                fmt::format("--seed={}", options.seed)});
   std::ranges::copy(speed_flags(link.speed()), std::back_inserter(flags));
+  if (pod_) flags.emplace_back("--protocol=ualink");
   auto child = std::make_unique<Child>(flags, ".",
                                        Child::Options{.has_socket = true, .has_own_group = true});
   sim::PacketSender sender(std::move(child->socket));
@@ -99,12 +149,18 @@ void Context::arm(std::vector<std::string> flags, const std::string& output) {
   }
   analyzer_ = std::move(child);
   to_analyzer_ = std::move(sender);
-  link.owe_updates();
+  analyzer_taps_pod_ = pod_ != nullptr;
+  if (!pod_) return link.owe_updates();
+  sim::send_cycle(*to_analyzer_, pod_->idle_cycle());
+  tap_pod();
 }
 
 Json Context::stop_analyzer() {
   if (!analyzer_) throw rdma::Failure(rdma::kInvalidState, "it is not armed");
   if (!must_stop()) model().settle();
+  if (to_analyzer_ && analyzer_taps_pod_) end_pod_stream(*to_analyzer_);
+  analyzer_taps_pod_ = false;
+  if (pod_ && !is_pod_recorded()) pod_->set_tap(nullptr);
   if (to_analyzer_) to_analyzer_->flush();
   to_analyzer_.reset();
   const auto child = std::move(analyzer_);
@@ -122,6 +178,8 @@ void Context::finish(bool has_passed) {
   }
   if (recorder_) {
     if (!must_stop()) model().settle();
+    if (options.records_pod && !pod_) report("the script opened no pod; pod_open() does");
+    if (options.records_pod) end_pod_stream(*recorder_);
     recorder_->flush();
   }
 }

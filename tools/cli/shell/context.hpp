@@ -8,6 +8,7 @@
 #include "child.hpp"
 #include "json.hpp"
 #include "network/network.hpp"
+#include "pod/pod.hpp"
 #include "rdma/session.hpp"
 #include "traffic/packet_stream.hpp"
 
@@ -22,6 +23,7 @@ struct Options {
   std::uint64_t seed = 1;
   std::uint64_t rank_timeout_ns = 60'000'000'000;
   bool to_recorder = false;  // The parent process records the link
+  bool records_pod = false;  // Or the pod, instead
 };
 
 // What the calls work on.
@@ -40,6 +42,12 @@ class Context {
   [[nodiscard]] bool recorder_has_left() const { return recorder_ && recorder_->reader_has_left(); }
   [[nodiscard]] bool must_stop() const;
 
+  // Throws Failure if none is open.
+  [[nodiscard]] sim::pod::Pod& pod() const;
+  // These two throw Failure if it would disturb a recording.
+  void open_pod(const sim::pod::Parameters& parameters, const sim::pod::TapPlace& tap);
+  void move_tap(const sim::pod::TapPlace& tap);
+
   // Without an output, the trace goes to a file that lasts as long as the shell.
   void arm(std::vector<std::string> flags, const std::string& output);
   // Gives the summary of `record --json`.
@@ -56,7 +64,12 @@ class Context {
 
  private:
   std::string scratch_path();
+  [[nodiscard]] bool is_pod_recorded() const { return options.records_pod || analyzer_taps_pod_; }
+  void tap_pod();
+  void end_pod_stream(sim::PacketSender& sender);
 
+  std::unique_ptr<sim::pod::Pod> pod_;
+  bool analyzer_taps_pod_ = false;
   std::unique_ptr<Child> analyzer_;
   std::optional<sim::PacketSender> to_analyzer_;
   std::string armed_path_;

@@ -145,7 +145,7 @@ std::vector<Call> analyzer_calls() {
   const Parameter trace{"trace", "", "A file. Default: the latest recording"};
   return {
       {"analyzer_arm",
-       "Starts to record the simulated link",
+       "Starts to record the simulated link, or the tapped port if a pod is open",
        {{"when", "", kAsRecord},
         {"output", "", "Default: a file that lasts as long as the shell"},
         {"trigger", "", kAsRecord},
@@ -175,7 +175,7 @@ std::vector<Call> analyzer_calls() {
        }},
       {"trace_report",
        "Gives `report --json`",
-       {{"report", "errors", "Or timing, usage, credits or connections"}, trace},
+       {{"report", "errors", "Or timing, usage, credits, connections or ualink"}, trace},
        [](Arguments& given) {
          return run_on_trace(given, {"report", given.text("report")}).at(0);
        }},

@@ -11,7 +11,7 @@ namespace ibscope::cli {
 class ScriptRun {
  public:
   // Throws InputError if the script cannot be read or compiled.
-  ScriptRun(const std::string& path, const sim::Setup& setup);
+  ScriptRun(const std::string& path, const sim::Setup& setup, hw::Protocol protocol);
 
   [[nodiscard]] int socket() const { return shell_.socket.get(); }
   // A script that has much more to send is stopped, which is no failure.

@@ -91,6 +91,7 @@ void add_shell(Command& root) {
             options->words, false)
       .group("")
       .flag("--to-recorder", "", options->to_recorder)
+      .flag("--of-pod", "", options->records_pod)
       .footer(
           "The status is 0 if the script passes, 1 if it fails, and 2 if it does not compile.\n"
           "For a cluster, start it with mpirun.")

@@ -5,6 +5,7 @@
 
 #include "analysis/packet_text.hpp"
 #include "ibscope/protocol/attributes.hpp"
+#include "ibscope/protocol/upli.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
 #include "link_flags.hpp"
@@ -55,6 +56,10 @@ const std::vector<const Field*>& usual_fields() {
       fields.push_back(protocol::find_field(name));
     for (const protocol::HeaderField& field : protocol::kHeaderFields)
       fields.push_back(protocol::find_field(field.name));
+    for (const protocol::HeaderField& field : upli::kFields) {
+      if (field.name != upli::kVersion.name && field.name != upli::kPresent.name)
+        fields.push_back(protocol::find_field(field.name));
+    }
     for (const char* name : {"immdt", "ieth", "payload", "invariant.crc", "variant.crc", "codes"})
       fields.push_back(protocol::find_field(name));
     return fields;

@@ -48,7 +48,7 @@ void append_json(std::string& line, const Row& row) {
       "attributemodifier,"
       "sa.records,srp.tag,scsi.lun,scsi.opcode,scsi.cdb,scsi.lba,scsi.blocks,scsi.status,scsi."
       "sense_key,scsi.asc,"
-      "scsi.ascq,scsi.residual,scsi.data");
+      "scsi.ascq,scsi.residual,scsi.data,upli.cmd,upli.tag,upli.addr,upli.vc,upli.cycle");
   line += fmt::format(R"({{"level":"{}",)", name_in(analysis::kLevelNames, row.level));
   row.any_view([&line](const Subject& view) {
     for (const Column& column : kColumns) append_member(line, column.name, *column.field, view);

@@ -56,6 +56,7 @@ class Copier {
       outcome.damage = error.what();
     }
     if (!assignments_) start(reader, trace::kLinkTypeErf);
+    if (pcapng_ && !reader.metadata().model.empty()) pcapng_->write_model(reader.metadata().model);
     write_summary(analysis::parse_object(reader.metadata().summary));
     outcome.notices.push_back(fmt::format("{} frame{} exported", copied_, copied_ == 1 ? "" : "s"));
     return outcome;

@@ -95,7 +95,7 @@ void add_link_speed_flags(Command& command, ReportFlags& options) {
 }  // namespace
 
 void add_report(Command& root) {
-  static const std::array<Topic, 5> kTopics{{
+  static const std::array<Topic, 6> kTopics{{
       {"errors", "What went wrong, by kind, with the frames", analysis::errors_report, errors_text},
       {"timing", "Latency per operation and connection", analysis::timing_report, timing_text,
        Chart{
@@ -109,10 +109,12 @@ void add_report(Command& root) {
              [](double blocks) { return fmt::format("{:g} blocks", blocks); }}},
       {"connections", "Which QPs talk, and how that is known", analysis::connections_report,
        connections_text},
+      {"ualink", "UPLI's flows and credits, and a pod's layers and links", analysis::ualink_report,
+       ualink_text},
   }};
   const auto options = std::make_shared<ReportFlags>();
-  Command parent =
-      root.subcommand("report", "Sum up a trace: errors, timing, usage, credits or connections");
+  Command parent = root.subcommand(
+      "report", "Sum up a trace: errors, timing, usage, credits, connections or ualink");
   for (const Topic& topic : kTopics) {
     Command command = parent.subcommand(topic.name, topic.summary);
     add_source_flags(command, options->source);

@@ -12,6 +12,7 @@ std::string timing_text(const Json& report);
 std::string usage_text(const Json& report);
 std::string credits_text(const Json& report);
 std::string connections_text(const Json& report);
+std::string ualink_text(const Json& report);
 
 std::string format_bit_rate(double bits_per_second);
 

@@ -107,10 +107,10 @@ std::shared_ptr<Index> OpenTrace::index(const Request& request, const std::strin
 }
 
 Json OpenTrace::report(const Request& request) {
-  constexpr std::array<std::string_view, 6> kNames{"errors",  "timing",      "usage",
-                                                   "credits", "connections", "verify"};
-  constexpr std::array kMakers{errors_report, timing_report, usage_report, credits_report,
-                               connections_report};
+  constexpr std::array<std::string_view, 7> kNames{"errors",      "timing", "usage", "credits",
+                                                   "connections", "ualink", "verify"};
+  constexpr std::array kMakers{errors_report,  timing_report,      usage_report,
+                               credits_report, connections_report, ualink_report};
   const std::size_t which = parse_choice(request.text("name"), kNames);
   ReportOptions chosen;
   if (!request.text("from").empty()) chosen.range.from = Range::Bound::parse(request.text("from"));

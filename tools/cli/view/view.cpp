@@ -13,6 +13,7 @@
 #include "terminal.hpp"
 #include "traces/describe.hpp"
 #include "traces/selection.hpp"
+#include "view/pod_runner.hpp"
 #include "view/recorder.hpp"
 #include "view/server.hpp"
 #include "view/trace_routes.hpp"
@@ -75,6 +76,7 @@ Json start_facts(const Folder& folder, const std::string& file) {
   for (const protocol::OpcodeInfo& opcode : protocol::kOpcodes) {
     if (!opcode.name.empty()) opcodes.push_back(opcode.name);
   }
+  for (const upli::CommandInfo& command : upli::kCommands) opcodes.push_back(command.name);
   return {{"version", IBSCOPE_VERSION},
           {"folder", folder.root().string()},
           {"file", file},
@@ -138,6 +140,8 @@ int view(const ViewOptions& options) {
   add_trace_routes(routes, folder, file);
   Recorder recorder(folder);
   recorder.add_routes(routes);
+  PodRunner pod(folder);
+  pod.add_routes(routes);
 
   catch_signals();
   std::optional<BrowserLink> link;

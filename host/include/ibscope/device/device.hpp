@@ -20,6 +20,7 @@ struct Info {
   trigger::Capacity capacity;
   std::string firmware_version;  // Both are empty without a controller
   std::string busengine_version;
+  hw::Protocol protocol = hw::Protocol::kInfiniband;  // Of its front end
 };
 
 struct Settings {
@@ -96,6 +97,8 @@ std::unique_ptr<Device> open_analyzer(const std::string& name);
 
 // Throws InputError for settings that no device can take.
 void validate(const Settings& settings);
+// The same for a field or a setting of another protocol than the device's.
+void validate(const Settings& settings, hw::Protocol protocol);
 // Event mode with a trigger that can fire, and otherwise stream mode.
 hw::Mode usual_mode(const Settings& settings);
 // The trigger with the filter added, or one that does nothing else.

@@ -30,7 +30,7 @@ constexpr const HeaderInfo& info(Header header) {
 class Layout {
  public:
   Layout(Kind kind, Bytes packet);
-  // This one knows RoCE too.
+  // This one knows RoCE and UPLI too.
   explicit Layout(const Record& record);
   // Of a data packet, up to the BTH. That is all that the checks of length and CRC need.
   static Layout of_base_headers(Bytes packet);
@@ -59,22 +59,25 @@ class Layout {
   std::uint32_t place_base_headers(std::uint32_t next_header);
   void place_infiniband(Kind kind);
   void place_roce(const Record& record);
+  void place_upli(const Record& record);
   // Of the headers after the BTH, and the payload.
   void place_rest(std::uint32_t next);
 
   Bytes packet_;
-  std::uint32_t present_ = 0;
+  std::uint64_t present_ = 0;
   std::uint32_t end_ = 0;
   std::uint32_t payload_end_ = 0;
   std::array<std::uint8_t, kHeaders.size()> offsets_{};
 };
+
+constexpr bool is_upli(Header header) { return header >= Header::kUpli; }
 
 constexpr bool in_payload(Header header) {
   return header == Header::kPayload || header == Header::kMad;
 }
 
 inline std::uint32_t Layout::place(Header header, std::uint32_t offset) {
-  present_ |= 1U << index(header);
+  present_ |= std::uint64_t{1} << index(header);
   offsets_[index(header)] = static_cast<std::uint8_t>(offset);
   return offset + info(header).bytes;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ibscope/bytes.hpp"
+#include "ibscope/descriptor.hpp"
 #include "ibscope/error.hpp"
 
 namespace ibscope::trace {
@@ -24,6 +25,7 @@ class InputFile {
   explicit InputFile(const std::string& path);
   // Messages call it `name`.
   InputFile(const std::string& path, const std::string& name);
+  InputFile(Descriptor file, const std::string& name);
   InputFile(InputFile&&) noexcept;
   ~InputFile();
 

@@ -12,10 +12,11 @@
 namespace ibscope::trace {
 
 inline constexpr std::uint32_t kLinkTypeErf = 197;
+inline constexpr std::uint32_t kLinkTypeUpli = 147;  // The first of those for private use
 inline constexpr std::string_view kTriggerComment = "trigger";
 
-// Whether a file of Ethernet or IP frames is taken too, for the RoCE in it.
-enum class Links : std::uint8_t { kAll, kInfiniband };
+// What a file may hold. A device taps InfiniBand or UPLI; kAll adds Ethernet and IP, for RoCE.
+enum class Links : std::uint8_t { kAll, kInfiniband, kTapped };
 
 struct Entry {
   Record record;
@@ -32,6 +33,7 @@ struct Metadata {
   std::string summary;      // JSON, or empty
   std::string assignments;  // JSON, or empty. They come before the first entry
   std::string comment;
+  std::string model;  // JSON, or empty: what a simulated pod told of itself at the end
 };
 
 // Reads pcap, pcapng or raw ERF, gzipped or not, in one pass and in bounded memory.

@@ -16,7 +16,8 @@ class Writer {
  public:
   // `settings` is a JSON object that says how the records were made.
   Writer(OutputFile& file, std::string_view settings);
-  // For what another file held. It takes all of `metadata` but the summary.
+  Writer(OutputFile& file, std::string_view settings, hw::Protocol protocol);
+  // For what another file held. It takes all of `metadata` but the summary and the model.
   Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type);
 
   void write(const Record& record);
@@ -24,6 +25,8 @@ class Writer {
   void copy(const Entry& entry);
   // A JSON object that says how the run ended.
   void write_summary(std::string_view summary);
+  // A JSON object in which a simulated pod tells what no tap can see.
+  void write_model(std::string_view report);
 
   // The frame number of the last packet written.
   [[nodiscard]] std::uint64_t frames() const { return frames_; }

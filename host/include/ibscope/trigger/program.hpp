@@ -93,6 +93,10 @@ struct Program {
   std::string origin = "--drop";
 };
 
+// Throws InputError for a field of another protocol. The front ends share the match tables'
+// anchors, so it would match something else.
+void require_protocol(const Program& program, hw::Protocol protocol);
+
 // Calls `visit` with the actions of each branch and time-out.
 template <typename Visitor>
 void for_each_actions(const State& state, Visitor visit) {

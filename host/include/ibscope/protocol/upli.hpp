@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "ibscope/protocol/packet.hpp"
+#include "ibscope/protocol/upli_tables.hpp"
+
+// The frames of UALink's UPLI: one for each valid beat or credit return.
+namespace ibscope::upli {
+
+constexpr const ChannelInfo& info(Channel channel) {
+  return kChannels[static_cast<std::size_t>(channel)];
+}
+constexpr const SignalInfo& info(Signal signal) {
+  return kSignals[static_cast<std::size_t>(signal)];
+}
+
+// The bit of the field `present` that stands for a field. 0 for one that every frame has.
+constexpr std::uint32_t presence_bit(const protocol::HeaderField& field) {
+  return 1U << (static_cast<unsigned>(field.header) -
+                static_cast<unsigned>(protocol::Header::kUpli)) >>
+         1;
+}
+
+// Such as "read". Empty for a code that is not in the table.
+constexpr std::string_view command_name(std::uint64_t code) {
+  for (const CommandInfo& command : kCommands) {
+    if (command.code == code) return command.name.substr(command.name.find('.') + 1);
+  }
+  return {};
+}
+
+// Whether its response is a read response.
+constexpr bool fetches(std::uint64_t command) { return command == kRead || command == kAtomic; }
+
+// A view of a frame's bytes, which may be cut short.
+class Frame {
+ public:
+  explicit Frame(Bytes bytes) : bytes_(bytes) {}
+
+  [[nodiscard]] Channel channel() const {
+    return static_cast<Channel>(protocol::read_field(bytes_, kChannel));
+  }
+  [[nodiscard]] bool is_credit() const { return protocol::read_field(bytes_, kCredit) != 0; }
+  [[nodiscard]] std::uint8_t dir() const { return info(channel()).dir ^ (is_credit() ? 1 : 0); }
+
+  [[nodiscard]] std::optional<std::uint64_t> get(const protocol::HeaderField& field) const {
+    const std::uint32_t bit = presence_bit(field);
+    if ((protocol::read_field(bytes_, kPresent) & bit) != bit ||
+        field.bit + field.bits > 8 * bytes_.size())
+      return std::nullopt;
+    return static_cast<std::uint64_t>(protocol::read_bits(bytes_, field.bit, field.bits));
+  }
+  [[nodiscard]] Bytes data() const {
+    return bytes_.subspan(std::min<std::size_t>(bytes_.size(), kFrameBytes));
+  }
+
+ private:
+  Bytes bytes_;
+};
+
+// Fills in what follows from the bytes of a record that is a frame.
+inline void classify(Record& record) {
+  const Frame frame(record.bytes);
+  record.carrier = Carrier::kUpli;
+  record.kind = frame.is_credit() ? Kind::kLinkPacket : Kind::kDataPacket;
+  record.dir = frame.dir();
+  if (frame.get(kUnknown) == 1U) record.errors = error_bit(hw::Error::kCode);
+}
+
+}  // namespace ibscope::upli

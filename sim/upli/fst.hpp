@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "ibscope/descriptor.hpp"
+#include "ibscope/trace/input_file.hpp"
+
+namespace ibscope::sim {
+
+inline constexpr std::size_t kFstSampleBytes = 9;
+bool looks_like_fst(Bytes start);
+
+// An FST file as the text of a VCD. GTKWave's fst2vcd, the format's own reader, runs beside us.
+class FstText {
+ public:
+  // Throws InputError, or IoError if the program cannot be run.
+  FstText(const std::string& path, const trace::InputFile& file);
+  FstText(const FstText&) = delete;
+  FstText& operator=(const FstText&) = delete;
+  ~FstText();
+
+  // Once.
+  trace::InputFile text();
+  // At the end of the text. Throws DamagedFile if that was not the end of the file.
+  void finish();
+
+ private:
+  std::string name_;
+  Descriptor pipe_;
+  pid_t converter_ = 0;
+};
+
+}  // namespace ibscope::sim

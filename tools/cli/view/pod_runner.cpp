@@ -1,0 +1,145 @@
+#include "view/pod_runner.hpp"
+
+#include <fstream>
+
+#include "child.hpp"
+#include "shell/call.hpp"
+
+namespace ibscope::cli {
+namespace {
+
+constexpr std::size_t kMostPodSteps = 100;
+constexpr std::uint64_t kLargestPageLoad = 1000;
+constexpr std::string_view kResultMark = "result: ";
+constexpr std::string_view kPrintsResult = R"(
+local function hex(byte) return ("%02x"):format(byte:byte()) end
+if not ok then result = result:gsub("^.-:%d+: ", "") end
+if type(result) == "table" then
+  local parts = {}
+  for key, value in pairs(result) do
+    if key == "data" then value = value:gsub(".", hex) end
+    if math.type(value) == "float" then value = ("%g"):format(value) end
+    if type(value) ~= "table" then parts[#parts + 1] = key .. " " .. value end
+  end
+  table.sort(parts)
+  result = table.concat(parts, ", ")
+end
+print("result: ", ok, result)
+)";
+
+// A number, or a string in which only letters, digits and spaces stand for themselves.
+std::string lua_literal(const std::string& text, bool is_text) {
+  const auto is_digit = [](char one) { return one >= '0' && one <= '9'; };
+  if (!is_text && (text == "true" || text == "false")) return text;
+  if (!is_text && is_digit(text.front()) && text.size() < 16 && std::ranges::count(text, '.') < 2 &&
+      std::ranges::all_of(text, [&](char one) { return is_digit(one) || one == '.'; }))
+    return text;
+  std::string literal = "\"";
+  for (const char one : text) {
+    const auto byte = static_cast<unsigned char>(one);
+    literal += std::isalnum(byte) != 0 || one == ' ' || one == '_' ? std::string(1, one)
+                                                                   : fmt::format("\\{:03}", byte);
+  }
+  return literal + '"';
+}
+
+std::string lua_call(const Request& request) {
+  const shell::Call* const call = shell::find_call(request.text("call"));
+  if (call == nullptr || !call->name.starts_with("pod_"))
+    throw InputError(fmt::format("{} is no call of the pod", in_quotes(request.text("call"))));
+  if (call->name == "pod_load" && request.number("count") > kLargestPageLoad)
+    throw InputError(
+        fmt::format("count: the limit here is {}; a script has none", kLargestPageLoad));
+  std::vector<std::string> members;
+  for (const shell::Parameter& parameter : call->parameters) {
+    const bool is_data = parameter.name == "data";
+    const std::string given = request.text(std::string(parameter.name));
+    const std::string value = is_data ? given : std::string(trim(given));
+    if (!value.empty())
+      members.push_back(fmt::format("{} = {}", parameter.name, lua_literal(value, is_data)));
+  }
+  return fmt::format("{}{{{}}}", call->name, fmt::join(members, ", "));
+}
+
+class ScriptFile {
+ public:
+  explicit ScriptFile(const std::string& text)
+      : path(std::filesystem::temp_directory_path() / "ibscope-XXXXXX.lua") {
+    const Descriptor file(mkstemps(path.data(), 4));
+    if (!file || !(std::ofstream(path) << text).flush())
+      throw IoError(fmt::format("{}: cannot write it", printable(path)));
+  }
+  ScriptFile(const ScriptFile&) = delete;
+  ScriptFile& operator=(const ScriptFile&) = delete;
+  ~ScriptFile() { unlink(path.c_str()); }
+
+  std::string path;
+};
+
+}  // namespace
+
+void PodRunner::add_routes(Routes& routes) {
+  routes["pod"] = {false, [this](const Request&) {
+                     const std::scoped_lock lock(mutex_);
+                     return state();
+                   }};
+  routes["podstep"] = {true, [this](const Request& request) { return take_step(request); }};
+}
+
+Json PodRunner::state() const {
+  return {{"output", output_}, {"steps", steps_}, {"result", result_}};
+}
+
+Json PodRunner::take_step(const Request& request) {
+  const std::scoped_lock lock(mutex_);
+  const std::string step = lua_call(request);
+  const bool is_first = step.starts_with("pod_open");
+  const std::string output = is_first ? request.text("output") : output_;
+  if (!is_first && steps_.empty()) throw InputError("start a pod first");
+  if (!lower_case(output).ends_with(".pcapng"))
+    throw InputError("the name of the recording must end in .pcapng");
+  if (output != output_ && exists(folder_.resolve(output)))
+    throw InputError(fmt::format("{} is there already; choose another name", in_quotes(output)));
+  std::vector<std::string> steps = is_first ? std::vector<std::string>() : steps_;
+  if (steps.size() == kMostPodSteps)
+    throw InputError(fmt::format("the limit is {} steps; start a new pod", kMostPodSteps));
+  steps.push_back(step);
+  result_ = record(steps, output);
+  steps_ = std::move(steps);
+  output_ = output;
+  return state();
+}
+
+std::string PodRunner::record(const std::vector<std::string>& steps,
+                              const std::string& output) const {
+  // A step that runs out of time has still happened.
+  std::string script = "local ok, result\n";
+  for (const std::string& step : steps)
+    script += fmt::format("ok, result = pcall(function() return {} end)\n", step);
+  script += kPrintsResult;
+  const ScriptFile file(script);
+  const auto result_in = [](const std::string& printed) {
+    const std::size_t mark = printed.find(kResultMark);
+    if (mark == std::string::npos)
+      throw InputError("that makes the recording too long for the page; use a script");
+    const std::size_t start = mark + kResultMark.size() + 1;
+    const std::string line = printed.substr(start, printed.find('\n', start) - start);
+    std::string text = line.substr(line.find('\t') + 1);
+    if (line.starts_with("false") && text.find(rdma::kTimeoutExpired) == std::string::npos)
+      throw InputError(text);
+    return text == "nil" ? "" : text;
+  };
+  // Without the analyzer first, so that a step that is refused changes no file.
+  const std::string result = result_in(Child::run({"shell", file.path}, folder_.root()));
+#ifdef IBSCOPE_SIM
+  const char* const device = "--device=sim";
+#else
+  const char* const device = "--device=model";
+#endif
+  Child::run({"record", "--protocol=ualink", device, "--count=200000", "--script=" + file.path,
+              "--output=" + folder_.resolve(output).string()},
+             folder_.root());
+  return result;
+}
+
+}  // namespace ibscope::cli
