@@ -8,7 +8,7 @@ import { changeSettings, settings } from "./settings";
 import type { TraceTab } from "./trace/trace_tab";
 import { change, levels, openFile, view } from "./view";
 
-export const tabs = ["trace", "ladder", "reports", "record", "fabric"];
+export const tabs = ["trace", "ladder", "reports", "record", "fabric", "ualink"];
 
 /** The keys, what they do, and the action, which gets the number of the key. Without one, a pane handles them. */
 type Shortcut = [keys: string, what: string, action?: (which: number) => void];
@@ -18,8 +18,8 @@ function shortcuts(trace: TraceTab): Record<string, Shortcut[]> {
   return {
     Anywhere: [
       [
-        "1 2 3 4 5",
-        "Trace, ladder, reports, record, fabric",
+        "1 2 3 4 5 6",
+        "Trace, ladder, reports, record, fabric, UALink",
         (which) => change({ tab: tabs[which] }),
       ],
       ["o", "Open a file", () => filesDialog("Open a trace", openFile)],

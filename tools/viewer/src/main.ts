@@ -16,8 +16,10 @@ import "./style/base.css";
 import "./style/fabric.css";
 import "./style/sheets.css";
 import "./style/trace.css";
+import "./style/ualink.css";
 import { TraceTab } from "./trace/trace_tab";
 import type { Start } from "./types";
+import { UalinkTab } from "./ualink/ualink_tab";
 import { change, openFile, view, watch } from "./view";
 
 function showSummary(summary: HTMLElement): void {
@@ -43,12 +45,13 @@ function build(start: Start): void {
     new ReportsTab(),
     new RecordTab(),
     new FabricTab(),
+    new UalinkTab(),
   ];
   const open = () => filesDialog("Open a trace", openFile);
   const fileButton = button("", open, { id: "file", title: `Open a file in ${start.folder} (O)` });
   const tabButtons = tabs.map((tab, i) =>
     button(
-      tab.replace(/./, (first) => first.toUpperCase()),
+      tab.replace(/^ual|./, (first) => first.toUpperCase()),
       () => change({ tab }),
       { id: `tab-${tab}`, title: `Key ${i + 1}` },
     ),
@@ -79,7 +82,8 @@ function build(start: Start): void {
 
   const showPane = () => {
     welcome.hidden =
-      view.tab === "record" || (view.file !== "" && trace.error === "" && tabs.includes(view.tab));
+      ["record", "ualink"].includes(view.tab) ||
+      (view.file !== "" && trace.error === "" && tabs.includes(view.tab));
     if (!welcome.hidden) {
       fill(
         welcome,

@@ -3,7 +3,7 @@ import { coalesce, post, run } from "./api";
 import type { FieldInfo, Start } from "./types";
 
 export const headerNames =
-  "ip ipv6 lrh grh bth rwh rdeth deth xrceth reth atomiceth aeth atomicacketh immdt ieth mad link payload crc".split(
+  "ip ipv6 lrh grh bth rwh rdeth deth xrceth reth atomiceth aeth atomicacketh immdt ieth mad link upli payload crc".split(
     " ",
   );
 
@@ -29,7 +29,8 @@ const usual = {
     "grh.nxthdr grh.hoplmt bth.se bth.m bth.padcnt bth.tver bth.p_key bth.reserved8 bth.reserved7 bth.a deth.q_key " +
     "atomiceth.va atomiceth.r_key aeth.syndrome.reserved aeth.syndrome.opcode aeth.syndrome.credit_count " +
     "aeth.syndrome.error_code mad.baseversion mad.mgmtclass mad.classversion mad.method mad.status " +
-    "mad.classspecific mad.transactionid link.lpcrc invariant.crc variant.crc"
+    "mad.classspecific mad.transactionid link.lpcrc invariant.crc variant.crc " +
+    "upli.credit upli.unknown upli.attr upli.meta upli.beats upli.data_error upli.cmd"
   ).split(" "),
   order: headerNames,
   colours: {} as Record<string, string>,
@@ -106,6 +107,7 @@ const usualColours: Record<string, string> = {
   mad: "#14b8a6",
   deth: "#84a216",
   link: "#6366f1",
+  upli: "#22a55a",
   payload: "#8b95a5",
   crc: "#8b95a5",
 };

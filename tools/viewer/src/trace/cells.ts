@@ -6,7 +6,7 @@ import { colourOf, fields, headerOf, settings } from "../settings";
 import type { Item, Packet, Row } from "../types";
 
 const usuallyHex =
-  /qp|key|guid|\.va$|crc|mask|syndrome$|transactionid|attributeid|method|mgmtclass|status|serviceid$|dt$|commid|eecn/;
+  /qp|key|guid|\.va$|crc|mask|syndrome$|transactionid|attributeid|method|mgmtclass|status|serviceid$|dt$|commid|eecn|\.addr$/;
 const nakNames = ["sequence", "invalid request", "access", "operational", "invalid RD request"];
 
 export function isHex(name: string): boolean {
@@ -91,7 +91,7 @@ function packetCells(packet: Packet): Child {
         ]),
       );
   }
-  const opcode = packet.fields.find(([name]) => name === "bth.opcode");
+  const opcode = packet.fields.find(([name]) => name === "bth.opcode" || name === "upli.cmd");
   const label = packet.frame === 0 ? "event" : size(packet.length);
   const attribute = packet.fields.find(([name]) => name === "mad.attributeid");
   return [

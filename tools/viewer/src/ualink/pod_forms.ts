@@ -1,0 +1,130 @@
+// Forms that drive a pod in the program. Each is a call of the shell.
+import { get, post, run, type Parameters } from "../api";
+import { form } from "../dialogs/dialog";
+import { choice, fill, h, labelled, type Child } from "../dom";
+
+interface PodState {
+  output: string;
+  steps: string[];
+  result: string;
+}
+
+const input = (label: string, name: string, value = "", placeholder?: string) =>
+  labelled(label, h("input", { name, value, placeholder, size: Math.max(4, value.length) }));
+const select = (label: string, name: string, options: (string | [string, string])[]) =>
+  labelled(
+    label,
+    choice(options, [options[0]].flat()[0] ?? "", () => undefined, { name }),
+  );
+
+// The fields that only some choices have.
+const fieldsFor: Record<string, string[]> = {
+  pod_read: ["address", "size"],
+  pod_write: ["address", "data"],
+  pod_fetch_add: ["address", "add"],
+  pod_compare_swap: ["address", "compare", "swap"],
+  pod_send: ["data"],
+  crc: ["count", "every"],
+  lose: ["count", "every"],
+  lose_credits: ["count", "every"],
+  error: ["count", "status"],
+  withhold_credits: ["duration"],
+  slow: ["duration", "delay"],
+  dead: ["duration"],
+};
+
+function showChosenFields(element: HTMLFormElement, chooser: string): void {
+  const optional = new Set(Object.values(fieldsFor).flat());
+  const show = () => {
+    const wanted = fieldsFor[(element.elements.namedItem(chooser) as HTMLSelectElement).value];
+    for (const field of element.querySelectorAll("input")) {
+      field.disabled = optional.has(field.name) && !wanted?.includes(field.name);
+      (field.parentElement as HTMLElement).hidden = field.disabled;
+    }
+  };
+  element.addEventListener("change", show);
+  show();
+}
+
+export class PodForms {
+  private readonly steps = h("fieldset", { disabled: true });
+  private readonly outcome = h("p", { id: "pod-result", role: "status" });
+  readonly element = h("div", { class: "pod-forms" });
+
+  constructor(private readonly onRecorded: (file: string) => void) {
+    const start = this.step(
+      "pod_open",
+      "Start a pod",
+      input("Accelerators", "accelerators", "8"),
+      input("Switches", "switches", "2"),
+      input("Tapped port", "tap", "0"),
+      select("Side", "side", ["originator", "completer"]),
+      input("Recording", "output", "pod.pcapng"),
+    );
+    const transaction = this.step(
+      "transaction",
+      "Send",
+      select("Transaction", "call", [
+        ["pod_read", "read"],
+        ["pod_write", "write"],
+        ["pod_fetch_add", "atomic add"],
+        ["pod_compare_swap", "compare and swap"],
+        ["pod_send", "message"],
+      ]),
+      input("From", "src", "0"),
+      input("To", "dst", "1"),
+      input("VC", "vc", "0"),
+      input("Address", "address", "0x1000"),
+      input("Bytes", "size", "64"),
+      input("Text", "data", "four"),
+      input("Add", "add", "1"),
+      input("Compare", "compare", "0"),
+      input("Swap", "swap", "1"),
+    );
+    const load = this.step(
+      "pod_load",
+      "Run",
+      select("Load", "pattern", ["pairs", "all_to_all", "incast"]),
+      select("Operation", "operation", ["write", "read", "atomic", "mixed"]),
+      input("From each", "count", "100"),
+      input("Incast at", "dst", "1"),
+    );
+    const fault = this.step(
+      "pod_fault",
+      "Inject",
+      select(
+        "Fault",
+        "kind",
+        Object.keys(fieldsFor).filter((kind) => !kind.startsWith("pod_")),
+      ),
+      input("Port", "port", "", "all"),
+      input("Count", "count", "1"),
+      input("Every", "every", "1"),
+      input("Status", "status", "2"),
+      input("Duration", "duration", "10us"),
+      input("Delay", "delay", "1us"),
+    );
+    showChosenFields(transaction, "call");
+    showChosenFields(fault, "kind");
+    fill(this.steps, transaction, load, fault, this.step("pod_faults_clear", "Remove all faults"));
+    fill(this.element, start, this.steps, this.outcome);
+    run(get<PodState>("pod").then((state) => this.show(state)));
+  }
+
+  private step(call: string, action: string, ...fields: Child[]): HTMLFormElement {
+    const submit = async () => {
+      const values = Object.fromEntries(new FormData(element)) as Parameters;
+      const state = await post<PodState>("podstep", { call, ...values });
+      this.show(state);
+      this.onRecorded(state.output);
+    };
+    const element = form(submit, h("div", { class: "columns" }, fields, h("button", {}, action)));
+    element.dataset.call = call;
+    return element;
+  }
+
+  private show({ steps, result }: PodState): void {
+    this.steps.disabled = steps.length === 0;
+    fill(this.outcome, h("code", {}, steps.at(-1)), result !== "" && ` → ${result}`);
+  }
+}
