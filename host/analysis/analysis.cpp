@@ -59,6 +59,7 @@ class Pass {
     storage_.finish();
     transport_.finish();
     const Json summary = parse_object(reader.metadata().summary);
+    upli_credits_.end_cycle();
     transactions_.finish(summary);
     sum_up(summary);
     return std::move(context_.outcome);

@@ -86,7 +86,8 @@ struct UpliCredit {
   upli::Channel channel = upli::Channel::kRequest;
   std::uint8_t port = 0;
   std::uint8_t account = 0;
-  bool is_known = false;  // Otherwise `left` is off by what there was at first
+  bool is_counted = false;  // No change so far was missed
+  bool is_known = false;    // Otherwise `left` is off by what there was at first
   std::int32_t change = 0;
   std::int64_t left = 0;
 };

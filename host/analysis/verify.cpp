@@ -124,8 +124,12 @@ Json Verdict::json() const {
 
 bool is_blind(Rule rule, const Outcome& outcome) {
   if (rule == Rule::kCreditOverrun) return outcome.lacks_any_packets || outcome.lacks_reset;
-  return outcome.lacks_data_packets && (rule == Rule::kPsnOrder || rule == Rule::kUnanswered ||
-                                        (rule == Rule::kTagReuse && outcome.has_upli));
+  if (outcome.has_upli && rule == Rule::kOpcodeOrder)
+    return outcome.lacks_data_packets || outcome.lacks_reset;
+  const bool is_about_pairs =
+      outcome.has_upli && (rule == Rule::kTagReuse || rule == Rule::kLength);
+  return outcome.lacks_data_packets &&
+         (rule == Rule::kPsnOrder || rule == Rule::kUnanswered || is_about_pairs);
 }
 
 Verdict verify(trace::Reader& reader, Options options, const Verification& verification) {

@@ -35,9 +35,9 @@ Reader::Reader(InputFile file, Links links) : file_(std::move(file)) {
       opened("pcapng", open_pcapng(file_, links, metadata_)))
     return;
   if (looks_like_text(file_.peek(kSampleBytes))) {
-    throw InputError(
-        file_.describe("this is text, not pcap, pcapng or ERF; a lane file goes through 'ibscope "
-                       "record --replay'"));
+    throw InputError(file_.describe(
+        "this is text, not pcap, pcapng or ERF; a lane file or a waveform goes through 'ibscope "
+        "record --replay'"));
   }
   if (opened("erf", open_erf(file_))) return;
   const Bytes start = file_.peek(kSampleBytes);

@@ -13,6 +13,9 @@ Kernel::Kernel() {
 }
 
 Kernel::~Kernel() {
+  // The search frees the cancelled events that are still queued, which the context does not.
+  sc_core::sc_time unused;
+  context_->next_time(unused);
   context_.reset();
   sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = nullptr;
 }

@@ -35,16 +35,18 @@ class Faults {
  public:
   explicit Faults(std::uint64_t seed) : random(seed) {}
 
-  // The first fault that strikes this event, or null.
-  const Fault* strike(Fault::Type type, std::uint32_t port, std::uint8_t place = 0) {
-    return list.empty() ? nullptr : find(type, port, place);
+  // The first fault that strikes this event, or null. Only chance strikes what is sent again, or
+  // a count could fall into step with the replays for ever.
+  const Fault* strike(Fault::Type type, std::uint32_t port, std::uint8_t place = 0,
+                      bool is_repeated = false) {
+    return list.empty() ? nullptr : find(type, port, place, is_repeated);
   }
 
   std::vector<Fault> list;
   Random random;
 
  private:
-  const Fault* find(Fault::Type type, std::uint32_t port, std::uint8_t place);
+  const Fault* find(Fault::Type type, std::uint32_t port, std::uint8_t place, bool is_repeated);
 };
 
 }  // namespace ibscope::sim::pod

@@ -43,7 +43,8 @@ void LinkEnd::release(const Message& message) {
 
 void LinkEnd::transmit() {
   Flit flit;
-  if (replaying_ != unacknowledged_.end()) {
+  const bool is_replay = replaying_ != unacknowledged_.end();
+  if (is_replay) {
     flit = *replaying_++;
     ++counts.replayed_flits;
   } else if (unacknowledged_.size() < kWindow && fill(flit)) {
@@ -57,7 +58,7 @@ void LinkEnd::transmit() {
   flit.acknowledged = last_received_;
   flit.asks_for_replay = std::exchange(owes_replay_request_, false);
   owes_acknowledgement_ = false;
-  put_on_wire(flit);
+  put_on_wire(flit, is_replay);
   world_.busy_links.push(this, world_.parameters.flit_time());
 }
 
@@ -93,9 +94,9 @@ bool LinkEnd::pack_one(Lane& lane, Packer& packer) {
   return true;
 }
 
-void LinkEnd::put_on_wire(Flit& flit) {
-  const auto strikes = [this](Fault::Type type) {
-    return world_.faults.strike(type, port_, static_cast<std::uint8_t>(way_)) != nullptr;
+void LinkEnd::put_on_wire(Flit& flit, bool is_replay) {
+  const auto strikes = [&](Fault::Type type) {
+    return world_.faults.strike(type, port_, static_cast<std::uint8_t>(way_), is_replay) != nullptr;
   };
   flit.seal();
   ++counts.tx_flits;

@@ -57,7 +57,7 @@ class LinkEnd {
   void transmit();
   bool fill(Flit& flit);
   bool pack_one(Lane& lane, Packer& packer);
-  void put_on_wire(Flit& flit);
+  void put_on_wire(Flit& flit, bool is_replay);
   void receive(const Flit& flit);
   void take_acknowledgement(const Flit& flit);
   void ask_for_replay();

@@ -49,8 +49,9 @@ SignalMap SignalMap::load(const std::string& path) {
     try {
       if (words.empty()) continue;
       std::string& name = mapped_name(map, words[0]);
-      if (words.size() != 2)
-        throw InputError(fmt::format("expected '{} = NAME', without a bit range", words[0]));
+      if (words.size() != 2 || (&name != &map.scope && words[1].ends_with(']')))
+        throw InputError(
+            fmt::format("expected '{} = NAME': a whole signal, not some of its bits", words[0]));
       if (!name.empty()) throw InputError(fmt::format("{} is given twice", words[0]));
       name = words[1];
     } catch (const InputError& error) {

@@ -147,16 +147,18 @@ struct Interface {
         found[i] = find(above, name);
       }
       if (!found[i]) found[i] = find("", name);
+      named += i != SignalMap::kClock && name.substr(0, name.rfind('.')) == scope;
       needed += found[i] && is_needed(i);
       all += found[i] != nullptr;
     }
   }
 
-  [[nodiscard]] auto rank() const { return std::tuple(needed, all, -std::ssize(scope)); }
+  [[nodiscard]] auto rank() const { return std::tuple(needed, named, all, -std::ssize(scope)); }
 
   std::string scope;
   std::array<const std::vector<Variable>*, SignalMap::kNames> found{};
   std::size_t needed = 0;
+  std::size_t named = 0;  // Whole paths in the map that lead here
   std::size_t all = 0;
 };
 

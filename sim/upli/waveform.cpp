@@ -137,11 +137,25 @@ bool Waveform::is_known(std::size_t signal, std::uint32_t valid_ports) {
     for (std::uint32_t port = 0; port < upli::info(name).ports; ++port)
       is_strange |= (valid_ports >> port & 1) != 0 && settled_.strange.get(name, port) != 0;
   }
-  // Before reset, a valid bit is X in most benches.
-  if (is_strange && (ever_known_[signal] || !is_valid_bit(upli::info(name))))
-    ++strange_signals_.try_emplace(signal, Sighting{now_ns_}).first->second.count;
-  if (!is_strange) ever_known_.set(signal);
+  if (is_strange) note_strange(signal);
   return !is_strange;
+}
+
+// Before reset, a valid bit is X in most benches, and that of an unused port may stay Z.
+void Waveform::check_valid_bits(std::size_t signal) {
+  std::uint32_t strange_ports = 0;
+  for (std::uint32_t port = 0; port < upli::kSignals[signal].ports; ++port)
+    strange_ports |=
+        settled_.strange.get(static_cast<upli::Signal>(signal), port) != 0 ? 1U << port : 0;
+  if ((strange_ports & ever_known_ports_[signal]) != 0) {
+    note_strange(signal);
+    may_lack_beats_ = true;
+  }
+  ever_known_ports_[signal] |= ~strange_ports & ((1U << upli::kSignals[signal].ports) - 1);
+}
+
+void Waveform::note_strange(std::size_t signal) {
+  ++strange_signals_.try_emplace(signal, Sighting{now_ns_}).first->second.count;
 }
 
 bool Waveform::sample() {
@@ -154,7 +168,7 @@ bool Waveform::sample() {
       for (std::uint32_t port = 0; port < upli::kSignals[i].ports; ++port)
         valid_ports |= cycle_.get(static_cast<upli::Signal>(i), port) != 0 ? 1U << port : 0;
       has_any |= valid_ports != 0;
-      if (connected_[i]) is_known(i, ~0U);
+      if (connected_[i]) check_valid_bits(i);
     } else if (valid_ports != 0 && connected_[i]) {
       (is_known(i, valid_ports) ? cycle_.known : cycle_.unknown).set(i);
     }
@@ -163,10 +177,14 @@ bool Waveform::sample() {
 }
 
 TapFacts Waveform::facts() const {
-  TapFacts facts{.from_reset = first_ticks_ == 0U && !dump_off_ns_};
+  TapFacts facts{.from_reset = first_ticks_ == 0U && !dump_off_ns_ && !may_lack_beats_};
   for (std::size_t channel = 0; channel < upli::kChannels.size(); ++channel) {
-    const upli::Signal valid = valid_bit(static_cast<upli::Channel>(channel), false);
-    if (!connected_[static_cast<std::size_t>(valid)])
+    const auto is_needed_and_absent = [&](const upli::SignalInfo& signal) {
+      return signal.channel == static_cast<upli::Channel>(channel) && !signal.credit &&
+             (is_valid_bit(signal) || signal.field == &upli::kTag) &&
+             !connected_[&signal - upli::kSignals.data()];
+    };
+    if (std::ranges::any_of(upli::kSignals, is_needed_and_absent))
       facts.absent_channels.push_back(upli::kChannels[channel].name);
   }
   return facts;
@@ -185,7 +203,7 @@ std::vector<std::string> Waveform::notices() const {
                              : "those frames lack its field, and have error.code"));
   }
   for (std::size_t i = 0; edges_ != 0 && i < upli::kSignals.size(); ++i) {
-    if (connected_[i] && is_valid_bit(upli::kSignals[i]) && !ever_known_[i])
+    if (connected_[i] && is_valid_bit(upli::kSignals[i]) && ever_known_ports_[i] == 0)
       add(fmt::format("{} is X or Z throughout", upli::kSignals[i].name));
   }
   if (dump_off_ns_)

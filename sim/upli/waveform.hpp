@@ -45,6 +45,8 @@ class Waveform {
   bool settle();
   bool sample();
   bool is_known(std::size_t signal, std::uint32_t valid_ports);
+  void check_valid_bits(std::size_t signal);
+  void note_strange(std::size_t signal);
   void advance(std::string_view time);
 
   std::optional<FstText> fst_;
@@ -52,7 +54,8 @@ class Waveform {
   VcdHeader header_;
   std::unordered_multimap<std::string_view, const Binding*> by_code_;
   Cycle::Signals connected_;
-  Cycle::Signals ever_known_;
+  std::array<std::uint32_t, upli::kSignals.size()> ever_known_ports_{};  // Of valid bits
+  bool may_lack_beats_ = false;
   Levels settled_, changing_;
   std::string value_;
   std::uint64_t ticks_ = 0;

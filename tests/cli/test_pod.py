@@ -160,6 +160,16 @@ def test_heavy_noise_changes_nothing_but_the_time(tmp_path, seed):
     shell(tmp_path, TOTAL + script, "--seed", seed)
 
 
+@pytest.mark.parametrize("every", [1, 2, 3])
+def test_a_count_of_flits_cannot_block_a_link(tmp_path, every):
+    script = f"""
+        pod_open {{}}
+        pod_fault {{ kind = "crc", every = {every} }}
+        print(pod_load {{ count = 200 }}.wrong, total "crc_errors" - pod_faults()[1].struck)
+    """
+    assert numbers(tmp_path, script) == [0, 0]
+
+
 def test_credits_that_are_withheld_or_lost(tmp_path):
     script = """
         pod_open { vc_credits = 4, pool_credits = 0 }
@@ -177,6 +187,7 @@ def test_credits_that_are_withheld_or_lost(tmp_path):
     trace, _, _ = recorded(tmp_path, script, *ON_MODEL)
     account = report("ualink", trace)["credits"][0]
     assert account.items() >= {"account": "vc0", "most": 4, "left": 0, "spent": 9}.items()
+    assert {one["most"] for one in report("ualink", trace)["credits"]} == {4}
     assert faults(trace) == {}
 
 

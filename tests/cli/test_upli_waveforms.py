@@ -17,6 +17,7 @@ CYCLES = {
     12: response(7),
 }
 TEXT = vcd(CYCLES)
+DATA, WRITTEN, RETURN = {"OrigDataVld": 1}, {"WrRspVld": 1, "WrRspTag": 1}, {"RdRspCreditVld": 1}
 REQUIRED = {name: WIDTHS[name] for name in ("ReqVld", "ReqCmd", "ReqTag", "ReqAddr")}
 
 
@@ -95,6 +96,7 @@ def test_a_signal_map_gives_other_names(tmp_path, names):
     [
         ("\nReqValid = v\n", "map:2: 'ReqValid' is no signal of UPLI"),
         ("ReqTag = a\nreqtag = b\n", "map:2: reqtag is given twice"),
+        ("ReqVld = valid[1]\n", "not some of its bits"),
         ("ReqVC = nowhere\n", "ReqVC (nowhere) is missing"),
         ("scope = other\n", "no scope 'other'"),
     ],
@@ -109,6 +111,8 @@ def test_two_interfaces_are_told_apart(tmp_path):
     text = TEXT.replace("$upscope", f"$scope module two $end\n{other}$upscope $end $upscope")
     _, summary, messages = replay(tmp_path, text)
     assert summary["packets"] == 4 and "--scope tb.two" in messages
+    (tmp_path / "map").write_text("ReqVld = tb.two.ReqVld\n")
+    assert "tb.two has no" in replay(tmp_path, text, "--signals", tmp_path / "map")[2]
     _, summary, messages = replay(tmp_path, text, "--scope", "tb.two")
     assert summary["packets"] == 0 and "ReqVld is X or Z throughout" in messages
 
@@ -195,12 +199,56 @@ def test_x_and_z_are_reported_and_never_zero(tmp_path):
         ({1: request(1), 2: request(2), 9: response(2)}, {}),
         (
             {1: request(1, WRITE), 2: request(2), 3: response(1), 4: response(2), 90: {}},
-            {"unanswered": [1]},
+            {"unanswered": [1], "opcode_order": [3]},
+        ),
+        ({1: request(1), 5: response(1) | request(1), 9: response(1)}, {}),
+        ({1: request(1), 2: response(1), 3: response(4)}, {"opcode_order": [3]}),
+        ({1: request(1, WRITE, ReqNumBeats=1) | DATA, 5: WRITTEN}, {"length": [1]}),
+        ({1: request(1, WRITE, ReqNumBeats=1) | DATA, 2: DATA, 5: WRITTEN}, {}),
+        (
+            {0: RETURN, 1: request(1), 2: request(2), 3: response(1), 4: response(2) | RETURN},
+            {"credit_overrun": [6]},
         ),
     ],
 )
 def test_rules(tmp_path, cycles, found):
     assert faults(replay(tmp_path, cycles)[0]) == found
+
+
+@pytest.mark.parametrize(
+    ("cycles", "absent"),
+    [
+        ({1: request(1), 3: request(1)}, "RdRspVld"),
+        ({1: request(1), 2: response(1), 3: request(1)}, "RdRspTag"),
+        ({0: credit(2), 1: request(1), 2: request(2)}, "ReqCreditNum"),
+        ({0: credit(1, ReqCreditPool=1), 1: request(1, ReqPool=1)}, "ReqCreditPool"),
+        ({0: credit(1), 1: {"ReqCreditVld": "zzzx"}, 2: request(1), 3: request(2)}, ""),
+    ],
+)
+def test_what_the_waveform_does_not_show_is_no_fault(tmp_path, cycles, absent):
+    assert faults(replay(tmp_path, vcd(cycles, without(absent)))[0]) == {}
+
+
+@pytest.mark.parametrize(("last", "rule"), [(0, "unanswered"), (1, "length")])
+def test_a_read_that_stops_halfway(tmp_path, last, rule):
+    cycles = {1: request(1, ReqLen=63), 2: response(1, RdRspLast=last), 60_000: {}}
+    assert faults(replay(tmp_path, vcd(cycles, {**WIDTHS, "RdRspLast": 1}))[0]) == {rule: [1]}
+
+
+def test_a_part_of_a_clean_trace_is_clean(tmp_path):
+    cycles = {0: credit(2), 1: request(1), 2: request(2), 3: response(1), 4: credit(1)}
+    cycles |= {
+        5: request(3),
+        6: response(2),
+        7: response(3),
+        8: request(4),
+        9: response(4),
+        500: {},
+    }
+    trace, _, _ = replay(tmp_path, cycles)
+    for cut in (["--from", 4], ["--to", 6]):
+        ibscope("export", trace, *cut, "-o", tmp_path / "part.pcapng")
+        assert faults(tmp_path / "part.pcapng") == {}
 
 
 def test_credits_are_not_judged_without_the_reset(tmp_path):
@@ -226,7 +274,10 @@ def test_data_and_long_reads_join_their_requests(tmp_path):
         "write\t1-2,4,6\t128\tdata error\nread\t3,5,7\t128\tok\n"
         "read_response\t8\t\tits request is not in the trace\n"
     )
-    assert [kind["kind"] for kind in report("errors", trace)["kinds"]] == ["upli_status"]
+    assert [kind["kind"] for kind in report("errors", trace)["kinds"]] == [
+        "opcode_order",
+        "upli_status",
+    ]
 
 
 def test_the_report_counts_flows_and_credits(tmp_path):

@@ -74,6 +74,8 @@ void Analyzer::open_simulation(const RecordOptions& options) {
                                    replay_->holds_upli() ? "InfiniBand traffic, but UALink's"
                                                          : "VCD, FST or trace of UALink"));
     }
+  } else if (!options.from_shell && protocol == hw::Protocol::kUalink) {
+    throw InputError("UALink needs --replay with a VCD or FST file, or --script FILE.lua");
   } else if (!options.from_shell) {
     throw InputError(
         "the simulated link needs --replay FILE, which 'ibscope generate' makes, or --script "

@@ -22,6 +22,7 @@ class UalinkReport final : public Report {
     std::int64_t left = 0;
     std::int64_t most = INT64_MIN;
     std::int64_t peak_use = 0;
+    bool is_counted = true;
     bool is_known = true;
   };
   struct Flow {
@@ -61,6 +62,7 @@ class UalinkReport final : public Report {
     account.left = credit.left;
     account.most = std::max({account.most, credit.left, credit.left - credit.change});
     account.peak_use = std::max(account.peak_use, account.most - credit.left);
+    account.is_counted &= credit.is_counted;
     account.is_known &= credit.is_known;
   }
 
@@ -95,14 +97,17 @@ class UalinkReport final : public Report {
     for (const auto& [key, account] : accounts_) {
       const auto& [channel, port, name] = key;
       const bool is_known = account.is_known && !is_blind(Rule::kCreditOverrun, outcome);
-      credits.push_back({{"channel", upli::info(channel).name},
-                         {"port", port},
-                         {"account", UpliCredit::kAccountNames[name]},
-                         {"spent", account.spent},
-                         {"returned", account.returned},
-                         {"peak_use", account.returned != 0 ? Json(account.peak_use) : Json()},
-                         {"most", is_known ? Json(account.most) : Json()},
-                         {"left", is_known ? Json(account.left) : Json()}});
+      credits.push_back(
+          {{"channel", upli::info(channel).name},
+           {"port", port},
+           {"account", UpliCredit::kAccountNames[name]},
+           {"spent", account.spent},
+           {"returned", account.returned},
+           {"peak_use", account.returned != 0 && account.is_counted && !outcome.lacks_any_packets
+                            ? Json(account.peak_use)
+                            : Json()},
+           {"most", is_known ? Json(account.most) : Json()},
+           {"left", is_known ? Json(account.left) : Json()}});
     }
     return {{"channels", channels},
             {"flows", flows},

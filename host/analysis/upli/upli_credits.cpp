@@ -11,9 +11,9 @@ std::uint8_t account_of(const upli::Frame& frame) {
 }
 
 // A signal that is not connected rules out nothing.
-bool may_pay(const upli::Frame& beat, std::uint8_t port, std::uint8_t account) {
+bool may_pay(const upli::Frame& beat, std::uint8_t port, std::uint8_t account, bool lacks_pools) {
   if (beat.get(upli::kPort).value_or(port) != port) return false;
-  if (account == UpliCredit::kAny) return true;
+  if (account == UpliCredit::kAny || (lacks_pools && beat.get(upli::kPool) != 0U)) return true;
   if (account == UpliCredit::kPool) return beat.get(upli::kPool) != 0U;
   return beat.get(upli::kPool) != 1U && beat.get(upli::kVc).value_or(account) == account;
 }
@@ -23,29 +23,47 @@ bool may_pay(const upli::Frame& beat, std::uint8_t port, std::uint8_t account) {
 void UpliCredits::add(const protocol::Subject& subject) {
   const upli::Frame frame(subject.record.bytes);
   if (!frame.get(upli::kCycle) || (frame.is_credit() && subject.record.errors != 0)) forget();
-  Balances& balances = channels_[static_cast<std::size_t>(frame.channel())];
-  if (!balances.began_with_return) balances.began_with_return = frame.is_credit();
+  const auto cycle = frame.get(upli::kCycle);
+  if (std::exchange(cycle_, cycle) != cycle ||
+      returns_.size() == upli::kChannels.size() * upli::kPorts)
+    end_cycle();
   UpliCredit credit{.channel = frame.channel(),
                     .port = static_cast<std::uint8_t>(frame.get(upli::kPort).value_or(0)),
-                    .account = account_of(frame),
-                    .is_known = !has_lost_count_ && balances.began_with_return == true};
+                    .account = account_of(frame)};
+  Balances& balances = channels_[static_cast<std::size_t>(frame.channel())];
   if (frame.is_credit()) {
+    balances.lacks_counts |= !frame.get(upli::kNum);
+    balances.lacks_pools |= !frame.get(upli::kPool);
     credit.change = static_cast<std::int32_t>(frame.get(upli::kNum).value_or(0)) + 1;
-  } else {
-    spend(subject, balances, credit);
+    return returns_.push_back(credit);
   }
+  credit.change = -1;
+  spend(subject, balances, credit);
+  book(credit);
+}
+
+void UpliCredits::end_cycle() {
+  for (UpliCredit& credit : returns_) book(credit);
+  returns_.clear();
+}
+
+void UpliCredits::book(UpliCredit& credit) {
+  Balances& balances = channels_[static_cast<std::size_t>(credit.channel)];
+  if (!balances.began_with_return) balances.began_with_return = credit.change > 0;
+  credit.is_counted = !has_lost_count_ && !balances.lacks_counts;
+  credit.is_known = credit.is_counted && balances.began_with_return == true;
   credit.left = balances.left[credit.port][credit.account] += credit.change;
   context_.listener.upli_credit(credit);
 }
 
 void UpliCredits::spend(const protocol::Subject& subject, Balances& balances, UpliCredit& credit) {
-  credit.change = -1;
-  if (!credit.is_known) return;
+  if (has_lost_count_ || balances.lacks_counts || balances.began_with_return != true) return;
   context_.count(Rule::kCreditOverrun);
   const upli::Frame frame(subject.record.bytes);
   for (std::uint8_t port = 0; port < upli::kPorts; ++port) {
     for (std::uint8_t account = 0; account <= UpliCredit::kAny; ++account) {
-      if (balances.left[port][account] <= 0 || !may_pay(frame, port, account)) continue;
+      if (balances.left[port][account] <= 0 || !may_pay(frame, port, account, balances.lacks_pools))
+        continue;
       credit.port = port;
       credit.account = account;
       return;

@@ -89,7 +89,10 @@ class Copier {
 
   // Gaps stay, since what they hide may have been wanted.
   bool takes(const protocol::Subject& subject, const trace::Entry& entry) {
-    if (!frames_of_rows_ && !selection_.range.add(subject, entry)) return false;
+    if (!frames_of_rows_ && !selection_.range.add(subject, entry)) {
+      is_cut_ |= subject.record.is_packet();
+      return false;
+    }
     const Kind kind = subject.record.kind;
     if (kind == Kind::kGap || kind == Kind::kEnd || kind == Kind::kLinkState) return true;
     const bool is_wanted =
@@ -120,6 +123,8 @@ class Copier {
                                      {"unselected_link_packets", unselected_[1]}}) {
       if (count != 0) summary[key] = analysis::count_in(summary, key) + count;
     }
+    if (is_cut_ && summary.contains("from_reset"))
+      summary.update({{"from_reset", false}, {"end_time_ns", Json()}});
     if (pcapng_ && !summary.is_null()) pcapng_->write_summary(dump(summary));
   }
 
@@ -132,6 +137,7 @@ class Copier {
   std::optional<trace::PcapWriter> pcap_;
   std::array<std::uint64_t, 2> unselected_{};
   std::uint64_t copied_ = 0;
+  bool is_cut_ = false;
   bool has_warned_ = false;
 };
 

@@ -222,7 +222,9 @@ std::string credits_text(const Json& report) {
                             lane["starvations"].get<std::uint64_t>() - kSpellsShown);
   }
   return (report["lanes"].empty() ? "" : lanes.text()) + (spells.empty() ? "" : '\n' + spells) +
-         (has_updates ? "" : "There are no link packets here, so the credits are not known.\n");
+         (has_updates
+              ? ""
+              : "There are no link packets of InfiniBand here, so the credits are not known.\n");
 }
 
 std::string connections_text(const Json& report) {

@@ -17,7 +17,7 @@ function gauge({ channel, port, account, spent, peak_use, most, left }: Account)
       isKnown
         ? `peak use ${count(peak_use)} of ${count(most)}, ${count(left)} left, ${count(spent)} spent`
         : peak_use === null
-          ? `${count(spent)} spent, none seen returned`
+          ? `${count(spent)} spent; the trace does not show all returns`
           : `peak use at least ${count(peak_use)}, ${count(spent)} spent`,
     ),
   );
