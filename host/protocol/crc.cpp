@@ -1,47 +1,15 @@
 #include "ibscope/protocol/crc.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <array>
 
 #include "ibscope/protocol/roce.hpp"
+#include "reflected_crc.hpp"
 
 namespace ibscope::protocol {
 namespace {
 
-// A reflected CRC that takes up to eight bytes in a step.
-template <typename Crc, Crc kPolynomial>
-class SlicedCrc {
- public:
-  template <typename Word>
-  void add(Word bytes) {
-    const std::uint64_t mixed = bytes ^ crc_;
-    Crc next = 0;
-    if constexpr (sizeof(Word) < sizeof(Crc)) next = static_cast<Crc>(crc_ >> 8 * sizeof(Word));
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < sizeof(Word); ++i)
-      next ^= kTables[sizeof(Word) - 1 - i][mixed >> 8 * i & 0xFF];
-    crc_ = next;
-  }
-  [[nodiscard]] Crc result() const { return static_cast<Crc>(~crc_); }
-
- private:
-  // [n][byte] is the effect of a byte that has n more after it.
-  static constexpr auto kTables = [] {
-    std::array<std::array<Crc, 256>, 8> tables{};
-    for (std::uint32_t byte = 0; byte < 256; ++byte) {
-      std::uint32_t crc = byte;
-      for (auto& table : tables) {
-        for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ ((crc & 1) != 0 ? kPolynomial : 0);
-        table[byte] = static_cast<Crc>(crc);
-      }
-    }
-    return tables;
-  }();
-
-  Crc crc_ = static_cast<Crc>(~0U);
-};
+using InvariantCrc = ReflectedCrc<std::uint32_t, kIcrcPolynomial>;
 
 constexpr std::size_t kMaskedBytes =
     info(Header::kLrh).bytes + info(Header::kGrh).bytes + info(Header::kBth).bytes;
@@ -70,28 +38,24 @@ bool variant_crc_holds(Bytes packet) {
 }  // namespace
 
 std::uint16_t variant_crc(Bytes covered) {
-  SlicedCrc<std::uint16_t, kVcrcPolynomial> crc;
-  for (; covered.size() >= 8; covered = covered.subspan(8))
-    crc.add(load_little<std::uint64_t>(covered.data()));
-  if (covered.size() >= 4) crc.add(load_little<std::uint32_t>(covered.data()));
-  for (const std::uint8_t byte : covered.last(covered.size() % 4)) crc.add(byte);
+  ReflectedCrc<std::uint16_t, kVcrcPolynomial> crc;
+  crc.add(covered);
   return crc.result();
 }
 
-// zlib takes the bulk. It is slow on the few bytes of the headers, which need masking anyway.
 std::uint32_t invariant_crc(Bytes packet, const Layout& layout) {
   static const std::array kMasks{variant_mask(kLnhLocal), variant_mask(kLnhGlobal)};
   const Mask& mask = kMasks[layout.has(Header::kGrh) ? 1 : 0];
   const std::size_t covered = packet.size() - kIcrcBytes - kVcrcBytes;
   const std::size_t head = std::min(covered, mask.size());
-  SlicedCrc<std::uint32_t, kIcrcPolynomial> crc;
+  InvariantCrc crc;
   std::size_t at = 0;
   for (; at + 8 <= head; at += 8)
-    crc.add(load_little<std::uint64_t>(&packet[at]) | load_little<std::uint64_t>(&mask[at]));
+    crc.add_word(load_little<std::uint64_t>(&packet[at]) | load_little<std::uint64_t>(&mask[at]));
   if (at < head)
-    crc.add(load_little<std::uint32_t>(&packet[at]) | load_little<std::uint32_t>(&mask[at]));
-  if (head == covered) return crc.result();
-  return static_cast<std::uint32_t>(crc32_z(crc.result(), &packet[head], covered - head));
+    crc.add_word(load_little<std::uint32_t>(&packet[at]) | load_little<std::uint32_t>(&mask[at]));
+  crc.add(packet.subspan(head, covered - head));
+  return crc.result();
 }
 
 std::uint8_t check_packet(Kind kind, Bytes packet) {
@@ -145,9 +109,12 @@ std::uint8_t check_packet(const Record& record) {
   std::fill_n(bth.data() - udp_checksum_bytes, udp_checksum_bytes, 0xFF);
 
   const std::size_t crc_at = layout.end() - kIcrcBytes;
-  const auto crc = crc32_z(crc32_z(0, head.data(), lrh_bytes + network_bytes),
-                           &record.bytes[headers_end], crc_at - headers_end);
-  return crc == load_little<std::uint32_t>(&record.bytes[crc_at]) ? 0 : error_bit(hw::Error::kIcrc);
+  InvariantCrc crc;
+  crc.add(std::span(head).first(lrh_bytes + network_bytes));
+  crc.add(record.bytes.subspan(headers_end, crc_at - headers_end));
+  return crc.result() == load_little<std::uint32_t>(&record.bytes[crc_at])
+             ? 0
+             : error_bit(hw::Error::kIcrc);
 }
 
 }  // namespace ibscope::protocol

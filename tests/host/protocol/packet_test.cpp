@@ -8,6 +8,7 @@
 #include "ibscope/protocol/line.hpp"
 #include "ibscope/random.hpp"
 #include "ibscope/trace/reader.hpp"
+#include "protocol/reflected_crc.hpp"
 
 namespace ibscope::protocol {
 namespace {
@@ -30,15 +31,28 @@ TEST(Crc, RealPacketsAreGoodUntilABitFlips) {
   EXPECT_EQ(packets, 43);
 }
 
-TEST(Crc, TheTablesAgreeWithTheDefinition) {
+template <typename Crc, Crc kPolynomial>
+void expect_the_definition() {
   Random random(1);
   std::vector<std::uint8_t> bytes;
-  unsigned crc = 0xFFFF;
-  while (bytes.size() < 40) {
-    ASSERT_EQ(variant_crc(bytes), crc ^ 0xFFFF);
-    crc ^= bytes.emplace_back(static_cast<std::uint8_t>(random.bits()));
-    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ ((crc & 1) != 0 ? 0xD008 : 0);
+  auto wanted = static_cast<Crc>(~0U);
+  while (bytes.size() < 300) {
+    ReflectedCrc<Crc, kPolynomial> fastest, portable;
+    const std::size_t cut = random.below(std::min<std::size_t>(bytes.size(), 20) + 1);
+    fastest.add(Bytes(bytes).first(cut));
+    fastest.add(Bytes(bytes).subspan(cut));
+    portable.add_portably(bytes);
+    ASSERT_EQ(fastest.result(), static_cast<Crc>(~wanted)) << bytes.size();
+    ASSERT_EQ(portable.result(), fastest.result()) << bytes.size();
+    wanted ^= bytes.emplace_back(static_cast<std::uint8_t>(random.bits()));
+    for (int bit = 0; bit < 8; ++bit)
+      wanted = static_cast<Crc>(wanted >> 1 ^ ((wanted & 1) != 0 ? kPolynomial : 0));
   }
+}
+
+TEST(Crc, BothPathsAgreeWithTheDefinition) {
+  expect_the_definition<std::uint16_t, 0xD008>();
+  expect_the_definition<std::uint32_t, 0xEDB88320>();
 }
 
 TEST(Fields, TheMadHeaderIsWhereLibibmadHasIt) {
