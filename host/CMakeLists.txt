@@ -65,10 +65,11 @@ if(MPI_FOUND)
   set_target_properties(ibscope_mpi PROPERTIES PREFIX "" OUTPUT_NAME mpi
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ibscope)
   ibscope_own_code(ibscope_mpi)
-  install(TARGETS ibscope_mpi DESTINATION lib/ibscope)
+  install(TARGETS ibscope_mpi DESTINATION lib/ibscope COMPONENT tools)
 endif()
 
-install(TARGETS ibscope ibscope_c EXPORT ibscope INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ibscope ibscope_c EXPORT ibscope
+  LIBRARY COMPONENT library NAMELINK_COMPONENT headers INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 list(TRANSFORM include_folders APPEND /)
 install(DIRECTORY ${include_folders} TYPE INCLUDE)
 include(${PROJECT_SOURCE_DIR}/cmake/Package.cmake)

@@ -8,7 +8,9 @@ using c::guard;
 
 struct ibscope_trace {
   explicit ibscope_trace(const char* path)
-      : file(path), writer(file, R"({"made_by":"libibscope )" IBSCOPE_VERSION R"("})") {}
+      : file(path), writer(file, R"({"made_by":"libibscope )" IBSCOPE_VERSION R"("})") {
+    writer.keep_on_failure();
+  }
 
   void require_open() const {
     if (committed) throw InputError("the trace has been committed");

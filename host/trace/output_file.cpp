@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <tuple>
 #include <utility>
 
 #include "ibscope/error.hpp"
@@ -49,28 +50,39 @@ OutputFile::~OutputFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
+void OutputFile::make_room(std::size_t count) {
+  flush();
+  if (buffer_.size() < count) buffer_.resize(count);
+}
+
 std::span<std::uint8_t> OutputFile::append(std::size_t count) {
-  if (buffer_.size() - used_ < count) {
-    flush();
-    if (buffer_.size() < count) buffer_.resize(count);
-  }
-  const auto room = std::span(buffer_).subspan(used_, count);
+  const auto room = append_raw(count);
   std::memset(room.data(), 0, count);
-  used_ += count;
   return room;
 }
 
 void OutputFile::write(std::string_view text) {
-  std::ranges::copy(text, append(text.size()).begin());
+  std::ranges::copy(text, append_raw(text.size()).begin());
 }
 
 void OutputFile::flush() {
   for (std::size_t done = 0; done < used_;) {
     const ssize_t written = ::write(descriptor_, buffer_.data() + done, used_ - done);
-    if (written < 0 && errno != EINTR) fail("write");
+    if (written < 0 && errno != EINTR) fail_after(done);
     if (written > 0) done += written;
   }
   used_ = 0;
+}
+
+void OutputFile::fail_after(std::size_t written) {
+  if (whole_part_ == nullptr || temporary_.empty()) fail("write");
+  const std::string cause = std::strerror(errno);
+  const auto torn = static_cast<off_t>(written - whole_part_(std::span(buffer_).first(written)));
+  std::ignore = ftruncate(descriptor_, lseek(descriptor_, 0, SEEK_CUR) - torn);
+  std::string kept = std::exchange(temporary_, {});
+  if (access(path_.c_str(), F_OK) != 0 && rename(kept.c_str(), path_.c_str()) == 0) kept = path_;
+  throw IoError(fmt::format("{}: cannot write it: {}; what came before is in {}", printable(path_),
+                            cause, printable(kept)));
 }
 
 void OutputFile::close_file() {

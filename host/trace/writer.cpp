@@ -40,6 +40,7 @@ class Frame {
     header[erf::kFlagsAt] = static_cast<std::uint8_t>(
         erf::kVaryingLength | record_.dir | (record_.errors != 0 ? erf::kReceiveError : 0));
     store_big(header + erf::kRecordLengthAt, static_cast<std::uint16_t>(stored()));
+    store_big<std::uint16_t>(header + erf::kRecordLengthAt + 2, 0);  // The loss counter
     store_big(header + erf::kWireLengthAt, static_cast<std::uint16_t>(on_wire));
   }
 
@@ -48,6 +49,14 @@ class Frame {
   std::size_t header_bytes_;
   std::size_t least_;
 };
+
+void store_packet_fields(std::uint8_t* body, std::uint32_t interface, const Record& record,
+                         const Frame& frame) {
+  store_little(body, interface);
+  store_little(body + 4, static_cast<std::uint32_t>(record.time_ns >> 32));
+  store_little(body + 8, static_cast<std::uint32_t>(record.time_ns));
+  frame.store(body + 12);
+}
 
 }  // namespace
 
@@ -95,7 +104,36 @@ void Writer::write_summary(std::string_view summary) {
 
 void Writer::write_model(std::string_view report) { write_text(file_, local::kModel, report); }
 
+void Writer::keep_on_failure() {
+  file_.keep_on_failure([](Bytes bytes) {
+    std::size_t whole = 0;
+    while (bytes.size() - whole >= pcapng::kBlockOverhead) {
+      const std::size_t length = load_little<std::uint32_t>(&bytes[whole + 4]);
+      if (length > bytes.size() - whole) break;
+      whole += length;
+    }
+    return whole;
+  });
+}
+
+// Nearly all of a capture: no note, no option, and no bytes that are written twice.
+[[gnu::flatten]] void Writer::write_plain_packet(const Record& record) {
+  const Frame frame(record, kLinkTypeErf);
+  const std::uint32_t total =
+      pcapng::kBlockOverhead + pcapng::kPacketFieldBytes + round_up(frame.stored(), 4U);
+  std::uint8_t* const block = file_.append_raw(total).data();
+  store_little(block + total - 8, std::uint64_t{total} << 32);
+  store_little(block, pcapng::kEnhancedPacket);
+  store_little(block + 4, total);
+  store_packet_fields(block + 8, 0, record, frame);
+  ++frames_;
+}
+
 void Writer::write(const Record& record) {
+  if (record.kind == Kind::kDataPacket && record.carrier != Carrier::kUpli && !record.trigger &&
+      record.errors == 0 && record.ext == 0 && record.codes.empty() &&
+      link_types_.front() == kLinkTypeErf)
+    return write_plain_packet(record);
   const std::uint32_t link_type = record.carrier == Carrier::kUpli ? kLinkTypeUpli : kLinkTypeErf;
   record.is_packet() ? write_packet(record, link_type, {}) : write_event(record);
 }
@@ -120,10 +158,7 @@ void Writer::write_packet(const Record& record, std::uint32_t link_type,
   const std::size_t options_at = pcapng::kPacketFieldBytes + round_up(frame.stored(), 4U);
   std::uint8_t* const body =
       add_block(file_, pcapng::kEnhancedPacket, options_at + options.bytes().size());
-  store_little(body, interface);
-  store_little(body + 4, static_cast<std::uint32_t>(record.time_ns >> 32));
-  store_little(body + 8, static_cast<std::uint32_t>(record.time_ns));
-  frame.store(body + 12);
+  store_packet_fields(body, interface, record, frame);
   std::ranges::copy(options.bytes(), body + options_at);
   ++frames_;
 }

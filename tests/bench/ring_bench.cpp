@@ -1,4 +1,5 @@
-// The library walking a ring that the RTL has filled, beside memcpy of as many bytes.
+// The library walking a ring that the RTL has filled, and turning it into pcapng, beside memcpy of
+// as many bytes.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 
 #include "bench/bench.hpp"
 #include "ibscope/error.hpp"
+#include "ibscope/trace/writer.hpp"
 #include "traffic/generator.hpp"
 
 namespace {
@@ -59,7 +61,12 @@ double seconds_of(Work work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-bool measure(std::string_view name, const TrafficOptions& traffic) {
+struct WritingTarget {
+  double packets_per_second = 0;
+  double bytes_per_second = 0;
+};
+
+bool measure(std::string_view name, const TrafficOptions& traffic, const WritingTarget& target) {
   const auto transport = std::make_shared<WatchedBench>(traffic);
   const auto device = device::open_engine(transport, "sim");
   device->configure({.mode = hw::Mode::kSnapshot, .buffer_bytes = kRingBytes});
@@ -88,8 +95,28 @@ bool measure(std::string_view name, const TrafficOptions& traffic) {
     allocated = allocations - allocated;
     if (packets != device->status().recorded) throw IoError("packets were lost");
   }
-  fmt::print("{:<16}{:>10.1f}{:>13.1f}{:>7.0f}%{:>10}{:>13}\n", name, kRingBytes / walking / 1e9,
-             kRingBytes / copying / 1e9, 100 * copying / walking, packets, allocated);
+  double writing = 1e9;
+  for (int round = 0; round < kRounds; ++round) {
+    device->arm();
+    while (device->status().state != hw::RunState::kIdle) transport->bench.run_cycles(10'000);
+    std::memcpy(copy.data(), transport->ring.memory.data(), kRingBytes);
+    trace::OutputFile nowhere("/dev/null");
+    trace::Writer writer(nowhere, "{}");
+    writing =
+        std::min(writing, seconds_of([&] {
+                   Record record;
+                   for (device::Read got{}; (got = device->read(record)) != device::Read::kEnd;) {
+                     if (got == device::Read::kRecord) writer.write(record);
+                   }
+                 }));
+  }
+  const double packets_per_second = static_cast<double>(packets) / writing;
+  fmt::print("{:<16}{:>10.1f}{:>13.1f}{:>7.0f}%{:>13}{:>14.1f}{:>14.1f}\n", name,
+             kRingBytes / walking / 1e9, kRingBytes / copying / 1e9, 100 * copying / walking,
+             allocated, kRingBytes / writing / 1e9, packets_per_second / 1e6);
+  if (packets_per_second < target.packets_per_second ||
+      kRingBytes / writing < std::min(target.bytes_per_second, kTarget * kRingBytes / copying))
+    return false;
   // The simulation behind the few register accesses allocates; the records must not.
   return copying / walking >= kTarget && allocated < 100;
 }
@@ -99,12 +126,13 @@ bool measure(std::string_view name, const TrafficOptions& traffic) {
 
 int main() try {
   using namespace ibscope::sim;
-  fmt::print("{:<16}{:>10}{:>13}{:>8}{:>10}{:>13}\n", "Packets", "Walk, GB/s", "memcpy, GB/s",
-             "Share", "Records", "Allocations");
-  bool met = measure("26 bytes", stream_of(UINT64_MAX, 0));
-  met &= measure("the default mix", {.packets = UINT64_MAX});
-  met &= measure("4 KiB", stream_of(UINT64_MAX, 4096));
-  if (!met) fmt::print("FAILED: the walk is below 70% of memcpy, or allocates\n");
+  fmt::print("{:<16}{:>10}{:>13}{:>8}{:>13}{:>14}{:>14}\n", "Packets", "Walk, GB/s", "memcpy, GB/s",
+             "Share", "Allocations", "pcapng, GB/s", "M packets/s");
+  bool met = measure("26 bytes", stream_of(UINT64_MAX, 0), {.packets_per_second = 20e6});
+  met &= measure("the default mix", {.packets = UINT64_MAX}, {});
+  met &= measure("4 KiB", stream_of(UINT64_MAX, 4096), {.bytes_per_second = 8e9});
+  if (!met)
+    fmt::print("FAILED: the walk is below 70% of memcpy or allocates, or writing is too slow\n");
   return met ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -187,21 +187,43 @@ def test_a_failed_run_names_the_cause_and_keeps_the_old_output(tmp_path, flags, 
     assert (tmp_path / "out").read_text() == "precious"
 
 
-def test_a_full_disk_keeps_the_old_output(tmp_path):
-    generate("--count", 1000)
-    (tmp_path / "out").write_text("precious")
-
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
-    result = ibscope("record", "--replay", "in", "-o", "out", status=3, preexec_fn=limit_files)
-    assert "out: cannot write it" in result.stderr
-    assert (tmp_path / "out").read_text() == "precious"
-    assert sorted(os.listdir()) == ["in", "out"]
-
-
 def test_it_works_in_a_pipe():
     stages = ["generate --count 50 -o -", "record --replay - -o -", "decode - --fields dir"]
     command = " | ".join(f"'{PROGRAM}' {stage}" for stage in stages)
     result = subprocess.run(command, shell=True, capture_output=True, check=True)
     assert len(result.stdout.split()) == 50
+
+
+def test_a_full_disk_keeps_the_packets_that_fit(tmp_path):
+    ibscope("generate", "--count", 3000, "-o", tmp_path / "in")
+    (tmp_path / "old").write_text("mine")
+    room = 300_001
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    for name, kept in (("new", "new"), ("old", "old.partial")):
+        flags = ["--replay", tmp_path / "in", "-o", tmp_path / name]
+        result = ibscope("record", *flags, status=3, preexec_fn=limit)
+        assert f"what came before is in {tmp_path / kept}" in result.stderr
+        assert room - 5000 < (tmp_path / kept).stat().st_size <= room
+        lengths = tshark(tmp_path / kept, "frame.len")
+        assert lengths == tshark(tmp_path / "in", "frame.len")[: len(lengths)]
+        assert len(decode(tmp_path / kept, "frame.number")) == len(lengths) > 100
+    assert (tmp_path / "old").read_text() == "mine"
+
+
+def test_a_killed_stream_can_be_read(tmp_path):
+    (tmp_path / "load.lua").write_text("while true do load_test { print = false } end")
+    command = [PROGRAM, "record", "--script", "load.lua", "-o", "out"]
+    recorder = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+    partial = tmp_path / "out.partial"
+    while not partial.exists() or partial.stat().st_size < 500_000:
+        assert recorder.poll() is None
+        time.sleep(0.01)
+    recorder.kill()
+    recorder.wait()
+    # The kill may fall into a write.
+    result = subprocess.run([PROGRAM, "decode", partial], capture_output=True, text=True)
+    assert len(result.stdout.splitlines()) > 100 and "ERROR" not in result.stdout
+    assert result.returncode == 0 or "cut off" in result.stderr

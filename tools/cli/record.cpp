@@ -104,6 +104,7 @@ int record(const RecordOptions& options) {
   trace::OutputFile file(options.output);
   trace::Writer writer(file, settings_json(options, settings, device.info()),
                        device.info().protocol);
+  writer.keep_on_failure();
   const bool waits = device::Window(settings).overwrites;
   device.arm();
   Tally tally;

@@ -20,6 +20,9 @@ class Writer {
   // For what another file held. It takes all of `metadata` but the summary and the model.
   Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type);
 
+  // For a recording: after a full disk or a kill, the file has what was written until then.
+  void keep_on_failure();
+
   void write(const Record& record);
   // With its markers, and on an interface of its link type.
   void copy(const Entry& entry);
@@ -35,6 +38,7 @@ class Writer {
   std::uint32_t interface_for(std::uint32_t link_type);
   void write_packet(const Record& record, std::uint32_t link_type,
                     std::span<const std::string> markers);
+  void write_plain_packet(const Record& record);
   void write_note(const Record& record);
   void write_event(const Record& record);
 
