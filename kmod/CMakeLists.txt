@@ -2,9 +2,10 @@
 set(tree src/ibscope-${PROJECT_VERSION})
 file(GLOB sources CONFIGURE_DEPENDS *.c *.h)
 configure_file(dist/dkms.conf.in dkms.conf @ONLY)
-install(FILES ${sources} Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATION ${tree})
+install(FILES ${sources} Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATION ${tree}
+  COMPONENT driver)
 install(FILES include/ibscope/uapi.h include/ibscope/mailbox.h
   ${IBSCOPE_GENERATED}/include/ibscope/hw.h ${IBSCOPE_GENERATED}/include/ibscope/soc.h
-  DESTINATION ${tree}/include/ibscope)
-install(FILES dist/70-ibscope.rules DESTINATION lib/udev/rules.d)
-install(FILES dist/sysusers.conf DESTINATION lib/sysusers.d RENAME ibscope.conf)
+  DESTINATION ${tree}/include/ibscope COMPONENT driver)
+install(FILES dist/70-ibscope.rules DESTINATION lib/udev/rules.d COMPONENT tools)
+install(FILES dist/sysusers.conf DESTINATION lib/sysusers.d RENAME ibscope.conf COMPONENT tools)

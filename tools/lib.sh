@@ -14,6 +14,7 @@ test_packages=(ccache libgtest-dev libgmock-dev python3-pytest tshark gtkwave gr
   clang-format clang-tidy shellcheck mypy flake8 "${vm_packages[@]}" linux-headers-6.12-amd64
   sparse dkms udev pciutils strace dfu-util usbutils qemu-user openssl chromium chromium-driver
   python3-selenium fonts-dejavu-core openmpi-bin infiniband-diags ibsim-utils opensm iverilog
+  dpkg-dev file groff-base
   "${firmware_packages[@]}")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope
 conda=$cache/conda
@@ -37,7 +38,7 @@ need_packages() {
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  say "Installing ${missing[*]}"
+  say "These packages are missing, and apt-get will install them: ${missing[*]}"
   if ((EUID != 0)); then
     command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
     as_root=(sudo)

@@ -1,6 +1,7 @@
 """What `cmake --install` gives a host developer, after it has been moved."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -87,3 +88,49 @@ def test_dkms_builds_the_installed_tree(prefix, tmp_path):
     run(*private, "sh", "-c", f"mount --bind '{tmp_path}' /var/lib/dkms && {build}")
     module = next(tmp_path.glob("**/module/ibscope.ko*"))
     assert "pci:v00001234d00001B5C" in run("/sbin/modinfo", module)
+
+
+def test_man_pages_have_every_option_and_no_warning(prefix):
+    pages = sorted(prefix.glob("share/man/man1/*.1"))
+    assert {"ibscope.1", "ibscope-record.1", "ibscope-update.1"} <= {page.name for page in pages}
+    for page in pages:
+        command = ["groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=500n", page]
+        shown = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert shown.stderr == ""
+        options = re.findall(r"--[a-z-]+", ibscope(*page.stem.split("-")[1:], "--help").stdout)
+        assert options and all(option in shown.stdout for option in options), page
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("re", ["record", "report"]),
+        ("report t", ["timing"]),
+        ("record --device sim --se", ["--segments", "--seed"]),
+        ("record --from", []),
+        ("decode tr", []),
+    ],
+)
+def test_bash_completes(prefix, line, offered):
+    script = f"""
+        source '{prefix}/share/bash-completion/completions/ibscope'
+        COMP_WORDS=(ibscope {line}) COMP_CWORD={len(line.split())}
+        _ibscope '{prefix}/bin/ibscope'
+        echo "${{COMPREPLY[@]}}"
+    """
+    assert run("bash", "-c", script).split() == offered
+
+
+def test_the_debian_packages_record_and_build_a_c_program(tmp_path):
+    run("cpack", "-B", tmp_path, cwd=Path(PROGRAM).parents[1])
+    packages = {path.name.split("_")[0]: path for path in tmp_path.glob("*.deb")}
+    assert set(packages) == {"ibscope", "libibscope1", "libibscope-dev", "ibscope-dkms"}
+    assert "libsystemc" in run("dpkg-deb", "-f", packages["ibscope"], "Depends")
+    for package in packages.values():
+        run("dpkg-deb", "-x", package, tmp_path / "root")
+    usr = tmp_path / "root/usr"
+    assert list(usr.glob("src/ibscope-*/dkms.conf")) and list(usr.glob("share/man/man1/ibscope.1*"))
+    run(usr / "bin/ibscope", "generate", "--count", "50", "-o", "in", cwd=tmp_path)
+    run(usr / "bin/ibscope", "record", "--replay", "in", "-o", "out", cwd=tmp_path)
+    assert tshark(tmp_path / "out", "frame.len") == tshark(tmp_path / "in", "frame.len")
+    run("cc", EXAMPLE / "capture.c", "-o", tmp_path / "capture", *flags(usr, "ibscope"))

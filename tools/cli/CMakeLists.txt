@@ -20,4 +20,10 @@ if(IBSCOPE_SIM)
   target_link_libraries(ibscope_cli PRIVATE ibscope_qemu)
 endif()
 ibscope_own_code(ibscope_cli)
-install(TARGETS ibscope_cli)
+install(TARGETS ibscope_cli COMPONENT tools)
+
+install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"$<TARGET_FILE:ibscope_cli>\"
+  --man-pages \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_MANDIR}/man1\")"
+  COMPONENT tools)
+install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ibscope
+  COMPONENT tools)

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <new>
 
+#include "manual.hpp"
+
 namespace ibscope::cli {
 namespace {
 
@@ -25,6 +27,11 @@ CLI::Option* add_option(CLI::App& app, const std::string& names, const std::stri
 }
 
 int parse_and_run(CLI::App& app, int argc, char** argv, const std::function<int()>& chosen) {
+  // For the build, and for the shell's completion.
+  const std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  if (words.size() == 2 && words[0] == "--man-pages") return write_man_pages(app, words[1]), kDone;
+  if (!words.empty() && words[0] == "--complete")
+    return std::fputs(completions(app, std::span(words).subspan(1)).c_str(), stdout), kDone;
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -1,0 +1,29 @@
+"""Runs each tutorial's commands. A comment among them is text that they must print."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import PROGRAM, ROOT
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/tutorials/*.md")), ids=lambda one: one.stem)
+def test_tutorial(page, tmp_path):
+    folder = Path(PROGRAM).parent
+    if page.stem == "update" and not (folder / "../share/ibscope/application.bin").exists():
+        pytest.skip("there is no firmware")
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+    result = subprocess.run(
+        ["bash", "-ec", "echo '<next block>'\n".join(blocks)],
+        cwd=tmp_path,
+        env=os.environ | {"checkout": str(ROOT), "PATH": f"{folder}:{os.environ['PATH']}"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    for block, printed in zip(blocks, result.stdout.split("<next block>"), strict=True):
+        for wanted in re.findall(r"^# (.*)", block, re.MULTILINE):
+            assert wanted in printed, block
