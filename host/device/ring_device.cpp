@@ -52,7 +52,7 @@ class RingDevice final : public Device {
     reading_ = true;
   }
 
-  Read read(Record& record) override {
+  [[gnu::flatten]] Read read(Record& record) override {
     if (!reading_) return Read::kEnd;
     if (!segment_.reader.next(segment_.visible, record) && !wait_for(record))
       return Read::kNothingYet;

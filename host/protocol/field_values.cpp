@@ -47,6 +47,8 @@ std::optional<Value> read(const Operand& operand, const Subject& subject) {
     case Source::kHeader: {
       const Bytes bytes = subject.layout.from(operand.header);
       if (operand.bit + operand.bits > 8 * bytes.size()) return std::nullopt;
+      if (operand.bits != 0 && operand.bits <= 32)
+        return read_field(bytes, {{}, operand.header, operand.bit, operand.bits});
       return read_bits(bytes, operand.bit, operand.bits);
     }
     case Source::kLength:
@@ -126,6 +128,8 @@ std::optional<Operand> locate(const Field& field, const Subject& subject) {
 }
 
 std::optional<Value> value_of(const Field& field, const Subject& subject) {
+  if (!field.syndrome_opcode && !field.also_in && field.places.empty())
+    return read(field.operand, subject);
   if (field.syndrome_opcode) {
     const bool holds = read(kSyndromeOpcode, subject) == Value{*field.syndrome_opcode};
     if (field.format == Format::kFlag) return holds;

@@ -27,7 +27,7 @@ void Layout::place_upli(const Record& record) {
   if (end_ > upli::kFrameBytes) place(Header::kPayload, upli::kFrameBytes);
 }
 
-void Layout::place_infiniband(Kind kind) {
+[[gnu::flatten]] void Layout::place_infiniband(Kind kind) {
   if (kind == Kind::kLinkPacket) {
     place(Header::kFrame, 0);
     place(Header::kLink, 0);

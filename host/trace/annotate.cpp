@@ -70,7 +70,7 @@ class Rewriter {
       } else if (marker != changes_.markers.end()) {
         write_marked(block, frames, marker->second);
       } else if (!assignments_ || !holds_assignments(block)) {
-        std::ranges::copy(block.whole, out_.append(block.whole.size()).begin());
+        copy_bytes(block.whole, out_.append_raw(block.whole.size()).data());
       }
       in_.skip(block.whole.size());
     }

@@ -150,14 +150,10 @@ void InputFile::fill(std::size_t count) {
   }
 }
 
-Bytes InputFile::need(std::size_t count, std::string_view what) {
-  const Bytes bytes = peek(count);
-  if (bytes.size() < count) {
-    fail(fmt::format("{} in {}: it needs {} bytes, and {} are left",
-                     source_->fault.empty() ? "the file is cut off" : source_->fault, what, count,
-                     bytes.size()));
-  }
-  return bytes;
+void InputFile::fail_for_lack(std::size_t count, std::string_view what) const {
+  fail(fmt::format("{} in {}: it needs {} bytes, and {} are left",
+                   source_->fault.empty() ? "the file is cut off" : source_->fault, what, count,
+                   end_ - start_));
 }
 
 void InputFile::seek(std::uint64_t offset) {
@@ -169,7 +165,7 @@ void InputFile::seek(std::uint64_t offset) {
 
 bool InputFile::is_packed() const { return source_->packed; }
 
-bool InputFile::at_end() {
+bool InputFile::has_ended() {
   if (!peek(1).empty()) return false;
   if (!source_->fault.empty()) fail(source_->fault);
   return true;

@@ -12,6 +12,7 @@
 #include <tuple>
 #include <utility>
 
+#include "ibscope/bytes.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 
@@ -62,7 +63,7 @@ std::span<std::uint8_t> OutputFile::append(std::size_t count) {
 }
 
 void OutputFile::write(std::string_view text) {
-  std::ranges::copy(text, append_raw(text.size()).begin());
+  copy_bytes(bytes_of_text(text), append_raw(text.size()).data());
 }
 
 void OutputFile::flush() {

@@ -31,7 +31,7 @@ class Frame {
     store_little(at, stored());
     store_little(at + 4, static_cast<std::uint32_t>(header_bytes_ + on_wire));
     std::uint8_t* const header = at + 8;
-    std::ranges::copy(record_.bytes, header + header_bytes_);
+    copy_bytes(record_.bytes, header + header_bytes_);
     if (header_bytes_ == 0) return;
     if (erf::kHeaderBytes + on_wire > UINT16_MAX)
       throw InputError(fmt::format("a packet of {} bytes is too long for an ERF record", on_wire));

@@ -35,7 +35,7 @@ class RecordLog {
                                 record.link_state,
                                 record.output,
                                 record.carrier};
-    std::ranges::copy(record.bytes, &storage_[end_] + sizeof(Entry));
+    copy_bytes(record.bytes, &storage_[end_] + sizeof(Entry));
     end_ += size;
     buffer_bytes_ += buffer_bytes;
   }

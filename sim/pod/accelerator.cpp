@@ -52,7 +52,7 @@ Message Accelerator::execute(const Message& request, std::uint8_t status) {
   if (request.command == upli::kAtomic || request.command == upli::kAtomicNoResult) {
     apply_atomic(request, memory.data());
   } else {
-    std::ranges::copy(request.data, memory.begin());
+    copy_bytes(request.data, memory.data());
   }
   return response;
 }

@@ -75,8 +75,8 @@ void Flit::unpack(const std::function<void(Message&)>& take) const {
     for (const TlHeader& header : headers) {
       if (header.is_valid == 0) break;
       Message message = message_of(header);
-      std::ranges::copy(bytes_of(slots).subspan(slot * sizeof slots[0], message.data.size()),
-                        message.data.begin());
+      copy_bytes(bytes_of(slots).subspan(slot * sizeof slots[0], message.data.size()),
+                 message.data.data());
       slot += message.data_beats();
       take(message);
     }
@@ -90,8 +90,8 @@ bool Packer::add(const Message& message) {
   const TlHeader header = header_of(message);
   std::memcpy(&flit_.slots[control_slot_][headers_++ % kHeadersInAFlit * sizeof header], &header,
               sizeof header);
-  std::ranges::copy(message.data, writable_bytes_of(flit_.slots).data() +
-                                      flit_.used_slots * sizeof flit_.slots[0]);
+  copy_bytes(message.data,
+             writable_bytes_of(flit_.slots).data() + flit_.used_slots * sizeof flit_.slots[0]);
   flit_.used_slots += static_cast<std::uint16_t>(message.data_beats());
   return true;
 }

@@ -78,7 +78,7 @@ bool PacketReceiver::take(std::span<std::uint8_t> bytes) {
       unread_ = Bytes(buffer_).first(got);
     }
     const std::size_t part = std::min(bytes.size(), unread_.size());
-    std::ranges::copy(unread_.first(part), bytes.begin());
+    copy_bytes(unread_.first(part), bytes.data());
     unread_ = unread_.subspan(part);
     bytes = bytes.subspan(part);
   }

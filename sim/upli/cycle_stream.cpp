@@ -57,7 +57,7 @@ const Cycle* CycleReceiver::next() {
     has_ended_ = packet == nullptr || is_whole_;
     if (has_ended_) break;
     if (packet->kind == kCycleKind && packet->bytes.size() == sizeof cycle_) {
-      std::ranges::copy(packet->bytes, writable_bytes_of(cycle_).begin());
+      copy_bytes(packet->bytes, &cycle_);
       return &cycle_;
     }
     if (packet->kind == kReportKind) report_.append(packet->bytes.begin(), packet->bytes.end());

@@ -54,7 +54,7 @@ void RowIndex::row(const Row& row) {
   const std::scoped_lock lock(mutex_);
   highest_.raise_to({row.first.frame(), row.first.frame(), time_ns});
   const std::uint64_t text_at = texts_.size();
-  std::ranges::copy(text, texts_.append(text.size()));
+  copy_bytes(bytes_of_text(text), texts_.append(text.size()));
   new (heads_.append(sizeof(Head)))
       Head{highest_,
            row.first.frame(),

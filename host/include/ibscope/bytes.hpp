@@ -26,6 +26,11 @@ inline Bytes bytes_of_text(std::string_view text) {
   return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
 }
 
+// GCC 12 makes a loop over single bytes of std::ranges::copy.
+inline void copy_bytes(Bytes from, void* to) {
+  if (!from.empty()) std::memcpy(to, from.data(), from.size());
+}
+
 template <typename T>
 T load_little(const std::uint8_t* bytes) {
   T value;

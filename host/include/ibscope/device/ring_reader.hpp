@@ -52,7 +52,7 @@ class RingReader {
   [[nodiscard]] hw::RecordHeader header_at(std::size_t offset) const {
     return hw::RecordHeader::unpack(load_little<hw::Uint128>(&ring_[offset]));
   }
-  bool next_of_any_kind(std::uint64_t committed, Record& record);
+  [[gnu::noinline]] bool next_of_any_kind(std::uint64_t committed, Record& record);
   Bytes body_at(std::size_t offset, std::size_t bytes);
   void separate_codes(Bytes body, Record& record);
   [[noreturn]] void fail(const char* cause) const;

@@ -35,7 +35,11 @@ class InputFile {
     return {buffer_.data() + start_, std::min(count, end_ - start_)};
   }
   // As peek(), but too few bytes are an error. `what` is the thing that starts here.
-  Bytes need(std::size_t count, std::string_view what);
+  Bytes need(std::size_t count, std::string_view what) {
+    const Bytes bytes = peek(count);
+    if (bytes.size() < count) fail_for_lack(count, what);
+    return bytes;
+  }
   void skip(std::size_t count) {
     start_ += count;
     offset_ += count;
@@ -44,7 +48,7 @@ class InputFile {
   void seek(std::uint64_t offset);
   [[nodiscard]] bool is_packed() const;
   // Throws if the bytes ran out early, as they do in a broken gzip stream.
-  bool at_end();
+  bool at_end() { return start_ == end_ && has_ended(); }
 
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -59,6 +63,8 @@ class InputFile {
   class Source;
 
   void fill(std::size_t count);
+  bool has_ended();
+  [[noreturn, gnu::cold]] void fail_for_lack(std::size_t count, std::string_view what) const;
 
   std::string name_;
   std::unique_ptr<Source> source_;
