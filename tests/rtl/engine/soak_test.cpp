@@ -39,14 +39,17 @@ device::Settings soak_settings(Random& random, const Packets& packets) {
   }
 }
 
-void check_accounts(const Rig& rig, const Capture& capture, std::size_t sent) {
+void check_accounts(const Rig& rig, const Capture& capture, std::size_t sent, bool was_cut_short) {
   const device::Status& status = capture.status;
   std::uint64_t seen = 0;
   for (const auto& way : status.directions) seen += way.data_packets + way.link_packets;
   ASSERT_EQ(status.recorded + status.dropped + status.lost, seen);
   // A bit error may split a packet or hide its start.
   if (status.stop_reason == hw::StopReason::kExternal && rig.link.bit_error_rate == 0) {
-    ASSERT_EQ(seen, sent);
+    // Packets of the run before may still be in the cable.
+    constexpr std::size_t kMostInTheCable = 8;
+    ASSERT_GE(seen, sent);
+    ASSERT_LE(seen, sent + (was_cut_short ? kMostInTheCable : 0));
   }
   if (device::Window(rig.settings).overwrites) {
     ASSERT_LE(capture.packets().size(), status.recorded);
@@ -71,13 +74,15 @@ void soak_one_board(std::uint64_t seed, SoakTotals& totals) {
     rig.settings = soak_settings(random, packets);
     rig.device->configure(rig.settings);
     rig.device->arm();
-    if (random.chance(0.4)) {
+    const bool is_cut_short = random.chance(0.4);
+    if (is_cut_short) {
       rig.bench->run_cycles(random.between(1, 5000));
       random.chance(0.7) ? rig.device->arm() : rig.device->stop();
       ++totals.restarts;
     }
     const Capture capture = drain(*rig.device);
-    ASSERT_NO_FATAL_FAILURE(check_accounts(rig, capture, packets.size())) << "run " << run;
+    ASSERT_NO_FATAL_FAILURE(check_accounts(rig, capture, packets.size(), is_cut_short))
+        << "run " << run;
     ++totals.runs;
     totals.recorded += capture.status.recorded;
     totals.dropped += capture.status.dropped;

@@ -130,7 +130,7 @@ std::string PodRunner::record(const std::vector<std::string>& steps,
     return text == "nil" ? "" : text;
   };
   // Without the analyzer first, so that a step that is refused changes no file.
-  const std::string result = result_in(Child::run({"shell", file.path}, folder_.root()));
+  std::string result = result_in(Child::run({"shell", file.path}, folder_.root()));
 #ifdef IBSCOPE_SIM
   const char* const device = "--device=sim";
 #else
