@@ -35,31 +35,45 @@ constexpr int kRounds = 3;
 constexpr std::uint64_t kRingBytes = 16 << 20;
 constexpr double kTarget = 0.7;
 
-// Tells where the ring is, which only the transport knows.
-class WatchedBench final : public device::Transport {
- public:
-  explicit WatchedBench(const TrafficOptions& traffic)
-      : bench({}, transmit_packets({.timing = Timing::kFlood}, 1,
-                                   [traffic] { return generate_traffic(traffic); })) {}
-
-  std::uint32_t read(std::uint32_t address) override { return bench.read(address); }
-  void write(std::uint32_t address, std::uint32_t value) override { bench.write(address, value); }
-  void wait() override { bench.wait(); }
-  std::int64_t epoch_ns() override { return bench.epoch_ns(); }
-  device::Ring allocate_ring(std::uint64_t bytes, std::uint32_t segments) override {
-    return ring = bench.allocate_ring(bytes, segments);
-  }
-
-  Bench bench;
-  device::Ring ring;
-};
-
 template <typename Work>
 double seconds_of(Work work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
+
+// Tells where the ring is, and how long the register accesses took to simulate.
+class WatchedBench final : public device::Transport {
+ public:
+  explicit WatchedBench(const TrafficOptions& traffic)
+      : bench({}, transmit_packets({.timing = Timing::kFlood}, 1,
+                                   [traffic] { return generate_traffic(traffic); })) {}
+
+  std::uint32_t read(std::uint32_t address) override {
+    std::uint32_t value = 0;
+    simulating += seconds_of([&] { value = bench.read(address); });
+    return value;
+  }
+  void write(std::uint32_t address, std::uint32_t value) override {
+    simulating += seconds_of([&] { bench.write(address, value); });
+  }
+  void wait() override { bench.wait(); }
+  std::int64_t epoch_ns() override { return bench.epoch_ns(); }
+  device::Ring allocate_ring(std::uint64_t bytes, std::uint32_t segments) override {
+    return ring = bench.allocate_ring(bytes, segments);
+  }
+
+  template <typename Work>
+  double seconds_outside(Work work) {
+    simulating = 0;
+    const double all = seconds_of(work);
+    return all - simulating;
+  }
+
+  double simulating = 0;
+  Bench bench;
+  device::Ring ring;
+};
 
 struct WritingTarget {
   double packets_per_second = 0;
@@ -86,12 +100,11 @@ bool measure(std::string_view name, const TrafficOptions& traffic, const Writing
     copying = std::min(copying, seconds_of(copy_ring));
     packets = 0;
     allocated = allocations;
-    walking =
-        std::min(walking, seconds_of([&] {
-                   Record record;
-                   for (device::Read got{}; (got = device->read(record)) != device::Read::kEnd;)
-                     packets += got == device::Read::kRecord && record.is_packet();
-                 }));
+    walking = std::min(walking, transport->seconds_outside([&] {
+      Record record;
+      for (device::Read got{}; (got = device->read(record)) != device::Read::kEnd;)
+        packets += got == device::Read::kRecord && record.is_packet();
+    }));
     allocated = allocations - allocated;
     if (packets != device->status().recorded) throw IoError("packets were lost");
   }
@@ -102,13 +115,12 @@ bool measure(std::string_view name, const TrafficOptions& traffic, const Writing
     std::memcpy(copy.data(), transport->ring.memory.data(), kRingBytes);
     trace::OutputFile nowhere("/dev/null");
     trace::Writer writer(nowhere, "{}");
-    writing =
-        std::min(writing, seconds_of([&] {
-                   Record record;
-                   for (device::Read got{}; (got = device->read(record)) != device::Read::kEnd;) {
-                     if (got == device::Read::kRecord) writer.write(record);
-                   }
-                 }));
+    writing = std::min(writing, transport->seconds_outside([&] {
+      Record record;
+      for (device::Read got{}; (got = device->read(record)) != device::Read::kEnd;) {
+        if (got == device::Read::kRecord) writer.write(record);
+      }
+    }));
   }
   const double packets_per_second = static_cast<double>(packets) / writing;
   fmt::print("{:<16}{:>10.1f}{:>13.1f}{:>7.0f}%{:>13}{:>14.1f}{:>14.1f}\n", name,
