@@ -1,5 +1,5 @@
-// 8b/10b decoder for a word of one lane. After a gap or a restart, the first code sets the
-// running disparity.
+// 8b/10b decoder for a word of one lane. After a gap or a restart, the first code that shows the
+// running disparity sets it. Many do not, such as those of a training sequence's body.
 module ib_decoder
   import ib_line_pkg::*, ib_pkg::*;
 (
@@ -57,7 +57,8 @@ module ib_decoder
         bad |= symbol.present && (symbol.code_error || symbol.disparity_error);
         positive = four.to_positive ||
             (!four.to_negative && (six.to_positive || (!six.to_negative && positive)));
-        known = symbol.present;
+        known = symbol.present &&
+            (known || six.to_positive || six.to_negative || four.to_positive || four.to_negative);
       end
       positive_q <= positive;
       known_q <= known;

@@ -94,7 +94,15 @@ def test_a_fault_without_end_gives_the_right_error(tmp_path, kind):
     assert not decode(trace, "frame.number", where="ack")
 
 
-@pytest.mark.parametrize("flags", [[], ["--rate=qdr"], ["--wire-order=reversed"]])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["--rate=qdr"],
+        ["--wire-order=reversed"],
+        *([f"--seed={seed}", "--rate=qdr"] for seed in (3, 5, 11)),
+    ],
+)
 def test_a_lane_comes_back(tmp_path, flags):
     text = "a, b = pair(); fault{'lane', skip=5, duration='30us'}; transfer(a, b, '32KiB')"
     trace, summary, _ = recorded(tmp_path, text, *flags)
