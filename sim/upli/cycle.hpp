@@ -53,17 +53,6 @@ struct UpliInput {
   bool waits = true;  // For the tap. Otherwise each core clock brings a cycle, and some may be lost
 };
 
-class CycleList final : public CycleSource {
- public:
-  explicit CycleList(std::vector<Cycle> cycles) : cycles_(std::move(cycles)) {}
-
-  const Cycle* next() override { return next_ == cycles_.size() ? nullptr : &cycles_[next_++]; }
-
- private:
-  std::vector<Cycle> cycles_;
-  std::size_t next_ = 0;
-};
-
 constexpr bool is_valid_bit(const upli::SignalInfo& signal) {
   return signal.field == nullptr && signal.bits == 1;
 }

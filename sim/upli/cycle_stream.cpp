@@ -19,7 +19,7 @@ void send_cycle(PacketSender& sender, const Cycle& cycle) {
 }
 
 void send_report(PacketSender& sender, std::string_view report) {
-  Bytes rest(reinterpret_cast<const std::uint8_t*>(report.data()), report.size());
+  Bytes rest = bytes_of_text(report);
   while (!rest.empty()) {
     const std::size_t part = std::min<std::size_t>(rest.size(), hw::kMaxPacketBytes);
     send_bytes(sender, kReportKind, rest.first(part));

@@ -9,22 +9,9 @@ from fabrics import director_plan
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 from support import ROOT, decode, ibscope, level, objects, tshark
-from viewer import Page, Server, until
+from viewer import Server, until
 
 MARKUP = '<img src=x onerror="document.title=1"><b id=injected>'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    page = Page()
-    yield page
-    page.browser.quit()
-
-
-@pytest.fixture
-def page(browser):
-    yield browser
-    assert browser.crashes() == []
 
 
 @pytest.fixture

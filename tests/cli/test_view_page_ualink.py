@@ -4,21 +4,13 @@ import pytest
 from selenium.webdriver.support.select import Select
 from support import ibscope, level, report
 from upli import EXAMPLES, replay, run_icarus
-from viewer import Page, Server
+from viewer import Server
 
 
 @pytest.fixture(scope="module")
-def browser():
-    page = Page()
-    page.resize(1280, 1500)
-    yield page
-    page.browser.quit()
-
-
-@pytest.fixture
-def page(browser):
-    yield browser
-    assert browser.crashes() == []
+def browser(browser):
+    browser.resize(1280, 1500)
+    return browser
 
 
 def texts(page, selector):

@@ -105,7 +105,7 @@ void Transactions::settle_clash() {
   constexpr std::size_t kMostHeld = 1000;
   if (!clash_) return;
   const Clash clash = *clash_;
-  if (marks_last_beats_ || !clash.earlier->row.latency_ns) {
+  if (is_unfinished(*clash.earlier)) {
     Responses& channel = responses(clash.earlier->answer.value_or(Channel::kReadResponse));
     if (channel.last_tag) context_.listener.finding(clash.finding);
     if (!channel.last_tag && channel.held.size() < kMostHeld) channel.held.push_back(clash.finding);
@@ -209,7 +209,7 @@ void Transactions::close(Place place) {
 }
 
 void Transactions::abandon(Place place, std::string_view why) {
-  if (marks_last_beats_ || !place->row.latency_ns) {
+  if (is_unfinished(*place)) {
     place->row.leave_incomplete(why);
     place->row.latency_ns.reset();
   }
@@ -241,8 +241,7 @@ void Transactions::finish(const Json& summary) {
       abandon(open_.begin(), "its response has no signals");
       continue;
     }
-    const bool is_overdue =
-        (marks_last_beats_ || !open.row.latency_ns) && patience_.ran_out(asked_ns, end_ns);
+    const bool is_overdue = is_unfinished(open) && patience_.ran_out(asked_ns, end_ns);
     if (is_overdue) {
       context_.count(Rule::kUnanswered);
       context_.find(Rule::kUnanswered, open.row,

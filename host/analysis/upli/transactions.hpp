@@ -63,6 +63,9 @@ class Transactions {
   void stop_sending(Open& open);
   void close(Place place);
   // One that has been answered in part, and had no signal to mark its last beat, counts as whole.
+  [[nodiscard]] bool is_unfinished(const Open& open) const {
+    return marks_last_beats_ || !open.row.latency_ns;
+  }
   void abandon(Place place, std::string_view why);
 
   Context& context_;

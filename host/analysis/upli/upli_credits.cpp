@@ -22,8 +22,8 @@ bool may_pay(const upli::Frame& beat, std::uint8_t port, std::uint8_t account, b
 
 void UpliCredits::add(const protocol::Subject& subject) {
   const upli::Frame frame(subject.record.bytes);
-  if (!frame.get(upli::kCycle) || (frame.is_credit() && subject.record.errors != 0)) forget();
   const auto cycle = frame.get(upli::kCycle);
+  if (!cycle || (frame.is_credit() && subject.record.errors != 0)) forget();
   if (std::exchange(cycle_, cycle) != cycle ||
       returns_.size() == upli::kChannels.size() * upli::kPorts)
     end_cycle();

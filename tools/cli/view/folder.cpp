@@ -46,4 +46,11 @@ Json Folder::list(const std::string& name) const {
   return {{"entries", entries}};
 }
 
+void Folder::require_new_recording(const std::string& name) const {
+  if (!lower_case(name).ends_with(".pcapng"))
+    throw InputError("the name of the recording must end in .pcapng");
+  if (exists(resolve(name)))
+    throw InputError(fmt::format("{} is there already; choose another name", in_quotes(name)));
+}
+
 }  // namespace ibscope::cli

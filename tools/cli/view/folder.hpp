@@ -16,6 +16,8 @@ class Folder {
   [[nodiscard]] std::filesystem::path resolve(const std::string& name) const;
   [[nodiscard]] Json list(const std::string& name) const;
   [[nodiscard]] const std::filesystem::path& root() const { return root_; }
+  // Throws InputError unless a recording may be made under that name.
+  void require_new_recording(const std::string& name) const;
 
  private:
   std::filesystem::path root_;

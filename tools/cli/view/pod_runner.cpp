@@ -1,9 +1,8 @@
 #include "view/pod_runner.hpp"
 
-#include <fstream>
-
 #include "child.hpp"
 #include "shell/call.hpp"
+#include "view/temporary_file.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -61,21 +60,6 @@ std::string lua_call(const Request& request) {
   return fmt::format("{}{{{}}}", call->name, fmt::join(members, ", "));
 }
 
-class ScriptFile {
- public:
-  explicit ScriptFile(const std::string& text)
-      : path(std::filesystem::temp_directory_path() / "ibscope-XXXXXX.lua") {
-    const Descriptor file(mkstemps(path.data(), 4));
-    if (!file || !(std::ofstream(path) << text).flush())
-      throw IoError(fmt::format("{}: cannot write it", printable(path)));
-  }
-  ScriptFile(const ScriptFile&) = delete;
-  ScriptFile& operator=(const ScriptFile&) = delete;
-  ~ScriptFile() { unlink(path.c_str()); }
-
-  std::string path;
-};
-
 }  // namespace
 
 void PodRunner::add_routes(Routes& routes) {
@@ -96,10 +80,7 @@ Json PodRunner::take_step(const Request& request) {
   const bool is_first = step.starts_with("pod_open");
   const std::string output = is_first ? request.text("output") : output_;
   if (!is_first && steps_.empty()) throw InputError("start a pod first");
-  if (!lower_case(output).ends_with(".pcapng"))
-    throw InputError("the name of the recording must end in .pcapng");
-  if (output != output_ && exists(folder_.resolve(output)))
-    throw InputError(fmt::format("{} is there already; choose another name", in_quotes(output)));
+  if (steps_.empty() || output != output_) folder_.require_new_recording(output);
   std::vector<std::string> steps = is_first ? std::vector<std::string>() : steps_;
   if (steps.size() == kMostPodSteps)
     throw InputError(fmt::format("the limit is {} steps; start a new pod", kMostPodSteps));
@@ -117,7 +98,8 @@ std::string PodRunner::record(const std::vector<std::string>& steps,
   for (const std::string& step : steps)
     script += fmt::format("ok, result = pcall(function() return {} end)\n", step);
   script += kPrintsResult;
-  const ScriptFile file(script);
+  const TemporaryFile file(".lua", script);
+  if (!file.is_written) throw IoError(fmt::format("{}: cannot write it", printable(file.path)));
   const auto result_in = [](const std::string& printed) {
     const std::size_t mark = printed.find(kResultMark);
     if (mark == std::string::npos)

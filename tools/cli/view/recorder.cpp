@@ -51,10 +51,7 @@ std::vector<std::string> Recorder::arguments_for(const Request& request) const {
     return "./" + folder_.resolve(name).lexically_relative(folder_.root()).string();
   };
   const std::string output = request.text("output");
-  if (!lower_case(output).ends_with(".pcapng"))
-    throw InputError("the name of the recording must end in .pcapng");
-  if (exists(folder_.resolve(output)))
-    throw InputError(fmt::format("{} is there already; choose another name", in_quotes(output)));
+  folder_.require_new_recording(output);
 
   std::vector<std::string> arguments{"record", "--json", "--progress", "--device=" + device,
                                      "--output=" + from_folder(output)};

@@ -4,7 +4,6 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <memory>
 
 #include "commands.hpp"
@@ -16,6 +15,7 @@
 #include "view/pod_runner.hpp"
 #include "view/recorder.hpp"
 #include "view/server.hpp"
+#include "view/temporary_file.hpp"
 #include "view/trace_routes.hpp"
 
 namespace ibscope::cli {
@@ -95,27 +95,23 @@ Json check_expression(const Request& request) {
 class BrowserLink {
  public:
   explicit BrowserLink(const std::string& url)
-      : path_(fs::temp_directory_path() / "ibscope-XXXXXX.html") {
-    const Descriptor file(mkostemps(path_.data(), 5, O_CLOEXEC));
-    std::ofstream(path_) << fmt::format(
-        R"(<!doctype html><meta http-equiv="refresh" content="0;url={}">)", url);
+      : file_(
+            ".html",
+            fmt::format(R"(<!doctype html><meta http-equiv="refresh" content="0;url={}">)", url)) {
     std::string program = "xdg-open";
-    const std::array<char*, 3> arguments{program.data(), path_.data(), nullptr};
+    const std::array<char*, 3> arguments{program.data(), file_.path.data(), nullptr};
     posix_spawn_file_actions_t actions{};
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    if (pid_t id = 0; !file || posix_spawnp(&id, program.c_str(), &actions, nullptr,
-                                            arguments.data(), environ) != 0)
+    if (pid_t id = 0; !file_.is_written || posix_spawnp(&id, program.c_str(), &actions, nullptr,
+                                                        arguments.data(), environ) != 0)
       report("no browser could be started; open the URL in one");
     posix_spawn_file_actions_destroy(&actions);
   }
-  BrowserLink(const BrowserLink&) = delete;
-  BrowserLink& operator=(const BrowserLink&) = delete;
-  ~BrowserLink() { unlink(path_.c_str()); }
 
  private:
-  std::string path_;
+  TemporaryFile file_;
 };
 
 int view(const ViewOptions& options) {
