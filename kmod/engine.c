@@ -33,8 +33,8 @@ static void __iomem *find_block(void __iomem *bar, u32 type, u32 version, u32 by
 }
 
 #define FIND_BLOCK(bar, name)						\
-	find_block(bar, IBSCOPE_BLOCK_##name##_TYPE, IBSCOPE_BLOCK_##name##_VERSION, \
-		   IBSCOPE_BLOCK_##name##_BYTES)
+	find_block(bar, IBSCOPE_BLOCK_##name##_TYPE,			\
+		   IBSCOPE_BLOCK_##name##_OLDEST_VERSION, IBSCOPE_BLOCK_##name##_BYTES)
 
 int ibscope_engine_find(struct ibscope_engine *engine, void __iomem *bar)
 {

@@ -1,7 +1,7 @@
 soc/soc_bus_pkg.sv
 soc/rv32_pkg.sv
 soc/usb_pkg.sv
-common/block_ram.sv
+common/two_port_ram.sv
 common/cdc_sync.sv
 soc/rv32_muldiv.sv
 soc/rv32_core.sv

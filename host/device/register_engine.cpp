@@ -23,11 +23,11 @@ class RegisterEngine final : public Engine {
  public:
   explicit RegisterEngine(std::shared_ptr<Transport> transport)
       : transport_(std::move(transport)),
-        link_(*transport_, hw::link::kType, hw::link::kVersion),
-        recorder_(*transport_, hw::recorder::kType, hw::recorder::kVersion),
-        dma_(*transport_, hw::dma::kType, hw::dma::kVersion),
-        match_(*transport_, hw::match::kType, hw::match::kVersion),
-        sequencer_(*transport_, hw::sequencer::kType, hw::sequencer::kVersion) {}
+        link_(*transport_, hw::link::kType, hw::link::kOldestVersion),
+        recorder_(*transport_, hw::recorder::kType, hw::recorder::kOldestVersion),
+        dma_(*transport_, hw::dma::kType, hw::dma::kOldestVersion),
+        match_(*transport_, hw::match::kType, hw::match::kOldestVersion),
+        sequencer_(*transport_, hw::sequencer::kType, hw::sequencer::kOldestVersion) {}
 
   [[nodiscard]] trigger::Capacity capacity() const override {
     return {match_.read32(hw::match::kComparators),    match_.read32(hw::match::kGates),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "comparison.hpp"
 #include "ibscope/error.hpp"
@@ -169,6 +170,21 @@ class Compiler {
            all == hw::Actions{.target = all.target, .move = all.move, .restart = all.restart};
   }
 
+  // A value's usual source is the first one named.
+  void forward(const hw::SequencerBranchPacket& packet, unsigned event) {
+    constexpr unsigned kSourceBits = std::bit_width(hw::kExtractors - 1);
+    for (unsigned value = 0; value < hw::kValues; ++value) {
+      if ((packet.remember >> value & 1) == 0) continue;
+      const unsigned field = (hw::kExtractors - 1) << kSourceBits * value;
+      if ((forwarded_ >> value & 1) == 0) {
+        forwarding_.sources |= static_cast<std::uint16_t>(packet.sources & field);
+      } else if (((forwarding_.sources ^ packet.sources) & field) != 0) {
+        forwarding_.pause_events |= static_cast<std::uint16_t>(1U << event % match::kMaxEvents);
+      }
+    }
+    forwarded_ |= packet.remember;
+  }
+
   void write_state(std::size_t state, const std::vector<Entry>& entries) {
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const std::size_t at = state * hw::kBranches + i;
@@ -176,6 +192,7 @@ class Compiler {
       hw::SequencerBranchPacket packet{.keep_bytes =
                                            static_cast<std::uint16_t>(branch.actions.keep_bytes)};
       for (const Remember& remember : branch.actions.remember) memory_.remember(remember, packet);
+      forward(packet, entries[i].condition.event_number);
       to_sequencer(sequencer::kBranchCondition[at], entries[i].condition.pack());
       to_sequencer(sequencer::kBranchTimes[at], branch.times);
       to_sequencer(sequencer::kBranchActions[at], packed(branch.actions).pack());
@@ -185,7 +202,13 @@ class Compiler {
     for (const Timeout& timeout : program_.states[state].timeouts) {
       const std::size_t timer = timeout.timer.value_or(program_.timers.size());
       uses.timeouts |= static_cast<std::uint8_t>(1U << timer);
-      uses.quick |= static_cast<std::uint8_t>(unsigned{is_quick(timeout.actions)} << timer);
+      // Only one can be quick. The state's own timer is the last, and runs out most often.
+      if (is_quick(timeout.actions) && 1U << timer > uses.quick) {
+        uses.quick = static_cast<std::uint8_t>(1U << timer);
+        uses.has_quick_target = true;
+        uses.quick_target = static_cast<std::uint8_t>(timeout.actions.enters().value_or(0));
+        uses.quick_restarts = timeout.actions.restart;
+      }
       to_sequencer(sequencer::kTimeoutNs[state * hw::kTimers + timer], timeout.time_ns);
       to_sequencer(sequencer::kTimeoutActions[state * hw::kTimers + timer],
                    packed(timeout.actions).pack());
@@ -202,8 +225,11 @@ class Compiler {
     const hw::SequencerOptions options{
         static_cast<std::uint8_t>(bits_below(counters_) - bits_below(program_.counters.size())),
         static_cast<std::uint8_t>(bits_below(timers_) - bits_below(program_.timers.size())),
-        program_.button_triggers(), program_.trigger_restarts,
-        !memory_.extractors.empty() || !memory_.counter_tests.empty()};
+        program_.button_triggers(),
+        program_.trigger_restarts,
+        !memory_.extractors.empty() || !memory_.counter_tests.empty(),
+        true};
+    to_sequencer(sequencer::kForwarding, forwarding_.pack());
     to_sequencer(sequencer::kRules, rules.pack());
     to_sequencer(sequencer::kOptions, options.pack());
   }
@@ -272,6 +298,8 @@ class Compiler {
   std::vector<Expression> events_;
   std::size_t counters_ = 0;
   std::size_t timers_ = 0;
+  hw::SequencerForwarding forwarding_{};
+  unsigned forwarded_ = 0;  // Values that have a usual source
   Image image_;
 };
 

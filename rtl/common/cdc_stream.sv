@@ -3,8 +3,8 @@
 // Neither side can wait. If the reader is the slower one, it skips ahead and pulses overrun_o.
 // The write side has no reset, because its clock may be absent while the reader is reset.
 //
-// Constraints: those of cdc_sync for the pointer; the delay from ring_q to read_data_o is at most
-// one read period. The write clock is less than four times as fast as the read clock.
+// Constraints: those of cdc_sync for the pointer. A word is read two read periods or more after it
+// was written. The write clock is less than four times as fast as the read clock.
 module cdc_stream #(
     parameter int unsigned Width = 8
 ) (
@@ -26,7 +26,7 @@ module cdc_stream #(
     return gray ^ (gray >> 1) ^ (gray >> 2) ^ (gray >> 3);
   endfunction
 
-  (* ram_style = "block" *) logic [Width-1:0] ring_q[2**AddressBits];
+  (* ram_style = "block", synchroniser = "ring" *) logic [Width-1:0] ring_q[2**AddressBits];
   pointer_t write_q, write_next, write_gray_q, seen_gray, seen, read_q;
 
   assign write_next = write_q + 1'b1;

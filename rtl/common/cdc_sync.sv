@@ -9,7 +9,9 @@ module cdc_sync #(
     input  logic [Width-1:0] d_i,
     output logic [Width-1:0] q_o
 );
-  (* async_reg = "true" *) logic [Width-1:0] first_q, second_q;
+  // tools/synth looks for `synchroniser`, and vendors' tools for `async_reg`.
+  (* async_reg = "true", synchroniser = "first" *) logic [Width-1:0] first_q;
+  (* async_reg = "true", synchroniser = "second" *) logic [Width-1:0] second_q;
 
   always_ff @(posedge clk_i) begin
     first_q  <= d_i;

@@ -24,7 +24,7 @@ module sync_fifo #(
   // The RAM holds all but the word at the output.
   assign fetch = level_o != level_t'(valid_o) && (!valid_o || pop_i);
 
-  block_ram #(
+  two_port_ram #(
       .Width(Width),
       .Depth(Depth)
   ) u_ram (

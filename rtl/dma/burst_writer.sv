@@ -50,16 +50,13 @@ module burst_writer
   position_t issued_q;
   logic [$clog2(PatienceCycles+1)-1:0] waited_q;
 
-  // Planning. allowed_q is a cycle old, so no burst starts in the cycle after another.
-  pointer_t waiting;
-  size_t allowed_q, to_burst_end, size;
-  logic issue, issued_last_cycle_q;
+  logic issue;
   logic [$clog2(MaxBursts):0] open_bursts, unsent_bursts;
   logic [$clog2(PageGranules)-1:0] in_page;
 
   // A boundary is known before any record beyond it is written. A segment is at least three
   // granules, so the queue has room for all that the buffer can hold.
-  logic has_boundary, ends_segment;
+  logic has_boundary;
   pointer_t segment_end;
   logic [$clog2(OutputGranules/2):0] boundaries;
 
@@ -77,50 +74,62 @@ module burst_writer
       .level_o(boundaries)
   );
 
-  assign at_boundary_o = has_boundary && segment_end == pointer_t'(issued_q);
-  assign ends_segment = has_boundary &&
-      segment_end - pointer_t'(issued_q) <= written_q - pointer_t'(issued_q);
-  assign waiting = (ends_segment ? segment_end : written_q) - pointer_t'(issued_q);
+  // Planning takes three cycles, and starts again after each burst. What it sees is old, but
+  // there is only ever more to write and more room for it.
+  logic [2:0] planned_q;
+  pointer_t unissued_q, to_boundary_q, waiting_q;
+  size_t allowed_q, most_q, size_q, to_burst_end;
+  logic had_boundary_q, ends_segment_q, ripe_q, ends_page_q;
+
   assign in_page = issued_q[$bits(in_page)-1:0];
   assign to_burst_end = size_t'(BurstGranules) - size_t'(issued_q[$clog2(BurstGranules)-1:0]);
-
-  always_comb begin
-    size = to_burst_end < allowed_q ? to_burst_end : allowed_q;
-    if (waiting < pointer_t'(size)) size = size_t'(waiting);
-  end
-
-  assign issue = enable_i && page_valid_i && !awvalid_o && !issued_last_cycle_q && size != '0 &&
-      32'(open_bursts) < MaxBursts && (has_boundary || boundaries == '0) &&
-      (size == to_burst_end || ends_segment || 32'(waited_q) == PatienceCycles);
-  assign page_pop_o = issue && 32'(in_page) + 32'(size) == PageGranules;
+  assign issue = planned_q == '1 && ripe_q && enable_i && page_valid_i && !awvalid_o &&
+      32'(open_bursts) < MaxBursts;
+  assign page_pop_o = issue && ends_page_q;
 
   function automatic size_t allowed();
     position_t ahead;
-    ahead = limit_i - issued_q;
-    if (limit_i < issued_q) return '0;
-    return ahead > position_t'(BurstGranules) ? size_t'(BurstGranules) : size_t'(ahead);
+    logic behind;
+    {behind, ahead} = {1'b0, limit_i} - {1'b0, issued_q};
+    if (behind) return '0;
+    return ahead >= position_t'(BurstGranules) ? size_t'(BurstGranules) : size_t'(ahead);
   endfunction
 
   always_ff @(posedge clk_i) begin
-    allowed_q <= allowed();
-    issued_last_cycle_q <= issue;
-    written_q <= written_q + pointer_t'(count_i);
+    size_t size;
+    logic  ends_segment;
+
     if (awready_i) awvalid_o <= 1'b0;
     if (issue) begin
       awvalid_o <= 1'b1;
       awaddr_o <= {page_i, in_page[$bits(in_page)-1:2], 6'b0};
-      awlen_o <= (8'(in_page[1:0]) + 8'(size) - 1'b1) / 8'(Banks);
-      issued_q <= issued_q + position_t'(size);
+      awlen_o <= (8'(in_page[1:0]) + 8'(size_q) - 1'b1) / 8'(Banks);
+      issued_q <= issued_q + position_t'(size_q);
       waited_q <= '0;
-    end else if (waiting != '0 && 32'(waited_q) != PatienceCycles) begin
+    end else if (planned_q[1] && waiting_q != '0 && 32'(waited_q) != PatienceCycles) begin
       waited_q <= waited_q + 1'b1;
     end
-    if (clear_i) begin
-      written_q <= '0;
-      issued_q  <= '0;
-      waited_q  <= '0;
-      awvalid_o <= 1'b0;
-    end
+
+    size = waiting_q < pointer_t'(most_q) ? size_t'(waiting_q) : most_q;
+    size_q <= size;
+    ends_page_q <= size == to_burst_end && in_page[$bits(in_page)-1:$clog2(BurstGranules)] == '1;
+    ripe_q <= size != '0 &&
+        (size == to_burst_end || ends_segment_q || 32'(waited_q) == PatienceCycles);
+
+    ends_segment = had_boundary_q && to_boundary_q <= unissued_q;
+    ends_segment_q <= ends_segment;
+    waiting_q <= ends_segment ? to_boundary_q : unissued_q;
+    most_q <= to_burst_end < allowed_q ? to_burst_end : allowed_q;
+
+    allowed_q <= allowed();
+    had_boundary_q <= has_boundary;
+    to_boundary_q <= segment_end - pointer_t'(issued_q);
+    unissued_q <= has_boundary || boundaries == '0 ? written_q - pointer_t'(issued_q) : '0;
+    at_boundary_o <= has_boundary && segment_end == pointer_t'(issued_q) && !crossed_i;
+
+    planned_q <= issue ? '0 : {planned_q[1:0], 1'b1};
+    written_q <= written_q + pointer_t'(count_i);
+    if (clear_i) {written_q, issued_q, waited_q, awvalid_o, planned_q, at_boundary_o} <= '0;
   end
 
   // Data.
@@ -135,7 +144,7 @@ module burst_writer
       .clk_i,
       .rst_i  (clear_i),
       .push_i (issue),
-      .data_i (size),
+      .data_i (size_q),
       .valid_o(sending),
       .data_o (sending_size),
       .pop_i  (send_beat && last_beat),
@@ -190,7 +199,7 @@ module burst_writer
       .clk_i,
       .rst_i  (clear_i),
       .push_i (issue),
-      .data_i (size),
+      .data_i (size_q),
       .valid_o(answerable),
       .data_o (answered_size),
       .pop_i  (bvalid_i && answerable),

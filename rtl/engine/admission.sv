@@ -13,231 +13,143 @@ module admission
     input logic arm_i,
     input logic recording_i,
 
-    input recorder_options_t        options_i,
-    input position_t                window_i,
-    input position_t                post_trigger_i,
-    input logic              [31:0] segments_i,
-    input logic              [63:0] packet_limit_i,
+    input mode_e          mode_i,
+    input window_t        window_i,
+    input window_t        post_trigger_i,
+    input logic    [31:0] segments_i,
+    input logic    [63:0] packet_limit_i,
 
-    input  logic     valid_i,
-    input  verdict_t verdict_i,
-    output logic     pop_o,
+    input  logic       valid_i,
+    input  candidate_t candidate_i,
+    output logic       pop_o,
 
-    input logic [$clog2(OutputGranules):0] drained_i,  // Position up to which the buffer is free
+    input fill_t drained_i,  // Position up to which the buffer is free
 
-    input  logic  copy_ready_i,
-    output logic  copy_valid_o,
-    output copy_t copy_o,
-
-    output stop_reason_e        stop_reason_o,    // Set once the last record is on its way
-    output time_t               trigger_ns_o,
-    output logic         [31:0] triggers_o,
-    output logic         [31:0] segment_o,
-    output position_t           segment_start_o,
-    output logic                boundary_o,       // segment_start_o has just changed
-    output logic         [63:0] recorded_o,
-    output logic         [63:0] dropped_o,
-    output logic         [63:0] lost_o
+    input  logic       ready_i,
+    output decision_t  decision_o,
+    output candidate_t candidate_o
 );
   localparam int unsigned MaxRecord = 1 + MaxBodyGranules;
-  localparam int unsigned ShortRecord = 2;  // A gap or an end
   localparam int unsigned Closing = 4 * ShortRecord;
-  typedef logic [$clog2(OutputGranules):0] fill_t;
+  typedef logic signed [$bits(position_t):0] left_t;
 
-  typedef enum logic [2:0] {
-    Wait,
-    Record,
-    Drop,
-    Lose,
-    WriteGap,
-    Close,
-    WriteEnd
-  } action_e;
-
-  position_t position_q, limit_q, trigger_position_q, previous_start_q;
+  fill_t position_q;
+  // Triggers and closing records eat into what is kept back, so this may be negative.
+  logic signed [$bits(fill_t)-1:0] free_q;
+  left_t left_q;  // Of the window
+  logic [63:0] packets_left_q;
+  logic [31:0] segments_left_q;
   stop_reason_e finishing_q;  // Why the segment that is closing is the last
-  granules_t last_granules_q;
-  gap_t gap_q;
-  time_t last_ns_q;
-  logic in_gap_q, triggered_q, closing_q, more_segments_q;
+  logic in_gap_q, triggered_q, ever_triggered_q, closing_q, more_segments_q, ended_q;
 
-  event_t what;
-  logic packet, codes, overwrites, bounded, fits_window, fits_buffer, roomy, fires;
-  granules_t body;
-  fill_t free, room;
+  logic overwrites, bounded, vast, window_full, fits_window, reserving, fits_free, fits_buffer;
+  logic roomy, fires, is_end;
+  logic signed [$bits(fill_t)-1:0] body;
   action_e action;
 
-  assign what = verdict_i.what;
-  assign packet = is_packet(what.kind);
-  assign codes = options_i.codes && packet;
-  assign body = body_granules(verdict_i.kept, codes);
+  assign body = fill_t'(candidate_i.body);
+  assign is_end = candidate_i.verdict.what.kind == KindEnd;
+  assign overwrites = mode_i inside {ModeManual, ModeEvent};
+  assign bounded = overwrites ? triggered_q : mode_i == ModeSnapshot;
 
-  assign overwrites = options_i.mode inside {ModeManual, ModeEvent};
-  assign bounded = overwrites ? triggered_q : options_i.mode == ModeSnapshot;
-  assign fits_window = !bounded || position_q + position_t'(body) < limit_q;
+  assign vast = left_q[$high(left_q)-1:$bits(granules_t)] != '0;
+  assign window_full = bounded && (left_q[$high(left_q)] || left_q == 0);
+  assign fits_window = !bounded || vast || candidate_i.body < granules_t'(left_q);
 
-  // Both are signed in effect: triggers and closing records eat into what is kept back.
-  assign free = fill_t'(OutputGranules - Closing) - (fill_t'(position_q) - drained_i);
-  assign room = free - (triggered_q && !more_segments_q ? '0 : fill_t'(MaxRecord));
-  assign fits_buffer = $signed(room) > $signed(fill_t'(body));
-  assign roomy = $signed(room) >= $signed(fill_t'(MaxRecord + ShortRecord));
+  assign reserving = !triggered_q || more_segments_q;
+  assign fits_free = body < free_q;
+  assign fits_buffer = reserving ? body < free_q - signed'(fill_t'(MaxRecord)) : fits_free;
+  assign roomy = reserving ? 32'(free_q) >= signed'(2 * MaxRecord + ShortRecord) :
+      32'(free_q) >= signed'(MaxRecord + ShortRecord);
   // Only triggers that follow each other faster than the bus can take them lack room.
-  assign fires = valid_i && verdict_i.trigger && (!triggered_q || more_segments_q) &&
-      (triggers_o == '0 || $signed(free) > $signed(fill_t'(body)));
+  assign fires = valid_i && candidate_i.verdict.trigger && reserving &&
+      (!ever_triggered_q || fits_free);
 
   always_comb begin
-    if (!recording_i || !copy_ready_i || stop_reason_o != StopReasonNone) action = Wait;
+    if (!recording_i || !ready_i || ended_q) action = Wait;
     else if (closing_q) action = in_gap_q ? WriteGap : WriteEnd;
-    else if (bounded && position_q >= limit_q) action = Close;
+    else if (window_full) action = Close;
     else if (in_gap_q && (roomy || fires)) action = WriteGap;
     else if (!valid_i) action = Wait;
-    else if (what.kind == KindEnd) action = Close;
+    else if (is_end) action = Close;
     else if (fires) action = triggered_q ? Close : Record;
-    else if (verdict_i.drop) action = Drop;
+    else if (candidate_i.verdict.drop) action = Drop;
     else if (!fits_window) action = Close;
-    else if (in_gap_q || !fits_buffer || what.kind == KindGap) action = Lose;
+    else if (in_gap_q || !fits_buffer || candidate_i.verdict.what.kind == KindGap) action = Lose;
     else action = Record;
   end
 
   assign pop_o = action inside {Record, Drop, Lose};
 
-  function automatic gap_t loss();
-    loss_t front_end;
-    front_end = what.detail;
-    if (what.kind != KindGap) return '{others: 64'(!packet), packets: 64'(packet)};
-    return '{others: 64'(front_end.others), packets: 64'(front_end.packets)};
-  endfunction
-
-  function automatic copy_t copy();
-    copy_t result;
-    result = '0;
-    result.write = action inside {Record, WriteGap, WriteEnd};
-    result.header.previous_granules = last_granules_q;
-    if (action inside {WriteGap, WriteEnd}) begin
-      result.header.time_ns = last_ns_q;
-      result.header.kind = action == WriteGap ? KindGap : KindEnd;
-      result.header.length = length_t'(GranuleBytes);
-      result.header.original_length = length_t'(GranuleBytes);
-      result.body_granules = 1;
-      result.has_own_body = 1'b1;
-      result.own_body = action == WriteGap ? gap_q : segment_end_t'{
-          previous_start: 64'(previous_start_q) * GranuleBytes,
-          trigger_position: triggered_q ? 64'(trigger_position_q) * GranuleBytes : '1
-      };
-    end else begin
-      result.header.time_ns = what.time_ns;
-      result.header.kind = what.kind;
-      result.header.length = verdict_i.kept;
-      result.header.original_length = what.length;
-      result.header.errors = what.errors;
-      result.header.dir = what.dir;
-      result.header.trigger = fires;
-      result.header.codes = codes;
-      result.header.ext = what.ext;
-      result.body_granules = body;
-      result.has_own_body = what.kind == KindOutput;
-      result.own_body = granule_t'(what.detail);
-      if (!result.has_own_body) result.free_granules = body_granules(what.length, codes);
-    end
-    return result;
-  endfunction
-
-  function automatic position_t limit_after_trigger();
-    position_t after;
-    after = position_q + post_trigger_i;
-    // An early trigger leaves part of the pre-trigger share unused; what follows may have it.
-    return after > limit_q ? after : limit_q;
-  endfunction
-
   task automatic advance(input granules_t granules);
-    position_q <= position_q + position_t'(granules);
-    last_granules_q <= granules;
+    position_q <= position_q + fill_t'(granules);
+    free_q <= fill_t'(OutputGranules - Closing) - position_q + drained_i - fill_t'(granules);
+    left_q <= left_q - left_t'(granules);
   endtask
 
-  task automatic start_segment(input logic [31:0] number, input position_t position);
-    segment_o <= number;
-    segment_start_o <= position;
-    more_segments_q <= overwrites && number + 1'b1 < segments_i;
-    limit_q <= position + window_i;
-    last_granules_q <= '0;
+  task automatic start_segment(input logic [31:0] left, input logic more);
+    segments_left_q <= left;
+    more_segments_q <= overwrites && more;
+    left_q <= left_t'(window_i);
     triggered_q <= 1'b0;
     closing_q <= 1'b0;
   endtask
 
   always_ff @(posedge clk_i) begin
-    boundary_o <= 1'b0;
-    if (copy_ready_i || !recording_i) copy_valid_o <= !(action inside {Wait, Close});
-    if (!(action inside {Wait, Close})) copy_o <= copy();
-    if (pop_o) last_ns_q <= what.time_ns;
+    logic stops;
+    stops = action == Close && valid_i && is_end && !window_full;
+    if (ready_i || !recording_i) begin
+      decision_o <= '{action: action, fires: fires && action == Record, dates: pop_o || stops,
+                      finishing: finishing_q};
+      if (valid_i) candidate_o <= candidate_i;
+    end
 
+    free_q <= fill_t'(OutputGranules - Closing) - position_q + drained_i;
     unique case (action)
       Record: begin
-        advance(body + 1'b1);
+        advance(candidate_i.size);
         if (fires) begin
           triggered_q <= 1'b1;
-          triggers_o <= triggers_o + 1'b1;
-          trigger_position_q <= position_q;
-          if (triggers_o == '0) trigger_ns_o <= what.time_ns;
-          if (overwrites) limit_q <= limit_after_trigger();
+          ever_triggered_q <= 1'b1;
+          // An early trigger leaves part of the pre-trigger share unused; what follows may have it.
+          if (overwrites && left_q < left_t'(post_trigger_i)) begin
+            left_q <= left_t'(post_trigger_i) - left_t'(candidate_i.size);
+          end
         end
-        if (packet) begin
-          recorded_o <= recorded_o + 1'b1;
-          if (recorded_o + 1'b1 == packet_limit_i) begin
+        if (candidate_i.packet) begin
+          packets_left_q <= packets_left_q - 1'b1;
+          if (packets_left_q == 1) begin
             closing_q   <= 1'b1;
             finishing_q <= StopReasonCount;
           end
         end
       end
-      Drop: dropped_o <= dropped_o + 64'(packet);
-      Lose: begin
-        gap_t lost;
-        lost = loss();
-        in_gap_q <= 1'b1;
-        gap_q <= '{others: gap_q.others + lost.others, packets: gap_q.packets + lost.packets};
-        lost_o <= lost_o + lost.packets;
-      end
+      Lose: in_gap_q <= 1'b1;
       WriteGap: begin
         advance(granules_t'(ShortRecord));
         in_gap_q <= 1'b0;
-        gap_q <= '0;
       end
       Close: begin
         closing_q <= 1'b1;
-        if (valid_i && what.kind == KindEnd && !(bounded && position_q >= limit_q)) begin
-          last_ns_q   <= what.time_ns;
-          finishing_q <= stop_reason_e'(what.detail[2:0]);
-        end else if (!more_segments_q) begin
-          finishing_q <= StopReasonBufferFull;
-        end
+        if (stops) finishing_q <= stop_reason_e'(candidate_i.verdict.what.detail[2:0]);
+        else if (!more_segments_q) finishing_q <= StopReasonBufferFull;
       end
       WriteEnd: begin
         advance(granules_t'(ShortRecord));
-        stop_reason_o <= finishing_q;
-        if (finishing_q == StopReasonNone) begin
-          start_segment(segment_o + 1'b1, position_q + position_t'(ShortRecord));
-          previous_start_q <= segment_start_o;
-          boundary_o <= 1'b1;
-        end
+        if (finishing_q != StopReasonNone) ended_q <= 1'b1;
+        else start_segment(segments_left_q - 1'b1, segments_left_q > 2);
       end
       default: ;
     endcase
 
     if (arm_i) begin
-      start_segment('0, '0);
+      start_segment(segments_i, segments_i > 1);
       position_q <= '0;
-      previous_start_q <= '0;
+      packets_left_q <= packet_limit_i;
       finishing_q <= StopReasonNone;
-      stop_reason_o <= StopReasonNone;
-      gap_q <= '0;
-      in_gap_q <= 1'b0;
-      last_ns_q <= '0;
-      triggers_o <= '0;
-      trigger_ns_o <= '0;
-      recorded_o <= '0;
-      dropped_o <= '0;
-      lost_o <= '0;
+      {in_gap_q, ever_triggered_q, ended_q} <= '0;
     end else if (recording_i) begin
-      assert (fill_t'(fill_t'(position_q) - drained_i) <= fill_t'(OutputGranules));
+      assert (fill_t'(position_q - drained_i) <= fill_t'(OutputGranules));
     end
   end
 endmodule

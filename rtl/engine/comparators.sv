@@ -1,5 +1,5 @@
 // Tests words of one direction's packets as their beats go by.
-// hits_o and words_o belong to the last beat that came in two cycles before.
+// hits_o and words_o belong to the last beat that came in ComparatorCycles before.
 module comparators
   import hw_pkg::*, engine_pkg::*;
 #(
@@ -27,72 +27,98 @@ module comparators
   typedef logic [MaxComparators-1:0] each_t;
 
   typedef struct packed {
-    each_t here;  // The comparator's word is in this beat
-    each_t select_high;
-    each_t select_low;
-  } located_t;
+    logic first;
+    logic last;
+    logic [8:0] index;
+    length_t length;
+    logic [GranuleBytes-1:0] in_packet;
+    logic [GranuleBytes-1:0] in_payload;
+    logic [3:0][3:0][7:0] data;
+  } part_t;
 
-  function automatic located_t locate();
-    located_t result;
-    logic [11:0] word;
+  // Which word of the packet each comparator wants.
+  logic placed_valid_q;
+  part_t placed_q;
+  logic [Comparators-1:0] anchored_q;
+  logic [Comparators-1:0][11:0] word_q;
+
+  // Whether it is in the beat, and where.
+  logic located_valid_q;
+  /* verilator lint_off UNUSEDSIGNAL */
+  part_t located_q;
+  /* verilator lint_on UNUSEDSIGNAL */
+  each_t here_q;
+  logic [Comparators-1:0][1:0] select_q;
+
+  // The masked words of the packet so far.
+  logic ended_q;
+  each_t seen_q;
+  logic [MaxComparators-1:0][31:0] value_q;
+
+  function automatic logic is_here(input logic [$clog2(Comparators)-1:0] i);
     logic [GranuleBytes-1:0] there;
-    result = '0;
-    for (int i = 0; i < Comparators; i++) begin
-      if (used_i[i]) begin
-        word = 12'(layout_i.word[place_i[i].anchor]) + 12'(place_i[i].word);
-        there = place_i[i].in_payload ? layout_i.in_payload : layout_i.in_packet;
-        result.here[i] = place_i[i].on_length ? last_i :
-            layout_i.present[place_i[i].anchor] && word[11:2] == 10'(index_i) &&
-            there[{word[1:0], place_i[i].last_byte}];
-        result.select_high[i] = word[1];
-        result.select_low[i] = word[0];
-      end
-    end
-    return result;
+    there = place_i[i].in_payload ? placed_q.in_payload : placed_q.in_packet;
+    if (place_i[i].on_length) return placed_q.last;
+    return anchored_q[i] && word_q[i][11:2] == 10'(placed_q.index) &&
+        there[{word_q[i][1:0], place_i[i].last_byte}];
   endfunction
 
-  logic valid_q, first_q;
-  length_t length_q;
-  logic [3:0][3:0][7:0] data_q;
-  located_t located_q;
-
-  function automatic logic [31:0] masked_word(input logic [$clog2(MaxComparators)-1:0] i);
+  function automatic logic [31:0] masked_word(input logic [$clog2(Comparators)-1:0] i);
     logic [3:0][7:0] bytes;
-    bytes = data_q[{located_q.select_high[i], located_q.select_low[i]}];
-    if (place_i[i].on_length) return 32'(length_q) & mask_i[i];
+    bytes = located_q.data[select_q[i]];
+    if (place_i[i].on_length) return 32'(located_q.length) & mask_i[i];
     return {bytes[0], bytes[1], bytes[2], bytes[3]} & mask_i[i];
   endfunction
 
-  function automatic each_t compare();
-    each_t result;
-    logic [31:0] value;
-    result = '0;
-    for (int i = 0; i < Comparators; i++) begin
-      if (located_q.here[i]) begin
-        value = masked_word($clog2(MaxComparators)'(i));
-        result[i] = (value >= low_i[i] && value <= high_i[i]) != place_i[i].outside;
-      end
-    end
-    return result;
-  endfunction
-
   always_ff @(posedge clk_i) begin
-    if (valid_q) begin
-      if (first_q) hits_o <= '0;
-      if (located_q.here != '0) begin
-        hits_o <= (first_q ? '0 : hits_o) | compare();
-        for (int i = 0; i < Extractors; i++) begin
-          if (located_q.here[i]) words_o[i] <= masked_word($clog2(MaxComparators)'(i));
+    if (ended_q) begin
+      hits_o <= '0;
+      if (seen_q != '0) begin
+        words_o <= value_q[Extractors-1:0];
+        for (int i = 0; i < Comparators; i++) begin
+          if (seen_q[i]) begin
+            hits_o[i] <= (value_q[i] >= low_i[i] && value_q[i] <= high_i[i]) != place_i[i].outside;
+          end
         end
       end
     end
-    valid_q <= valid_i;
+
+    ended_q <= located_valid_q && located_q.last;
+    if (located_valid_q) begin
+      seen_q <= (located_q.first ? '0 : seen_q) | here_q;
+      if (here_q != '0) begin
+        for (int i = 0; i < Comparators; i++) begin
+          if (here_q[i]) value_q[i] <= masked_word($clog2(Comparators)'(i));
+        end
+      end
+    end
+
+    located_valid_q <= placed_valid_q;
+    here_q <= '0;
+    if (placed_valid_q) begin
+      located_q <= placed_q;
+      if (used_i != '0) begin
+        for (int i = 0; i < Comparators; i++) begin
+          if (used_i[i]) begin
+            here_q[i]   <= is_here($clog2(Comparators)'(i));
+            select_q[i] <= word_q[i][1:0];
+          end
+        end
+      end
+    end
+
+    placed_valid_q <= valid_i;
     if (valid_i) begin
-      first_q <= first_i;
-      length_q <= length_i;
-      data_q <= data_i;
-      located_q <= '0;
-      if (used_i != '0) located_q <= locate();
+      placed_q <= '{first: first_i, last: last_i, index: index_i, length: length_i,
+                    in_packet: layout_i.in_packet, in_payload: layout_i.in_payload, data: data_i};
+      if (used_i != '0) begin
+        for (int i = 0; i < Comparators; i++) begin
+          if (used_i[i]) begin
+            anchored_q[i] <= layout_i.present[place_i[i].anchor];
+            word_q[i] <= 12'(layout_i.word[place_i[i].anchor]) + 12'(place_i[i].word);
+          end
+        end
+      end
     end
   end
 endmodule

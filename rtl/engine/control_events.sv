@@ -25,9 +25,9 @@ module control_events
   localparam int unsigned QueueDepth = 512;
 
   typedef struct packed {
-    time_t time_ns;
     kind_e kind;
     logic [MaxComparators-1:0] detail;
+    time_t time_ns;
   } entry_t;
 
   logic push_q, ended_q, button_q, trigger_in_q, changed_q, stop_q, expired, room;
@@ -36,7 +36,7 @@ module control_events
   entry_t pushed_q, head;
   logic [$clog2(QueueDepth):0] queued;
 
-  sync_fifo #(
+  deep_fifo #(
       .Width($bits(entry_t)),
       .Depth(QueueDepth)
   ) u_queue (
@@ -51,7 +51,7 @@ module control_events
   );
 
   assign event_o = '{time_ns: head.time_ns, kind: head.kind, detail: head.detail, default: '0};
-  assign busy_o = push_q || queued != '0;
+  assign busy_o = push_q || queued != '0 || event_valid_o;
   assign expired = duration_ns_i != '0 && now_ns_i >= duration_ns_i;
   // The last entries are for a gap and the end.
   assign room = 32'(queued) < QueueDepth - 4;

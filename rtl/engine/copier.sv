@@ -20,65 +20,70 @@ module copier
 );
   typedef logic [$clog2(IngressGranules)-1:0] address_t;
 
-  address_t [Directions-1:0] body_q;  // Where each direction's oldest body starts
-  granules_t done_q, left;
-  logic dir, finishes;
+  // The first read starts a granule before a direction's oldest body. The header takes that place.
+  address_t [Directions-1:0] before_body_q;
+  address_t cursor_q;
+  granules_t left_q, left;
+  logic dir, begun_q, last_q, finishes;
 
   assign dir = copy_i.header.dir;
-  assign left = copy_i.body_granules + 1'b1 - done_q;
-  assign finishes = !copy_i.write || left <= granules_t'(Banks);
+  assign left = begun_q ? left_q : copy_i.granules;
+  assign finishes = begun_q ? last_q : copy_i.one_step;
   assign ready_o = !valid_i || finishes;
+  assign read_address_o = begun_q ? cursor_q : before_body_q[dir];
+  assign read_o = valid_i ? Directions'(1) << dir : '0;
 
-  // The first read starts a granule early, and the header takes that place.
-  assign read_address_o = body_q[dir] + address_t'(done_q) - 1'b1;
-  assign read_o = valid_i && copy_i.write ? Directions'(1) << dir : '0;
+  // How to make a row of the banks. It waits two cycles for them.
+  typedef struct packed {
+    logic [1:0] rotation;
+    logic first;
+    logic has_own_body;
+    record_header_t header;
+    granule_t own_body;
+  } recipe_t;
 
-  logic [2:0] count_q;
-  logic [1:0] rotation_q;
-  logic dir_q, first_q, has_own_body_q;
-  record_header_t header_q;
-  granule_t own_body_q;
+  recipe_t reading_q, fetched_q;
+  logic [2:0] reading_count_q, fetched_count_q;
+  logic dir_q;
+  row_t banks_q;
 
-  function automatic row_t assemble();
-    row_t row;
-    logic [1:0] bank;
-    for (int i = 0; i < Banks; i++) begin
-      bank   = 2'(i) + rotation_q;
-      row[i] = read_banks_i[dir_q][bank];
-    end
-    if (first_q) row[0] = header_q;
-    if (has_own_body_q) row[1] = own_body_q;
-    return row;
-  endfunction
-
-  assign idle_o = !valid_i && count_q == '0;
+  assign idle_o = !valid_i && reading_count_q == '0 && fetched_count_q == '0;
 
   always_ff @(posedge clk_i) begin
-    if (count_q != '0) row_o <= assemble();
-    count_o <= count_q;
+    if (fetched_count_q != '0) begin
+      for (int i = 0; i < Banks; i++) row_o[i] <= banks_q[2'(2'(i)+fetched_q.rotation)];
+      if (fetched_q.first) row_o[0] <= fetched_q.header;
+      if (fetched_q.has_own_body) row_o[1] <= fetched_q.own_body;
+    end
+    if (reading_count_q != '0) begin
+      banks_q   <= read_banks_i[dir_q];
+      fetched_q <= reading_q;
+    end
+    count_o <= fetched_count_q;
+    fetched_count_q <= reading_count_q;
 
-    count_q <= '0;
+    reading_count_q <= '0;
     for (int i = 0; i < Directions; i++) free_o[i] <= '0;
     if (valid_i) begin
-      if (copy_i.write) count_q <= finishes ? 3'(left) : 3'(Banks);
-      rotation_q <= read_address_o[1:0];
+      reading_count_q <= finishes ? 3'(left) : 3'(Banks);
+      reading_q <= '{rotation: read_address_o[1:0], first: !begun_q,
+                     has_own_body: copy_i.has_own_body, header: copy_i.header,
+                     own_body: copy_i.own_body};
       dir_q <= dir;
-      first_q <= done_q == '0;
-      header_q <= copy_i.header;
-      has_own_body_q <= copy_i.has_own_body;
-      own_body_q <= copy_i.own_body;
-      done_q <= finishes ? '0 : done_q + granules_t'(Banks);
+      cursor_q <= read_address_o + address_t'(Banks);
+      left_q <= left - granules_t'(Banks);
+      last_q <= left <= granules_t'(2 * Banks);
+      begun_q <= !finishes;
       if (finishes) begin
-        body_q[dir] <= body_q[dir] + address_t'(copy_i.free_granules);
+        before_body_q[dir] <= before_body_q[dir] + address_t'(copy_i.free_granules);
         free_o[dir] <= copy_i.free_granules;
       end
     end
 
     if (rst_i) begin
-      body_q  <= '0;
-      done_q  <= '0;
-      count_q <= '0;
-      count_o <= '0;
+      before_body_q <= '1;
+      begun_q <= 1'b0;
+      {reading_count_q, fetched_count_q, count_o} <= '0;
     end
   end
 endmodule

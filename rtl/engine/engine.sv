@@ -59,14 +59,14 @@ module engine
   time_t duration_ns, deadline_ns;
 
   logic [MaxComparators-1:0] hits[Directions];
-  logic [Sources-1:0] source_valid, source_busy, source_pop;
+  logic [Sources-1:0] source_valid, source_busy, source_busy_q, source_pop;
   event_t source_event[Sources];
   words_t hit_words[Directions], source_words[Sources], merged_words, matched_words;
-  logic merged_valid, matched_valid, verdict_valid, sequencer_ready, recorder_ready;
-  logic matcher_busy, sequencer_busy;
+  logic merged_valid, matched_valid, step_valid, sequencer_ready, recorder_ready;
+  logic matcher_busy, sequencer_busy, idle, wake_q;
   event_t merged, matched;
   logic [MaxEvents-1:0] event_matches;
-  verdict_t verdict;
+  step_t step;
 
   logic [Directions-1:0] body_read;
   logic [$clog2(IngressGranules)-1:0] body_address;
@@ -120,7 +120,7 @@ module engine
       .button_i       (button_i || command.button),
       .trigger_in_i,
       .ext_i,
-      .wake_i         (now_o.ns > deadline_ns && !matcher_busy && !sequencer_busy),
+      .wake_i         (wake_q),
       .stop_command_i (command.stop),
       .stop_external_i(stop_i),
       .event_valid_o  (source_valid[Control]),
@@ -129,10 +129,13 @@ module engine
       .busy_o         (source_busy[Control])
   );
 
-  assign source_words[Control] = '0;
+  assign source_words[Control] = 'x;
+  assign idle = !source_busy[Control] && !matcher_busy && !sequencer_busy;
 
   always_ff @(posedge clk_i) begin
-    wake_ns_o <= source_busy != '0 || matcher_busy || sequencer_busy ? '0 : deadline_ns;
+    source_busy_q <= source_busy;
+    wake_q <= idle && deadline_ns < now_o.ns;
+    wake_ns_o <= idle && (source_busy | source_valid) == '0 ? deadline_ns : '0;
   end
 
   merge #(
@@ -141,7 +144,7 @@ module engine
       .clk_i,
       .rst_i  (flush),
       .valid_i(source_valid),
-      .busy_i (source_busy),
+      .busy_i (source_busy_q),
       .event_i(source_event),
       .words_i(source_words),
       .pop_o  (source_pop),
@@ -196,8 +199,8 @@ module engine
       .busy_o       (sequencer_busy),
       .deadline_ns_o(deadline_ns),
       .ready_i      (recorder_ready),
-      .valid_o      (verdict_valid),
-      .verdict_o    (verdict),
+      .valid_o      (step_valid),
+      .step_o       (step),
       .outputs_o
   );
 
@@ -214,8 +217,8 @@ module engine
       .state_o,
       .triggered_o,
       .done_o,
-      .valid_i       (verdict_valid),
-      .verdict_i     (verdict),
+      .valid_i       (step_valid),
+      .step_i        (step),
       .ready_o       (recorder_ready),
       .read_o        (body_read),
       .read_address_o(body_address),

@@ -9,12 +9,16 @@ package engine_pkg;
   localparam int unsigned MaxBodyGranules = MaxPacketBytes / GranuleBytes * CodedGranules;
   localparam int unsigned IngressGranules = 2048;
   localparam int unsigned OutputGranules = 4096;
+  localparam int unsigned ShortRecord = 2;  // Granules of a gap or an end
+  localparam int unsigned ComparatorCycles = 4;
 
   typedef logic [63:0] time_t;
   typedef logic [7:0] errors_t;
   typedef logic [13:0] length_t;
   typedef logic [10:0] granules_t;  // Size of a record
   typedef logic [59:0] position_t;  // Granules since arming
+  typedef logic [43:0] window_t;  // In granules
+  typedef logic [$clog2(OutputGranules):0] fill_t;  // A position, as far as the output buffer cares
   typedef logic [8*GranuleBytes-1:0] granule_t;
   typedef granule_t [Banks-1:0] row_t;
 
@@ -60,9 +64,9 @@ package engine_pkg;
     logic [GranuleBytes-1:0] in_payload;
   } layout_t;
 
-  // A whole event, whose body waits in an ingress buffer.
+  // A whole event, whose body waits in an ingress buffer. In this and other structs the wide
+  // fields come last, where they lie on the simulator's word boundaries.
   typedef struct packed {
-    time_t time_ns;
     kind_e kind;
     logic dir;
     errors_t errors;
@@ -71,6 +75,7 @@ package engine_pkg;
     // Comparator results for packets, a loss_t for gaps, a stop_reason_e for the end, the levels
     // for inputs, an output_change_t for outputs.
     logic [MaxComparators-1:0] detail;
+    time_t time_ns;
   } event_t;
 
   // The masked words of the first comparators.
@@ -78,20 +83,54 @@ package engine_pkg;
 
   // An event, and what the sequencer made of it.
   typedef struct packed {
-    event_t what;
     logic trigger;
     logic drop;
     length_t kept;  // Bytes to record
+    event_t what;
   } verdict_t;
 
-  // One step of the copier: write a record, free an event's body, or both.
+  // What a step of the sequencer gives to record. The change has the verdict's time and inputs.
   typedef struct packed {
-    logic write;
-    record_header_t header;
-    granules_t body_granules;
-    logic has_own_body;  // Otherwise it is in an ingress buffer
-    granule_t own_body;
+    logic has_verdict;
+    logic has_change;
+    output_change_t change;
+    verdict_t verdict;
+  } step_t;
+
+  // A verdict, and the record that it would make.
+  typedef struct packed {
+    logic packet;
+    logic codes;
+    granules_t body;
+    granules_t size;
+    verdict_t verdict;
+  } candidate_t;
+
+  typedef enum logic [2:0] {
+    Wait,
+    Record,
+    Drop,
+    Lose,
+    WriteGap,
+    Close,
+    WriteEnd
+  } action_e;
+
+  typedef struct packed {
+    action_e action;
+    logic fires;
+    logic dates;  // A gap or an end that follows has this candidate's time
+    stop_reason_e finishing;  // With WriteEnd; none if another segment follows
+  } decision_t;
+
+  // An order to the copier: write a record, free an event's body, or both.
+  typedef struct packed {
+    granules_t granules;  // To write, the header included
+    logic one_step;  // They fit a row
     granules_t free_granules;  // In the buffer of header.dir
+    logic has_own_body;  // Otherwise it is in an ingress buffer
+    record_header_t header;
+    granule_t own_body;
   } copy_t;
 
   function automatic logic is_packet(input kind_e kind);
@@ -106,5 +145,10 @@ package engine_pkg;
     granules_t plain;
     plain = granules_t'((length + length_t'(GranuleBytes - 1)) / length_t'(GranuleBytes));
     return codes ? plain * granules_t'(CodedGranules) : plain;
+  endfunction
+
+  // A length of at most `most` bytes, where 0 sets no limit.
+  function automatic length_t cut(input length_t length, input length_t most);
+    return most != '0 && most < length ? most : length;
   endfunction
 endpackage

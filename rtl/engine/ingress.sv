@@ -57,24 +57,34 @@ module ingress
       .read_banks_o
   );
 
-  // An event waits two cycles for its comparisons.
-  logic [1:0] ended_q;
-  event_t ended_event_q, waited_event_q;
-  event_t complete;
+  // An event waits for its comparisons.
+  logic [ComparatorCycles-1:0] ended_q;
+  event_t ended_event_q;
   logic [$clog2(QueueDepth):0] queued;
 
+  for (genvar i = 1; i < ComparatorCycles; i++) begin : g_wait
+    event_t event_q;
+    if (i == 1) begin : g_first
+      always_ff @(posedge clk_i) if (ended_q[0]) event_q <= ended_event_q;
+    end else begin : g_later
+      always_ff @(posedge clk_i) if (ended_q[i-1]) event_q <= g_wait[i-1].event_q;
+    end
+  end
+
+  event_t complete;
+
   always_comb begin
-    complete = waited_event_q;
+    complete = g_wait[ComparatorCycles-1].event_q;
     if (is_packet(complete.kind)) complete.detail = hits_i;
   end
 
-  sync_fifo #(
+  deep_fifo #(
       .Width($bits(words_t) + $bits(event_t)),
       .Depth(QueueDepth)
   ) u_queue (
       .clk_i,
       .rst_i,
-      .push_i (ended_q[1]),
+      .push_i (ended_q[ComparatorCycles-1]),
       .data_i ({complete, words_i}),
       .valid_o(event_valid_o),
       .data_o ({event_o, words_o}),
@@ -85,7 +95,6 @@ module ingress
   assign busy_o = ended_q != '0 || queued != '0;
 
   always_ff @(posedge clk_i) begin
-    if (ended_q[0]) waited_event_q <= ended_event_q;
     if (beat_valid_i && beat_i.last) begin
       ended_event_q <= '{
           time_ns: beat_i.time_ns,
@@ -110,8 +119,8 @@ module ingress
       assert (pointer_t'(write_q - freed_q) <= pointer_t'(IngressGranules));
       ready_o <= pointer_t'(write_q - freed_q) <
           pointer_t'(IngressGranules - BeatsInFlight * CodedGranules) &&
-          32'(queued) < QueueDepth - BeatsInFlight - 2;
-      ended_q <= {ended_q[0], beat_valid_i && beat_i.last && !beat_i.discard};
+          32'(queued) < QueueDepth - BeatsInFlight - ComparatorCycles;
+      ended_q <= {ended_q[ComparatorCycles-2:0], beat_valid_i && beat_i.last && !beat_i.discard};
       freed_q <= freed_q + pointer_t'(free_i);
       write_q <= write_q + pointer_t'(count);
       if (beat_valid_i && beat_i.last) begin

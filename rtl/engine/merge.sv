@@ -2,7 +2,7 @@
 // Each leaves with the breakout inputs as they were at its time.
 //
 // An event waits while any source is busy but shows nothing, since that one may have begun earlier.
-// A source is busy from the cycle in which it stamps an event.
+// A source is busy from the cycle after it stamps an event, which is sooner than any can show one.
 module merge
   import hw_pkg::*, engine_pkg::*;
 #(
@@ -29,8 +29,8 @@ module merge
       for (int a = 0; a < Sources; a++) begin
         for (int b = a + 1; b < Sources; b++) begin
           if (valid_i[a] && valid_i[b]) begin
-            if (event_i[a].time_ns <= event_i[b].time_ns) pop_o[b] = 1'b0;
-            else pop_o[a] = 1'b0;
+            if (event_i[b].time_ns < event_i[a].time_ns) pop_o[a] = 1'b0;
+            else pop_o[b] = 1'b0;
           end
         end
       end

@@ -1,4 +1,4 @@
-// Turns verdicts into records, and holds the registers that start, end and count a run.
+// Turns the sequencer's steps into records, and holds the registers that start, end and count a run.
 module recorder
   import hw_pkg::*, engine_pkg::*;
 (
@@ -17,10 +17,9 @@ module recorder
     output logic              triggered_o,
     output logic              done_o,
 
-    // VerdictsInFlight more may come after ready_o falls.
-    input  logic     valid_i,
-    input  verdict_t verdict_i,
-    output logic     ready_o,
+    input  logic  valid_i,
+    input  step_t step_i,
+    output logic  ready_o,
 
     output logic      [             Directions-1:0] read_o,
     output logic      [$clog2(IngressGranules)-1:0] read_address_o,
@@ -36,12 +35,9 @@ module recorder
     input  logic                            bus_quiet_i,
     input  logic                            all_committed_i
 );
-  localparam int unsigned VerdictsInFlight = 4;
-  localparam int unsigned QueueDepth = 16;
-
   logic recording, copier_idle, queue_valid, queue_pop, copy_valid, copy_ready;
-  logic [$clog2(QueueDepth):0] queued;
-  verdict_t verdict;
+  candidate_t offered, decided;
+  decision_t decision;
   copy_t copy;
   stop_reason_e end_reason, stop_reason;
   logic [47:0] window_bytes, post_trigger_bytes;
@@ -54,7 +50,6 @@ module recorder
 
   assign recording = state_o == RunStateRecording;
   assign codes_o = options.codes;
-  assign triggered_o = triggers != '0;
   assign boundary_at_o = $bits(boundary_at_o)'(segment_start);
 
   recorder_registers u_registers (
@@ -101,56 +96,65 @@ module recorder
       .done_o
   );
 
-  sync_fifo #(
-      .Width($bits(verdict_t)),
-      .Depth(QueueDepth)
-  ) u_queue (
+  verdict_queue u_queue (
       .clk_i,
-      .rst_i  (!recording),
-      .push_i (valid_i),
-      .data_i (verdict_i),
-      .valid_o(queue_valid),
-      .data_o (verdict),
-      .pop_i  (queue_pop),
-      .level_o(queued)
+      .rst_i      (!recording),
+      .codes_i    (options.codes),
+      .valid_i,
+      .step_i,
+      .ready_o,
+      .valid_o    (queue_valid),
+      .candidate_o(offered),
+      .pop_i      (queue_pop)
   );
-  assign ready_o = 32'(queued) < QueueDepth - VerdictsInFlight;
 
   admission u_admission (
       .clk_i,
-      .arm_i             (clear_o),
-      .recording_i       (recording),
-      .options_i         (options),
-      .window_i          (position_t'(window_bytes) / position_t'(GranuleBytes)),
-      .post_trigger_i    (position_t'(post_trigger_bytes) / position_t'(GranuleBytes)),
-      .segments_i        (segments),
-      .packet_limit_i    (packet_limit),
-      .valid_i           (queue_valid),
-      .verdict_i         (verdict),
-      .pop_o             (queue_pop),
+      .arm_i         (clear_o),
+      .recording_i   (recording),
+      .mode_i        (options.mode),
+      .window_i      (window_t'(window_bytes / 48'(GranuleBytes))),
+      .post_trigger_i(window_t'(post_trigger_bytes / 48'(GranuleBytes))),
+      .segments_i    (segments),
+      .packet_limit_i(packet_limit),
+      .valid_i       (queue_valid),
+      .candidate_i   (offered),
+      .pop_o         (queue_pop),
       .drained_i,
-      .copy_ready_i      (copy_ready),
-      .copy_valid_o      (copy_valid),
-      .copy_o            (copy),
-      .stop_reason_o     (end_reason),
-      .trigger_ns_o      (trigger_ns),
-      .triggers_o        (triggers),
-      .segment_o         (segment),
-      .segment_start_o   (segment_start),
+      .ready_i       (copy_ready),
+      .decision_o    (decision),
+      .candidate_o   (decided)
+  );
+
+  ledger u_ledger (
+      .clk_i,
+      .arm_i          (clear_o),
+      .recording_i    (recording),
+      .decision_i     (decision),
+      .candidate_i    (decided),
+      .copy_ready_i   (copy_ready),
+      .copy_valid_o   (copy_valid),
+      .copy_o         (copy),
+      .stop_reason_o  (end_reason),
+      .triggered_o,
+      .trigger_ns_o   (trigger_ns),
+      .triggers_o     (triggers),
+      .segment_o      (segment),
+      .segment_start_o(segment_start),
       .boundary_o,
-      .recorded_o        (recorded),
-      .dropped_o         (dropped),
-      .lost_o            (lost)
+      .recorded_o     (recorded),
+      .dropped_o      (dropped),
+      .lost_o         (lost)
   );
 
   traffic_counters u_counters (
       .clk_i,
       .clear_i       (clear_o),
-      .valid_i       (queue_pop),
-      .dir_i         (verdict.what.dir),
-      .kind_i        (verdict.what.kind),
-      .length_i      (verdict.what.length),
-      .errors_i      (verdict.what.errors),
+      .valid_i       (recording && copy_ready && decision.action inside {Record, Drop, Lose}),
+      .dir_i         (decided.verdict.what.dir),
+      .kind_i        (decided.verdict.what.kind),
+      .length_i      (decided.verdict.what.length),
+      .errors_i      (decided.verdict.what.errors),
       .data_packets_o(data_packets),
       .link_packets_o(link_packets),
       .bytes_o       (bytes),

@@ -1,6 +1,7 @@
-// The trigger sequencer: its tables, the queue in which events wait for it, and its output pins.
+// The trigger sequencer: its registers, the rules for all states, and the queue in which events
+// wait for the state machine.
 module sequencer
-  import hw_pkg::*, engine_pkg::*;
+  import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
     parameter int unsigned States = MaxStates
 ) (
@@ -22,29 +23,24 @@ module sequencer
     output logic                   busy_o,
     output time_t                  deadline_ns_o,
 
-    input  logic                   ready_i,
-    output logic                   valid_o,
-    output verdict_t               verdict_o,
-    output logic     [Outputs-1:0] outputs_o
+    input  logic                ready_i,
+    output logic                valid_o,
+    output step_t               step_o,
+    output logic  [Outputs-1:0] outputs_o
 );
-  localparam int unsigned EventsInFlight = 8;
-  localparam int unsigned QueueDepth = 32;
+  localparam int unsigned EventsInFlight = 7;
+  localparam int unsigned QueueDepth = 16;
 
   sequencer_rules_t rules;
   sequencer_options_t options;
+  sequencer_forwarding_t forwarding;
   sequencer_extractor_t [Extractors-1:0] extractor;
   logic [Extractors-1:0][31:0] extractor_addend;
   sequencer_counter_test_t [CounterTests-1:0] counter_test;
   logic [CounterTests-1:0][31:0] counter_test_number;
-  sequencer_state_uses_t [States-1:0] state_uses;
-  sequencer_branch_condition_t [States*Branches-1:0] branch_condition;
-  logic [States*Branches-1:0][31:0] branch_times;
-  actions_t [States*Branches-1:0] branch_actions;
-  sequencer_branch_packet_t [States*Branches-1:0] branch_packet;
-  logic [States*Timers-1:0][47:0] timeout_limit_ns;
-  actions_t [States*Timers-1:0] timeout_actions;
+  table_write_t write;
 
-  // The GTKWave save file names these.
+  // The GTKWave save file names these. A step shows together with the state that it leads to.
   logic [3:0] state;
   logic [MaxEvents-1:0] step_matches;
   logic [Counters-1:0][31:0] counters;
@@ -60,29 +56,30 @@ module sequencer
       .request_i,
       .locked_i,
       .read_data_o,
-      .state_i              (state),
-      .counter_i            (counters),
-      .rules_o              (rules),
-      .options_o            (options),
-      .extractor_o          (extractor),
-      .extractor_addend_o   (extractor_addend),
-      .counter_test_o       (counter_test),
-      .counter_test_number_o(counter_test_number),
-      .state_uses_o         (state_uses),
-      .branch_condition_o   (branch_condition),
-      .branch_times_o       (branch_times),
-      .branch_actions_o     (branch_actions),
-      .branch_packet_o      (branch_packet),
-      .timeout_ns_o         (timeout_limit_ns),
-      .timeout_actions_o    (timeout_actions)
+      .state_i                 (state),
+      .counter_i               (counters),
+      .rules_o                 (rules),
+      .options_o               (options),
+      .forwarding_o            (forwarding),
+      .extractor_o             (extractor),
+      .extractor_addend_o      (extractor_addend),
+      .counter_test_o          (counter_test),
+      .counter_test_number_o   (counter_test_number),
+      .state_uses_write_o      (write.uses),
+      .branch_condition_write_o(write.condition),
+      .branch_times_write_o    (write.times),
+      .branch_actions_write_o  (write.actions),
+      .branch_packet_write_o   (write.packet),
+      .timeout_ns_write_o      (write.timeout_ns),
+      .timeout_actions_write_o (write.timeout_actions),
+      .entry_index_o           (write.index),
+      .entry_o                 (write.entry)
   );
 
-  logic extracted_q, head_valid, machine_busy;
-  event_t extracted_event_q, head;
-  logic [MaxEvents-1:0] extracted_matches_q, head_matches;
+  logic ruled_valid_q, head_valid, head_pop, machine_busy;
+  ruled_t ruled_q, head;
   words_t numbers, head_numbers;
   logic [$clog2(QueueDepth):0] queued;
-  output_change_t output_change;
 
   extractors u_extractors (
       .clk_i,
@@ -94,69 +91,93 @@ module sequencer
   );
 
   always_ff @(posedge clk_i) begin
-    extracted_q <= valid_i && !flush_i;
+    ready_o <= 32'(queued) < QueueDepth - EventsInFlight;
+    ruled_valid_q <= valid_i && !flush_i;
     if (valid_i) begin
-      extracted_event_q   <= event_i;
-      extracted_matches_q <= matches_i;
+      ruled_q <= '{
+          restarts: (matches_i & rules.restart_events) != '0,
+          presses: event_i.kind == KindButton && options.button_triggers,
+          pauses: options.tests_used &&
+              (matches_i & (options.forwards ? forwarding.pause_events : '1)) != '0,
+          drop: (matches_i & rules.drop_events) != '0,
+          kept: is_packet(event_i.kind) && (matches_i & rules.keep_events) != '0 ?
+              cut(event_i.length, rules.keep_bytes) : event_i.length,
+          matched: matches_i,
+          what: event_i
+      };
     end
   end
 
   sync_fifo #(
-      .Width($bits(event_t) + MaxEvents + $bits(words_t)),
+      .Width($bits(ruled_t) + $bits(words_t)),
       .Depth(QueueDepth)
   ) u_queue (
       .clk_i,
       .rst_i  (flush_i),
-      .push_i (extracted_q),
-      .data_i ({extracted_event_q, extracted_matches_q, numbers}),
+      .push_i (ruled_valid_q),
+      .data_i ({ruled_q, numbers}),
       .valid_o(head_valid),
-      .data_o ({head, head_matches, head_numbers}),
-      .pop_i  (step_valid),
+      .data_o ({head, head_numbers}),
+      .pop_i  (head_pop),
       .level_o(queued)
   );
-  assign ready_o = 32'(queued) < QueueDepth - EventsInFlight;
-  assign busy_o = extracted_q || queued != '0 || machine_busy;
-  assign step_matches = step_valid ? head_matches : '0;
+  assign busy_o = ruled_valid_q || queued != '0 || machine_busy;
+
+  logic took_branch, timed_out;
+  logic [$clog2(MaxStateBranches)-1:0] branch;
+  actions_t timeout_actions;
+  ruled_t taken;
+  time_t step_ns;
 
   state_machine #(
       .States(States)
   ) u_machine (
       .clk_i,
       .clear_i,
-      .rules_i              (rules),
+      .flush_i,
+      .write_i              (write),
       .options_i            (options),
+      .usual_sources_i      (forwarding.sources),
       .extractor_i          (extractor),
       .counter_test_i       (counter_test),
       .counter_test_number_i(counter_test_number),
-      .uses_i               (state_uses),
-      .condition_i          (branch_condition),
-      .times_i              (branch_times),
-      .actions_i            (branch_actions),
-      .packet_i             (branch_packet),
-      .timeout_ns_i         (timeout_limit_ns),
-      .timeout_actions_i    (timeout_actions),
-      .valid_i              (head_valid && ready_i && !flush_i),
+      .valid_i              (head_valid),
       .event_i              (head),
       .numbers_i            (head_numbers),
-      .matches_i            (step_matches),
-      .pop_o                (step_valid),
-      .valid_o,
-      .verdict_o,
-      .change_o             (output_change),
+      .pop_o                (head_pop),
+      .ready_i,
+      .took_event_o         (step_valid),
+      .took_branch_o        (took_branch),
+      .timed_out_o          (timed_out),
+      .branch_o             (branch),
+      .timeout_actions_o    (timeout_actions),
+      .event_o              (taken),
+      .time_ns_o            (step_ns),
       .busy_o               (machine_busy),
       .deadline_ns_o,
       .state_o              (state),
       .counters_o           (counters)
   );
 
-  for (genvar i = 0; i < Outputs; i++) begin : g_output
-    logic [$clog2(PulseCycles):0] pulsing_q;
+  logic unused_matches;
+  assign step_matches   = step_valid ? taken.matched : '0;
+  assign unused_matches = ^step_matches;
 
-    always_ff @(posedge clk_i) begin
-      if (clear_i) pulsing_q <= '0;
-      else if (output_change.pulses[i]) pulsing_q <= $bits(pulsing_q)'(PulseCycles - 1);
-      else if (pulsing_q != '0) pulsing_q <= pulsing_q - 1'b1;
-      outputs_o[i] <= output_change.levels[i] ^ (output_change.pulses[i] || pulsing_q != '0);
-    end
-  end
+  step_reporter #(
+      .States(States)
+  ) u_reporter (
+      .clk_i,
+      .clear_i,
+      .write_i          (write),
+      .took_event_i     (step_valid),
+      .took_branch_i    (took_branch),
+      .timed_out_i      (timed_out),
+      .branch_i         (branch),
+      .timeout_actions_i(timeout_actions),
+      .event_i          (taken),
+      .time_ns_i        (step_ns),
+      .valid_o,
+      .step_o,
+      .outputs_o
+  );
 endmodule

@@ -38,26 +38,31 @@ module ib_aligner
   endfunction
 
   lane_word_t previous_q;
-  window_t window_q;
-  logic [Symbols:0] present_q;
+  window_t searched_q, window_q;
+  logic [Symbols:0] searched_present_q, present_q;
+  logic moves_q;
   code_t commas_q, doubt_q;
   offset_t offset_q;
 
   always_ff @(posedge clk_i) begin
     if (step_i) begin
-      offset_t offset;
       logic moves;
-      moves  = commas_q != '0 && !commas_q[offset_q] && (!locked_i || (commas_q & doubt_q) != '0);
-      offset = offset_q;
-      if (moves) offset = lowest(commas_q);
-      if (commas_q != '0) doubt_q <= moves || commas_q[offset_q] ? '0 : commas_q;
-      offset_q <= offset;
-      moved_o <= moves;
-      word_o.codes <= WordBits'(window_q >> offset);
-      word_o.present <= present_q[Symbols-1:0] & (offset == '0 ? '1 : present_q[Symbols:1]);
+      moved_o <= moves_q;
+      word_o.codes <= WordBits'(window_q >> offset_q);
+      word_o.present <= present_q[Symbols-1:0] & (offset_q == '0 ? '1 : present_q[Symbols:1]);
 
-      window_q <= {word_i.codes[0][8:0], previous_q.codes};
-      present_q <= {word_i.present[0], previous_q.present};
+      moves = 1'b0;
+      if (commas_q != '0) begin
+        moves = !commas_q[offset_q] && (!locked_i || (commas_q & doubt_q) != '0);
+        doubt_q <= moves || commas_q[offset_q] ? '0 : commas_q;
+        if (moves) offset_q <= lowest(commas_q);
+      end
+      moves_q <= moves;
+      window_q <= searched_q;
+      present_q <= searched_present_q;
+
+      searched_q <= {word_i.codes[0][8:0], previous_q.codes};
+      searched_present_q <= {word_i.present[0], previous_q.present};
       commas_q <= comma_offsets({word_i.codes[0][8:0], previous_q.codes});
       previous_q <= word_i;
     end

@@ -13,13 +13,6 @@ module ib_checker
     output layout_t layout_o,
     output logic    busy_o
 );
-  localparam int unsigned MaskBeats = 4;
-  typedef granule_t [MaskBeats-1:0] masks_t;
-  // With a GRH, the whole LRH is variant.
-  localparam masks_t LocalVariant = $bits(masks_t)'({BthVariant, LrhVariant});
-  localparam masks_t GlobalVariant =
-      $bits(masks_t)'({BthVariant, GrhVariant, {8 * LrhBytes{1'b1}}});
-
   logic parsed_valid_q, summed_valid_q;
   beat_t parsed_q, summed_q;
   layout_t summed_layout_q;
@@ -28,12 +21,14 @@ module ib_checker
   logic [Anchors-1:0] present;
   logic [Anchors-1:0][7:0] word;
   length_t payload_end;
-  logic has_grh, has_icrc, bad_length, vcrc_good, icrc_good;
+  granule_t invariant;
+  logic has_icrc, bad_length, vcrc_good, icrc_good;
 
   ib_parser u_parser (
       .clk_i,
       .valid_i,
       .first_i      (beat_i.first),
+      .last_i       (beat_i.last),
       .index_i      (beat_i.index),
       .kind_i       (beat_i.kind),
       .length_i     (beat_i.length),
@@ -41,7 +36,7 @@ module ib_checker
       .present_o    (present),
       .word_o       (word),
       .payload_end_o(payload_end),
-      .global_o     (has_grh),
+      .invariant_o  (invariant),
       .has_icrc_o   (has_icrc),
       .bad_length_o (bad_length)
   );
@@ -57,16 +52,6 @@ module ib_checker
       .count_i(parsed_q.length[3:0]),
       .good_o (vcrc_good)
   );
-
-  // A packet with an ICRC ends with the VCRC alone in its word, which is cleared here.
-  granule_t invariant;
-  always_comb begin
-    invariant = parsed_q.data;
-    if (32'(parsed_q.index) < MaskBeats) begin
-      invariant |= has_grh ? GlobalVariant[parsed_q.index[1:0]] : LocalVariant[parsed_q.index[1:0]];
-    end
-    if (parsed_q.last) invariant[32*parsed_q.length[3:2]+:32] = '0;
-  end
 
   crc_step #(
       .Width(8 * IcrcBytes),

@@ -89,11 +89,13 @@ module ib_deskew
     age_t youngest;
     delays_t delays;
     logic close;
-    youngest = '1;
+    /* verilator lint_off UNUSEDSIGNAL */
+    each_symbol_t ages;  // A mark that was just seen is less than a word old
+    /* verilator lint_on UNUSEDSIGNAL */
+    ages = '0;
+    for (int lane = 0; lane < Lanes; lane++) ages |= Symbols'(marked_q[lane]) << age_q[lane][1:0];
+    youngest = ages[0] ? 0 : ages[1] ? 1 : ages[2] ? 2 : 3;
     close = 1'b1;
-    for (int lane = 0; lane < Lanes; lane++) begin
-      if (marked_q[lane] && age_q[lane] < youngest) youngest = age_q[lane];
-    end
     for (int lane = 0; lane < Lanes; lane++) begin
       close &= age_q[lane] - youngest <= age_t'(MaxDelay);
       delays[lane] = 3'(age_q[lane] - youngest);

@@ -7,6 +7,7 @@ module ib_parser
 
     input logic           valid_i,
     input logic           first_i,
+    input logic           last_i,
     input logic    [ 8:0] index_i,
     input kind_e          kind_i,
     input length_t        length_i,
@@ -15,11 +16,45 @@ module ib_parser
     output logic [Anchors-1:0]      present_o,
     output logic [Anchors-1:0][7:0] word_o,
     output length_t                 payload_end_o,
-    output logic                    global_o,
+    output granule_t                invariant_o,    // The beat as the ICRC sees it
     output logic                    has_icrc_o,     // With the last beat
     output logic                    bad_length_o    // With the last beat
 );
   localparam int unsigned GlobalBthByte = LrhBytes + GrhBytes;
+  localparam int unsigned ShortestLocal = LrhBytes + BthBytes + IcrcBytes + VcrcBytes;
+
+  localparam int unsigned MaskBeats = 4;
+  typedef granule_t [MaskBeats-1:0] masks_t;
+  // With a GRH, the whole LRH is variant.
+  localparam masks_t LocalVariant = $bits(masks_t)'({BthVariant, LrhVariant});
+  localparam masks_t GlobalVariant =
+      $bits(masks_t)'({BthVariant, GrhVariant, {8 * LrhBytes{1'b1}}});
+
+  // Words from the end of the BTH to each header that follows it, for each opcode.
+  typedef logic [AnchorPayload:0][3:0] offsets_t;
+  typedef logic [255:0][63:0] offset_table_t;
+
+  /* verilator coverage_off */
+  function automatic offset_table_t make_offsets();
+    offset_table_t all;
+    offsets_t offsets;
+    logic [Headers-1:0] extended;
+    for (int opcode = 0; opcode < 256; opcode++) begin
+      extended = extended_headers(8'(opcode));
+      offsets  = '0;
+      for (int anchor = 0; anchor < AnchorPayload; anchor++) begin
+        if (extended[anchor]) begin
+          offsets[anchor] = offsets[AnchorPayload];
+          offsets[AnchorPayload] += ExtendedWords[anchor];
+        end
+      end
+      all[opcode] = 64'(offsets);
+    end
+    return all;
+  endfunction
+  /* verilator coverage_on */
+
+  localparam offset_table_t Offsets = make_offsets();
 
   // The parser reads only a few fields.
   /* verilator lint_off UNUSEDSIGNAL */
@@ -47,18 +82,20 @@ module ib_parser
 
   task automatic place_transport(input bth_t bth, input logic has_grh, input logic [10:0] pktlen);
     logic [Headers-1:0] extended;
+    offsets_t offsets;
     logic [7:0] word;
     word = 8'((has_grh ? GlobalBthByte : LrhBytes) / 4);
     place(AnchorBth, word);
-    word += 8'(BthBytes / 4);
+    word = 8'(((has_grh ? GlobalBthByte : LrhBytes) + BthBytes) / 4);
     extended = extended_headers(bth.opcode);
-    for (int anchor = 0; anchor < Headers; anchor++) begin
+    offsets = $bits(offsets)'(Offsets[bth.opcode]);
+    for (int anchor = 0; anchor < AnchorPayload; anchor++) begin
       if (ExtendedWords[anchor] != '0) begin
         present_o[anchor] <= extended[anchor];
-        word_o[anchor] <= word;
-        if (extended[anchor]) word += 8'(ExtendedWords[anchor]);
+        word_o[anchor] <= word + 8'(offsets[anchor]);
       end
     end
+    word += 8'(offsets[AnchorPayload]);
     place(AnchorPayload, word);
     present_o[AnchorMad] <= carries_mads(bth.opcode) && 32'(bth.destqp) <= LastMadQp;
     word_o[AnchorMad] <= word;
@@ -73,6 +110,7 @@ module ib_parser
     if (valid_i) begin
       lrh_t lrh;
       logic data, transport, has_grh, whole_headers;
+      granule_t invariant;
       lrh = '0;
       lrh.pktlen = pktlen_q;
       lrh.lnh = lnh_q;
@@ -86,7 +124,6 @@ module ib_parser
         word_o <= '0;
         pktlen_q <= lrh.pktlen;
         lnh_q <= lrh.lnh;
-        global_o <= has_grh;
         payload_end_o <= length_t'({lrh.pktlen, 2'b0});
         if (is_packet(kind_i)) place(AnchorFrame, '0);
         if (kind_i == KindLinkPacket) place(AnchorLink, '0);
@@ -100,11 +137,20 @@ module ib_parser
         end
       end
       if (transport && (has_grh ? 32'(index_i) == GlobalBthByte / GranuleBytes : first_i)) begin
-        place_transport(read_bth(has_grh), has_grh, lrh.pktlen);
+        place_transport(read_bth(!first_i), !first_i, lrh.pktlen);
       end
 
-      whole_headers = 32'(length_i) >= LrhBytes + VcrcBytes + (has_grh ? GrhBytes : 0) +
-          (transport ? BthBytes + IcrcBytes : 0);
+      invariant = data_i;
+      if (32'(index_i) < MaskBeats) begin
+        invariant |= 32'(lrh.lnh) == LnhGlobal ? GlobalVariant[index_i[1:0]] :
+            LocalVariant[index_i[1:0]];
+      end
+      // A packet with an ICRC ends with the VCRC alone in its word.
+      for (int i = 0; i < 4; i++) if (last_i && length_i[3:2] == 2'(i)) invariant[32*i+:32] = '0;
+      invariant_o <= invariant;
+
+      whole_headers = has_grh ? 32'(length_i) >= ShortestLocal + GrhBytes :
+          transport ? 32'(length_i) >= ShortestLocal : 32'(length_i) >= LrhBytes + VcrcBytes;
       has_icrc_o <= transport && whole_headers && 32'(length_i[1:0]) == VcrcBytes;
       bad_length_o <= data ? !whole_headers || 32'(length_i) != 4 * 32'(lrh.pktlen) + VcrcBytes :
           kind_i == KindLinkPacket && 32'(length_i) != LinkBytes;

@@ -4,7 +4,6 @@ package ib_pkg;
 
   localparam int unsigned Symbols = 4;  // Per lane in a word
   localparam int unsigned SlotBytes = 4;
-  localparam int unsigned SlotBits = 12;
 
   typedef logic [9:0] code_t;
   typedef logic [Symbols-1:0] each_symbol_t;
@@ -40,12 +39,30 @@ package ib_pkg;
     errors_t errors;
   } slot_t;
 
+  typedef logic [Symbols-1:0][8*SlotBytes-1:0] slot_data_t;
+  typedef raw_code_t [Symbols-1:0][SlotBytes-1:0] slot_codes_t;
+
+  // What a slot's symbols would mean, inside a packet and outside.
+  typedef struct packed {
+    logic starts;
+    logic starts_data;
+    logic ends;
+    logic [2:0] count;
+    each_symbol_t covers;  // The next slots, which this one has read
+    logic covers_if_cut;
+    kind_e ordered_set;  // That starts here; a line error stands for none
+    logic [1:0] start_errors;  // Each of these holds the lowest errors
+    logic [3:0] packet_errors;
+    logic [2:0] idle_errors;
+    logic [7:0] spare;  // Makes it one machine word in simulation
+  } reading_t;
+
   // What the framer makes of a word.
   typedef struct packed {
-    time_t time_ns;  // Of slot 0; each next slot is a symbol time later
     slot_t [Symbols-1:0] slots;
-    logic [Symbols-1:0][8*SlotBytes-1:0] data;
-    raw_code_t [Symbols-1:0][SlotBytes-1:0] codes;
+    time_t time_ns;  // Of slot 0; each next slot is a symbol time later
+    slot_data_t data;
+    slot_codes_t codes;
   } framed_t;
 
   function automatic logic [2:0] symbol_ns(input rate_e rate);

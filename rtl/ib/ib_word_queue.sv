@@ -26,7 +26,7 @@ module ib_word_queue
   loss_t loss_q;
   logic [$clog2(Depth):0] level;
 
-  sync_fifo #(
+  deep_fifo #(
       .Width($bits(framed_t)),
       .Depth(Depth)
   ) u_fifo (
@@ -40,18 +40,25 @@ module ib_word_queue
       .level_o(level)
   );
 
-  assign busy_o = valid_i || open_q || losing_q || push_q || level != '0;
+  assign busy_o = valid_i || open_q || losing_q || push_q || level != '0 || valid_o;
+
+  // As gates, which are faster here than the adders of $countones.
+  function automatic logic [2:0] ones(input each_symbol_t b);
+    return {&b, (b[0] & b[1]) ^ (b[2] & b[3]) ^ ((b[0] ^ b[1]) & (b[2] ^ b[3])), ^b};
+  endfunction
 
   function automatic loss_t count_word(input loss_t so_far);
-    loss_t result;
-    result = so_far;
+    each_symbol_t packets, others;
+    logic [$bits(so_far.others):0] sum;
     for (int i = 0; i < Symbols; i++) begin
+      {packets[i], others[i]} = '0;
       if (valid_i && word_i.slots[i].valid && word_i.slots[i].first) begin
-        if (is_packet(word_i.slots[i].kind)) result.packets++;
-        else if (result.others != '1) result.others++;
+        {packets[i], others[i]} = is_packet(word_i.slots[i].kind) ? 2'b10 : 2'b01;
       end
     end
-    return result;
+    sum = $bits(sum)'(so_far.others) + $bits(sum)'(ones(others));
+    return '{others: sum[$high(sum)] ? '1 : $bits(so_far.others)'(sum),
+             packets: so_far.packets + $bits(so_far.packets)'(ones(packets))};
   endfunction
 
   function automatic slot_t [Symbols-1:0] gap_slots(input logic discard);

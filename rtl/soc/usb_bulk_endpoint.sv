@@ -38,7 +38,7 @@ module usb_bulk_endpoint
   assign filling_o = read_o || asked_q != filled_q || starting_q;
   assign core_o = '{answer: answer_q, bytes: {filled_q, 2'b00}, data: to_host};
 
-  block_ram #(
+  two_port_ram #(
       .Width(32),
       .Depth(Words)
   ) u_packet (

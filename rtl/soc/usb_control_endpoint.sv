@@ -32,7 +32,7 @@ module usb_control_endpoint
 
   assign core_o = '{answer: answer_q, bytes: 10'(offered_bytes_q), data: to_host};
 
-  block_ram #(
+  two_port_ram #(
       .Width(32),
       .Depth(Words)
   ) u_received (
@@ -45,7 +45,7 @@ module usb_control_endpoint
       .read_data_o    (cpu_data_o)
   );
 
-  block_ram #(
+  two_port_ram #(
       .Width(32),
       .Depth(Words)
   ) u_to_send (

@@ -58,6 +58,7 @@ class Register:
     count_name: str | None
     count: int
     value: str | None
+    in_ram: bool  # The register file passes writes on, and the table's user stores them
 
     @property
     def stride(self) -> int:
@@ -70,6 +71,7 @@ class Block:
     doc: str
     type: int
     version: int
+    oldest_version: int  # That software written for `version` can drive
     address: int
     parameters: dict[str, int]
     registers: list[Register]
@@ -145,12 +147,12 @@ def _block(name: str, row: Table, engine: Engine) -> Block:
                 count_name=entry.get("count"),
                 count=count,
                 value=entry.get("value"),
+                in_ram=entry.get("in_ram", False),
             )
         )
         offset += span
-    return Block(
-        name, row["doc"], row["type"], row["version"], row["address"], parameters, registers
-    )
+    versions = row["version"], row.get("oldest_version", row["version"])
+    return Block(name, row["doc"], row["type"], *versions, row["address"], parameters, registers)
 
 
 def read(folder: Path, names: Names) -> Engine:

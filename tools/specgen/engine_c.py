@@ -18,6 +18,7 @@ def emit(engine: Engine) -> str:
     for block in engine.blocks:
         macros[f"block_{block.name}_type"] = f"{block.type}u"
         macros[f"block_{block.name}_version"] = f"{block.version}u"
+        macros[f"block_{block.name}_oldest_version"] = f"{block.oldest_version}u"
         macros[f"block_{block.name}_bytes"] = f"{block.bytes:#x}u"
         macros[f"block_{block.name}_address"] = f"{block.address:#x}u"
         macros[f"block_{block.name}_settings(x)"] = " ".join(

@@ -17,6 +17,8 @@ def _type(register: Register) -> str:
 
 
 def _ports(register: Register) -> list[str]:
+    if register.in_ram:
+        return [f"output logic {register.name}_write_o"]
     ports = []
     if register.access in ("status", "flags"):
         ports.append(f"input  {_type(register)} {register.name}_i")
@@ -40,11 +42,13 @@ def _hit(block: Block, register: Register, half: int) -> str:
     )
 
 
-def _element(register: Register, suffix: str) -> str:
-    if not register.count_name:
-        return f"{register.name}{suffix}"
+def _index(register: Register) -> str:
     low = register.stride.bit_length() - 1
-    return f"{register.name}{suffix}[address[{low}+:$clog2({camel(register.count_name)})]]"
+    return f"address[{low}+:$clog2({camel(register.count_name or '')})]"
+
+
+def _element(register: Register, suffix: str) -> str:
+    return register.name + suffix + (f"[{_index(register)}]" if register.count_name else "")
 
 
 def _write(block: Block, register: Register) -> list[str]:
@@ -55,10 +59,19 @@ def _write(block: Block, register: Register) -> list[str]:
     value = f"request_i.data[{(register.bits - 1) % 32}:0]"
     unlocked = "!locked_i && " if register.access in LOCKED else ""
     statement = f"{target} <= {{{value}, low_q}};" if wide else f"{target} <= {value};"
+    if register.in_ram:
+        statement = f"{{{register.name}_write_o, entry_index_o}} <= {{1'b1, 8'({_index(register)})}};"
     lines = [f"if ({unlocked}{_hit(block, register, int(wide))}) {statement}"]
     if wide:
         lines.append(f"if ({_hit(block, register, 0)}) low_q <= request_i.data;")
+    if wide and register.in_ram:
+        lines.append(f"if ({_hit(block, register, 1)}) entry_o[31:0] <= low_q;")
     return lines
+
+
+def _answer(hit: str, value: str) -> str:
+    """An OR of all answers is a tree of gates, where a row of `if`s would be a chain."""
+    return f"answer |= {hit} ? 64'({value}) : '0;"
 
 
 def _read(block: Block, register: Register) -> list[str]:
@@ -68,10 +81,11 @@ def _read(block: Block, register: Register) -> list[str]:
     if register.value:
         source = camel(register.value)
     if register.bits <= 32:
-        return [f"if ({_hit(block, register, 0)}) read_data_o <= 32'({source});"]
+        return [_answer(_hit(block, register, 0), f"32'({source})")]
     return [
-        f"if ({_hit(block, register, 0)}) {{high_q, read_data_o}} <= 64'({source});",
-        f"if ({_hit(block, register, 1)}) read_data_o <= high_q;",
+        _answer(_hit(block, register, 0), source),
+        f"latches |= {_hit(block, register, 0)};",
+        _answer(_hit(block, register, 1), "high_q"),
     ]
 
 
@@ -81,6 +95,8 @@ def _reset(register: Register) -> list[str]:
 
 def _pulse(register: Register) -> list[str]:
     suffix = {"command": "_o", "flags": "_clear_o"}.get(register.access)
+    if register.in_ram:
+        suffix = "_write_o"
     return [f"{register.name}{suffix} <= '0;"] if suffix else []
 
 
@@ -95,6 +111,15 @@ def emit(names: Names, block: Block, next_address: int) -> str:
         ports.append("input  logic locked_i")
     ports.append("output logic [31:0] read_data_o")
     ports += [port for register in registers for port in _ports(register)]
+    has_ram = any(register.in_ram for register in registers)
+    if has_ram:
+        ports += ["output logic [7:0] entry_index_o", "output logic [63:0] entry_o"]
+    header = f"block_header_t'{{block_type: {block.type}, version: {block.version}}}"
+    answers = [
+        _answer(f"address == 16'h{block.address:x}", header),
+        _answer(f"address == 16'h{block.address + 4:x}", f"32'h{next_address:x}"),
+        *(line for register in registers for line in _read(block, register)),
+    ]
     parameters = ",\n".join(
         f"    parameter int unsigned {camel(name)} = Max{camel(name)}" for name in block.parameters
     )
@@ -120,6 +145,7 @@ def emit(names: Names, block: Block, next_address: int) -> str:
         "    if (rst_i) begin",
         *_indent(3, [line for register in registers for line in _reset(register)]),
         "    end else if (request_i.write) begin",
+        *(["      entry_o <= {2{request_i.data}};"] if has_ram else []),
         *_indent(3, [line for register in registers for line in _write(block, register)]),
         "    end",
         "  end",
@@ -127,10 +153,14 @@ def emit(names: Names, block: Block, next_address: int) -> str:
         "  always_ff @(posedge clk_i) begin",
         "    read_data_o <= '0;",
         "    if (request_i.read) begin",
-        f"      if (address == 16'h{block.address:x})"
-        f" read_data_o <= block_header_t'{{block_type: {block.type}, version: {block.version}}};",
-        f"      if (address == 16'h{block.address + 4:x}) read_data_o <= 32'h{next_address:x};",
-        *_indent(3, [line for register in registers for line in _read(block, register)]),
+        "      /* verilator lint_off UNUSEDSIGNAL */",
+        "      logic [63:0] answer;",
+        "      logic latches;",
+        "      /* verilator lint_on UNUSEDSIGNAL */",
+        "      {answer, latches} = '0;",
+        *_indent(3, answers),
+        "      read_data_o <= answer[31:0];",
+        *(["      if (latches) high_q <= answer[63:32];"] if reads_wide else []),
         "    end",
         "  end",
         "endmodule",

@@ -1,6 +1,6 @@
 // One write port and one read port. Read data comes a cycle later and holds until the next read.
 // Reading an address in the cycle that it is written gives an undefined word.
-module block_ram #(
+module two_port_ram #(
     parameter int unsigned Width = 8,
     parameter int unsigned Depth = 512
 ) (
@@ -12,7 +12,7 @@ module block_ram #(
     input  logic [$clog2(Depth)-1:0] read_address_i,
     output logic [        Width-1:0] read_data_o
 );
-  (* ram_style = "block", no_rw_check *) logic [Width-1:0] memory_q[Depth];
+  (* no_rw_check *) logic [Width-1:0] memory_q[Depth];
 
   always_ff @(posedge clk_i) begin
     if (read_i) read_data_o <= memory_q[read_address_i];

@@ -1,0 +1,108 @@
+// Says, within the cycle, what an event does in a state. It has its own copy of the tables.
+module branch_chooser
+  import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
+#(
+    parameter int unsigned States = MaxStates
+) (
+    input logic clk_i,
+
+    // It keeps only what bears on the next step.
+    /* verilator lint_off UNUSEDSIGNAL */
+    input table_write_t       write_i,
+    /* verilator lint_on UNUSEDSIGNAL */
+    input sequencer_options_t options_i,
+
+    input logic                          wanted_i,  // Otherwise choice_o is undefined
+    input state_number_t                 state_i,
+    input logic          [MaxEvents-1:0] matched_i,
+    input logic                          restarts_i,
+    input logic                          presses_i,
+    input logic          [    Tests-1:0] passed_i,
+    input logic          [ Branches-1:0] completes_i,  // One more match makes its `times`
+
+    output choice_t choice_o
+);
+  typedef logic [$clog2(States)-1:0] index_t;
+  typedef logic [$clog2(Branches)-1:0] branch_t;
+
+  /* verilator lint_off UNUSEDSIGNAL */
+  sequencer_state_uses_t uses_q[States];
+  /* verilator lint_on UNUSEDSIGNAL */
+  logic [Branches-1:0] hits;
+  choice_t choices[Branches];
+
+  always_ff @(posedge clk_i) begin
+    if (write_i.uses) uses_q[index_t'(write_i.index)] <= $bits(uses_q[0])'(write_i.entry);
+  end
+
+  function automatic choice_t act(input actions_t given);
+    actions_t actions;
+    choice_t choice;
+    actions = given;
+    actions.trigger |= presses_i;
+    choice = '{state: state_i, quick_target: uses_q[index_t'(state_i)].quick_target,
+               effect: effect_of(actions, options_i), default: '0};
+    if (actions.move) begin
+      choice.state = actions.target;
+      choice.quick_target = uses_q[index_t'(actions.target)].quick_target;
+    end else if (restarts(actions, options_i)) begin
+      choice.state = '0;
+      choice.quick_target = uses_q[0].quick_target;
+    end
+    return choice;
+  endfunction
+
+  for (genvar branch = 0; branch < Branches; branch++) begin : g_branch
+    sequencer_branch_condition_t conditions_q[States], condition;
+    actions_t actions_q[States];
+    /* verilator lint_off UNUSEDSIGNAL */
+    sequencer_branch_packet_t packets_q[States];
+    /* verilator lint_on UNUSEDSIGNAL */
+
+    always_ff @(posedge clk_i) begin
+      if (branch_t'(write_i.index) == branch) begin
+        index_t state;
+        state = index_t'(write_i.index / 8'(Branches));
+        if (write_i.condition) conditions_q[state] <= $bits(condition)'(write_i.entry);
+        if (write_i.actions) actions_q[state] <= $bits(actions_t)'(write_i.entry);
+        if (write_i.packet) packets_q[state] <= $bits(packets_q[0])'(write_i.entry);
+      end
+    end
+
+    always_comb begin
+      actions_t actions;
+      logic [Counters-1:0] repeat_counter;
+      {condition, actions, repeat_counter} = 'x;
+      choices[branch] = 'x;
+      hits[branch] = wanted_i && !restarts_i && uses_q[index_t'(state_i)].branches[branch];
+      if (hits[branch]) begin
+        condition = conditions_q[index_t'(state_i)];
+        hits[branch] = matched_i[condition.event_number] &&
+            ((condition.tests_set & ~passed_i) | (condition.tests_clear & passed_i)) == '0;
+      end
+      if (hits[branch]) begin
+        repeat_counter = Counters'(condition.repeats) << condition.counter;
+        if (condition.repeats && !completes_i[branch]) begin
+          choices[branch] = act('{count: repeat_counter, default: '0});
+        end else begin
+          actions = actions_q[index_t'(state_i)];
+          actions.clear |= repeat_counter;
+          choices[branch] = act(actions);
+          choices[branch].acts = 1'b1;
+          choices[branch].branch = {state_i, branch_t'(branch)};
+          choices[branch].effect.remember = packets_q[index_t'(state_i)].remember;
+          choices[branch].effect.sources = packets_q[index_t'(state_i)].sources;
+        end
+      end
+    end
+  end
+
+  always_comb begin
+    choice_o = 'x;
+    if (wanted_i) begin
+      if (hits == '0) choice_o = act('{restart: restarts_i, default: '0});
+      else if (hits[1:0] != '0) choice_o = hits[0] ? choices[0] : choices[1];
+      else choice_o = hits[2] ? choices[2] : choices[3];
+    end
+  end
+endmodule

@@ -1,0 +1,1 @@
+"""The steps of tools/synth that lie between Yosys and nextpnr, and after them."""

@@ -1,0 +1,38 @@
+"""python3 -m synthesis grounded|prepare|report SDC FOLDER"""
+
+import json
+import sys
+from pathlib import Path
+
+from . import constraints, crossings, harness, netlist, report
+
+
+def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
+    """Checks FOLDER/netlist.json, and writes nextpnr's inputs."""
+    design = netlist.read(folder / "netlist.json")
+    check = crossings.Check(design, limits)
+    for what, count in sorted(check.crossings.items()):
+        print(f"Crossing from {what}: {count}")
+    harness.wrap(design, limits)
+    (folder / "wrapped.json").write_text(json.dumps(design.document))
+    (folder / "clocks.lpf").write_text(
+        "".join(
+            f'FREQUENCY PORT "{limits.clock_ports[name]}" {1000 / period:.3f} MHz;\n'
+            for name, period in limits.periods_ns.items()
+        )
+    )
+    return sorted(set(check.faults))
+
+
+def main(step: str, sdc: str, folder: str) -> int:
+    limits = constraints.read(Path(sdc))
+    if step == "grounded":
+        print(*limits.grounded)
+        return 0
+    faults = {"prepare": prepare, "report": report.show}[step](limits, Path(folder))
+    sys.stderr.writelines(f"{fault}\n" for fault in faults)
+    return int(bool(faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

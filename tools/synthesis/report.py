@@ -1,0 +1,1 @@
+def show(limits, folder): return []
