@@ -34,6 +34,7 @@ engine/sequencer.sv
 engine/state_machine.sv
 engine/step_reporter.sv
 engine/timebase.sv
+engine/timed_queue.sv
 engine/traffic_counters.sv
 engine/trigger_counters.sv
 engine/trigger_timers.sv

@@ -19,10 +19,9 @@ module sync_fifo #(
   typedef logic [AddressBits:0] level_t;
 
   logic [AddressBits-1:0] write_q, read_q;
-  logic fetch;
+  logic stored_q, fetch;  // The RAM holds all but the word at the output
 
-  // The RAM holds all but the word at the output.
-  assign fetch = level_o != level_t'(valid_o) && (!valid_o || pop_i);
+  assign fetch = stored_q && (!valid_o || pop_i);
 
   two_port_ram #(
       .Width(Width),
@@ -37,19 +36,19 @@ module sync_fifo #(
       .read_data_o    (data_o)
   );
 
+  // pop_i comes late in the cycle, so it only chooses among sums.
   always_ff @(posedge clk_i) begin
-    if (rst_i) begin
-      write_q <= '0;
-      read_q  <= '0;
-      valid_o <= 1'b0;
-      level_o <= '0;
-    end else begin
-      assert (!push_i || level_o < level_t'(Depth));
-      assert (!pop_i || valid_o);
-      write_q <= write_q + AddressBits'(push_i);
-      read_q  <= read_q + AddressBits'(fetch);
-      valid_o <= fetch || (valid_o && !pop_i);
-      level_o <= level_o + level_t'(push_i) - level_t'(pop_i);
+    assert (rst_i || !push_i || level_o < level_t'(Depth));
+    assert (rst_i || !pop_i || valid_o);
+    if (push_i) begin
+      stored_q <= 1'b1;
+      write_q  <= write_q + 1'b1;
+    end else if (fetch) begin
+      stored_q <= valid_o ? level_o != 2 : level_o != 1;
     end
+    if (fetch) read_q <= read_q + 1'b1;
+    if (push_i != pop_i) level_o <= level_o + (push_i ? level_t'(1) : '1);
+    valid_o <= stored_q || (valid_o && !pop_i);
+    if (rst_i) {write_q, read_q, stored_q, valid_o, level_o} <= '0;
   end
 endmodule

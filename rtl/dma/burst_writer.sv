@@ -132,29 +132,28 @@ module burst_writer
     if (clear_i) {written_q, issued_q, waited_q, awvalid_o, planned_q, at_boundary_o} <= '0;
   end
 
-  // Data.
+  // Data. A burst stays within BurstGranules, so the place of its last granule describes it.
   logic sending, send_beat, last_beat;
-  size_t sending_size, sent_q, unsent;
-  logic [2:0] beat_granules;
+  logic [$clog2(BurstGranules)-1:0] last_granule;
+  logic [1:0] last_lane;
 
   sync_fifo #(
-      .Width($bits(size_t)),
+      .Width($bits(last_granule)),
       .Depth(MaxBursts)
   ) u_unsent (
       .clk_i,
       .rst_i  (clear_i),
       .push_i (issue),
-      .data_i (size_q),
+      .data_i ($bits(last_granule)'(size_t'(in_page) + size_q - 1'b1)),
       .valid_o(sending),
-      .data_o (sending_size),
+      .data_o (last_granule),
       .pop_i  (send_beat && last_beat),
       .level_o(unsent_bursts)
   );
 
-  assign unsent = sending_size - sent_q;
   assign send_beat = sending && (!wvalid_o || wready_i);
-  assign last_beat = unsent + size_t'(drained_o[1:0]) <= size_t'(Banks);
-  assign beat_granules = last_beat ? 3'(unsent) : 3'(Banks) - 3'(drained_o[1:0]);
+  assign last_beat = drained_o[$high(last_granule):2] == last_granule[$high(last_granule):2];
+  assign last_lane = last_beat ? last_granule[1:0] : '1;
 
   granule_ram #(
       .Granules(OutputGranules)
@@ -171,21 +170,15 @@ module burst_writer
   always_ff @(posedge clk_i) begin
     if (wready_i) wvalid_o <= 1'b0;
     if (send_beat) begin
-      logic [Banks-1:0] lanes;
-      lanes = Banks'(((1 << beat_granules) - 1) << drained_o[1:0]);
       for (int i = 0; i < Banks; i++) begin
-        wstrb_o[i*GranuleBytes+:GranuleBytes] <= {GranuleBytes{lanes[i]}};
+        wstrb_o[i*GranuleBytes+:GranuleBytes] <=
+            {GranuleBytes{i >= int'(drained_o[1:0]) && i <= int'(last_lane)}};
       end
-      wvalid_o <= 1'b1;
-      wlast_o <= last_beat;
-      sent_q <= last_beat ? '0 : sent_q + size_t'(beat_granules);
-      drained_o <= drained_o + pointer_t'(beat_granules);
+      wvalid_o  <= 1'b1;
+      wlast_o   <= last_beat;
+      drained_o <= {drained_o[AddressBits:2], last_lane} + 1'b1;
     end
-    if (clear_i) begin
-      wvalid_o <= 1'b0;
-      sent_q <= '0;
-      drained_o <= '0;
-    end
+    if (clear_i) {wvalid_o, drained_o} <= '0;
   end
 
   // Responses.
@@ -212,8 +205,8 @@ module burst_writer
       committed_o <= committed_o + position_t'(answered_size);
     end
     if (clear_i) committed_o <= '0;
+    all_committed_o <= quiet_o && written_q == pointer_t'(issued_q) && count_i == '0;
   end
 
   assign quiet_o = open_bursts == '0;
-  assign all_committed_o = quiet_o && written_q == pointer_t'(issued_q);
 endmodule

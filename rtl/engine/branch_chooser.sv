@@ -26,13 +26,14 @@ module branch_chooser
   typedef logic [$clog2(Branches)-1:0] branch_t;
 
   /* verilator lint_off UNUSEDSIGNAL */
-  sequencer_state_uses_t uses_q[States];
+  sequencer_state_uses_t uses_q[States], first_uses_q;
   /* verilator lint_on UNUSEDSIGNAL */
   logic [Branches-1:0] hits;
   choice_t choices[Branches];
 
   always_ff @(posedge clk_i) begin
     if (write_i.uses) uses_q[index_t'(write_i.index)] <= $bits(uses_q[0])'(write_i.entry);
+    if (write_i.uses && write_i.index == 0) first_uses_q <= $bits(first_uses_q)'(write_i.entry);
   end
 
   function automatic choice_t act(input actions_t given);
@@ -40,15 +41,10 @@ module branch_chooser
     choice_t choice;
     actions = given;
     actions.trigger |= presses_i;
-    choice = '{state: state_i, quick_target: uses_q[index_t'(state_i)].quick_target,
+    choice = '{place: place_of(state_i, uses_q[index_t'(state_i)]),
                effect: effect_of(actions, options_i), default: '0};
-    if (actions.move) begin
-      choice.state = actions.target;
-      choice.quick_target = uses_q[index_t'(actions.target)].quick_target;
-    end else if (restarts(actions, options_i)) begin
-      choice.state = '0;
-      choice.quick_target = uses_q[0].quick_target;
-    end
+    if (actions.move) choice.place = place_of(actions.target, uses_q[index_t'(actions.target)]);
+    else if (restarts(actions, options_i)) choice.place = place_of('0, first_uses_q);
     return choice;
   endfunction
 

@@ -25,14 +25,15 @@ module comparators
     output words_t                      words_o
 );
   typedef logic [MaxComparators-1:0] each_t;
+  typedef logic [$clog2(GranuleBytes):0] count_t;
 
   typedef struct packed {
     logic first;
     logic last;
     logic [8:0] index;
     length_t length;
-    logic [GranuleBytes-1:0] in_packet;
-    logic [GranuleBytes-1:0] in_payload;
+    count_t packet_bytes;
+    count_t payload_bytes;
     logic [3:0][3:0][7:0] data;
   } part_t;
 
@@ -56,11 +57,11 @@ module comparators
   logic [MaxComparators-1:0][31:0] value_q;
 
   function automatic logic is_here(input logic [$clog2(Comparators)-1:0] i);
-    logic [GranuleBytes-1:0] there;
-    there = place_i[i].in_payload ? placed_q.in_payload : placed_q.in_packet;
+    count_t there;
+    there = place_i[i].in_payload ? placed_q.payload_bytes : placed_q.packet_bytes;
     if (place_i[i].on_length) return placed_q.last;
     return anchored_q[i] && word_q[i][11:2] == 10'(placed_q.index) &&
-        there[{word_q[i][1:0], place_i[i].last_byte}];
+        {1'b0, word_q[i][1:0], place_i[i].last_byte} < there;
   endfunction
 
   function automatic logic [31:0] masked_word(input logic [$clog2(Comparators)-1:0] i);
@@ -110,7 +111,8 @@ module comparators
     placed_valid_q <= valid_i;
     if (valid_i) begin
       placed_q <= '{first: first_i, last: last_i, index: index_i, length: length_i,
-                    in_packet: layout_i.in_packet, in_payload: layout_i.in_payload, data: data_i};
+                    packet_bytes: count_t'($countones(layout_i.in_packet)),
+                    payload_bytes: count_t'($countones(layout_i.in_payload)), data: data_i};
       if (used_i != '0) begin
         for (int i = 0; i < Comparators; i++) begin
           if (used_i[i]) begin

@@ -5,6 +5,7 @@ module copier
     input logic clk_i,
     input logic rst_i,
 
+    input  logic  next_is_long_i,  // The order that comes with ready_o does not fit one row
     input  logic  valid_i,
     input  copy_t copy_i,
     output logic  ready_o,
@@ -24,12 +25,10 @@ module copier
   address_t [Directions-1:0] before_body_q;
   address_t cursor_q;
   granules_t left_q, left;
-  logic dir, begun_q, last_q, finishes;
+  logic dir, begun_q;
 
   assign dir = copy_i.header.dir;
   assign left = begun_q ? left_q : copy_i.granules;
-  assign finishes = begun_q ? last_q : copy_i.one_step;
-  assign ready_o = !valid_i || finishes;
   assign read_address_o = begun_q ? cursor_q : before_body_q[dir];
   assign read_o = valid_i ? Directions'(1) << dir : '0;
 
@@ -65,22 +64,24 @@ module copier
     reading_count_q <= '0;
     for (int i = 0; i < Directions; i++) free_o[i] <= '0;
     if (valid_i) begin
-      reading_count_q <= finishes ? 3'(left) : 3'(Banks);
+      reading_count_q <= ready_o ? 3'(left) : 3'(Banks);
       reading_q <= '{rotation: read_address_o[1:0], first: !begun_q,
                      has_own_body: copy_i.has_own_body, header: copy_i.header,
                      own_body: copy_i.own_body};
       dir_q <= dir;
       cursor_q <= read_address_o + address_t'(Banks);
       left_q <= left - granules_t'(Banks);
-      last_q <= left <= granules_t'(2 * Banks);
-      begun_q <= !finishes;
-      if (finishes) begin
+      begun_q <= !ready_o;
+      if (ready_o) begin
         before_body_q[dir] <= before_body_q[dir] + address_t'(copy_i.free_granules);
         free_o[dir] <= copy_i.free_granules;
       end
     end
 
+    ready_o <= ready_o ? !next_is_long_i : left <= granules_t'(2 * Banks);
+
     if (rst_i) begin
+      ready_o <= 1'b1;
       before_body_q <= '1;
       begun_q <= 1'b0;
       {reading_count_q, fetched_count_q, count_o} <= '0;

@@ -60,10 +60,11 @@ module engine
 
   logic [MaxComparators-1:0] hits[Directions];
   logic [Sources-1:0] source_valid, source_busy, source_busy_q, source_pop;
+  time_t source_ns[Sources];
   event_t source_event[Sources];
   words_t hit_words[Directions], source_words[Sources], merged_words, matched_words;
   logic merged_valid, matched_valid, step_valid, sequencer_ready, recorder_ready;
-  logic matcher_busy, sequencer_busy, idle, wake_q;
+  logic merge_busy, matcher_busy, sequencer_busy, idle, wake_q;
   event_t merged, matched;
   logic [MaxEvents-1:0] event_matches;
   step_t step;
@@ -100,6 +101,7 @@ module engine
         .hits_i        (hits[dir]),
         .words_i       (hit_words[dir]),
         .event_valid_o (source_valid[dir]),
+        .event_ns_o    (source_ns[dir]),
         .event_o       (source_event[dir]),
         .words_o       (source_words[dir]),
         .event_pop_i   (source_pop[dir]),
@@ -124,34 +126,37 @@ module engine
       .stop_command_i (command.stop),
       .stop_external_i(stop_i),
       .event_valid_o  (source_valid[Control]),
+      .event_ns_o     (source_ns[Control]),
       .event_o        (source_event[Control]),
       .event_pop_i    (source_pop[Control]),
       .busy_o         (source_busy[Control])
   );
 
   assign source_words[Control] = 'x;
-  assign idle = !source_busy[Control] && !matcher_busy && !sequencer_busy;
+  assign idle = !source_busy[Control] && !merge_busy && !matcher_busy && !sequencer_busy;
 
   always_ff @(posedge clk_i) begin
     source_busy_q <= source_busy;
     wake_q <= idle && deadline_ns < now_o.ns;
-    wake_ns_o <= idle && (source_busy | source_valid) == '0 ? deadline_ns : '0;
+    wake_ns_o <= idle && source_busy == '0 ? deadline_ns : '0;
   end
 
   merge #(
       .Sources(Sources)
   ) u_merge (
       .clk_i,
-      .rst_i  (flush),
-      .valid_i(source_valid),
-      .busy_i (source_busy_q),
-      .event_i(source_event),
-      .words_i(source_words),
-      .pop_o  (source_pop),
-      .ready_i(sequencer_ready),
-      .valid_o(merged_valid),
-      .event_o(merged),
-      .words_o(merged_words)
+      .rst_i    (flush),
+      .valid_i  (source_valid),
+      .busy_i   (source_busy_q),
+      .time_ns_i(source_ns),
+      .pop_o    (source_pop),
+      .event_i  (source_event),
+      .words_i  (source_words),
+      .ready_i  (sequencer_ready),
+      .valid_o  (merged_valid),
+      .event_o  (merged),
+      .words_o  (merged_words),
+      .busy_o   (merge_busy)
   );
 
   matcher #(

@@ -9,6 +9,7 @@ package engine_pkg;
   localparam int unsigned MaxBodyGranules = MaxPacketBytes / GranuleBytes * CodedGranules;
   localparam int unsigned IngressGranules = 2048;
   localparam int unsigned OutputGranules = 4096;
+  localparam int unsigned MaxRecord = 1 + MaxBodyGranules;
   localparam int unsigned ShortRecord = 2;  // Granules of a gap or an end
   localparam int unsigned ComparatorCycles = 4;
 
@@ -59,8 +60,8 @@ package engine_pkg;
   // Where a beat's headers are. A header is known by the beat that holds its first byte.
   typedef struct packed {
     logic [Anchors-1:0] present;
-    logic [Anchors-1:0][7:0] word;  // 32-bit words from the start of the packet
-    logic [GranuleBytes-1:0] in_packet;
+    logic [Anchors-1:0][7:0] word;  // 32-bit words from the start of the packet, if present
+    logic [GranuleBytes-1:0] in_packet;  // Each of these two is the beat's first so many bytes
     logic [GranuleBytes-1:0] in_payload;
   } layout_t;
 
@@ -101,32 +102,29 @@ package engine_pkg;
   typedef struct packed {
     logic packet;
     logic codes;
+    logic is_gap;
+    logic ends;
     granules_t body;
     granules_t size;
+    fill_t reserved;  // The body, and the room that is kept back for a trigger
     verdict_t verdict;
   } candidate_t;
 
-  typedef enum logic [2:0] {
-    Wait,
-    Record,
-    Drop,
-    Lose,
-    WriteGap,
-    Close,
-    WriteEnd
-  } action_e;
-
+  // What admission does in a cycle: at most one of the first five.
   typedef struct packed {
-    action_e action;
+    logic records;
+    logic drops;
+    logic loses;
+    logic writes_gap;
+    logic writes_end;
     logic fires;
     logic dates;  // A gap or an end that follows has this candidate's time
-    stop_reason_e finishing;  // With WriteEnd; none if another segment follows
+    stop_reason_e finishing;  // With writes_end; none if another segment follows
   } decision_t;
 
   // An order to the copier: write a record, free an event's body, or both.
   typedef struct packed {
     granules_t granules;  // To write, the header included
-    logic one_step;  // They fit a row
     granules_t free_granules;  // In the buffer of header.dir
     logic has_own_body;  // Otherwise it is in an ingress buffer
     record_header_t header;

@@ -18,11 +18,13 @@ module ingress
     input  logic  [MaxComparators-1:0] hits_i,
     input  words_t                     words_i,
 
+    // As from a timed_queue.
     output logic   event_valid_o,
+    output time_t  event_ns_o,
+    input  logic   event_pop_i,
     output event_t event_o,
     output words_t words_o,
-    input  logic   event_pop_i,
-    output logic   busy_o,         // An event is on its way to event_o
+    output logic   busy_o,         // An event has ended, and has not left
 
     input  logic                                    read_i,
     input  logic      [$clog2(IngressGranules)-1:0] read_address_i,
@@ -78,20 +80,26 @@ module ingress
     if (is_packet(complete.kind)) complete.detail = hits_i;
   end
 
-  deep_fifo #(
-      .Width($bits(words_t) + $bits(event_t)),
+  localparam int unsigned UntimedBits = $bits(event_t) - $bits(time_t);
+  logic [UntimedBits-1:0] untimed;
+
+  timed_queue #(
+      .Width(UntimedBits + $bits(words_t)),
       .Depth(QueueDepth)
   ) u_queue (
       .clk_i,
       .rst_i,
-      .push_i (ended_q[ComparatorCycles-1]),
-      .data_i ({complete, words_i}),
-      .valid_o(event_valid_o),
-      .data_o ({event_o, words_o}),
-      .pop_i  (event_pop_i),
-      .level_o(queued)
+      .push_i   (ended_q[ComparatorCycles-1]),
+      .time_ns_i(complete.time_ns),
+      .rest_i   ({complete[$high(complete)-:UntimedBits], words_i}),
+      .valid_o  (event_valid_o),
+      .time_ns_o(event_ns_o),
+      .pop_i    (event_pop_i),
+      .rest_o   ({untimed, words_o}),
+      .level_o  (queued)
   );
 
+  assign event_o = {untimed, time_t'(0)};
   assign busy_o = ended_q != '0 || queued != '0;
 
   always_ff @(posedge clk_i) begin

@@ -35,15 +35,16 @@ module ledger
   logic has_trigger_q;  // The current segment
 
   event_t what;
-  action_e action;
+  logic writes_short, writes;
 
-  assign what   = candidate_i.verdict.what;
-  assign action = decision_i.action;
+  assign what = candidate_i.verdict.what;
+  assign writes_short = decision_i.writes_gap || decision_i.writes_end;
+  assign writes = writes_short || decision_i.records;
 
   function automatic gap_t loss();
     loss_t front_end;
     front_end = what.detail;
-    if (what.kind == KindGap) begin
+    if (candidate_i.is_gap) begin
       return '{others: 64'(front_end.others), packets: 64'(front_end.packets)};
     end
     return '{others: 64'(!candidate_i.packet), packets: 64'(candidate_i.packet)};
@@ -53,14 +54,14 @@ module ledger
     copy_t result;
     result = '0;
     result.header.previous_granules = last_granules_q;
-    if (action inside {WriteGap, WriteEnd}) begin
+    if (writes_short) begin
       result.header.time_ns = last_ns_q;
-      result.header.kind = action == WriteGap ? KindGap : KindEnd;
+      result.header.kind = decision_i.writes_gap ? KindGap : KindEnd;
       result.header.length = length_t'(GranuleBytes);
       result.header.original_length = length_t'(GranuleBytes);
       result.granules = granules_t'(ShortRecord);
       result.has_own_body = 1'b1;
-      result.own_body = action == WriteGap ? gap_q : segment_end_t'{
+      result.own_body = decision_i.writes_gap ? gap_q : segment_end_t'{
           previous_start: 64'(previous_start_q) * GranuleBytes,
           trigger_position: has_trigger_q ? 64'(trigger_position_q) * GranuleBytes : '1
       };
@@ -74,12 +75,11 @@ module ledger
       result.header.trigger = decision_i.fires;
       result.header.codes = candidate_i.codes;
       result.header.ext = what.ext;
-      if (action == Record) result.granules = candidate_i.size;
+      if (decision_i.records) result.granules = candidate_i.size;
       result.has_own_body = what.kind == KindOutput;
       result.own_body = granule_t'(what.detail);
       if (!result.has_own_body) result.free_granules = body_granules(what.length, candidate_i.codes);
     end
-    result.one_step = result.granules <= granules_t'(Banks);
     return result;
   endfunction
 
@@ -92,11 +92,12 @@ module ledger
 
   always_ff @(posedge clk_i) begin
     boundary_o <= 1'b0;
-    if (copy_ready_i || !recording_i) copy_valid_o <= recording_i && !(action inside {Wait, Close});
-    if (copy_ready_i && recording_i && action != Wait) begin
+    if (copy_ready_i) copy_valid_o <= writes || decision_i.drops || decision_i.loses;
+    if (!recording_i) copy_valid_o <= 1'b0;
+    if (copy_ready_i && (writes || decision_i.dates)) begin
       granules_t granules;
       position_t after;
-      granules = action == Record ? candidate_i.size : granules_t'(ShortRecord);
+      granules = decision_i.records ? candidate_i.size : granules_t'(ShortRecord);
       after = position_q + position_t'(granules);
       copy_o <= copy();
       if (decision_i.dates) last_ns_q <= what.time_ns;
@@ -106,31 +107,28 @@ module ledger
         triggers_o <= triggers_o + 1'b1;
         trigger_position_q <= position_q;
       end
-      if (action inside {Record, WriteGap, WriteEnd}) begin
+      if (writes) begin
         position_q <= after;
         last_granules_q <= granules;
       end
 
-      unique case (action)
-        Record: if (candidate_i.packet) recorded_o <= recorded_o + 1'b1;
-        Drop: if (candidate_i.packet) dropped_o <= dropped_o + 1'b1;
-        Lose: begin
-          gap_t lost;
-          lost = loss();
-          gap_q  <= '{others: gap_q.others + lost.others, packets: gap_q.packets + lost.packets};
-          lost_o <= lost_o + lost.packets;
+      if (decision_i.records && candidate_i.packet) recorded_o <= recorded_o + 1'b1;
+      if (decision_i.drops && candidate_i.packet) dropped_o <= dropped_o + 1'b1;
+      if (decision_i.loses) begin
+        gap_t lost;
+        lost = loss();
+        gap_q  <= '{others: gap_q.others + lost.others, packets: gap_q.packets + lost.packets};
+        lost_o <= lost_o + lost.packets;
+      end
+      if (decision_i.writes_gap) gap_q <= '0;
+      if (decision_i.writes_end) begin
+        stop_reason_o <= decision_i.finishing;
+        if (decision_i.finishing == StopReasonNone) begin
+          previous_start_q <= segment_start_o;
+          start_segment(segment_o + 1'b1, after);
+          boundary_o <= 1'b1;
         end
-        WriteGap: gap_q <= '0;
-        WriteEnd: begin
-          stop_reason_o <= decision_i.finishing;
-          if (decision_i.finishing == StopReasonNone) begin
-            previous_start_q <= segment_start_o;
-            start_segment(segment_o + 1'b1, after);
-            boundary_o <= 1'b1;
-          end
-        end
-        default: ;
-      endcase
+      end
     end
 
     if (arm_i) begin

@@ -150,7 +150,7 @@ module recorder
   traffic_counters u_counters (
       .clk_i,
       .clear_i       (clear_o),
-      .valid_i       (recording && copy_ready && decision.action inside {Record, Drop, Lose}),
+      .valid_i       (copy_ready && (decision.records || decision.drops || decision.loses)),
       .dir_i         (decided.verdict.what.dir),
       .kind_i        (decided.verdict.what.kind),
       .length_i      (decided.verdict.what.length),
@@ -163,16 +163,17 @@ module recorder
 
   copier u_copier (
       .clk_i,
-      .rst_i  (!recording),
-      .valid_i(copy_valid),
-      .copy_i (copy),
-      .ready_o(copy_ready),
+      .rst_i         (!recording),
+      .next_is_long_i(decision.records && decided.body >= granules_t'(Banks)),
+      .valid_i       (copy_valid),
+      .copy_i        (copy),
+      .ready_o       (copy_ready),
       .read_o,
       .read_address_o,
       .read_banks_i,
       .free_o,
       .count_o,
       .row_o,
-      .idle_o (copier_idle)
+      .idle_o        (copier_idle)
   );
 endmodule

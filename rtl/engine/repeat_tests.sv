@@ -14,7 +14,7 @@ module repeat_tests
     input table_write_t  write_i,
     input state_number_t state_i,
     input state_number_t other_state_i,
-    input successors_t   successors_i,
+    input lookahead_t    lookahead_i,
     /* verilator lint_on UNUSEDSIGNAL */
     input logic          used_i,         // Otherwise the outputs are undefined
 
@@ -31,6 +31,7 @@ module repeat_tests
   typedef struct packed {
     logic once;
     logic twice;
+    logic thrice;
     logic [31:0] before_last;
   } times_t;
 
@@ -58,10 +59,8 @@ module repeat_tests
     always_ff @(posedge clk_i) begin
       if (used_i) begin
         completes_q <= completes_o[branch];
-        next_completes_q <= 1'b0;
-        for (int i = 0; i < Counters; i++) begin
-          if (counter == counter_t'(i)) next_completes_q <= successors_i[i][31:0] == times.before_last;
-        end
+        if (clear_i[counter]) next_completes_q <= count_i[counter] ? times.thrice : times.twice;
+        else if (count_i[counter]) next_completes_q <= lookahead_i[counter][31:0] == times.before_last;
       end
       if ($clog2(Branches)'(write_i.index) == branch) begin
         index_t state;
@@ -70,7 +69,8 @@ module repeat_tests
         number = write_i.entry[31:0];
         if (write_i.condition) counters_q[state] <= written.counter;
         if (write_i.times) begin
-          times_q[state] <= '{once: number == 1, twice: number == 2, before_last: number - 1'b1};
+          times_q[state] <= '{once: number == 1, twice: number == 2, thrice: number == 3,
+                              before_last: number - 1'b1};
         end
       end
     end

@@ -28,7 +28,7 @@ module sequencer
     output step_t               step_o,
     output logic  [Outputs-1:0] outputs_o
 );
-  localparam int unsigned EventsInFlight = 7;
+  localparam int unsigned EventsInFlight = 8;
   localparam int unsigned QueueDepth = 16;
 
   sequencer_rules_t rules;

@@ -6,7 +6,7 @@ package sequencer_pkg;
 
   typedef logic [$clog2(MaxStates)-1:0] state_number_t;
   typedef logic [$clog2(Extractors)-1:0] source_t;
-  typedef logic [Counters-1:0][32:0] successors_t;  // Each counter plus one
+  typedef logic [Counters-1:0][32:0] lookahead_t;  // Each counter plus two
 
   // A write to a table that is kept in RAM. At most one of the flags is set.
   typedef struct packed {
@@ -43,11 +43,17 @@ package sequencer_pkg;
     logic [Timers-1:0] start;  // After stopping
   } effect_t;
 
+  // A state, with what the loop needs to know of it at once.
+  typedef struct packed {
+    state_number_t state;
+    state_number_t quick_target;
+    logic quick_restarts;
+  } place_t;
+
   typedef struct packed {
     logic acts;  // A branch was taken, and not merely counted
     logic [$clog2(MaxStateBranches)-1:0] branch;
-    state_number_t state;
-    state_number_t quick_target;  // Of that state
+    place_t place;
     effect_t effect;
   } choice_t;
 
@@ -55,6 +61,10 @@ package sequencer_pkg;
   /* verilator lint_off UNUSEDSIGNAL */
   function automatic logic restarts(input actions_t actions, input sequencer_options_t options);
     return actions.restart || (actions.trigger && !actions.move && options.trigger_restarts);
+  endfunction
+
+  function automatic place_t place_of(input state_number_t state, input sequencer_state_uses_t uses);
+    return '{state: state, quick_target: uses.quick_target, quick_restarts: uses.quick_restarts};
   endfunction
 
   function automatic effect_t effect_of(input actions_t actions, input sequencer_options_t options);

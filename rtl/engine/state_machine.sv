@@ -64,9 +64,10 @@ module state_machine
 
   logic shift_q, next_valid_q, held_valid_q, expiring_q, armed_q, settling_q, deciding;
   ruled_t next_q;
-  state_number_t quick_target_q;
+  place_t place_q;
   effect_t effect_q;
 
+  assign state_o = place_q.state;
   assign uses = uses_q[index_t'(state_o)];
   assign deciding = !expiring_q && (shift_q ? next_valid_q : held_valid_q);
   assign pop_o = valid_i && ready_i && shift_q && !(next_valid_q && next_q.pauses);
@@ -112,24 +113,22 @@ module state_machine
       .passed_o    (values_passed)
   );
 
-  logic [Counters-1:0] quick_clear;
   logic [CounterTests-1:0] counters_passed, quick_counters_passed;
   logic [Branches-1:0] completes, quick_completes;
-  successors_t successors;
-
-  assign quick_clear = uses.quick_restarts ? '1 : options_i.entry_counters;
+  lookahead_t lookahead;
 
   trigger_counters u_counters (
       .clk_i,
-      .tests_used_i     (options_i.tests_used),
-      .test_i           (counter_test_i),
-      .number_i         (counter_test_number_i),
-      .clear_i          (effect_q.clear),
-      .count_i          (effect_q.count),
-      .suppose_cleared_i(quick_clear),
-      .passed_o         (counters_passed),
-      .supposed_passed_o(quick_counters_passed),
-      .successors_o     (successors),
+      .tests_used_i    (options_i.tests_used),
+      .test_i          (counter_test_i),
+      .number_i        (counter_test_number_i),
+      .entry_counters_i(options_i.entry_counters),
+      .clear_i         (effect_q.clear),
+      .count_i         (effect_q.count),
+      .quick_restarts_i(place_q.quick_restarts),
+      .passed_o        (counters_passed),
+      .quick_passed_o  (quick_counters_passed),
+      .lookahead_o     (lookahead),
       .counters_o
   );
 
@@ -139,8 +138,8 @@ module state_machine
       .clk_i,
       .write_i,
       .state_i          (state_o),
-      .other_state_i    (quick_target_q),
-      .successors_i     (successors),
+      .other_state_i    (place_q.quick_target),
+      .lookahead_i      (lookahead),
       .used_i           (options_i.entry_counters != '0),
       .clear_i          (effect_q.clear),
       .count_i          (effect_q.count),
@@ -179,51 +178,61 @@ module state_machine
       .write_i,
       .options_i,
       .wanted_i   (deciding && uses.quick != '0),
-      .state_i    (quick_target_q),
+      .state_i    (place_q.quick_target),
       .matched_i  (matched),
       .restarts_i (restarting),
       .presses_i  (pressed),
-      .passed_i   ({quick_counters_passed, uses.quick_restarts ? '0 : values_passed}),
+      .passed_i   ({quick_counters_passed, place_q.quick_restarts ? '0 : values_passed}),
       .completes_i(quick_completes),
       .choice_o   (quick_choice)
   );
-
-  task automatic take(input choice_t choice);
-    took_branch_o <= choice.acts;
-    branch_o <= choice.branch;
-    state_o <= choice.state;
-    quick_target_q <= choice.quick_target;
-    effect_q <= choice.effect;
-  endtask
 
   // The new state has no time-outs, so the timers that entering it starts do not matter.
   function automatic choice_t after_quick_timeout();
     choice_t choice;
     choice = quick_choice;
-    choice.effect.forget |= uses.quick_restarts;
-    choice.effect.clear |= quick_clear;
-    choice.effect.stop |= uses.quick_restarts ? '1 : uses.quick;
+    choice.effect.forget |= place_q.quick_restarts;
+    choice.effect.clear |= place_q.quick_restarts ? '1 : options_i.entry_counters;
+    choice.effect.stop |= place_q.quick_restarts ? '1 : uses.quick;
     return choice;
   endfunction
 
   // Both timers' actions are worked out while it is still open which comes first.
   function automatic choice_t time_out(input logic timer);
     actions_t actions;
+    state_number_t state;
     choice_t choice;
     actions = timeout_actions_q[{index_t'(state_o), timer}];
     actions.stop[timer] = 1'b1;
-    choice = '{state: actions.move ? actions.target : restarts(actions, options_i) ? '0 : state_o,
+    state = actions.move ? actions.target : restarts(actions, options_i) ? '0 : state_o;
+    choice = '{place: place_of(state, uses_q[index_t'(state)]),
                effect: effect_of(actions, options_i), default: '0};
-    choice.quick_target = uses_q[index_t'(choice.state)].quick_target;
     return choice;
   endfunction
 
   always_ff @(posedge clk_i) begin
+    choice_t choice;
+    logic slow;
+
+    // The comparisons with the deadlines and the choosers are slow, so they come last.
+    slow   = deciding && (due & ~uses.quick) != '0;
+    choice = '{place: place_q, default: '0};
+    if (clear_i) begin
+      choice.place  = place_of('0, uses_q[0]);
+      choice.effect = effect_of('{restart: 1'b1, default: '0}, options_i);
+    end else if (expiring_q && ready_i) begin
+      choice = first_timer ? time_out(1'b1) : time_out(1'b0);
+    end
+    if (deciding && !slow) choice = due != '0 ? after_quick_timeout() : plain_choice;
+    {took_branch_o, branch_o, place_q, effect_q} <= choice;
+
+    if (expiring_q) timeout_actions_o <= timeout_actions_q[{index_t'(state_o), first_timer}];
+    time_ns_o <= clear_i ? '0 : expiring_q ? first_ns : event_ns;
     settling_q <= took_event_o || armed_q;
     armed_q <= clear_i;
-    {took_event_o, took_branch_o, timed_out_o} <= '0;
-    effect_q <= '0;
-    time_ns_o <= expiring_q ? first_ns : event_ns;
+    took_event_o <= deciding && !slow;
+    timed_out_o <= expiring_q && ready_i;
+    expiring_q <= slow || (expiring_q && !ready_i);
 
     if (shift_q) begin
       if (next_valid_q) event_o <= next_q;
@@ -231,29 +240,7 @@ module state_machine
       held_valid_q <= next_valid_q;
       next_valid_q <= pop_o;
     end
-
-    if (clear_i) begin
-      take('{quick_target: uses_q[0].quick_target,
-             effect: effect_of('{restart: 1'b1, default: '0}, options_i), default: '0});
-      time_ns_o <= '0;
-    end else if (expiring_q) begin
-      timeout_actions_o <= timeout_actions_q[{index_t'(state_o), first_timer}];
-      if (ready_i) begin
-        take(first_timer ? time_out(1'b1) : time_out(1'b0));
-        timed_out_o <= 1'b1;
-        expiring_q  <= 1'b0;
-      end
-    end else if (!deciding) begin
-      shift_q <= 1'b1;
-    end else if ((due & ~uses.quick) != '0) begin
-      shift_q <= 1'b0;
-      expiring_q <= 1'b1;
-    end else begin
-      take(due != '0 ? after_quick_timeout() : plain_choice);
-      took_event_o <= 1'b1;
-      shift_q <= 1'b1;
-    end
-
-    if (flush_i) {next_valid_q, held_valid_q, expiring_q, shift_q} <= '0;
+    shift_q <= !slow && !expiring_q;
+    if (flush_i) {next_valid_q, held_valid_q, expiring_q} <= '0;
   end
 endmodule

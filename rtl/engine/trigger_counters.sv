@@ -10,65 +10,83 @@ module trigger_counters
     input logic                                             tests_used_i,
     input sequencer_counter_test_t [CounterTests-1:0]       test_i,
     input logic                    [CounterTests-1:0][31:0] number_i,
+    input logic                    [    Counters-1:0]       entry_counters_i,
 
-    // The step of the cycle before. All outputs but counters_o take it into account.
+    // The step of the cycle before. The tests take it into account.
     input logic [Counters-1:0] clear_i,
     input logic [Counters-1:0] count_i,
 
-    input  logic        [    Counters-1:0]       suppose_cleared_i,
-    output logic        [CounterTests-1:0]       passed_o,
-    output logic        [CounterTests-1:0]       supposed_passed_o,
-    output successors_t                          successors_o,
-    output logic        [    Counters-1:0][31:0] counters_o
+    input  logic                    quick_restarts_i,
+    output logic [CounterTests-1:0] passed_o,
+    output logic [CounterTests-1:0] quick_passed_o,    // If a quick time-out comes first
+
+    output lookahead_t                      lookahead_o,
+    output logic       [Counters-1:0][31:0] counters_o
 );
-  successors_t successors_q;
-  logic [Counters-1:0] rises;
-  logic [CounterTests-1:0] zero_q, one_q, less_q, equal_q, reaches_q, less, equal;
+  typedef logic [CounterTests-1:0] each_t;
+
+  // These depend on the tables alone.
+  each_t is_zero_q, is_one_q, is_two_q, is_most_q, pass_at_zero_q, pass_at_one_q, on_entry_q;
+  each_t [Counters-1:0] tests_of_q;
+  // How each counter compares, whether one more makes it equal, and the outcomes.
+  each_t less_q, equal_q, reaches_q, pass_kept_q, pass_raised_q;
+  each_t cleared, counted, quick_cleared;
 
   always_comb begin
-    successors_o = successors_q;
-    rises = '0;
-    if ((clear_i | count_i) != '0) begin
-      for (int i = 0; i < Counters; i++) begin
-        rises[i] = count_i[i] && !successors_q[i][32];
-        if (clear_i[i]) successors_o[i] = count_i[i] ? 2 : 1;
-        else if (rises[i]) successors_o[i] = successors_q[i] + 1'b1;
-      end
-    end
-  end
-
-  always_comb begin
-    {less, equal, passed_o, supposed_passed_o} = 'x;
+    {cleared, counted, quick_cleared, passed_o, quick_passed_o} = 'x;
     if (tests_used_i) begin
-      for (int i = 0; i < CounterTests; i++) begin
-        if (clear_i[test_i[i].counter]) begin
-          equal[i] = count_i[test_i[i].counter] ? one_q[i] : zero_q[i];
-          less[i]  = !zero_q[i] && !equal[i];
-        end else begin
-          equal[i] = rises[test_i[i].counter] ? reaches_q[i] : equal_q[i];
-          less[i]  = less_q[i] && !equal[i];
-        end
-        passed_o[i] = relates(less[i], equal[i], test_i[i].relation);
-        supposed_passed_o[i] = suppose_cleared_i[test_i[i].counter] ?
-            relates(!zero_q[i], zero_q[i], test_i[i].relation) : passed_o[i];
+      {cleared, counted} = '0;
+      for (int i = 0; i < Counters; i++) begin
+        if (clear_i[i]) cleared |= tests_of_q[i];
+        if (count_i[i]) counted |= tests_of_q[i];
       end
+      passed_o = outcome(pass_kept_q, pass_raised_q, pass_at_zero_q, pass_at_one_q);
+      quick_cleared = quick_restarts_i ? '1 : on_entry_q;
+      quick_passed_o = (quick_cleared & pass_at_zero_q) | (~quick_cleared & passed_o);
     end
   end
+
+  function automatic each_t outcome(input each_t kept, raised, at_zero, at_one);
+    return (cleared & ((counted & at_one) | (~counted & at_zero))) |
+        (~cleared & ((counted & raised) | (~counted & kept)));
+  endfunction
 
   always_ff @(posedge clk_i) begin
     if (tests_used_i) begin
+      each_t two_short, less, equal, reaches;
       for (int i = 0; i < CounterTests; i++) begin
-        zero_q[i] <= number_i[i] == 0;
-        one_q[i] <= number_i[i] == 1;
-        reaches_q[i] <= successors_o[test_i[i].counter][31:0] == number_i[i];
+        two_short[i] = lookahead_o[test_i[i].counter] == 33'(number_i[i]);
       end
-      less_q  <= less;
+      less = outcome(less_q, less_q & ~reaches_q, ~is_zero_q, ~is_zero_q & ~is_one_q);
+      equal = outcome(equal_q, reaches_q | (equal_q & is_most_q), is_zero_q, is_one_q);
+      reaches = outcome(reaches_q, two_short, is_one_q, is_two_q);
+      less_q <= less;
       equal_q <= equal;
+      reaches_q <= reaches;
+      pass_kept_q <= passed_o;
+      for (int i = 0; i < CounterTests; i++) begin
+        pass_raised_q[i] <= relates(less[i] && !reaches[i], reaches[i] || (equal[i] && is_most_q[i]),
+                                    test_i[i].relation);
+        pass_at_zero_q[i] <= relates(!is_zero_q[i], is_zero_q[i], test_i[i].relation);
+        pass_at_one_q[i] <= relates(!is_zero_q[i] && !is_one_q[i], is_one_q[i], test_i[i].relation);
+        is_zero_q[i] <= number_i[i] == 0;
+        is_one_q[i] <= number_i[i] == 1;
+        is_two_q[i] <= number_i[i] == 2;
+        is_most_q[i] <= number_i[i] == '1;
+        for (int c = 0; c < Counters; c++) tests_of_q[c][i] <= 32'(test_i[i].counter) == c;
+        on_entry_q[i] <= entry_counters_i[test_i[i].counter];
+      end
     end
-    for (int i = 0; i < Counters; i++) begin
-      if (clear_i[i]) counters_o[i] <= 32'(count_i[i]);
-      else if (rises[i]) counters_o[i] <= successors_q[i][31:0];
+  end
+
+  for (genvar i = 0; i < Counters; i++) begin : g_counter
+    logic [32:0] lookahead_q;
+
+    always_ff @(posedge clk_i) begin
+      if (clear_i[i]) lookahead_q <= count_i[i] ? 3 : 2;
+      else if (count_i[i] && !(lookahead_q[32] && lookahead_q[0])) lookahead_q <= lookahead_q + 1'b1;
     end
-    successors_q <= successors_o;
+    assign lookahead_o[i] = lookahead_q;
+    assign counters_o[i]  = lookahead_q[31:0] - 32'd2;
   end
 endmodule

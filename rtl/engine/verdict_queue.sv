@@ -19,11 +19,13 @@ module verdict_queue
   localparam int unsigned StepsInFlight = 6;
   localparam int unsigned Depth = 16;
 
-  logic head_valid, moves, second_q, is_change, has_second;
+  // pop_i comes too late to reach the FIFO, so one more candidate can wait beside the output.
+  logic head_valid, moves, second_q, is_change, has_second, spare_valid_q;
   step_t head;
+  candidate_t spare_q;
   logic [$clog2(Depth):0] queued;
 
-  assign moves = head_valid && (!valid_o || pop_i);
+  assign moves = head_valid && !spare_valid_q;
   assign is_change = second_q || !head.has_verdict;
   assign has_second = head.has_change && !is_change;
 
@@ -41,29 +43,43 @@ module verdict_queue
       .level_o(queued)
   );
 
+  function automatic candidate_t next();
+    candidate_t candidate;
+    if (is_change) begin
+      candidate = '0;
+      candidate.body = 1;
+      candidate.verdict.kept = 1;
+      candidate.verdict.what = '{time_ns: head.verdict.what.time_ns, kind: KindOutput, length: 1,
+                                 ext: head.verdict.what.ext, detail: MaxComparators'(head.change),
+                                 default: '0};
+    end else begin
+      candidate.verdict = head.verdict;
+      candidate.packet = is_packet(head.verdict.what.kind);
+      candidate.codes = codes_i && candidate.packet;
+      candidate.body = body_granules(head.verdict.kept, candidate.codes);
+      candidate.is_gap = head.verdict.what.kind == KindGap;
+      candidate.ends = head.verdict.what.kind == KindEnd;
+    end
+    candidate.size = candidate.body + 1'b1;
+    candidate.reserved = fill_t'(candidate.body) + fill_t'(MaxRecord);
+    return candidate;
+  endfunction
+
   always_ff @(posedge clk_i) begin
-    if (moves) begin
+    logic frees;
+    frees = !valid_o || pop_i;
+    if (spare_valid_q) begin
+      if (frees) candidate_o <= spare_q;
+    end else if (head_valid) begin
       candidate_t candidate;
-      if (is_change) begin
-        candidate = '0;
-        candidate.body = 1;
-        candidate.size = 2;
-        candidate.verdict.kept = 1;
-        candidate.verdict.what = '{time_ns: head.verdict.what.time_ns, kind: KindOutput, length: 1,
-                                   ext: head.verdict.what.ext, detail: MaxComparators'(head.change),
-                                   default: '0};
-      end else begin
-        candidate.verdict = head.verdict;
-        candidate.packet = is_packet(head.verdict.what.kind);
-        candidate.codes = codes_i && candidate.packet;
-        candidate.body = body_granules(head.verdict.kept, candidate.codes);
-        candidate.size = candidate.body + 1'b1;
-      end
-      candidate_o <= candidate;
+      candidate = next();
+      if (frees) candidate_o <= candidate;
+      spare_q  <= candidate;
       second_q <= has_second;
     end
+    valid_o <= spare_valid_q || head_valid || !frees;
+    spare_valid_q <= (spare_valid_q || head_valid) && !frees;
     ready_o <= 32'(queued) < Depth - StepsInFlight;
-    valid_o <= !rst_i && (head_valid || (valid_o && !pop_i));
-    if (rst_i) second_q <= 1'b0;
+    if (rst_i) {valid_o, spare_valid_q, second_q} <= '0;
   end
 endmodule

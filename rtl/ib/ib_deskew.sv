@@ -31,15 +31,25 @@ module ib_deskew
   // Symbols since each lane's last mark, and since its last usable one.
   age_t [Lanes-1:0] quiet_q, age_q;
   delays_t delays_q;
-  each_lane_t marked_q, signal_q, locked_q, fresh_q;
+  each_lane_t marked_q;
 
   function automatic age_t older(input age_t age);
     return 32'(age) >= Old - Symbols ? age_t'(Old) : age + age_t'(Symbols);
   endfunction
 
+  /* verilator lint_off UNUSEDSIGNAL */
+  function automatic lane_word_t delayed(input lane_word_t earlier, word, input logic [1:0] symbols);
+    lane_word_t [Symbols-1:0] each;
+    for (int i = 0; i < Symbols; i++) begin
+      each[i].codes   = $bits(word.codes)'({word.codes, earlier.codes} >> 10 * (Symbols - i));
+      each[i].present = Symbols'({word.present, earlier.present} >> Symbols - i);
+    end
+    return each[symbols];
+  endfunction
+  /* verilator lint_on UNUSEDSIGNAL */
+
   for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
-    code_t [4*Symbols-1:0] codes_q;
-    logic [4*Symbols-1:0] present_q;
+    lane_word_t oldest_q, older_q, word_q, newer_q, newest_q;
 
     always_ff @(posedge clk_i) begin
       if (step_i) begin
@@ -63,10 +73,13 @@ module ib_deskew
         age_q[lane] <= age;
         marked_q[lane] <= marked;
 
-        word_o[lane].codes <= codes_q[2*Symbols-32'(delays_q[lane])+:Symbols];
-        word_o[lane].present <= present_q[2*Symbols-32'(delays_q[lane])+:Symbols];
-        codes_q <= {word_i[lane].codes, codes_q[4*Symbols-1:Symbols]};
-        present_q <= {word_i[lane].present, present_q[4*Symbols-1:Symbols]};
+        word_o[lane] <= delayed(delays_q[lane][2] ? oldest_q : older_q,
+                                delays_q[lane][2] ? older_q : word_q, delays_q[lane][1:0]);
+        oldest_q <= older_q;
+        older_q <= word_q;
+        word_q <= newer_q;
+        newer_q <= newest_q;
+        newest_q <= word_i[lane];
       end
     end
   end
@@ -78,14 +91,25 @@ module ib_deskew
     Wide
   } state_e;
 
+  // The delays that the latest marks ask for, and how the lanes were then.
+  typedef struct packed {
+    each_lane_t signal;
+    each_lane_t locked;
+    each_lane_t fresh;
+  } lanes_t;
+
+  lanes_t aged_lanes_q, lanes_q;
+  delays_t measured_q;
+  logic any_marked_q, close_q;
+
   state_e state_q;
   delays_t candidate_q, applied_q;
   logic [1:0] lingering_q;
   logic solo;
 
-  assign solo = locked_q == 4'b0001 || locked_q == 4'b1000;
+  assign solo = lanes_q.locked == 4'b0001 || lanes_q.locked == 4'b1000;
 
-  task automatic measure(input logic was_wide);
+  task automatic measure();
     age_t youngest;
     delays_t delays;
     logic close;
@@ -100,27 +124,28 @@ module ib_deskew
       close &= age_q[lane] - youngest <= age_t'(MaxDelay);
       delays[lane] = 3'(age_q[lane] - youngest);
     end
-    if (close) begin
-      candidate_q <= delays;
-      if (!was_wide || delays == candidate_q) delays_q <= delays;
-      state_q <= Wide;
-      wide_o  <= 1'b1;
-    end
+    measured_q <= delays;
+    close_q <= close;
   endtask
 
   always_ff @(posedge clk_i) begin
     if (step_i) begin
       logic holds;
-      holds = fresh_q == '0 && (state_q == Wide ? locked_q == '1 : solo);
+      holds = lanes_q.fresh == '0 && (state_q == Wide ? lanes_q.locked == '1 : solo);
       if (!holds) state_q <= Down;
-      if (marked_q != '0 && locked_q == '1) begin
-        measure(holds && state_q == Wide);
-      end else if (marked_q != '0 && solo) begin
-        if (signal_q == locked_q || (holds && state_q != Down)) begin
+      if (any_marked_q && lanes_q.locked == '1) begin
+        if (close_q) begin
+          candidate_q <= measured_q;
+          if (!holds || state_q != Wide || measured_q == candidate_q) delays_q <= measured_q;
+          state_q <= Wide;
+          wide_o  <= 1'b1;
+        end
+      end else if (any_marked_q && solo) begin
+        if (lanes_q.signal == lanes_q.locked || (holds && state_q != Down)) begin
           state_q <= Narrow;
           delays_q <= '0;
           wide_o <= 1'b0;
-          solo_last_o <= locked_q[Lanes-1];
+          solo_last_o <= lanes_q.locked[Lanes-1];
         end else begin
           state_q <= Alone;
         end
@@ -134,9 +159,10 @@ module ib_deskew
 
       shifted_o <= delays_q != applied_q;
       applied_q <= delays_q;
-      signal_q <= signal_i;
-      locked_q <= locked_i;
-      fresh_q  <= fresh_i;
+      any_marked_q <= marked_q != '0;
+      if (marked_q != '0) measure();
+      lanes_q <= aged_lanes_q;
+      aged_lanes_q <= '{signal: signal_i, locked: locked_i, fresh: fresh_i};
     end
     if (rst_i) begin
       state_q <= Down;

@@ -36,7 +36,7 @@ module ib_framer
   );
 
   // The roles of a word's slots, and all else that the second stage needs.
-  each_symbol_t in_packet_q, between_q, first_q, cut_q;
+  each_symbol_t in_packet_q, uncovered_q, cut_q;
   reading_t [Symbols-1:0] readings_q;
   slot_data_t data_q;
   slot_codes_t codes_q;
@@ -44,7 +44,6 @@ module ib_framer
 
   logic data_packet_q, report_q;
   logic [1:0] place_q;
-  link_state_t reported_q;
 
   always_ff @(posedge clk_i) begin
     valid_o <= 1'b0;
@@ -57,7 +56,7 @@ module ib_framer
 
       data_packet = data_packet_q;
       place = place_q;
-      report = !report_i && (report_q || state_q != reported_q);
+      report = report_q && !report_i;
       {line_errors, line_error_slot, any} = '0;
 
       for (int i = 0; i < Symbols; i++) begin
@@ -69,12 +68,12 @@ module ib_framer
         reading = readings_q[i];
         slot = '0;
         if (in_packet_q[i]) begin
-          if (first_q[i]) {data_packet, place} = {reading.starts_data, 2'd0};
-          slot = '{valid: 1'b1, first: first_q[i], last: reading.ends || cut_q[i], discard: 1'b0,
+          if (reading.starts) {data_packet, place} = {reading.starts_data, 2'd0};
+          slot = '{valid: 1'b1, first: reading.starts, last: reading.ends || cut_q[i], discard: 1'b0,
                    place: place, count: cut_q[i] ? '0 : reading.count,
                    kind: data_packet ? KindDataPacket : KindLinkPacket,
                    errors: cut_q[i] ? error_bit(ErrorLength) : errors_t'(reading.packet_errors)};
-          if (first_q[i]) slot.errors |= errors_t'(reading.start_errors);
+          if (reading.starts) slot.errors |= errors_t'(reading.start_errors);
           place++;
           data_o[i]  <= data_q[i];
           codes_o[i] <= codes_q[i];
@@ -83,7 +82,7 @@ module ib_framer
               if (3'(b) >= reading.count) {data_o[i][8*b+:8], codes_o[i][b]} <= '0;
             end
           end
-        end else if (between_q[i]) begin
+        end else if (uncovered_q[i]) begin
           data_o[i] <= 32'(state_q);
           slot.kind = reading.ordered_set;
           if (reading.ordered_set != KindLineError) begin
@@ -93,8 +92,6 @@ module ib_framer
             slot.valid = 1'b1;
             slot.kind = KindLinkState;
             slot.count = 3'($bits(state_q) / 8);
-            reported_q <= state_q;
-            report_q <= 1'b0;
             report = 1'b0;
           end else begin
             // A word makes at most one line error, so that noise cannot crowd out packets.
@@ -118,54 +115,58 @@ module ib_framer
       slots_o <= found;
       data_packet_q <= data_packet;
       place_q <= place;
+      report_q <= report || read_state_q != state_q;
     end
     if (report_i) report_q <= 1'b1;
   end
 
-  // A packet reaches its greatest length in the slot in which it began, so many words later.
-  // It is also cut if the link's width changes under it.
-  logic open_q, was_wide_q;
-  each_symbol_t covered_q, began_q;
-  logic [$clog2(MaxSlots):0] words_q;
+  // A start delimiter always ends what was open, so only going on depends on an earlier slot: the
+  // one before on a 4X link, and the same one of the word before on a 1X link.
+  //
+  // A packet reaches its greatest length in the slot in which it began, so many words later. It is
+  // also cut if the link's width changes under it.
+  logic was_wide_q;
+  each_symbol_t goes_on_q, covered_q, began_q, full_q;
+  logic [$clog2(MaxSlots)-1:0] words_q;
 
   always_ff @(posedge clk_i) begin
     if (step_i) begin
-      logic open, same, cuts;
+      logic changed, continues;
       logic [2*Symbols-1:0] covered;
-      each_symbol_t full, in_packet, first, cut_here;
+      each_symbol_t starts, cuts, in_packet, goes_on;
 
-      open = open_q;
-      same = open_q;
+      changed = wide != was_wide_q;
       covered = $bits(covered)'(covered_q);
-      full = wide != was_wide_q ? '1 :
-          words_q[wide ? $clog2(MaxSlots/Symbols) : $clog2(MaxSlots)] ? began_q : '0;
-      {in_packet, first, cut_here} = '0;
+      {starts, goes_on} = '0;
       for (int i = 0; i < Symbols; i++) begin
-        if (!covered[i] && (open || readings[i].starts)) begin
-          cuts = same && full[i];
-          {in_packet[i], first[i], cut_here[i]} = {1'b1, !open, cuts};
-          covered[i+1+:Symbols] |= cuts ? Symbols'(readings[i].covers_if_cut) : readings[i].covers;
-          open = !readings[i].ends && !cuts;
-          same &= open;
+        starts[i] = readings[i].starts;
+        cuts[i] = (full_q[i] || changed) && starts == '0;
+        if (i == 0) continues = wide || changed ? goes_on_q != '0 : goes_on_q[0];
+        else continues = wide ? goes_on[(i+Symbols-1)%Symbols] : goes_on_q[i] && !changed;
+        in_packet[i] = starts[i] || continues;
+        goes_on[i] = in_packet[i] && !readings[i].ends && !cuts[i];
+        if (in_packet[i]) begin
+          covered[i+1+:Symbols] |= cuts[i] ? Symbols'(readings[i].covers_if_cut) : readings[i].covers;
         end
       end
 
-      for (int i = 0; i < Symbols; i++) if (first[i]) began_q <= Symbols'(1 << i);
-      words_q <= open_q && same ? words_q + 1'b1 : 1;
-      open_q <= open;
+      full_q <= '0;
+      if (starts == '0 && 32'(words_q) == (wide ? MaxSlots / Symbols : MaxSlots) - 1) full_q <= began_q;
+      for (int i = 0; i < Symbols; i++) if (starts[i]) began_q <= Symbols'(1 << i);
+      words_q <= starts == '0 ? words_q + 1'b1 : 1;
+      goes_on_q <= wide ? goes_on & Symbols'(1 << Symbols - 1) : goes_on;
       covered_q <= covered[Symbols+:Symbols];
       was_wide_q <= wide;
 
       in_packet_q <= in_packet;
-      between_q <= ~in_packet & ~covered[Symbols-1:0];
-      first_q <= first;
-      cut_q <= cut_here;
+      uncovered_q <= ~covered[Symbols-1:0];
+      cut_q <= cuts;
       readings_q <= readings;
       data_q <= data;
       codes_q <= codes;
       state_q <= read_state_q;
       read_state_q <= state_i;
     end
-    if (rst_i) {open_q, covered_q, in_packet_q} <= '0;
+    if (rst_i) {goes_on_q, covered_q, in_packet_q} <= '0;
   end
 endmodule

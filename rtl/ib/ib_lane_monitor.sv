@@ -57,8 +57,9 @@ module ib_lane_monitor
     return result;
   endfunction
 
-  lane_word_t word_q;
-  logic moved_q, trained_inverted_q;
+  lane_word_t next_q, word_q;
+  sighting_t seen_q;
+  logic next_moved_q, moved_q, trained_inverted_q;
   logic [4:0] score_q;
 
   assign inverted_o = force_polarity_i ? forced_inverted_i : trained_inverted_q;
@@ -69,7 +70,7 @@ module ib_lane_monitor
       each_symbol_t present;
       logic stays, locked, trained_inverted, invert;
 
-      seen = look({word_i.codes, word_q.codes});
+      seen = seen_q;
       seen.marks &= word_q.present;
       stays = locked_o && !moved_q && score_q != '1;
       locked = stays;
@@ -97,14 +98,17 @@ module ib_lane_monitor
       if (!stays) score_q <= '0;
       else if (bad_word_i || score_q != '0) score_q <= score_q + (bad_word_i ? 5'd1 : -5'd1);
 
-      word_q  <= word_i;
-      moved_q <= moved_i;
+      seen_q <= look({word_i.codes, next_q.codes});
+      word_q <= next_q;
+      next_q <= word_i;
+      moved_q <= next_moved_q;
+      next_moved_q <= moved_i;
     end
     if (rst_i) begin
       locked_o <= 1'b0;
       says_first_o <= 1'b0;
       says_last_o <= 1'b0;
-      word_q <= '0;
+      {next_q, word_q, seen_q} <= '0;
       trained_inverted_q <= 1'b0;
     end
   end

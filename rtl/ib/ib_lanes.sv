@@ -85,12 +85,30 @@ module ib_lanes
       .solo_last_o(solo_last)
   );
 
+  function automatic symbol_t interpret(input symbol_t decoded_symbol);
+    symbol_t symbol;
+    symbol = decoded_symbol;
+    if (symbol.present && symbol.control) begin
+      symbol.means = '{starts: 32'(symbol.value) inside {Sdp, Slp},
+                       starts_data: 32'(symbol.value) == Sdp,
+                       ends: 32'(symbol.value) inside {Egp, Ebp},
+                       ends_badly: 32'(symbol.value) == Ebp, comma: 32'(symbol.value) == Com,
+                       skip: 32'(symbol.value) == Skp, default: '0};
+    end else if (symbol.present) begin
+      symbol.means = '{plain: 1'b1, ts1: !symbol.code_error && 32'(symbol.value) == Ts1Id,
+                       ts2: !symbol.code_error && 32'(symbol.value) == Ts2Id, default: '0};
+    end
+    return symbol;
+  endfunction
+
   logic trained_reversed_q, decoded_up_q, decoded_wide_q, reverse_q;
 
   always_ff @(posedge clk_i) begin
     if (step_i) begin
       for (int lane = 0; lane < Lanes; lane++) begin
-        symbols_o[lane] <= reverse_q ? decoded[Lanes-1-lane] : decoded[lane];
+        for (int i = 0; i < Symbols; i++) begin
+          symbols_o[lane][i] <= interpret(reverse_q ? decoded[Lanes-1-lane][i] : decoded[lane][i]);
+        end
         if (!decoded_up_q) symbols_o[lane] <= '0;
       end
       up_o <= decoded_up_q;

@@ -30,31 +30,34 @@ module ib_parser
   localparam masks_t GlobalVariant =
       $bits(masks_t)'({BthVariant, GrhVariant, {8 * LrhBytes{1'b1}}});
 
-  // Words from the end of the BTH to each header that follows it, for each opcode.
-  typedef logic [AnchorPayload:0][3:0] offsets_t;
-  typedef logic [255:0][63:0] offset_table_t;
+  // The word at which each header after the BTH starts: for each opcode, without and with a GRH.
+  typedef logic [AnchorPayload:AnchorBth+1][4:0] starts_t;
+  typedef logic [1:0][255:0][63:0] start_table_t;
 
   /* verilator coverage_off */
-  function automatic offset_table_t make_offsets();
-    offset_table_t all;
-    offsets_t offsets;
+  function automatic start_table_t make_starts();
+    start_table_t all;
+    starts_t starts;
     logic [Headers-1:0] extended;
-    for (int opcode = 0; opcode < 256; opcode++) begin
-      extended = extended_headers(8'(opcode));
-      offsets  = '0;
-      for (int anchor = 0; anchor < AnchorPayload; anchor++) begin
-        if (extended[anchor]) begin
-          offsets[anchor] = offsets[AnchorPayload];
-          offsets[AnchorPayload] += ExtendedWords[anchor];
+    for (int grh = 0; grh < 2; grh++) begin
+      for (int opcode = 0; opcode < 256; opcode++) begin
+        extended = extended_headers(8'(opcode));
+        // An absent header gets the commonest value, which makes the logic small.
+        starts   = {AnchorPayload - AnchorBth{5'((LrhBytes + grh * GrhBytes + BthBytes) / 4)}};
+        for (int anchor = AnchorBth + 1; anchor < AnchorPayload; anchor++) begin
+          if (extended[anchor]) begin
+            starts[anchor] = starts[AnchorPayload];
+            starts[AnchorPayload] += 5'(ExtendedWords[anchor]);
+          end
         end
+        all[grh][opcode] = 64'(starts);
       end
-      all[opcode] = 64'(offsets);
     end
     return all;
   endfunction
   /* verilator coverage_on */
 
-  localparam offset_table_t Offsets = make_offsets();
+  localparam start_table_t Starts = make_starts();
 
   // The parser reads only a few fields.
   /* verilator lint_off UNUSEDSIGNAL */
@@ -82,23 +85,19 @@ module ib_parser
 
   task automatic place_transport(input bth_t bth, input logic has_grh, input logic [10:0] pktlen);
     logic [Headers-1:0] extended;
-    offsets_t offsets;
-    logic [7:0] word;
-    word = 8'((has_grh ? GlobalBthByte : LrhBytes) / 4);
-    place(AnchorBth, word);
-    word = 8'(((has_grh ? GlobalBthByte : LrhBytes) + BthBytes) / 4);
+    starts_t starts;
+    place(AnchorBth, 8'((has_grh ? GlobalBthByte : LrhBytes) / 4));
     extended = extended_headers(bth.opcode);
-    offsets = $bits(offsets)'(Offsets[bth.opcode]);
-    for (int anchor = 0; anchor < AnchorPayload; anchor++) begin
+    starts   = $bits(starts)'(Starts[has_grh][bth.opcode]);
+    for (int anchor = AnchorBth + 1; anchor < AnchorPayload; anchor++) begin
       if (ExtendedWords[anchor] != '0) begin
         present_o[anchor] <= extended[anchor];
-        word_o[anchor] <= word + 8'(offsets[anchor]);
+        word_o[anchor] <= 8'(starts[anchor]);
       end
     end
-    word += 8'(offsets[AnchorPayload]);
-    place(AnchorPayload, word);
+    place(AnchorPayload, 8'(starts[AnchorPayload]));
     present_o[AnchorMad] <= carries_mads(bth.opcode) && 32'(bth.destqp) <= LastMadQp;
-    word_o[AnchorMad] <= word;
+    word_o[AnchorMad] <= 8'(starts[AnchorPayload]);
     payload_end_o <= pktlen <= 1 ? '0 :
         length_t'({pktlen, 2'b0}) - length_t'(IcrcBytes) - length_t'(bth.padcnt);
   endtask
@@ -121,7 +120,7 @@ module ib_parser
 
       if (first_i) begin
         present_o <= '0;
-        word_o <= '0;
+        word_o[Anchors-1:Headers] <= '0;
         pktlen_q <= lrh.pktlen;
         lnh_q <= lrh.lnh;
         payload_end_o <= length_t'({lrh.pktlen, 2'b0});

@@ -15,13 +15,27 @@ package ib_pkg;
     code_t [Symbols-1:0] codes;
   } lane_word_t;
 
+  // What the framer looks for. All are clear in a symbol that is not present.
+  typedef struct packed {
+    logic plain;  // A data byte, or a bad code
+    logic starts;
+    logic starts_data;
+    logic ends;
+    logic ends_badly;
+    logic comma;
+    logic skip;
+    logic ts1;
+    logic ts2;
+    logic spare;  // Makes a symbol one machine word in simulation
+  } meaning_t;
+
   typedef struct packed {
     logic present;
     logic control;  // A valid K symbol
     logic disparity_error;
     logic code_error;
     code_t code;
-    logic [9:0] spare;  // Makes a symbol one machine word in simulation
+    meaning_t means;  // Left clear by the decoder
     logic [7:0] value;
   } symbol_t;
 
@@ -64,6 +78,17 @@ package ib_pkg;
     slot_data_t data;
     slot_codes_t codes;
   } framed_t;
+
+  // A word, and the slots in it that close a beat.
+  typedef struct packed {
+    logic one_beat;  // At most
+    each_symbol_t closing;
+    framed_t word;
+  } queued_t;
+
+  function automatic logic at_most_one(input each_symbol_t slots);
+    return !(&slots[1:0] || &slots[3:2] || (|slots[1:0] && |slots[3:2]));
+  endfunction
 
   function automatic logic [2:0] symbol_ns(input rate_e rate);
     return 3'(rate == RateQdr ? SdrSymbolNs / 4 : rate == RateDdr ? SdrSymbolNs / 2 : SdrSymbolNs);

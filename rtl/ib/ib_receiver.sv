@@ -30,7 +30,8 @@ module ib_receiver
   symbols_t decoded[Lanes];
 
   logic framed_valid, queued_valid, queued_pop, geared_valid;
-  framed_t framed, queued;
+  framed_t framed;
+  queued_t queued;
   beat_t geared;
   logic queue_busy, gearbox_busy, checker_busy;
 

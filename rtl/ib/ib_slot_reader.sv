@@ -19,97 +19,64 @@ module ib_slot_reader
 );
   // Each function reads only a part of a symbol.
   /* verilator lint_off UNUSEDSIGNAL */
-  function automatic logic is_control(input symbol_t symbol, input int unsigned value);
-    return symbol.present && symbol.control && symbol.value == value[7:0];
-  endfunction
-
-  function automatic logic is_data(input symbol_t symbol, input int unsigned value);
-    return symbol.present && !symbol.control && !symbol.code_error && symbol.value == value[7:0];
-  endfunction
-
-  function automatic errors_t code_errors(input symbol_t symbol);
-    return (symbol.code_error ? error_bit(ErrorCode) : '0) |
-        (symbol.disparity_error ? error_bit(ErrorDisparity) : '0);
+  function automatic logic [1:0] code_errors(input symbol_t symbol);
+    return (2'(symbol.code_error) << ErrorCode) | (2'(symbol.disparity_error) << ErrorDisparity);
   endfunction
 
   function automatic raw_code_t raw(input symbol_t symbol);
     return '{reserved: '0, disparity_error: symbol.disparity_error,
              code_error: symbol.code_error, code: symbol.code};
   endfunction
-  /* verilator lint_on UNUSEDSIGNAL */
 
-  function automatic logic starts_packet(input symbol_t symbol);
-    return is_control(symbol, Sdp) || is_control(symbol, Slp);
-  endfunction
-
-  function automatic logic ends_packet(input symbol_t symbol);
-    return is_control(symbol, Egp) || is_control(symbol, Ebp);
-  endfunction
-
-  function automatic logic all_data(input symbol_t [2:0] symbols, input int unsigned value);
-    return is_data(symbols[0], value) && is_data(symbols[1], value) && is_data(symbols[2], value);
-  endfunction
-
-  // What four symbols mean inside a packet.
-  typedef struct packed {
-    logic ends;
-    each_symbol_t used;  // An end delimiter is used up, but not what starts something else
-    logic [2:0] count;
-    errors_t errors;
-  } content_t;
-
-  function automatic content_t read_content(input symbols_t symbols);
-    content_t result;
-    result = '{count: 3'(SlotBytes), default: '0};
+  // Inside a packet. An end delimiter is used up, but not a symbol that starts something else.
+  function automatic reading_t read_content(input symbols_t symbols, input logic wide);
+    reading_t result;
+    each_symbol_t breaks, ends, reached, used;
+    result = '0;
     for (int i = 0; i < SlotBytes; i++) begin
-      if (!result.ends) begin
-        result.used[i] = 1'b1;
-        if (symbols[i].present && !symbols[i].control) begin
-          result.errors |= code_errors(symbols[i]);
-        end else if (ends_packet(symbols[i])) begin
-          result.errors |= code_errors(symbols[i]);
-          if (is_control(symbols[i], Ebp)) result.errors |= error_bit(ErrorEbp);
-          result.ends  = 1'b1;
-          result.count = 3'(i);
-        end else begin
-          result.errors |= error_bit(ErrorDelimiter);
-          if (!symbols[i].present || starts_packet(symbols[i]) || is_control(symbols[i], Com)) begin
-            result.used[i] = 1'b0;
-            result.ends = 1'b1;
-            result.count = 3'(i);
-          end else begin
-            result.errors |= code_errors(symbols[i]);
-          end
-        end
+      breaks[i] = !symbols[i].present || symbols[i].means.starts || symbols[i].means.comma;
+      ends[i]   = breaks[i] || symbols[i].means.ends;
+    end
+    reached = {ends[2:0] == '0, ends[1:0] == '0, !ends[0], 1'b1};
+    used = reached & ~breaks;
+    for (int i = 0; i < SlotBytes; i++) begin
+      if (used[i]) result.packet_errors |= 4'(code_errors(symbols[i]));
+      if (reached[i] && !symbols[i].means.plain) begin
+        result.packet_errors[2'(ErrorEbp)] |= symbols[i].means.ends_badly;
+        result.packet_errors[2'(ErrorDelimiter)] |= !symbols[i].means.ends;
       end
     end
+    result.ends = ends != '0;
+    result.count = ends[0] ? 3'd0 : ends[1] ? 3'd1 : ends[2] ? 3'd2 : ends[3] ? 3'd3 : 3'd4;
+    result.covers = wide ? Symbols'(used[3] && ends[3]) : {used[3] && ends[3], used[2:0]};
+    result.covers_if_cut = !wide && symbols[0].means.ends;
     return result;
   endfunction
 
   // What is wrong with a symbol time between packets. `others` are lanes 1 to 3.
-  function automatic errors_t idle_errors(input symbol_t own, input symbol_t [Lanes-2:0] others,
-                                          input logic wide);
-    errors_t result;
-    logic whole;
-    result = code_errors(own) | (ends_packet(own) ? error_bit(ErrorDelimiter) : '0);
-    whole  = own.present;
+  function automatic logic [2:0] idle_errors(input symbol_t own, input symbol_t [Lanes-2:0] others,
+                                             input logic wide);
+    logic [1:0] errors;
+    logic stray, whole;
+    {errors, stray, whole} = {code_errors(own), own.means.ends, own.present};
     if (wide) begin
       for (int i = 0; i < Lanes - 1; i++) begin
-        result |= code_errors(others[i]);
-        if (ends_packet(others[i]) || starts_packet(others[i])) result |= error_bit(ErrorDelimiter);
+        errors |= code_errors(others[i]);
+        stray |= others[i].means.ends || others[i].means.starts;
         whole &= others[i].present;
       end
     end
-    return whole ? result : '0;
+    return whole ? 3'(errors) | (3'(stray) << ErrorDelimiter) : '0;
   endfunction
 
   // The ordered set that these symbols after a comma make; a line error stands for none.
   function automatic kind_e ordered_set(input symbols_t after);
-    if (is_control(after[0], Skp)) return KindSkip;
-    if (all_data(after[3:1], Ts1Id)) return KindTs1;
-    if (all_data(after[3:1], Ts2Id)) return KindTs2;
+    if (after[0].means.skip) return KindSkip;
+    if (after[1].means.ts1 && after[2].means.ts1 && after[3].means.ts1) return KindTs1;
+    if (after[1].means.ts2 && after[2].means.ts2 && after[3].means.ts2) return KindTs2;
     return KindLineError;
   endfunction
+  /* verilator lint_on UNUSEDSIGNAL */
 
   symbols_t symbols_q[Lanes];
   logic wide_q;
@@ -119,28 +86,19 @@ module ib_slot_reader
       symbol_t [2*Symbols-1:0] serial;
       serial = {symbols_i[0], symbols_q[0]};
       for (int i = 0; i < Symbols; i++) begin
+        symbol_t [Lanes-2:0] others;
         symbols_t after;
-        /* verilator lint_off UNUSEDSIGNAL */
-        content_t content;  // Has none of the later errors
-        /* verilator lint_on UNUSEDSIGNAL */
         reading_t reading;
 
-        after = wide_q ? {serial[i+1], symbols_q[3][i], symbols_q[2][i], symbols_q[1][i]} :
-            serial[i+1+:SlotBytes];
-        content = read_content(after);
-        reading = '0;
-        reading.starts = starts_packet(serial[i]);
-        reading.starts_data = is_control(serial[i], Sdp);
-        reading.ends = content.ends;
-        reading.count = content.count;
-        if (wide_q) reading.covers[0] = content.used[SlotBytes-1] && content.ends;
-        else reading.covers = content.ends ? content.used : content.used >> 1;
-        reading.covers_if_cut = !wide_q && ends_packet(after[0]);
-        reading.ordered_set = is_control(serial[i], Com) ? ordered_set(serial[i+1+:SlotBytes]) :
-            KindLineError;
-        reading.start_errors = 2'(code_errors(serial[i]));
-        reading.packet_errors = 4'(content.errors);
-        reading.idle_errors = 3'(idle_errors(serial[i], after[Lanes-2:0], wide_q));
+        others = {symbols_q[3][i], symbols_q[2][i], symbols_q[1][i]};
+        after = wide_q ? {serial[i+1], others} : serial[i+1+:SlotBytes];
+        reading = read_content(after, wide_q);
+        reading.starts = serial[i].means.starts;
+        reading.starts_data = serial[i].means.starts_data;
+        reading.ordered_set = KindLineError;
+        if (serial[i].means.comma) reading.ordered_set = ordered_set(serial[i+1+:SlotBytes]);
+        reading.start_errors = code_errors(serial[i]);
+        reading.idle_errors = idle_errors(serial[i], others, wide_q);
         readings_o[i] <= reading;
         for (int b = 0; b < SlotBytes; b++) begin
           data_o[i][8*b+:8] <= after[b].value;

@@ -14,7 +14,7 @@ module ib_word_queue
     input framed_t word_i,
 
     output logic    valid_o,
-    output framed_t word_o,
+    output queued_t word_o,
     input  logic    pop_i,
     output logic    busy_o
 );
@@ -26,14 +26,23 @@ module ib_word_queue
   loss_t loss_q;
   logic [$clog2(Depth):0] level;
 
+  each_symbol_t closing;
+
+  always_comb begin
+    for (int i = 0; i < Symbols; i++) begin
+      closing[i] = pushed_q.slots[i].valid &&
+          (pushed_q.slots[i].last || pushed_q.slots[i].place == '1);
+    end
+  end
+
   deep_fifo #(
-      .Width($bits(framed_t)),
+      .Width($bits(queued_t)),
       .Depth(Depth)
   ) u_fifo (
       .clk_i,
       .rst_i,
       .push_i (push_q),
-      .data_i (pushed_q),
+      .data_i ({at_most_one(closing), closing, pushed_q}),
       .valid_o,
       .data_o (word_o),
       .pop_i,

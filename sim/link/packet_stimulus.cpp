@@ -8,7 +8,7 @@ namespace {
 
 // From the clock edge of a word to the time that the receiver stamps on it. The timing tests fail
 // if the RTL's pipeline changes and these do not.
-constexpr Femtoseconds kLatencyWords = 14;
+constexpr Femtoseconds kLatencyWords = 16;
 constexpr Femtoseconds kLatencyCycles = 5;
 
 class PacketStimulus final : public Stimulus {

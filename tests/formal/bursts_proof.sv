@@ -64,7 +64,7 @@ module bursts_proof
     beat_q <= {wstrb, wlast};
     issued_q <= !clear && dut.issue;
     page_q <= page;
-    length_q <= length_of(dut.issued_q[1:0], dut.size);
+    length_q <= length_of(dut.issued_q[1:0], dut.size_q);
     if (dut.issue) first_q[dut.u_unsent.write_q] <= dut.issued_q[1:0];
     if (dut.send_beat) beats_q <= dut.last_beat ? '0 : beats_q + 1;
     if (clear) beats_q <= '0;

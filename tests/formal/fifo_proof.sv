@@ -1,5 +1,5 @@
 // sync_fifo neither loses, repeats nor reorders: for any n, the n-th word out is the n-th word in,
-// and a word that is held shows within two cycles. Every queue in the core domain is one of these.
+// and a word that is held shows within two cycles. Every queue in the core domain has one of these.
 module fifo_proof (
     input  logic       clk,
     input  logic       rst,
