@@ -12,15 +12,19 @@ module branch_chooser
     /* verilator lint_on UNUSEDSIGNAL */
     input sequencer_options_t options_i,
 
-    input logic                          wanted_i,  // Otherwise choice_o is undefined
+    input logic                          wanted_i,
     input state_number_t                 state_i,
     input logic          [MaxEvents-1:0] matched_i,
     input logic                          restarts_i,
     input logic                          presses_i,
     input logic          [    Tests-1:0] passed_i,
     input logic          [ Branches-1:0] completes_i,  // One more match makes its `times`
+    input effect_t                       before_i,     // Done before the event
 
-    output choice_t choice_o
+    // Each is undefined unless wanted_i is set. One of the two choices holds.
+    output logic    acts_o,
+    output choice_t taken_o,
+    output choice_t passed_over_o
 );
   typedef logic [$clog2(States)-1:0] index_t;
   typedef logic [$clog2(Branches)-1:0] branch_t;
@@ -28,8 +32,9 @@ module branch_chooser
   /* verilator lint_off UNUSEDSIGNAL */
   sequencer_state_uses_t uses_q[States], first_uses_q;
   /* verilator lint_on UNUSEDSIGNAL */
-  logic [Branches-1:0] hits;
-  choice_t choices[Branches];
+  logic [Branches-1:0] hits, acts;
+  logic [Branches-1:0][Counters-1:0] repeat_counters;
+  choice_t [Branches-1:0] choices;
 
   always_ff @(posedge clk_i) begin
     if (write_i.uses) uses_q[index_t'(write_i.index)] <= $bits(uses_q[0])'(write_i.entry);
@@ -42,10 +47,15 @@ module branch_chooser
     actions = given;
     actions.trigger |= presses_i;
     choice = '{place: place_of(state_i, uses_q[index_t'(state_i)]),
-               effect: effect_of(actions, options_i), default: '0};
+               effect: effect_of(actions, options_i) | before_i, default: '0};
     if (actions.move) choice.place = place_of(actions.target, uses_q[index_t'(actions.target)]);
     else if (restarts(actions, options_i)) choice.place = place_of('0, first_uses_q);
     return choice;
+  endfunction
+
+  // As a carry, which is faster than a tree of gates.
+  function automatic logic all_of(input logic [Tests+1:0] terms);
+    return 1'(((Tests + 3)'(terms) + 1'b1) >> Tests + 2);
   endfunction
 
   for (genvar branch = 0; branch < Branches; branch++) begin : g_branch
@@ -67,38 +77,38 @@ module branch_chooser
 
     always_comb begin
       actions_t actions;
-      logic [Counters-1:0] repeat_counter;
-      {condition, actions, repeat_counter} = 'x;
-      choices[branch] = 'x;
+      {condition, actions, repeat_counters[branch], choices[branch]} = 'x;
       hits[branch] = wanted_i && !restarts_i && uses_q[index_t'(state_i)].branches[branch];
       if (hits[branch]) begin
         condition = conditions_q[index_t'(state_i)];
-        hits[branch] = matched_i[condition.event_number] &&
-            ((condition.tests_set & ~passed_i) | (condition.tests_clear & passed_i)) == '0;
+        hits[branch] = all_of({matched_i[condition.event_number], hits[branch],
+            ~((condition.tests_set & ~passed_i) | (condition.tests_clear & passed_i))});
       end
+      acts[branch] = !condition.repeats || completes_i[branch];
       if (hits[branch]) begin
-        repeat_counter = Counters'(condition.repeats) << condition.counter;
-        if (condition.repeats && !completes_i[branch]) begin
-          choices[branch] = act('{count: repeat_counter, default: '0});
-        end else begin
-          actions = actions_q[index_t'(state_i)];
-          actions.clear |= repeat_counter;
-          choices[branch] = act(actions);
-          choices[branch].acts = 1'b1;
-          choices[branch].branch = {state_i, branch_t'(branch)};
-          choices[branch].effect.remember = packets_q[index_t'(state_i)].remember;
-          choices[branch].effect.sources = packets_q[index_t'(state_i)].sources;
-        end
+        repeat_counters[branch] = Counters'(condition.repeats) << condition.counter;
+        actions = actions_q[index_t'(state_i)];
+        actions.clear |= repeat_counters[branch];
+        choices[branch] = act(actions);
+        choices[branch].acts = 1'b1;
+        choices[branch].branch = {state_i, branch_t'(branch)};
+        choices[branch].effect.remember = packets_q[index_t'(state_i)].remember;
+        choices[branch].effect.sources = packets_q[index_t'(state_i)].sources;
       end
     end
   end
 
   always_comb begin
-    choice_o = 'x;
-    if (wanted_i) begin
-      if (hits == '0) choice_o = act('{restart: restarts_i, default: '0});
-      else if (hits[1:0] != '0) choice_o = hits[0] ? choices[0] : choices[1];
-      else choice_o = hits[2] ? choices[2] : choices[3];
+    branch_t first;
+    {first, taken_o, passed_over_o} = 'x;
+    acts_o = 1'b0;
+    if (wanted_i) passed_over_o = act('{restart: restarts_i, default: '0});
+    if (hits != '0) begin
+      first = hits[0] ? 2'd0 : hits[1] ? 2'd1 : hits[2] ? 2'd2 : 2'd3;
+      acts_o = hits[1:0] != '0 ? (hits[0] ? acts[0] : acts[1]) : (hits[2] ? acts[2] : acts[3]);
+      taken_o = choices[first];
+      passed_over_o.effect.count = hits[1:0] != '0 ? repeat_counters[{1'b0, !hits[0]}] :
+          repeat_counters[{1'b1, !hits[2]}];
     end
   end
 endmodule

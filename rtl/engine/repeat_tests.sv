@@ -42,7 +42,7 @@ module repeat_tests
 
   for (genvar branch = 0; branch < Branches; branch++) begin : g_branch
     times_t times_q[States], times;
-    counter_t counters_q[States], counter;
+    counter_t counters_q[States], counter, last_counter_q;
     logic completes_q, next_completes_q;
 
     always_comb begin
@@ -58,9 +58,12 @@ module repeat_tests
 
     always_ff @(posedge clk_i) begin
       if (used_i) begin
+        logic two_short;
+        two_short = lookahead_i[last_counter_q][31:0] == times.before_last;
         completes_q <= completes_o[branch];
         if (clear_i[counter]) next_completes_q <= count_i[counter] ? times.thrice : times.twice;
-        else if (count_i[counter]) next_completes_q <= lookahead_i[counter][31:0] == times.before_last;
+        else if (count_i[counter]) next_completes_q <= two_short;
+        last_counter_q <= counter;
       end
       if ($clog2(Branches)'(write_i.index) == branch) begin
         index_t state;

@@ -75,25 +75,30 @@ module state_machine
 
   logic first_timer;
   logic [Timers-1:0] due;
-  time_t event_ns, first_ns;
+  time_t event_ns, coming_ns, step_ns, first_ns;
 
   assign event_ns = shift_q ? next_q.what.time_ns : event_o.what.time_ns;
+  assign step_ns = expiring_q ? first_ns : event_ns;
+  // The cycle after a time-out is found decides nothing, so that need not be known here.
+  assign coming_ns = expiring_q ? event_o.what.time_ns :
+      shift_q ? event_i.what.time_ns : next_q.what.time_ns;
 
   trigger_timers #(
       .States(States)
   ) u_timers (
       .clk_i,
       .write_i,
-      .state_i   (state_o),
-      .timeouts_i(uses.timeouts),
-      .stepped_i (took_event_o || timed_out_o || armed_q),
-      .step_ns_i (time_ns_o),
-      .stop_i    (effect_q.stop),
-      .start_i   (effect_q.start),
-      .event_ns_i(event_ns),
-      .due_o     (due),
-      .first_o   (first_timer),
-      .first_ns_o(first_ns),
+      .state_i       (state_o),
+      .timeouts_i    (uses.timeouts),
+      .stepped_i     (took_event_o || timed_out_o || armed_q),
+      .step_ns_i     (time_ns_o),
+      .stop_i        (effect_q.stop),
+      .start_i       (effect_q.start),
+      .next_step_ns_i(step_ns),
+      .next_event_ns_i(coming_ns),
+      .due_o         (due),
+      .first_o       (first_timer),
+      .first_ns_o    (first_ns),
       .deadline_ns_o
   );
 
@@ -147,55 +152,13 @@ module state_machine
       .other_completes_o(quick_completes)
   );
 
-  logic [MaxEvents-1:0] matched;
-  logic restarting, pressed;
-  choice_t plain_choice, quick_choice;
+  // Of the event being decided.
+  logic [MaxEvents-1:0] matched_q;
+  logic restarting_q, pressed_q;
 
-  assign matched = shift_q ? next_q.matched : event_o.matched;
-  assign restarting = shift_q ? next_q.restarts : event_o.restarts;
-  assign pressed = shift_q ? next_q.presses : event_o.presses;
-
-  branch_chooser #(
-      .States(States)
-  ) u_plain (
-      .clk_i,
-      .write_i,
-      .options_i,
-      .wanted_i   (deciding),
-      .state_i    (state_o),
-      .matched_i  (matched),
-      .restarts_i (restarting),
-      .presses_i  (pressed),
-      .passed_i   ({counters_passed, values_passed}),
-      .completes_i(completes),
-      .choice_o   (plain_choice)
-  );
-
-  branch_chooser #(
-      .States(States)
-  ) u_quick (
-      .clk_i,
-      .write_i,
-      .options_i,
-      .wanted_i   (deciding && uses.quick != '0),
-      .state_i    (place_q.quick_target),
-      .matched_i  (matched),
-      .restarts_i (restarting),
-      .presses_i  (pressed),
-      .passed_i   ({quick_counters_passed, place_q.quick_restarts ? '0 : values_passed}),
-      .completes_i(quick_completes),
-      .choice_o   (quick_choice)
-  );
-
-  // The new state has no time-outs, so the timers that entering it starts do not matter.
-  function automatic choice_t after_quick_timeout();
-    choice_t choice;
-    choice = quick_choice;
-    choice.effect.forget |= place_q.quick_restarts;
-    choice.effect.clear |= place_q.quick_restarts ? '1 : options_i.entry_counters;
-    choice.effect.stop |= place_q.quick_restarts ? '1 : uses.quick;
-    return choice;
-  endfunction
+  effect_t quick_timeout;
+  logic plain_acts, quick_acts;
+  choice_t eventless, plain_taken, plain_passed_over, quick_taken, quick_passed_over;
 
   // Both timers' actions are worked out while it is still open which comes first.
   function automatic choice_t time_out(input logic timer);
@@ -210,30 +173,88 @@ module state_machine
     return choice;
   endfunction
 
-  always_ff @(posedge clk_i) begin
-    choice_t choice;
-    logic slow;
-
-    // The comparisons with the deadlines and the choosers are slow, so they come last.
-    slow   = deciding && (due & ~uses.quick) != '0;
-    choice = '{place: place_q, default: '0};
+  always_comb begin
+    eventless = '0;
     if (clear_i) begin
-      choice.place  = place_of('0, uses_q[0]);
-      choice.effect = effect_of('{restart: 1'b1, default: '0}, options_i);
+      eventless.place  = place_of('0, uses_q[0]);
+      eventless.effect = effect_of('{restart: 1'b1, default: '0}, options_i);
     end else if (expiring_q && ready_i) begin
-      choice = first_timer ? time_out(1'b1) : time_out(1'b0);
+      eventless = first_timer ? time_out(1'b1) : time_out(1'b0);
+    end else begin
+      eventless.place = place_q;
     end
-    if (deciding && !slow) choice = due != '0 ? after_quick_timeout() : plain_choice;
-    {took_branch_o, branch_o, place_q, effect_q} <= choice;
+
+    // The new state has no time-outs, so the timers that entering it starts do not matter.
+    quick_timeout = '0;
+    quick_timeout.forget = place_q.quick_restarts;
+    quick_timeout.clear = place_q.quick_restarts ? '1 : options_i.entry_counters;
+    quick_timeout.stop = place_q.quick_restarts ? '1 : uses.quick;
+  end
+
+  branch_chooser #(
+      .States(States)
+  ) u_plain (
+      .clk_i,
+      .write_i,
+      .options_i,
+      .wanted_i   (deciding),
+      .state_i    (state_o),
+      .matched_i  (matched_q),
+      .restarts_i (restarting_q),
+      .presses_i  (pressed_q),
+      .passed_i   ({counters_passed, values_passed}),
+      .completes_i(completes),
+      .before_i   ('0),
+      .acts_o     (plain_acts),
+      .taken_o    (plain_taken),
+      .passed_over_o(plain_passed_over)
+  );
+
+  branch_chooser #(
+      .States(States)
+  ) u_quick (
+      .clk_i,
+      .write_i,
+      .options_i,
+      .wanted_i   (deciding && uses.quick != '0),
+      .state_i    (place_q.quick_target),
+      .matched_i  (matched_q),
+      .restarts_i (restarting_q),
+      .presses_i  (pressed_q),
+      .passed_i   ({quick_counters_passed, place_q.quick_restarts ? '0 : values_passed}),
+      .completes_i(quick_completes),
+      .before_i   (quick_timeout),
+      .acts_o     (quick_acts),
+      .taken_o    (quick_taken),
+      .passed_over_o(quick_passed_over)
+  );
+
+  always_ff @(posedge clk_i) begin
+    choice_t [3:0] choices;
+    choice_t choice;
+    logic late, slow;
+
+    slow   = deciding && (due & ~uses.quick) != '0;
+    late = deciding && due != '0;
+    choices = {quick_taken, quick_passed_over, plain_taken, deciding ? plain_passed_over : eventless};
+    choice = choices[{late, late ? quick_acts : plain_acts}];
+    branch_o <= choice.branch;
+    {took_branch_o, effect_q} <= slow ? '0 : {choice.acts, choice.effect};
+    if (!slow) place_q <= choice.place;
 
     if (expiring_q) timeout_actions_o <= timeout_actions_q[{index_t'(state_o), first_timer}];
-    time_ns_o <= clear_i ? '0 : expiring_q ? first_ns : event_ns;
+    time_ns_o <= clear_i ? '0 : step_ns;
     settling_q <= took_event_o || armed_q;
     armed_q <= clear_i;
     took_event_o <= deciding && !slow;
     timed_out_o <= expiring_q && ready_i;
     expiring_q <= slow || (expiring_q && !ready_i);
 
+    if (!slow && !expiring_q) begin
+      matched_q <= shift_q ? event_i.matched : next_q.matched;
+      restarting_q <= shift_q ? event_i.restarts : next_q.restarts;
+      pressed_q <= shift_q ? event_i.presses : next_q.presses;
+    end
     if (shift_q) begin
       if (next_valid_q) event_o <= next_q;
       if (valid_i) next_q <= event_i;

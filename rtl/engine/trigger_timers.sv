@@ -19,8 +19,10 @@ module trigger_timers
     input logic  [Timers-1:0] stop_i,
     input logic  [Timers-1:0] start_i,
 
-    input  time_t              event_ns_i,
-    output logic  [Timers-1:0] due_o,       // They ran out before that event
+    // A cycle ahead: step_ns_i, and the time of the event that is decided.
+    input  time_t              next_step_ns_i,
+    input  time_t              next_event_ns_i,
+    output logic  [Timers-1:0] due_o,            // They ran out before that event
 
     // The earliest time-out, a cycle later. It cannot act before the last step.
     output logic  first_o,
@@ -31,27 +33,28 @@ module trigger_timers
 
   logic [Timers-1:0] running_q, running, active_q, active;
   time_t [Timers-1:0] deadlines_q;
-  time_t stepped_ns_q;
+  time_t stepped_ns_q, since_step_ns_q;
 
   assign running = (running_q & ~stop_i) | start_i;
   assign active  = running & timeouts_i;
 
   for (genvar i = 0; i < Timers; i++) begin : g_timer
     logic [47:0] lengths_q[States];
-    time_t started_ns_q, deadline;
+    time_t started_ns_q, since_start_ns_q;
 
     always_comb begin
-      deadline = 'x;
-      due_o[i] = 1'b0;
-      if (active[i]) begin
-        deadline = (start_i[i] ? step_ns_i : started_ns_q) + time_t'(lengths_q[index_t'(state_i)]);
-        due_o[i] = deadline < event_ns_i;
-      end
+      time_t elapsed_ns;
+      elapsed_ns = start_i[i] ? since_step_ns_q : since_start_ns_q;
+      due_o[i] = active[i] && !elapsed_ns[63] &&
+          (elapsed_ns[62:48] != '0 || elapsed_ns[47:0] > lengths_q[index_t'(state_i)]);
     end
 
     always_ff @(posedge clk_i) begin
-      deadlines_q[i] <= deadline;
-      if (start_i[i]) started_ns_q <= step_ns_i;
+      time_t started_ns;
+      started_ns = start_i[i] ? step_ns_i : started_ns_q;
+      started_ns_q <= started_ns;
+      since_start_ns_q <= next_event_ns_i - started_ns;
+      deadlines_q[i] <= started_ns + time_t'(lengths_q[index_t'(state_i)]);
       if (write_i.timeout_ns && $clog2(Timers)'(write_i.index) == i) begin
         lengths_q[index_t'(write_i.index/8'(Timers))] <= write_i.entry[47:0];
       end
@@ -69,6 +72,7 @@ module trigger_timers
   always_ff @(posedge clk_i) begin
     deadline_ns_o <= active_q == '0 ? '1 : deadlines_q[first_o];
     if (stepped_i) stepped_ns_q <= step_ns_i;
+    since_step_ns_q <= next_event_ns_i - next_step_ns_i;
     running_q <= running;
     active_q  <= active;
   end

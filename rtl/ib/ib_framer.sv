@@ -42,7 +42,7 @@ module ib_framer
   slot_codes_t codes_q;
   link_state_t read_state_q, state_q;
 
-  logic data_packet_q, report_q;
+  logic data_packet_q, report_q, stopped_q;
   logic [1:0] place_q;
 
   always_ff @(posedge clk_i) begin
@@ -56,7 +56,7 @@ module ib_framer
 
       data_packet = data_packet_q;
       place = place_q;
-      report = report_q && !report_i;
+      report = report_q;
       {line_errors, line_error_slot, any} = '0;
 
       for (int i = 0; i < Symbols; i++) begin
@@ -117,7 +117,8 @@ module ib_framer
       place_q <= place;
       report_q <= report || read_state_q != state_q;
     end
-    if (report_i) report_q <= 1'b1;
+    if (report_i || stopped_q) report_q <= !report_i;
+    stopped_q <= report_i;
   end
 
   // A start delimiter always ends what was open, so only going on depends on an earlier slot: the
