@@ -26,9 +26,13 @@ die() {
   exit 3
 }
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # Installs those of the Debian packages that are missing.
 need_packages() {
-  local missing=() package as_root=()
+  local missing=() package
   command -v dpkg-query >/dev/null || {
     echo "$0: this is not Debian; it needs the equivalents of: $*" >&2
     return
@@ -39,12 +43,9 @@ need_packages() {
   done
   ((${#missing[@]})) || return 0
   say "These packages are missing, and apt-get will install them: ${missing[*]}"
-  if ((EUID != 0)); then
-    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
-    as_root=(sudo)
-  fi
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  ((EUID == 0)) || command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 

@@ -26,7 +26,7 @@ module cdc_stream #(
     return gray ^ (gray >> 1) ^ (gray >> 2) ^ (gray >> 3);
   endfunction
 
-  (* ram_style = "block", synchroniser = "ring" *) logic [Width-1:0] ring_q[2**AddressBits];
+  (* ram_style = "block" *) logic [Width-1:0] ring_q[2**AddressBits];
   pointer_t write_q, write_next, write_gray_q, seen_gray, seen, read_q;
 
   assign write_next = write_q + 1'b1;

@@ -1,5 +1,7 @@
 // 8b/10b decoder for a word of one lane. After a gap or a restart, the first code that shows the
 // running disparity sets it. Many do not, such as those of a training sequence's body.
+//
+// Masks stand for choices here, because a simulator's host mispredicts branches on random data.
 module ib_decoder
   import ib_line_pkg::*, ib_pkg::*;
 (
@@ -26,21 +28,20 @@ module ib_decoder
         /* verilator lint_on UNUSEDSIGNAL */
         logic [3:0] flipped;
         logic [1:0] legal_at;
-        logic run_of_five, control;
+        logic seven, run_of_five, control;
         symbol_t symbol;
 
         code = word_i.codes[i];
         six = Sixes[code[5:0]];
         four = Fours[code[9:6]];
-        legal_at = six.legal_at & (six.to_positive ? {2{four.legal_at[1]}} :
-            six.to_negative ? {2{four.legal_at[0]}} : four.legal_at);
-        control = six.control;
-        if (four.value[2:0] == 3'd7) begin
-          // Data uses the alternate seven only where the primary would make five equal bits.
-          run_of_five = code[4] == code[7] && code[5] == code[7];
-          control |= four.control && six.has_control_seven;
-          if (four.control != (run_of_five || control)) legal_at = '0;
-        end
+        legal_at = six.legal_at & (({2{six.to_positive}} & {2{four.legal_at[1]}}) |
+            ({2{six.to_negative}} & {2{four.legal_at[0]}}) |
+            ({2{!six.to_positive && !six.to_negative}} & four.legal_at));
+        // Data uses the alternate seven only where the primary would make five equal bits.
+        seven = four.value[2:0] == 3'd7;
+        run_of_five = code[4] == code[7] && code[5] == code[7];
+        control = six.control || (seven && four.control && six.has_control_seven);
+        legal_at &= {2{!seven || four.control == (run_of_five || control)}};
         // K28 at positive disparity is the complement of the whole code, balanced fours too.
         flipped = ~code[9:6];
         if (six.control && six.to_negative) four.value = Fours[flipped][4:0];

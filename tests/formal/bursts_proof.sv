@@ -24,7 +24,7 @@ module bursts_proof
 );
   localparam int unsigned Bursts = 32;
 
-  logic awvalid, wvalid, wlast, page_pop, unsent_holds, open_holds, queue_holds;
+  logic awvalid, wvalid, wlast, page_pop, unsent_holds, open_holds, queue_holds, plan_holds;
   logic [63:0] awaddr, wstrb;
   logic [7:0] awlen;
   logic [12:0] drained;
@@ -40,13 +40,14 @@ module bursts_proof
       .all_committed_o(), .quiet_o());
   fifo_rules #(.Depth(Bursts)) u_unsent (
       .write_i(dut.u_unsent.write_q), .read_i(dut.u_unsent.read_q), .valid_i(dut.sending),
-      .level_i(dut.unsent_bursts), .head_o(head), .holds_o(unsent_holds));
+      .stored_i(dut.u_unsent.stored_q), .level_i(dut.unsent_bursts), .head_o(head),
+      .holds_o(unsent_holds));
   fifo_rules #(.Depth(Bursts)) u_open (
       .write_i(dut.u_open.write_q), .read_i(dut.u_open.read_q), .valid_i(dut.answerable),
-      .level_i(dut.open_bursts), .head_o(), .holds_o(open_holds));
+      .stored_i(dut.u_open.stored_q), .level_i(dut.open_bursts), .head_o(), .holds_o(open_holds));
 
-  function automatic logic [7:0] length_of(input logic [1:0] first, input logic [6:0] granules);
-    return (8'(first) + 8'(granules) - 8'd1) / 8'd4;
+  function automatic logic [7:0] length_of(input logic [5:0] first, last);
+    return 8'(last[5:2]) - 8'(first[5:2]);
   endfunction
 
   logic started_q = 1'b0, issued_q, address_held_q, beat_held_q;
@@ -54,7 +55,7 @@ module bursts_proof
   logic [64:0] beat_q;
   logic [51:0] page_q;
   logic [7:0] length_q, beats_q;
-  logic [Bursts-1:0][1:0] first_q;  // Each queued burst's first granule in its beat
+  logic [Bursts-1:0][5:0] first_q;  // Each queued burst's first granule
 
   always_ff @(posedge clk) begin
     started_q <= 1'b1;
@@ -64,8 +65,8 @@ module bursts_proof
     beat_q <= {wstrb, wlast};
     issued_q <= !clear && dut.issue;
     page_q <= page;
-    length_q <= length_of(dut.issued_q[1:0], dut.size_q);
-    if (dut.issue) first_q[dut.u_unsent.write_q] <= dut.issued_q[1:0];
+    length_q <= length_of(dut.issued_q[5:0], dut.u_unsent.data_i);
+    if (dut.issue) first_q[dut.u_unsent.write_q] <= dut.issued_q[5:0];
     if (dut.send_beat) beats_q <= dut.last_beat ? '0 : beats_q + 1;
     if (clear) beats_q <= '0;
   end
@@ -76,12 +77,17 @@ module bursts_proof
     for (int i = 0; i < Bursts; i++) begin
       slot = 5'(i + 1);
       if (6'(5'(5'(i) - head)) < dut.unsent_bursts) begin
-        queue_holds &= dut.u_unsent.u_ram.memory_q[i] inside {[1 : 64]} &&
-            2'(first_q[i] + dut.u_unsent.u_ram.memory_q[i]) ==
-            (slot == dut.u_unsent.write_q ? dut.issued_q[1:0] : first_q[slot]);
+        queue_holds &= dut.u_unsent.u_ram.memory_q[i] >= first_q[i] &&
+            6'(dut.u_unsent.u_ram.memory_q[i] + 1) ==
+            (slot == dut.u_unsent.write_q ? dut.issued_q[5:0] : first_q[slot]);
       end
     end
   end
+
+  assign plan_holds = dut.planned_q inside {3'b000, 3'b001, 3'b011, 3'b111} &&
+      (!dut.planned_q[1] || dut.most_q <= dut.to_burst_end) &&
+      (!dut.planned_q[2] || (dut.size_q <= dut.to_burst_end && (!dut.ripe_q || dut.size_q != 0) &&
+                             dut.ends_page_q == (32'(dut.in_page) + dut.size_q == 256)));
 
   // The bus answers only bursts whose data it has been given.
   assign assumed = (started_q || clear) && (!bvalid || dut.open_bursts > dut.unsent_bursts);
@@ -93,13 +99,13 @@ module bursts_proof
       (!issued_q || (awvalid && awaddr[63:12] == page_q && awlen == length_q)) &&
       (!dut.issue || page_valid) &&
       (!dut.sending ||
-       dut.last_beat == (beats_q == length_of(first_q[head], dut.sending_size))) &&
-      unsent_holds && open_holds && queue_holds && dut.unsent_bursts <= dut.open_bursts &&
-      drained[1:0] ==
-          (dut.unsent_bursts == 0 ? dut.issued_q[1:0] : 2'(first_q[head] + dut.sent_q)) &&
-      (dut.sending ? dut.sending_size == dut.u_unsent.u_ram.memory_q[head] &&
-                     dut.sent_q < dut.sending_size : dut.sent_q == 0) &&
-      (dut.sent_q == 0 ? beats_q == 0 : 10'(beats_q) * 4 == 10'(first_q[head]) + 10'(dut.sent_q)));
+       dut.last_beat == (beats_q == length_of(first_q[head], dut.last_granule))) &&
+      unsent_holds && open_holds && queue_holds && plan_holds &&
+      dut.unsent_bursts <= dut.open_bursts &&
+      (beats_q != 0 ? dut.sending && 10'(drained[5:0]) == 4 * (10'(first_q[head][5:2]) + beats_q) :
+          drained[5:0] == (dut.unsent_bursts == 0 ? dut.issued_q[5:0] : first_q[head])) &&
+      (!dut.sending || (dut.last_granule == dut.u_unsent.u_ram.memory_q[head] &&
+                        drained[5:0] <= dut.last_granule)));
   assign covers = !started_q ? '0 :
       {address_held_q, beat_held_q && wlast && wstrb != '1, beats_q == 1};
 endmodule

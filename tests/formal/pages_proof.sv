@@ -28,7 +28,7 @@ module pages_proof (
       .rerror_i(rerror), .valid_o(valid), .page_o(), .pop_i(pop), .quiet_o(quiet));
   fifo_rules #(.Depth(16)) u_rules (
       .write_i(dut.u_pages.write_q), .read_i(dut.u_pages.read_q), .valid_i(valid),
-      .level_i(dut.queued), .head_o(), .holds_o(queue_holds));
+      .stored_i(dut.u_pages.stored_q), .level_i(dut.queued), .head_o(), .holds_o(queue_holds));
 
   always_ff @(posedge clk) begin
     started_q <= 1'b1;

@@ -40,7 +40,7 @@ module trigger_proof
 
   // Settings are locked during a run, and an end event has a reason.
   assign assumed = (started_q || arm) && !(arm && recording) && (arm || segments == segments_q) &&
-      (candidate.verdict.what.kind != KindEnd || candidate.verdict.what.detail[2:0] != '0);
+      (!candidate.ends || candidate.verdict.what.detail[2:0] != '0);
   assign holds = !started_q || (
       written_q <= allowed &&
       written_q + decision.fires + left <= allowed + dut.triggered_q && left <= allowed &&

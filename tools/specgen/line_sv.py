@@ -6,6 +6,7 @@ from .line import Line, number, sent_as, weight
 
 SUB_BLOCK = """\
 typedef struct packed {
+  logic [15:0] padding;  // A simulator reads a whole word of a table without a branch
   logic [1:0] legal_at;  // Indexed by "the disparity before is positive"
   logic to_positive;
   logic to_negative;
@@ -26,7 +27,7 @@ def _table(name: str, width: int, blocks: list[tuple[str, int, int]]) -> str:
     for block, value, flags in blocks:
         for positive in (False, True):
             entries[number(sent_as(block, positive))] |= 1 << (14 + positive) | flags << 10 | value
-    return sv.word_table(name, 16, entries)
+    return sv.word_table(name, 32, entries)
 
 
 def emit(line: Line) -> str:

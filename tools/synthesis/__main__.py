@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from . import constraints, crossings, harness, netlist, report
+from . import constraints, crossings, floorplan, harness, netlist, report
 
 
 def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
@@ -13,6 +13,7 @@ def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
     check = crossings.Check(design, limits)
     for what, count in sorted(check.crossings.items()):
         print(f"Crossing from {what}: {count}")
+    floorplan.fix_memories(design)
     harness.wrap(design, limits)
     (folder / "wrapped.json").write_text(json.dumps(design.document))
     (folder / "clocks.lpf").write_text(

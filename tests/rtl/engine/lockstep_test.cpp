@@ -92,23 +92,23 @@ struct Tally {
   int segmented = 0;
 };
 
-void compare(std::uint64_t seed, Tally& tally) {
-  Random random(seed);
-  Rig rig(seed);
-  rig.link = {.speed = {random.pick(kRates), random.chance(0.1) ? 1 : line::kLanes},
-              .timing = random.chance(0.5) ? sim::Timing::kKeep : sim::Timing::kPacked,
-              .skip_idle = false};
-  rig.board.bus.stall_share = 0.3 * random.fraction();
-  const Packets packets = awkward_traffic(seed, random, rig.link.speed);
-  const std::uint64_t packet_ns = rig.link.speed.symbols_for(80) * rig.link.speed.symbol_ns();
-  for (std::uint64_t i = random.below(12); i > 0; --i) {
-    const Kind kind = random.pick(std::array{Kind::kInput, Kind::kInput, Kind::kInput, Kind::kInput,
-                                             Kind::kTriggerIn, Kind::kButton});
-    rig.board.pins.push_back(
-        {random.below(80 * packet_ns), kind,
-         static_cast<std::uint8_t>(random.below(random.chance(0.8) ? 4 : 256))});
+// The tables as software for version 1 of the sequencer's block writes them.
+void load_as_first_version(const Rig& rig, const device::Settings& settings) {
+  namespace sequencer = hw::sequencer;
+  const device::Block block = rig.block(sequencer::kType);
+  for (const auto& [type, where, value] : trigger::compile(device::program_of(settings), {}).writes) {
+    if (type != sequencer::kType) continue;
+    if (where.offset == sequencer::kForwarding.offset) block.write(where, 0);
+    if (where.offset == sequencer::kOptions.offset) block.write(where, value & 0x1FF);
+    if (where.offset >= sequencer::kStateUses.offset &&
+        where.offset <= sequencer::kStateUses[sequencer::kMaxStates - 1].offset) {
+      block.write(where, value & 0xFF);
+    }
   }
-  const device::Settings settings = random_settings(random, packets, packet_ns);
+}
+
+void expect_agreement(Rig& rig, const Packets& packets, const device::Settings& settings,
+                      Tally& tally, bool first_version = false) {
   SCOPED_TRACE(
       fmt::format("--mode {} --buffer {} --position {}% --segments {} --count {} --duration {}ns "
                   "--drop '{}'\n{}",
@@ -119,6 +119,7 @@ void compare(std::uint64_t seed, Tally& tally) {
   // Two runs that are armed in the same cycle get the same timestamps.
   rig.open(packets);
   rig.device->configure(settings);
+  if (first_version) load_as_first_version(rig, settings);
   const std::uint64_t armed_cycle = rig.bench->core_cycles();
   rig.device->arm();
   const Capture hardware = drain(*rig.device);
@@ -153,6 +154,26 @@ void compare(std::uint64_t seed, Tally& tally) {
   tally.segmented += expected.status.triggers > 1;
 }
 
+void compare(std::uint64_t seed, Tally& tally) {
+  Random random(seed);
+  Rig rig(seed);
+  rig.link = {.speed = {random.pick(kRates), random.chance(0.1) ? 1 : line::kLanes},
+              .timing = random.chance(0.5) ? sim::Timing::kKeep : sim::Timing::kPacked,
+              .skip_idle = false};
+  rig.board.bus.stall_share = 0.3 * random.fraction();
+  const Packets packets = awkward_traffic(seed, random, rig.link.speed);
+  const std::uint64_t packet_ns = rig.link.speed.symbols_for(80) * rig.link.speed.symbol_ns();
+  for (std::uint64_t i = random.below(12); i > 0; --i) {
+    const Kind kind = random.pick(std::array{Kind::kInput, Kind::kInput, Kind::kInput, Kind::kInput,
+                                             Kind::kTriggerIn, Kind::kButton});
+    rig.board.pins.push_back(
+        {random.below(80 * packet_ns), kind,
+         static_cast<std::uint8_t>(random.below(random.chance(0.8) ? 4 : 256))});
+  }
+  const device::Settings settings = random_settings(random, packets, packet_ns);
+  expect_agreement(rig, packets, settings, tally);
+}
+
 // In two halves, for two cores. IBSCOPE_PAIRS is the number of pairs in both together.
 class Lockstep : public ::testing::TestWithParam<int> {};
 
@@ -175,6 +196,57 @@ TEST_P(Lockstep, RtlAndModelAgreeOnEveryRecord) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Half, Lockstep, ::testing::Values(0, 1));
+
+// Nearly every step changes what the next one tests, and shows itself on the outputs.
+std::string restless_trigger(Random& random) {
+  const auto any = [&random](std::initializer_list<const char*> choices) -> std::string {
+    return *(choices.begin() + random.below(choices.size()));
+  };
+  std::string text;
+  for (const char* state : {"a", "b", "c"}) {
+    text += fmt::format("state {} {{\n", state);
+    for (int branch = 0; branch < 3; ++branch) {
+      text += "  on " + any({"", "", "", "2 times ", "3 times ", "4 times "});
+      text += any({"bth.psn == $x", "bth.psn > $x", "bth.psn != $y", "bth and n > 2", "bth",
+                   "bth and n == 1", "bth and n < 2", "bth and n == 3", "bth.psn == 1"});
+      text += fmt::format(" -> pulse output {}", branch);
+      text += any({"", ", count n", ", count n", ", clear n", ", clear n, count n"});
+      text += any({"", ", remember x = bth.psn", ", remember x = bth.psn + 1"});
+      text += any({"", "", ", remember y = bth.psn"});
+      text += any({"\n", "\n", "\n", ", goto a\n", ", goto b\n", ", goto c\n"});
+    }
+    text += any({"", "", "  after 20ns -> goto a\n", "  after 40ns -> restart\n",
+                 "  after 30ns -> count n, goto b\n"});
+    text += "}\n";
+  }
+  return text;
+}
+
+// Small packets wait behind a long one, and then reach the sequencer in consecutive cycles.
+TEST(BackToBack, EachStepSeesAllThatTheOneBeforeDid) {
+  Tally tally;
+  for (const std::uint64_t seed : seeds(120)) {
+    SCOPED_TRACE(repeat_hint(seed));
+    Random random(seed);
+    Packets packets = numbered(1, 4096);
+    const Packets small = numbered(4, 0);
+    for (int i = 0; i < 100; ++i) packets.emplace_back(random.pick(small)).dir = 1;
+    device::Settings settings;
+    while (!settings.trigger) {
+      try {
+        auto program = trigger::Program::parse(restless_trigger(random));
+        trigger::compile(program, {});
+        settings.trigger = std::move(program);
+      } catch (const InputError&) {
+        continue;
+      }
+    }
+    Rig rig(seed);
+    rig.link = {.timing = sim::Timing::kPacked, .skip_idle = false};
+    expect_agreement(rig, packets, settings, tally, seed % 4 == 0);
+    if (HasFailure()) return;
+  }
+}
 
 }  // namespace
 }  // namespace ibscope::testing
