@@ -27,7 +27,7 @@ class Pcapng : public Reader::Container {
   Pcapng(InputFile& file, Links links, Metadata& metadata)
       : Container(file, links), metadata_(metadata) {}
 
-  bool next(Entry& entry) override {
+  [[gnu::flatten]] bool next(Entry& entry) override {
     while (advance()) {
       const Block block = next_block(file_, order_);
       take(block.whole.size(), "a block");

@@ -57,7 +57,9 @@ void Reader::seek(const Place& place) { container_->seek(place); }
 
 const Entry* Reader::next() {
   Record& record = entry_.record;
-  record = {};
+  // Not const, or GCC clears it with a string instruction that is slow to start.
+  static constinit Record blank;
+  record = blank;
   entry_.frame = 0;
   entry_.comment.clear();
   entry_.markers.clear();

@@ -10,7 +10,7 @@ from pathlib import Path
 PROGRAM = Path(__file__).resolve().parents[2] / "build/bin/ibscope"
 WHERE = "infiniband.bth.opcode in {0..12} and infiniband.lrh.slid == 1"
 FIELDS = ["frame.number", "infiniband.lrh.dlid", "infiniband.bth.opcode", "infiniband.bth.psn"]
-LEAST_FACTOR, MOST_MIB, MOST_GROWTH = 50, 200, 13
+LEAST_FACTOR, MOST_MIB, MOST_GROWTH = 100, 200, 13
 JOBS = {
     "decode --where --fields": ["decode", "--where", WHERE, "--fields", ",".join(FIELDS)],
     "decode --level transport": ["decode", "--level", "transport"],

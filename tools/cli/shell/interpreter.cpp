@@ -157,6 +157,9 @@ std::string open_call(const std::string& line) {
 std::string read_script(const std::string& path) {
   std::string text = read_text_file(path, kLongestScript);
   const std::unique_ptr<lua_State, void (*)(lua_State*)> state(luaL_newstate(), lua_close);
+  // Lua takes this for compiled code, and its complaint would name no file.
+  if (text.starts_with('\x1B'))
+    throw InputError(fmt::format("{}:1: it starts with an escape character", printable(path)));
   if (compile(state.get(), text, "@" + path) != LUA_OK)
     throw InputError(printable(lua_tostring(state.get(), -1)));
   return text;
