@@ -46,7 +46,8 @@ module admission
     return !left[$high(left)] && left >> $bits(near_t) - 2 != 0;
   endfunction
 
-  logic overwrites, tight, window_full, fits_window, reserving, fits_free, fits_buffer, roomy, fires;
+  logic overwrites, tight, window_full, fits_window;
+  logic reserving, fits_free, fits_buffer, roomy, fires;
   near_t body;
 
   assign body = near_t'(candidate_i.body);

@@ -161,9 +161,9 @@ module engine
 
   matcher #(
       .Comparators(Comparators),
-      .Gates(Gates),
-      .Terms(Terms),
-      .Events(Events)
+      .Gates      (Gates),
+      .Terms      (Terms),
+      .Events     (Events)
   ) u_matcher (
       .clk_i,
       .rst_i,

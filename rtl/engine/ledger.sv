@@ -78,7 +78,9 @@ module ledger
       if (decision_i.records) result.granules = candidate_i.size;
       result.has_own_body = what.kind == KindOutput;
       result.own_body = granule_t'(what.detail);
-      if (!result.has_own_body) result.free_granules = body_granules(what.length, candidate_i.codes);
+      if (!result.has_own_body) begin
+        result.free_granules = body_granules(what.length, candidate_i.codes);
+      end
     end
     return result;
   endfunction

@@ -1,4 +1,4 @@
-// Turns the sequencer's steps into records, and holds the registers that start, end and count a run.
+// Makes records of the sequencer's steps, and has the registers that start, end and count a run.
 module recorder
   import hw_pkg::*, engine_pkg::*;
 (

@@ -63,7 +63,8 @@ package sequencer_pkg;
     return actions.restart || (actions.trigger && !actions.move && options.trigger_restarts);
   endfunction
 
-  function automatic place_t place_of(input state_number_t state, input sequencer_state_uses_t uses);
+  function automatic place_t place_of(input state_number_t state,
+                                      input sequencer_state_uses_t uses);
     return '{state: state, quick_target: uses.quick_target, quick_restarts: uses.quick_restarts};
   endfunction
 

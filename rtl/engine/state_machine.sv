@@ -4,7 +4,7 @@
 // event being decided is the next one if the held one was just taken, and otherwise the held one.
 //
 // A time-out acts when an event later than its deadline is to be decided, and before that event.
-// It takes two cycles, unless it is quick: each event is also tried in the state to which that leads.
+// It takes two cycles, unless it is quick: each event is also tried in the state where that leads.
 module state_machine
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
@@ -88,17 +88,17 @@ module state_machine
   ) u_timers (
       .clk_i,
       .write_i,
-      .state_i       (state_o),
-      .timeouts_i    (uses.timeouts),
-      .stepped_i     (took_event_o || timed_out_o || armed_q),
-      .step_ns_i     (time_ns_o),
-      .stop_i        (effect_q.stop),
-      .start_i       (effect_q.start),
-      .next_step_ns_i(step_ns),
+      .state_i        (state_o),
+      .timeouts_i     (uses.timeouts),
+      .stepped_i      (took_event_o || timed_out_o || armed_q),
+      .step_ns_i      (time_ns_o),
+      .stop_i         (effect_q.stop),
+      .start_i        (effect_q.start),
+      .next_step_ns_i (step_ns),
       .next_event_ns_i(coming_ns),
-      .due_o         (due),
-      .first_o       (first_timer),
-      .first_ns_o    (first_ns),
+      .due_o          (due),
+      .first_o        (first_timer),
+      .first_ns_o     (first_ns),
       .deadline_ns_o
   );
 
@@ -197,16 +197,16 @@ module state_machine
       .clk_i,
       .write_i,
       .options_i,
-      .wanted_i   (deciding),
-      .state_i    (state_o),
-      .matched_i  (matched_q),
-      .restarts_i (restarting_q),
-      .presses_i  (pressed_q),
-      .passed_i   ({counters_passed, values_passed}),
-      .completes_i(completes),
-      .before_i   ('0),
-      .acts_o     (plain_acts),
-      .taken_o    (plain_taken),
+      .wanted_i     (deciding),
+      .state_i      (state_o),
+      .matched_i    (matched_q),
+      .restarts_i   (restarting_q),
+      .presses_i    (pressed_q),
+      .passed_i     ({counters_passed, values_passed}),
+      .completes_i  (completes),
+      .before_i     ('0),
+      .acts_o       (plain_acts),
+      .taken_o      (plain_taken),
       .passed_over_o(plain_passed_over)
   );
 
@@ -216,16 +216,16 @@ module state_machine
       .clk_i,
       .write_i,
       .options_i,
-      .wanted_i   (deciding && uses.quick != '0),
-      .state_i    (place_q.quick_target),
-      .matched_i  (matched_q),
-      .restarts_i (restarting_q),
-      .presses_i  (pressed_q),
-      .passed_i   ({quick_counters_passed, place_q.quick_restarts ? '0 : values_passed}),
-      .completes_i(quick_completes),
-      .before_i   (quick_timeout),
-      .acts_o     (quick_acts),
-      .taken_o    (quick_taken),
+      .wanted_i     (deciding && uses.quick != '0),
+      .state_i      (place_q.quick_target),
+      .matched_i    (matched_q),
+      .restarts_i   (restarting_q),
+      .presses_i    (pressed_q),
+      .passed_i     ({quick_counters_passed, place_q.quick_restarts ? '0 : values_passed}),
+      .completes_i  (quick_completes),
+      .before_i     (quick_timeout),
+      .acts_o       (quick_acts),
+      .taken_o      (quick_taken),
       .passed_over_o(quick_passed_over)
   );
 
@@ -234,9 +234,10 @@ module state_machine
     choice_t choice;
     logic late, slow;
 
-    slow   = deciding && (due & ~uses.quick) != '0;
+    slow = deciding && (due & ~uses.quick) != '0;
     late = deciding && due != '0;
-    choices = {quick_taken, quick_passed_over, plain_taken, deciding ? plain_passed_over : eventless};
+    choices = {quick_taken, quick_passed_over, plain_taken,
+               deciding ? plain_passed_over : eventless};
     choice = choices[{late, late ? quick_acts : plain_acts}];
     branch_o <= choice.branch;
     {took_branch_o, effect_q} <= slow ? '0 : {choice.acts, choice.effect};

@@ -65,8 +65,8 @@ module trigger_counters
       reaches_q <= reaches;
       pass_kept_q <= passed_o;
       for (int i = 0; i < CounterTests; i++) begin
-        pass_raised_q[i] <= relates(less[i] && !reaches[i], reaches[i] || (equal[i] && is_most_q[i]),
-                                    test_i[i].relation);
+        pass_raised_q[i] <= relates(less[i] && !reaches[i],
+                                    reaches[i] || (equal[i] && is_most_q[i]), test_i[i].relation);
         pass_at_zero_q[i] <= relates(!is_zero_q[i], is_zero_q[i], test_i[i].relation);
         pass_at_one_q[i] <= relates(!is_zero_q[i] && !is_one_q[i], is_one_q[i], test_i[i].relation);
         is_zero_q[i] <= number_i[i] == 0;
@@ -81,10 +81,12 @@ module trigger_counters
 
   for (genvar i = 0; i < Counters; i++) begin : g_counter
     logic [32:0] lookahead_q;
+    logic saturated;
 
+    assign saturated = lookahead_q[32] && lookahead_q[0];
     always_ff @(posedge clk_i) begin
       if (clear_i[i]) lookahead_q <= count_i[i] ? 3 : 2;
-      else if (count_i[i] && !(lookahead_q[32] && lookahead_q[0])) lookahead_q <= lookahead_q + 1'b1;
+      else if (count_i[i] && !saturated) lookahead_q <= lookahead_q + 1'b1;
     end
     assign lookahead_o[i] = lookahead_q;
     assign counters_o[i]  = lookahead_q[31:0] - 32'd2;

@@ -38,7 +38,8 @@ module ib_deskew
   endfunction
 
   /* verilator lint_off UNUSEDSIGNAL */
-  function automatic lane_word_t delayed(input lane_word_t earlier, word, input logic [1:0] symbols);
+  function automatic lane_word_t delayed(input lane_word_t earlier, word,
+                                         input logic [1:0] symbols);
     lane_word_t [Symbols-1:0] each;
     for (int i = 0; i < Symbols; i++) begin
       each[i].codes   = $bits(word.codes)'({word.codes, earlier.codes} >> 10 * (Symbols - i));

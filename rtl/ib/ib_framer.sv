@@ -69,8 +69,8 @@ module ib_framer
         slot = '0;
         if (in_packet_q[i]) begin
           if (reading.starts) {data_packet, place} = {reading.starts_data, 2'd0};
-          slot = '{valid: 1'b1, first: reading.starts, last: reading.ends || cut_q[i], discard: 1'b0,
-                   place: place, count: cut_q[i] ? '0 : reading.count,
+          slot = '{valid: 1'b1, first: reading.starts, last: reading.ends || cut_q[i],
+                   discard: 1'b0, place: place, count: cut_q[i] ? '0 : reading.count,
                    kind: data_packet ? KindDataPacket : KindLinkPacket,
                    errors: cut_q[i] ? error_bit(ErrorLength) : errors_t'(reading.packet_errors)};
           if (reading.starts) slot.errors |= errors_t'(reading.start_errors);
@@ -147,12 +147,15 @@ module ib_framer
         in_packet[i] = starts[i] || continues;
         goes_on[i] = in_packet[i] && !readings[i].ends && !cuts[i];
         if (in_packet[i]) begin
-          covered[i+1+:Symbols] |= cuts[i] ? Symbols'(readings[i].covers_if_cut) : readings[i].covers;
+          covered[i+1+:Symbols] |=
+              cuts[i] ? Symbols'(readings[i].covers_if_cut) : readings[i].covers;
         end
       end
 
       full_q <= '0;
-      if (starts == '0 && 32'(words_q) == (wide ? MaxSlots / Symbols : MaxSlots) - 1) full_q <= began_q;
+      if (starts == '0 && 32'(words_q) == (wide ? MaxSlots / Symbols : MaxSlots) - 1) begin
+        full_q <= began_q;
+      end
       for (int i = 0; i < Symbols; i++) if (starts[i]) began_q <= Symbols'(1 << i);
       words_q <= starts == '0 ? words_q + 1'b1 : 1;
       goes_on_q <= wide ? goes_on & Symbols'(1 << Symbols - 1) : goes_on;

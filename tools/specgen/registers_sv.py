@@ -60,7 +60,9 @@ def _write(block: Block, register: Register) -> list[str]:
     unlocked = "!locked_i && " if register.access in LOCKED else ""
     statement = f"{target} <= {{{value}, low_q}};" if wide else f"{target} <= {value};"
     if register.in_ram:
-        statement = f"{{{register.name}_write_o, entry_index_o}} <= {{1'b1, 8'({_index(register)})}};"
+        statement = (
+            f"{{{register.name}_write_o, entry_index_o}} <= {{1'b1, 8'({_index(register)})}};"
+        )
     lines = [f"if ({unlocked}{_hit(block, register, int(wide))}) {statement}"]
     if wide:
         lines.append(f"if ({_hit(block, register, 0)}) low_q <= request_i.data;")

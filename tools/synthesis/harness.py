@@ -17,7 +17,9 @@ def wrap(netlist: Netlist, constraints: Constraints) -> None:
     top = netlist.top
     inputs = netlist.ports("input")
     outputs = sorted({bit for bits in netlist.ports("output").values() for bit in bits})
-    used = {b for cell in top["cells"].values() for bits in pins(cell, "input").values() for b in bits}
+    used = {
+        b for cell in top["cells"].values() for bits in pins(cell, "input").values() for b in bits
+    }
     known = (bit for net in top["netnames"].values() for bit in wires(net["bits"]))
     fresh = itertools.count(max(known) + 1)
 

@@ -18,7 +18,9 @@ def show(limits: Constraints, folder: Path) -> list[str]:
     faults = []
 
     def clock_in(text: str) -> str | None:
-        return next((name for name, port in limits.clock_ports.items() if f"${port}$" in text), None)
+        return next(
+            (name for name, port in limits.clock_ports.items() if f"${port}$" in text), None
+        )
 
     for kind, title in RESOURCES.items():
         count = report["utilization"][kind]

@@ -96,7 +96,8 @@ struct Tally {
 void load_as_first_version(const Rig& rig, const device::Settings& settings) {
   namespace sequencer = hw::sequencer;
   const device::Block block = rig.block(sequencer::kType);
-  for (const auto& [type, where, value] : trigger::compile(device::program_of(settings), {}).writes) {
+  for (const auto& [type, where, value] :
+       trigger::compile(device::program_of(settings), {}).writes) {
     if (type != sequencer::kType) continue;
     if (where.offset == sequencer::kForwarding.offset) block.write(where, 0);
     if (where.offset == sequencer::kOptions.offset) block.write(where, value & 0x1FF);
