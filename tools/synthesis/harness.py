@@ -36,7 +36,7 @@ def wrap(netlist: Netlist, constraints: Constraints) -> None:
         add("TRELLIS_FF", FLOP, "Q", CLK=clock_bit, LSR="0", DI=source, Q=target)
         return target
 
-    chains = defaultdict(list)
+    chains: dict[str, list[int]] = defaultdict(list)
     for port, bits in inputs.items():
         clock = constraints.clock_of(port)
         if port not in constraints.clock_ports.values() and clock != ASYNCHRONOUS:
@@ -53,7 +53,8 @@ def wrap(netlist: Netlist, constraints: Constraints) -> None:
 
     signature: int | str = "0"
     for at in range(0, len(outputs), 3):
-        a, b, c = [*outputs[at : at + 3], "0", "0"][:3]
+        three: list[int | str] = [*outputs[at : at + 3], "0", "0"]
+        a, b, c = three[:3]
         mixed = next(fresh)
         add("LUT4", {"INIT": XOR4}, "Z", A=a, B=b, C=c, D=signature, Z=mixed)
         signature = flop(next(iter(constraints.periods_ns)), mixed, next(fresh))
