@@ -1,6 +1,7 @@
 """Runs tests/guest against ibscope.ko, in kernels that check their memory."""
 
 import re
+import warnings
 from pathlib import Path
 
 from support import PROGRAM, vm
@@ -23,7 +24,15 @@ def test_everything_on_debians_kernel():
 
 
 def test_a_newer_kernel_behind_an_iommu():
-    tests = passed(f"-{SLOW}", "--kernel", "6.12", "--iommu", "--append", "slub_debug=FZP")
+    arguments = f"-{SLOW}", "--kernel", "6.12", "--iommu", "--append", "slub_debug=FZP"
+    try:
+        tests = passed(*arguments)
+    except AssertionError as error:
+        # Only QEMU's own crash before the guest's first output; see docs/vm.md.
+        if "]\n\nibscope: QEMU ended with status 139" not in str(error).replace("\n  ", "\n"):
+            raise
+        warnings.warn("QEMU crashed while it booted; trying once more", stacklevel=1)
+        tests = passed(*arguments)
     assert "Ring.LiesAbove4GiBAndBehindTheIommuIfThereIsOne" in tests
 
 

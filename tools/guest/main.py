@@ -142,7 +142,9 @@ def _run(machine: qemu.Machine, bridge_options: list[str], streams: Streams) -> 
     if bridge_status != 0:
         return bridge_status
     if status is None:
-        lines = machine.log.read_text(errors="replace").splitlines()[-LOG_LINES_SHOWN:]
+        # A call trace has any number of guesses, which would push its cause out of view.
+        log = machine.log.read_text(errors="replace").splitlines()
+        lines = [line for line in log if "]  ? " not in line][-LOG_LINES_SHOWN:]
         raise GuestError("\n".join(["the guest stopped before the command ended:", *lines]))
     return status
 

@@ -1,6 +1,6 @@
 """Prints what nextpnr reached, and holds it against the constraints."""
 
-import json
+import re
 from pathlib import Path
 
 from .constraints import Constraints
@@ -14,30 +14,36 @@ RESOURCES = {
 
 
 def show(limits: Constraints, folder: Path) -> list[str]:
-    report = json.loads((folder / "report.json").read_text())
+    path = folder / "nextpnr.log"
+    log = path.read_text()
     faults = []
 
-    def clock_in(text: str) -> str | None:
-        return next(
-            (name for name, port in limits.clock_ports.items() if f"${port}$" in text), None
-        )
+    def last(pattern: str) -> str:
+        """Times are logged after placing, and again after routing."""
+        found = re.findall(pattern, log)
+        if not found:
+            raise SystemExit(f"{path}: nextpnr stopped early: {log.splitlines()[-1]}")
+        return str(found[-1])
 
+    def net(clock: str) -> str:
+        return rf"\S*\${limits.clock_ports[clock]}\$\S*"
+
+    last("Program finished normally")
     for kind, title in RESOURCES.items():
-        count = report["utilization"][kind]
-        print(f"{title}: {count['used']:,} of {count['available']:,}")
+        used, available = map(int, last(rf"{kind}: +(\d+/ *\d+)").split("/"))
+        print(f"{title}: {used:,} of {available:,}")
+    if "Routing complete" not in log:
+        print("It is not routed, so these times are the placer's estimates:")
 
-    reached = {clock_in(net): result["achieved"] for net, result in report["fmax"].items()}
     for name, period_ns in limits.periods_ns.items():
-        print(f"Clock {name}: {reached[name]:.1f} MHz; it needs {1000 / period_ns:.1f}")
-        if reached[name] < 1000 / period_ns:
-            faults.append(f"clock {name} is too slow; its worst path is in {folder}/nextpnr.log")
+        reached = float(last(rf"Max frequency for clock +{net(name)} ([\d.]+) MHz"))
+        print(f"Clock {name}: {reached:.1f} MHz; it needs {1000 / period_ns:.1f}")
+        if reached < 1000 / period_ns:
+            faults.append(f"clock {name} is too slow")
 
-    delays_ns = {
-        (clock_in(path["from"]), clock_in(path["to"])): sum(step["delay"] for step in path["path"])
-        for path in report["critical_paths"]
-    }
     for (source, target), most_ns in limits.max_delays_ns.items():
-        delay_ns = delays_ns[source, target]
+        way = rf"posedge {net(source)} +-> posedge {net(target)}"
+        delay_ns = float(last(rf"Max delay {way} *:? ([\d.]+) ns"))
         print(f"From {source} to {target}: {delay_ns:.1f} ns; at most {most_ns:.1f}")
         if delay_ns > most_ns:
             faults.append(f"the crossing from {source} to {target} is too slow")
