@@ -1,6 +1,7 @@
 #include "ibscope/protocol/packet.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "ibscope/protocol/roce.hpp"
 #include "ibscope/protocol/upli.hpp"
@@ -57,14 +58,9 @@ void Layout::place_rest(std::uint32_t next) {
   if (has(Header::kBth)) {
     const Bytes bth = from(Header::kBth);
     const OpcodeInfo& opcode = kOpcodes[read_field(bth, kBthOpcode)];
-    // Without a branch, since opcodes are hard to predict.
-#pragma GCC unroll 16
-    for (std::size_t i = index(Header::kRdeth); i < index(Header::kPayload); ++i) {
-      const std::uint32_t is_there = opcode.headers >> i & 1U;
-      offsets_[i] = static_cast<std::uint8_t>(is_there * next);
-      next += is_there * kHeaders[i].bytes;
+    for (std::uint32_t headers = opcode.headers; headers != 0; headers &= headers - 1) {
+      next = place(static_cast<Header>(std::countr_zero(headers)), next);
     }
-    present_ |= opcode.headers;
     if (opcode.carries_mads && read_field(bth, kBthDestqp) <= kLastMadQp) place(Header::kMad, next);
     payload_end_ -= std::min(end_, kIcrcBytes + read_field(bth, kBthPadcnt));
   }
