@@ -12,14 +12,18 @@ ASYNCHRONOUS = "no clock"
 
 @dataclass
 class Constraints:
-    periods_ns: dict[str, float] = field(default_factory=dict)  # The first clock is the main one
+    periods_ns: dict[str, float] = field(default_factory=dict)
     clock_ports: dict[str, str] = field(default_factory=dict)
     input_clocks: dict[str, str] = field(default_factory=dict)
     max_delays_ns: dict[tuple[str, str], float] = field(default_factory=dict)
     grounded: list[str] = field(default_factory=list)
 
+    @property
+    def main_clock(self) -> str:
+        return next(iter(self.periods_ns))
+
     def clock_of(self, port: str) -> str:
-        return self.input_clocks.get(port, next(iter(self.periods_ns)))
+        return self.input_clocks.get(port, self.main_clock)
 
 
 def read(path: Path) -> Constraints:

@@ -57,7 +57,7 @@ class Check:
             self._check_cell(name, cell)
         for port, bits in netlist.ports("output").items():
             clock = constraints.clock_of(port)
-            for other in sorted({one for bit in bits for one in self._domains(bit)} - {clock}):
+            for other in self._other_domains(bits, clock):
                 self.faults.append(f"{port} belongs to {clock}, but comes from {other}")
 
     def _clock(self, cell: Json, clock_pin: str) -> str:
@@ -79,6 +79,9 @@ class Check:
                 found.update(*map(self._domains, bits))
         return frozenset(found)
 
+    def _other_domains(self, bits: list[int], clock: str) -> list[str]:
+        return sorted({one for bit in bits for one in self._domains(bit)} - {clock})
+
     def _role(self, cell: Json) -> str | None:
         is_flop = cell["type"] == "TRELLIS_FF"
         return self._roles.get(cell["connections"]["Q"][0]) if is_flop else None
@@ -93,7 +96,7 @@ class Check:
                 continue
             clock = self._clock(cell, clock_pin)
             clocks.add(clock)
-            for other in sorted({one for bit in bits for one in self._domains(bit)} - {clock}):
+            for other in self._other_domains(bits, clock):
                 if fault := self._fault_of_flop(cell, pin, other, clock):
                     self.faults.append(f"{name} takes a signal from {other} into {clock}, {fault}")
                 else:

@@ -57,5 +57,5 @@ def wrap(netlist: Netlist, constraints: Constraints) -> None:
         a, b, c = three[:3]
         mixed = next(fresh)
         add("LUT4", {"INIT": XOR4}, "Z", A=a, B=b, C=c, D=signature, Z=mixed)
-        signature = flop(next(iter(constraints.periods_ns)), mixed, next(fresh))
+        signature = flop(constraints.main_clock, mixed, next(fresh))
     top["ports"]["signature_o"] = {"direction": "output", "bits": [signature]}
