@@ -1,5 +1,6 @@
 #include "terminal.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -55,6 +56,15 @@ bool line_typed() {
   return read(STDIN_FILENO, line.data(), line.size()) > 0;
 }
 
+// Standard output shares these flags, so they are put back at once.
+ssize_t read_without_waiting(char& byte) {
+  const int flags = fcntl(STDIN_FILENO, F_GETFL);
+  fcntl(STDIN_FILENO, F_SETFL, flags | O_NONBLOCK);
+  const ssize_t size = read(STDIN_FILENO, &byte, 1);
+  fcntl(STDIN_FILENO, F_SETFL, flags);
+  return size;
+}
+
 }  // namespace
 
 void catch_signals() {
@@ -80,15 +90,21 @@ bool forget_interrupt() {
   return stop_flag == 0;
 }
 
-bool wait_for_input() {
+std::optional<char> read_typed_byte() {
   sigset_t all;
   sigset_t usual;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &usual);
   pollfd input{STDIN_FILENO, POLLIN, 0};
-  while (!stop_requested() && ppoll(&input, 1, nullptr, &usual) < 0 && errno == EINTR) continue;
+  char byte = 0;
+  ssize_t size = -1;
+  while (size < 0 && !stop_requested()) {
+    // Ctrl-C discards what was typed, even after the poll has seen it.
+    if (ppoll(&input, 1, nullptr, &usual) > 0) size = read_without_waiting(byte);
+    if (size < 0 && errno != EINTR && errno != EAGAIN) break;
+  }
   pthread_sigmask(SIG_SETMASK, &usual, nullptr);
-  return !stop_requested();
+  return size == 1 && !stop_requested() ? std::optional(byte) : std::nullopt;
 }
 
 void allow_second_stop() { second_stop_allowed = 1; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string_view>
 
 namespace ibscope::cli {
@@ -11,8 +12,8 @@ void catch_signals();
 bool stop_requested();
 // For a prompt, where Ctrl-C ends only one command. False if another signal asked for the stop.
 bool forget_interrupt();
-// Until standard input can be read. False if a stop is requested first.
-bool wait_for_input();
+// Waits for a byte of standard input. Nothing at its end, or if a stop is requested first.
+std::optional<char> read_typed_byte();
 // With this, the later Ctrl-C asks for a second stop, and only one after that ends the program.
 // SIGUSR2 asks for both at once.
 void allow_second_stop();

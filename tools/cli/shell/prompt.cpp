@@ -22,9 +22,9 @@ constexpr std::size_t kLongestStatement = 64 << 10;
 // libedit's own read would miss an interrupt that comes while it echoes the key before.
 int read_key(FILE* /*input*/) {
   std::mbstate_t state{};
-  for (char byte = 0; wait_for_input() && read(STDIN_FILENO, &byte, 1) == 1;) {
+  while (const std::optional<char> byte = read_typed_byte()) {
     wchar_t key = 0;
-    const std::size_t size = std::mbrtowc(&key, &byte, 1, &state);
+    const std::size_t size = std::mbrtowc(&key, &*byte, 1, &state);
     if (size <= 1) return key;
     if (size == static_cast<std::size_t>(-1)) state = {};
   }
