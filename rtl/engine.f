@@ -28,4 +28,5 @@ engine/traffic_counters.sv
 engine/trigger_counters.sv
 engine/trigger_timers.sv
 engine/trigger_values.sv
+engine/truth_tables.sv
 engine/verdict_queue.sv

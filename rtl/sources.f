@@ -7,6 +7,7 @@ common/cdc_stream.sv
 common/cdc_sync.sv
 common/crc_step.sv
 common/deep_fifo.sv
+common/rom.sv
 common/sync_fifo.sv
 common/two_port_ram.sv
 dma/axil_slave.sv
@@ -39,8 +40,10 @@ engine/traffic_counters.sv
 engine/trigger_counters.sv
 engine/trigger_timers.sv
 engine/trigger_values.sv
+engine/truth_tables.sv
 engine/verdict_queue.sv
 ib/ib_aligner.sv
+ib/ib_bytes.sv
 ib/ib_checker.sv
 ib/ib_decoder.sv
 ib/ib_deskew.sv

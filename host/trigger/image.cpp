@@ -9,6 +9,7 @@
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "memory_tests.hpp"
+#include "truth_tables.hpp"
 
 namespace ibscope::trigger {
 namespace {
@@ -18,11 +19,6 @@ namespace sequencer = hw::sequencer;
 
 // Each time-out takes core cycles, so a faster loop of them would never catch up with the clock.
 constexpr std::uint64_t kShortestLoopNs = 100;
-
-template <typename T = std::uint8_t>
-T bits_below(std::size_t count) {
-  return static_cast<T>((std::uint64_t{1} << count) - 1);
-}
 
 std::optional<std::uint32_t> after_timeout(const Program& program, std::uint32_t state,
                                            const Actions& actions) {
@@ -259,27 +255,7 @@ class Compiler {
       to_match(match::kComparatorLow[i], tables.comparators[i].low);
       to_match(match::kComparatorHigh[i], tables.comparators[i].high);
     }
-    for (std::size_t i = 0; i < tables.gates.size(); ++i) {
-      const auto& [set, clear] = tables.gates[i];
-      to_match(match::kGateComparatorsSet[i], set.comparators);
-      to_match(match::kGateComparatorsClear[i], clear.comparators);
-      to_match(match::kGateFlagsSet[i], set.flags);
-      to_match(match::kGateFlagsClear[i], clear.flags);
-    }
-    for (std::size_t i = 0; i < tables.terms.size(); ++i) {
-      const auto& [set, clear] = tables.terms[i];
-      to_match(match::kTermComparatorsSet[i], set.comparators);
-      to_match(match::kTermComparatorsClear[i], clear.comparators);
-      to_match(match::kTermFlagsSet[i], set.flags);
-      to_match(match::kTermFlagsClear[i], clear.flags);
-      to_match(match::kTermGatesSet[i], set.gates);
-      to_match(match::kTermGatesClear[i], clear.gates);
-    }
-    for (std::size_t i = 0; i < capacity_.events; ++i) {
-      const Event event = i < tables.events.size() ? tables.events[i] : Event{};
-      to_match(match::kEventTerms[i], event.terms);
-      to_match(match::kEventKinds[i], event.kinds);
-    }
+    write_truth_tables(tables, image_.writes);
     to_match(match::kComparatorsUsed, bits_below<std::uint32_t>(tables.comparators.size()));
     to_match(match::kGatesUsed, bits_below<std::uint32_t>(tables.gates.size()));
     to_match(match::kTermsUsed, bits_below<std::uint32_t>(tables.terms.size()));

@@ -34,7 +34,7 @@ module comparators
     length_t length;
     count_t packet_bytes;
     count_t payload_bytes;
-    logic [3:0][3:0][7:0] data;
+    logic [3:0][31:0] words;
   } part_t;
 
   // Which word of the packet each comparator wants.
@@ -65,10 +65,14 @@ module comparators
   endfunction
 
   function automatic logic [31:0] masked_word(input logic [$clog2(Comparators)-1:0] i);
-    logic [3:0][7:0] bytes;
-    bytes = located_q.data[select_q[i]];
     if (place_i[i].on_length) return 32'(located_q.length) & mask_i[i];
-    return {bytes[0], bytes[1], bytes[2], bytes[3]} & mask_i[i];
+    return located_q.words[select_q[i]] & mask_i[i];
+  endfunction
+
+  function automatic logic [3:0][31:0] words_of(input logic [3:0][3:0][7:0] data);
+    logic [3:0][31:0] words;
+    for (int i = 0; i < 4; i++) words[i] = {data[i][0], data[i][1], data[i][2], data[i][3]};
+    return words;
   endfunction
 
   always_ff @(posedge clk_i) begin
@@ -112,12 +116,23 @@ module comparators
     if (valid_i) begin
       placed_q <= '{first: first_i, last: last_i, index: index_i, length: length_i,
                     packet_bytes: count_t'($countones(layout_i.in_packet)),
-                    payload_bytes: count_t'($countones(layout_i.in_payload)), data: data_i};
+                    payload_bytes: count_t'($countones(layout_i.in_payload)),
+                    words: words_of(data_i)};
       if (used_i != '0) begin
+        // Each comparator then looks up three bits of its header, not all of its position.
+        logic [Anchors-1:0] begins, odd, upper;
+        for (int a = 0; a < Anchors; a++) begin
+          begins[a] = layout_i.present[a] && 9'(layout_i.word[a][7:2]) == index_i;
+          {upper[a], odd[a]} = layout_i.word[a][1:0];
+        end
         for (int i = 0; i < Comparators; i++) begin
           if (used_i[i]) begin
-            anchored_q[i] <= layout_i.present[place_i[i].anchor];
-            word_q[i] <= 12'(layout_i.word[place_i[i].anchor]) + 12'(place_i[i].word);
+            logic [$clog2(Anchors)-1:0] a;
+            a = place_i[i].anchor;
+            if (first_i || begins[a]) anchored_q[i] <= begins[a];
+            if (begins[a]) begin
+              word_q[i] <= 12'({index_i[5:0], upper[a], odd[a]}) + 12'(place_i[i].word);
+            end
           end
         end
       end

@@ -62,7 +62,7 @@ module engine
   logic [Sources-1:0] source_valid, source_busy, source_busy_q, source_pop;
   time_t source_ns[Sources];
   event_t source_event[Sources];
-  words_t hit_words[Directions], source_words[Sources], merged_words, matched_words;
+  words_t hit_words[Directions], source_words[Sources], merged_words;
   logic merged_valid, matched_valid, step_valid, sequencer_ready, recorder_ready;
   logic merge_busy, matcher_busy, sequencer_busy, idle, wake_q;
   event_t merged, matched;
@@ -178,10 +178,8 @@ module engine
       .hit_words_o(hit_words),
       .valid_i    (merged_valid),
       .event_i    (merged),
-      .words_i    (merged_words),
       .valid_o    (matched_valid),
       .event_o    (matched),
-      .words_o    (matched_words),
       .matches_o  (event_matches),
       .busy_o     (matcher_busy)
   );
@@ -196,9 +194,10 @@ module engine
       .request_i,
       .locked_i     (state_o != RunStateIdle),
       .read_data_o  (sequencer_read_data),
+      .words_valid_i(merged_valid),
+      .words_i      (merged_words),
       .valid_i      (matched_valid),
       .event_i      (matched),
-      .words_i      (matched_words),
       .matches_i    (event_matches),
       .ready_o      (sequencer_ready),
       .busy_o       (sequencer_busy),

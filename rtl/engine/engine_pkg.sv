@@ -36,6 +36,17 @@ package engine_pkg;
     logic [31:0] data;
   } reg_request_t;
 
+  // A write to a truth table. At most one of the flags is set.
+  typedef struct packed {
+    logic gates;
+    logic terms;
+    logic term_gates;
+    logic events;
+    logic kinds;
+    logic [7:0] row;
+    logic [63:0] entry;
+  } row_write_t;
+
   // What a front end had no room for. It is the body of its gap events.
   typedef struct packed {
     logic [11:0] others;  // Saturates

@@ -31,7 +31,7 @@ module ingress
     output row_t                                    read_banks_o,
     input  granules_t                               free_i
 );
-  localparam int unsigned BeatsInFlight = 8;
+  localparam int unsigned BeatsInFlight = 10;
   localparam int unsigned QueueDepth = 512;
   localparam int unsigned AddressBits = $clog2(IngressGranules);
   typedef logic [AddressBits:0] pointer_t;

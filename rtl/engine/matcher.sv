@@ -27,23 +27,17 @@ module matcher
 
     input  logic                   valid_i,
     input  event_t                 event_i,
-    input  words_t                 words_i,
     output logic                   valid_o,
     output event_t                 event_o,
-    output words_t                 words_o,
     output logic   [MaxEvents-1:0] matches_o,
     output logic                   busy_o
 );
-  logic [31:0] comparators_used, gates_used, terms_used;
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic [31:0] comparators_used, gates_used, terms_used;  // An image may have fewer
+  /* verilator lint_on UNUSEDSIGNAL */
   match_comparator_place_t [Comparators-1:0] place;
   logic [Comparators-1:0][31:0] mask, low, high;
-  logic [Gates-1:0][MaxComparators-1:0] gate_comparators_set, gate_comparators_clear;
-  logic [Terms-1:0][MaxComparators-1:0] term_comparators_set, term_comparators_clear;
-  event_flags_t [Gates-1:0] gate_flags_set, gate_flags_clear;
-  event_flags_t [Terms-1:0] term_flags_set, term_flags_clear;
-  logic [Terms-1:0][MaxGates-1:0] term_gates_set, term_gates_clear;
-  logic [Events-1:0][MaxTerms-1:0] event_terms;
-  logic [Events-1:0][FlagKinds-1:0] event_kinds;
+  row_write_t write;
 
   match_registers #(
       .Comparators(Comparators),
@@ -56,25 +50,20 @@ module matcher
       .request_i,
       .locked_i,
       .read_data_o,
-      .comparators_used_o      (comparators_used),
-      .gates_used_o            (gates_used),
-      .terms_used_o            (terms_used),
-      .comparator_place_o      (place),
-      .comparator_mask_o       (mask),
-      .comparator_low_o        (low),
-      .comparator_high_o       (high),
-      .gate_comparators_set_o  (gate_comparators_set),
-      .gate_comparators_clear_o(gate_comparators_clear),
-      .gate_flags_set_o        (gate_flags_set),
-      .gate_flags_clear_o      (gate_flags_clear),
-      .term_comparators_set_o  (term_comparators_set),
-      .term_comparators_clear_o(term_comparators_clear),
-      .term_flags_set_o        (term_flags_set),
-      .term_flags_clear_o      (term_flags_clear),
-      .term_gates_set_o        (term_gates_set),
-      .term_gates_clear_o      (term_gates_clear),
-      .event_terms_o           (event_terms),
-      .event_kinds_o           (event_kinds)
+      .comparators_used_o    (comparators_used),
+      .gates_used_o          (gates_used),
+      .terms_used_o          (terms_used),
+      .comparator_place_o    (place),
+      .comparator_mask_o     (mask),
+      .comparator_low_o      (low),
+      .comparator_high_o     (high),
+      .kind_rows_write_o     (write.kinds),
+      .term_gate_rows_write_o(write.term_gates),
+      .gate_rows_write_o     (write.gates),
+      .term_rows_write_o     (write.terms),
+      .event_rows_write_o    (write.events),
+      .entry_index_o         (write.row),
+      .entry_o               (write.entry)
   );
 
   for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
@@ -105,27 +94,14 @@ module matcher
       .Events(Events)
   ) u_event_logic (
       .clk_i,
-      .rst_i                   (flush_i),
-      .gates_used_i            (gates_used),
-      .terms_used_i            (terms_used),
-      .gate_comparators_set_i  (gate_comparators_set),
-      .gate_comparators_clear_i(gate_comparators_clear),
-      .gate_flags_set_i        (gate_flags_set),
-      .gate_flags_clear_i      (gate_flags_clear),
-      .term_comparators_set_i  (term_comparators_set),
-      .term_comparators_clear_i(term_comparators_clear),
-      .term_flags_set_i        (term_flags_set),
-      .term_flags_clear_i      (term_flags_clear),
-      .term_gates_set_i        (term_gates_set),
-      .term_gates_clear_i      (term_gates_clear),
-      .event_terms_i           (event_terms),
-      .event_kinds_i           (event_kinds),
+      .rst_i       (flush_i),
+      .gates_used_i(Gates'(gates_used)),
+      .terms_used_i(Terms'(terms_used)),
+      .write_i     (write),
       .valid_i,
       .event_i,
-      .words_i,
       .valid_o,
       .event_o,
-      .words_o,
       .matches_o,
       .busy_o
   );

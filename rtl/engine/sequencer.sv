@@ -14,10 +14,13 @@ module sequencer
     input  logic                locked_i,
     output logic         [31:0] read_data_o,
 
+    // An event's words come ahead of it, since they need not pass the event logic.
+    input logic   words_valid_i,
+    input words_t words_i,
+
     // EventsInFlight more may come after ready_o falls.
     input  logic                   valid_i,
     input  event_t                 event_i,
-    input  words_t                 words_i,
     input  logic   [MaxEvents-1:0] matches_i,
     output logic                   ready_o,
     output logic                   busy_o,
@@ -76,23 +79,27 @@ module sequencer
       .entry_o                 (write.entry)
   );
 
-  logic ruled_valid_q, head_valid, head_pop, machine_busy;
+  logic ruled_valid_q, numbers_valid, head_valid, has_numbers, head_pop, machine_busy;
   ruled_t ruled_q, head;
   words_t numbers, head_numbers;
-  logic [$clog2(QueueDepth):0] queued;
+  logic [$clog2(QueueDepth):0] queued, queued_numbers;
 
   extractors u_extractors (
       .clk_i,
+      .rst_i      (flush_i),
       .extractor_i(extractor),
       .addend_i   (extractor_addend),
-      .valid_i    (valid_i && options.tests_used),
+      .wanted_i   (options.tests_used),
+      .valid_i    (words_valid_i),
       .words_i,
+      .valid_o    (numbers_valid),
       .numbers_o  (numbers)
   );
 
   always_ff @(posedge clk_i) begin
     ready_o <= 32'(queued) < QueueDepth - EventsInFlight;
     ruled_valid_q <= valid_i && !flush_i;
+    assert (flush_i || ((has_numbers || !head_valid) && queued <= queued_numbers));
     if (valid_i) begin
       ruled_q <= '{
           restarts: (matches_i & rules.restart_events) != '0,
@@ -109,17 +116,31 @@ module sequencer
   end
 
   sync_fifo #(
-      .Width($bits(ruled_t) + $bits(words_t)),
+      .Width($bits(ruled_t)),
       .Depth(QueueDepth)
   ) u_queue (
       .clk_i,
       .rst_i  (flush_i),
       .push_i (ruled_valid_q),
-      .data_i ({ruled_q, numbers}),
+      .data_i (ruled_q),
       .valid_o(head_valid),
-      .data_o ({head, head_numbers}),
+      .data_o (head),
       .pop_i  (head_pop),
       .level_o(queued)
+  );
+
+  sync_fifo #(
+      .Width($bits(words_t)),
+      .Depth(QueueDepth)
+  ) u_numbers (
+      .clk_i,
+      .rst_i  (flush_i),
+      .push_i (numbers_valid),
+      .data_i (numbers),
+      .valid_o(has_numbers),
+      .data_o (head_numbers),
+      .pop_i  (head_pop),
+      .level_o(queued_numbers)
   );
   assign busy_o = ruled_valid_q || queued != '0 || machine_busy;
 

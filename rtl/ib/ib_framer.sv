@@ -14,14 +14,12 @@ module ib_framer
 
     output logic                      valid_o,
     output slot_t       [Symbols-1:0] slots_o,
-    output slot_data_t                data_o,
     output slot_codes_t               codes_o
 );
   localparam int unsigned MaxSlots = MaxPacketBytes / SlotBytes;
 
   logic wide;
   reading_t [Symbols-1:0] readings;
-  slot_data_t data;
   slot_codes_t codes;
 
   ib_slot_reader u_reader (
@@ -31,14 +29,12 @@ module ib_framer
       .wide_i,
       .wide_o    (wide),
       .readings_o(readings),
-      .data_o    (data),
       .codes_o   (codes)
   );
 
   // The roles of a word's slots, and all else that the second stage needs.
   each_symbol_t in_packet_q, uncovered_q, cut_q;
   reading_t [Symbols-1:0] readings_q;
-  slot_data_t data_q;
   slot_codes_t codes_q;
   link_state_t read_state_q, state_q;
 
@@ -75,15 +71,12 @@ module ib_framer
                    errors: cut_q[i] ? error_bit(ErrorLength) : errors_t'(reading.packet_errors)};
           if (reading.starts) slot.errors |= errors_t'(reading.start_errors);
           place++;
-          data_o[i]  <= data_q[i];
           codes_o[i] <= codes_q[i];
           if (reading.ends) begin
-            for (int b = 0; b < SlotBytes; b++) begin
-              if (3'(b) >= reading.count) {data_o[i][8*b+:8], codes_o[i][b]} <= '0;
-            end
+            for (int b = 0; b < SlotBytes; b++) if (3'(b) >= reading.count) codes_o[i][b] <= '0;
           end
         end else if (uncovered_q[i]) begin
-          data_o[i] <= 32'(state_q);
+          codes_o[i] <= as_content(32'(state_q));
           slot.kind = reading.ordered_set;
           if (reading.ordered_set != KindLineError) begin
             slot.valid  = 1'b1;
@@ -166,7 +159,6 @@ module ib_framer
       uncovered_q <= ~covered[Symbols-1:0];
       cut_q <= cuts;
       readings_q <= readings;
-      data_q <= data;
       codes_q <= codes;
       state_q <= read_state_q;
       read_state_q <= state_i;

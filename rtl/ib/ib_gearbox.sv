@@ -15,7 +15,7 @@ module ib_gearbox
 
     input  logic  ready_i,
     output logic  valid_o,
-    output beat_t beat_o,
+    output beat_t beat_o,   // With codes, but no data
     output logic  busy_o
 );
   localparam int unsigned Places = GranuleBytes / SlotBytes;
@@ -40,7 +40,7 @@ module ib_gearbox
   end
   assign pop_o = valid_i && ready_i && (word_i.one_beat || last_beat_q);
 
-  // One stage plans from the slots, and the next moves the bytes.
+  // One stage plans from the slots, and the next moves the codes.
   typedef struct packed {
     logic [Places-1:0] empty;  // In the beat that closes
     logic [Places-1:0] fresh;  // It comes from this word
@@ -68,8 +68,7 @@ module ib_gearbox
   errors_t errors_q;
   time_t word_ns_q;
   slot_number_t first_slot_q;
-  logic [Places-2:0][8*SlotBytes-1:0] data_q;
-  raw_code_t [Places-2:0][SlotBytes-1:0] codes_q;
+  content_t [Places-2:0] codes_q;
 
   assign busy_o = open_q || closes_q || valid_o;
 
@@ -79,6 +78,7 @@ module ib_gearbox
       logic [3:0] offset_ns;
       offset_ns = 4'(plan_q.starts_here ? 4'(plan_q.first_slot) : 4'(first_slot_q)) *
           4'(symbol_ns(rate_i));
+      beat_o.data <= '0;
       beat_o.first <= plan_q.first;
       beat_o.last <= plan_q.closer.last;
       beat_o.discard <= plan_q.closer.discard;
@@ -89,13 +89,10 @@ module ib_gearbox
       beat_o.time_ns <= (plan_q.starts_here ? word_q.time_ns : word_ns_q) + time_t'(offset_ns);
       for (int place = 0; place < Places; place++) begin
         if (plan_q.empty[place]) begin
-          beat_o.data[32*place+:32] <= '0;
           beat_o.codes[SlotBytes*place+:SlotBytes] <= '0;
         end else if (plan_q.fresh[place] || place == Places - 1) begin
-          beat_o.data[32*place+:32] <= word_q.data[plan_q.from[place]];
           beat_o.codes[SlotBytes*place+:SlotBytes] <= word_q.codes[plan_q.from[place]];
         end else begin
-          beat_o.data[32*place+:32] <= data_q[place%(Places-1)];
           beat_o.codes[SlotBytes*place+:SlotBytes] <= codes_q[place%(Places-1)];
         end
       end
@@ -103,10 +100,7 @@ module ib_gearbox
     if (planned_q) begin
       if (plan_q.opens) {word_ns_q, first_slot_q} <= {word_q.time_ns, plan_q.opening_slot};
       for (int place = 0; place < Places - 1; place++) begin
-        if (plan_q.kept[place]) begin
-          data_q[place]  <= word_q.data[plan_q.kept_from[place]];
-          codes_q[place] <= word_q.codes[plan_q.kept_from[place]];
-        end
+        if (plan_q.kept[place]) codes_q[place] <= word_q.codes[plan_q.kept_from[place]];
       end
     end
 

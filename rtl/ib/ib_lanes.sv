@@ -18,17 +18,17 @@ module ib_lanes
 );
   lane_word_t upright[Lanes], deskewed[Lanes];
   each_symbol_t marks[Lanes];
-  symbols_t decoded[Lanes];
-  each_lane_t signal, locked, fresh;
+  each_lane_t signal, locked, fresh, bad_words;
   // Only the outer lanes show the order.
   /* verilator lint_off UNUSEDSIGNAL */
   each_lane_t says_first, says_last;
   /* verilator lint_on UNUSEDSIGNAL */
   logic shifted, up, wide, solo_last;
+  logic trained_reversed_q, reverse_q, was_reversed_q, was_up_q, was_wide_q;
 
   for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
     lane_word_t aligned;
-    logic moved, bad_word;
+    logic moved;
 
     ib_aligner u_aligner (
         .clk_i,
@@ -46,7 +46,7 @@ module ib_lanes
         .step_i,
         .word_i           (aligned),
         .moved_i          (moved),
-        .bad_word_i       (bad_word),
+        .bad_word_i       (reversed_o ? bad_words[Lanes-1-lane] : bad_words[lane]),
         .force_polarity_i (override_i.force_polarity),
         .forced_inverted_i(override_i.inverted[lane]),
         .word_o           (upright[lane]),
@@ -62,10 +62,11 @@ module ib_lanes
     ib_decoder u_decoder (
         .clk_i,
         .step_i,
-        .word_i    (deskewed[lane]),
-        .restart_i (shifted),
-        .symbols_o (decoded[lane]),
-        .bad_word_o(bad_word)
+        .word_i    (reverse_q ? deskewed[Lanes-1-lane] : deskewed[lane]),
+        .restart_i (shifted || reverse_q != was_reversed_q),
+        .shown_i   (was_up_q),
+        .symbols_o (symbols_o[lane]),
+        .bad_word_o(bad_words[lane])
     );
   end
 
@@ -85,38 +86,10 @@ module ib_lanes
       .solo_last_o(solo_last)
   );
 
-  function automatic symbol_t interpret(input symbol_t decoded_symbol);
-    symbol_t symbol;
-    symbol = decoded_symbol;
-    if (symbol.present && symbol.control) begin
-      symbol.means = '{starts: 32'(symbol.value) inside {Sdp, Slp},
-                       starts_data: 32'(symbol.value) == Sdp,
-                       ends: 32'(symbol.value) inside {Egp, Ebp},
-                       ends_badly: 32'(symbol.value) == Ebp, comma: 32'(symbol.value) == Com,
-                       skip: 32'(symbol.value) == Skp, default: '0};
-    end else if (symbol.present) begin
-      symbol.means = '{plain: 1'b1, ts1: !symbol.code_error && 32'(symbol.value) == Ts1Id,
-                       ts2: !symbol.code_error && 32'(symbol.value) == Ts2Id, default: '0};
-    end
-    return symbol;
-  endfunction
-
-  logic trained_reversed_q, decoded_up_q, decoded_wide_q, reverse_q;
-
   always_ff @(posedge clk_i) begin
     if (step_i) begin
-      for (int lane = 0; lane < Lanes; lane++) begin
-        for (int i = 0; i < Symbols; i++) begin
-          symbols_o[lane][i] <= interpret(reverse_q ? decoded[Lanes-1-lane][i] : decoded[lane][i]);
-        end
-        if (!decoded_up_q) symbols_o[lane] <= '0;
-      end
-      up_o <= decoded_up_q;
-      wide_o <= decoded_wide_q;
-      reversed_o <= reverse_q;
-
-      decoded_up_q <= up;
-      decoded_wide_q <= wide;
+      {up_o, wide_o, reversed_o} <= {was_up_q, was_wide_q, was_reversed_q};
+      {was_up_q, was_wide_q, was_reversed_q} <= {up, wide, reverse_q};
       reverse_q <= !wide ? solo_last :
           override_i.force_order ? override_i.reversed : trained_reversed_q;
       if (says_last[0] || says_first[Lanes-1]) trained_reversed_q <= 1'b1;
@@ -124,7 +97,7 @@ module ib_lanes
     end
     if (rst_i) begin
       trained_reversed_q <= 1'b0;
-      decoded_up_q <= 1'b0;
+      was_up_q <= 1'b0;
       up_o <= 1'b0;
     end
   end

@@ -15,28 +15,13 @@ package ib_pkg;
     code_t [Symbols-1:0] codes;
   } lane_word_t;
 
-  // What the framer looks for. All are clear in a symbol that is not present.
   typedef struct packed {
-    logic plain;  // A data byte, or a bad code
-    logic starts;
-    logic starts_data;
-    logic ends;
-    logic ends_badly;
-    logic comma;
-    logic skip;
-    logic ts1;
-    logic ts2;
-    logic spare;  // Makes a symbol one machine word in simulation
-  } meaning_t;
-
-  typedef struct packed {
+    logic [9:0] spare;  // Makes a symbol one machine word in simulation
+    meaning_t means;  // All clear if it is not present
     logic present;
-    logic control;  // A valid K symbol
     logic disparity_error;
     logic code_error;
     code_t code;
-    meaning_t means;  // Left clear by the decoder
-    logic [7:0] value;
   } symbol_t;
 
   typedef symbol_t [Symbols-1:0] symbols_t;
@@ -53,8 +38,8 @@ package ib_pkg;
     errors_t errors;
   } slot_t;
 
-  typedef logic [Symbols-1:0][8*SlotBytes-1:0] slot_data_t;
-  typedef raw_code_t [Symbols-1:0][SlotBytes-1:0] slot_codes_t;
+  typedef raw_code_t [SlotBytes-1:0] content_t;  // Of a slot
+  typedef content_t [Symbols-1:0] slot_codes_t;
 
   // What a slot's symbols would mean, inside a packet and outside.
   typedef struct packed {
@@ -75,7 +60,6 @@ package ib_pkg;
   typedef struct packed {
     slot_t [Symbols-1:0] slots;
     time_t time_ns;  // Of slot 0; each next slot is a symbol time later
-    slot_data_t data;
     slot_codes_t codes;
   } framed_t;
 
@@ -85,6 +69,19 @@ package ib_pkg;
     each_symbol_t closing;
     framed_t word;
   } queued_t;
+
+  // An event that is no packet has a body of one slot at most, with bytes in place of the codes.
+  function automatic content_t as_content(input logic [SlotBytes-1:0][7:0] body);
+    content_t content;
+    for (int i = 0; i < SlotBytes; i++) content[i] = raw_code_t'(body[i]);
+    return content;
+  endfunction
+
+  function automatic logic [SlotBytes-1:0][7:0] body_in(input content_t content);
+    logic [SlotBytes-1:0][7:0] body;
+    for (int i = 0; i < SlotBytes; i++) body[i] = 8'(content[i]);
+    return body;
+  endfunction
 
   function automatic logic at_most_one(input each_symbol_t slots);
     return !(&slots[1:0] || &slots[3:2] || (|slots[1:0] && |slots[3:2]));

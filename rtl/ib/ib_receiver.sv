@@ -29,11 +29,11 @@ module ib_receiver
   each_lane_t inverted_lanes;
   symbols_t decoded[Lanes];
 
-  logic framed_valid, queued_valid, queued_pop, geared_valid;
+  logic framed_valid, queued_valid, queued_pop, geared_valid, filled_valid;
   framed_t framed;
   queued_t queued;
-  beat_t geared;
-  logic queue_busy, gearbox_busy, checker_busy;
+  beat_t geared, filled;
+  logic queue_busy, gearbox_busy, bytes_busy, checker_busy;
 
   ib_link_clock u_clock (
       .rx_clk_i,
@@ -77,7 +77,6 @@ module ib_receiver
       .report_i (!recording_i),
       .valid_o  (framed_valid),
       .slots_o  (framed.slots),
-      .data_o   (framed.data),
       .codes_o  (framed.codes)
   );
   assign framed.time_ns =
@@ -107,16 +106,26 @@ module ib_receiver
       .busy_o (gearbox_busy)
   );
 
-  ib_checker u_checker (
+  ib_bytes u_bytes (
       .clk_i,
       .rst_i  (!recording_i),
       .valid_i(geared_valid),
       .beat_i (geared),
+      .valid_o(filled_valid),
+      .beat_o (filled),
+      .busy_o (bytes_busy)
+  );
+
+  ib_checker u_checker (
+      .clk_i,
+      .rst_i  (!recording_i),
+      .valid_i(filled_valid),
+      .beat_i (filled),
       .valid_o,
       .beat_o,
       .layout_o,
       .busy_o (checker_busy)
   );
 
-  assign busy_o = queue_busy || gearbox_busy || checker_busy;
+  assign busy_o = queue_busy || gearbox_busy || bytes_busy || checker_busy;
 endmodule

@@ -14,7 +14,6 @@ module ib_slot_reader
 
     output logic                      wide_o,
     output reading_t    [Symbols-1:0] readings_o,
-    output slot_data_t                data_o,
     output slot_codes_t               codes_o
 );
   // Each function reads only a part of a symbol.
@@ -100,10 +99,7 @@ module ib_slot_reader
         reading.start_errors = code_errors(serial[i]);
         reading.idle_errors = idle_errors(serial[i], others, wide_q);
         readings_o[i] <= reading;
-        for (int b = 0; b < SlotBytes; b++) begin
-          data_o[i][8*b+:8] <= after[b].value;
-          codes_o[i][b] <= raw(after[b]);
-        end
+        for (int b = 0; b < SlotBytes; b++) codes_o[i][b] <= raw(after[b]);
       end
       wide_o <= wide_q;
       symbols_q <= symbols_i;

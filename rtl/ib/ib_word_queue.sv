@@ -89,7 +89,7 @@ module ib_word_queue
       if (32'(level) < Depth / 2) begin
         push_q <= 1'b1;
         pushed_q.slots <= gap_slots(1'b0);
-        pushed_q.data[0] <= count_word(loss_q);
+        pushed_q.codes[0] <= as_content(count_word(loss_q));
         losing_q <= 1'b0;
       end
     end else if (valid_i && 32'(level) >= Depth - Headroom) begin

@@ -155,7 +155,7 @@ TEST(Registers, SettingsAndTablesAreLockedDuringARun) {
   rig.device->configure(rig.settings);
   rig.device->arm();
   rig.block(hw::recorder::kType).write(hw::recorder::kPacketLimit, 3);
-  rig.block(hw::match::kType).write(hw::match::kEventTerms[0], 0);
+  rig.block(hw::match::kType).write(hw::match::kKindRows[0], 0);
   expect_same(drain(*rig.device).packets(), in_direction(sent, 0));
 }
 

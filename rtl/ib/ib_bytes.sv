@@ -1,0 +1,52 @@
+// Fills in a beat's bytes from its codes. Up to here only the codes travel, which saves two fifths
+// of every buffer and multiplexer on the way.
+module ib_bytes
+  import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_i,
+
+    input logic  valid_i,
+    input beat_t beat_i,
+
+    output logic  valid_o,
+    output beat_t beat_o,
+    output logic  busy_o
+);
+  granule_t decoded;
+
+  for (genvar slot = 0; slot < GranuleBytes / SlotBytes; slot++) begin : g_slot
+    localparam int unsigned At = SlotBytes * slot;
+
+    // The codes after an event's end are zero, and so are the bytes that those stand for.
+    rom #(
+        .Ports   (SlotBytes),
+        .Contents(CodeBytes)
+    ) u_bytes (
+        .clk_i,
+        .read_i   (valid_i),
+        .address_i({beat_i.codes[At+3].code, beat_i.codes[At+2].code, beat_i.codes[At+1].code,
+                    beat_i.codes[At].code}),
+        .data_o   (decoded[8*At+:8*SlotBytes])
+    );
+  end
+
+  beat_t beat_q;
+  logic valid_q, packet_q;
+
+  always_ff @(posedge clk_i) begin
+    if (valid_q) begin
+      beat_o <= beat_q;
+      beat_o.data <= decoded;
+      if (!packet_q) beat_o.data[8*SlotBytes-1:0] <= body_in(beat_q.codes[SlotBytes-1:0]);
+    end
+    if (valid_i) begin
+      beat_q   <= beat_i;
+      packet_q <= is_packet(beat_i.kind);
+    end
+    valid_o <= !rst_i && valid_q;
+    valid_q <= !rst_i && valid_i;
+  end
+
+  assign busy_o = valid_q || valid_o;
+endmodule
