@@ -36,7 +36,7 @@ module bus_probe
                     time_ns: now.ns,
                     data: granule_t'({word_i[7:0], word_i[15:8], word_i[23:16], word_i[31:24]}),
                     default: '0};
-      layout[dir] = '{present: 32'd1 << FrameAnchor, in_packet: 16'hF, default: '0};
+      layout[dir] = '{begins: 32'd1 << FrameAnchor, in_packet: 16'hF, default: '0};
     end
   end
 
@@ -55,6 +55,7 @@ module bus_probe
       .now_o          (now),
       .clear_o        (clear),
       .state_o        (),
+      .recording_o    (),
       .triggered_o    (),
       .done_o,
       .button_i       (1'b0),

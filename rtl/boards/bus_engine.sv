@@ -230,8 +230,6 @@ module bus_engine
     end
   end
 
-  assign recording_o = state == RunStateRecording;
-
   logic clear, done, boundary, bus_error, bus_quiet, all_committed;
   logic [2:0] count;
   row_t row;
@@ -258,6 +256,7 @@ module bus_engine
       .wake_ns_o,
       .now_o          (now),
       .clear_o        (clear),
+      .recording_o,
       .state_o        (state),
       .triggered_o,
       .done_o         (done),

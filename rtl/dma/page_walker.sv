@@ -61,6 +61,7 @@ module page_walker
   );
 
   always_ff @(posedge clk_i) begin
+    if (state_q == Reading && rvalid_i) descriptor_q <= rdata_i;
     if (clear_i) begin
       state_q <= Idle;
       arvalid_o <= 1'b0;
@@ -82,7 +83,6 @@ module page_walker
           if (arready_i) arvalid_o <= 1'b0;
           if (rvalid_i && !arvalid_o) begin
             state_q <= rerror_i ? Failed : Unpacking;
-            descriptor_q <= rdata_i;
             index_q <= '0;
           end
         end

@@ -119,19 +119,14 @@ module comparators
                     payload_bytes: count_t'($countones(layout_i.in_payload)),
                     words: words_of(data_i)};
       if (used_i != '0) begin
-        // Each comparator then looks up three bits of its header, not all of its position.
-        logic [Anchors-1:0] begins, odd, upper;
-        for (int a = 0; a < Anchors; a++) begin
-          begins[a] = layout_i.present[a] && 9'(layout_i.word[a][7:2]) == index_i;
-          {upper[a], odd[a]} = layout_i.word[a][1:0];
-        end
         for (int i = 0; i < Comparators; i++) begin
           if (used_i[i]) begin
             logic [$clog2(Anchors)-1:0] a;
             a = place_i[i].anchor;
-            if (first_i || begins[a]) anchored_q[i] <= begins[a];
-            if (begins[a]) begin
-              word_q[i] <= 12'({index_i[5:0], upper[a], odd[a]}) + 12'(place_i[i].word);
+            if (first_i || layout_i.begins[a]) anchored_q[i] <= layout_i.begins[a];
+            if (layout_i.begins[a]) begin
+              word_q[i] <= 12'({index_i, layout_i.in_upper_half[a], layout_i.in_odd_word[a]}) +
+                  12'(place_i[i].word);
             end
           end
         end

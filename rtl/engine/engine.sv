@@ -21,6 +21,7 @@ module engine
     output fine_time_t        now_o,
     output logic              clear_o,         // A run is about to start
     output run_state_e        state_o,
+    output logic              recording_o,
     output logic              triggered_o,
     output logic              done_o,
 
@@ -74,7 +75,7 @@ module engine
   row_t body_banks[Directions];
   granules_t body_free[Directions];
 
-  assign flush = state_o != RunStateRecording;
+  assign recording_o = !flush;
   assign read_data_o = match_read_data | sequencer_read_data | recorder_read_data;
 
   timebase u_timebase (
@@ -219,6 +220,7 @@ module engine
       .duration_ns_o (duration_ns),
       .clear_o,
       .state_o,
+      .flush_o       (flush),
       .triggered_o,
       .done_o,
       .valid_i       (step_valid),

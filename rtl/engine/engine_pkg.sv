@@ -68,10 +68,11 @@ package engine_pkg;
     raw_code_t [GranuleBytes-1:0] codes;
   } beat_t;
 
-  // Where a beat's headers are. A header is known by the beat that holds its first byte.
+  // The headers whose first byte is in a beat, and in which of its four 32-bit words.
   typedef struct packed {
-    logic [Anchors-1:0] present;
-    logic [Anchors-1:0][7:0] word;  // 32-bit words from the start of the packet, if present
+    logic [Anchors-1:0] begins;
+    logic [Anchors-1:0] in_upper_half;
+    logic [Anchors-1:0] in_odd_word;
     logic [GranuleBytes-1:0] in_packet;  // Each of these two is the beat's first so many bytes
     logic [GranuleBytes-1:0] in_payload;
   } layout_t;

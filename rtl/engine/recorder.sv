@@ -14,6 +14,7 @@ module recorder
     output time_t             duration_ns_o,
     output logic              clear_o,
     output run_state_e        state_o,
+    output logic              flush_o,
     output logic              triggered_o,
     output logic              done_o,
 
@@ -48,7 +49,7 @@ module recorder
   recorder_options_t options;
   logic [31:0] segments, segment, triggers;
 
-  assign recording = state_o == RunStateRecording;
+  assign recording = !flush_o;
   assign codes_o = options.codes;
   assign boundary_at_o = $bits(boundary_at_o)'(segment_start);
 
@@ -92,6 +93,7 @@ module recorder
       .all_committed_i,
       .clear_o,
       .state_o,
+      .flush_o,
       .stop_reason_o(stop_reason),
       .done_o
   );

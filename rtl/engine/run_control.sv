@@ -16,6 +16,7 @@ module run_control
 
     output logic         clear_o,        // Before a run, and in reset
     output run_state_e   state_o,
+    output logic         flush_o,        // The state is not `recording`
     output stop_reason_e stop_reason_o,
     output logic         done_o
 );
@@ -23,28 +24,34 @@ module run_control
 
   assign clear_o = arming_q || rst_i;
 
+  // flush_o goes all over the chip, so it has a flip-flop of its own.
+  task automatic enter(input run_state_e state);
+    state_o <= state;
+    flush_o <= state != RunStateRecording;
+  endtask
+
   always_ff @(posedge clk_i) begin
     arming_q <= 1'b0;
     done_o   <= 1'b0;
     if (rst_i) begin
-      state_o <= RunStateIdle;
+      enter(RunStateIdle);
       stop_reason_o <= StopReasonNone;
     end else if (state_o == RunStateIdle) begin
       arming_q <= arm_i && !arming_q;
       if (arming_q) begin
-        state_o <= RunStateRecording;
+        enter(RunStateRecording);
         stop_reason_o <= StopReasonNone;
       end
     end else if (state_o != RunStateHalting && (bus_error_i || abort_i)) begin
-      state_o <= RunStateHalting;
+      enter(RunStateHalting);
       stop_reason_o <= bus_error_i ? StopReasonBusError : StopReasonAborted;
     end else if (state_o == RunStateRecording) begin
       if (ended_i) begin
-        state_o <= RunStateDraining;
+        enter(RunStateDraining);
         stop_reason_o <= end_reason_i;
       end
     end else if (bus_quiet_i && (all_committed_i || state_o == RunStateHalting)) begin
-      state_o <= RunStateIdle;
+      enter(RunStateIdle);
       done_o  <= 1'b1;
     end
   end

@@ -22,7 +22,7 @@ module verdict_queue
   // pop_i comes too late to reach the FIFO, so one more candidate can wait beside the output.
   logic head_valid, moves, second_q, is_change, has_second, spare_valid_q;
   step_t head;
-  candidate_t spare_q;
+  candidate_t offered_q, spare_q;
   logic [$clog2(Depth):0] queued;
 
   assign moves = head_valid && !spare_valid_q;
@@ -65,21 +65,34 @@ module verdict_queue
     return candidate;
   endfunction
 
+  // Their events stay in two places, used in turn, so that pop_i has few flip-flops to enable.
+  event_t even_q, odd_q;
+  logic write_odd_q, read_odd_q;
+
+  always_comb begin
+    candidate_o = offered_q;
+    candidate_o.verdict.what = read_odd_q ? odd_q : even_q;
+  end
+
   always_ff @(posedge clk_i) begin
     logic frees;
     frees = !valid_o || pop_i;
     if (spare_valid_q) begin
-      if (frees) candidate_o <= spare_q;
+      if (frees) offered_q <= spare_q;
     end else if (head_valid) begin
       candidate_t candidate;
       candidate = next();
-      if (frees) candidate_o <= candidate;
+      if (frees) offered_q <= candidate;
+      if (write_odd_q) odd_q <= candidate.verdict.what;
+      else even_q <= candidate.verdict.what;
+      write_odd_q <= !write_odd_q;
       spare_q  <= candidate;
       second_q <= has_second;
     end
+    if (pop_i) read_odd_q <= !read_odd_q;
     valid_o <= spare_valid_q || head_valid || !frees;
     spare_valid_q <= (spare_valid_q || head_valid) && !frees;
     ready_o <= 32'(queued) < Depth - StepsInFlight;
-    if (rst_i) {valid_o, spare_valid_q, second_q} <= '0;
+    if (rst_i) {valid_o, spare_valid_q, second_q, write_odd_q, read_odd_q} <= '0;
   end
 endmodule

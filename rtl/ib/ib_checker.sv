@@ -13,13 +13,15 @@ module ib_checker
     output layout_t layout_o,
     output logic    busy_o
 );
+  localparam int unsigned HeaderBeats = 8;
+
   logic parsed_valid_q, summed_valid_q;
   beat_t parsed_q, summed_q;
   layout_t summed_layout_q;
   logic summed_has_icrc_q;
 
-  logic [Anchors-1:0] present;
-  logic [Anchors-1:0][7:0] word;
+  logic [Headers-1:0] present;
+  logic [Headers-1:0][4:0] word;
   length_t payload_end;
   granule_t invariant;
   logic has_icrc, bad_length, vcrc_good, icrc_good;
@@ -86,12 +88,22 @@ module ib_checker
     end
     if (parsed_valid_q) begin
       logic [GranuleBytes-1:0] in_packet;
+      layout_t layout;
       in_packet = parsed_q.last ? ~({GranuleBytes{1'b1}} << parsed_q.length[3:0]) : '1;
       summed_q <= parsed_q;
       if (bad_length) summed_q.errors <= parsed_q.errors | error_bit(ErrorLength);
       summed_has_icrc_q <= has_icrc;
-      summed_layout_q <= '{present: present, word: word, in_packet: in_packet,
-                           in_payload: in_packet & bytes_before(payload_end)};
+      layout = '{in_packet: in_packet, in_payload: in_packet & bytes_before(payload_end),
+                 default: '0};
+      if (32'(parsed_q.index) < HeaderBeats) begin
+        for (int a = 0; a < Headers; a++) begin
+          layout.begins[a] = present[a] && word[a][4:2] == 3'(parsed_q.index);
+        end
+      end
+      for (int a = 0; a < Headers; a++) begin
+        {layout.in_upper_half[a], layout.in_odd_word[a]} = word[a][1:0];
+      end
+      summed_layout_q <= layout;
     end
     if (valid_i) parsed_q <= beat_i;
     valid_o <= !rst_i && summed_valid_q;

@@ -13,8 +13,8 @@ module ib_parser
     input length_t        length_i,
     input granule_t       data_i,
 
-    output logic [Anchors-1:0]      present_o,
-    output logic [Anchors-1:0][7:0] word_o,
+    output logic [Headers-1:0]      present_o,
+    output logic [Headers-1:0][4:0] word_o,         // 32-bit words from the start, if present
     output length_t                 payload_end_o,
     output granule_t                invariant_o,    // The beat as the ICRC sees it
     output logic                    has_icrc_o,     // With the last beat
@@ -78,7 +78,7 @@ module ib_parser
     return bytes;
   endfunction
 
-  task automatic place(input int unsigned anchor, input logic [7:0] word);
+  task automatic place(input int unsigned anchor, input logic [4:0] word);
     present_o[anchor] <= 1'b1;
     word_o[anchor] <= word;
   endtask
@@ -86,18 +86,18 @@ module ib_parser
   task automatic place_transport(input bth_t bth, input logic has_grh, input logic [10:0] pktlen);
     logic [Headers-1:0] extended;
     starts_t starts;
-    place(AnchorBth, 8'((has_grh ? GlobalBthByte : LrhBytes) / 4));
+    place(AnchorBth, 5'((has_grh ? GlobalBthByte : LrhBytes) / 4));
     extended = extended_headers(bth.opcode);
     starts   = $bits(starts)'(Starts[has_grh][bth.opcode]);
     for (int anchor = AnchorBth + 1; anchor < AnchorPayload; anchor++) begin
       if (ExtendedWords[anchor] != '0) begin
         present_o[anchor] <= extended[anchor];
-        word_o[anchor] <= 8'(starts[anchor]);
+        word_o[anchor] <= starts[anchor];
       end
     end
-    place(AnchorPayload, 8'(starts[AnchorPayload]));
+    place(AnchorPayload, starts[AnchorPayload]);
     present_o[AnchorMad] <= carries_mads(bth.opcode) && 32'(bth.destqp) <= LastMadQp;
-    word_o[AnchorMad] <= 8'(starts[AnchorPayload]);
+    word_o[AnchorMad] <= starts[AnchorPayload];
     payload_end_o <= pktlen <= 1 ? '0 :
         length_t'({pktlen, 2'b0}) - length_t'(IcrcBytes) - length_t'(bth.padcnt);
   endtask
@@ -120,19 +120,18 @@ module ib_parser
 
       if (first_i) begin
         present_o <= '0;
-        word_o[Anchors-1:Headers] <= '0;
         pktlen_q <= lrh.pktlen;
         lnh_q <= lrh.lnh;
         payload_end_o <= length_t'({lrh.pktlen, 2'b0});
         if (is_packet(kind_i)) place(AnchorFrame, '0);
         if (kind_i == KindLinkPacket) place(AnchorLink, '0);
         if (data) place(AnchorLrh, '0);
-        if (has_grh) place(AnchorGrh, 8'(LrhBytes / 4));
+        if (has_grh) place(AnchorGrh, 5'(LrhBytes / 4));
         if (data && 32'(lrh.lnh) == LnhRaw) begin
-          place(AnchorRwh, 8'(LrhBytes / 4));
-          place(AnchorPayload, 8'((LrhBytes + RwhBytes) / 4));
+          place(AnchorRwh, 5'(LrhBytes / 4));
+          place(AnchorPayload, 5'((LrhBytes + RwhBytes) / 4));
         end else if (data && !transport) begin
-          place(AnchorPayload, 8'(LrhBytes / 4));
+          place(AnchorPayload, 5'(LrhBytes / 4));
         end
       end
       if (transport && (has_grh ? 32'(index_i) == GlobalBthByte / GranuleBytes : first_i)) begin

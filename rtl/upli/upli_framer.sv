@@ -57,11 +57,12 @@ module upli_framer
                                         input logic has_data, input logic last);
     layout_t layout;
     layout = '0;
-    layout.present[FrameAnchor] = 1'b1;
-    layout.present[UpliAnchor] = 1'b1;
-    for (int i = 0; i < OptionalFields; i++) layout.present[FieldAnchors[i]] = present[i];
-    layout.present[PayloadAnchor] = has_data;
-    layout.word[PayloadAnchor] = 8'(FrameBytes / 4);
+    if (index_q == '0) begin
+      layout.begins[FrameAnchor] = 1'b1;
+      layout.begins[UpliAnchor]  = 1'b1;
+      for (int i = 0; i < OptionalFields; i++) layout.begins[FieldAnchors[i]] = present[i];
+    end
+    layout.begins[PayloadAnchor] = has_data && 32'(index_q) == FrameGranules;
     layout.in_packet = {GranuleBytes{!last}};
     layout.in_payload = {GranuleBytes{!last && 32'(index_q) >= FrameGranules}};
     return layout;

@@ -13,7 +13,7 @@ def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
     check = crossings.Check(design, limits)
     for what, count in sorted(check.crossings.items()):
         print(f"Crossing from {what}: {count}")
-    floorplan.fix_memories(design)
+    floorplan.fix_blocks(design)
     harness.wrap(design, limits)
     (folder / "wrapped.json").write_text(json.dumps(design.document))
     (folder / "clocks.lpf").write_text(

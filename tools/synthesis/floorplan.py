@@ -1,35 +1,62 @@
-"""Fixes the BusEngine's wide block RAMs on an ECP5-85F. Without these anchors, nextpnr folds the
-design over itself, and its wires are up to a third longer.
+"""Fixes the BusEngine's block RAMs and multipliers on an ECP5-85F. Without these anchors, nextpnr
+folds the design over itself, and its wires are up to a third longer.
 
-The receivers get the left and right edges, with the comparators between them. Below are the ingress
-buffers and the output buffer, with the same bits of all banks side by side.
+The receivers run down the left and right edges. Between them are, from the top: the sequencer, the
+queues of events, the comparators, the ingress buffers and the output buffer. The last two have the
+same bits of all banks side by side.
 """
 
 import re
+from collections.abc import Sequence
 
 from .netlist import Netlist
 
-COLUMNS = [4 + 9 * group + 2 * i + (2 if group > 6 else 0) for group in range(13) for i in range(4)]
+PLACES = 52  # In a row, in groups of four
 
-# Cells, their row, the first one's place in it, and which way the others follow.
-ROWS = [
-    (r"\[0\]\.u_receiver.*ring_q", 22, 0, 1),
-    (r"\[1\]\.u_receiver.*ring_q", 22, 51, -1),
-    (r"\[0\]\.u_receiver\.u_queue", 46, 0, 1),
-    (r"\[1\]\.u_receiver\.u_queue", 46, 51, -1),
-    (r"u_ingress\.u_queue\.u_rest", 46, 16, 1),
-    (r"u_ingress\.u_bodies", 70, 19, 1),
-    (r"u_writer\.u_buffer", 82, 19, 1),
+# Cells, their row, and their places in it. Direction 1 is the mirror image of direction 0.
+RECEIVER: list[tuple[str, int, Sequence[int]]] = [
+    (r"u_aligner", 10, range(12)),
+    (r"ring_q", 22, range(0, 13, 3)),
+    (r"u_facts", 22, [1, 2, 4, 5, 7, 8, 10, 11]),
+    (r"u_queue", 46, range(12)),
+    (r"u_bytes", 70, range(8)),
+]
+ROWS: list[tuple[str, int, Sequence[int]]] = [
+    *((rf"\[0\]\.u_receiver.*{cells}", row, places) for cells, row, places in RECEIVER),
+    *(
+        (rf"\[1\]\.u_receiver.*{cells}", row, [PLACES - 1 - place for place in places])
+        for cells, row, places in RECEIVER
+    ),
+    (r"u_extractors", 34, range(12, 28)),
+    (r"u_queue\.u_rest", 46, range(13, 32)),
+    (r"u_queue\.u_times", 46, range(32, 38)),
+    (r"u_ingress\.u_bodies", 70, range(10, 42)),
+    (r"u_writer\.u_buffer", 82, range(10, 42)),
+    (r"u_boundaries", 82, range(42, 44)),
 ]
 
 
-def fix_memories(netlist: Netlist) -> None:
+def _site(kind: str, row: int, place: int) -> str:
+    group, member = divmod(place, 4)
+    first_column = 4 + 9 * group + (2 if group > 6 else 0)
+    if kind == "DP16KD":
+        return f"X{first_column + 2 * member}/Y{row}/EBR{member}"
+    offset = (0, 1, 4, 5)[member]
+    return f"X{first_column + offset}/Y{row}/MULT18_{offset}"
+
+
+def _order(name: str) -> list[int]:
+    """Yosys numbers the blocks of a memory from its lowest bits, and they come before its bank."""
+    numbers = [int(number) for number in re.findall(r"\d+", name)]
+    return numbers if re.search("g_lane|g_slot|u_extractors", name) else numbers[::-1]
+
+
+def fix_blocks(netlist: Netlist) -> None:
     cells = netlist.top["cells"]
-    memories = [name for name, cell in cells.items() if cell["type"] == "DP16KD"]
-    for pattern, row, first, step in ROWS:
-        names = [name for name in memories if re.search(pattern, name)]
-        # Yosys numbers the blocks of a memory from its lowest bits.
-        names.sort(key=lambda name: (int(name.rpartition(".")[2]), name))
-        for i, name in enumerate(names):
-            place = first + step * i
-            cells[name]["attributes"]["BEL"] = f"X{COLUMNS[place]}/Y{row}/EBR{place % 4}"
+    blocks = [name for name, cell in cells.items() if cell["type"] in ("DP16KD", "MULT18X18D")]
+    for pattern, row, places in ROWS:
+        names = sorted((name for name in blocks if re.search(pattern, name)), key=_order)
+        if len(names) > len(places):
+            raise SystemExit(f"{__file__}: {len(names)} cells match {pattern}, and do not fit")
+        for name, place in zip(names, places):
+            cells[name]["attributes"]["BEL"] = _site(cells[name]["type"], row, place)
