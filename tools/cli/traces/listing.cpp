@@ -62,6 +62,12 @@ class Listing {
     trace::Reader reader(selection_.source.path);
     if (!selection_.columns.empty() && !selection_.reads(protocol::Source::kError))
       reader.skip_checks();
+    const bool reads_rows = selection_.columns.empty() ||
+                            selection_.reads(protocol::Source::kRow) ||
+                            selection_.reads(protocol::Source::kRowText);
+    const auto offer = [this](const protocol::Subject& subject) {
+      if (!selection_.where || selection_.where->matches(subject)) write(subject);
+    };
     std::optional<analysis::Assignments> assignments;
     try {
       trace::for_each_subject(
@@ -70,9 +76,11 @@ class Listing {
             if (selection_.names) selection_.names->learn(subject);
             if (!selection_.range.add(subject, entry)) return !selection_.range.is_past();
             if ((kinds & kind_bit(subject.record.kind)) == 0) return true;
-            const analysis::PacketFields packet(subject, *assignments, selection_.names.get());
-            if (!selection_.where || selection_.where->matches(packet.subject))
-              write(packet.subject);
+            if (reads_rows) {
+              offer(analysis::PacketFields(subject, *assignments, selection_.names.get()).subject);
+            } else {
+              offer(subject);
+            }
             return true;
           });
     } catch (const trace::DamagedFile& error) {
