@@ -20,3 +20,4 @@ set_false_path -hold -from [get_clocks {rx0 rx1}] -to [get_clocks core]
 
 # Only a bench skips time.
 set_case_analysis 0 [get_ports time_step_ns_i]
+set_false_path -to [get_ports wake_ns_o]

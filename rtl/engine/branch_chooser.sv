@@ -53,11 +53,6 @@ module branch_chooser
     return choice;
   endfunction
 
-  // As a carry, which is faster than a tree of gates.
-  function automatic logic all_of(input logic [Tests+1:0] terms);
-    return 1'(((Tests + 3)'(terms) + 1'b1) >> Tests + 2);
-  endfunction
-
   for (genvar branch = 0; branch < Branches; branch++) begin : g_branch
     sequencer_branch_condition_t conditions_q[States], condition;
     actions_t actions_q[States];
@@ -81,8 +76,8 @@ module branch_chooser
       hits[branch] = wanted_i && !restarts_i && uses_q[index_t'(state_i)].branches[branch];
       if (hits[branch]) begin
         condition = conditions_q[index_t'(state_i)];
-        hits[branch] = all_of({matched_i[condition.event_number], hits[branch],
-            ~((condition.tests_set & ~passed_i) | (condition.tests_clear & passed_i))});
+        hits[branch] = matched_i[condition.event_number] &&
+            ((condition.tests_set & ~passed_i) | (condition.tests_clear & passed_i)) == '0;
       end
       acts[branch] = !condition.repeats || completes_i[branch];
       if (hits[branch]) begin

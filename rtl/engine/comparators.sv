@@ -38,7 +38,7 @@ module comparators
   } part_t;
 
   // Which word of the packet each comparator wants.
-  logic placed_valid_q;
+  logic placed_valid_q, any_used_q;
   part_t placed_q;
   logic [Comparators-1:0] anchored_q;
   logic [Comparators-1:0][11:0] word_q;
@@ -102,7 +102,7 @@ module comparators
     here_q <= '0;
     if (placed_valid_q) begin
       located_q <= placed_q;
-      if (used_i != '0) begin
+      if (any_used_q) begin
         for (int i = 0; i < Comparators; i++) begin
           if (used_i[i]) begin
             here_q[i]   <= is_here($clog2(Comparators)'(i));
@@ -112,13 +112,14 @@ module comparators
       end
     end
 
+    any_used_q <= used_i != '0;
     placed_valid_q <= valid_i;
     if (valid_i) begin
       placed_q <= '{first: first_i, last: last_i, index: index_i, length: length_i,
                     packet_bytes: count_t'($countones(layout_i.in_packet)),
                     payload_bytes: count_t'($countones(layout_i.in_payload)),
                     words: words_of(data_i)};
-      if (used_i != '0) begin
+      if (any_used_q) begin
         for (int i = 0; i < Comparators; i++) begin
           if (used_i[i]) begin
             logic [$clog2(Anchors)-1:0] a;

@@ -50,7 +50,7 @@ module engine
   localparam int unsigned Control = Directions;
   localparam int unsigned Sources = Directions + 1;
 
-  logic flush;
+  logic flush, locked_q;
   logic [31:0] match_read_data, sequencer_read_data, recorder_read_data;
   // The recorder itself acts on arm and cancel.
   /* verilator lint_off UNUSEDSIGNAL */
@@ -138,6 +138,7 @@ module engine
 
   always_ff @(posedge clk_i) begin
     source_busy_q <= source_busy;
+    locked_q <= clear_o ? !rst_i : state_o != RunStateIdle;
     wake_q <= idle && deadline_ns < now_o.ns;
     wake_ns_o <= idle && source_busy == '0 ? deadline_ns : '0;
   end
@@ -170,7 +171,7 @@ module engine
       .rst_i,
       .flush_i    (flush),
       .request_i,
-      .locked_i   (state_o != RunStateIdle),
+      .locked_i   (locked_q),
       .read_data_o(match_read_data),
       .beat_valid_i,
       .beat_i,
@@ -193,7 +194,7 @@ module engine
       .clear_i      (clear_o),
       .flush_i      (flush),
       .request_i,
-      .locked_i     (state_o != RunStateIdle),
+      .locked_i     (locked_q),
       .read_data_o  (sequencer_read_data),
       .words_valid_i(merged_valid),
       .words_i      (merged_words),

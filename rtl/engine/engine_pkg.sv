@@ -36,16 +36,20 @@ package engine_pkg;
     logic [31:0] data;
   } reg_request_t;
 
-  // A write to a truth table. At most one of the flags is set.
+  // A write to a match table. At most one of the flags is set.
   typedef struct packed {
+    logic place;
+    logic mask;
+    logic low;
+    logic high;
     logic gates;
     logic terms;
     logic term_gates;
     logic events;
     logic kinds;
-    logic [7:0] row;
+    logic [7:0] index;
     logic [63:0] entry;
-  } row_write_t;
+  } match_write_t;
 
   // What a front end had no room for. It is the body of its gap events.
   typedef struct packed {

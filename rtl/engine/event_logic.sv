@@ -12,7 +12,7 @@ module event_logic
     input logic [Gates-1:0] gates_used_i,
     input logic [Terms-1:0] terms_used_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input row_write_t       write_i,       // With fewer terms, a row is narrower
+    input match_write_t     write_i,       // It keeps only the rows
     /* verilator lint_on UNUSEDSIGNAL */
 
     input logic   valid_i,
@@ -41,7 +41,7 @@ module event_logic
   ) u_gates (
       .clk_i,
       .write_i (write_i.gates),
-      .row_i   (write_i.row),
+      .row_i   (write_i.index),
       .entry_i (Gates'(write_i.entry)),
       .wanted_i(valid_i),
       .inputs_i(inputs),
@@ -54,7 +54,7 @@ module event_logic
   ) u_terms (
       .clk_i,
       .write_i (write_i.terms),
-      .row_i   (write_i.row),
+      .row_i   (write_i.index),
       .entry_i (Terms'(write_i.entry)),
       .wanted_i(valid_i),
       .inputs_i(inputs),
@@ -67,7 +67,7 @@ module event_logic
   ) u_term_gates (
       .clk_i,
       .write_i (write_i.term_gates),
-      .row_i   (write_i.row),
+      .row_i   (write_i.index),
       .entry_i (Terms'(write_i.entry)),
       .wanted_i(gated_valid_q),
       .inputs_i(gates_q),
@@ -80,7 +80,7 @@ module event_logic
   ) u_events (
       .clk_i,
       .write_i (write_i.events),
-      .row_i   (write_i.row),
+      .row_i   (write_i.index),
       .entry_i (Events'(write_i.entry)),
       .wanted_i(termed_valid_q),
       .inputs_i(terms_q),
@@ -93,7 +93,7 @@ module event_logic
   ) u_kinds (
       .clk_i,
       .write_i (write_i.kinds),
-      .row_i   (write_i.row),
+      .row_i   (write_i.index),
       .entry_i (Events'(write_i.entry)),
       .wanted_i(termed_valid_q),
       .inputs_i(termed_q.kind),

@@ -35,9 +35,7 @@ module matcher
   /* verilator lint_off UNUSEDSIGNAL */
   logic [31:0] comparators_used, gates_used, terms_used;  // An image may have fewer
   /* verilator lint_on UNUSEDSIGNAL */
-  match_comparator_place_t [Comparators-1:0] place;
-  logic [Comparators-1:0][31:0] mask, low, high;
-  row_write_t write;
+  match_write_t write;
 
   match_registers #(
       .Comparators(Comparators),
@@ -50,23 +48,41 @@ module matcher
       .request_i,
       .locked_i,
       .read_data_o,
-      .comparators_used_o    (comparators_used),
-      .gates_used_o          (gates_used),
-      .terms_used_o          (terms_used),
-      .comparator_place_o    (place),
-      .comparator_mask_o     (mask),
-      .comparator_low_o      (low),
-      .comparator_high_o     (high),
-      .kind_rows_write_o     (write.kinds),
-      .term_gate_rows_write_o(write.term_gates),
-      .gate_rows_write_o     (write.gates),
-      .term_rows_write_o     (write.terms),
-      .event_rows_write_o    (write.events),
-      .entry_index_o         (write.row),
-      .entry_o               (write.entry)
+      .comparators_used_o      (comparators_used),
+      .gates_used_o            (gates_used),
+      .terms_used_o            (terms_used),
+      .comparator_place_write_o(write.place),
+      .comparator_mask_write_o (write.mask),
+      .comparator_low_write_o  (write.low),
+      .comparator_high_write_o (write.high),
+      .kind_rows_write_o       (write.kinds),
+      .term_gate_rows_write_o  (write.term_gates),
+      .gate_rows_write_o       (write.gates),
+      .term_rows_write_o       (write.terms),
+      .event_rows_write_o      (write.events),
+      .entry_index_o           (write.index),
+      .entry_o                 (write.entry)
   );
 
   for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
+    match_comparator_place_t [Comparators-1:0] place;
+    logic [Comparators-1:0][31:0] mask, low, high;
+    /* verilator lint_off UNUSEDSIGNAL */
+    match_write_t passed_on;
+    /* verilator lint_on UNUSEDSIGNAL */
+
+    comparator_tables #(
+        .Comparators(Comparators)
+    ) u_tables (
+        .clk_i,
+        .write_i(dir == 0 ? write : g_direction[0].passed_on),
+        .write_o(passed_on),
+        .place_o(place),
+        .mask_o (mask),
+        .low_o  (low),
+        .high_o (high)
+    );
+
     comparators #(
         .Comparators(Comparators)
     ) u_comparators (
