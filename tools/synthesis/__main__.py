@@ -1,10 +1,10 @@
-"""python3 -m synthesis grounded|prepare|report SDC FOLDER"""
+"""python3 -m synthesis ports|prepare|report SDC FOLDER"""
 
 import json
 import sys
 from pathlib import Path
 
-from . import constraints, crossings, floorplan, harness, netlist, report
+from . import constraints, crossings, floorplan, harness, netlist, padding, report
 
 
 def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
@@ -15,6 +15,7 @@ def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
         print(f"Crossing from {what}: {count}")
     floorplan.fix_blocks(design)
     harness.wrap(design, limits)
+    (folder / "padding.txt").write_text(str(padding.add(design.top)))
     (folder / "wrapped.json").write_text(json.dumps(design.document))
     (folder / "clocks.lpf").write_text(
         "".join(
@@ -27,8 +28,9 @@ def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
 
 def main(step: str, sdc: str, folder: str) -> int:
     limits = constraints.read(Path(sdc))
-    if step == "grounded":
-        print(*limits.grounded)
+    if step == "ports":  # As commands for Yosys
+        removed = [f"delete -port w:{port};" for port in limits.grounded + limits.unconnected]
+        print(*removed, *(f"connect -set {port} 0;" for port in limits.grounded))
         return 0
     faults = {"prepare": prepare, "report": report.show}[step](limits, Path(folder))
     sys.stderr.writelines(f"{fault}\n" for fault in faults)

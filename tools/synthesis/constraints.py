@@ -17,6 +17,7 @@ class Constraints:
     input_clocks: dict[str, str] = field(default_factory=dict)
     max_delays_ns: dict[tuple[str, str], float] = field(default_factory=dict)
     grounded: list[str] = field(default_factory=list)
+    unconnected: list[str] = field(default_factory=list)
 
     @property
     def main_clock(self) -> str:
@@ -41,6 +42,8 @@ def read(path: Path) -> Constraints:
             result.max_delays_ns[found[2], found[3]] = float(found[1])
         elif found := re.fullmatch(rf"set_case_analysis 0 {PORTS}", line):
             result.grounded += found[1].split()
+        elif found := re.fullmatch(rf"set_false_path -to {PORTS}", line):
+            result.unconnected += found[1].split()
         elif line and not line.startswith("set_false_path -hold "):
             raise SystemExit(f"{path}:{number}: this command is not one that tools/synth knows")
     return result

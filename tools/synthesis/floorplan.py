@@ -14,22 +14,23 @@ from .netlist import Netlist
 PLACES = 52  # In a row, in groups of four
 
 # Cells, their row, and their places in it. Direction 1 is the mirror image of direction 0.
-RECEIVER: list[tuple[str, int, Sequence[int]]] = [
-    (r"u_aligner", 10, range(12)),
-    (r"ring_q", 22, range(0, 13, 3)),
-    (r"u_facts", 22, [1, 2, 4, 5, 7, 8, 10, 11]),
-    (r"u_queue", 46, range(12)),
-    (r"u_bytes", 70, range(8)),
+DIRECTION: list[tuple[str, int, Sequence[int]]] = [
+    (r"u_receiver.*u_aligner", 10, range(12)),
+    (r"u_receiver.*ring_q", 22, range(0, 13, 3)),
+    (r"u_receiver.*u_facts", 22, [1, 2, 4, 5, 7, 8, 10, 11]),
+    (r"u_receiver.u_queue", 46, range(12)),
+    (r"u_receiver.u_bytes", 70, range(8)),
+    (r"u_ingress.u_queue.u_rest", 46, range(13, 22)),
+    (r"u_ingress.u_queue.u_times", 46, range(22, 24)),
 ]
 ROWS: list[tuple[str, int, Sequence[int]]] = [
-    *((rf"\[0\]\.u_receiver.*{cells}", row, places) for cells, row, places in RECEIVER),
+    *((rf"\[0\]\.{cells}", row, places) for cells, row, places in DIRECTION),
     *(
-        (rf"\[1\]\.u_receiver.*{cells}", row, [PLACES - 1 - place for place in places])
-        for cells, row, places in RECEIVER
+        (rf"\[1\]\.{cells}", row, [PLACES - 1 - place for place in places])
+        for cells, row, places in DIRECTION
     ),
-    (r"u_extractors", 34, range(12, 28)),
-    (r"u_queue\.u_rest", 46, range(13, 32)),
-    (r"u_queue\.u_times", 46, range(32, 38)),
+    (r"u_control\.u_queue", 46, range(24, 27)),
+    (r"u_extractors", 34, range(14, 30)),
     (r"u_ingress\.u_bodies", 70, range(10, 42)),
     (r"u_writer\.u_buffer", 82, range(10, 42)),
     (r"u_boundaries", 82, range(42, 44)),
