@@ -1,4 +1,4 @@
-// The match tables, and the two places that use them: comparators on each direction's beats, and
+// The match registers, and the two places that use them: comparators on each direction's beats, and
 // event logic on the merged events.
 module matcher
   import hw_pkg::*, engine_pkg::*;

@@ -1,6 +1,6 @@
-// Says what the codes of one lane's word mean, and checks their disparity, in two steps. After a gap
-// or a restart, the first code that shows the running disparity sets it. Many do not, such as those
-// of a training sequence's body.
+// Says what the codes of one lane's word mean, and checks their disparity, in two steps. After a
+// gap or a restart, the first code that shows the running disparity sets it. Many do not, such as
+// those of a training sequence's body.
 module ib_decoder
   import ib_line_pkg::*, ib_pkg::*;
 (

@@ -14,7 +14,7 @@ module ib_parser
     input granule_t       data_i,
 
     output logic [Headers-1:0]      present_o,
-    output logic [Headers-1:0][4:0] word_o,         // 32-bit words from the start, if present
+    output logic [Headers-1:0][4:0] word_o,         // In 32-bit words, if present
     output length_t                 payload_end_o,
     output granule_t                invariant_o,    // The beat as the ICRC sees it
     output logic                    has_icrc_o,     // With the last beat

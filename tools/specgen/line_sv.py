@@ -6,8 +6,10 @@ from .line import Line, number, sent_as, weight
 
 CODES = [f"{code:010b}"[::-1] for code in range(1024)]
 
-# The flags of meaning_t, lowest first, and the symbols that set them. Any other data is `plain`.
-CONTROL_MEANINGS = {
+Meanings = dict[str, tuple[str, ...]]
+
+# The flags of meaning_t after `plain`, and the symbols that set them.
+CONTROL_MEANINGS: Meanings = {
     "starts": ("sdp", "slp"),
     "starts_data": ("sdp",),
     "ends": ("egp", "ebp"),
@@ -15,7 +17,7 @@ CONTROL_MEANINGS = {
     "comma": ("com",),
     "skip": ("skp",),
 }
-DATA_MEANINGS = {"ts1": ("ts1_id",), "ts2": ("ts2_id",)}
+DATA_MEANINGS: Meanings = {"ts1": ("ts1_id",), "ts2": ("ts2_id",)}
 MEANINGS = ["plain", *CONTROL_MEANINGS, *DATA_MEANINGS]
 
 TYPES = """\
