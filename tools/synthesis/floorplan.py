@@ -59,5 +59,5 @@ def fix_blocks(netlist: Netlist) -> None:
         names = sorted((name for name in blocks if re.search(pattern, name)), key=_order)
         if len(names) > len(places):
             raise SystemExit(f"{__file__}: {len(names)} cells match {pattern}, and do not fit")
-        for name, place in zip(names, places):
+        for name, place in zip(names, places, strict=False):
             cells[name]["attributes"]["BEL"] = _site(cells[name]["type"], row, place)

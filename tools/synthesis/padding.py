@@ -27,12 +27,12 @@ def _inputs(top: dict[str, Any]) -> Iterator[tuple[int, ...]]:
         if "u_machine.u_plain" in name and cell["type"] == "TRELLIS_DPR16X4"
         for bit in cell["connections"]["DO"]
     ]
-    yield from zip(2 * _bits(top, ".since_start_ns_q", ".since_step_ns_q"), tables)
+    yield from zip(2 * _bits(top, ".since_start_ns_q", ".since_step_ns_q"), tables, strict=False)
 
 
 def add(top: dict[str, Any]) -> int:
     """Returns how many it added."""
-    luts = [dict(zip(PINS, bits)) for bits in _inputs(top)]
+    luts = [dict(zip(PINS, bits, strict=False)) for bits in _inputs(top)]
     for number, lut in enumerate(luts):
         top["cells"][f"{PREFIX}{number}"] = {
             "type": "LUT4",
