@@ -266,10 +266,11 @@ TERMINAL = {"TERM": "xterm", "LANG": "C.UTF-8"}
 
 
 class Terminal:
-    def __init__(self, home):
+    def __init__(self, home, wrapper=()):
         self.pid, self.keys = pty.fork()
         if self.pid == 0:
-            os.execve(PROGRAM, [PROGRAM, "shell"], {"HOME": str(home), **TERMINAL})
+            command = [*wrapper, PROGRAM, "shell"]
+            os.execvpe(command[0], command, {"HOME": str(home), **TERMINAL})
         self.type("", "> ")
 
     def type(self, keys, awaited):
@@ -315,6 +316,18 @@ def test_an_interrupt_right_after_a_key_is_not_missed(tmp_path):
         terminal.type("é" * 40, "é")
         terminal.type("\x03", r"\n> ")
     terminal.type("#'é'\r", r"\n2\r.*> ")
+    assert terminal.leave() == 0
+
+
+def test_an_interrupt_that_discards_a_key_just_seen_is_not_missed(tmp_path):
+    strace = ["strace", "-o", "/dev/null", "-I", "never", "-E", "LSAN_OPTIONS=detect_leaks=0"]
+    if subprocess.run([*strace, "true"]).returncode != 0:
+        pytest.skip("processes cannot be traced here")
+    terminal = Terminal(tmp_path, [*strace, "-e", "inject=ppoll:delay_exit=300000"])
+    time.sleep(0.1)
+    terminal.type("x", "")
+    time.sleep(0.1)  # Into the delay between the poll and the read
+    terminal.type("\x03", r"\n> ")
     assert terminal.leave() == 0
 
 
