@@ -276,10 +276,11 @@ class Terminal:
     def type(self, keys, awaited):
         """Waits for a pattern, and then for the prompt, before which keys would be lost."""
         os.write(self.keys, keys.encode())
-        seen, deadline = "", time.monotonic() + 30
+        raw, seen, deadline = b"", "", time.monotonic() + 30
         while not re.search(awaited, seen, re.S):
             assert select.select([self.keys], [], [], max(0, deadline - time.monotonic()))[0], seen
-            seen += os.read(self.keys, 4096).decode()
+            raw += os.read(self.keys, 4096)
+            seen = raw.decode(errors="replace")  # A read, or Ctrl-C, may cut a character
         return seen
 
     def leave(self):
