@@ -5,7 +5,6 @@ common/sync_fifo.sv
 common/two_port_ram.sv
 engine/admission.sv
 engine/branch_chooser.sv
-engine/comparator_tables.sv
 engine/comparators.sv
 engine/control_events.sv
 engine/copier.sv

@@ -17,7 +17,6 @@ dma/interrupt_control.sv
 dma/page_walker.sv
 engine/admission.sv
 engine/branch_chooser.sv
-engine/comparator_tables.sv
 engine/comparators.sv
 engine/control_events.sv
 engine/copier.sv

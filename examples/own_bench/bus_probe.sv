@@ -14,7 +14,7 @@ module bus_probe
     input logic [31:0] word_i,
     input logic        stop_i,
 
-    // The records, up to four granules a cycle.
+    // The records, up to four granules a cycle. Granule n of the run comes in place n % 4.
     output logic [  2:0] count_o,
     output logic [511:0] granules_o,
     output logic         done_o

@@ -20,7 +20,8 @@ int main() {
       probe.eval();
     }
     for (int i = 0; i < probe.count_o; ++i) {
-      std::memcpy(&granules.emplace_back(), &probe.granules_o[4 * i], hw::kGranuleBytes);
+      const auto* granule = &probe.granules_o[4 * (granules.size() % 4)];
+      std::memcpy(&granules.emplace_back(), granule, hw::kGranuleBytes);
     }
   };
   const auto write = [&](unsigned address, unsigned value) {

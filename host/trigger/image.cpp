@@ -249,12 +249,6 @@ class Compiler {
   }
 
   void write_match_tables(const MatchTables& tables) {
-    for (std::size_t i = 0; i < tables.comparators.size(); ++i) {
-      to_match(match::kComparatorPlace[i], tables.comparators[i].place.pack());
-      to_match(match::kComparatorMask[i], tables.comparators[i].mask);
-      to_match(match::kComparatorLow[i], tables.comparators[i].low);
-      to_match(match::kComparatorHigh[i], tables.comparators[i].high);
-    }
     write_truth_tables(tables, image_.writes);
     to_match(match::kComparatorsUsed, bits_below<std::uint32_t>(tables.comparators.size()));
     to_match(match::kGatesUsed, bits_below<std::uint32_t>(tables.gates.size()));

@@ -50,9 +50,31 @@ void write_rows(hw::Register rows, std::size_t count, std::span<const Needs> and
   }
 }
 
+void write_comparator(std::size_t number, const Comparator& comparator,
+                      std::vector<RegisterWrite>& writes) {
+  const std::uint32_t mask =
+      comparator.mask & (comparator.place.on_length ? 2 * hw::kMaxPacketBytes - 1 : ~0U);
+  writes.push_back({match::kType, match::kComparatorPlace[number], comparator.place.pack()});
+  if (number < hw::kExtractors) writes.push_back({match::kType, match::kComparatorMask[number], mask});
+  for (std::uint32_t value = 0; value < hw::kTableRows; ++value) {
+    std::uint64_t row = 0;
+    for (unsigned at = 0; at < 32; at += kTableInputs) {
+      const auto digit_of = [at](std::uint32_t word) { return (word >> at) % hw::kTableRows; };
+      const std::uint32_t digit = value & digit_of(mask);
+      const std::uint32_t low = digit_of(comparator.low);
+      const std::uint32_t high = digit_of(comparator.high);
+      row |= hw::Digit{digit > low, digit < high, digit >= low, digit <= high}.pack() << at;
+    }
+    writes.push_back({match::kType, match::kDigitRows[number * hw::kTableRows + value], row});
+  }
+}
+
 }  // namespace
 
 void write_truth_tables(const MatchTables& tables, std::vector<RegisterWrite>& writes) {
+  for (std::size_t i = 0; i < tables.comparators.size(); ++i) {
+    write_comparator(i, tables.comparators[i], writes);
+  }
   if (tables.terms.empty()) return;
   const std::uint64_t inputs =
       hw::MatchInputs{bits_below<std::uint32_t>(tables.comparators.size()), ~0U}.pack();

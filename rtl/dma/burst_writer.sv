@@ -161,8 +161,9 @@ module burst_writer
       .clk_i,
       .write_count_i  (count_i),
       .write_address_i(written_q[AddressBits-1:0]),
-      .write_data_i   (row_i),
+      .write_banks_i  (row_i),
       .read_i         (send_beat),
+      .blank_i        ('0),
       .read_address_i ({drained_o[AddressBits-1:2], 2'b0}),
       .read_banks_o   (wdata_o)
   );

@@ -8,7 +8,7 @@ module branch_chooser
 
     // It keeps only what bears on the next step.
     /* verilator lint_off UNUSEDSIGNAL */
-    input table_write_t       write_i,
+    input sequencer_write_t   write_i,
     /* verilator lint_on UNUSEDSIGNAL */
     input sequencer_options_t options_i,
 
@@ -37,8 +37,10 @@ module branch_chooser
   choice_t [Branches-1:0] choices;
 
   always_ff @(posedge clk_i) begin
-    if (write_i.uses) uses_q[index_t'(write_i.index)] <= $bits(uses_q[0])'(write_i.entry);
-    if (write_i.uses && write_i.index == 0) first_uses_q <= $bits(first_uses_q)'(write_i.entry);
+    if (write_i.state_uses) begin
+      uses_q[index_t'(write_i.index)] <= $bits(uses_q[0])'(write_i.entry);
+      if (write_i.index == 0) first_uses_q <= $bits(first_uses_q)'(write_i.entry);
+    end
   end
 
   function automatic choice_t act(input actions_t given);
@@ -63,10 +65,10 @@ module branch_chooser
     always_ff @(posedge clk_i) begin
       if (branch_t'(write_i.index) == branch) begin
         index_t state;
-        state = index_t'(write_i.index / 8'(Branches));
-        if (write_i.condition) conditions_q[state] <= $bits(condition)'(write_i.entry);
-        if (write_i.actions) actions_q[state] <= $bits(actions_t)'(write_i.entry);
-        if (write_i.packet) packets_q[state] <= $bits(packets_q[0])'(write_i.entry);
+        state = index_t'(32'(write_i.index) / Branches);
+        if (write_i.branch_condition) conditions_q[state] <= $bits(condition)'(write_i.entry);
+        if (write_i.branch_actions) actions_q[state] <= $bits(actions_t)'(write_i.entry);
+        if (write_i.branch_packet) packets_q[state] <= $bits(packets_q[0])'(write_i.entry);
       end
     end
 

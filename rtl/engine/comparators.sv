@@ -7,11 +7,10 @@ module comparators
 ) (
     input logic clk_i,
 
-    input logic                    [31:0] used_i,
-    input match_comparator_place_t [Comparators-1:0] place_i,
-    input logic [Comparators-1:0][31:0] mask_i,
-    input logic [Comparators-1:0][31:0] low_i,
-    input logic [Comparators-1:0][31:0] high_i,
+    input logic [31:0] used_i,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input match_write_t write_i,  // Each direction has its own copy of the comparators' tables
+    /* verilator lint_on UNUSEDSIGNAL */
 
     input logic           valid_i,
     input logic           first_i,
@@ -21,10 +20,10 @@ module comparators
     input granule_t       data_i,
     input layout_t        layout_i,
 
-    output logic   [MaxComparators-1:0] hits_o,
-    output words_t                      words_o
+    output logic   [Comparators-1:0] hits_o,
+    output words_t                   words_o
 );
-  typedef logic [MaxComparators-1:0] each_t;
+  localparam int unsigned Digits = 8;
   typedef logic [$clog2(GranuleBytes):0] count_t;
 
   typedef struct packed {
@@ -37,6 +36,14 @@ module comparators
     logic [3:0][31:0] words;
   } part_t;
 
+  match_comparator_place_t [Comparators-1:0] place_q;
+
+  always_ff @(posedge clk_i) begin
+    if (write_i.comparator_place) begin
+      place_q[$clog2(Comparators)'(write_i.index)] <= $bits(place_q[0])'(write_i.entry);
+    end
+  end
+
   // Which word of the packet each comparator wants.
   logic placed_valid_q, any_used_q;
   part_t placed_q;
@@ -48,56 +55,69 @@ module comparators
   /* verilator lint_off UNUSEDSIGNAL */
   part_t located_q;
   /* verilator lint_on UNUSEDSIGNAL */
-  each_t here_q;
+  logic [Comparators-1:0] here_q;
   logic [Comparators-1:0][1:0] select_q;
-
-  // The masked words of the packet so far.
-  logic ended_q;
-  each_t seen_q;
-  logic [MaxComparators-1:0][31:0] value_q;
 
   function automatic logic is_here(input logic [$clog2(Comparators)-1:0] i);
     count_t there;
-    there = place_i[i].in_payload ? placed_q.payload_bytes : placed_q.packet_bytes;
-    if (place_i[i].on_length) return placed_q.last;
+    there = place_q[i].in_payload ? placed_q.payload_bytes : placed_q.packet_bytes;
+    if (place_q[i].on_length) return placed_q.last;
     return anchored_q[i] && word_q[i][11:2] == 10'(placed_q.index) &&
-        {1'b0, word_q[i][1:0], place_i[i].last_byte} < there;
+        {1'b0, word_q[i][1:0], place_q[i].last_byte} < there;
   endfunction
 
-  function automatic logic [31:0] masked_word(input logic [$clog2(Comparators)-1:0] i);
-    if (place_i[i].on_length) return 32'(located_q.length) & mask_i[i];
-    return located_q.words[select_q[i]] & mask_i[i];
+  function automatic logic [31:0] word_for(input logic [$clog2(Comparators)-1:0] i);
+    logic [31:0] word;
+    word = located_q.words[select_q[i]];
+    if (place_q[i].on_length) word[$high(length_t):8] = located_q.length[$high(length_t):8];
+    return word;
   endfunction
 
+  // The last byte of a last beat is always free, and takes that of the length.
   function automatic logic [3:0][31:0] words_of(input logic [3:0][3:0][7:0] data);
     logic [3:0][31:0] words;
     for (int i = 0; i < 4; i++) words[i] = {data[i][0], data[i][1], data[i][2], data[i][3]};
+    if (last_i) words[3][7:0] = length_i[7:0];
     return words;
   endfunction
 
+  for (genvar i = 0; i < Comparators; i++) begin : g_comparator
+    // For each value of a digit, what it means in each place. Such a table lies right beside the
+    // multiplexers of its digit, where a subtraction would have to gather the whole word.
+    digit_t [Digits-1:0] rows_q[TableRows];
+
+    function automatic logic in_range(input logic [Digits-1:0][3:0] word);
+      logic low_holds, high_holds;
+      {low_holds, high_holds} = '1;
+      for (int at = 0; at < Digits; at++) begin
+        digit_t digit;
+        digit = rows_q[word[at]][at];
+        low_holds = digit.above_low || (digit.reaches_low && low_holds);
+        high_holds = digit.below_high || (digit.reaches_high && high_holds);
+      end
+      return low_holds && high_holds;
+    endfunction
+
+    always_ff @(posedge clk_i) begin
+      if (write_i.digit_rows) begin
+        if (32'(write_i.index) / TableRows == i) begin
+          rows_q[$clog2(TableRows)'(write_i.index)] <= $bits(rows_q[0])'(write_i.entry);
+        end
+      end
+      if (located_valid_q) begin
+        if (here_q[i]) begin
+          logic [31:0] word;
+          word = word_for(i);
+          hits_o[i] <= in_range(word) != place_q[i].outside;
+          if (i < Extractors) words_o[i%Extractors] <= word;
+        end else if (located_q.first) begin
+          hits_o[i] <= 1'b0;
+        end
+      end
+    end
+  end
+
   always_ff @(posedge clk_i) begin
-    if (ended_q) begin
-      hits_o <= '0;
-      if (seen_q != '0) begin
-        words_o <= value_q[Extractors-1:0];
-        for (int i = 0; i < Comparators; i++) begin
-          if (seen_q[i]) begin
-            hits_o[i] <= (value_q[i] >= low_i[i] && value_q[i] <= high_i[i]) != place_i[i].outside;
-          end
-        end
-      end
-    end
-
-    ended_q <= located_valid_q && located_q.last;
-    if (located_valid_q) begin
-      seen_q <= (located_q.first ? '0 : seen_q) | here_q;
-      if (here_q != '0) begin
-        for (int i = 0; i < Comparators; i++) begin
-          if (here_q[i]) value_q[i] <= masked_word($clog2(Comparators)'(i));
-        end
-      end
-    end
-
     located_valid_q <= placed_valid_q;
     here_q <= '0;
     if (placed_valid_q) begin
@@ -106,7 +126,7 @@ module comparators
         for (int i = 0; i < Comparators; i++) begin
           if (used_i[i]) begin
             here_q[i]   <= is_here($clog2(Comparators)'(i));
-            select_q[i] <= word_q[i][1:0];
+            select_q[i] <= place_q[i].on_length ? 2'd3 : word_q[i][1:0];
           end
         end
       end
@@ -123,11 +143,11 @@ module comparators
         for (int i = 0; i < Comparators; i++) begin
           if (used_i[i]) begin
             logic [$clog2(Anchors)-1:0] a;
-            a = place_i[i].anchor;
+            a = place_q[i].anchor;
             if (first_i || layout_i.begins[a]) anchored_q[i] <= layout_i.begins[a];
             if (layout_i.begins[a]) begin
               word_q[i] <= 12'({index_i, layout_i.in_upper_half[a], layout_i.in_odd_word[a]}) +
-                  12'(place_i[i].word);
+                  12'(place_q[i].word);
             end
           end
         end

@@ -10,13 +10,14 @@ module copier
     input  copy_t copy_i,
     output logic  ready_o,
 
-    output logic      [             Directions-1:0] read_o,
+    output logic                                    read_o,
+    output logic      [                  Banks-1:0] blank_o       [Directions],
     output logic      [$clog2(IngressGranules)-1:0] read_address_o,
     input  row_t                                    read_banks_i  [Directions],
     output granules_t                               free_o        [Directions],
 
     output logic [2:0] count_o,
-    output row_t       row_o,
+    output row_t       row_o,    // Granule n of the run is at index n % Banks
     output logic       idle_o
 );
   typedef logic [$clog2(IngressGranules)-1:0] address_t;
@@ -30,51 +31,52 @@ module copier
   assign dir = copy_i.header.dir;
   assign left = begun_q ? left_q : copy_i.granules;
   assign read_address_o = begun_q ? cursor_q : before_body_q[dir];
-  assign read_o = valid_i ? Directions'(1) << dir : '0;
+  assign read_o = valid_i;
 
-  // How to make a row of the banks. It waits two cycles for them.
-  typedef struct packed {
-    logic [1:0] rotation;
-    logic first;
-    logic has_own_body;
-    record_header_t header;
-    granule_t own_body;
-  } recipe_t;
+  // Only one source of each bank is not blank, so an OR chooses. A header and a body of the order's
+  // own are neighbours: one is for an even bank, and one for an odd.
+  logic [Banks-1:0] own, own_q;
+  granule_t [1:0] own_granules_q;
 
-  recipe_t reading_q, fetched_q;
-  logic [2:0] reading_count_q, fetched_count_q;
-  logic dir_q;
+  always_comb begin
+    own = '0;
+    own[before_body_q[dir][1:0]] = !begun_q;
+    own[2'(before_body_q[dir][1:0]+1'b1)] = copy_i.has_own_body;
+    for (int i = 0; i < Directions; i++) blank_o[i] = !valid_i ? '0 : dir == 1'(i) ? own : '1;
+  end
+
+  logic [2:0] reading_count_q;
+  logic [1:0] written_q, reading_rotation_q, rotation_q;
   row_t banks_q;
 
-  assign idle_o = !valid_i && reading_count_q == '0 && fetched_count_q == '0;
+  assign idle_o = !valid_i && reading_count_q == '0;
+  always_comb for (int i = 0; i < Banks; i++) row_o[i] = banks_q[2'(2'(i)+rotation_q)];
 
   always_ff @(posedge clk_i) begin
-    if (fetched_count_q != '0) begin
-      for (int i = 0; i < Banks; i++) row_o[i] <= banks_q[2'(2'(i)+fetched_q.rotation)];
-      if (fetched_q.first) row_o[0] <= fetched_q.header;
-      if (fetched_q.has_own_body) row_o[1] <= fetched_q.own_body;
-    end
     if (reading_count_q != '0) begin
-      banks_q   <= read_banks_i[dir_q];
-      fetched_q <= reading_q;
+      for (int i = 0; i < Banks; i++) begin
+        banks_q[i] <= read_banks_i[0][i] | read_banks_i[1][i] |
+            (own_q[i] ? own_granules_q[i%2] : '0);
+      end
     end
-    count_o <= fetched_count_q;
-    fetched_count_q <= reading_count_q;
+    rotation_q <= reading_rotation_q;
+    count_o <= reading_count_q;
 
     reading_count_q <= '0;
     for (int i = 0; i < Directions; i++) free_o[i] <= '0;
     if (valid_i) begin
       reading_count_q <= ready_o ? 3'(left) : 3'(Banks);
-      reading_q <= '{rotation: read_address_o[1:0], first: !begun_q,
-                     has_own_body: copy_i.has_own_body, header: copy_i.header,
-                     own_body: copy_i.own_body};
-      dir_q <= dir;
+      reading_rotation_q <= read_address_o[1:0] - written_q;
+      own_q <= own;
+      own_granules_q <= before_body_q[dir][0] ? {copy_i.header, copy_i.own_body} :
+          {copy_i.own_body, copy_i.header};
       cursor_q <= read_address_o + address_t'(Banks);
       left_q <= left - granules_t'(Banks);
       begun_q <= !ready_o;
       if (ready_o) begin
         before_body_q[dir] <= before_body_q[dir] + address_t'(copy_i.free_granules);
         free_o[dir] <= copy_i.free_granules;
+        written_q <= written_q + left[1:0];
       end
     end
 
@@ -84,7 +86,7 @@ module copier
       ready_o <= 1'b1;
       before_body_q <= '1;
       begun_q <= 1'b0;
-      {reading_count_q, fetched_count_q, count_o} <= '0;
+      {reading_count_q, count_o, written_q} <= '0;
     end
   end
 endmodule

@@ -37,7 +37,8 @@ module engine
     input  logic    [Directions-1:0] busy_i,                    // A beat is on its way
     output logic    [Directions-1:0] ready_o,
 
-    // Records, up to four granules a cycle. The buffer that takes them holds OutputGranules.
+    // Records, up to four granules a cycle: granule n of the run is row_o[n % 4]. The buffer that
+    // takes them holds OutputGranules.
     output logic [                     2:0] count_o,
     output row_t                            row_o,
     output logic                            boundary_o,      // A segment starts at boundary_at_o
@@ -63,14 +64,15 @@ module engine
   logic [Sources-1:0] source_valid, source_busy, source_busy_q, source_pop;
   time_t source_ns[Sources];
   event_t source_event[Sources];
-  words_t hit_words[Directions], source_words[Sources], merged_words;
+  words_t hit_words[Directions], source_words[Sources], merged_words, masked_words;
   logic merged_valid, matched_valid, step_valid, sequencer_ready, recorder_ready;
   logic merge_busy, matcher_busy, sequencer_busy, idle, wake_q;
   event_t merged, matched;
   logic [MaxEvents-1:0] event_matches;
   step_t step;
 
-  logic [Directions-1:0] body_read;
+  logic body_read;
+  logic [Banks-1:0] body_blank[Directions];
   logic [$clog2(IngressGranules)-1:0] body_address;
   row_t body_banks[Directions];
   granules_t body_free[Directions];
@@ -107,7 +109,8 @@ module engine
         .words_o       (source_words[dir]),
         .event_pop_i   (source_pop[dir]),
         .busy_o        (queue_busy),
-        .read_i        (body_read[dir]),
+        .read_i        (body_read),
+        .blank_i       (body_blank[dir]),
         .read_address_i(body_address),
         .read_banks_o  (body_banks[dir]),
         .free_i        (body_free[dir])
@@ -178,6 +181,8 @@ module engine
       .layout_i,
       .hits_o     (hits),
       .hit_words_o(hit_words),
+      .words_i    (merged_words),
+      .words_o    (masked_words),
       .valid_i    (merged_valid),
       .event_i    (merged),
       .valid_o    (matched_valid),
@@ -197,7 +202,7 @@ module engine
       .locked_i     (locked_q),
       .read_data_o  (sequencer_read_data),
       .words_valid_i(merged_valid),
-      .words_i      (merged_words),
+      .words_i      (masked_words),
       .valid_i      (matched_valid),
       .event_i      (matched),
       .matches_i    (event_matches),
@@ -228,6 +233,7 @@ module engine
       .step_i        (step),
       .ready_o       (recorder_ready),
       .read_o        (body_read),
+      .blank_o       (body_blank),
       .read_address_o(body_address),
       .read_banks_i  (body_banks),
       .free_o        (body_free),

@@ -11,7 +11,7 @@ package engine_pkg;
   localparam int unsigned OutputGranules = 4096;
   localparam int unsigned MaxRecord = 1 + MaxBodyGranules;
   localparam int unsigned ShortRecord = 2;  // Granules of a gap or an end
-  localparam int unsigned ComparatorCycles = 4;
+  localparam int unsigned ComparatorCycles = 3;
 
   typedef logic [63:0] time_t;
   typedef logic [7:0] errors_t;
@@ -35,21 +35,6 @@ package engine_pkg;
     logic [15:0] address;
     logic [31:0] data;
   } reg_request_t;
-
-  // A write to a match table. At most one of the flags is set.
-  typedef struct packed {
-    logic place;
-    logic mask;
-    logic low;
-    logic high;
-    logic gates;
-    logic terms;
-    logic term_gates;
-    logic events;
-    logic kinds;
-    logic [7:0] index;
-    logic [63:0] entry;
-  } match_write_t;
 
   // What a front end had no room for. It is the body of its gap events.
   typedef struct packed {
@@ -95,7 +80,7 @@ package engine_pkg;
     time_t time_ns;
   } event_t;
 
-  // The masked words of the first comparators.
+  // The words of the first comparators.
   typedef logic [Extractors-1:0][31:0] words_t;
 
   // An event, and what the sequencer made of it.

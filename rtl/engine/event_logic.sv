@@ -40,8 +40,8 @@ module event_logic
       .Ands  (Gates)
   ) u_gates (
       .clk_i,
-      .write_i (write_i.gates),
-      .row_i   (write_i.index),
+      .write_i (write_i.gate_rows),
+      .row_i   (8'(write_i.index)),
       .entry_i (Gates'(write_i.entry)),
       .wanted_i(valid_i),
       .inputs_i(inputs),
@@ -53,8 +53,8 @@ module event_logic
       .Ands  (Terms)
   ) u_terms (
       .clk_i,
-      .write_i (write_i.terms),
-      .row_i   (write_i.index),
+      .write_i (write_i.term_rows),
+      .row_i   (8'(write_i.index)),
       .entry_i (Terms'(write_i.entry)),
       .wanted_i(valid_i),
       .inputs_i(inputs),
@@ -66,8 +66,8 @@ module event_logic
       .Ands  (Terms)
   ) u_term_gates (
       .clk_i,
-      .write_i (write_i.term_gates),
-      .row_i   (write_i.index),
+      .write_i (write_i.term_gate_rows),
+      .row_i   (8'(write_i.index)),
       .entry_i (Terms'(write_i.entry)),
       .wanted_i(gated_valid_q),
       .inputs_i(gates_q),
@@ -79,8 +79,8 @@ module event_logic
       .Ands  (Events)
   ) u_events (
       .clk_i,
-      .write_i (write_i.events),
-      .row_i   (write_i.index),
+      .write_i (write_i.event_rows),
+      .row_i   (8'(write_i.index)),
       .entry_i (Events'(write_i.entry)),
       .wanted_i(termed_valid_q),
       .inputs_i(terms_q),
@@ -92,8 +92,8 @@ module event_logic
       .Ands  (Events)
   ) u_kinds (
       .clk_i,
-      .write_i (write_i.kinds),
-      .row_i   (write_i.index),
+      .write_i (write_i.kind_rows),
+      .row_i   (8'(write_i.index)),
       .entry_i (Events'(write_i.entry)),
       .wanted_i(termed_valid_q),
       .inputs_i(termed_q.kind),

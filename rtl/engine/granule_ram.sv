@@ -1,5 +1,5 @@
 // A ring of granules in four banks, so that four in a row can be written or read in one cycle
-// from any address. Read data comes a cycle later and holds until the next read.
+// from any address. Data goes bank by bank: the granule at an address is at index address % Banks.
 module granule_ram
   import engine_pkg::*;
 #(
@@ -9,11 +9,12 @@ module granule_ram
 
     input logic [                 2:0] write_count_i,
     input logic [$clog2(Granules)-1:0] write_address_i,
-    input row_t                        write_data_i,
+    input row_t                        write_banks_i,
 
+    // Data comes a cycle later, and holds until the next read or blank.
     input  logic                        read_i,
+    input  logic [           Banks-1:0] blank_i,         // These banks give zeros instead
     input  logic [$clog2(Granules)-1:0] read_address_i,
-    // Bank by bank: the granule at read_address_i is at index read_address_i % Banks.
     output row_t                        read_banks_o
 );
   localparam int unsigned RowBits = $clog2(Granules / Banks);
@@ -26,14 +27,12 @@ module granule_ram
 
   for (genvar bank = 0; bank < Banks; bank++) begin : g_bank
     (* ram_style = "block", no_rw_check *) granule_t memory_q[Granules/Banks];
-    logic [1:0] place;
-
-    assign place = 2'(bank) - write_address_i[1:0];
 
     always_ff @(posedge clk_i) begin
-      if (read_i) read_banks_o[bank] <= memory_q[row_of(read_address_i, 2'(bank))];
-      if ({1'b0, place} < write_count_i) begin
-        memory_q[row_of(write_address_i, 2'(bank))] <= write_data_i[place];
+      if (blank_i[bank]) read_banks_o[bank] <= '0;
+      else if (read_i) read_banks_o[bank] <= memory_q[row_of(read_address_i, 2'(bank))];
+      if ({1'b0, 2'(bank) - write_address_i[1:0]} < write_count_i) begin
+        memory_q[row_of(write_address_i, 2'(bank))] <= write_banks_i[bank];
       end
     end
   end

@@ -26,7 +26,9 @@ module ingress
     output words_t words_o,
     output logic   busy_o,         // An event has ended, and has not left
 
+    // As of a granule_ram.
     input  logic                                    read_i,
+    input  logic      [                  Banks-1:0] blank_i,
     input  logic      [$clog2(IngressGranules)-1:0] read_address_i,
     output row_t                                    read_banks_o,
     input  granules_t                               free_i
@@ -47,14 +49,27 @@ module ingress
     end
   end
 
+  // The data, and in the next two banks its codes. The fourth bank is not written.
+  row_t banks;
+
+  always_comb begin
+    for (int bank = 0; bank < Banks; bank++) begin
+      logic [1:0] place;
+      place = 2'(bank) - write_q[1:0];
+      banks[bank] = place == '0 ? beat_i.data :
+          place[1] ? beat_i.codes[GranuleBytes-1:GranuleBytes/2] : beat_i.codes[GranuleBytes/2-1:0];
+    end
+  end
+
   granule_ram #(
       .Granules(IngressGranules)
   ) u_bodies (
       .clk_i,
       .write_count_i  (count),
       .write_address_i(write_q[AddressBits-1:0]),
-      .write_data_i   ({granule_t'('0), beat_i.codes, beat_i.data}),
+      .write_banks_i  (banks),
       .read_i,
+      .blank_i,
       .read_address_i,
       .read_banks_o
   );

@@ -25,6 +25,9 @@ module matcher
     output logic    [MaxComparators-1:0] hits_o      [Directions],
     output words_t                       hit_words_o [Directions],
 
+    input  words_t words_i,  // Of the merged event
+    output words_t words_o,  // The same, masked
+
     input  logic                   valid_i,
     input  event_t                 event_i,
     output logic                   valid_o,
@@ -35,7 +38,8 @@ module matcher
   /* verilator lint_off UNUSEDSIGNAL */
   logic [31:0] comparators_used, gates_used, terms_used;  // An image may have fewer
   /* verilator lint_on UNUSEDSIGNAL */
-  match_write_t write;
+  match_write_t write, late_write_q;
+  words_t masks;
 
   match_registers #(
       .Comparators(Comparators),
@@ -48,50 +52,29 @@ module matcher
       .request_i,
       .locked_i,
       .read_data_o,
-      .comparators_used_o      (comparators_used),
-      .gates_used_o            (gates_used),
-      .terms_used_o            (terms_used),
-      .comparator_place_write_o(write.place),
-      .comparator_mask_write_o (write.mask),
-      .comparator_low_write_o  (write.low),
-      .comparator_high_write_o (write.high),
-      .kind_rows_write_o       (write.kinds),
-      .term_gate_rows_write_o  (write.term_gates),
-      .gate_rows_write_o       (write.gates),
-      .term_rows_write_o       (write.terms),
-      .event_rows_write_o      (write.events),
-      .entry_index_o           (write.index),
-      .entry_o                 (write.entry)
+      .comparators_used_o(comparators_used),
+      .gates_used_o      (gates_used),
+      .terms_used_o      (terms_used),
+      .comparator_mask_o (masks),
+      .write_o           (write)
   );
 
-  for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
-    match_comparator_place_t [Comparators-1:0] place;
-    logic [Comparators-1:0][31:0] mask, low, high;
-    /* verilator lint_off UNUSEDSIGNAL */
-    match_write_t passed_on;
-    /* verilator lint_on UNUSEDSIGNAL */
+  assign words_o = words_i & masks;
 
-    comparator_tables #(
-        .Comparators(Comparators)
-    ) u_tables (
-        .clk_i,
-        .write_i(dir == 0 ? write : g_direction[0].passed_on),
-        .write_o(passed_on),
-        .place_o(place),
-        .mask_o (mask),
-        .low_o  (low),
-        .high_o (high)
-    );
+  // So that synthesis cannot merge the directions' tables, and each lies beside its comparators.
+  always_ff @(posedge clk_i) late_write_q <= write;
+
+  for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
+    logic [Comparators-1:0] hits;
+
+    assign hits_o[dir] = MaxComparators'(hits);
 
     comparators #(
         .Comparators(Comparators)
     ) u_comparators (
         .clk_i,
         .used_i  (comparators_used),
-        .place_i (place),
-        .mask_i  (mask),
-        .low_i   (low),
-        .high_i  (high),
+        .write_i (dir == 0 ? write : late_write_q),
         .valid_i (beat_valid_i[dir]),
         .first_i (beat_i[dir].first),
         .last_i  (beat_i[dir].last),
@@ -99,7 +82,7 @@ module matcher
         .length_i(beat_i[dir].length),
         .data_i  (beat_i[dir].data),
         .layout_i(layout_i[dir]),
-        .hits_o  (hits_o[dir]),
+        .hits_o  (hits),
         .words_o (hit_words_o[dir])
     );
   end

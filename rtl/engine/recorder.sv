@@ -22,7 +22,8 @@ module recorder
     input  step_t step_i,
     output logic  ready_o,
 
-    output logic      [             Directions-1:0] read_o,
+    output logic                                    read_o,
+    output logic      [                  Banks-1:0] blank_o       [Directions],
     output logic      [$clog2(IngressGranules)-1:0] read_address_o,
     input  row_t                                    read_banks_i  [Directions],
     output granules_t                               free_o        [Directions],
@@ -171,6 +172,7 @@ module recorder
       .copy_i        (copy),
       .ready_o       (copy_ready),
       .read_o,
+      .blank_o,
       .read_address_o,
       .read_banks_i,
       .free_o,

@@ -11,7 +11,7 @@ module repeat_tests
 
     // It keeps only `times` and the counter's number.
     /* verilator lint_off UNUSEDSIGNAL */
-    input table_write_t  write_i,
+    input sequencer_write_t write_i,
     input state_number_t state_i,
     input state_number_t other_state_i,
     input lookahead_t    lookahead_i,
@@ -68,10 +68,10 @@ module repeat_tests
       if ($clog2(Branches)'(write_i.index) == branch) begin
         index_t state;
         logic [31:0] number;
-        state  = index_t'(write_i.index / 8'(Branches));
+        state  = index_t'(32'(write_i.index) / Branches);
         number = write_i.entry[31:0];
-        if (write_i.condition) counters_q[state] <= written.counter;
-        if (write_i.times) begin
+        if (write_i.branch_condition) counters_q[state] <= written.counter;
+        if (write_i.branch_times) begin
           times_q[state] <= '{once: number == 1, twice: number == 2, thrice: number == 3,
                               before_last: number - 1'b1};
         end

@@ -41,7 +41,7 @@ module sequencer
   logic [Extractors-1:0][31:0] extractor_addend;
   sequencer_counter_test_t [CounterTests-1:0] counter_test;
   logic [CounterTests-1:0][31:0] counter_test_number;
-  table_write_t write;
+  sequencer_write_t write;
 
   // The GTKWave save file names these. A step shows together with the state that it leads to.
   logic [3:0] state;
@@ -59,24 +59,16 @@ module sequencer
       .request_i,
       .locked_i,
       .read_data_o,
-      .state_i                 (state),
-      .counter_i               (counters),
-      .rules_o                 (rules),
-      .options_o               (options),
-      .forwarding_o            (forwarding),
-      .extractor_o             (extractor),
-      .extractor_addend_o      (extractor_addend),
-      .counter_test_o          (counter_test),
-      .counter_test_number_o   (counter_test_number),
-      .state_uses_write_o      (write.uses),
-      .branch_condition_write_o(write.condition),
-      .branch_times_write_o    (write.times),
-      .branch_actions_write_o  (write.actions),
-      .branch_packet_write_o   (write.packet),
-      .timeout_ns_write_o      (write.timeout_ns),
-      .timeout_actions_write_o (write.timeout_actions),
-      .entry_index_o           (write.index),
-      .entry_o                 (write.entry)
+      .state_i              (state),
+      .counter_i            (counters),
+      .rules_o              (rules),
+      .options_o            (options),
+      .forwarding_o         (forwarding),
+      .extractor_o          (extractor),
+      .extractor_addend_o   (extractor_addend),
+      .counter_test_o       (counter_test),
+      .counter_test_number_o(counter_test_number),
+      .write_o              (write)
   );
 
   logic ruled_valid_q, numbers_valid, head_valid, has_numbers, head_pop, machine_busy;

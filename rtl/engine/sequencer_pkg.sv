@@ -8,19 +8,6 @@ package sequencer_pkg;
   typedef logic [$clog2(Extractors)-1:0] source_t;
   typedef logic [Counters-1:0][32:0] lookahead_t;  // Each counter plus two
 
-  // A write to a table that is kept in RAM. At most one of the flags is set.
-  typedef struct packed {
-    logic uses;
-    logic condition;
-    logic times;
-    logic actions;
-    logic packet;
-    logic timeout_ns;
-    logic timeout_actions;
-    logic [7:0] index;
-    logic [63:0] entry;
-  } table_write_t;
-
   // An event, and what the rules for all states make of it.
   typedef struct packed {
     logic restarts;

@@ -14,7 +14,7 @@ module state_machine
     input logic clear_i,
     input logic flush_i,
 
-    input table_write_t                                     write_i,
+    input sequencer_write_t                                 write_i,
     input sequencer_options_t                               options_i,
     input source_t                 [      Values-1:0]       usual_sources_i,
     input sequencer_extractor_t    [  Extractors-1:0]       extractor_i,
@@ -51,7 +51,7 @@ module state_machine
   actions_t timeout_actions_q[States*Timers];
 
   always_ff @(posedge clk_i) begin
-    if (write_i.uses) begin
+    if (write_i.state_uses) begin
       sequencer_state_uses_t written;
       written = $bits(written)'(write_i.entry);
       if (!written.has_quick_target) written.quick = '0;

@@ -14,7 +14,7 @@ module step_reporter
 
     // The rest of these is the state machine's business.
     /* verilator lint_off UNUSEDSIGNAL */
-    input table_write_t                                write_i,
+    input sequencer_write_t                            write_i,
     input logic         [$clog2(MaxStateBranches)-1:0] branch_i,
     input actions_t                                    timeout_actions_i,
     input ruled_t                                      event_i,
@@ -32,8 +32,10 @@ module step_reporter
   /* verilator lint_on UNUSEDSIGNAL */
 
   always_ff @(posedge clk_i) begin
-    if (write_i.actions) actions_q[index_t'(write_i.index)] <= $bits(actions_t)'(write_i.entry);
-    if (write_i.packet) packets_q[index_t'(write_i.index)] <= $bits(packets_q[0])'(write_i.entry);
+    index_t index;
+    index = index_t'(write_i.index);
+    if (write_i.branch_actions) actions_q[index] <= $bits(actions_t)'(write_i.entry);
+    if (write_i.branch_packet) packets_q[index] <= $bits(packets_q[0])'(write_i.entry);
   end
 
   output_change_t change_q;  // Its pulses last one cycle

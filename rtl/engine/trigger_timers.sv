@@ -8,7 +8,7 @@ module trigger_timers
 
     // It keeps only the time-outs' lengths.
     /* verilator lint_off UNUSEDSIGNAL */
-    input table_write_t  write_i,
+    input sequencer_write_t write_i,
     input state_number_t state_i,
     /* verilator lint_on UNUSEDSIGNAL */
     input logic          [Timers-1:0] timeouts_i,  // Those that the state has
@@ -56,7 +56,7 @@ module trigger_timers
       since_start_ns_q <= next_event_ns_i - started_ns;
       deadlines_q[i] <= started_ns + time_t'(lengths_q[index_t'(state_i)]);
       if (write_i.timeout_ns && $clog2(Timers)'(write_i.index) == i) begin
-        lengths_q[index_t'(write_i.index/8'(Timers))] <= write_i.entry[47:0];
+        lengths_q[index_t'(32'(write_i.index)/Timers)] <= write_i.entry[47:0];
       end
     end
   end

@@ -2,7 +2,7 @@
 
 from . import sv
 from .common import camel
-from .engine import Engine, Enum, Struct
+from .engine import Block, Engine, Enum, Struct
 
 
 def _enum(enum: Enum) -> list[str]:
@@ -18,6 +18,21 @@ def _struct(struct: Struct) -> list[str]:
     return [*lines, f"}} {struct.name}_t;", ""]
 
 
+def _write_struct(block: Block) -> list[str]:
+    tables = [register for register in block.registers if register.in_ram]
+    if not tables:
+        return []
+    return [
+        "// A write to a table that is kept in RAM. At most one of the flags is set.",
+        "typedef struct packed {",
+        *(f"  logic {table.name};" for table in tables),
+        f"  {sv.logic(max(table.count - 1 for table in tables).bit_length())} index;",
+        "  logic [63:0] entry;",
+        f"}} {block.name}_write_t;",
+        "",
+    ]
+
+
 def emit(engine: Engine) -> str:
     body = sv.constants(engine.constants)
     for block in engine.blocks:
@@ -28,4 +43,6 @@ def emit(engine: Engine) -> str:
         body += _enum(enum)
     for struct in engine.structs.values():
         body += _struct(struct)
+    for block in engine.blocks:
+        body += _write_struct(block)
     return sv.package(engine.names.source, f"{engine.names.stem}_pkg", body)

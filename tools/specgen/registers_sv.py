@@ -18,7 +18,7 @@ def _type(register: Register) -> str:
 
 def _ports(register: Register) -> list[str]:
     if register.in_ram:
-        return [f"output logic {register.name}_write_o"]
+        return []
     ports = []
     if register.access in ("status", "flags"):
         ports.append(f"input  {_type(register)} {register.name}_i")
@@ -60,14 +60,13 @@ def _write(block: Block, register: Register) -> list[str]:
     unlocked = "!locked_i && " if register.access in LOCKED else ""
     statement = f"{target} <= {{{value}, low_q}};" if wide else f"{target} <= {value};"
     if register.in_ram:
-        statement = (
-            f"{{{register.name}_write_o, entry_index_o}} <= {{1'b1, 8'({_index(register)})}};"
-        )
+        index = f"$bits(write_o.index)'({_index(register)})"
+        statement = f"{{write_o.{register.name}, write_o.index}} <= {{1'b1, {index}}};"
     lines = [f"if ({unlocked}{_hit(block, register, int(wide))}) {statement}"]
     if wide:
         lines.append(f"if ({_hit(block, register, 0)}) low_q <= request_i.data;")
     if wide and register.in_ram:
-        lines.append(f"if ({_hit(block, register, 1)}) entry_o[31:0] <= low_q;")
+        lines.append(f"if ({_hit(block, register, 1)}) write_o.entry[31:0] <= low_q;")
     return lines
 
 
@@ -96,9 +95,9 @@ def _reset(register: Register) -> list[str]:
 
 
 def _pulse(register: Register) -> list[str]:
-    suffix = {"command": "_o", "flags": "_clear_o"}.get(register.access)
     if register.in_ram:
-        suffix = "_write_o"
+        return [f"write_o.{register.name} <= '0;"]
+    suffix = {"command": "_o", "flags": "_clear_o"}.get(register.access)
     return [f"{register.name}{suffix} <= '0;"] if suffix else []
 
 
@@ -115,7 +114,7 @@ def emit(names: Names, block: Block, next_address: int) -> str:
     ports += [port for register in registers for port in _ports(register)]
     has_ram = any(register.in_ram for register in registers)
     if has_ram:
-        ports += ["output logic [7:0] entry_index_o", "output logic [63:0] entry_o"]
+        ports.append(f"output {block.name}_write_t write_o")
     header = f"block_header_t'{{block_type: {block.type}, version: {block.version}}}"
     answers = [
         _answer(f"address == 16'h{block.address:x}", header),
@@ -145,7 +144,7 @@ def emit(names: Names, block: Block, next_address: int) -> str:
         "  always_ff @(posedge clk_i) begin",
         *_indent(2, [line for register in registers for line in _pulse(register)]),
         "    if (request_i.write) begin",
-        *(["      entry_o <= {2{request_i.data}};"] if has_ram else []),
+        *(["      write_o.entry <= {2{request_i.data}};"] if has_ram else []),
         *_indent(3, [line for register in registers for line in _write(block, register)]),
         "    end",
         "    if (rst_i) begin",

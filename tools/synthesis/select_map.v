@@ -22,7 +22,7 @@ module select_by_fours (A, S, Y);
           _TECHMAP_CONSTMSK_A_[At+2*WIDTH] || _TECHMAP_CONSTMSK_A_[At+3*WIDTH]) begin : g_gates
         assign chosen[group*WIDTH+i] = S[1] ? (S[0] ? d : c) : (S[0] ? b : a);
       end else begin : g_cell
-        select4 u_select (.A(a), .B(b), .C(c), .D(d), .M(1'b1), .S0(S[0]), .S1(S[1]),
+        select4 u_select (.A(a), .B(b), .C(c), .D(d), .S0(S[0]), .S1(S[1]),
                           .Y(chosen[group*WIDTH+i]));
       end
     end
@@ -32,13 +32,5 @@ module select_by_fours (A, S, Y);
     \$bmux #(.WIDTH(WIDTH), .S_WIDTH(S_WIDTH - 2)) u_rest (.A(chosen), .S(S[S_WIDTH-1:2]), .Y(Y));
   end else begin : g_done
     assign Y = chosen;
-  end
-endmodule
-
-module masked_select (input [127:0] A, input [1:0] S, input [31:0] M, output [31:0] Y);
-  genvar i;
-  for (i = 0; i < 32; i = i + 1) begin : g_bit
-    select4 u_select (.A(A[i]), .B(A[32+i]), .C(A[64+i]), .D(A[96+i]), .M(M[i]), .S0(S[0]),
-                      .S1(S[1]), .Y(Y[i]));
   end
 endmodule
