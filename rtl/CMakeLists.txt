@@ -3,11 +3,20 @@ find_package(verilator REQUIRED)
 file(GLOB generated_packages ${IBSCOPE_GENERATED}/rtl/*_pkg.sv)
 file(GLOB generated_modules ${IBSCOPE_GENERATED}/rtl/*_registers.sv)
 
-# The Verilated top, with its assertions on, from the files in `folder`/sources.f.
-function(add_engine target folder)
-  file(STRINGS ${folder}/sources.f sources)
+# engine.f lists the engine alone, and sources.f the rest of the BusEngine.
+function(list_sources result folder)
+  file(STRINGS ${folder}/engine.f engine)
+  file(STRINGS ${folder}/sources.f rest)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+    ${folder}/engine.f ${folder}/sources.f)
+  set(sources ${engine} ${rest})
   list(TRANSFORM sources PREPEND ${folder}/)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/sources.f)
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# The Verilated top, with its assertions on, from the RTL in `folder`.
+function(add_engine target folder)
+  list_sources(sources ${folder})
   add_library(${target} STATIC)
   verilate(${target}
     SOURCES ${generated_packages} ${sources} ${generated_modules}
@@ -41,7 +50,7 @@ function(add_model target)
 endfunction()
 
 # What a smaller FPGA would hold, so that a BusEngine update has something to change.
-file(STRINGS sources.f engine_sources)
+list_sources(engine_sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_model(ibscope_engine_small
   SOURCES ${generated_packages} ${engine_sources} ${generated_modules}
   TOP_MODULE bus_engine

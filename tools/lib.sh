@@ -100,7 +100,7 @@ need_yosys() {
 # Generates into the folder, and sets `rtl` to all the design's files, packages first.
 list_rtl() {
   (cd tools && python3 -B -m specgen ../spec "../$1")
-  mapfile -t rtl < <(sed 's|^|rtl/|' rtl/sources.f)
+  mapfile -t rtl < <(sed 's|^|rtl/|' rtl/{engine,sources}.f)
   rtl=("$1"/rtl/*_pkg.sv "${rtl[@]}" "$1"/rtl/*_registers.sv)
 }
 

@@ -58,6 +58,11 @@ module comparators
   logic [Comparators-1:0] here_q;
   logic [Comparators-1:0][1:0] select_q;
 
+  // Whether the packet has had it so far, and how it did.
+  logic [Comparators-1:0] seen_q, passed_q;
+
+  assign hits_o = seen_q & passed_q;
+
   function automatic logic is_here(input logic [$clog2(Comparators)-1:0] i);
     count_t there;
     there = place_q[i].in_payload ? placed_q.payload_bytes : placed_q.packet_bytes;
@@ -104,20 +109,20 @@ module comparators
           rows_q[$clog2(TableRows)'(write_i.index)] <= $bits(rows_q[0])'(write_i.entry);
         end
       end
-      if (located_valid_q) begin
+      if (any_used_q) begin
         if (here_q[i]) begin
           logic [31:0] word;
           word = word_for(i);
-          hits_o[i] <= in_range(word) != place_q[i].outside;
+          passed_q[i] <= in_range(word) != place_q[i].outside;
           if (i < Extractors) words_o[i%Extractors] <= word;
-        end else if (located_q.first) begin
-          hits_o[i] <= 1'b0;
         end
       end
     end
   end
 
   always_ff @(posedge clk_i) begin
+    if (located_valid_q) seen_q <= (located_q.first ? '0 : seen_q) | here_q;
+
     located_valid_q <= placed_valid_q;
     here_q <= '0;
     if (placed_valid_q) begin

@@ -3,7 +3,7 @@ module extractors
   import hw_pkg::*, engine_pkg::*;
 (
     input logic clk_i,
-    input logic rst_i,  // The tables change only while this is high, and not in its last cycle
+    input logic rst_i,
 
     // Which value an extractor is compared with is the state machine's business.
     /* verilator lint_off UNUSEDSIGNAL */
@@ -19,12 +19,11 @@ module extractors
 );
   logic valid_q;
   words_t shifted_q;
-  logic [Extractors-1:0][16:0] scale_q;
 
   // By two multipliers of 18 bits, which saves two thirds of a shifter's LUTs.
   function automatic logic [31:0] shifted(input logic [$clog2(Extractors)-1:0] i);
     logic [31:0] scale, result;
-    scale  = 32'(scale_q[i]);
+    scale  = 32'(17'(17'h10000 >> extractor_i[i].shift[3:0]));
     result = 32'(words_i[i][31:16]) * scale | 32'(words_i[i][15:0]) * scale >> 16;
     return extractor_i[i].shift[4] ? result >> 16 : result;
   endfunction
@@ -37,9 +36,6 @@ module extractors
     end
     if (valid_i && wanted_i) begin
       for (int i = 0; i < Extractors; i++) shifted_q[i] <= shifted($clog2(Extractors)'(i));
-    end
-    if (rst_i) begin
-      for (int i = 0; i < Extractors; i++) scale_q[i] <= 17'h10000 >> extractor_i[i].shift[3:0];
     end
     valid_o <= !rst_i && valid_q;
     valid_q <= !rst_i && valid_i;

@@ -230,15 +230,13 @@ module state_machine
   );
 
   always_ff @(posedge clk_i) begin
-    choice_t [3:0] choices;
     choice_t choice;
     logic late, slow;
 
     slow = deciding && (due & ~uses.quick) != '0;
     late = deciding && due != '0;
-    choices = {quick_taken, quick_passed_over, plain_taken,
-               deciding ? plain_passed_over : eventless};
-    choice = choices[{late, late ? quick_acts : plain_acts}];
+    if (late) choice = quick_acts ? quick_taken : quick_passed_over;
+    else choice = plain_acts ? plain_taken : deciding ? plain_passed_over : eventless;
     branch_o <= choice.branch;
     {took_branch_o, effect_q} <= slow ? '0 : {choice.acts, choice.effect};
     if (!slow) place_q <= choice.place;

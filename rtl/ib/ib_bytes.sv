@@ -32,18 +32,17 @@ module ib_bytes
   end
 
   beat_t beat_q;
-  logic valid_q, packet_q;
+  logic valid_q;
 
   always_ff @(posedge clk_i) begin
     if (valid_q) begin
       beat_o <= beat_q;
       beat_o.data <= decoded;
-      if (!packet_q) beat_o.data[8*SlotBytes-1:0] <= body_in(beat_q.codes[SlotBytes-1:0]);
+      if (!is_packet(beat_q.kind)) begin
+        beat_o.data[8*SlotBytes-1:0] <= body_in(beat_q.codes[SlotBytes-1:0]);
+      end
     end
-    if (valid_i) begin
-      beat_q   <= beat_i;
-      packet_q <= is_packet(beat_i.kind);
-    end
+    if (valid_i) beat_q <= beat_i;
     valid_o <= !rst_i && valid_q;
     valid_q <= !rst_i && valid_i;
   end

@@ -13,15 +13,13 @@ module ib_checker
     output layout_t layout_o,
     output logic    busy_o
 );
-  localparam int unsigned HeaderBeats = 8;
-
   logic parsed_valid_q, summed_valid_q;
   beat_t parsed_q, summed_q;
   layout_t summed_layout_q;
   logic summed_has_icrc_q;
 
   logic [Headers-1:0] present;
-  logic [Headers-1:0][4:0] word;
+  header_word_t [Headers-1:0] word;
   length_t payload_end;
   granule_t invariant;
   logic has_icrc, bad_length, vcrc_good, icrc_good;
@@ -95,9 +93,9 @@ module ib_checker
       summed_has_icrc_q <= has_icrc;
       layout = '{in_packet: in_packet, in_payload: in_packet & bytes_before(payload_end),
                  default: '0};
-      if (32'(parsed_q.index) < HeaderBeats) begin
+      if (32'(parsed_q.index) < 2 ** $bits(header_word_t) / 4) begin
         for (int a = 0; a < Headers; a++) begin
-          layout.begins[a] = present[a] && word[a][4:2] == 3'(parsed_q.index);
+          layout.begins[a] = present[a] && word[a] >> 2 == header_word_t'(parsed_q.index);
         end
       end
       for (int a = 0; a < Headers; a++) begin

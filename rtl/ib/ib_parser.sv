@@ -1,7 +1,7 @@
 // Reads a packet's headers as its beats go by: where each header is, where the payload ends, and
 // whether the length is right. Its outputs belong to the beat of the cycle before.
 module ib_parser
-  import hw_pkg::*, engine_pkg::*, ib_spec_pkg::*;
+  import hw_pkg::*, engine_pkg::*, ib_spec_pkg::*, ib_pkg::*;
 (
     input logic clk_i,
 
@@ -13,12 +13,12 @@ module ib_parser
     input length_t        length_i,
     input granule_t       data_i,
 
-    output logic [Headers-1:0]      present_o,
-    output logic [Headers-1:0][4:0] word_o,         // In 32-bit words, if present
-    output length_t                 payload_end_o,
-    output granule_t                invariant_o,    // The beat as the ICRC sees it
-    output logic                    has_icrc_o,     // With the last beat
-    output logic                    bad_length_o    // With the last beat
+    output logic         [Headers-1:0] present_o,
+    output header_word_t [Headers-1:0] word_o,         // If present
+    output length_t                    payload_end_o,
+    output granule_t                   invariant_o,    // The beat as the ICRC sees it
+    output logic                       has_icrc_o,     // With the last beat
+    output logic                       bad_length_o    // With the last beat
 );
   localparam int unsigned GlobalBthByte = LrhBytes + GrhBytes;
   localparam int unsigned ShortestLocal = LrhBytes + BthBytes + IcrcBytes + VcrcBytes;
@@ -31,7 +31,7 @@ module ib_parser
       $bits(masks_t)'({BthVariant, GrhVariant, {8 * LrhBytes{1'b1}}});
 
   // The word at which each header after the BTH starts: for each opcode, without and with a GRH.
-  typedef logic [AnchorPayload:AnchorBth+1][4:0] starts_t;
+  typedef header_word_t [AnchorPayload:AnchorBth+1] starts_t;
   typedef logic [1:0][255:0][63:0] start_table_t;
 
   /* verilator coverage_off */
@@ -43,11 +43,12 @@ module ib_parser
       for (int opcode = 0; opcode < 256; opcode++) begin
         extended = extended_headers(8'(opcode));
         // An absent header gets the commonest value, which makes the logic small.
-        starts   = {AnchorPayload - AnchorBth{5'((LrhBytes + grh * GrhBytes + BthBytes) / 4)}};
+        starts = {AnchorPayload - AnchorBth{
+            header_word_t'((LrhBytes + grh * GrhBytes + BthBytes) / 4)}};
         for (int anchor = AnchorBth + 1; anchor < AnchorPayload; anchor++) begin
           if (extended[anchor]) begin
             starts[anchor] = starts[AnchorPayload];
-            starts[AnchorPayload] += 5'(ExtendedWords[anchor]);
+            starts[AnchorPayload] += header_word_t'(ExtendedWords[anchor]);
           end
         end
         all[grh][opcode] = 64'(starts);
@@ -78,7 +79,7 @@ module ib_parser
     return bytes;
   endfunction
 
-  task automatic place(input int unsigned anchor, input logic [4:0] word);
+  task automatic place(input int unsigned anchor, input header_word_t word);
     present_o[anchor] <= 1'b1;
     word_o[anchor] <= word;
   endtask
@@ -86,7 +87,7 @@ module ib_parser
   task automatic place_transport(input bth_t bth, input logic has_grh, input logic [10:0] pktlen);
     logic [Headers-1:0] extended;
     starts_t starts;
-    place(AnchorBth, 5'((has_grh ? GlobalBthByte : LrhBytes) / 4));
+    place(AnchorBth, header_word_t'((has_grh ? GlobalBthByte : LrhBytes) / 4));
     extended = extended_headers(bth.opcode);
     starts   = $bits(starts)'(Starts[has_grh][bth.opcode]);
     for (int anchor = AnchorBth + 1; anchor < AnchorPayload; anchor++) begin
@@ -126,12 +127,12 @@ module ib_parser
         if (is_packet(kind_i)) place(AnchorFrame, '0);
         if (kind_i == KindLinkPacket) place(AnchorLink, '0);
         if (data) place(AnchorLrh, '0);
-        if (has_grh) place(AnchorGrh, 5'(LrhBytes / 4));
+        if (has_grh) place(AnchorGrh, header_word_t'(LrhBytes / 4));
         if (data && 32'(lrh.lnh) == LnhRaw) begin
-          place(AnchorRwh, 5'(LrhBytes / 4));
-          place(AnchorPayload, 5'((LrhBytes + RwhBytes) / 4));
+          place(AnchorRwh, header_word_t'(LrhBytes / 4));
+          place(AnchorPayload, header_word_t'((LrhBytes + RwhBytes) / 4));
         end else if (data && !transport) begin
-          place(AnchorPayload, 5'(LrhBytes / 4));
+          place(AnchorPayload, header_word_t'(LrhBytes / 4));
         end
       end
       if (transport && (has_grh ? 32'(index_i) == GlobalBthByte / GranuleBytes : first_i)) begin

@@ -8,6 +8,7 @@ package ib_pkg;
   typedef logic [9:0] code_t;
   typedef logic [Symbols-1:0] each_symbol_t;
   typedef logic [Lanes-1:0] each_lane_t;
+  typedef logic [4:0] header_word_t;  // Where in a packet a header starts, in 32-bit words
 
   // A word of one lane: raw bits at first, whole codes after alignment.
   typedef struct packed {

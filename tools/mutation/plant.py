@@ -103,7 +103,9 @@ def _sites(name: str, lines: list[str]) -> Iterator[list[Fault]]:
 
 def plant(rtl: Path, copy: Path, count: int, seed: int) -> list[Fault]:
     """Draws the faults evenly from all expressions. Fault n is number n + 1; 0 is none."""
-    names = (rtl / "sources.f").read_text().split()
+    engine = (rtl / "engine.f").read_text().split()
+    rest = (rtl / "sources.f").read_text().split()
+    names = engine + rest
     files = {name: (rtl / name).read_text().splitlines() for name in names}
     # The model that runs the faults is the one for InfiniBand.
     built = {name: lines for name, lines in files.items() if not name.startswith("upli/")}
@@ -118,5 +120,6 @@ def plant(rtl: Path, copy: Path, count: int, seed: int) -> list[Fault]:
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         (copy / name).write_text("\n".join(lines) + "\n")
     (copy / "mutation_pkg.sv").write_text(SELECTOR)
-    (copy / "sources.f").write_text("\n".join(["mutation_pkg.sv", *names]) + "\n")
+    (copy / "engine.f").write_text("\n".join(["mutation_pkg.sv", *engine, ""]))
+    (copy / "sources.f").write_text("\n".join([*rest, ""]))
     return faults
