@@ -177,6 +177,29 @@ TEST(Lanes, LosingALaneEndsThePacketAndTheLinkComesBackNarrow) {
   }
 }
 
+TEST(Lanes, APacketIsCutWhenTheLinkWidensUnderIt) {
+  const Packet packet = numbered(1, 100).front();
+  int cuts = 0;
+  for (int shift = 0; shift < 4; ++shift) {
+    SCOPED_TRACE(shift);
+    LaneScript narrow(1);
+    narrow.idle(shift).train().send(framed({k(line::kSdp)}, packet.bytes, {}));
+    LaneScript wide;
+    wide.train().send(packet).idle(20);
+    narrow.rows.insert(narrow.rows.end(), wide.rows.begin(), wide.rows.end());
+
+    const auto packets = Rig().record(narrow.rows).packets();
+    ASSERT_EQ(packets.size(), 2U);
+    const auto& cut = packets[0].bytes;
+    ASSERT_LE(cut.size(), packet.bytes.size());
+    EXPECT_TRUE(std::equal(cut.begin(), cut.end(), packet.bytes.begin()));
+    EXPECT_NE(packets[0].view().errors, 0);
+    cuts += packets[0].view().has(hw::Error::kLength);
+    expect_same({packets[1]}, {packet});
+  }
+  EXPECT_GT(cuts, 0);
+}
+
 TEST(Lanes, BitErrorsNeverPassUnflagged) {
   for (const std::uint64_t seed : seeds(6)) {
     SCOPED_TRACE(repeat_hint(seed));
