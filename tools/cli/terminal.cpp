@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <ctime>
+#include <span>
 
 namespace ibscope::cli {
 namespace {
@@ -48,21 +49,22 @@ void request_stop(int signal) {
   }
 }
 
+// Ctrl-C discards what was typed, even after a poll has seen it.
+// Standard output shares these flags, so they are put back at once.
+ssize_t read_without_waiting(std::span<char> bytes) {
+  const int flags = fcntl(STDIN_FILENO, F_GETFL);
+  fcntl(STDIN_FILENO, F_SETFL, flags | O_NONBLOCK);
+  const ssize_t size = read(STDIN_FILENO, bytes.data(), bytes.size());
+  fcntl(STDIN_FILENO, F_SETFL, flags);
+  return size;
+}
+
 bool line_typed() {
   pollfd keyboard{STDIN_FILENO, POLLIN, 0};
   // A job in the background would be stopped for reading.
   if (tcgetpgrp(STDIN_FILENO) != getpgrp() || poll(&keyboard, 1, 0) != 1) return false;
   std::array<char, 256> line{};
-  return read(STDIN_FILENO, line.data(), line.size()) > 0;
-}
-
-// Standard output shares these flags, so they are put back at once.
-ssize_t read_without_waiting(char& byte) {
-  const int flags = fcntl(STDIN_FILENO, F_GETFL);
-  fcntl(STDIN_FILENO, F_SETFL, flags | O_NONBLOCK);
-  const ssize_t size = read(STDIN_FILENO, &byte, 1);
-  fcntl(STDIN_FILENO, F_SETFL, flags);
-  return size;
+  return read_without_waiting(line) > 0;
 }
 
 }  // namespace
@@ -99,8 +101,7 @@ std::optional<char> read_typed_byte() {
   char byte = 0;
   ssize_t size = -1;
   while (size < 0 && !stop_requested()) {
-    // Ctrl-C discards what was typed, even after the poll has seen it.
-    if (ppoll(&input, 1, nullptr, &usual) > 0) size = read_without_waiting(byte);
+    if (ppoll(&input, 1, nullptr, &usual) > 0) size = read_without_waiting({&byte, 1});
     if (size < 0 && errno != EINTR && errno != EAGAIN) break;
   }
   pthread_sigmask(SIG_SETMASK, &usual, nullptr);
