@@ -41,14 +41,12 @@ Bytes bytes_at(const Operand& operand, const Subject& subject) {
 
 }  // namespace
 
-std::optional<Value> read(const Operand& operand, const Subject& subject) {
+std::optional<Value> read_any(const Operand& operand, const Subject& subject) {
   const Record& record = subject.record;
   switch (operand.source) {
     case Source::kHeader: {
       const Bytes bytes = subject.layout.from(operand.header);
       if (operand.bit + operand.bits > 8 * bytes.size()) return std::nullopt;
-      if (operand.bits != 0 && operand.bits <= 32)
-        return read_field(bytes, {{}, operand.header, operand.bit, operand.bits});
       return read_bits(bytes, operand.bit, operand.bits);
     }
     case Source::kLength:

@@ -61,7 +61,7 @@ void Layout::place_rest(std::uint32_t next) {
     for (std::uint32_t headers = opcode.headers; headers != 0; headers &= headers - 1) {
       next = place(static_cast<Header>(std::countr_zero(headers)), next);
     }
-    if (opcode.carries_mads && read_field(bth, kBthDestqp) <= kLastMadQp) place(Header::kMad, next);
+    if (read_field(bth, kBthDestqp) <= kLastMadQp && opcode.carries_mads) place(Header::kMad, next);
     payload_end_ -= std::min(end_, kIcrcBytes + read_field(bth, kBthPadcnt));
   }
   place(Header::kPayload, next);

@@ -22,7 +22,10 @@ std::optional<Value> extract(const protocol::Operand& operand, Value mask,
 }
 
 bool evaluate(const Node& node, const protocol::Subject& subject, const Memory& memory) {
-  const auto child_holds = [&](const Node& child) { return evaluate(child, subject, memory); };
+  const auto child_holds = [&](const Node& child) {
+    if (child.type == Node::Type::kTest) return child.test.holds(subject);
+    return evaluate(child, subject, memory);
+  };
   switch (node.type) {
     case Node::Type::kTest:
       return node.test.holds(subject);
@@ -70,7 +73,7 @@ bool Test::accepts(Value value) const {
   return std::ranges::any_of(ranges, contains) != outside;
 }
 
-bool Test::holds(const protocol::Subject& subject) const {
+[[gnu::flatten]] bool Test::holds(const protocol::Subject& subject) const {
   if (wanted) [[unlikely]] {
     const auto found = protocol::read_text(operand, subject);
     const std::string lower = lower_case(found.value_or(""));

@@ -55,7 +55,8 @@ void write_comparator(std::size_t number, const Comparator& comparator,
   const std::uint32_t mask =
       comparator.mask & (comparator.place.on_length ? 2 * hw::kMaxPacketBytes - 1 : ~0U);
   writes.push_back({match::kType, match::kComparatorPlace[number], comparator.place.pack()});
-  if (number < hw::kExtractors) writes.push_back({match::kType, match::kComparatorMask[number], mask});
+  if (number < hw::kExtractors)
+    writes.push_back({match::kType, match::kComparatorMask[number], mask});
   for (std::uint32_t value = 0; value < hw::kTableRows; ++value) {
     std::uint64_t row = 0;
     for (unsigned at = 0; at < 32; at += kTableInputs) {

@@ -40,10 +40,16 @@ def main(folder):
             [PROGRAM, "generate", "-o", path, *flags], check=True, stdout=subprocess.DEVNULL
         )
     columns = [word for field in FIELDS for word in ("-e", field)]
-    peer, peer_mib = measure(
-        ["tshark", "-n", "-r", small, "-Y", WHERE, "-T", "fields", *columns], theirs
-    )
-    own, _ = measure([PROGRAM, *JOBS["decode --where --fields"], small], ours, 3)
+    tshark = ["tshark", "-n", "-r", small, "-Y", WHERE, "-T", "fields", *columns]
+    # By turns, since the speed of a virtual machine drifts.
+    rounds = [
+        (
+            measure(tshark, theirs),
+            measure([PROGRAM, *JOBS["decode --where --fields"], small], ours, 3),
+        )
+        for _ in range(3)
+    ]
+    (peer, peer_mib), (own, _) = map(min, zip(*rounds, strict=True))
     print(
         f"A million packets: tshark {peer:.1f} s and {peer_mib:.0f} MiB,"
         f" ibscope {own:.3f} s: {peer / own:.0f} times as fast"

@@ -60,7 +60,15 @@ struct Operand {
   bool operator==(const Operand&) const = default;
 };
 
-std::optional<Value> read(const Operand& operand, const Subject& subject);
+std::optional<Value> read_any(const Operand& operand, const Subject& subject);
+// The same, but quick for what most operands are: a short field of a header.
+inline std::optional<Value> read(const Operand& operand, const Subject& subject) {
+  if (operand.source != Source::kHeader || operand.bits == 0 || operand.bits > 32)
+    return read_any(operand, subject);
+  const Bytes bytes = subject.layout.from(operand.header);
+  if (operand.bit + operand.bits > 8 * bytes.size()) return std::nullopt;
+  return read_field(bytes, {{}, operand.header, operand.bit, operand.bits});
+}
 // For the sources that are text.
 std::optional<std::string> read_text(const Operand& operand, const Subject& subject);
 
