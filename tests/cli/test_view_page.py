@@ -243,6 +243,26 @@ def test_options_of_version_1_take_effect(page, server, path):
     assert not page.all("#timeline")[0].is_displayed()
 
 
+def test_options_typed_by_hand_take_effect_or_are_named(page, server, path):
+    (path.parent / ".config/ibscope").mkdir(parents=True)
+    (path.parent / ".config/ibscope/viewer.json").write_text(
+        '\ufeff{"Theme": "Dark",\r\n\t"wrap": "true", "numbers": "octal",\r\n'
+        '"hiddenFields": ["LRH.VL", "lrh.lv", 7], "bases": {"BTH.psn": "Hex"}}\r\n'
+    )
+    page.open(server.url).find("[data-theme=dark] [data-field='bth.psn']", "0xa")
+    assert not page.all(".line [data-field='lrh.vl']")
+    for fault in 'wrap cannot be "true"', 'numbers cannot be "octal"', '"lrh.lv"', "cannot be 7":
+        page.find("#message", fault)
+
+
+def test_the_usual_options_are_read_back_without_complaint(page, server):
+    page.press(",")
+    Select(page.find("#theme")).select_by_value("dark")
+    until(lambda: server.get("start")["settings"].get("theme") == "dark")
+    page.open(server.url).find("[data-theme=dark] .line")
+    assert not page.all("#message.bad")
+
+
 def test_raw_codes_and_a_manual_trigger(page, server, path):
     ibscope("generate", "--count", 200_000, "--payload", "0..8", "-o", path.parent / "long.pcapng")
     page.click("#tab-record")

@@ -1,5 +1,6 @@
 // Display options, which the program keeps from run to run.
 import { coalesce, post, run } from "./api";
+import { say } from "./messages";
 import type { FieldInfo, Start } from "./types";
 
 export const headerNames =
@@ -12,6 +13,12 @@ export const trafficKinds: Record<string, string[]> = {
   training: ["ts1", "ts2"],
   "link packets": ["link_packet"],
   "link state": ["link_state"],
+};
+
+export const choices = {
+  theme: { system: "As the system", light: "Light", dark: "Dark" },
+  numbers: { auto: "As suits the field", decimal: "Decimal", hex: "Hex" },
+  time: { relative: "Since the first frame", delta: "Since the line above" },
 };
 
 const usual = {
@@ -54,17 +61,52 @@ function apply(): void {
   watchers.forEach((react) => react());
 }
 
+const shape = (value: unknown) => Object.prototype.toString.call(value);
+const among = (words: string[]) => (text: string) => words.includes(text);
+
+// For each option that holds texts, which it takes.
+const takes: Partial<Record<keyof Settings, (text: string) => boolean>> = {
+  theme: among(Object.keys(choices.theme)),
+  numbers: among(Object.keys(choices.numbers)),
+  time: among(Object.keys(choices.time)),
+  hiddenTraffic: among(Object.keys(trafficKinds)),
+  hiddenFields: (name) => fields.has(name),
+  order: among(headerNames),
+  colours: (colour) => CSS.supports("color", colour),
+  bases: among(["decimal", "hex"]),
+};
+
+/** An option as someone may have typed it. What it leaves out is added to `faults`. */
+function checked(key: keyof Settings, value: unknown, faults: string[]): unknown {
+  const refuse = (wrong: unknown) => (faults.push(`${key} cannot be ${JSON.stringify(wrong)}`), []);
+  const tidy = (text: unknown) => {
+    const lower = typeof text === "string" ? text.trim().toLowerCase() : null;
+    return lower !== null && takes[key]?.(lower) ? [lower] : refuse(text);
+  };
+  if (shape(value) !== shape(usual[key])) return refuse(value), usual[key];
+  if (typeof value === "string") return tidy(value)[0] ?? usual[key];
+  if (Array.isArray(value)) return value.flatMap(tidy);
+  if (typeof value !== "object") return value;
+  return Object.fromEntries(
+    Object.entries(value as object).flatMap(([name, text]) =>
+      tidy(text).map((good) => [name.toLowerCase(), good]),
+    ),
+  );
+}
+
 export function loadSettings(start: Start): void {
   start.fields.forEach((field) => fields.set(field.name, field));
   opcodes.push(...start.opcodes);
-  // Members that a later version has written are kept as they are.
-  const shape = (value: unknown) => Object.prototype.toString.call(value);
-  const fits = ([key, value]: [string, unknown]) =>
-    !(key in usual) || shape(value) === shape(usual[key as keyof Settings]);
-  Object.assign(settings, Object.fromEntries(Object.entries(start.settings).filter(fits)));
-  settings.order = [
-    ...new Set([...settings.order.filter((name) => headerNames.includes(name)), ...headerNames]),
-  ];
+  const faults: string[] = [];
+  for (const [name, value] of Object.entries(start.settings)) {
+    const key = (Object.keys(usual) as (keyof Settings)[]).find(
+      (known) => known.toLowerCase() === name.toLowerCase(),
+    );
+    // Members that a later version has written are kept as they are.
+    Object.assign(settings, key ? { [key]: checked(key, value, faults) } : { [name]: value });
+  }
+  if (faults.length > 0) say(`viewer.json: ${faults.join("; ")}`, true);
+  settings.order = [...new Set([...settings.order, ...headerNames])];
   prefersDark.addEventListener("change", apply);
   apply();
 }

@@ -1,6 +1,7 @@
 import { button, checkbox, choice, fill, h, labelled } from "../dom";
 import {
   changeSettings,
+  choices,
   colourOf,
   fields,
   headerOf,
@@ -70,11 +71,7 @@ export function optionsDialog(): void {
       labelled(
         "Theme",
         choice(
-          [
-            ["system", "As the system"],
-            ["light", "Light"],
-            ["dark", "Dark"],
-          ],
+          Object.entries(choices.theme),
           settings.theme,
           (theme) => changeSettings({ theme }),
           { id: "theme", autofocus: true },
@@ -83,11 +80,7 @@ export function optionsDialog(): void {
       labelled(
         "Numbers",
         choice(
-          [
-            ["auto", "As suits the field"],
-            ["decimal", "Decimal"],
-            ["hex", "Hex"],
-          ],
+          Object.entries(choices.numbers),
           settings.numbers,
           (numbers) => changeSettings({ numbers, bases: {} }),
           { id: "numbers" },
@@ -95,14 +88,7 @@ export function optionsDialog(): void {
       ),
       labelled(
         "Time",
-        choice(
-          [
-            ["relative", "Since the first frame"],
-            ["delta", "Since the line above"],
-          ],
-          settings.time,
-          (time) => changeSettings({ time }),
-        ),
+        choice(Object.entries(choices.time), settings.time, (time) => changeSettings({ time })),
       ),
     ),
     h(
