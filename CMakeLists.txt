@@ -31,5 +31,6 @@ install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/ibscope COMPONENT 
 include(cmake/Debian.cmake)
 if(IBSCOPE_TESTS)
   enable_testing()
+  add_subdirectory(tools/placer)
   add_subdirectory(tests)
 endif()

@@ -1,10 +1,13 @@
-"""python3 -m synthesis ports|prepare|report SDC FOLDER"""
+"""python3 -m synthesis ports|period|prepare|report SDC FOLDER"""
 
 import json
 import sys
 from pathlib import Path
 
-from . import constraints, crossings, floorplan, harness, netlist, padding, report
+from . import constraints, crossings, harness, netlist, report
+
+# While it routes, nextpnr leaves out what a wire's load adds to its delay.
+MARGIN = 1.1
 
 
 def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
@@ -13,13 +16,11 @@ def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
     check = crossings.Check(design, limits)
     for what, count in sorted(check.crossings.items()):
         print(f"Crossing from {what}: {count}")
-    floorplan.fix_blocks(design)
     harness.wrap(design, limits)
-    (folder / "padding.txt").write_text(str(padding.add(design.top)))
     (folder / "wrapped.json").write_text(json.dumps(design.document))
     (folder / "clocks.lpf").write_text(
         "".join(
-            f'FREQUENCY PORT "{limits.clock_ports[name]}" {1000 / period:.3f} MHz;\n'
+            f'FREQUENCY PORT "{limits.clock_ports[name]}" {MARGIN * 1000 / period:.3f} MHz;\n'
             for name, period in limits.periods_ns.items()
         )
     )
@@ -31,6 +32,9 @@ def main(step: str, sdc: str, folder: str) -> int:
     if step == "ports":  # As commands for Yosys
         removed = [f"delete -port w:{port};" for port in limits.grounded + limits.unconnected]
         print(*removed, *(f"connect -set {port} 0;" for port in limits.grounded))
+        return 0
+    if step == "period":
+        print(limits.periods_ns[limits.main_clock])
         return 0
     faults = {"prepare": prepare, "report": report.show}[step](limits, Path(folder))
     sys.stderr.writelines(f"{fault}\n" for fault in faults)

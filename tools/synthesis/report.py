@@ -31,11 +31,7 @@ def show(limits: Constraints, folder: Path) -> list[str]:
     last("Program finished normally")
     for kind, title in RESOURCES.items():
         used, available = map(int, last(rf"{kind}: +(\d+/ *\d+)").split("/"))
-        if kind == "TRELLIS_COMB":
-            used -= int((folder / "padding.txt").read_text())
         print(f"{title}: {used:,} of {available:,}")
-    if "Routing complete" not in log:
-        print("It is not routed, so these times are the placer's estimates:")
 
     for name, period_ns in limits.periods_ns.items():
         reached = float(last(rf"Max frequency for clock +{net(name)} ([\d.]+) MHz"))

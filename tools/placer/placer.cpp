@@ -1,0 +1,28 @@
+#include "placer.hpp"
+
+#include <ostream>
+
+#include "annealer.hpp"
+#include "spreader.hpp"
+#include "wiring.hpp"
+
+namespace ibscope::placer {
+
+void place(std::istream& description, float period_ns, unsigned seed, std::ostream& places,
+           std::ostream& log) {
+  const Design design = read_design(description);
+  std::mt19937 random(seed);
+  Room room(design);
+  Timing timing(design, period_ns);
+  Layout layout(design, room, spread(design, room, timing, random));
+  anneal(design, room, timing, layout, random);
+
+  const Places& at = layout.places();
+  for (int i = 0; i < std::ssize(at); ++i) {
+    places << at[i].x << ' ' << at[i].y << ' ' << layout.position(i) << '\n';
+  }
+  log << "Placed with " << total_length(shortest_wires(design, at), at)
+      << " tiles of wire, and paths of up to " << timing.longest_ns(at) << " ns\n";
+}
+
+}  // namespace ibscope::placer
