@@ -20,6 +20,13 @@ LAUNCH_NS = {FLOP: 0.31, "DP16KD": 1.42}
 SETUP_NS = {"LSR": 0.23, "WRE": 0.21}
 
 
+def entries(table: Any) -> dict[str, Any]:
+    result = {}
+    for key, value in table:  # nextpnr's tables do not work in a comprehension
+        result[key] = value
+    return result
+
+
 class Cell:
     """What is needed of one of nextpnr's cells, which are slow to ask."""
 
@@ -27,7 +34,7 @@ class Cell:
         self.raw = cell
         self.name: str = cell.name
         self.type: str = cell.type
-        self.settings = {name: str(value) for name, value in cell.params}
+        self.settings = {name: str(value) for name, value in entries(cell.params).items()}
         self.inputs: dict[str, str] = {}
         self.outputs: dict[str, str] = {}
         for name, port in cell.ports:
@@ -136,7 +143,7 @@ def describe_nets(groups: list[Group]) -> Iterator[str]:
 
 
 def bel_of(cell: Cell, site: str, position: int) -> str:
-    if cell.type in KINDS and cell.type != LUT:
+    if KINDS.get(cell.type):
         return site
     part = {LUT: f"K{position % 2}", FLOP: f"FF{position % 2}", WRITE_PORT: "RAMW"}[cell.type]
     return f"{site.rpartition('/')[0]}/SLICE{'ABCD'[position // 2]}.{part}"
@@ -150,7 +157,7 @@ def place(context: Any, strength: Any) -> None:
             sites[KINDS[kind], at.x, at.y] = bel
         elif kind == PAD and at.y == 0:
             pads.append(bel)
-    cells = [cell for _, cell in context.cells if not cell.bel]
+    cells = [cell for cell in entries(context.cells).values() if not cell.bel]
     logic = [Cell(cell) for cell in cells if cell.type != PAD]
     join_flops_to_multiplexers(context, logic)
     groups = group_cells(logic)
@@ -164,21 +171,21 @@ def place(context: Any, strength: Any) -> None:
             tile, position = divmod(first + offset, LUTS_PER_TILE)
             site = sites[KINDS.get(cell.type, 0), x + tile, y]
             context.bindBel(bel_of(cell, site, position), cell.raw, strength)
-    for cell in cells:
-        while cell.type == PAD and not (cell.bel and context.isBelLocationValid(cell.bel, False)):
-            if cell.bel:
-                context.unbindBel(cell.bel)  # The package has no pin there
-            context.bindBel(pads.pop(len(pads) // 2), cell, strength)
+    for pad in (cell for cell in cells if cell.type == PAD):
+        while not (pad.bel and context.isBelLocationValid(pad.bel, False)):
+            if pad.bel:
+                context.unbindBel(pad.bel)  # The package has no pin there
+            context.bindBel(pads.pop(len(pads) // 2), pad, strength)
 
 
 def check(context: Any) -> None:
-    bels = [cell.bel for _, cell in context.cells]
+    bels = [cell.bel for cell in entries(context.cells).values()]
     if wrong := [bel for bel in bels if not context.isBelLocationValid(bel, False)]:
         raise ValueError(f"{len(wrong)} cells break the part's rules, such as at {wrong[0]}")
 
 
 if "ctx" in globals():
-    if all(cell.bel for _, cell in globals()["ctx"].cells):
+    if all(cell.bel for cell in entries(globals()["ctx"].cells).values()):
         check(globals()["ctx"])
     else:
         place(globals()["ctx"], globals()["STRENGTH_LOCKED"])
