@@ -6,8 +6,8 @@ from pathlib import Path
 
 from . import constraints, crossings, harness, netlist, report
 
-# While it routes, nextpnr leaves out what a wire's load adds to its delay.
-MARGIN = 1.1
+# The router's times leave out the load of the wires that it has just moved.
+MARGIN = 1.05
 
 
 def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """A script for nextpnr with --no-place. At --pre-route it describes the packed design to the
-command in $PLACER, and puts the cells where that says. At --post-route nextpnr checks those places.
+command in $PLACER, and puts the cells where that says. At --post-route it has nextpnr route
+once more, and check those places.
 
 tools/placer/design.hpp gives the format.
 """
@@ -178,7 +179,9 @@ def place(context: Any, strength: Any) -> None:
             context.bindBel(pads.pop(len(pads) // 2), pad, strength)
 
 
-def check(context: Any) -> None:
+def finish(context: Any) -> None:
+    # Only now does the router see what each wire's load adds to its delay.
+    context.route()
     bels = [cell.bel for cell in entries(context.cells).values()]
     if wrong := [bel for bel in bels if not context.isBelLocationValid(bel, False)]:
         raise ValueError(f"{len(wrong)} cells break the part's rules, such as at {wrong[0]}")
@@ -186,6 +189,6 @@ def check(context: Any) -> None:
 
 if "ctx" in globals():
     if all(cell.bel for cell in entries(globals()["ctx"].cells).values()):
-        check(globals()["ctx"])
+        finish(globals()["ctx"])
     else:
         place(globals()["ctx"], globals()["STRENGTH_LOCKED"])
