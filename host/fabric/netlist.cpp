@@ -138,22 +138,24 @@ Netlist parse_netlist(const std::string& file, std::string_view text) {
   return netlist;
 }
 
-Netlists::Netlists(std::vector<std::string> folders) {
-  std::ranges::copy(usual_folders(), std::back_inserter(folders));
-  for (const std::string& folder : folders) {
-    std::set<std::string> files;
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-      if (lower_case(entry.path().extension().string()) == ".ibnl" &&
-          entry.is_regular_file(ignored))
-        files.insert(entry.path());
-    }
-    for (const std::string& file : files) {
-      try {
-        add(parse_netlist(file, read_text_file(file, kLongestNetlist)));
-      } catch (const InputError& error) {
-        add({.file = file, .error = error.what()});
-      }
+Netlists::Netlists(const std::vector<std::string>& folders, const FileCheck& check) {
+  for (const std::string& folder : folders) add_folder(folder, check);
+  for (const std::string& folder : usual_folders()) add_folder(folder, {});
+}
+
+void Netlists::add_folder(const std::string& folder, const FileCheck& check) {
+  std::set<std::string> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (lower_case(entry.path().extension().string()) == ".ibnl" && entry.is_regular_file(ignored))
+      files.insert(entry.path());
+  }
+  for (const std::string& file : files) {
+    try {
+      if (check) check(file);
+      add(parse_netlist(file, read_text_file(file, kLongestNetlist)));
+    } catch (const InputError& error) {
+      add({.file = file, .error = error.what()});
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -62,8 +63,11 @@ class Netlists {
     const Definition* definition;
   };
 
-  // Adds the folders of IBDM_IBNL_PATH and of ibutils after these.
-  explicit Netlists(std::vector<std::string> folders);
+  // Throws InputError for a file that must not be read.
+  using FileCheck = std::function<void(const std::string&)>;
+
+  // Adds the folders of IBDM_IBNL_PATH and of ibutils after these, without the check.
+  explicit Netlists(const std::vector<std::string>& folders, const FileCheck& check = {});
   explicit Netlists(Netlist only) { add(std::move(only)); }
 
   // Throws InputError if there is none, or its file is faulty.
@@ -71,6 +75,7 @@ class Netlists {
   [[nodiscard]] bool has_top(const std::string& type) const { return tops_.contains(type); }
 
  private:
+  void add_folder(const std::string& folder, const FileCheck& check);
   void add(Netlist netlist);
 
   std::deque<Netlist> netlists_;

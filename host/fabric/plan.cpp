@@ -228,7 +228,8 @@ Plan parse_plan(const std::string& file, std::string_view text, const Netlists& 
   return parser.finish();
 }
 
-Plan read_plan(const std::string& path, std::vector<std::string> folders) {
+Plan read_plan(const std::string& path, std::vector<std::string> folders,
+               const Netlists::FileCheck& check) {
   for (const std::string& folder : folders) {
     if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
       throw InputError(fmt::format("{} is no folder of netlists", in_quotes(folder)));
@@ -236,7 +237,7 @@ Plan read_plan(const std::string& path, std::vector<std::string> folders) {
   const std::string text = read_text_file(path, kLongestText);
   const std::string beside = std::filesystem::path(path).parent_path();
   folders.push_back(beside.empty() ? "." : beside);
-  return parse_plan(path, text, Netlists(std::move(folders)));
+  return parse_plan(path, text, Netlists(folders, check));
 }
 
 Fabric with_parts_pulled(const Plan& plan, const std::vector<std::string>& parts) {

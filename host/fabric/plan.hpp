@@ -36,7 +36,8 @@ struct Plan {
 };
 
 // Netlists are looked for in the folders, then beside the plan. Throws InputError.
-Plan read_plan(const std::string& path, std::vector<std::string> folders);
+Plan read_plan(const std::string& path, std::vector<std::string> folders,
+               const Netlists::FileCheck& check = {});
 Plan parse_plan(const std::string& file, std::string_view text, const Netlists& netlists);
 
 // What is left of the plan, and can be reached from its origin, without each of "SYSTEM",

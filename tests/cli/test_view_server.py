@@ -94,6 +94,15 @@ def test_it_reaches_only_files_under_its_folder(server, folder):
     assert sorted(folder.parent.iterdir()) == before
 
 
+def test_a_plan_reaches_no_netlist_outside_the_folder(server, folder):
+    (folder / "rack.topo").write_text("Zebra z\n")
+    (folder.parent / "zebra.ibnl").write_text("TOPSYSTEM Zebra\nNODE SW 4 chip U1\n  1 -> P1\n")
+    (folder / "zebra.ibnl").symlink_to(folder.parent / "zebra.ibnl")
+    assert "z/U1" in ibscope("fabric", folder / "rack.topo", "--json").stdout
+    answer = server.get("report", file="a.pcapng", name="fabric", plan="rack.topo")
+    assert "not in the viewer's folder" in answer["status"]["error"]
+
+
 def converted(folder, kind):
     path = folder / f"b.{kind}"
     if kind == "pcapng.gz":

@@ -131,11 +131,15 @@ Json OpenTrace::report(const Request& request) {
   return progress_of(dump({which, request.text("from"), request.text("to")}), work);
 }
 
-Json OpenTrace::fabric_report(const std::optional<std::filesystem::path>& plan_path,
-                              const std::string& anchor) {
+Json OpenTrace::fabric_report(const Request& request, const Folder& folder) {
+  const std::string anchor = request.text("anchor");
+  const std::filesystem::path path =
+      request.text("plan").empty() ? "" : folder.resolve(request.text("plan"));
   const auto work = [=](trace::Reader& reader, const Options& options, Outcome& outcome) {
     std::optional<fabric::Plan> plan;
-    if (plan_path) plan = fabric::read_plan(*plan_path, {});
+    if (!path.empty())
+      plan =
+          fabric::read_plan(path, {}, [&](const auto& netlist) { (void)folder.resolve(netlist); });
     const fabric::Reading reading = fabric::read_trace(reader, {}, options.goes_on);
     outcome.damage = reading.damage;
     if (!plan) return Json::parse(fabric_json({.fabric = reading.fabric, .is_brief = true}));
@@ -143,7 +147,6 @@ Json OpenTrace::fabric_report(const std::optional<std::filesystem::path>& plan_p
     const auto findings = compare(*plan, reading.fabric, pairs);
     return Json::parse(fabric_json({reading.fabric, &*plan, &pairs, &findings, true}));
   };
-  const std::filesystem::path path = plan_path.value_or("");
   return progress_of(
       dump({"fabric", path, Stamp::of(path).time.time_since_epoch().count(), anchor}), work);
 }

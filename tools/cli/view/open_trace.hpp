@@ -8,6 +8,7 @@
 #include "analysis/index/index.hpp"
 #include "analysis/index/overview.hpp"
 #include "ibscope/trace/annotate.hpp"
+#include "view/folder.hpp"
 #include "view/request.hpp"
 
 namespace ibscope::cli {
@@ -60,8 +61,8 @@ class OpenTrace {
   std::shared_ptr<analysis::Index> index(const Request& request, const std::string& wanted = {});
   // "status", and "result" once it is done.
   Json report(const Request& request);
-  // The same for the fabric, compared with the plan if there is one.
-  Json fabric_report(const std::optional<std::filesystem::path>& plan, const std::string& anchor);
+  // The same for the fabric, compared with a plan from the folder if the request names one.
+  Json fabric_report(const Request& request, const Folder& folder);
   [[nodiscard]] std::optional<std::string> changed_marker(std::uint64_t frame) const;
 
   void set_marker(std::uint64_t frame, std::uint64_t time_ns, const std::string& text);

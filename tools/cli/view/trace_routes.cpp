@@ -206,11 +206,9 @@ void add_trace_routes(Routes& routes, const Folder& folder, const std::string& f
   add("timeline", false, timeline);
   routes["report"] = {false, [traces, &folder](const Request& request) {
                         const auto trace = traces->open(request.text("file"));
-                        if (request.text("name") != "fabric") return trace->report(request);
-                        const std::string plan = request.text("plan");
-                        return trace->fabric_report(
-                            plan.empty() ? std::nullopt : std::optional(folder.resolve(plan)),
-                            request.text("anchor"));
+                        return request.text("name") == "fabric"
+                                   ? trace->fabric_report(request, folder)
+                                   : trace->report(request);
                       }};
   add("marker", true, [](OpenTrace& trace, const Request& request) {
     trace.set_marker(request.number("frame"), request.number("time_ns"), request.text("text"));
