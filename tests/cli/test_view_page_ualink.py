@@ -117,3 +117,12 @@ def test_steps_are_only_the_pods_and_replace_no_other_file(tmp_path):
         ]:
             assert cause in server.post("podstep", 400, **body)["error"]
     assert [path.name for path in tmp_path.iterdir()] == ["mine.pcapng"]
+
+
+def test_a_pod_whose_recording_is_cut_says_so(tmp_path):
+    with Server(tmp_path, tmp_path / ".config") as server:
+        pod = {"accelerators": "32", "side": "completer"}
+        opened = server.post("podstep", call="pod_open", output="pod.pcapng", **pod)
+        assert "limit" not in opened["result"]
+        loaded = server.post("podstep", call="pod_load", pattern="incast", dst="0", count="1000")
+        assert "ends at the page's limit of 200000 frames" in loaded["result"]

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kMostPodSteps = 100;
 constexpr std::uint64_t kLargestPageLoad = 1000;
+constexpr std::uint64_t kMostPodFrames = 200'000;
 constexpr std::string_view kResultMark = "result: ";
 constexpr std::string_view kPrintsResult = R"(
 local function hex(byte) return ("%02x"):format(byte:byte()) end
@@ -60,6 +61,18 @@ std::string lua_call(const Request& request) {
   return fmt::format("{}{{{}}}", call->name, fmt::join(members, ", "));
 }
 
+// Throws InputError if the last step was refused.
+std::string result_in(const std::string& printed) {
+  const std::size_t mark = printed.find(kResultMark);
+  if (mark == std::string::npos) throw InputError(printed);
+  const std::size_t start = mark + kResultMark.size() + 1;
+  const std::string line = printed.substr(start, printed.find('\n', start) - start);
+  std::string text = line.substr(line.find('\t') + 1);
+  if (line.starts_with("false") && text.find(rdma::kTimeoutExpired) == std::string::npos)
+    throw InputError(text);
+  return text == "nil" ? "" : text;
+}
+
 }  // namespace
 
 void PodRunner::add_routes(Routes& routes) {
@@ -100,17 +113,6 @@ std::string PodRunner::record(const std::vector<std::string>& steps,
   script += kPrintsResult;
   const TemporaryFile file(".lua", script);
   if (!file.is_written) throw IoError(fmt::format("{}: cannot write it", printable(file.path)));
-  const auto result_in = [](const std::string& printed) {
-    const std::size_t mark = printed.find(kResultMark);
-    if (mark == std::string::npos)
-      throw InputError("that makes the recording too long for the page; use a script");
-    const std::size_t start = mark + kResultMark.size() + 1;
-    const std::string line = printed.substr(start, printed.find('\n', start) - start);
-    std::string text = line.substr(line.find('\t') + 1);
-    if (line.starts_with("false") && text.find(rdma::kTimeoutExpired) == std::string::npos)
-      throw InputError(text);
-    return text == "nil" ? "" : text;
-  };
   // Without the analyzer first, so that a step that is refused changes no file.
   std::string result = result_in(Child::run({"shell", file.path}, folder_.root()));
 #ifdef IBSCOPE_SIM
@@ -118,9 +120,14 @@ std::string PodRunner::record(const std::vector<std::string>& steps,
 #else
   const char* const device = "--device=model";
 #endif
-  Child::run({"record", "--protocol=ualink", device, "--count=200000", "--script=" + file.path,
-              "--output=" + folder_.resolve(output).string()},
-             folder_.root());
+  const std::string summary = Child::run(
+      {"record", "--protocol=ualink", device, fmt::format("--count={}", kMostPodFrames), "--json",
+       "--script=" + file.path, "--output=" + folder_.resolve(output).string()},
+      folder_.root());
+  if (summary.find(R"("stop_reason":"count")") != std::string::npos)
+    result +=
+        fmt::format("{}the recording ends at the page's limit of {} frames; a script has none",
+                    result.empty() ? "" : "; ", kMostPodFrames);
   return result;
 }
 
