@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 YOSYS = CACHE / "ibscope/conda/bin/yosys"
 CLOCKS = """
 create_clock -name core -period 10 [get_ports clk]

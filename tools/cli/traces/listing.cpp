@@ -62,9 +62,8 @@ class Listing {
     trace::Reader reader(selection_.source.path);
     if (!selection_.columns.empty() && !selection_.reads(protocol::Source::kError))
       reader.skip_checks();
-    const bool reads_rows = selection_.columns.empty() ||
-                            selection_.reads(protocol::Source::kRow) ||
-                            selection_.reads(protocol::Source::kRowText);
+    // PacketFields copies each packet's layout, which a list of header fields can do without.
+    const bool reads_rows = selection_.columns.empty() || selection_.reads_row_fields();
     const auto offer = [this](const protocol::Subject& subject) {
       if (!selection_.where || selection_.where->matches(subject)) write(subject);
     };

@@ -7,9 +7,10 @@
 namespace ibscope::cli {
 namespace {
 
+constexpr std::array kRowSources{protocol::Source::kRow, protocol::Source::kRowText};
+
 bool is_only_in_rows(const protocol::Operand& operand) {
-  return (operand.source == protocol::Source::kRow ||
-          operand.source == protocol::Source::kRowText) &&
+  return std::ranges::count(kRowSources, operand.source) != 0 &&
          !analysis::PacketFields::has(static_cast<protocol::RowField>(operand.bit));
 }
 
@@ -59,6 +60,10 @@ bool Selection::reads(protocol::Source wanted) const {
          std::ranges::any_of(columns, [wanted](const Column& column) {
            return column.field->operand.source == wanted;
          });
+}
+
+bool Selection::reads_row_fields() const {
+  return std::ranges::any_of(kRowSources, [this](protocol::Source one) { return reads(one); });
 }
 
 void add_selection_flags(Command& command, Selection& selection) {

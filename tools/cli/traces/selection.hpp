@@ -15,6 +15,7 @@ struct Selection {
   // Parses `where_text`. Throws InputError for a field that the level lacks.
   void settle();
   [[nodiscard]] bool reads(protocol::Source wanted) const;
+  [[nodiscard]] bool reads_row_fields() const;
 
   Source source;
   analysis::Level level = analysis::Level::kPacket;
