@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "ibscope/protocol/constants.hpp"
+
 namespace ibscope::analysis {
 namespace {
 
 using namespace protocol;
 
-constexpr std::uint32_t kBlockBytes = 64;
 constexpr std::int32_t kCounterSpan = 1 << kLinkFccl.bits;
 // A receiver gives at most half the counter's span, so a difference can be told from a debt.
 constexpr std::int32_t kDeepestDebt = kCounterSpan / 4;
@@ -31,7 +32,7 @@ void Credits::add(const Subject& subject) {
   const auto vl = static_cast<std::uint8_t>(read_field(lrh, kLrhVl));
   if (lrh.size() < info(Header::kLrh).bytes || vl >= kLanes) return;
   Lane& lane = lanes_[dir][vl];
-  const std::uint32_t blocks = divide_up(subject.layout.end(), kBlockBytes);
+  const std::uint32_t blocks = divide_up(subject.layout.end(), kCreditBlockBytes);
   lane.largest = std::max(lane.largest, blocks);
   if (lane.sent) *lane.sent += blocks;
   const auto left = tell(subject, {.dir = dir, .vl = vl, .spent = blocks});

@@ -11,7 +11,6 @@ namespace ibscope::analysis {
 namespace {
 
 constexpr std::size_t kHeaderBytes = 4;
-constexpr std::size_t kIpv4Bytes = 20;
 constexpr std::size_t kIpv6Bytes = 40;
 
 std::string describe_ip(Bytes addresses, std::uint8_t next_header, Bytes rest) {
@@ -34,7 +33,8 @@ std::string describe_ip(Bytes addresses, std::uint8_t next_header, Bytes rest) {
 }
 
 std::string describe_inside(std::uint16_t type, Bytes packet) {
-  if (type == protocol::kEtherIpv4 && packet.size() >= kIpv4Bytes && packet[0] >> 4 == 4) {
+  if (type == protocol::kEtherIpv4 && packet.size() >= protocol::kIpv4Bytes &&
+      packet[0] >> 4 == 4) {
     const bool is_later_fragment = (load_big<std::uint16_t>(&packet[6]) & 0x1FFF) != 0;
     const std::size_t header = is_later_fragment
                                    ? packet.size()

@@ -19,7 +19,6 @@ inline constexpr std::size_t kMostNodes = 200'000;
 inline constexpr std::size_t kMostPorts = 4'000'000;
 inline constexpr std::uint32_t kLastPort = 254;
 inline constexpr std::uint32_t kLastLid = 0xBFFF;
-inline constexpr std::uint32_t kPermissiveLid = 0xFFFF;
 inline constexpr std::uint32_t kMostHops = 63;
 inline constexpr std::uint32_t kGetResponse = IB_MAD_METHOD_GET_RESPONSE;  // It answers a Set too
 inline constexpr std::uint32_t kPortDown = 1;

@@ -9,6 +9,7 @@
 #include "fabric/rates.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/protocol/attributes.hpp"
+#include "ibscope/protocol/constants.hpp"
 
 namespace ibscope::fabric {
 namespace {

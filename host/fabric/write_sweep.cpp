@@ -10,6 +10,7 @@
 #include "ibscope/error.hpp"
 #include "ibscope/protocol/attributes.hpp"
 #include "ibscope/protocol/builder.hpp"
+#include "ibscope/protocol/constants.hpp"
 #include "ibscope/text.hpp"
 
 namespace ibscope::fabric {
@@ -97,7 +98,6 @@ class SweepWriter {
 
   void exchange(Path path, std::uint32_t attribute, std::uint32_t modifier,
                 const Attribute::Data& data, std::uint32_t method = IB_MAD_METHOD_GET) {
-    constexpr std::uint32_t kManagementLane = 15;
     constexpr std::uint64_t kStepNs = 2000;
     ++transaction_;
     for (const bool is_answer : {false, true}) {

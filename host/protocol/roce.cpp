@@ -12,7 +12,6 @@ constexpr std::array<std::uint16_t, 3> kVlanTypes{0x8100, 0x88A8, 0x9100};
 constexpr int kMostVlanTags = 8;
 constexpr std::uint16_t kRocePort = 4791;
 constexpr std::uint8_t kUdp = 17;
-constexpr std::size_t kIpv4Bytes = 20;
 // An IPv6 header has the shape of a GRH.
 constexpr std::size_t kIpv6Bytes = info(Header::kGrh).bytes;
 

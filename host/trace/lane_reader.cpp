@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ibscope/protocol/constants.hpp"
 #include "ibscope/text.hpp"
 
 namespace ibscope::trace {
@@ -12,12 +13,12 @@ namespace {
 
 constexpr std::size_t kLongestLine = 1 << 16;
 constexpr int kMostTitleLines = 20;
-constexpr std::size_t kCodeBits = 10;
 // The last two bytes are a no-break space.
 constexpr std::string_view kSeparators = " \t,;\"\xC2\xA0";
 
 bool is_code(std::string_view text) {
-  return text.size() == kCodeBits && text.find_first_not_of("01") == std::string_view::npos;
+  return text.size() == protocol::kCodeBits &&
+         text.find_first_not_of("01") == std::string_view::npos;
 }
 
 // A title has words in it, and nothing that could be a code.
@@ -25,7 +26,7 @@ bool is_title(std::string_view line) {
   std::size_t run = 0;
   for (const char c : line) {
     run = c == '0' || c == '1' ? run + 1 : 0;
-    if (run >= kCodeBits - 1) return false;
+    if (run >= protocol::kCodeBits - 1) return false;
   }
   return line.find_first_not_of("01- \t,;") != std::string_view::npos;
 }
@@ -86,9 +87,10 @@ std::optional<LaneRow> LaneReader::read_row(bool first) {
       if (columns == row.size()) fail(at, "more than eight columns");
       if (is_code(cell)) {
         unsigned code = 0;
-        for (std::size_t bit = 0; bit < kCodeBits; ++bit) code |= unsigned{cell[bit] == '1'} << bit;
+        for (std::size_t bit = 0; bit < protocol::kCodeBits; ++bit)
+          code |= unsigned{cell[bit] == '1'} << bit;
         row[columns] = static_cast<std::uint16_t>(code);
-      } else if (cell != "-" && cell != std::string(kCodeBits, '-')) {
+      } else if (cell != "-" && cell != std::string(protocol::kCodeBits, '-')) {
         fail(at, fmt::format("a column of a lane file is ten binary digits or '-', not {}",
                              in_quotes(cell)));
       }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ibscope/protocol/constants.hpp"
+
 namespace ibscope::sim {
 namespace {
 
-constexpr std::uint32_t kWordBits = kWordSymbols * kCodeBits;
+constexpr std::uint32_t kWordBits = kWordSymbols * protocol::kCodeBits;
 constexpr std::uint64_t kWordMask = (std::uint64_t{1} << kWordBits) - 1;
 constexpr double kClockTolerancePpm = 100;
 
@@ -23,12 +25,12 @@ Cable::Cable(const LinkOptions& link, std::size_t dir, std::uint64_t seed)
   clock_.first_edge = 1 + static_cast<Femtoseconds>(random_.below(clock_.word()));
 
   for (std::uint32_t& delay : delay_bits_) {
-    delay = static_cast<std::uint32_t>(random_.between(0, line::kMaxSkew * kCodeBits));
+    delay = static_cast<std::uint32_t>(random_.between(0, line::kMaxSkew * protocol::kCodeBits));
   }
   delay_bits_ = options_.delay_bits.value_or(delay_bits_);
   for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
-    skew_ = std::max(skew_,
-                     delay_bits_[options_.reversed ? line::kLanes - 1 - lane : lane] / kCodeBits);
+    skew_ = std::max(skew_, delay_bits_[options_.reversed ? line::kLanes - 1 - lane : lane] /
+                                protocol::kCodeBits);
   }
   if (bit_error_rate_ > 0) draw_next_error();
 }

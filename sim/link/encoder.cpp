@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "ibscope/protocol/constants.hpp"
+
 namespace ibscope::sim {
 namespace {
 
@@ -52,8 +54,8 @@ void Encoder::send(const Packet& packet) {
     symbols_.push_back(control(packet.marked_bad ? line::kEbp : line::kEgp));
     send(std::exchange(symbols_, {}));
     flaw_ = packet.flaw;
-    flaw_at_ = flaw_ == Flaw::kNone ? SIZE_MAX : 1 + packet.flaw_bit / kCodeBits;
-    flaw_bit_ = packet.flaw_bit % kCodeBits;
+    flaw_at_ = flaw_ == Flaw::kNone ? SIZE_MAX : 1 + packet.flaw_bit / protocol::kCodeBits;
+    flaw_bit_ = packet.flaw_bit % protocol::kCodeBits;
   }
 }
 
@@ -70,7 +72,7 @@ std::uint16_t Encoder::spoil(std::uint32_t lane, std::uint16_t symbol) {
   const std::uint16_t right = line::kEncoding[positive_[lane]][symbol];
   const std::uint16_t other = line::kEncoding[!positive_[lane]][symbol];
   // Some symbols have one code for both disparities. The end delimiter is not among them.
-  const bool must_wait = flaw_ == Flaw::kDisparity && (right ^ other) == 1U << kCodeBits;
+  const bool must_wait = flaw_ == Flaw::kDisparity && (right ^ other) == 1U << protocol::kCodeBits;
   flaw_at_ = must_wait ? flaw_at_ + 1 : SIZE_MAX;
   if (flaw_ == Flaw::kFlippedBit) return static_cast<std::uint16_t>(right ^ 1U << flaw_bit_);
   if (flaw_ == Flaw::kBadCode) return kNoCode;
@@ -87,8 +89,8 @@ std::array<std::uint16_t, line::kLanes> Encoder::next_codes() {
         next_ == flaw_at_
             ? spoil(lane, symbols_[next_++])
             : line::kEncoding[positive_[lane]][idling ? idle_state_ & 0xFF : symbols_[next_++]];
-    codes[lane] = entry & ((1U << kCodeBits) - 1);
-    positive_[lane] = entry >> kCodeBits != 0;
+    codes[lane] = entry & ((1U << protocol::kCodeBits) - 1);
+    positive_[lane] = entry >> protocol::kCodeBits != 0;
   }
   return codes;
 }

@@ -1,5 +1,7 @@
 #include "link/stimulus.hpp"
 
+#include "ibscope/protocol/constants.hpp"
+
 namespace ibscope::sim {
 namespace {
 
@@ -38,7 +40,7 @@ class LaneStimulus final : public Stimulus {
         LaneWord& word = words_[column / line::kLanes];
         const std::size_t lane = column % line::kLanes;
         if (const auto code = (*row)[column]) {
-          word.bits[lane] |= std::uint64_t{*code} << kCodeBits * i;
+          word.bits[lane] |= std::uint64_t{*code} << protocol::kCodeBits * i;
           word.signal |= static_cast<std::uint16_t>(1U << (kWordSymbols * lane + i));
         }
       }

@@ -1,3 +1,4 @@
+#include "ibscope/protocol/constants.hpp"
 #include "link/cable.hpp"
 #include "link/encoder.hpp"
 #include "link/planner.hpp"
@@ -32,7 +33,7 @@ class PacketStimulus final : public Stimulus {
       }
       const auto codes = encoder.next_codes();
       for (std::size_t lane = 0; lane < line::kLanes; ++lane) {
-        bits[lane] |= std::uint64_t{codes[lane]} << kCodeBits * i;
+        bits[lane] |= std::uint64_t{codes[lane]} << protocol::kCodeBits * i;
       }
     }
     cables_[dir].set_lanes(encoder.lanes());

@@ -17,7 +17,6 @@ using Femtoseconds = std::int64_t;
 inline constexpr Femtoseconds kNanosecond = 1'000'000;
 
 inline constexpr std::uint32_t kWordSymbols = 4;
-inline constexpr std::uint32_t kCodeBits = 10;
 
 // What a transceiver gives in one clock.
 struct LaneWord {

@@ -1,5 +1,7 @@
 #include "network/arbiter.hpp"
 
+#include "ibscope/protocol/constants.hpp"
+
 namespace ibscope::sim::network {
 
 std::optional<std::size_t> Arbiter::Turn::take(const PerLane<std::uint32_t>& weights,
@@ -17,7 +19,7 @@ std::optional<std::size_t> Arbiter::Turn::take(const PerLane<std::uint32_t>& wei
 
 std::optional<std::size_t> Arbiter::choose(const Arbitration& tables,
                                            const PerLane<std::uint32_t>& ready) {
-  constexpr std::uint32_t kBlocksPerLimit = 4096 / kBlockBytes;
+  constexpr std::uint32_t kBlocksPerLimit = 4096 / protocol::kCreditBlockBytes;
   const bool low_is_due = tables.high_limit != Arbitration::kNoLimit && high_blocks_ != 0 &&
                           high_blocks_ >= tables.high_limit * kBlocksPerLimit;
   for (const bool is_high : {!low_is_due, low_is_due}) {

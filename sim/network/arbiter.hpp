@@ -8,7 +8,6 @@ namespace ibscope::sim::network {
 
 // Service level n travels on VL n modulo this.
 inline constexpr std::size_t kDataLanes = 4;
-inline constexpr std::uint32_t kBlockBytes = 64;
 
 template <typename T>
 using PerLane = std::array<T, kDataLanes>;

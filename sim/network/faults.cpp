@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ibscope/protocol/builder.hpp"
+#include "ibscope/protocol/constants.hpp"
 #include "link/stimulus.hpp"
 
 namespace ibscope::sim::network {
@@ -22,7 +23,7 @@ bool Faults::is_due(Fault& fault, const Packet& packet) {
   if (++fault.matched <= fault.skip || (fault.matched - fault.skip) % fault.every != 0)
     return false;
   if (!fault.bit_error_rate) return random_.chance(fault.rate);
-  const auto bits = static_cast<double>(packet.bytes.size() * kCodeBits);
+  const auto bits = static_cast<double>(packet.bytes.size() * protocol::kCodeBits);
   return random_.chance(-std::expm1(bits * std::log1p(-*fault.bit_error_rate)));
 }
 
@@ -34,7 +35,8 @@ void Faults::damage(Packet& packet, Fault::Type type) {
   };
   const auto spoil = [&](Flaw flaw) {
     packet.flaw = flaw;
-    packet.flaw_bit = static_cast<std::uint32_t>(random_.below(packet.bytes.size() * kCodeBits));
+    packet.flaw_bit =
+        static_cast<std::uint32_t>(random_.below(packet.bytes.size() * protocol::kCodeBits));
   };
   switch (type) {
     case Fault::Type::kBit:

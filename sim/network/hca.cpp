@@ -1,5 +1,6 @@
 #include "network/hca.hpp"
 
+#include "ibscope/protocol/constants.hpp"
 #include "network/queue_pair.hpp"
 
 namespace ibscope::sim::network {
@@ -42,7 +43,7 @@ class Hca::Opened final : public rdma::Adapter {
  public:
   explicit Opened(Hca& hca) : hca_(hca) {
     address = std::to_string(hca.lid);
-    mtu = kLargestMtu;
+    mtu = protocol::kLargestMtu;
   }
 
   std::unique_ptr<rdma::Zone> create_zone() override { return std::make_unique<Domain>(hca_); }

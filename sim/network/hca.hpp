@@ -10,7 +10,6 @@ namespace ibscope::sim::network {
 class Hca final : public Node {
  public:
   static constexpr std::uint32_t kUsualMtu = 1024;
-  static constexpr std::uint32_t kLargestMtu = 4096;
   static constexpr std::uint8_t kUsualAckTimeout = 10;
 
   // It sends in the direction `dir`.

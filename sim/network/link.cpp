@@ -1,6 +1,7 @@
 #include "network/link.hpp"
 
 #include "ibscope/protocol/builder.hpp"
+#include "ibscope/protocol/constants.hpp"
 #include "ibscope/protocol/crc.hpp"
 
 namespace ibscope::sim::network {
@@ -17,7 +18,7 @@ constexpr std::uint64_t kArrivalNs = 300;
 constexpr std::uint64_t kUsualTrainingNs = 4000;
 
 std::uint32_t blocks_of(const Wire& packet) {
-  return divide_up(4 * read_field(packet, kLrhPktlen), kBlockBytes);
+  return divide_up(4 * read_field(packet, kLrhPktlen), kCreditBlockBytes);
 }
 
 }  // namespace

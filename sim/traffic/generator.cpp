@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ibscope/error.hpp"
+#include "ibscope/protocol/constants.hpp"
 #include "traffic/activities.hpp"
 
 namespace ibscope::sim {
@@ -22,7 +23,7 @@ class Generator final : public PacketSource {
     if (options.least_payload > options.most_payload || options.most_payload > kLargestMessage) {
       throw InputError("the payload must be a rising range up to 16 MiB");
     }
-    if (options.mtu == 0 || options.mtu > kLargestMtu || options.mtu % 4 != 0) {
+    if (options.mtu == 0 || options.mtu > protocol::kLargestMtu || options.mtu % 4 != 0) {
       throw InputError("the MTU must be a multiple of 4, up to 4096");
     }
     if (!(options.load >= 1e-9 && options.load <= 1)) throw InputError("the load must be above 0%");

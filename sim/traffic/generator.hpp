@@ -5,6 +5,7 @@
 #include <memory>
 #include <string_view>
 
+#include "ibscope/protocol/constants.hpp"
 #include "link/link_options.hpp"
 #include "traffic/packet_source.hpp"
 
@@ -24,7 +25,6 @@ enum Activity : std::uint8_t {
 inline constexpr std::array<std::string_view, 9> kActivityNames{
     "send", "write", "read", "atomic", "datagram", "mad", "link", "stream", "any"};
 
-inline constexpr std::uint32_t kLargestMtu = 4096;
 inline constexpr std::uint32_t kLargestMessage = 16 << 20;
 
 struct TrafficOptions {
@@ -35,7 +35,7 @@ struct TrafficOptions {
   std::array<std::uint32_t, kActivityNames.size()> weights{4, 4, 2, 1, 1, 1, 2, 0, 0};
   std::uint32_t least_payload = 0;
   std::uint32_t most_payload = 2048;
-  std::uint32_t mtu = kLargestMtu;
+  std::uint32_t mtu = protocol::kLargestMtu;
   double grh_share = 0;
   double fault_share = 0;
   // So many link packets after every `burst_interval` data packets of a direction.

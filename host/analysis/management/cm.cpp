@@ -2,13 +2,12 @@
 
 #include "analysis/management/management.hpp"
 #include "ibscope/protocol/attributes.hpp"
+#include "ibscope/protocol/constants.hpp"
 
 namespace ibscope::analysis {
 namespace {
 
 using namespace protocol;
-
-constexpr std::uint64_t kPermissiveLid = 0xFFFF;
 
 // Every message starts with its sender's ID, and all but a request go on with the other side's.
 std::uint32_t id_at(const Packet& packet, std::uint32_t word) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analysis/transport/transport.hpp"
+#include "ibscope/protocol/constants.hpp"
 
 namespace ibscope::analysis {
 namespace {
@@ -10,8 +11,6 @@ using namespace protocol;
 // A PSN further than this from those in use belongs to a new life of the QP.
 constexpr Psn kWidestJump = 1 << 16;
 constexpr std::uint64_t kShortestTimeOutNs = 8192;
-constexpr std::uint32_t kSmallestMtu = 256;
-constexpr std::uint32_t kLargestMtu = 4096;
 
 Psn packets_for(std::uint32_t bytes, std::uint32_t mtu) {
   return std::clamp<Psn>(divide_up<Psn>(bytes, mtu), 1, kPsnCount / 2 - 1);
