@@ -179,7 +179,6 @@ TEST(Lanes, LosingALaneEndsThePacketAndTheLinkComesBackNarrow) {
 
 TEST(Lanes, APacketIsCutWhenTheLinkWidensUnderIt) {
   const Packet packet = numbered(1, 100).front();
-  int cuts = 0;
   for (int shift = 0; shift < 4; ++shift) {
     SCOPED_TRACE(shift);
     LaneScript narrow(1);
@@ -193,11 +192,11 @@ TEST(Lanes, APacketIsCutWhenTheLinkWidensUnderIt) {
     const auto& cut = packets[0].bytes;
     ASSERT_LE(cut.size(), packet.bytes.size());
     EXPECT_TRUE(std::equal(cut.begin(), cut.end(), packet.bytes.begin()));
-    EXPECT_NE(packets[0].view().errors, 0);
-    cuts += packets[0].view().has(hw::Error::kLength);
+    EXPECT_TRUE(packets[0].view().has(hw::Error::kLength));
+    // Uncut, it would be read on at the new width, up to the training set's comma.
+    EXPECT_FALSE(packets[0].view().has(hw::Error::kDelimiter));
     expect_same({packets[1]}, {packet});
   }
-  EXPECT_GT(cuts, 0);
 }
 
 TEST(Lanes, BitErrorsNeverPassUnflagged) {
