@@ -95,7 +95,10 @@ constexpr std::size_t record_bytes(const Record& record) {
   const std::uint8_t* const body = ring_.data() + offset_ + hw::kGranuleBytes;
   // Each header tells where the next one is, so the CPU cannot look ahead by itself.
   constexpr std::size_t kAheadBytes = 2048;
-  __builtin_prefetch(ring_.data() + std::min(offset_ + kAheadBytes, ring_.size()));
+  constexpr std::size_t kLineBytes = 64;
+  const std::size_t ahead_end = std::min(offset_ + kAheadBytes + size, ring_.size());
+  for (std::size_t ahead = offset_ + kAheadBytes; ahead < ahead_end; ahead += kLineBytes)
+    __builtin_prefetch(ring_.data() + ahead);
   position_ += size;
   offset_ += size;
   // In place: an assignment goes through the stack, and stalls on it.
