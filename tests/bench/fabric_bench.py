@@ -17,13 +17,13 @@ MOST_SECONDS, MOST_GROWTH = 2, 1.5
 OFF = "core3-3"
 
 
-def timed(command, rounds=3):
+def timed(command, rounds=3, cwd=None):
     """The best of the rounds' seconds, the peak memory in MiB, and the output."""
     times = []
     for _ in range(rounds):
         start = time.perf_counter()
         child = subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, cwd=cwd
         )
         text = child.stdout.read()
         _, child.returncode, usage = os.wait4(child.pid, 0)
@@ -75,7 +75,9 @@ def main(folder):
         listed.write_text(subnet_list(found))
         origin = f"{int(found['origin']['node'], 16) + 1:#x}"
         peer = timed(
-            ["ibtopodiff", "-t", plan, "-d", listed, "-s", "host0-0-0", "-p", "1", "-g", origin], 1
+            ["ibtopodiff", "-t", plan, "-d", listed, "-s", "host0-0-0", "-p", "1", "-g", origin],
+            rounds=1,
+            cwd=folder,  # It leaves a file of names where it runs.
         )
         assert OFF in peer[2], peer[2]
         nodes = len(found["nodes"])
