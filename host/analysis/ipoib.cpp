@@ -11,7 +11,6 @@ namespace ibscope::analysis {
 namespace {
 
 constexpr std::size_t kHeaderBytes = 4;
-constexpr std::size_t kIpv6Bytes = 40;
 
 std::string describe_ip(Bytes addresses, std::uint8_t next_header, Bytes rest) {
   const std::string from = Address::of(addresses.first(addresses.size() / 2)).text();
@@ -41,8 +40,8 @@ std::string describe_inside(std::uint16_t type, Bytes packet) {
                                    : std::min<std::size_t>(packet.size(), 4 * (packet[0] & 0xFU));
     return describe_ip(packet.subspan(12, 8), packet[9], packet.subspan(header));
   }
-  if (type == protocol::kEtherIpv6 && packet.size() >= kIpv6Bytes && packet[0] >> 4 == 6)
-    return describe_ip(packet.subspan(8, 32), packet[6], packet.subspan(kIpv6Bytes));
+  if (type == protocol::kEtherIpv6 && packet.size() >= protocol::kIpv6Bytes && packet[0] >> 4 == 6)
+    return describe_ip(packet.subspan(8, 32), packet[6], packet.subspan(protocol::kIpv6Bytes));
   // Each of ARP's two IP addresses follows a hardware address of 20 bytes.
   if (type == protocol::kEtherArp && packet.size() >= 56 &&
       load_big<std::uint16_t>(packet.data()) == ARPHRD_INFINIBAND) {

@@ -13,7 +13,7 @@ constexpr int kMostVlanTags = 8;
 constexpr std::uint16_t kRocePort = 4791;
 constexpr std::uint8_t kUdp = 17;
 // An IPv6 header has the shape of a GRH.
-constexpr std::size_t kIpv6Bytes = info(Header::kGrh).bytes;
+static_assert(kIpv6Bytes == info(Header::kGrh).bytes);
 
 Carrier carrier_of(std::uint16_t ether_type, Bytes header) {
   const auto is_to_roce_port = [header](std::size_t udp_at) {

@@ -12,7 +12,6 @@ using namespace protocol;
 constexpr std::uint32_t kFirstQp = 0x40;
 constexpr std::uint32_t kDatagramQp = 0x60;
 constexpr std::uint32_t kStreamQp = 0x70;
-constexpr std::uint32_t kCreditBlockBytes = 64;
 constexpr std::uint32_t kCreditsAhead = 2048;
 constexpr std::uint8_t kAckWithoutCredits = 0x1F;
 

@@ -11,6 +11,7 @@ inline constexpr std::uint16_t kEtherIpv4 = 0x0800;
 inline constexpr std::uint16_t kEtherArp = 0x0806;
 inline constexpr std::uint16_t kEtherIpv6 = 0x86DD;
 inline constexpr std::uint32_t kIpv4Bytes = 20;
+inline constexpr std::uint32_t kIpv6Bytes = 40;
 inline constexpr std::uint32_t kUdpBytes = 8;
 // RoCE v2's congestion notification.
 inline constexpr std::uint8_t kCnpOpcode = 0x81;
