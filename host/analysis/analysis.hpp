@@ -22,6 +22,7 @@ struct Outcome {
   std::string damage;                // Why the file could not be read to its end
   std::vector<std::string> notices;  // What the user should know to judge the result
   std::array<std::uint64_t, kRuleNames.size()> checked{};  // How often each rule had a say
+  std::array<std::string, kRuleNames.size()> unchecked;    // Why it had none, if that is known
   // Whether a filter left packets out, so that their absence means nothing.
   bool lacks_data_packets = false;
   bool lacks_any_packets = false;

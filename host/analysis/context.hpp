@@ -43,6 +43,11 @@ class Context {
   void cancel(const Row& row) { fill(row.level, row.place, nullptr); }
 
   void count(Rule rule) { ++outcome.checked[static_cast<std::size_t>(rule)]; }
+  // Why the rule could not judge something. It is shown if the rule judges nothing at all.
+  void cannot_check(Rule rule, std::string_view why) {
+    if (std::string& first = outcome.unchecked[static_cast<std::size_t>(rule)]; first.empty())
+      first = why;
+  }
   void find(Rule rule, const Packet& packet, std::string message) {
     listener.finding({rule, packet.frame(), packet.time_ns(), std::move(message)});
   }

@@ -1,7 +1,6 @@
 #include "ibscope/protocol/packet.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "ibscope/protocol/roce.hpp"
 #include "ibscope/protocol/upli.hpp"
@@ -58,9 +57,8 @@ void Layout::place_rest(std::uint32_t next) {
   if (has(Header::kBth)) {
     const Bytes bth = from(Header::kBth);
     const OpcodeInfo& opcode = kOpcodes[read_field(bth, kBthOpcode)];
-    for (std::uint32_t headers = opcode.headers; headers != 0; headers &= headers - 1) {
-      next = place(static_cast<Header>(std::countr_zero(headers)), next);
-    }
+    for (std::uint64_t headers = opcode.headers; headers != 0; headers >>= 8)
+      next = place(static_cast<Header>(headers & 0xFF), next);
     if (read_field(bth, kBthDestqp) <= kLastMadQp && opcode.carries_mads) place(Header::kMad, next);
     payload_end_ -= std::min(end_, kIcrcBytes + read_field(bth, kBthPadcnt));
   }

@@ -31,27 +31,23 @@ module ib_parser
       $bits(masks_t)'({BthVariant, GrhVariant, {8 * LrhBytes{1'b1}}});
 
   // The word at which each header after the BTH starts: for each opcode, without and with a GRH.
-  typedef header_word_t [AnchorPayload:AnchorBth+1] starts_t;
-  typedef logic [1:0][255:0][63:0] start_table_t;
+  typedef header_word_t [Headers-1:AnchorBth+1] starts_t;
+  typedef logic [1:0][255:0][127:0] start_table_t;
 
   /* verilator coverage_off */
   function automatic start_table_t make_starts();
     start_table_t all;
     starts_t starts;
-    logic [Headers-1:0] extended;
+    logic [Headers-1:0][3:0] after_bth;
     for (int grh = 0; grh < 2; grh++) begin
       for (int opcode = 0; opcode < 256; opcode++) begin
-        extended = extended_headers(8'(opcode));
-        // An absent header gets the commonest value, which makes the logic small.
-        starts = {AnchorPayload - AnchorBth{
-            header_word_t'((LrhBytes + grh * GrhBytes + BthBytes) / 4)}};
-        for (int anchor = AnchorBth + 1; anchor < AnchorPayload; anchor++) begin
-          if (extended[anchor]) begin
-            starts[anchor] = starts[AnchorPayload];
-            starts[AnchorPayload] += header_word_t'(ExtendedWords[anchor]);
-          end
+        // An absent header gets the commonest value, the BTH's end, which makes the logic small.
+        after_bth = words_after_bth(8'(opcode));
+        for (int anchor = AnchorBth + 1; anchor < Headers; anchor++) begin
+          starts[anchor] = header_word_t'((LrhBytes + grh * GrhBytes + BthBytes) / 4) +
+              header_word_t'(after_bth[anchor]);
         end
-        all[grh][opcode] = 64'(starts);
+        all[grh][opcode] = 128'(starts);
       end
     end
     return all;
@@ -90,8 +86,8 @@ module ib_parser
     place(AnchorBth, header_word_t'((has_grh ? GlobalBthByte : LrhBytes) / 4));
     extended = extended_headers(bth.opcode);
     starts   = $bits(starts)'(Starts[has_grh][bth.opcode]);
-    for (int anchor = AnchorBth + 1; anchor < AnchorPayload; anchor++) begin
-      if (ExtendedWords[anchor] != '0) begin
+    for (int anchor = AnchorBth + 1; anchor < Headers; anchor++) begin
+      if (IsExtended[anchor]) begin
         present_o[anchor] <= extended[anchor];
         word_o[anchor] <= starts[anchor];
       end

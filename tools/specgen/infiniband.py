@@ -92,7 +92,7 @@ def _opcodes(table: Table, headers: dict[str, Header]) -> list[Opcode]:
                 Opcode(
                     name=f"{service_name}.{name}",
                     value=service["base"] + operation["code"],
-                    headers=[header for header in headers.values() if header.name in names],
+                    headers=[headers[header] for header in names],
                     payload=operation.get("payload", False),
                     response=response,
                     carries_mads=service.get("carries_mads", False),

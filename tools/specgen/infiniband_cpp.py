@@ -26,7 +26,7 @@ struct HeaderField {
 
 struct OpcodeInfo {
   std::string_view name;  // Empty for an opcode that is not defined
-  std::uint32_t headers;  // Bit n is set if extended header n follows the BTH
+  std::uint64_t headers;  // The extended ones in a packet's order: a Header a byte, first lowest
   bool payload;
   bool response;
   bool carries_mads;
@@ -64,7 +64,8 @@ def emit(protocol: Protocol, upli: Upli) -> str:
     rows = ["{}"] * 256
     for opcode in protocol.opcodes:
         flags = ", ".join(map(cpp.boolean, (opcode.payload, opcode.response, opcode.carries_mads)))
-        rows[opcode.value] = f'{{"{opcode.name}", {opcode.header_mask:#x}, {flags}}}'
+        order = int.from_bytes(bytes(header.anchor for header in opcode.headers), "little")
+        rows[opcode.value] = f'{{"{opcode.name}", {order:#x}, {flags}}}'
     body += cpp.array("OpcodeInfo", "kOpcodes", rows)
     for opcode in protocol.opcodes:
         body.append(f"inline constexpr std::uint8_t k{camel(opcode.name)} = {opcode.value:#x};")

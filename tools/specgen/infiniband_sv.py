@@ -2,7 +2,7 @@
 
 from . import sv
 from .common import camel
-from .infiniband import Header, Protocol
+from .infiniband import Header, Opcode, Protocol
 
 
 def _header(header: Header) -> list[str]:
@@ -29,6 +29,15 @@ def _header(header: Header) -> list[str]:
     return [*lines, ""]
 
 
+def _offsets(opcode: Opcode, payload: Header) -> int:
+    """The words between the BTH and each header after it, in four bits at the header's anchor."""
+    table = words = 0
+    for header in [*opcode.headers, payload]:
+        table |= words << 4 * header.anchor
+        words += header.size // 4
+    return table
+
+
 def emit(protocol: Protocol) -> str:
     headers = list(protocol.headers.values())
     count = len(headers)
@@ -36,19 +45,31 @@ def emit(protocol: Protocol) -> str:
     body += ["// Structs have their first byte highest; variant masks have it lowest."]
     for header in headers:
         body += _header(header)
-    extended = [header.size // 4 if header.extended else 0 for header in headers]
+    extended = sum(header.extended << header.anchor for header in headers)
+    payload = protocol.headers["payload"]
     mad_opcodes = " || ".join(
         f"opcode == 8'h{opcode.value:02x}" for opcode in protocol.opcodes if opcode.carries_mads
     )
     body += [
         f"localparam int unsigned Headers = {count};",
-        "// Words in each extended header, and 0 for the others.",
-        sv.word_table("ExtendedWords", 4, extended),
+        f"localparam {sv.logic(count)} IsExtended = {count}'h{extended:x};",
         "",
         f"function automatic {sv.logic(count)} extended_headers(input logic [7:0] opcode);",
         "  case (opcode)",
         *(
             f"    8'h{opcode.value:02x}: return {count}'h{opcode.header_mask:x};  // {opcode.name}"
+            for opcode in protocol.opcodes
+            if opcode.headers
+        ),
+        "    default: return '0;",
+        "  endcase",
+        "endfunction",
+        "",
+        "// The words between the BTH and each extended header or the payload; 0 if it is absent.",
+        f"function automatic logic [{count - 1}:0][3:0] words_after_bth(input logic [7:0] opcode);",
+        "  case (opcode)",
+        *(
+            f"    8'h{opcode.value:02x}: return {4 * count}'h{_offsets(opcode, payload):x};"
             for opcode in protocol.opcodes
             if opcode.headers
         ),
