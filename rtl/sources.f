@@ -9,6 +9,7 @@ dma/axil_slave.sv
 dma/burst_writer.sv
 dma/dma.sv
 dma/interrupt_control.sv
+dma/landmarks.sv
 dma/page_walker.sv
 ib/ib_aligner.sv
 ib/ib_bytes.sv

@@ -1,7 +1,8 @@
 // Carries one word per write clock into a faster read clock, through a Gray-coded ring.
 //
 // Neither side can wait. If the reader is the slower one, it skips ahead and pulses overrun_o.
-// The write side has no reset, because its clock may be absent while the reader is reset.
+// The write side has no reset, because its clock may be absent while the reader is reset. Its
+// pointer has an initial value instead: a simulator with four states would count from X for ever.
 //
 // Constraints: those of cdc_sync for the pointer. A word is read two read periods or more after it
 // was written. The write clock is less than four times as fast as the read clock.
@@ -27,7 +28,9 @@ module cdc_stream #(
   endfunction
 
   (* ram_style = "block" *) logic [Width-1:0] ring_q[2**AddressBits];
-  pointer_t write_q, write_next, write_gray_q, seen_gray, seen, read_q;
+  pointer_t write_q = '0;
+  pointer_t write_gray_q = '0;
+  pointer_t write_next, seen_gray, seen, read_q;
 
   assign write_next = write_q + 1'b1;
   always_ff @(posedge write_clk_i) begin

@@ -47,7 +47,9 @@ module dma
   logic [63:0] committed_bytes;
   logic [31:0] data_bytes, data_cycles;
   interrupts_t pending, acknowledge, irq_enable;
-  position_t committed;
+  position_t committed, closed_start, open_start, trigger, record;
+  logic [31:0] closed_segments;
+  logic has_trigger;
   // Their low bits are below the alignment.
   /* verilator lint_off UNUSEDSIGNAL */
   logic [63:0] first_descriptor, limit_bytes;
@@ -77,7 +79,26 @@ module dma
       .pending_clear_o   (acknowledge),
       .enable_o          (irq_enable),
       .data_bytes_o      (data_bytes),
-      .data_cycles_o     (data_cycles)
+      .data_cycles_o     (data_cycles),
+      .closed_segments_i (closed_segments),
+      .closed_start_i    (64'(closed_start) * GranuleBytes),
+      .open_start_i      (64'(open_start) * GranuleBytes),
+      .open_trigger_i    (has_trigger ? 64'(trigger) * GranuleBytes : '1),
+      .recent_record_i   (64'(record) * GranuleBytes)
+  );
+
+  landmarks u_landmarks (
+      .clk_i,
+      .clear_i,
+      .count_i,
+      .row_i,
+      .committed_i      (committed),
+      .closed_segments_o(closed_segments),
+      .closed_start_o   (closed_start),
+      .open_start_o     (open_start),
+      .has_trigger_o    (has_trigger),
+      .trigger_o        (trigger),
+      .record_o         (record)
   );
 
   // Once all is written, a descriptor that nothing needs must not keep the run open.

@@ -61,6 +61,7 @@ module sequencer
       .read_data_o,
       .state_i              (state),
       .counter_i            (counters),
+      .deadline_ns_i        (deadline_ns_o),
       .rules_o              (rules),
       .options_o            (options),
       .forwarding_o         (forwarding),

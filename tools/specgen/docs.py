@@ -34,7 +34,8 @@ def _block(block: Block) -> list[str]:
     return [
         f"### Block `{block.name}`",
         "",
-        f"Type {block.type}, version {block.version}, at {block.address:#06x}. {block.doc}",
+        f"Type {block.type}, major version {block.major_version}, version {block.version}, "
+        f"at {block.address:#06x}. {block.doc}",
         "",
         *_table(["Offset", "Register", "Bits", "Access", "Meaning"], rows),
     ]

@@ -70,6 +70,7 @@ class Block:
     name: str
     doc: str
     type: int
+    major_version: int
     version: int
     oldest_version: int  # That software written for `version` can drive
     address: int
@@ -151,7 +152,7 @@ def _block(name: str, row: Table, engine: Engine) -> Block:
             )
         )
         offset += span
-    versions = row["version"], row.get("oldest_version", row["version"])
+    versions = row["major_version"], row["version"], row.get("oldest_version", row["version"])
     return Block(name, row["doc"], row["type"], *versions, row["address"], parameters, registers)
 
 

@@ -17,6 +17,7 @@ def emit(engine: Engine) -> str:
             macros[f"{name}_mask"] = f"{((1 << field.bits) - 1) << field.shift % 64:#x}ull"
     for block in engine.blocks:
         macros[f"block_{block.name}_type"] = f"{block.type}u"
+        macros[f"block_{block.name}_major_version"] = f"{block.major_version}u"
         macros[f"block_{block.name}_version"] = f"{block.version}u"
         macros[f"block_{block.name}_oldest_version"] = f"{block.oldest_version}u"
         macros[f"block_{block.name}_bytes"] = f"{block.bytes:#x}u"

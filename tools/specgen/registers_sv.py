@@ -115,7 +115,8 @@ def emit(names: Names, block: Block, next_address: int) -> str:
     has_ram = any(register.in_ram for register in registers)
     if has_ram:
         ports.append(f"output {block.name}_write_t write_o")
-    header = f"block_header_t'{{block_type: {block.type}, version: {block.version}}}"
+    versions = f"major_version: {block.major_version}, version: {block.version}"
+    header = f"block_header_t'{{block_type: {block.type}, {versions}}}"
     answers = [
         _answer(f"address == 16'h{block.address:x}", header),
         _answer(f"address == 16'h{block.address + 4:x}", f"32'h{next_address:x}"),
