@@ -51,7 +51,7 @@ bool holds_assignments(const Block& block) {
 class Rewriter {
  public:
   Rewriter(const std::string& path, const Annotations& changes)
-      : changes_(changes), in_(path), out_(path) {
+      : changes_(changes), in_(path), out_(path, FileKind::kTrace, OutputFile::Purpose::kEdit) {
     if (!changes.assignments) return;
     Reader reader(path);
     reader.next();

@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/limits.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,8 +16,10 @@
 #include <utility>
 
 #include "ibscope/bytes.hpp"
-#include "ibscope/error.hpp"
+#include "ibscope/descriptor.hpp"
 #include "ibscope/text.hpp"
+#include "output_place.hpp"
+#include "writers.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -22,32 +27,69 @@ namespace {
 constexpr std::size_t kWriteBufferBytes = 1 << 18;
 constexpr int kMostTemporaries = 1000;
 
+// False, with errno set, if the name is taken or the file cannot be moved.
+bool rename_to_free_name(const std::string& from, const std::string& to) {
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  if (errno != EINVAL && errno != ENOSYS) return false;
+  // NFS and some others lack that flag.
+  struct stat there {};
+  if (lstat(to.c_str(), &there) != 0) return rename(from.c_str(), to.c_str()) == 0;
+  errno = EEXIST;
+  return false;
+}
+
+// An ACL is an extended attribute too. False if something could not be copied.
+bool copy_attributes(const std::string& path, const struct stat& old, int to) {
+  const bool has_owner = fchown(to, old.st_uid, old.st_gid) == 0;
+  if (!has_owner) std::ignore = fchown(to, static_cast<uid_t>(-1), old.st_gid);
+  // The one that the folder gives to a new file.
+  fremovexattr(to, "system.posix_acl_access");
+  std::string names(XATTR_LIST_MAX, '\0');
+  names.resize(std::max<ssize_t>(listxattr(path.c_str(), names.data(), names.size()), 0));
+  std::string value(XATTR_SIZE_MAX, '\0');
+  bool has_all = has_owner;
+  for (const char* name = names.c_str(); *name != 0; name += std::strlen(name) + 1) {
+    const ssize_t size = getxattr(path.c_str(), name, value.data(), value.size());
+    has_all &= size >= 0 && fsetxattr(to, name, value.data(), size, 0) == 0;
+  }
+  return fchmod(to, old.st_mode & (has_owner ? ALLPERMS : ACCESSPERMS)) == 0 && has_all;
+}
+
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path) : path_(path), buffer_(kWriteBufferBytes) {
-  if (path.empty()) throw InputError("the output file has no name");
-  struct stat existing {};
-  const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
-  if (path == "-" || (exists && !S_ISREG(existing.st_mode))) {
-    descriptor_ = path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_CLOEXEC);
+OutputFile::OutputFile(const std::string& path, FileKind kind, Purpose purpose)
+    : place_(std::make_unique<OutputPlace>(path, kind, purpose)),
+      purpose_(purpose),
+      path_(place_->path()),
+      buffer_(kWriteBufferBytes) {
+  if (place_->is_stream()) {
+    descriptor_ = path == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path.c_str(), O_WRONLY | O_CLOEXEC);
     if (descriptor_ < 0) fail("write");
-    return;
+  } else {
+    create_temporary();
   }
-  if (exists) {
-    if (access(path.c_str(), W_OK) != 0) fail("write");
-    // Renaming onto a symbolic link would replace the link, not the file.
-    if (std::filesystem::is_symlink(path)) path_ = std::filesystem::canonical(path);
-  }
+  announce_writing(descriptor_, true);
+}
+
+void OutputFile::create_temporary() {
+  const auto& old = place_->old_file();
+  if (old && access(path_.c_str(), W_OK) != 0) fail("write");
   for (int attempt = 0; descriptor_ < 0; ++attempt) {
     temporary_ = attempt == 0 ? path_ + ".partial" : fmt::format("{}.{}.partial", path_, attempt);
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    descriptor_ =
+        open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
     if (descriptor_ < 0 && (errno != EEXIST || attempt == kMostTemporaries)) fail("create");
+    if (descriptor_ < 0) place_->refuse_rival(temporary_);
   }
-  if (exists) fchmod(descriptor_, existing.st_mode & 0777);
+  if (old) has_old_attributes_ = copy_attributes(path_, *old, descriptor_);
 }
 
 OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) {
+    announce_writing(descriptor_, false);
+    close(descriptor_);
+  }
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
@@ -79,32 +121,82 @@ void OutputFile::fail_after(std::size_t written) {
   if (whole_part_ == nullptr || temporary_.empty()) fail("write");
   const std::string cause = std::strerror(errno);
   const auto torn = static_cast<off_t>(written - whole_part_(std::span(buffer_).first(written)));
-  std::ignore = ftruncate(descriptor_, lseek(descriptor_, 0, SEEK_CUR) - torn);
+  if (torn != 0) std::ignore = ftruncate(descriptor_, lseek(descriptor_, 0, SEEK_CUR) - torn);
   std::string kept = std::exchange(temporary_, {});
-  if (access(path_.c_str(), F_OK) != 0 && rename(kept.c_str(), path_.c_str()) == 0) kept = path_;
+  if (rename_to_free_name(kept, path_)) kept = path_;
   throw IoError(fmt::format("{}: cannot write it: {}; what came before is in {}", printable(path_),
                             cause, printable(kept)));
 }
 
 void OutputFile::close_file() {
   flush();
-  if (!temporary_.empty() && fsync(descriptor_) != 0 && errno != EINVAL) fail("write");
-  if (close(std::exchange(descriptor_, -1)) != 0) fail("write");
+  if (!temporary_.empty() && fsync(descriptor_) != 0 && errno != EINVAL) fail_after(0);
+  announce_writing(descriptor_, false);
+  if (close(std::exchange(descriptor_, -1)) != 0) fail_after(0);
 }
 
 void OutputFile::commit() {
   close_file();
-  if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) fail("replace");
+  if (temporary_.empty()) return;
+  const auto& old = place_->old_file();
+  const bool is_edit = purpose_ == Purpose::kEdit;
+  if (!old || place_->has_changed()) {
+    if (is_edit && old) {
+      throw IoError(fmt::format("{}: another program has changed it meanwhile, so it is left alone",
+                                printable(path_)));
+    }
+    if (!rename_to_free_name(temporary_, path_)) errno == EEXIST ? step_aside() : fail_after(0);
+  } else if (is_edit && (old->st_nlink > 1 || !has_old_attributes_)) {
+    copy_into_place();
+  } else if (rename(temporary_.c_str(), path_.c_str()) != 0) {
+    fail_after(0);
+  }
   temporary_.clear();
 }
 
-std::string OutputFile::salvage() {
-  if (temporary_.empty() || access(path_.c_str(), F_OK) != 0) {
-    commit();
-    return path_;
+// Only the old file itself has its other names, or an owner that we cannot give. The temporary file
+// stays until the copy is whole.
+void OutputFile::copy_into_place() {
+  const Descriptor from(open(temporary_.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor to(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  struct stat fresh {};
+  if (!from || !to || fstat(from.get(), &fresh) != 0) fail("write");
+  if (fallocate(to.get(), FALLOC_FL_KEEP_SIZE, 0, fresh.st_size) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT)) {
+    fail("write");
   }
+  const std::string whole = std::exchange(temporary_, {});
+  off_t done = 0;
+  while (done < fresh.st_size &&
+         (sendfile(to.get(), from.get(), &done, fresh.st_size - done) > 0 || errno == EINTR)) {
+  }
+  if (done != fresh.st_size || ftruncate(to.get(), done) != 0 || fsync(to.get()) != 0) {
+    const std::string cause = std::strerror(errno);
+    throw IoError(fmt::format("{}: cannot write it: {}; all of it is in {}", printable(path_),
+                              cause, printable(whole)));
+  }
+  unlink(whole.c_str());
+}
+
+void OutputFile::step_aside() {
+  std::string kept = std::exchange(temporary_, {});
+  for (int attempt = 1; attempt <= kMostTemporaries; ++attempt) {
+    std::filesystem::path beside = path_;
+    beside.replace_extension(fmt::format("new{}{}", attempt == 1 ? "" : std::to_string(attempt),
+                                         beside.extension().string()));
+    if (!rename_to_free_name(kept, beside)) continue;
+    kept = beside;
+    break;
+  }
+  throw NameTaken(fmt::format("{}: another program has written it meanwhile{}{}", printable(path_),
+                              NameTaken::kKeptIn, printable(kept)),
+                  kept);
+}
+
+std::string OutputFile::salvage() {
   close_file();
-  return std::exchange(temporary_, {});
+  std::string kept = std::exchange(temporary_, {});
+  return kept.empty() || rename_to_free_name(kept, path_) ? path_ : kept;
 }
 
 void OutputFile::fail(const char* action) const {

@@ -81,7 +81,7 @@ void report(std::string_view input) {
 
 void annotate(std::string_view input) {
   static const std::string kPath = fmt::format("annotated-{}.pcapng", getpid());
-  trace::OutputFile file(kPath);
+  trace::OutputFile file(kPath, trace::FileKind::kTrace, trace::OutputFile::Purpose::kEdit);
   file.write(input);
   file.commit();
   trace::annotate(

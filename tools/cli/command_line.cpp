@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "ibscope/command_files.hpp"
 #include "manual.hpp"
 
 namespace ibscope::cli {
@@ -32,6 +33,8 @@ int parse_and_run(CLI::App& app, int argc, char** argv, const std::function<int(
   if (words.size() == 2 && words[0] == "--man-pages") return write_man_pages(app, words[1]), kDone;
   if (!words.empty() && words[0] == "--complete")
     return std::fputs(completions(app, std::span(words).subspan(1)).c_str(), stdout), kDone;
+  // Some options read their files while they are parsed.
+  begin_command(false);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -46,6 +49,7 @@ int parse_and_run(CLI::App& app, int argc, char** argv, const std::function<int(
     std::fputs(app.help().c_str(), stderr);
     return kBadInput;
   }
+  begin_command(app.count(kReplaceNothing) != 0);
   return chosen();
 }
 
@@ -134,6 +138,7 @@ int run_command_line(int argc, char** argv, const std::function<void(Command&)>&
     CLI::App app("An open InfiniBand protocol analyzer", "ibscope");
     app.set_version_flag("--version", "ibscope " IBSCOPE_VERSION);
     app.require_subcommand(0, 1);
+    app.add_flag(kReplaceNothing)->group("");
     std::function<int()> chosen;
     Command root(app, chosen);
     add_commands(root);

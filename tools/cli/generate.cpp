@@ -67,7 +67,6 @@ std::optional<fabric::Fabric> fabric_to_sweep(const GenerateOptions& options) {
   }
   if (!options.traffic_flag.empty())
     throw InputError(options.traffic_flag + " is not for --topology");
-  trace::refuse_same_file(options.topology, options.output);
   auto pulled = with_parts_pulled(fabric::read_plan(options.topology, options.parts.folders),
                                   options.parts.pulled);
   if (options.sets_routes) add_shortest_routes(pulled);

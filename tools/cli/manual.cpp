@@ -56,7 +56,7 @@ void write_page(const std::string& folder, const std::string& name, const CLI::A
                 const std::string& rest) {
   std::string title = name;
   std::ranges::replace(title, ' ', '-');
-  trace::OutputFile file(fmt::format("{}/{}.1", folder, title));
+  trace::OutputFile file(fmt::format("{}/{}.1", folder, title), trace::FileKind::kManual);
   file.write(fmt::format(
       ".TH {0} 1 \"\" \"ibscope " IBSCOPE_VERSION
       "\"\n.SH NAME\n{1} \\- {2}\n.SH SYNOPSIS\n{3}"

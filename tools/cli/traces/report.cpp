@@ -40,20 +40,17 @@ int run_report(const Topic& topic, ReportFlags& options) {
   const int on_stdout = int{options.json} + int{options.csv == "-"} + int{options.svg == "-"};
   if (on_stdout > 1)
     throw InputError("only one of --json, '--csv -' and '--svg -' can have stdout");
-  for (const std::string& path : {options.csv, options.svg})
-    trace::refuse_same_file(options.source.path, path);
-  trace::refuse_same_file(options.csv, options.svg);
   if (!options.speed_flag.empty()) {
     if (options.report.link_bits_per_second)
       throw InputError(fmt::format("give --gbps or {}, not both", options.speed_flag));
     options.report.link_bits_per_second =
         8e9 * options.speed.lanes / static_cast<double>(options.speed.symbol_ns());
   }
-  std::optional<trace::OutputFile> csv, svg;
-  if (!options.csv.empty()) csv.emplace(options.csv);
-  if (!options.svg.empty()) svg.emplace(options.svg);
-
   trace::Reader reader(options.source.path);
+  std::optional<trace::OutputFile> csv, svg;
+  if (!options.csv.empty()) csv.emplace(options.csv, trace::FileKind::kCsv);
+  if (!options.svg.empty()) svg.emplace(options.svg, trace::FileKind::kSvg);
+
   analysis::Outcome outcome;
   const Json report = topic.make(options.report)->make(reader, options.source.options, outcome);
   if (options.json || on_stdout == 0)

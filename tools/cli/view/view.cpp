@@ -61,7 +61,8 @@ Json save_settings(const Request& request) {
   if (settings.is_null() || text.size() > kLargestSettings)
     throw InputError("the options must be a JSON object of at most 1 MiB");
   create_directories(settings_path().parent_path());
-  trace::OutputFile file(settings_path());
+  trace::OutputFile file(settings_path(), trace::FileKind::kJson,
+                         trace::OutputFile::Purpose::kEdit);
   file.write(text);
   file.commit();
   return Json::object();
