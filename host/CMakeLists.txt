@@ -1,8 +1,10 @@
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(UNPACKERS REQUIRED libzstd liblz4)
 
 # By name, so that the installed package needs no pkg-config.
-set(other_libraries ${IBMAD_LIBRARIES} ${SODIUM_LIBRARIES} ${LIBUSB_LIBRARIES})
+set(other_libraries ${IBMAD_LIBRARIES} ${SODIUM_LIBRARIES} ${LIBUSB_LIBRARIES}
+  ${UNPACKERS_LIBRARIES})
 
 # The capture library, for C++ and C.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

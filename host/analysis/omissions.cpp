@@ -1,24 +1,95 @@
 #include "analysis/omissions.hpp"
 
+#include <algorithm>
+
 #include "analysis/json.hpp"
+#include "ibscope/protocol/upli.hpp"
+#include "ibscope/trigger/filter_reach.hpp"
 
 namespace ibscope::analysis {
+namespace {
 
-Omissions omissions_of(const trace::Metadata& metadata) {
-  const Json summary = parse_object(metadata.summary);
+// Traces of the first release tell of their filter only in their settings.
+Omitted omitted_by_settings(const Json& settings) {
+  const bool floods_lanes = text_in(settings, "timing") == "flood" &&
+                            text_in(settings, "protocol") != name(hw::Protocol::kUalink);
+  Omitted bits = floods_lanes ? omitted::kOrder : 0;
+  try {
+    if (const std::string drop = text_in(settings, "drop"); !drop.empty())
+      bits |= trigger::omitted_by_dropping(trigger::Expression::parse(drop));
+    for (const char* key : {"when", "trigger"}) {
+      if (const std::string program = text_in(settings, key); !program.empty())
+        bits |= trigger::omitted_by_dropping(trigger::Program::parse(program));
+    }
+  } catch (const InputError&) {
+    bits |= omitted::kMaybe;
+  }
+  return bits;
+}
+
+// The engine counts dropped packets of both kinds together. `possible` is what its filter can
+// match, or 0 if that is unknown.
+Omitted omitted_by_counts(const Json& summary, Omitted possible) {
+  Omitted bits = (count_in(summary, "unselected_packets") != 0 ? omitted::kData : 0) |
+                 (count_in(summary, "unselected_link_packets") != 0 ? omitted::kLink : 0);
   const std::uint64_t dropped = count_in(summary, "dropped");
+  if (dropped == 0) return bits;
   std::uint64_t link_packets_seen = 0;
   if (const auto seen = summary.find("seen"); seen != summary.end()) {
     for (const Json& direction : *seen) link_packets_seen += count_in(direction, "link_packets");
   }
-  const bool lacks_data_packets =
-      count_in(summary, "unselected_packets") != 0 ||
-      (dropped != 0 && dropped + count_in(summary, "link_packets") != link_packets_seen);
-  const bool lacks_link_packets = dropped != 0 || count_in(summary, "unselected_link_packets") != 0;
-  Omissions omissions;
-  if (lacks_data_packets) omissions.data_packets = "a filter left packets out";
-  if (lacks_link_packets) omissions.link_packets = "a filter left packets out";
-  return omissions;
+  Omitted of_filter = omitted::settled(possible != 0 ? possible : omitted::kMaybe);
+  const bool has_the_rest = count_in(summary, "lost") + count_in(summary, "overwritten") == 0;
+  if ((has_the_rest || possible == 0) &&
+      dropped + count_in(summary, "link_packets") == link_packets_seen)
+    of_filter &= ~omitted::kData;
+  return bits | of_filter;
+}
+
+}  // namespace
+
+Omitted omitted_in(const trace::Metadata& metadata) {
+  const Json summary = parse_object(metadata.summary);
+  const Omitted by_settings = omitted_by_settings(parse_object(metadata.settings));
+  if (summary.is_null()) return metadata.omitted | by_settings;
+  // The summary that `export` gives to a killed recording knows nothing of its filter.
+  const Omitted unanswered = summary.contains("dropped") ? 0 : by_settings;
+  return ((metadata.omitted | by_settings) & ~omitted::kMaybe) | unanswered |
+         omitted_by_counts(summary, by_settings & omitted::kMaybe);
+}
+
+Omitted omitted_by_absent_channel(std::string_view channel) {
+  const bool has_responses = channel == upli::info(upli::Channel::kReadResponse).name ||
+                             channel == upli::info(upli::Channel::kWriteResponse).name;
+  return has_responses ? omitted::kMaybeData : 0;
+}
+
+Omitted omitted_without_summary(const trace::Metadata& metadata) {
+  Omitted bits = omitted_in(metadata);
+  const Json summary = parse_object(metadata.summary);
+  if (const auto absent = summary.find("absent_channels"); absent != summary.end()) {
+    for (const Json& channel : *absent) {
+      if (channel.is_string()) bits |= omitted_by_absent_channel(channel.get<std::string>());
+    }
+  }
+  return omitted::settled(bits);
+}
+
+Omitted omitted_in_a_replay_of(const trace::Metadata& metadata) {
+  return omitted_without_summary(metadata) | (metadata.has_breaks ? omitted::kLoss : 0);
+}
+
+Omissions omissions_of(const trace::Metadata& metadata) {
+  const Omitted bits = omitted_in(metadata);
+  const auto reason = [bits](Omitted certain, Omitted possible) {
+    if ((bits & certain) != 0) return "a filter left packets out";
+    if ((bits & omitted::kLoss) != 0) return "the capture lacks packets, and does not say where";
+    return (bits & possible) != 0 ? "a filter may have left packets out" : "";
+  };
+  return {reason(omitted::kData, omitted::kMaybeData), reason(omitted::kLink, omitted::kMaybeLink),
+          (bits & omitted::kOrder) != 0
+              ? "a replay with --timing flood changed the order between the directions"
+              : ""};
 }
 
 }  // namespace ibscope::analysis

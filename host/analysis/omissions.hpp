@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "ibscope/trace/reader.hpp"
 
@@ -16,5 +17,14 @@ struct Omissions {
 
 // As far as the trace has been read. Some files tell only at their end.
 Omissions omissions_of(const trace::Metadata& metadata);
+
+// The same as bits, for a trace that is made of this one. Where there is a summary, it settles what
+// the filters did.
+Omitted omitted_in(const trace::Metadata& metadata);
+Omitted omitted_without_summary(const trace::Metadata& metadata);
+// A replay has no gap records either.
+Omitted omitted_in_a_replay_of(const trace::Metadata& metadata);
+// For a channel of UPLI that has no signals. A summary names them, and so settles this too.
+Omitted omitted_by_absent_channel(std::string_view channel);
 
 }  // namespace ibscope::analysis

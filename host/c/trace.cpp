@@ -1,4 +1,5 @@
 #include <memory>
+#include <optional>
 
 #include "guard.hpp"
 #include "ibscope/trace/writer.hpp"
@@ -7,17 +8,21 @@ using namespace ibscope;
 using c::guard;
 
 struct ibscope_trace {
-  explicit ibscope_trace(const char* path)
-      : file(path), writer(file, R"({"made_by":"libibscope )" IBSCOPE_VERSION R"("})") {
-    writer.keep_on_failure();
-  }
+  explicit ibscope_trace(const char* path) : file(path) {}
 
-  void require_open() const {
+  // The trace starts with what the device's filter omits, and only a record tells that.
+  trace::Writer& writer(Omitted omitted) {
     if (committed) throw InputError("the trace has been committed");
+    if (!started) {
+      const trace::Metadata metadata{
+          .settings = R"({"made_by":"libibscope )" IBSCOPE_VERSION R"("})", .omitted = omitted};
+      started.emplace(file, metadata, trace::kLinkTypeErf).keep_on_failure();
+    }
+    return *started;
   }
 
   trace::OutputFile file;
-  trace::Writer writer;
+  std::optional<trace::Writer> started;
   bool committed = false;
 };
 
@@ -40,7 +45,8 @@ Record record_of(const ibscope_record& from) {
           .gap = {from.lost_packets, from.lost_others},
           .link_state = hw::LinkState::unpack(from.link_state),
           .output = hw::OutputChange::unpack(from.output),
-          .ext = from.ext};
+          .ext = from.ext,
+          .omitted = static_cast<Omitted>(from.omitted & omitted::kMaybe)};
 }
 
 }  // namespace
@@ -52,14 +58,14 @@ int ibscope_trace_create(const char* path, ibscope_trace** trace) {
 
 int ibscope_trace_write(ibscope_trace* trace, const ibscope_record* record) {
   return guard({trace, record}, [&] {
-    trace->require_open();
-    trace->writer.write(record_of(*record));
+    const Record written = record_of(*record);
+    trace->writer(written.omitted).write(written);
   });
 }
 
 int ibscope_trace_commit(ibscope_trace* trace) {
   return guard({trace}, [&] {
-    trace->require_open();
+    trace->writer(0);
     trace->committed = true;
     trace->file.commit();
   });

@@ -82,15 +82,8 @@ std::uint8_t check_packet(Kind kind, Bytes packet) {
 
 // RoCE takes the ICRC of a packet with a GRH, with ones for its LRH and its IP header in that
 // place.
-std::uint8_t check_packet(const Record& record) {
-  if (record.carrier == Carrier::kInfiniband) return check_packet(record.kind, record.bytes);
-  if (!record.is_roce()) return 0;
-  const Layout layout(record);
+bool roce_icrc_holds(const Record& record, const Layout& layout, std::size_t end) {
   const std::size_t headers_end = layout.offset(Header::kBth) + info(Header::kBth).bytes;
-  if (layout.end() > record.bytes.size() || layout.end() < headers_end + kIcrcBytes ||
-      (layout.end() - headers_end) % 4 != 0) {
-    return error_bit(hw::Error::kLength);
-  }
   std::array<std::uint8_t, 128> head{};
   const std::size_t lrh_bytes = info(Header::kLrh).bytes;
   const std::size_t network_bytes = headers_end - record.network_at;
@@ -108,13 +101,23 @@ std::uint8_t check_packet(const Record& record) {
   const std::size_t udp_checksum_bytes = record.carrier == Carrier::kRoceV1 ? 0 : 2;
   std::fill_n(bth.data() - udp_checksum_bytes, udp_checksum_bytes, 0xFF);
 
-  const std::size_t crc_at = layout.end() - kIcrcBytes;
+  const std::size_t crc_at = end - kIcrcBytes;
   InvariantCrc crc;
   crc.add(std::span(head).first(lrh_bytes + network_bytes));
   crc.add(record.bytes.subspan(headers_end, crc_at - headers_end));
-  return crc.result() == load_little<std::uint32_t>(&record.bytes[crc_at])
-             ? 0
-             : error_bit(hw::Error::kIcrc);
+  return crc.result() == load_little<std::uint32_t>(&record.bytes[crc_at]);
+}
+
+std::uint8_t check_packet(const Record& record) {
+  if (record.carrier == Carrier::kInfiniband) return check_packet(record.kind, record.bytes);
+  if (!record.is_roce()) return 0;
+  const Layout layout(record);
+  const std::size_t headers_end = layout.offset(Header::kBth) + info(Header::kBth).bytes;
+  if (layout.end() > record.bytes.size() || layout.end() < headers_end + kIcrcBytes ||
+      (layout.end() - headers_end) % 4 != 0) {
+    return error_bit(hw::Error::kLength);
+  }
+  return roce_icrc_holds(record, layout, layout.end()) ? 0 : error_bit(hw::Error::kIcrc);
 }
 
 }  // namespace ibscope::protocol

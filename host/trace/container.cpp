@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats.hpp"
+#include "ibscope/protocol/crc.hpp"
 #include "ibscope/protocol/packet.hpp"
 #include "ibscope/protocol/roce.hpp"
 #include "ibscope/protocol/upli.hpp"
@@ -18,6 +19,8 @@ std::string_view link_type_name(std::uint32_t link_type) {
     case kLinkTypeEthernet:
       return " (Ethernet)";
     case kLinkTypeRawIp:
+    case kLinkTypeIpv4:
+    case kLinkTypeIpv6:
       return " (raw IP)";
     case kLinkTypeCooked:
     case kLinkTypeCooked2:
@@ -33,20 +36,65 @@ std::string_view link_type_name(std::uint32_t link_type) {
 
 bool may_carry_roce(std::uint32_t link_type) {
   return link_type == kLinkTypeEthernet || link_type == kLinkTypeRawIp ||
-         link_type == kLinkTypeCooked || link_type == kLinkTypeCooked2;
+         link_type == kLinkTypeIpv4 || link_type == kLinkTypeIpv6 || link_type == kLinkTypeCooked ||
+         link_type == kLinkTypeCooked2;
 }
 
-void read_network_frame(std::uint32_t link_type, Record& record) {
-  const auto after_header = [&record](std::uint32_t type_at, std::size_t bytes) {
+void read_network_frame(std::uint32_t link_type, std::uint32_t fcs_bytes, Record& record) {
+  const auto after_header = [&](std::uint32_t type_at, std::size_t bytes) {
     const auto type =
         static_cast<std::uint16_t>(protocol::read_bits(record.bytes, 8 * type_at, 16));
-    protocol::find_roce(record, type, bytes);
+    protocol::find_roce(record, type, bytes, fcs_bytes);
   };
-  if (link_type == kLinkTypeEthernet) return after_header(12, 14);
+  if (link_type == kLinkTypeEthernet) return after_header(12, protocol::kEthernetHeaderBytes);
   if (link_type == kLinkTypeCooked) return after_header(14, 16);
   if (link_type == kLinkTypeCooked2) return after_header(0, 20);
-  const bool is_ipv6 = protocol::read_bits(record.bytes, 0, 4) == 6;
-  protocol::find_roce(record, is_ipv6 ? protocol::kEtherIpv6 : protocol::kEtherIpv4, 0);
+  protocol::find_roce(record, protocol::ether_type_of_ip(record.bytes), 0, fcs_bytes);
+}
+
+// Anyone may use that link type, so the frame must show that it is ours.
+bool holds_upli(const Record& record) {
+  return upli::Frame(record.bytes).get(upli::kVersion) == upli::kFrameVersion &&
+         (record.original_length == upli::kFrameBytes ||
+          record.original_length == upli::kFrameBytes + upli::kDataBytes);
+}
+
+// For an InfiniBand packet that was cut, though the file gives no longer length.
+void take_length_from_lrh(Record& record) {
+  const std::uint32_t sent =
+      4 * protocol::read_field(record.bytes, protocol::kLrhPktlen) + protocol::kVcrcBytes;
+  record.original_length = std::max(record.original_length, sent);
+}
+
+// A mirror cuts after whole words, where no packet ends, and leaves no good CRC.
+bool looks_cut_by_a_mirror(const Record& record) {
+  constexpr std::size_t kShortestCut = 32;
+  return record.bytes.size() % 4 == 0 && record.bytes.size() >= kShortestCut &&
+         (protocol::check_packet(record) & error_bit(hw::Error::kVcrc)) != 0;
+}
+
+std::uint8_t errors_in_flags(const Captured& frame) {
+  if (frame.flags >> pcapng::kOurErrorsShift == 0) return 0;
+  auto errors = static_cast<std::uint8_t>(frame.flags >> pcapng::kOurErrorsShift);
+  if (frame.declared && errors != 0) return errors;
+  errors = 0;
+  for (std::size_t bit = 0; bit < pcapng::kErrors.size(); ++bit) {
+    if ((frame.flags >> (pcapng::kErrorsShift + bit) & 1) != 0)
+      errors |= error_bit(pcapng::kErrors[bit]);
+  }
+  return errors;
+}
+
+// The flag does not say what was wrong. If the bytes do not either, it was what ends a packet and
+// is not stored: InfiniBand's end delimiter, or Ethernet's FCS.
+std::uint8_t errors_of_a_flagged_packet(const Record& record) {
+  const std::uint8_t shown =
+      record.bytes.size() == record.original_length ? protocol::check_packet(record) : 0;
+  return shown != 0 ? shown : error_bit(record.is_roce() ? hw::Error::kVcrc : hw::Error::kEbp);
+}
+
+bool is_outbound(const Captured& frame) {
+  return (frame.flags & pcapng::kDirectionMask) == pcapng::kOutbound;
 }
 
 }  // namespace
@@ -69,11 +117,15 @@ Bytes Reader::Container::take(std::size_t count, std::string_view what) {
   return bytes;
 }
 
+bool Reader::Container::is_known(std::uint32_t link_type) const {
+  return link_type == kLinkTypeErf || link_type == kLinkTypeInfiniband ||
+         (link_type == kLinkTypeUpli && links_ != Links::kInfiniband) ||
+         (links_ == Links::kAll && may_carry_roce(link_type));
+}
+
 void Reader::Container::require_known(std::uint32_t link_type) const {
-  if (link_type == kLinkTypeErf || link_type == kLinkTypeInfiniband) return;
-  if (link_type == kLinkTypeUpli && links_ != Links::kInfiniband) return;
+  if (is_known(link_type)) return;
   if (links_ == Links::kAll) {
-    if (may_carry_roce(link_type)) return;
     file_.fail(fmt::format("link type {}{} is neither InfiniBand nor one that carries RoCE",
                            link_type, link_type_name(link_type)));
   }
@@ -81,66 +133,107 @@ void Reader::Container::require_known(std::uint32_t link_type) const {
                          link_type, link_type_name(link_type), kLinkTypeErf, kLinkTypeInfiniband));
 }
 
-bool Reader::Container::read_frame(std::uint32_t link_type, Bytes captured,
-                                   std::uint32_t original_length, Entry& entry) {
-  require_known(link_type);
-  ++frames_;
-  if (link_type != kLinkTypeErf) {
-    entry.record.bytes = captured;
-    entry.record.original_length =
-        std::max(original_length, static_cast<std::uint32_t>(captured.size()));
-    if (link_type != kLinkTypeInfiniband) entry.link_type = link_type;
-    if (link_type == kLinkTypeUpli) read_upli(entry.record);
-    if (may_carry_roce(link_type)) read_network_frame(link_type, entry.record);
-  } else if (!read_erf(captured, entry.record)) {
-    return false;
+bool Reader::Container::read_frame(const Captured& frame, Entry& entry) {
+  if (frame.link_type != kLinkTypeErf) {
+    if (!frame.may_be_foreign) require_known(frame.link_type);
+    if (frame.link_type != kLinkTypeInfiniband) entry.link_type = frame.link_type;
+    if (give_gap(frame, 0, entry.record)) return true;
+    entry.frame = ++frames_;
+    read_bare(frame, entry);
+    return true;
   }
-  entry.frame = frames_;
+  const std::optional<ErfRecord> erf = ErfRecord::of(frame.bytes);
+  if (!erf) {
+    file_.fail(fmt::format("frame {} has {} bytes, too few for its ERF headers", frames_ + 1,
+                           frame.bytes.size()));
+  }
+  if (erf->stamp() != 0) entry.record.time_ns = erf::to_ns(erf->stamp());
+  if (give_gap(frame, erf->lost(), entry.record)) return true;
+  ++frames_;
+  return read_erf(frame, *erf, entry);
+}
+
+// Both counters may tell of the same loss, and pcapng's is the wider. On our interfaces, a count
+// of 0 stands for an unknown number.
+bool Reader::Container::give_gap(const Captured& frame, std::uint64_t erf_lost, Record& record) {
+  if (std::exchange(gap_is_given_, false) || (erf_lost == 0 && !frame.dropped)) return false;
+  const bool counts = frame.dropped && (frame.declared || *frame.dropped != 0);
+  if (counts ? !frame.declared && !is_known(frame.link_type) : erf_lost == 0) return false;
+  record.kind = Kind::kGap;
+  record.gap.packets = counts ? frame.dropped.value_or(0) : erf_lost;
+  gap_is_given_ = true;
+  taken_ = 0;
   return true;
 }
 
-// Anyone may use that link type, so the frame must show that it is ours.
-void Reader::Container::read_upli(Record& record) const {
-  const upli::Frame frame(record.bytes);
-  if (frame.get(upli::kVersion) != upli::kFrameVersion ||
-      (record.original_length != upli::kFrameBytes &&
-       record.original_length != upli::kFrameBytes + upli::kDataBytes)) {
-    file_.fail(fmt::format("frame {} has link type {}, but is no UPLI frame of version {}", frames_,
-                           kLinkTypeUpli, upli::kFrameVersion));
+void Reader::Container::read_bare(const Captured& frame, Entry& entry) {
+  Record& record = entry.record;
+  record.bytes = frame.bytes;
+  record.original_length =
+      std::max(frame.original_length, static_cast<std::uint32_t>(frame.bytes.size()));
+  if (frame.link_type == kLinkTypeInfiniband) {
+    if (looks_cut_by_a_mirror(record)) take_length_from_lrh(record);
+  } else {
+    entry.flags = frame.flags;
+    record.carrier = Carrier::kOther;
+    if (!is_known(frame.link_type)) return;
+    if (frame.link_type != kLinkTypeUpli) {
+      read_network_frame(frame.link_type, frame.fcs_bytes, record);
+    } else if (holds_upli(record)) {
+      return upli::classify(record);
+    } else if (!frame.may_be_foreign || frame.declared) {
+      file_.fail(fmt::format("frame {} has link type {}, but is no UPLI frame of version {}",
+                             frames_, kLinkTypeUpli, upli::kFrameVersion));
+    }
+    if (!record.is_roce()) return;
   }
-  upli::classify(record);
+  record.errors = errors_in_flags(frame);
+  if (record.is_roce() && (frame.flags & pcapng::kDirectionMask) == 0) return;
+  record.dir = is_outbound(frame);
+  record.dir = sides_.direction_of(record);
 }
 
-bool Reader::Container::read_erf(Bytes captured, Record& record) const {
-  std::size_t start = erf::kHeaderBytes;
-  bool more = captured.size() >= start && (captured[erf::kTypeAt] & erf::kMoreExtensions) != 0;
-  for (; more; start += erf::kExtensionBytes) {
-    more = start < captured.size() && (captured[start] & erf::kMoreExtensions) != 0;
-  }
-  if (captured.size() < start) {
-    file_.fail(fmt::format("frame {} has {} bytes, too few for its ERF headers", frames_,
-                           captured.size()));
-  }
-  const unsigned type = captured[erf::kTypeAt] & ~unsigned{erf::kMoreExtensions};
+bool Reader::Container::read_erf(const Captured& frame, const ErfRecord& erf, Entry& entry) {
+  const std::uint8_t type = erf.type();
   if (type == erf::kMetadata || type == erf::kPadding) return false;
-  if (type != erf::kDataPacket && type != erf::kLinkPacket) {
-    file_.fail(fmt::format("frame {} has ERF type {}, which is not InfiniBand ({} or {})", frames_,
-                           type, erf::kDataPacket, erf::kLinkPacket));
-  }
-  record.kind = type == erf::kLinkPacket ? Kind::kLinkPacket : Kind::kDataPacket;
-  record.dir = captured[erf::kFlagsAt] & 1;
+  entry.frame = frames_;
+  Record& record = entry.record;
   // The record length may count padding that the file leaves out, so only wlen is trusted.
-  record.original_length = load_big<std::uint16_t>(&captured[erf::kWireLengthAt]);
+  record.original_length = erf.wire_length();
   if (type == erf::kLinkPacket) {
+    record.kind = Kind::kLinkPacket;
     record.original_length =
         std::min(record.original_length, protocol::info(protocol::Header::kLink).bytes);
   }
-  record.bytes = captured.subspan(
-      start, std::min<std::size_t>(record.original_length, captured.size() - start));
-  if (const auto stamp = load_little<std::uint64_t>(captured.data()); stamp != 0) {
-    record.time_ns = erf::to_ns(stamp);
+  record.bytes =
+      erf.contents.first(std::min<std::size_t>(record.original_length, erf.contents.size()));
+  if (type != erf::kDataPacket && type != erf::kLinkPacket) {
+    read_foreign_erf(erf, entry);
+    if (!record.is_roce()) return true;
+  } else if (type == erf::kDataPacket && erf.has(erf::kTruncated)) {
+    take_length_from_lrh(record);
   }
+  record.errors = errors_in_flags(frame);
+  if (record.errors == 0 && erf.has(erf::kReceiveError))
+    record.errors = errors_of_a_flagged_packet(record);
+  record.dir = erf.has(erf::kOddInterface) || is_outbound(frame);
+  if (!frame.declared && !ours_) record.dir = sides_.direction_of(record);
+  // A declaration says more exactly what the flag stands for.
+  if (erf.has(erf::kIncomplete) && frame.declared.value_or(0) == 0)
+    metadata_.omitted |= type == erf::kLinkPacket ? omitted::kLink : omitted::kLoss;
   return true;
+}
+
+void Reader::Container::read_foreign_erf(const ErfRecord& erf, Entry& entry) const {
+  const std::uint8_t type = erf.type();
+  if (links_ != Links::kAll) {
+    file_.fail(fmt::format("frame {} has ERF type {}, which is not InfiniBand ({} or {})", frames_,
+                           type, erf::kDataPacket, erf::kLinkPacket));
+  }
+  entry.erf_type = erf::is_ethernet(type) ? erf::kEthernet : type;
+  entry.record.carrier = Carrier::kOther;
+  if (erf::is_ethernet(type)) read_network_frame(kLinkTypeEthernet, 0, entry.record);
+  if (type == erf::kIpv4 || type == erf::kIpv6) read_network_frame(kLinkTypeRawIp, 0, entry.record);
 }
 
 }  // namespace ibscope::trace

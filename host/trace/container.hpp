@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "erf_record.hpp"
 #include "ibscope/trace/reader.hpp"
 
 namespace ibscope::trace {
@@ -11,23 +12,38 @@ namespace ibscope::trace {
 // The next bytes of the file, which stays where it is. It refuses a size that no real record has.
 Bytes bounded(InputFile& file, std::size_t count, std::string_view what);
 
+// A frame, and what the file says about it.
+struct Captured {
+  std::uint32_t link_type = 0;
+  Bytes bytes;
+  std::uint32_t original_length = 0;
+  std::uint32_t flags = 0;  // As pcapng has them
+  std::uint32_t fcs_bytes = 0;
+  std::optional<std::uint64_t> dropped;  // Since the frame before
+  std::optional<Omitted> declared;       // If it is on an interface of ours
+  bool may_be_foreign = false;           // A link type that we cannot use is no error
+};
+
 // One file format. It leaves the file at the start of what it last gave, so that the bytes last
 // and errors name that place.
 class Reader::Container {
  public:
-  Container(InputFile& file, Links links) : file_(file), links_(links) {}
+  Container(InputFile& file, Links links, Metadata& metadata)
+      : file_(file), metadata_(metadata), links_(links) {}
   virtual ~Container() = default;
 
   // `entry` comes in cleared. False at the end.
   virtual bool next(Entry& entry) = 0;
-  // Whether the last packet came with the errors that an engine found.
-  [[nodiscard]] virtual bool knows_errors() const { return false; }
+  // Whether the last packet came with the errors and the direction that an engine found.
+  [[nodiscard]] bool is_ours() const { return ours_; }
 
-  virtual Place place() { return {file_.offset() + taken_, frames_}; }
+  virtual Place place() { return {file_.offset() + taken_, frames_, {}, sides_, gap_is_given_}; }
   virtual void seek(const Place& place) {
     file_.seek(place.offset);
     taken_ = 0;
     frames_ = place.frames;
+    sides_ = place.sides;
+    gap_is_given_ = place.gap_is_given;
   }
 
  protected:
@@ -35,26 +51,33 @@ class Reader::Container {
   bool advance();
   Bytes take(std::size_t count, std::string_view what);
 
+  [[nodiscard]] bool is_known(std::uint32_t link_type) const;
   void require_known(std::uint32_t link_type) const;
-  // Numbers a frame. False if it holds no packet, as ERF's metadata and padding do not.
-  bool read_frame(std::uint32_t link_type, Bytes captured, std::uint32_t original_length,
-                  Entry& entry);
+  // Numbers a frame. False if it holds no packet, as ERF's metadata and padding do not. If packets
+  // were lost before it, it gives a gap, and leaves the file so that the frame is read once more.
+  bool read_frame(const Captured& frame, Entry& entry);
 
   InputFile& file_;
+  Metadata& metadata_;
   std::uint64_t frames_ = 0;
+  bool ours_ = false;
+  bool gap_is_given_ = false;  // That before the next frame
 
  private:
-  bool read_erf(Bytes captured, Record& record) const;
-  void read_upli(Record& record) const;
+  bool give_gap(const Captured& frame, std::uint64_t erf_lost, Record& record);
+  bool read_erf(const Captured& frame, const ErfRecord& erf, Entry& entry);
+  void read_foreign_erf(const ErfRecord& erf, Entry& entry) const;
+  void read_bare(const Captured& frame, Entry& entry);
 
   Links links_;
   std::size_t taken_ = 0;
+  Sides sides_;
 };
 
 // Each gives null if the file does not start as its format does.
-std::unique_ptr<Reader::Container> open_pcap(InputFile& file, Links links);
+std::unique_ptr<Reader::Container> open_pcap(InputFile& file, Links links, Metadata& metadata);
 std::unique_ptr<Reader::Container> open_pcapng(InputFile& file, Links links, Metadata& metadata);
-std::unique_ptr<Reader::Container> open_erf(InputFile& file);
+std::unique_ptr<Reader::Container> open_erf(InputFile& file, Links links, Metadata& metadata);
 
 // Reads numbers in a file's byte order.
 struct ByteOrder {

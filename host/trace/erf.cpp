@@ -6,8 +6,6 @@
 namespace ibscope::trace {
 namespace {
 
-unsigned type_of(Bytes header) { return header[erf::kTypeAt] & ~unsigned{erf::kMoreExtensions}; }
-
 std::size_t length_of(Bytes header) {
   return load_big<std::uint16_t>(&header[erf::kRecordLengthAt]);
 }
@@ -23,8 +21,19 @@ class Erf : public Reader::Container {
         file_.fail(fmt::format("an ERF record claims {} bytes, less than its header", length));
       }
       const Bytes record = take(length, "an ERF record");
-      if (type_of(record) != erf::kPadding && read_frame(kLinkTypeErf, record, 0, entry))
+      const std::uint8_t type = erf::type_of(record);
+      if (read_frame({kLinkTypeErf, record}, entry)) {
+        // With no magic number to go by, any file could pass for frames of some other protocol.
+        if (entry.frame == 1 && entry.erf_type != 0 && !erf::is_ethernet(type) &&
+            type != erf::kIpv4 && type != erf::kIpv6) {
+          file_.fail(fmt::format(
+              "frame 1 has ERF type {}, which is neither InfiniBand nor one that carries RoCE",
+              type));
+        }
         return true;
+      }
+      // Wireshark gives padding a frame number in pcap, but not here.
+      frames_ -= type == erf::kPadding;
     }
     return false;
   }
@@ -33,12 +42,12 @@ class Erf : public Reader::Container {
 }  // namespace
 
 // ERF has no magic number, so a first header that makes sense has to do.
-std::unique_ptr<Reader::Container> open_erf(InputFile& file) {
+std::unique_ptr<Reader::Container> open_erf(InputFile& file, Links links, Metadata& metadata) {
   const Bytes header = file.peek(erf::kHeaderBytes);
   if (header.size() < erf::kHeaderBytes || length_of(header) < erf::kHeaderBytes) return nullptr;
-  const unsigned type = type_of(header);
+  const unsigned type = erf::type_of(header);
   if (type == 0 || (type > erf::kMetadata && type != erf::kPadding)) return nullptr;
-  return std::make_unique<Erf>(file, Links::kInfiniband);
+  return std::make_unique<Erf>(file, links, metadata);
 }
 
 }  // namespace ibscope::trace

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <array>
 #include <cerrno>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "ibscope/text.hpp"
+#include "unpacker.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -26,52 +26,46 @@ Descriptor open_for_reading(const std::string& path, const std::string& name) {
 
 }  // namespace
 
-// The bytes of a descriptor, unpacked if they are gzip. It gives what there is and does not wait
-// for more, so a slow pipe holds nothing back.
+// The bytes of a descriptor, unpacked if they are compressed. It gives what there is and does not
+// wait for more, so a slow pipe holds nothing back.
 class InputFile::Source {
  public:
   Source(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
-  ~Source() {
-    if (packed) inflateEnd(&stream_);
-    close(descriptor_);
+  ~Source() { close(descriptor_); }
+
+  void detect_compression() {
+    std::size_t got = 0;
+    while (got < Unpacker::kMagicBytes && !ended_) got += read_raw(std::span(raw_).subspan(got));
+    unread_ = Bytes(raw_).first(got);
+    unpacker_ = Unpacker::of(unread_);
   }
 
-  void detect_gzip() {
-    std::size_t got = 0;
-    while (got < 2 && !ended_) got += read_raw(std::span(raw_).subspan(got));
-    stream_.next_in = raw_.data();
-    stream_.avail_in = static_cast<uInt>(got);
-    packed = got >= 2 && raw_[0] == 0x1F && raw_[1] == 0x8B;
-    if (packed && inflateInit2(&stream_, kGzipWindow) != Z_OK) throw std::bad_alloc();
-  }
+  [[nodiscard]] bool is_packed() const { return unpacker_ != nullptr; }
 
   // 0 at the end.
   std::size_t read(std::span<std::uint8_t> into) {
-    if (packed) return unpack(into);
-    if (stream_.avail_in == 0) return read_raw(into);
-    const uInt count = std::min(stream_.avail_in, static_cast<uInt>(into.size()));
-    std::memcpy(into.data(), stream_.next_in, count);
-    stream_.next_in += count;
-    stream_.avail_in -= count;
+    if (is_packed()) return unpack(into);
+    if (unread_.empty()) return read_raw(into);
+    const std::size_t count = std::min(unread_.size(), into.size());
+    copy_bytes(unread_.first(count), into.data());
+    unread_ = unread_.subspan(count);
     return count;
   }
 
   bool seek(std::uint64_t offset) {
-    stream_.avail_in = 0;
+    if (is_packed()) return false;
+    unread_ = {};
     ended_ = false;
-    return !packed && lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) >= 0;
+    return lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) >= 0;
   }
 
-  bool packed = false;
   std::uint64_t file_bytes = 0;
   std::uint64_t bytes_read = 0;
   std::string fault;  // Why the bytes ran out early
 
  private:
-  static constexpr int kGzipWindow = 16 + MAX_WBITS;
-
   std::size_t read_raw(std::span<std::uint8_t> into) {
     const ssize_t got = ended_ ? 0 : ::read(descriptor_, into.data(), into.size());
     if (got < 0 && errno != EINTR) {
@@ -85,39 +79,36 @@ class InputFile::Source {
   }
 
   std::size_t unpack(std::span<std::uint8_t> into) {
-    stream_.next_out = into.data();
-    stream_.avail_out = static_cast<uInt>(into.size());
-    while (stream_.avail_out == into.size() && fault.empty()) {
+    std::span<std::uint8_t> room = into;
+    while (room.size() == into.size() && fault.empty()) {
       // Output may still be held back when all input has been taken.
-      const int status = in_member_ ? inflate(&stream_, Z_NO_FLUSH) : Z_BUF_ERROR;
-      if (status == Z_STREAM_END) {
-        in_member_ = false;
-      } else if (status == Z_BUF_ERROR) {
-        if (!feed()) break;
-      } else if (status != Z_OK) {
-        fault = "the gzip stream is corrupt";
+      if (in_frame_) {
+        const Unpacker::Outcome outcome = unpacker_->unpack(unread_, room);
+        in_frame_ = outcome == Unpacker::Outcome::kInFrame;
+        if (outcome == Unpacker::Outcome::kCorrupt)
+          fault = fmt::format("the {} stream is corrupt", unpacker_->name());
       }
+      if (room.size() == into.size() && fault.empty() && !feed()) break;
     }
-    return into.size() - stream_.avail_out;
+    return into.size() - room.size();
   }
 
-  // Gets input, and starts the next member if one has ended. Zeros after the last are padding.
+  // Gets input, and starts the next frame if one has ended. Zeros after the last are padding.
   bool feed() {
-    if (stream_.avail_in == 0) {
-      stream_.next_in = raw_.data();
-      stream_.avail_in = static_cast<uInt>(read_raw(raw_));
-    }
-    if (stream_.avail_in == 0 && in_member_ && fault.empty()) fault = "the gzip stream is cut off";
-    if (stream_.avail_in == 0 || (!in_member_ && *stream_.next_in == 0)) return false;
-    if (!std::exchange(in_member_, true)) inflateReset(&stream_);
+    if (unread_.empty()) unread_ = Bytes(raw_).first(read_raw(raw_));
+    if (unread_.empty() && in_frame_ && fault.empty())
+      fault = fmt::format("the {} stream is cut off", unpacker_->name());
+    if (unread_.empty() || (!in_frame_ && unread_.front() == 0)) return false;
+    in_frame_ = true;
     return true;
   }
 
   int descriptor_;
   std::string name_;
   std::array<std::uint8_t, 1 << 16> raw_{};
-  z_stream stream_{};
-  bool in_member_ = true;
+  Bytes unread_;  // Of raw_
+  std::unique_ptr<Unpacker> unpacker_;
+  bool in_frame_ = true;
   bool ended_ = false;
 };
 
@@ -134,7 +125,7 @@ InputFile::InputFile(Descriptor file, const std::string& name)
   fstat(descriptor, &status);
   if (S_ISDIR(status.st_mode)) throw InputError(fmt::format("{}: is a folder, not a file", name_));
   if (S_ISREG(status.st_mode)) source_->file_bytes = status.st_size;
-  source_->detect_gzip();
+  source_->detect_compression();
 }
 
 InputFile::InputFile(InputFile&&) noexcept = default;
@@ -163,7 +154,7 @@ void InputFile::seek(std::uint64_t offset) {
   offset_ = offset;
 }
 
-bool InputFile::is_packed() const { return source_->packed; }
+bool InputFile::is_packed() const { return source_->is_packed(); }
 
 bool InputFile::has_ended() {
   if (!peek(1).empty()) return false;
@@ -173,13 +164,13 @@ bool InputFile::has_ended() {
 
 double InputFile::share_read() const {
   if (source_->file_bytes == 0) return 0;
-  return static_cast<double>(source_->packed ? source_->bytes_read : offset_) /
+  return static_cast<double>(is_packed() ? source_->bytes_read : offset_) /
          static_cast<double>(source_->file_bytes);
 }
 
 std::string InputFile::describe(std::string_view cause) const {
   return fmt::format("{}: offset {}{}: {}", name_, offset_,
-                     source_->packed ? " of the unpacked data" : "", cause);
+                     is_packed() ? " of the unpacked data" : "", cause);
 }
 
 }  // namespace ibscope::trace

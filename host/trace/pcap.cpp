@@ -8,12 +8,20 @@ using namespace pcap;
 
 class Pcap : public Reader::Container {
  public:
-  Pcap(InputFile& file, Links links, ByteOrder order, std::uint64_t tick_ns)
-      : Container(file, links), order_(order), tick_ns_(tick_ns) {
-    // The upper bits tell of a frame check sequence.
-    link_type_ = order_.u32(file_.need(kFileHeaderBytes, "the pcap header"), kLinkTypeAt) & 0xFFFF;
+  Pcap(InputFile& file, Links links, Metadata& metadata, ByteOrder order, std::uint64_t tick_ns)
+      : Container(file, links, metadata), order_(order), tick_ns_(tick_ns) {
+    const Bytes header = file_.need(kFileHeaderBytes, "the pcap header");
+    // The top four bits count the 16-bit words of an FCS, if bit 26 says so.
+    const std::uint32_t link = order_.u32(header, kLinkTypeAt);
+    frame_.link_type = link & 0xFFFF;
+    frame_.fcs_bytes = (link >> 26 & 1) != 0 ? 2 * (link >> 28) : 0;
+    if (const std::uint32_t reserved = order_.u32(header, kReservedAt);
+        (reserved & ~0xFFFFU) == kOmittedMark) {
+      metadata_.omitted = reserved & omitted::kAll;
+      frame_.declared = metadata_.omitted;
+    }
     file_.skip(kLinkTypeAt);
-    require_known(link_type_);
+    require_known(frame_.link_type);
     file_.skip(kFileHeaderBytes - kLinkTypeAt);
   }
 
@@ -23,10 +31,9 @@ class Pcap : public Reader::Container {
       const Bytes record = take(kRecordHeaderBytes + captured, "a record");
       entry.record.time_ns =
           order_.u32(record, 0) * kNsPerSecond + order_.u32(record, 4) * tick_ns_;
-      if (read_frame(link_type_, record.subspan(kRecordHeaderBytes), order_.u32(record, 12),
-                     entry)) {
-        return true;
-      }
+      frame_.bytes = record.subspan(kRecordHeaderBytes);
+      frame_.original_length = order_.u32(record, 12);
+      if (read_frame(frame_, entry)) return true;
     }
     return false;
   }
@@ -34,18 +41,19 @@ class Pcap : public Reader::Container {
  private:
   ByteOrder order_;
   std::uint64_t tick_ns_;
-  std::uint32_t link_type_ = 0;
+  Captured frame_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reader::Container> open_pcap(InputFile& file, Links links) {
+std::unique_ptr<Reader::Container> open_pcap(InputFile& file, Links links, Metadata& metadata) {
   const Bytes start = file.peek(4);
   if (start.size() < 4) return nullptr;
   for (const ByteOrder order : {ByteOrder{false}, ByteOrder{true}}) {
     const std::uint32_t magic = order.u32(start, 0);
     if (magic == kMicrosecondMagic || magic == kNanosecondMagic) {
-      return std::make_unique<Pcap>(file, links, order, magic == kMicrosecondMagic ? 1000 : 1);
+      return std::make_unique<Pcap>(file, links, metadata, order,
+                                    magic == kMicrosecondMagic ? 1000 : 1);
     }
   }
   return nullptr;

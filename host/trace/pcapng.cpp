@@ -4,28 +4,17 @@
 #include <vector>
 
 #include "blocks.hpp"
+#include "interface.hpp"
 
 namespace ibscope::trace {
 namespace {
 
 constexpr std::size_t kMostInterfaces = 1 << 16;
 
-struct Interface {
-  std::uint32_t link_type = 0;
-  hw::Uint128 ticks_per_second = 1'000'000;
-  std::uint64_t offset_ns = 0;
-
-  [[nodiscard]] std::uint64_t to_ns(std::uint64_t ticks) const {
-    if (ticks_per_second == kNsPerSecond) return offset_ns + ticks;
-    return offset_ns +
-           static_cast<std::uint64_t>(hw::Uint128{ticks} * kNsPerSecond / ticks_per_second);
-  }
-};
-
 class Pcapng : public Reader::Container {
  public:
   Pcapng(InputFile& file, Links links, Metadata& metadata)
-      : Container(file, links), metadata_(metadata) {}
+      : Container(file, links, metadata), reads_all_(links == Links::kAll) {}
 
   [[gnu::flatten]] bool next(Entry& entry) override {
     while (advance()) {
@@ -34,11 +23,10 @@ class Pcapng : public Reader::Container {
       if (block.type == pcapng::kSection) start_section();
       if (read_block(block.type, block.body, entry)) return true;
     }
-    if (!interfaces_.empty() && frames_ == 0) require_known(interfaces_.front().link_type);
+    if (!interfaces_.empty() && frames_ == 0 && !has_known_link_)
+      require_known(interfaces_.front().link_type);
     return false;
   }
-
-  [[nodiscard]] bool knows_errors() const override { return ours_; }
 
   Reader::Place place() override {
     if (!saved_ || saved_->interfaces.size() != interfaces_.size() || saved_->ours != ours_)
@@ -53,6 +41,9 @@ class Pcapng : public Reader::Container {
     saved_ = std::static_pointer_cast<const Section>(place.section);
     order_ = saved_->order;
     interfaces_ = saved_->interfaces;
+    has_known_link_ = std::ranges::any_of(
+        interfaces_, [this](const Interface& one) { return is_known(one.link_type); });
+    counted_drops_.assign(interfaces_.size(), 0);
     ours_ = saved_->ours;
     note_.reset();
   }
@@ -67,6 +58,10 @@ class Pcapng : public Reader::Container {
   void start_section() {
     saved_.reset();
     interfaces_.clear();
+    counted_drops_.clear();
+    has_known_link_ = false;
+    // A summary from here on says nothing of the sections before.
+    metadata_.omitted = omitted::settled(metadata_.omitted);
     note_.reset();
     ours_ = false;
   }
@@ -80,16 +75,25 @@ class Pcapng : public Reader::Container {
         read_interface(require(body, 8));
         return false;
       case pcapng::kEnhancedPacket:
-        return read_packet(order_.u32(require(body, pcapng::kPacketFieldBytes), 0), body, entry);
-      case pcapng::kObsoletePacket:
-        return read_packet(order_.u16(require(body, pcapng::kPacketFieldBytes), 0), body, entry);
+        return read_packet(order_.u32(require(body, pcapng::kPacketFieldBytes), 0), 0, body, entry);
+      case pcapng::kObsoletePacket: {
+        // All ones say that the drops were not counted.
+        const std::uint16_t drops = order_.u16(require(body, pcapng::kPacketFieldBytes), 2);
+        return read_packet(order_.u16(body, 0), drops == UINT16_MAX ? 0 : drops, body, entry);
+      }
       case pcapng::kSimplePacket: {
         const std::uint32_t length = order_.u32(require(body, 4), 0);
-        const Bytes captured = body.subspan(4, std::min<std::size_t>(length, body.size() - 4));
-        return read_frame(interface(0).link_type, captured, length, entry);
+        const std::size_t size =
+            std::min<std::size_t>({length, body.size() - 4, interface(0).snapshot_bytes});
+        return read_frame(frame_on(interface(0), body.subspan(4, size), length), entry);
       }
+      case pcapng::kStatistics:
+        read_statistics(require(body, pcapng::kStatisticsFieldBytes));
+        return false;
       case local::kBlockType:
-        return read_local(body, entry.record);
+        if (!read_local(body, entry.record)) return false;
+        if (!interfaces_.empty()) entry.link_type = interfaces_.front().link_type;
+        return true;
       default:
         frames_ += takes_a_frame_number(type);
         return false;
@@ -123,18 +127,28 @@ class Pcapng : public Reader::Container {
 
   void read_interface(Bytes body) {
     if (interfaces_.size() == kMostInterfaces) file_.fail("more than 65,536 interfaces");
-    Interface& added = interfaces_.emplace_back(Interface{order_.u16(body, 0)});
-    for_each_option(body.subspan(8), [&](std::uint16_t code, Bytes value) {
-      if (code == pcapng::kOptionTimeOffset && value.size() == 8) {
-        added.offset_ns = order_.load<std::uint64_t>(value, 0) * kNsPerSecond;
-      } else if (code == pcapng::kOptionResolution && value.size() == 1) {
-        const bool binary = (value[0] & 0x80) != 0;
-        const int exponent = value[0] & 0x7F;
-        if (!binary && exponent > 30) file_.fail("an interface's time resolution is too fine");
-        added.ticks_per_second = 1;
-        for (int i = 0; i < exponent; ++i) added.ticks_per_second *= binary ? 2 : 10;
-      }
-    });
+    const Interface& added = interfaces_.emplace_back(Interface::of(file_, order_, body));
+    counted_drops_.push_back(0);
+    has_known_link_ |= is_known(added.link_type);
+    const Omitted declared = added.declared.value_or(0);
+    metadata_.omitted |= metadata_.summary.empty() ? declared : omitted::settled(declared);
+  }
+
+  // Its counters run from the start of the capture, so they include what packets have told of.
+  void read_statistics(Bytes body) {
+    const std::uint32_t index = order_.u32(body, 0);
+    if (index >= interfaces_.size() || !is_known(interfaces_[index].link_type)) return;
+    std::uint64_t drops = 0;
+    for_each_option(
+        body.subspan(pcapng::kStatisticsFieldBytes), [&](std::uint16_t code, Bytes value) {
+          if ((code == pcapng::kOptionInterfaceDrops || code == pcapng::kOptionSystemDrops) &&
+              value.size() == 8 && order_.load<std::uint64_t>(value, 0) != UINT64_MAX)
+            drops += order_.load<std::uint64_t>(value, 0);
+        });
+    if (drops <= counted_drops_[index]) return;
+    metadata_.unplaced_loss += drops - counted_drops_[index];
+    counted_drops_[index] = drops;
+    metadata_.omitted |= omitted::kLoss;
   }
 
   [[nodiscard]] const Interface& interface(std::uint32_t index) const {
@@ -144,26 +158,60 @@ class Pcapng : public Reader::Container {
     return interfaces_[index];
   }
 
-  bool read_packet(std::uint32_t interface_index, Bytes body, Entry& entry) {
+  [[nodiscard]] Captured frame_on(const Interface& from, Bytes bytes, std::uint32_t length) const {
+    return {.link_type = from.link_type,
+            .bytes = bytes,
+            .original_length = length,
+            .fcs_bytes = from.fcs_bytes,
+            .declared = from.declared,
+            .may_be_foreign = reads_all_ || has_known_link_};
+  }
+
+  bool read_packet(std::uint32_t interface_index, std::uint16_t drops, Bytes body, Entry& entry) {
     const Interface& from = interface(interface_index);
     const std::size_t size = order_.u32(body, 12);
     const std::size_t options_at = pcapng::kPacketFieldBytes + round_up<std::size_t>(size, 4);
-    const Bytes captured = require(body, options_at).subspan(pcapng::kPacketFieldBytes, size);
-    if (!read_frame(from.link_type, captured, order_.u32(body, 16), entry)) return false;
+    Captured frame =
+        frame_on(from, require(body, options_at).subspan(pcapng::kPacketFieldBytes, size),
+                 order_.u32(body, 16));
+    if (drops != 0) frame.dropped = drops;
+    const Bytes options = body.subspan(options_at);
+    if (!options.empty()) read_flags_and_drops(options, frame);
+    if (!read_frame(frame, entry)) {
+      entry.record.time_ns = 0;
+      return false;
+    }
 
-    // Wireshark shows the block's time here, not the ERF header's.
+    Record& record = entry.record;
     const std::uint64_t ticks = std::uint64_t{order_.u32(body, 4)} << 32 | order_.u32(body, 8);
-    if (ticks != 0) entry.record.time_ns = from.to_ns(ticks);
-    for_each_option(body.subspan(options_at), [&entry](std::uint16_t code, Bytes value) {
+    if (ticks != 0) record.time_ns = from.time_of(ticks, record.time_ns);
+    if (record.kind == Kind::kGap) {
+      counted_drops_[interface_index] += record.gap.packets;
+      return true;
+    }
+    if (!options.empty()) read_comments(options, entry);
+    if (note_) apply_note(*note_, frame.bytes, record);
+    note_.reset();
+    return true;
+  }
+
+  [[gnu::noinline]] void read_flags_and_drops(Bytes options, Captured& frame) const {
+    for_each_option(options, [&](std::uint16_t code, Bytes value) {
+      if (code == pcapng::kOptionFlags && value.size() == 4) frame.flags = order_.u32(value, 0);
+      if (code == pcapng::kOptionDropCount && value.size() == 8)
+        frame.dropped = order_.load<std::uint64_t>(value, 0);
+    });
+    if (const std::uint32_t bytes = pcapng::fcs_bytes_in(frame.flags)) frame.fcs_bytes = bytes;
+  }
+
+  [[gnu::noinline]] void read_comments(Bytes options, Entry& entry) const {
+    for_each_option(options, [&entry](std::uint16_t code, Bytes value) {
       if (code != pcapng::kOptionComment) return;
       entry.record.trigger |= text_of(value) == kTriggerComment;
       if (text_of(value) != kTriggerComment) entry.markers.emplace_back(text_of(value));
       if (!entry.comment.empty()) entry.comment += ',';
       entry.comment += text_of(value);
     });
-    if (note_) apply_note(*note_, captured, entry.record);
-    note_.reset();
-    return true;
   }
 
   void apply_note(const local::FrameNote& note, Bytes captured, Record& record) const {
@@ -172,12 +220,12 @@ class Pcapng : public Reader::Container {
         (note.codes != 0 && note.codes != note.length)) {
       file_.fail(fmt::format("frame {} does not fit the note before it", frames_));
     }
+    if (record.is_roce() && note.length != record.bytes.size()) record.carrier = Carrier::kOther;
     record.errors = note.errors;
     record.ext = note.ext;
     record.bytes = captured.subspan(start, note.length);
     record.original_length = note.original_length;
     record.codes = codes_;
-    if (record.is_roce() && note.length != captured.size()) record.carrier = Carrier::kOther;
   }
 
   bool read_local(Bytes body, Record& record) {
@@ -196,6 +244,7 @@ class Pcapng : public Reader::Container {
     const Bytes contents = body.subspan(local::kPrefixBytes);
     if (part == local::kEvent) {
       read_event(load_little<local::Event>(require(contents, sizeof(local::Event)).data()), record);
+      gap_is_given_ |= record.is_break();
       return true;
     }
     if (part == local::kFrameNote) {
@@ -204,9 +253,13 @@ class Pcapng : public Reader::Container {
       if (frames_ == 0) metadata_.assignments = text_of(contents);
     } else if (part == local::kModel) {
       metadata_.model = text_of(contents);
-    } else {
-      (part == local::kSettings ? metadata_.settings : metadata_.summary) = text_of(contents);
-      ours_ |= part == local::kSettings;
+    } else if (part == local::kSettings) {
+      metadata_.settings = text_of(contents);
+      ours_ = true;
+    } else if (ours_ || interfaces_.empty() || !interfaces_.front().declared) {
+      // Without the settings, this is the last part of a run that dumpcap has cut up. The summary
+      // is then not its own, and is needed only if the interface does not say what is omitted.
+      metadata_.summary = text_of(contents);
     }
     return false;
   }
@@ -235,12 +288,13 @@ class Pcapng : public Reader::Container {
     }
   }
 
-  Metadata& metadata_;
+  bool reads_all_;
   ByteOrder order_;
   std::vector<Interface> interfaces_;
+  std::vector<std::uint64_t> counted_drops_;  // By interface: those in gaps or in unplaced_loss
+  bool has_known_link_ = false;
   std::optional<local::FrameNote> note_;
   std::vector<std::uint16_t> codes_;
-  bool ours_ = false;
   std::shared_ptr<const Section> saved_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "container.hpp"
 #include "ibscope/protocol/crc.hpp"
@@ -31,7 +32,7 @@ Reader::Reader(InputFile file, Links links) : file_(std::move(file)) {
     container_ = std::move(container);
     return container_ != nullptr;
   };
-  if (opened("pcap", open_pcap(file_, links)) ||
+  if (opened("pcap", open_pcap(file_, links, metadata_)) ||
       opened("pcapng", open_pcapng(file_, links, metadata_)))
     return;
   if (looks_like_text(file_.peek(kSampleBytes))) {
@@ -39,7 +40,7 @@ Reader::Reader(InputFile file, Links links) : file_(std::move(file)) {
         "this is text, not pcap, pcapng or ERF; a lane file or a waveform goes through 'ibscope "
         "record --replay'"));
   }
-  if (opened("erf", open_erf(file_))) return;
+  if (opened("erf", open_erf(file_, links, metadata_))) return;
   const Bytes start = file_.peek(kSampleBytes);
   throw InputError(file_.describe(
       start.size() < 16
@@ -64,12 +65,31 @@ const Entry* Reader::next() {
   entry_.comment.clear();
   entry_.markers.clear();
   entry_.link_type = kLinkTypeErf;
+  entry_.erf_type = 0;
+  entry_.flags = 0;
   if (!container_->next(entry_)) return nullptr;
-  if (check_packets_ && record.is_packet() && !container_->knows_errors() &&
-      record.bytes.size() == record.original_length) {
-    record.errors |= protocol::check_packet(record);
+  if (!record.is_packet()) {
+    is_in_break_ |= has_frames_ && record.is_break();
+    return &entry_;
   }
+  has_frames_ = true;
+  metadata_.has_breaks = is_in_break_;
+  if (check_packets_ && !container_->is_ours() && record.bytes.size() == record.original_length)
+    record.errors |= protocol::check_packet(record);
   return &entry_;
+}
+
+std::optional<Metadata> survey(const std::string& path) {
+  if (std::error_code absent; path == "-" || !std::filesystem::is_regular_file(path, absent))
+    return std::nullopt;
+  Reader reader(path);
+  reader.skip_checks();
+  try {
+    while (reader.next() != nullptr) continue;
+  } catch (const DamagedFile&) {
+    // Whoever reads the packets reports it.
+  }
+  return reader.metadata();
 }
 
 }  // namespace ibscope::trace

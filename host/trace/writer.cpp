@@ -4,6 +4,7 @@
 
 #include "blocks.hpp"
 #include "ibscope/protocol/packet.hpp"
+#include "omitted_text.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -12,53 +13,76 @@ void write_text(OutputFile& file, local::Part part, std::string_view text) {
   std::ranges::copy(text, add_local_block(file, part, text.size()));
 }
 
-// A packet as a file holds it: in an ERF record if it is InfiniBand's.
+// A packet as a file holds it: bare, or in an ERF record.
 class Frame {
  public:
-  Frame(const Record& record, std::uint32_t link_type)
+  // `erf_type` is 0 for InfiniBand.
+  Frame(const Record& record, std::uint32_t link_type, std::uint8_t erf_type)
       : record_(record),
-        header_bytes_(link_type == kLinkTypeErf ? erf::kHeaderBytes : 0),
+        erf_type_(erf_type != 0                      ? erf_type
+                  : record.kind == Kind::kLinkPacket ? erf::kLinkPacket
+                                                     : erf::kDataPacket),
+        header_bytes_(link_type != kLinkTypeErf    ? 0
+                      : erf_type == erf::kEthernet ? erf::kHeaderBytes + erf::kEthernetPadBytes
+                                                   : erf::kHeaderBytes),
         least_(link_type == kLinkTypeErf && record.kind == Kind::kLinkPacket ? erf::kPaddedLinkBytes
                                                                              : 0) {}
 
+  // Padding after a cut would pass for the missing bytes.
   [[nodiscard]] std::uint32_t stored() const {
-    return static_cast<std::uint32_t>(header_bytes_ + std::max(record_.bytes.size(), least_));
+    const bool is_whole = record_.bytes.size() >= record_.original_length;
+    return static_cast<std::uint32_t>(header_bytes_ +
+                                      std::max(record_.bytes.size(), is_whole ? least_ : 0));
   }
 
   // Its two lengths, and then its bytes.
-  void store(std::uint8_t* at) const {
+  void store(std::uint8_t* at, Omitted bits, std::optional<std::uint64_t> lost) const {
     const std::size_t on_wire = std::max<std::size_t>(record_.original_length, least_);
     store_little(at, stored());
     store_little(at + 4, static_cast<std::uint32_t>(header_bytes_ + on_wire));
     std::uint8_t* const header = at + 8;
     copy_bytes(record_.bytes, header + header_bytes_);
     if (header_bytes_ == 0) return;
-    if (erf::kHeaderBytes + on_wire > UINT16_MAX)
+    if (header_bytes_ + on_wire > UINT16_MAX)
       throw InputError(fmt::format("a packet of {} bytes is too long for an ERF record", on_wire));
     store_little(header, erf::from_ns(record_.time_ns));
-    header[erf::kTypeAt] = record_.kind == Kind::kLinkPacket ? erf::kLinkPacket : erf::kDataPacket;
+    header[erf::kTypeAt] = erf_type_;
+    const Omitted of_other_kind = record_.kind == Kind::kLinkPacket
+                                      ? omitted::kMaybeData | omitted::kData
+                                      : omitted::kMaybeLink | omitted::kLink;
     header[erf::kFlagsAt] = static_cast<std::uint8_t>(
-        erf::kVaryingLength | record_.dir | (record_.errors != 0 ? erf::kReceiveError : 0));
+        erf::kVaryingLength | record_.dir | (record_.errors != 0 ? erf::kReceiveError : 0) |
+        ((bits & ~of_other_kind) != 0 ? erf::kIncomplete : 0));
     store_big(header + erf::kRecordLengthAt, static_cast<std::uint16_t>(stored()));
-    store_big<std::uint16_t>(header + erf::kRecordLengthAt + 2, 0);  // The loss counter
+    // The counter has no way to say "unknown", so that is 1.
+    store_big(
+        header + erf::kLossCounterAt,
+        static_cast<std::uint16_t>(lost ? std::clamp<std::uint64_t>(*lost, 1, UINT16_MAX) : 0));
     store_big(header + erf::kWireLengthAt, static_cast<std::uint16_t>(on_wire));
   }
 
  private:
   const Record& record_;
+  std::uint8_t erf_type_;
   std::size_t header_bytes_;
   std::size_t least_;
 };
 
-void store_packet_fields(std::uint8_t* body, std::uint32_t interface, const Record& record,
-                         const Frame& frame) {
+// Those before the frame's two lengths.
+std::uint8_t* store_packet_fields(std::uint8_t* body, std::uint32_t interface,
+                                  std::uint64_t time_ns) {
   store_little(body, interface);
-  store_little(body + 4, static_cast<std::uint32_t>(record.time_ns >> 32));
-  store_little(body + 8, static_cast<std::uint32_t>(record.time_ns));
-  frame.store(body + 12);
+  store_little(body + 4, static_cast<std::uint32_t>(time_ns >> 32));
+  store_little(body + 8, static_cast<std::uint32_t>(time_ns));
+  return body + 12;
 }
 
 }  // namespace
+
+void PendingLoss::add(const Record& event, bool follows_a_frame) {
+  if (event.is_break() && (follows_a_frame || event.gap.packets != 0))
+    packets_ = packets_.value_or(0) + event.gap.packets;
+}
 
 Writer::Writer(OutputFile& file, std::string_view settings)
     : Writer(file, settings, hw::Protocol::kInfiniband) {}
@@ -68,7 +92,7 @@ Writer::Writer(OutputFile& file, std::string_view settings, hw::Protocol protoco
              protocol == hw::Protocol::kUalink ? kLinkTypeUpli : kLinkTypeErf) {}
 
 Writer::Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type)
-    : file_(file) {
+    : file_(file), omitted_(metadata.omitted) {
   OptionList options;
   options.add(pcapng::kOptionApplication, bytes_of_text("ibscope"));
   if (!metadata.comment.empty()) options.add_comment(metadata.comment);
@@ -87,15 +111,37 @@ Writer::Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_l
 std::uint32_t Writer::interface_for(std::uint32_t link_type) {
   const auto index =
       static_cast<std::uint32_t>(std::ranges::find(link_types_, link_type) - link_types_.begin());
-  if (index < link_types_.size()) return index;
+  return index < link_types_.size() ? index : add_interface(link_type);
+}
+
+std::uint32_t Writer::add_interface(std::uint32_t link_type) {
   link_types_.push_back(link_type);
   constexpr std::uint8_t kNanoseconds = 9;
   OptionList options;
   options.add(pcapng::kOptionResolution, bytes_of(kNanoseconds));
+  // Even with nothing to say: mergecap joins an interface that has no description with any other.
+  options.add(pcapng::kOptionDescription, bytes_of_text(describe_interface(omitted_)));
   std::uint8_t* const interface = add_block(file_, pcapng::kInterface, 8 + options.bytes().size());
   store_little(interface, link_type);
   std::ranges::copy(options.bytes(), interface + 8);
-  return index;
+  return static_cast<std::uint32_t>(link_types_.size() - 1);
+}
+
+// The start of the file cannot be changed, so one more interface has to say it.
+void Writer::declare(Omitted bits) {
+  if ((bits & ~omitted_) == 0) return;
+  omitted_ |= bits;
+  add_interface(link_types_.front());
+}
+
+void Writer::write_unplaced_loss(std::uint64_t packets) {
+  if (packets == 0) return;
+  declare(omitted::kLoss);
+  OptionList options;
+  options.add(pcapng::kOptionInterfaceDrops, bytes_of(packets));
+  std::uint8_t* const body =
+      add_block(file_, pcapng::kStatistics, pcapng::kStatisticsFieldBytes + options.bytes().size());
+  std::ranges::copy(options.bytes(), body + pcapng::kStatisticsFieldBytes);
 }
 
 void Writer::write_summary(std::string_view summary) {
@@ -118,47 +164,53 @@ void Writer::keep_on_failure() {
 
 // Nearly all of a capture: no note, no option, and no bytes that are written twice.
 [[gnu::flatten]] void Writer::write_plain_packet(const Record& record) {
-  const Frame frame(record, kLinkTypeErf);
+  const Frame frame(record, kLinkTypeErf, 0);
   const std::uint32_t total =
       pcapng::kBlockOverhead + pcapng::kPacketFieldBytes + round_up(frame.stored(), 4U);
   std::uint8_t* const block = file_.append_raw(total).data();
   store_little(block + total - 8, std::uint64_t{total} << 32);
   store_little(block, pcapng::kEnhancedPacket);
   store_little(block + 4, total);
-  store_packet_fields(block + 8, 0, record, frame);
+  frame.store(store_packet_fields(block + 8, 0, record.time_ns), omitted_, std::nullopt);
   ++frames_;
 }
 
 void Writer::write(const Record& record) {
+  if ((record.omitted & ~omitted_) != 0) [[unlikely]]
+    declare(record.omitted);
   if (record.kind == Kind::kDataPacket && record.carrier != Carrier::kUpli && !record.trigger &&
-      record.errors == 0 && record.ext == 0 && record.codes.empty() &&
+      record.errors == 0 && record.ext == 0 && record.codes.empty() && !loss_.any() &&
       link_types_.front() == kLinkTypeErf)
     return write_plain_packet(record);
-  const std::uint32_t link_type = record.carrier == Carrier::kUpli ? kLinkTypeUpli : kLinkTypeErf;
-  record.is_packet() ? write_packet(record, link_type, {}) : write_event(record);
+  if (!record.is_packet()) return write_event(record);
+  write_packet(record, {record.carrier == Carrier::kUpli ? kLinkTypeUpli : kLinkTypeErf});
 }
 
 void Writer::copy(const Entry& entry) {
-  entry.record.is_packet() ? write_packet(entry.record, entry.link_type, entry.markers)
-                           : write_event(entry.record);
+  if (!entry.record.is_packet()) return write_event(entry.record);
+  write_packet(entry.record, {entry.link_type, entry.erf_type, entry.flags, entry.markers});
 }
 
-void Writer::write_packet(const Record& record, std::uint32_t link_type,
-                          std::span<const std::string> markers) {
-  const std::uint32_t interface = interface_for(link_type);
-  const bool odd_link = link_type == kLinkTypeErf && record.kind == Kind::kLinkPacket &&
+void Writer::write_packet(const Record& record, const Origin& origin) {
+  const std::uint32_t interface = interface_for(origin.link_type);
+  const bool odd_link = origin.link_type == kLinkTypeErf && record.kind == Kind::kLinkPacket &&
                         record.bytes.size() != protocol::info(protocol::Header::kLink).bytes;
   if (record.errors != 0 || record.ext != 0 || !record.codes.empty() || odd_link)
     write_note(record);
 
   OptionList options;
   if (record.trigger) options.add_comment(kTriggerComment);
-  for (const std::string& marker : markers) options.add_comment(marker);
-  const Frame frame(record, link_type);
+  for (const std::string& marker : origin.markers) options.add_comment(marker);
+  const std::uint32_t flags = (origin.flags & ~(0xFFU << pcapng::kOurErrorsShift)) |
+                              std::uint32_t{record.errors} << pcapng::kOurErrorsShift;
+  if (flags != 0) options.add(pcapng::kOptionFlags, bytes_of(flags));
+  const std::optional<std::uint64_t> lost = loss_.take();
+  if (lost) options.add(pcapng::kOptionDropCount, bytes_of(*lost));
+  const Frame frame(record, origin.link_type, origin.erf_type);
   const std::size_t options_at = pcapng::kPacketFieldBytes + round_up(frame.stored(), 4U);
   std::uint8_t* const body =
       add_block(file_, pcapng::kEnhancedPacket, options_at + options.bytes().size());
-  store_packet_fields(body, interface, record, frame);
+  frame.store(store_packet_fields(body, interface, record.time_ns), omitted_, lost);
   std::ranges::copy(options.bytes(), body + options_at);
   ++frames_;
 }
@@ -179,6 +231,7 @@ void Writer::write_note(const Record& record) {
 }
 
 void Writer::write_event(const Record& record) {
+  loss_.add(record, frames_ != 0);
   const local::Event event{record.time_ns,     static_cast<std::uint8_t>(record.kind),
                            record.dir,         record.errors,
                            record.trigger,     static_cast<std::uint16_t>(record.link_state.pack()),
@@ -187,25 +240,28 @@ void Writer::write_event(const Record& record) {
   store_little(add_local_block(file_, local::kEvent, sizeof event), event);
 }
 
-PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type)
-    : file_(file), link_type_(link_type) {
+PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits)
+    : file_(file), link_type_(link_type), omitted_(bits) {
   constexpr std::uint32_t kVersion24 = 4 << 16 | 2;
   constexpr std::uint32_t kSnapshotBytes = 256 << 10;
-  store_little(file.append(pcap::kFileHeaderBytes).data(),
-               std::array{pcap::kNanosecondMagic, kVersion24, 0U, 0U, kSnapshotBytes, link_type});
+  const std::uint32_t reserved = bits != 0 ? pcap::kOmittedMark | bits : 0;
+  store_little(
+      file.append(pcap::kFileHeaderBytes).data(),
+      std::array{pcap::kNanosecondMagic, kVersion24, 0U, reserved, kSnapshotBytes, link_type});
 }
 
 void PcapWriter::copy(const Entry& entry) {
-  if (!entry.record.is_packet()) return;
+  if (!entry.record.is_packet()) return loss_.add(entry.record, has_frames_);
+  has_frames_ = true;
   if (entry.link_type != link_type_) {
     throw InputError(
         fmt::format("frame {} has a second link type, so the trace needs pcapng", entry.frame));
   }
-  const Frame frame(entry.record, link_type_);
+  const Frame frame(entry.record, link_type_, entry.erf_type);
   std::uint8_t* const header = file_.append(pcap::kRecordHeaderBytes + frame.stored()).data();
   store_little(header, static_cast<std::uint32_t>(entry.record.time_ns / kNsPerSecond));
   store_little(header + 4, static_cast<std::uint32_t>(entry.record.time_ns % kNsPerSecond));
-  frame.store(header + 8);
+  frame.store(header + 8, omitted_, loss_.take());
 }
 
 }  // namespace ibscope::trace

@@ -55,6 +55,7 @@ void FileReplay::open() {
   lanes_.reset();
   waveform_.reset();
   fault_.clear();
+  foreign_frames_ = 0;
   if (Waveform::holds_one(file)) {
     waveform_.emplace(std::move(file), path_, signals_);
     return;
@@ -66,6 +67,8 @@ void FileReplay::open() {
   reader_.emplace(std::move(file), trace::Links::kTapped);
   reader_->skip_checks();
   first_ = read_packet();
+  if (first_ == nullptr && foreign_frames_ != 0)
+    throw InputError(fmt::format("{}: none of its frames is InfiniBand or UPLI", printable(path_)));
 }
 
 // The first run takes the file as it was opened, since a pipe cannot be opened twice.
@@ -77,6 +80,10 @@ Packet* FileReplay::read_packet() {
   while (const trace::Entry* const entry = reader_->next()) {
     const Record& record = entry->record;
     if (!record.is_packet()) continue;
+    if (record.carrier == Carrier::kOther) {
+      ++foreign_frames_;
+      continue;
+    }
     if (record.bytes.size() < record.original_length) {
       reader_->file().fail(
           fmt::format("frame {} has only {} of its {} bytes, so it cannot be replayed",
@@ -120,6 +127,19 @@ std::unique_ptr<Stimulus> FileReplay::stimulus(const LinkOptions& options, std::
       }
     };
   });
+}
+
+std::vector<std::string> FileReplay::notices() const {
+  if (waveform_) return waveform_->notices();
+  if (foreign_frames_ == 0) return {};
+  return {fmt::format("{}: {} of its frames are of another protocol, and were not replayed",
+                      printable(path_), foreign_frames_)};
+}
+
+trace::Metadata FileReplay::metadata() const {
+  if (!reader_) return {};
+  if (!surveyed_) surveyed_ = trace::survey(path_);
+  return surveyed_.value_or(reader_->metadata());
 }
 
 double FileReplay::share_read() const {

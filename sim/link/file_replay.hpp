@@ -30,9 +30,9 @@ class FileReplay {
   // The same for UPLI.
   std::unique_ptr<CycleSource> cycles();
   [[nodiscard]] TapFacts facts() const { return waveform_ ? waveform_->facts() : TapFacts(); }
-  [[nodiscard]] std::vector<std::string> notices() const {
-    return waveform_ ? waveform_->notices() : std::vector<std::string>();
-  }
+  [[nodiscard]] std::vector<std::string> notices() const;
+  // What a packet file says about itself: all of it, or of a pipe as much as has been read.
+  [[nodiscard]] trace::Metadata metadata() const;
 
   // Why the replay ended before the file did; empty if it did not.
   [[nodiscard]] const std::string& fault() const { return fault_; }
@@ -54,6 +54,8 @@ class FileReplay {
   std::optional<trace::LaneReader> lanes_;
   Packet packet_;
   Packet* first_ = nullptr;
+  mutable std::optional<trace::Metadata> surveyed_;
+  std::uint64_t foreign_frames_ = 0;
   bool used_ = false;
   std::string fault_;
 };

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <map>
 
 #include "analysis/reports/report.hpp"
@@ -33,14 +34,55 @@ struct Traffic {
   std::uint64_t errors = 0;
 };
 
+using Speeds = std::array<double, hw::kDirections>;
+
+double bits_in(std::uint64_t bytes) { return 8 * static_cast<double>(bytes); }
+
+// Time that a trace did not record: from the last packet before a gap or the end of a segment to
+// the first packet after it. Only the edges of these holes are summed, so memory stays bounded, and
+// the sums of two spans of time add up to that of both.
+struct Holes {
+  void operator+=(const Holes& other) {
+    open += other.open;
+    edges_ns += other.edges_ns;
+    for (std::size_t dir = 0; dir < hw::kDirections; ++dir)
+      last_bytes[dir] += other.last_bytes[dir];
+  }
+
+  // How much of the time up to `time_ns` is in them. Every edge in the sum must lie before that.
+  [[nodiscard]] double ns_until(double time_ns, const Speeds& speeds) const {
+    double ns = static_cast<double>(open) * time_ns + edges_ns;
+    for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
+      if (speeds[dir] > 0) ns -= bits_in(last_bytes[dir]) / speeds[dir] * 1e9;
+    }
+    return ns;
+  }
+
+  std::int64_t open = 0;  // Starts less ends
+  double edges_ns = 0;    // The times of the ends less those of the starts
+  // Of the packets at whose start a hole starts. Their own time was recorded, but only the end of
+  // the trace may tell how long that was.
+  std::array<std::uint64_t, hw::kDirections> last_bytes{};
+};
+
 struct BothWays : std::array<Traffic, hw::kDirections> {
   void operator+=(const BothWays& other) {
     for (std::size_t dir = 0; dir < size(); ++dir) (*this)[dir] += other[dir];
+    holes += other.holes;
   }
+
+  Holes holes;
 };
 
+// Without what a capture adds to a frame: a mirror's headers and trailer, or the FCS.
+std::uint64_t ethernet_bytes(const Subject& subject) {
+  constexpr std::uint32_t kShortestFrame = 60;
+  const Record& record = subject.record;
+  const std::uint32_t end = std::max(subject.layout.end(), record.mirrored_at + kShortestFrame);
+  return std::min(end, record.original_length) - record.mirrored_at;
+}
+
 Json ratio(double amount, double whole) { return whole > 0 ? Json(amount / whole) : Json(); }
-double bits_in(std::uint64_t bytes) { return 8 * static_cast<double>(bytes); }
 
 class UsageReport final : public Report {
  public:
@@ -53,18 +95,22 @@ class UsageReport final : public Report {
   void add(const Subject& subject) override {
     const Record& record = subject.record;
     lost_ += record.gap.packets;
+    // A link that is down carries nothing, and the trace shows that.
+    if (record.is_break() && record.kind != Kind::kLinkState) note_break(record);
     if (!record.has_direction() || (!record.is_packet() && record.errors == 0)) return;
     // EBP is the sender's word on a fault elsewhere.
     Traffic one{.errors = (record.errors & ~error_bit(hw::Error::kEbp)) != 0};
     if (record.is_packet()) {
       ++(record.kind == Kind::kDataPacket ? one.packets : one.link_packets);
-      one.bytes = record.original_length;
+      one.bytes = record.is_roce() ? ethernet_bytes(subject) : record.original_length;
       one.payload_bytes = std::min(subject.layout.payload_bytes(), record.original_length);
       one.wire_bytes = one.bytes + (record.is_roce() ? kEthernetBytes : kDelimiterBytes);
       // The rest of a frame was on wires of its own.
       if (record.carrier == Carrier::kUpli) one.bytes = one.wire_bytes = one.payload_bytes;
       is_upli_ |= record.carrier == Carrier::kUpli;
       is_roce_ |= record.is_roce();
+      if (is_in_hole_) end_hole(relative(record.time_ns));
+      last_dir_ = record.dir;
       last_[record.dir] = {relative(record.time_ns), one.wire_bytes};
     }
     total_[record.dir] += one;
@@ -73,6 +119,28 @@ class UsageReport final : public Report {
       lanes_[{record.dir, read_field(record.bytes, kLrhVl)}] += one;
     if (subject.layout.has(upli::kVc.header) && record.kind == Kind::kDataPacket)
       lanes_[{record.dir, read_field(record.bytes, upli::kVc)}] += one;
+  }
+
+  void note_break(const Record& record) {
+    if (!last_dir_ || std::exchange(is_in_hole_, true)) return;
+    segment_end_ns_ =
+        record.kind == Kind::kEnd ? std::optional(relative(record.time_ns)) : std::nullopt;
+  }
+
+  // A gap's time lies somewhere in its hole, but a segment was recorded up to its end.
+  void end_hole(std::int64_t end_ns) {
+    is_in_hole_ = false;
+    const std::uint8_t dir = last_dir_.value_or(0);
+    const auto [last_ns, last_bytes] = last_[dir];
+    const std::int64_t start_ns = std::max(last_ns, segment_end_ns_.value_or(last_ns));
+    if (end_ns <= start_ns || !from_ns) return;
+    Holes start{1, -static_cast<double>(start_ns)};
+    if (start_ns == last_ns) start.last_bytes[dir] = last_bytes;
+    const Holes end{-1, static_cast<double>(end_ns)};
+    for (const auto& [time_ns, edge] : {std::pair{start_ns, start}, {end_ns, end}}) {
+      total_.holes += edge;
+      series_.at(time_ns, *from_ns).holes += edge;
+    }
   }
 
   void add(const Row& row) override {
@@ -107,7 +175,7 @@ class UsageReport final : public Report {
 
   Json result(const Outcome& /*outcome*/, const trace::Metadata& metadata) override {
     const Json summary = parse_object(metadata.summary);
-    const std::array speeds{speed_of(0, summary), speed_of(1, summary)};
+    const Speeds speeds{speed_of(0, summary), speed_of(1, summary)};
     // The range lasts until its last packet has passed.
     auto end_ns = static_cast<double>(to_ns.value_or(0));
     for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
@@ -115,7 +183,9 @@ class UsageReport final : public Report {
         end_ns = std::max(end_ns, static_cast<double>(last_[dir].first) +
                                       bits_in(last_[dir].second) / speeds[dir] * 1e9);
     }
-    const double seconds = (end_ns - static_cast<double>(from_ns.value_or(0))) / 1e9;
+    const double unrecorded_ns = std::max(0.0, total_.holes.ns_until(end_ns, speeds));
+    const double seconds =
+        (end_ns - static_cast<double>(from_ns.value_or(0)) - unrecorded_ns) / 1e9;
 
     Json lanes = Json::array();
     for (const auto& [key, traffic] : lanes_) {
@@ -134,9 +204,16 @@ class UsageReport final : public Report {
                    {"payload_bytes", traffic.payload_bytes},
                    {"payload_bits_per_second", ratio(bits_in(traffic.payload_bytes), seconds)}});
     }
-    const auto point = [&speeds](const BothWays& bin, std::uint64_t interval_ns) {
+    Holes holes;
+    auto bin_end_ns = static_cast<double>(from_ns.value_or(0));
+    const auto point = [&](const BothWays& bin, std::uint64_t interval_ns) {
       Json members;
-      const double span = static_cast<double>(interval_ns) / 1e9;
+      const auto bin_ns = static_cast<double>(interval_ns);
+      const double unrecorded_before_ns = holes.ns_until(bin_end_ns, speeds);
+      holes += bin.holes;
+      bin_end_ns += bin_ns;
+      const double in_bin_ns = holes.ns_until(bin_end_ns, speeds) - unrecorded_before_ns;
+      const double span = std::round(bin_ns - std::max(0.0, in_bin_ns)) / 1e9;
       for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
         members[fmt::format("packets_{}", dir)] = bin[dir].packets;
         members[fmt::format("bits_per_second_{}", dir)] = ratio(bits_in(bin[dir].bytes), span);
@@ -147,7 +224,8 @@ class UsageReport final : public Report {
       return members;
     };
     return {{"seconds", seconds},
-            {"lost", lost_},
+            {"unrecorded_seconds", unrecorded_ns / 1e9},
+            {"lost", lost_ + metadata.unplaced_loss},
             {"directions",
              {direction_json(0, speeds[0], seconds), direction_json(1, speeds[1], seconds)}},
             {"lanes", lanes},
@@ -161,6 +239,9 @@ class UsageReport final : public Report {
   std::map<std::pair<std::uint8_t, std::uint32_t>, Traffic> lanes_;
   std::map<Group, Traffic> groups_;
   Series<BothWays> series_;
+  std::optional<std::uint8_t> last_dir_;
+  std::optional<std::int64_t> segment_end_ns_;  // If that began the hole
+  bool is_in_hole_ = false;
   std::uint64_t lost_ = 0;
   bool is_roce_ = false;
   bool is_upli_ = false;  // It has no line, and so no bit error rate

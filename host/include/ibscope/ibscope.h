@@ -61,6 +61,7 @@ typedef struct ibscope_record {
   uint8_t errors; /* A sum of 1 << IBSCOPE_ERROR_* */
   uint8_t trigger;
   uint8_t ext;
+  uint8_t omitted; /* What the filter can leave out. It is for ibscope_trace_write() */
 } ibscope_record;
 
 typedef struct ibscope_direction_status {

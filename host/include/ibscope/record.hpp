@@ -5,6 +5,7 @@
 
 #include "ibscope/bytes.hpp"
 #include "ibscope/hw.hpp"
+#include "ibscope/omitted.hpp"
 
 namespace ibscope {
 
@@ -33,11 +34,19 @@ struct Record {
   hw::OutputChange output;               // Kind::kOutput only
   std::uint8_t ext = 0;                  // The breakout inputs
   Carrier carrier = Carrier::kInfiniband;
-  std::uint8_t network_at = 0;  // Of RoCE: where in the bytes its IP header or GRH is
+  Omitted omitted = 0;            // From a device: what the filter of its run can leave out
+  std::uint16_t network_at = 0;   // Of RoCE: where in the bytes its IP header or GRH is
+  std::uint16_t mirrored_at = 0;  // Of RoCE in ERSPAN: where the frame that was on the link starts
 
   // Packets are the records that have a frame number.
   [[nodiscard]] constexpr bool is_packet() const {
     return kind == Kind::kDataPacket || kind == Kind::kLinkPacket;
+  }
+  // Whether packets may have passed unrecorded here.
+  [[nodiscard]] constexpr bool is_break() const {
+    // A gap that counts nothing at all has lost an unknown number.
+    if (kind == Kind::kGap) return gap.packets != 0 || gap.others == 0;
+    return kind == Kind::kEnd || (kind == Kind::kLinkState && !link_state.up);
   }
   [[nodiscard]] constexpr bool is_roce() const {
     return carrier >= Carrier::kRoceV1 && carrier <= Carrier::kRoceIpv6;

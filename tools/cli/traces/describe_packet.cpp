@@ -70,7 +70,9 @@ const std::vector<const Field*>& usual_fields() {
 std::string event_detail(const Record& record) {
   std::string line;
   if (record.kind == Kind::kLinkState) append(line, "  {}", describe(record.link_state));
-  if (record.kind == Kind::kGap) {
+  if (record.kind == Kind::kGap && record.gap.packets == 0 && record.gap.others == 0) {
+    line += "  an unknown number of packets not recorded";
+  } else if (record.kind == Kind::kGap) {
     append(line, "  {} packets and {} other events lost", record.gap.packets, record.gap.others);
   }
   if (record.kind == Kind::kEnd) line += " of segment";

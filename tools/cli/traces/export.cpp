@@ -1,10 +1,13 @@
 #include <filesystem>
 #include <memory>
 
+#include "analysis/omissions.hpp"
 #include "analysis/packet_text.hpp"
 #include "commands.hpp"
+#include "ibscope/protocol/crc.hpp"
 #include "ibscope/trace/subjects.hpp"
 #include "ibscope/trace/writer.hpp"
+#include "ibscope/trigger/filter_reach.hpp"
 #include "json.hpp"
 #include "traces/listing.hpp"
 
@@ -47,7 +50,7 @@ class Copier {
       trace::for_each_subject(reader,
                               [&](const protocol::Subject& subject, const trace::Entry& entry) {
                                 if (!assignments_) start(reader, entry.link_type);
-                                if (takes(subject, entry)) copy(entry, outcome);
+                                if (takes(subject, entry)) copy(reader.metadata(), entry, outcome);
                                 return true;
                               });
       if (!frames_of_rows_) selection_.range.check(reader.file().name());
@@ -56,8 +59,8 @@ class Copier {
       outcome.damage = error.what();
     }
     if (!assignments_) start(reader, trace::kLinkTypeErf);
-    if (pcapng_ && !reader.metadata().model.empty()) pcapng_->write_model(reader.metadata().model);
-    write_summary(analysis::parse_object(reader.metadata().summary));
+    if (pcapng_) finish(*pcapng_, reader.metadata());
+    if (!pcapng_ && !pcap_) start_pcap(reader.metadata(), first_link_type_);
     outcome.notices.push_back(fmt::format("{} frame{} exported", copied_, copied_ == 1 ? "" : "s"));
     return outcome;
   }
@@ -80,11 +83,29 @@ class Copier {
 
   void start(const trace::Reader& reader, std::uint32_t link_type) {
     assignments_ = assignments_for(selection_, reader);
-    if (format_ == FileFormat::kPcap) {
-      pcap_.emplace(file_, link_type);
-    } else {
-      pcapng_.emplace(file_, reader.metadata(), link_type);
-    }
+    first_link_type_ = link_type;
+    if (format_ == FileFormat::kPcap) return;
+    trace::Metadata head = reader.metadata();
+    head.omitted = declared_ = analysis::omitted_in(head) | omitted_by_selection();
+    pcapng_.emplace(file_, head, link_type);
+  }
+
+  // A pcap has only its header to say what it omits, so the trace is read ahead for that. Gaps have
+  // a place only in ERF records.
+  void start_pcap(const trace::Metadata& so_far, std::uint32_t link_type) {
+    const bool keeps_gaps = link_type == trace::kLinkTypeErf;
+    const bool says_all_at_its_start = so_far.format == "pcap" && !keeps_gaps;
+    const std::optional<trace::Metadata> whole =
+        says_all_at_its_start ? so_far : trace::survey(selection_.source.path);
+    const bool loses_gaps = !keeps_gaps && (!whole || whole->has_breaks);
+    pcap_.emplace(file_, link_type,
+                  analysis::omitted_without_summary(whole.value_or(so_far)) |
+                      omitted_by_selection() | (loses_gaps ? omitted::kLoss : 0));
+  }
+
+  [[nodiscard]] Omitted omitted_by_selection() const {
+    if (frames_of_rows_) return omitted::kMaybe;
+    return selection_.where ? trigger::omitted_by_selecting(*selection_.where) : 0;
   }
 
   // Gaps stay, since what they hide may have been wanted.
@@ -106,26 +127,41 @@ class Copier {
     return is_wanted;
   }
 
-  void copy(const trace::Entry& entry, analysis::Outcome& outcome) {
-    copied_ += entry.record.is_packet();
-    if (pcapng_) pcapng_->copy(entry);
-    if (!pcap_) return;
-    pcap_->copy(entry);
-    if ((entry.record.kind == Kind::kGap || !entry.comment.empty()) &&
-        !std::exchange(has_warned_, true))
-      outcome.notices.emplace_back(
-          "pcap has no room for gaps, markers and the trigger; pcapng keeps them");
+  void copy(const trace::Metadata& so_far, const trace::Entry& entry, analysis::Outcome& outcome) {
+    const Record& record = entry.record;
+    copied_ += record.is_packet();
+    if (pcapng_) return pcapng_->copy(entry);
+    if (!pcap_) start_pcap(so_far, entry.link_type);
+    if (pcap_) pcap_->copy(entry);
+    const auto say_once = [&outcome](std::string_view notice) {
+      if (std::ranges::count(outcome.notices, notice) == 0) outcome.notices.emplace_back(notice);
+    };
+    if (!entry.comment.empty())
+      say_once("pcap has no room for markers and the trigger; pcapng keeps them");
+    const bool is_flagged =
+        record.errors != 0 && record.is_roce() &&
+        (record.bytes.size() < record.original_length || protocol::check_packet(record) == 0);
+    if (entry.link_type != trace::kLinkTypeErf && (record.kind == Kind::kGap || is_flagged))
+      say_once("a pcap of this link type has no room for gaps and error flags; pcapng keeps them");
   }
 
-  // So that `verify` knows which absences are the selection's doing.
-  void write_summary(Json summary) {
+  // The summary tells `verify` which absences are the selection's doing.
+  void finish(trace::Writer& writer, const trace::Metadata& source) const {
+    if (!source.model.empty()) writer.write_model(source.model);
+    writer.write_unplaced_loss(source.unplaced_loss);
+    const Omitted of_source = analysis::omitted_in(source);
+    writer.declare(of_source & ~omitted::settled(declared_));
+    // A summary would settle what a filter of the source did, which nothing here can tell.
+    if ((of_source & omitted::kMaybe) != 0 && source.summary.empty()) return;
+    Json summary = analysis::parse_object(source.summary);
     for (const auto& [key, count] : {std::pair{"unselected_packets", unselected_[0]},
                                      {"unselected_link_packets", unselected_[1]}}) {
       if (count != 0) summary[key] = analysis::count_in(summary, key) + count;
     }
+    if (summary.is_null() && omitted_by_selection() != 0) summary["unselected_packets"] = 0;
     if (is_cut_ && summary.contains("from_reset"))
       summary.update({{"from_reset", false}, {"end_time_ns", Json()}});
-    if (pcapng_ && !summary.is_null()) pcapng_->write_summary(dump(summary));
+    if (!summary.is_null()) writer.write_summary(dump(summary));
   }
 
   Selection& selection_;
@@ -137,8 +173,9 @@ class Copier {
   std::optional<trace::PcapWriter> pcap_;
   std::array<std::uint64_t, 2> unselected_{};
   std::uint64_t copied_ = 0;
+  std::uint32_t first_link_type_ = trace::kLinkTypeErf;
+  Omitted declared_ = 0;
   bool is_cut_ = false;
-  bool has_warned_ = false;
 };
 
 int export_trace(ExportOptions& options) {

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "analysis/omissions.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "ibscope/units.hpp"
@@ -77,6 +78,14 @@ Json link_of(const Census& census, const Json& summary, std::size_t dir) {
   return link != (*seen)[dir].end() && link->is_string() ? *link : Json();
 }
 
+Json omissions_json(const trace::Metadata& metadata) {
+  const analysis::Omissions omissions = analysis::omissions_of(metadata);
+  const auto reason = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return {{"packets", reason(omissions.data_packets)},
+          {"link_packets", reason(omissions.link_packets)},
+          {"order", reason(omissions.order)}};
+}
+
 Json to_json(const Census& census, const trace::Metadata& metadata) {
   const Json summary = parse_object(metadata.summary);
   Json directions = Json::array();
@@ -106,7 +115,8 @@ Json to_json(const Census& census, const trace::Metadata& metadata) {
           {"errors", census.with_errors},
           {"errors_by_kind", errors},
           {"gaps", census.count(Kind::kGap)},
-          {"lost", census.lost},
+          {"lost", census.lost + metadata.unplaced_loss},
+          {"omissions", omissions_json(metadata)},
           {"triggered", census.trigger_ns.has_value()},
           {"trigger_time_ns", or_null(census.trigger_ns)},
           {"trigger_packet", or_null(census.trigger_frame)},
@@ -140,7 +150,7 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
   row("Packets", fmt::format("{} data, {} link, {}", census.count(Kind::kDataPacket),
                              census.count(Kind::kLinkPacket), format_size(census.bytes())));
   if (census.other_frames != 0)
-    row("Other frames", fmt::format("{}, which are not RoCE", census.other_frames));
+    row("Other frames", fmt::format("{}, of other protocols", census.other_frames));
   row("Duration", format_time(census.duration_ns()));
   for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
     const Direction& direction = census.directions[dir];
@@ -156,6 +166,13 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
   row("Gaps", census.count(Kind::kGap) == 0
                   ? "none"
                   : fmt::format("{}, with {} packets lost", census.count(Kind::kGap), census.lost));
+  if (metadata.unplaced_loss != 0)
+    row("Lost", fmt::format("{} packets, at unknown places", metadata.unplaced_loss));
+  for (const auto& [key, label] :
+       {std::pair{"packets", "Lacks data"}, {"link_packets", "Lacks link"}, {"order", "Order"}}) {
+    if (const std::string reason = analysis::text_in(json["omissions"], key); !reason.empty())
+      row(label, reason);
+  }
   if (census.trigger_ns) {
     row("Trigger", census.trigger_frame
                        ? fmt::format("frame {}", *census.trigger_frame)
@@ -207,7 +224,7 @@ void add_info(Command& root) {
   };
   const auto options = std::make_shared<Options>();
   root.subcommand("info", "Say what a trace holds, and how it was recorded")
-      .required("FILE", "", "pcap, pcapng or ERF, gzipped or not", store(options->path))
+      .required("FILE", "", "pcap, pcapng or ERF, compressed or not", store(options->path))
       .flag("--json", "Print one JSON object", options->json)
       .runs([options] { return info(options->path, options->json); });
 }

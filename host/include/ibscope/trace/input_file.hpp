@@ -18,8 +18,8 @@ class DamagedFile : public InputError {
   using InputError::InputError;
 };
 
-// Reads a file or a pipe once, from start to end, and unpacks it if it is gzip. "-" is stdin.
-// A signal that interrupts the wait for a pipe ends the input.
+// Reads a file or a pipe once, from start to end, and unpacks it if it is gzip, zstd or lz4.
+// "-" is stdin. A signal that interrupts the wait for a pipe ends the input.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
@@ -47,7 +47,7 @@ class InputFile {
   // Only in a plain file.
   void seek(std::uint64_t offset);
   [[nodiscard]] bool is_packed() const;
-  // Throws if the bytes ran out early, as they do in a broken gzip stream.
+  // Throws if the bytes ran out early, as they do in a broken compressed stream.
   bool at_end() { return start_ == end_ && has_ended(); }
 
   [[nodiscard]] std::uint64_t offset() const { return offset_; }

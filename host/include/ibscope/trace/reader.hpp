@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ibscope/record.hpp"
 #include "ibscope/trace/input_file.hpp"
+#include "ibscope/trace/sides.hpp"
 
 namespace ibscope::trace {
 
@@ -24,6 +26,9 @@ struct Entry {
   std::string comment;                     // Several are joined by commas
   std::vector<std::string> markers;        // The comments but for the trigger's
   std::uint32_t link_type = kLinkTypeErf;  // Another only for a frame that is not InfiniBand's
+  // For a copy of such a frame: the type of its ERF record, and its flags in pcapng.
+  std::uint8_t erf_type = 0;
+  std::uint32_t flags = 0;
 };
 
 // What a trace says about itself, as far as it has been read.
@@ -34,9 +39,13 @@ struct Metadata {
   std::string assignments;  // JSON, or empty. They come before the first entry
   std::string comment;
   std::string model;  // JSON, or empty: what a simulated pod told of itself at the end
+  Omitted omitted = 0;
+  std::uint64_t unplaced_loss = 0;  // Packets that the capture says it lost, but not where
+  bool has_breaks = false;          // Between two of its frames; see Record::is_break()
 };
 
-// Reads pcap, pcapng or raw ERF, gzipped or not, in one pass and in bounded memory.
+// Reads pcap, pcapng or raw ERF, compressed or not, in one pass and in bounded memory. A frame
+// that counts packets lost before it comes after a gap record.
 class Reader {
  public:
   // Throws InputError for a file that is empty or of no such format.
@@ -54,6 +63,8 @@ class Reader {
     std::uint64_t offset = 0;
     std::uint64_t frames = 0;
     std::shared_ptr<const void> section;  // What the format has said so far
+    Sides sides;
+    bool gap_is_given = false;  // That before the next frame
   };
   Place place();
   void seek(const Place& place);
@@ -72,7 +83,13 @@ class Reader {
   Entry entry_;
   std::unique_ptr<Container> container_;
   bool check_packets_ = true;
+  bool has_frames_ = false;
+  bool is_in_break_ = false;
 };
+
+// What a trace says about itself up to its end, or to where it is damaged. Nothing for a pipe,
+// which cannot be read twice.
+std::optional<Metadata> survey(const std::string& path);
 
 // Whether a file that starts with these bytes is text, and so no trace.
 bool looks_like_text(Bytes start);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ibscope/record.hpp"
@@ -11,13 +13,27 @@
 
 namespace ibscope::trace {
 
+// The packets that are missing before the next frame. Programs that rewrite a trace drop its gap
+// records, so that frame must tell of them too.
+class PendingLoss {
+ public:
+  void add(const Record& event, bool follows_a_frame);
+  [[nodiscard]] bool any() const { return packets_.has_value(); }
+  // 0 where their number is unknown, as between two segments.
+  std::optional<std::uint64_t> take() { return std::exchange(packets_, std::nullopt); }
+
+ private:
+  std::optional<std::uint64_t> packets_;
+};
+
 // Writes records as the pcapng of docs/trace-format.md.
 class Writer {
  public:
   // `settings` is a JSON object that says how the records were made.
   Writer(OutputFile& file, std::string_view settings);
   Writer(OutputFile& file, std::string_view settings, hw::Protocol protocol);
-  // For what another file held. It takes all of `metadata` but the summary and the model.
+  // For what another file held. It takes all of `metadata` but what comes at the end: the
+  // summary, the model and the unplaced loss.
   Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type);
 
   // For a recording: after a full disk or a kill, the file has what was written until then.
@@ -26,6 +42,9 @@ class Writer {
   void write(const Record& record);
   // With its markers, and on an interface of its link type.
   void copy(const Entry& entry);
+  // Adds to what the trace says that it omits, for what was not known at its start.
+  void declare(Omitted bits);
+  void write_unplaced_loss(std::uint64_t packets);
   // A JSON object that says how the run ended.
   void write_summary(std::string_view summary);
   // A JSON object in which a simulated pod tells what no tap can see.
@@ -35,9 +54,17 @@ class Writer {
   [[nodiscard]] std::uint64_t frames() const { return frames_; }
 
  private:
+  // What an Entry has beyond its record.
+  struct Origin {
+    std::uint32_t link_type = kLinkTypeErf;
+    std::uint8_t erf_type = 0;
+    std::uint32_t flags = 0;
+    std::span<const std::string> markers;
+  };
+
   std::uint32_t interface_for(std::uint32_t link_type);
-  void write_packet(const Record& record, std::uint32_t link_type,
-                    std::span<const std::string> markers);
+  std::uint32_t add_interface(std::uint32_t link_type);
+  void write_packet(const Record& record, const Origin& origin);
   void write_plain_packet(const Record& record);
   void write_note(const Record& record);
   void write_event(const Record& record);
@@ -45,19 +72,24 @@ class Writer {
   OutputFile& file_;
   std::vector<std::uint32_t> link_types_;
   std::uint64_t frames_ = 0;
+  Omitted omitted_ = 0;
+  PendingLoss loss_;
 };
 
-// Writes the frames of one link type as a pcap with nanoseconds. That has no room for anything
-// else.
+// Writes the frames of one link type as a pcap with nanoseconds. ERF's headers tell of errors
+// and gaps. Other link types have no room for them.
 class PcapWriter {
  public:
-  PcapWriter(OutputFile& file, std::uint32_t link_type);
+  PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits = 0);
   // Throws InputError for a frame of another link type.
   void copy(const Entry& entry);
 
  private:
   OutputFile& file_;
   std::uint32_t link_type_;
+  Omitted omitted_;
+  PendingLoss loss_;
+  bool has_frames_ = false;
 };
 
 }  // namespace ibscope::trace
