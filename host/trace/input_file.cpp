@@ -10,6 +10,7 @@
 #include <cstring>
 #include <utility>
 
+#include "ibscope/command_files.hpp"
 #include "ibscope/text.hpp"
 #include "unpacker.hpp"
 
@@ -21,6 +22,7 @@ constexpr std::size_t kReadBufferBytes = 1 << 18;
 Descriptor open_for_reading(const std::string& path, const std::string& name) {
   Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw InputError(fmt::format("{}: {}", printable(name), std::strerror(errno)));
+  note_input(file.get(), name);
   return file;
 }
 

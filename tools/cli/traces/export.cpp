@@ -185,8 +185,10 @@ int export_trace(ExportOptions& options) {
   const bool has_packets = format == FileFormat::kPcapng || format == FileFormat::kPcap;
   if (has_packets && (!selection.columns.empty() || selection.detail))
     throw InputError("--fields and --detail are for text, CSV and JSON");
-  trace::refuse_same_file(selection.source.path, options.output);
-  trace::OutputFile file(options.output);
+  trace::OutputFile file(options.output, has_packets                   ? trace::FileKind::kTrace
+                                         : format == FileFormat::kCsv  ? trace::FileKind::kCsv
+                                         : format == FileFormat::kJson ? trace::FileKind::kJson
+                                                                       : trace::FileKind::kText);
   const Style style = format == FileFormat::kCsv    ? Style::kCsv
                       : format == FileFormat::kJson ? Style::kJson
                                                     : Style::kTabs;
