@@ -3,6 +3,7 @@
 import gzip
 import importlib
 import random
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ packets, management, transport, verify, upli = (
     importlib.import_module(name)
     for name in ("packets", "test_management", "test_transport", "test_verify", "upli")
 )
+containers = importlib.import_module("containers")
 traces, texts = Path("traces"), Path("texts")
 
 for sample in (ROOT / "tests/formats").iterdir():
@@ -25,6 +27,20 @@ for path in [*ROOT.glob("tests/captures/*.pcap"), *ROOT.parent.glob("shared/capt
 exchange = verify.exchange()[0].save(traces / "exchange")
 (traces / "gzip").write_bytes(gzip.compress(exchange.read_bytes()))
 (traces / "erf").write_bytes(b"".join(packets.frames_of_pcap(exchange)))
+for program in ("zstd", "lz4"):
+    with (traces / program).open("wb") as packed:
+        subprocess.run([program, "-c", exchange], stdout=packed, check=True)
+roce = [containers.roce(*one) for one in containers.writes(1)]
+containers.pcapng(
+    traces / "mirrored",
+    containers.interface(containers.ETHERNET, [(3, b"ibscope; packets lost"), (13, b"\4")]),
+    containers.interface(containers.ERF),
+    containers.packet_block(0, containers.erspan2(roce[0][:128]), flags=1 << 24 | 2),
+    containers.packet_block(1, containers.erspan3(containers.vxlan(roce[1]), containers.ipv6)),
+    containers.packet_block(2, containers.erf(2, roce[2], kind=2, flags=0x18, lost=1), on=1),
+    containers.packet_block(3, roce[3], dropped=2),
+    containers.statistics(5),
+)
 management.node_table([1, 3, 2], management.NAMES).save(traces / "table")
 for seed in range(8):
     messages = [("send", 600), ("read", 600), ("write", 300), ("read", 1)] * 2

@@ -40,6 +40,7 @@ TEST_F(CApi, CapturesIntoATrace) {
   while (const trace::Entry* const entry = reader.next())
     capture.records.emplace_back(entry->record);
   expect_same(capture.packets(), in_direction(sent, 1));
+  EXPECT_EQ(reader.metadata().omitted, omitted::kMaybe);
   EXPECT_EQ(psn_of(capture.trigger().value()), 7U);
   EXPECT_TRUE(capture.of(Kind::kLinkState).at(0).link_state.up);
 

@@ -170,6 +170,30 @@ TEST_F(Reader, FindsErrorsInFilesThatCarryNone) {
   EXPECT_EQ(contents.records[1].dir, 0);
 }
 
+TEST_F(Reader, GivesTheSameGapsAndDirectionsAfterASeek) {
+  std::string answer = bytes;
+  std::swap_ranges(&answer[2], &answer[4], &answer[6]);  // Its LIDs
+  std::string after_a_loss = erf(21, 0, answer);
+  after_a_loss[13] = 4;
+  const std::string foreign = erf(21, 0, bytes) + after_a_loss + erf(21, 0, answer);
+  const std::vector<Saved> whole = read(foreign).records;
+  ASSERT_EQ(whole.size(), 4U);
+  EXPECT_EQ(whole[1].view().gap.packets, 4U);
+  EXPECT_EQ(whole[3].dir, 1);
+
+  for (const std::string& file : {foreign, written(whole)}) {
+    const std::string path = scratch.write("sought", file);
+    trace::Reader in_order(path);
+    for (auto next = whole.begin(); next != whole.end(); ++next, in_order.next()) {
+      trace::Reader reader(path);
+      reader.seek(in_order.place());
+      std::vector<Saved> rest;
+      while (const trace::Entry* const entry = reader.next()) rest.emplace_back(entry->record);
+      EXPECT_EQ(rest, std::vector(next, whole.end()));
+    }
+  }
+}
+
 TEST_F(Reader, NamesTheCauseAndTheOffset) {
   const Layout layout;
   const std::string header = layout.pcap_header(0xA1B2C3D4, 197);
@@ -180,8 +204,8 @@ TEST_F(Reader, NamesTheCauseAndTheOffset) {
       {"hello, world\n", "offset 0: this is text"},
       {std::string(100, 0), "offset 0: not pcap, pcapng or ERF"},
       {layout.pcap_header(0xA1B2C3D4, 242), "offset 20: link type 242 (IPoIB)"},
-      {layout.section(105) + layout.packet(bytes, 0), "offset 48: link type 105 is neither"},
-      {erf(2, 0, bytes), "offset 0: frame 1 has ERF type 2"},
+      {layout.section(105), "offset 48: link type 105 is neither"},
+      {erf(3, 0, bytes), "offset 0: frame 1 has ERF type 3"},
       {header + layout.pcap_record("short"), "offset 24: frame 1 has 5 bytes, too few"},
       {header + layout.number(0, 8) + layout.number(~0ULL, 8), "offset 24: a record claims"},
       {header + layout.pcap_record(erf(21, 0, bytes)).substr(0, 30),

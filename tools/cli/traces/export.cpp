@@ -136,13 +136,14 @@ class Copier {
     const auto say_once = [&outcome](std::string_view notice) {
       if (std::ranges::count(outcome.notices, notice) == 0) outcome.notices.emplace_back(notice);
     };
-    if (!entry.comment.empty())
-      say_once("pcap has no room for markers and the trigger; pcapng keeps them");
+    if (!entry.comment.empty() || record.kind == Kind::kGap)
+      say_once(
+          "pcap has no room for gaps' own records, markers and the trigger; pcapng keeps them");
     const bool is_flagged =
         record.errors != 0 && record.is_roce() &&
         (record.bytes.size() < record.original_length || protocol::check_packet(record) == 0);
-    if (entry.link_type != trace::kLinkTypeErf && (record.kind == Kind::kGap || is_flagged))
-      say_once("a pcap of this link type has no room for gaps and error flags; pcapng keeps them");
+    if (is_flagged && entry.link_type != trace::kLinkTypeErf)
+      say_once("a pcap of this link type has no room for error flags; pcapng keeps them");
   }
 
   // The summary tells `verify` which absences are the selection's doing.
