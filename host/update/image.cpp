@@ -120,7 +120,7 @@ std::string Image::title() const {
 }
 
 void Image::save(const std::string& to) const {
-  trace::OutputFile file(to);
+  trace::OutputFile file(to, trace::FileKind::kImage);
   const auto room = file.append(bytes.size() + sizeof(DfuSuffix));
   std::ranges::copy(bytes, room.begin());
   store_little(&room[bytes.size()], DfuSuffix{});

@@ -18,13 +18,12 @@
 
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/trace/output_file.hpp"
 
 namespace ibscope::sim {
 namespace {
 
 constexpr int kRandomValues = 2;
-
-std::string partial(const std::string& path) { return path + ".partial"; }
 
 }  // namespace
 
@@ -49,7 +48,7 @@ EnginePins EngineModel::create(std::uint64_t seed, Build build, bool traced) {
 void EngineModel::eval_other() { small_ ? small_->eval() : upli_->eval(); }
 
 EngineModel::EngineModel(std::uint64_t seed, const std::string& waves, Build build)
-    : pins_(create(seed, build, !waves.empty())), waves_path_(waves) {
+    : pins_(create(seed, build, !waves.empty())) {
   EnginePins& in = pins_;
   in.clk_i = in.rx0_clk_i = in.rx1_clk_i = 0;
   in.rst_i = 1;
@@ -68,14 +67,10 @@ EngineModel::EngineModel(std::uint64_t seed, const std::string& waves, Build bui
       (std::filesystem::exists(waves) && !std::filesystem::is_regular_file(waves))) {
     throw InputError(fmt::format("{}: waves need a plain file", printable(waves)));
   }
-  std::FILE* const probe = std::fopen(partial(waves).c_str(), "w");
-  if (probe == nullptr) {
-    throw IoError(fmt::format("{}: cannot create it: {}", printable(waves), std::strerror(errno)));
-  }
-  std::fclose(probe);
+  waves_file_ = std::make_unique<trace::OutputFile>(waves, trace::FileKind::kWaves);
   waves_ = std::make_unique<VerilatedFstC>();
   full_->trace(waves_.get(), 99);
-  waves_->open(partial(waves).c_str());
+  waves_->open(waves_file_->temporary_path().c_str());
 }
 
 EngineModel::~EngineModel() {
@@ -84,9 +79,7 @@ EngineModel::~EngineModel() {
   static int models = 0;
   context_.coveragep()->write(fmt::format("coverage-{}-{}.dat", getpid(), models++).c_str());
 #endif
-  if (!waves_) return;
-  waves_->close();
-  std::remove(partial(waves_path_).c_str());
+  if (waves_) waves_->close();
 }
 
 void EngineModel::drive(Clock link, const LaneWord& word) {
@@ -116,10 +109,11 @@ void EngineModel::save_waves(bool replace) {
   if (!waves_) return;
   waves_->close();
   waves_.reset();
-  if (!replace && std::filesystem::exists(waves_path_)) return;
-  if (std::rename(partial(waves_path_).c_str(), waves_path_.c_str()) != 0) {
-    throw IoError(
-        fmt::format("{}: cannot replace it: {}", printable(waves_path_), std::strerror(errno)));
+  const auto file = std::move(waves_file_);
+  if (replace) {
+    file->commit();
+  } else {
+    file->salvage();
   }
 }
 

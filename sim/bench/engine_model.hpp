@@ -11,6 +11,10 @@
 class VBusEngineSmall;
 class VBusEngineUpli;
 
+namespace ibscope::trace {
+class OutputFile;
+}
+
 namespace ibscope::sim {
 
 enum Clock : std::uint8_t { kLinkClock0, kLinkClock1, kCoreClock };
@@ -66,8 +70,8 @@ class EngineModel {
   std::unique_ptr<VBusEngineUpli> upli_;
   EnginePins pins_;
   unsigned seen_low_ = 0;
+  std::unique_ptr<trace::OutputFile> waves_file_;
   std::unique_ptr<VerilatedFstC> waves_;
-  std::string waves_path_;
   std::uint64_t dumped_ps_ = 0;
 };
 

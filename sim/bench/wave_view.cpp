@@ -19,8 +19,8 @@ constexpr std::string_view kBinary = "@28\n";
 constexpr std::string_view kDecimal = "@24\n";
 constexpr std::string_view kTranslated = "@2024\n";
 
-void save(const std::filesystem::path& path, std::string_view text) {
-  trace::OutputFile file(path);
+void save(const std::filesystem::path& path, trace::FileKind kind, std::string_view text) {
+  trace::OutputFile file(path, kind);
   file.write(text);
   file.commit();
 }
@@ -45,7 +45,7 @@ void write_wave_view(const std::string& waves, const trigger::Program& program,
   std::string names;
   for (std::size_t i = 0; i < program.states.size(); ++i)
     names += fmt::format("{} {}\n", i, program.states[i].name);
-  save(beside(".states"), names);
+  save(beside(".states"), trace::FileKind::kText, names);
 
   std::string view =
       fmt::format("[dumpfile] \"{}\"\n", printable(std::filesystem::absolute(waves).string()));
@@ -63,7 +63,7 @@ void write_wave_view(const std::string& waves, const trigger::Program& program,
   for (std::size_t i = 0; i < program.counters.size(); ++i) {
     view += fmt::format("{}{}counters[{}][31:0]\n", alias(program.counters[i]), kSequencer, i);
   }
-  save(beside(".gtkw"), view);
+  save(beside(".gtkw"), trace::FileKind::kWaveView, view);
 }
 
 }  // namespace ibscope::sim

@@ -77,7 +77,7 @@ NorFlash NorFlash::open(const std::string& path) {
 }
 
 void NorFlash::save(const std::string& path) const {
-  trace::OutputFile file(path);
+  trace::OutputFile file(path, trace::FileKind::kFlash);
   for (std::uint32_t address = 0; address < FLASH_BYTES; address += FLASH_SECTOR_BYTES)
     std::ranges::copy(sector_at(address), file.append(FLASH_SECTOR_BYTES).begin());
   file.commit();

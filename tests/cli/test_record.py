@@ -182,9 +182,10 @@ def test_a_failed_run_names_the_cause_and_keeps_the_old_output(tmp_path, flags, 
     generate("--count", 20)
     (tmp_path / "empty").touch()
     (tmp_path / "cut").write_bytes((tmp_path / "in").read_bytes()[:-10])
-    (tmp_path / "out").write_text("precious")
+    precious = (tmp_path / "in").read_bytes()
+    (tmp_path / "out").write_bytes(precious)
     assert cause in ibscope("record", "-o", "out", *flags, status=status).stderr
-    assert (tmp_path / "out").read_text() == "precious"
+    assert (tmp_path / "out").read_bytes() == precious
 
 
 def test_it_works_in_a_pipe():
@@ -196,7 +197,8 @@ def test_it_works_in_a_pipe():
 
 def test_a_full_disk_keeps_the_packets_that_fit(tmp_path):
     ibscope("generate", "--count", 3000, "-o", tmp_path / "in")
-    (tmp_path / "old").write_text("mine")
+    ibscope("generate", "--count", 1, "-o", tmp_path / "old")
+    mine = (tmp_path / "old").read_bytes()
     room = 300_001
 
     def limit():
@@ -210,7 +212,7 @@ def test_a_full_disk_keeps_the_packets_that_fit(tmp_path):
         lengths = tshark(tmp_path / kept, "frame.len")
         assert lengths == tshark(tmp_path / "in", "frame.len")[: len(lengths)]
         assert len(decode(tmp_path / kept, "frame.number")) == len(lengths) > 100
-    assert (tmp_path / "old").read_text() == "mine"
+    assert (tmp_path / "old").read_bytes() == mine
 
 
 def test_a_killed_stream_can_be_read(tmp_path):
