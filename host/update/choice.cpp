@@ -103,11 +103,37 @@ Candidates candidates_of(const State& state, const std::string& folder, Choice& 
   return candidates;
 }
 
+// Otherwise the device's own images would make a folder of refused ones look like a success.
+void require_a_usable_file(const Candidates& candidates, const std::string& folder,
+                           Choice& choice) {
+  bool has_one = false;
+  for (unsigned kind = 0; kind < candidates.size(); ++kind) {
+    for (const Candidate& one : candidates[kind]) {
+      if (one.place != Place::kFile) continue;
+      const auto fits = [&](const Candidate& partner) {
+        return (kind == IBSCOPE_IMAGE_FIRMWARE
+                    ? ibscope_images_fit(&one.facts, &partner.facts)
+                    : ibscope_images_fit(&partner.facts, &one.facts)) != 0;
+      };
+      if (std::ranges::any_of(candidates[kind ^ 1], fits)) {
+        has_one = true;
+      } else {
+        choice.skipped.push_back(fmt::format("{}: no {} on the device or in the folder fits it",
+                                             printable(one.path), kKindTitles[kind ^ 1]));
+      }
+    }
+  }
+  if (has_one || choice.skipped.empty()) return;
+  throw InputError(fmt::format("{}: every image there was refused\n  {}", printable(folder),
+                               fmt::join(choice.skipped, "\n  ")));
+}
+
 }  // namespace
 
 Choice choose_images(const State& state, const std::string& folder) {
   Choice choice;
-  const auto [firmwares, busengines] = candidates_of(state, folder, choice);
+  const Candidates candidates = candidates_of(state, folder, choice);
+  const auto& [firmwares, busengines] = candidates;
   for (const Candidate& firmware : firmwares) {
     for (const Candidate& busengine : busengines) {
       if (ibscope_images_fit(&firmware.facts, &busengine.facts) == 0) continue;
@@ -122,6 +148,7 @@ Choice choose_images(const State& state, const std::string& folder) {
       if (uses(Place::kActiveBesideWaiting) && uses(Place::kFile))
         choice.waiting = Waiting::kIsDropped;
       choice.needs_restart = uses(Place::kWaiting) || state.in_recovery != 0;
+      require_a_usable_file(candidates, folder, choice);
       return choice;
     }
   }

@@ -108,6 +108,15 @@ def test_auto_takes_the_newest_pair_that_fits_and_not_one_that_has_failed():
     assert "nothing newer" in again.stdout and "images/h: it was in the last trial" in again.stderr
 
 
+def test_auto_fails_if_every_image_is_refused():
+    Path("images").mkdir()
+    firmware("4.0.0", "--board", 2, output="images/a")
+    firmware("3.0.0", "--needs", 3, output="images/b")
+    refused = on_board("install", "--auto", "images", status=2).stderr
+    assert "images/a: it is for another board" in refused and "images/b: no BusEngine" in refused
+    assert running() == AS_SHIPPED
+
+
 def test_a_waiting_misfit_is_completed_or_dropped():
     on_board("install", firmware("2.0.0"))
     Path("images").mkdir()

@@ -38,7 +38,8 @@ struct Choice {
   std::vector<std::string> skipped;  // For each image that cannot be used, why not
 };
 
-// The newest pair that fits the device, itself and this library. Throws InputError without one.
+// The newest pair that fits the device, itself and this library. Throws InputError without one,
+// or if the folder has images and none of them can be used.
 Choice choose_images(const State& state, const std::string& folder);
 
 }  // namespace ibscope::update
