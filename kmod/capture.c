@@ -87,6 +87,21 @@ static bool read_progress(struct ibscope_device *scope, struct ibscope_progress 
 	return scope->run.active;
 }
 
+static bool landmarks_are_plausible(struct ibscope_device *scope,
+				    const struct ibscope_progress *progress)
+{
+	const struct ibscope_ioc_landmarks *marks = &progress->landmarks;
+
+	if (marks->closed_segments < scope->run.landmarks.closed_segments ||
+	    marks->closed_segments > scope->ring->segments ||
+	    marks->closed_start > marks->open_start || marks->open_start > progress->committed)
+		return false;
+	return !(marks->flags & IBSCOPE_LANDMARKS_TRIGGER) ||
+	       (marks->closed_segments < scope->ring->segments &&
+		marks->open_trigger >= marks->open_start &&
+		marks->open_trigger < progress->committed);
+}
+
 static bool is_plausible(struct ibscope_device *scope, const struct ibscope_progress *progress)
 {
 	const struct ibscope_run *run = &scope->run;
@@ -95,8 +110,30 @@ static bool is_plausible(struct ibscope_device *scope, const struct ibscope_prog
 	    progress->committed < run->committed || progress->segment >= scope->ring->segments ||
 	    progress->segment_start > progress->committed)
 		return false;
+	if (progress->has_landmarks && !landmarks_are_plausible(scope, progress))
+		return false;
 	return ibscope_overwrites(&scope->settings.config) ||
 	       progress->committed - run->consumed <= scope->ring->segment_bytes;
+}
+
+/* Gives the CPU the segments that have closed, and the open one if it overwrites no more. */
+static void accept_landmarks(struct ibscope_device *scope, const struct ibscope_progress *progress)
+{
+	const struct ibscope_ioc_landmarks *marks = &progress->landmarks;
+	struct ibscope_ring *ring = scope->ring;
+	struct ibscope_run *run = &scope->run;
+	u32 open = marks->closed_segments;
+	bool is_known = open == run->landmarks.closed_segments && run->landmarks.flags;
+
+	ibscope_ring_sync_for_cpu(ring, (u64)run->landmarks.closed_segments * ring->segment_bytes,
+				  (u64)open * ring->segment_bytes);
+	if (marks->flags && open < ring->segments)
+		ibscope_ring_sync_segment_for_cpu(ring, open, marks->open_start,
+						  is_known ? run->committed : marks->open_start,
+						  progress->committed);
+	run->committed = max(run->committed,
+			     marks->flags ? progress->committed : marks->open_start);
+	run->landmarks = *marks;
 }
 
 static void accept_progress(struct ibscope_device *scope, const struct ibscope_progress *progress)
@@ -117,7 +154,13 @@ static void accept_progress(struct ibscope_device *scope, const struct ibscope_p
 		run->committed = progress->committed;
 		run->segment = progress->segment;
 		run->segment_start = progress->segment_start;
+		run->landmarks = progress->landmarks;
+	} else if (progress->has_landmarks) {
+		accept_landmarks(scope, progress);
 	}
+	/* Until the first trigger, new data is of use to nobody. */
+	if (scope->engine.follows_windows && progress->triggered && !idle)
+		ibscope_engine_want_data(&scope->engine);
 	if (broke_off)
 		fail(scope, -EIO, "the bus refused a transfer");
 	else if (idle)
@@ -276,7 +319,8 @@ void ibscope_consume(struct ibscope_device *scope, u64 position)
 {
 	struct ibscope_run *run = &scope->run;
 
-	if (run->active && position != run->consumed) {
+	if (run->active && position != run->consumed &&
+	    !ibscope_overwrites(&scope->settings.config)) {
 		ibscope_ring_sync_for_device(scope->ring, run->consumed, position);
 		ibscope_engine_set_limit(&scope->engine, position + scope->ring->segment_bytes);
 	}

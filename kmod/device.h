@@ -19,6 +19,7 @@ struct ibscope_run {
 	u64 seen;			/* poll() looks for data beyond it */
 	u64 segment_start;
 	u32 segment;
+	struct ibscope_ioc_landmarks landmarks;
 	u64 interrupts_served;
 	bool interrupt_is_due;
 	unsigned long interrupt_deadline;

@@ -13,44 +13,86 @@
 #define ALL_CAUSES		(IBSCOPE_INTERRUPTS_DATA_MASK | IBSCOPE_INTERRUPTS_TRIGGERED_MASK | \
 				 IBSCOPE_INTERRUPTS_DONE_MASK)
 
-static void __iomem *find_block(void __iomem *bar, u32 type, u32 version, u32 bytes)
+/* The versions of blocks that brought these registers. */
+#define FIRST_WITH_PROTOCOL	3
+#define FIRST_WITH_LANDMARKS	2
+#define FIRST_WITH_DEADLINE	3
+
+struct wanted_block {
+	const char *name;
+	u32 type;
+	u32 major_version;
+	u32 oldest_version;
+	u32 bytes;
+	void __iomem **place;
+};
+
+#define WANTED_BLOCK(name, place) {					\
+	#name, IBSCOPE_BLOCK_##name##_TYPE,				\
+	IBSCOPE_BLOCK_##name##_MAJOR_VERSION,				\
+	IBSCOPE_BLOCK_##name##_OLDEST_VERSION,				\
+	IBSCOPE_BLOCK_##name##_BYTES, place }
+
+static u32 version_of(void __iomem *block)
+{
+	return FIELD_GET(IBSCOPE_BLOCK_HEADER_VERSION_MASK, (u64)readl(block));
+}
+
+static int check_major_version(u32 header, const struct wanted_block *wanted, struct device *dev)
+{
+	u32 major = FIELD_GET(IBSCOPE_BLOCK_HEADER_MAJOR_VERSION_MASK, (u64)header);
+
+	if (major == wanted->major_version)
+		return 0;
+	dev_err_ratelimited(dev, "no BusEngine that this driver knows: block %s has major version %u, not %u\n",
+			    wanted->name, major, wanted->major_version);
+	return -EPROTONOSUPPORT;
+}
+
+static int find_block(void __iomem *bar, const struct wanted_block *wanted, struct device *dev)
 {
 	u32 base = 0;
 	int i;
 
-	for (i = 0; i < MOST_BLOCKS && base <= IBSCOPE_REGISTER_BYTES - bytes; i++) {
+	for (i = 0; i < MOST_BLOCKS && base <= IBSCOPE_REGISTER_BYTES - wanted->bytes; i++) {
 		u32 header = readl(bar + base);
 		u32 next = readl(bar + base + sizeof(header));
 
-		if (FIELD_GET(IBSCOPE_BLOCK_HEADER_BLOCK_TYPE_MASK, (u64)header) == type &&
-		    FIELD_GET(IBSCOPE_BLOCK_HEADER_VERSION_MASK, (u64)header) >= version)
-			return bar + base;
+		if (FIELD_GET(IBSCOPE_BLOCK_HEADER_BLOCK_TYPE_MASK, (u64)header) == wanted->type) {
+			int err = check_major_version(header, wanted, dev);
+
+			*wanted->place = bar + base;
+			if (err || version_of(bar + base) >= wanted->oldest_version)
+				return err;
+		}
 		if (next <= base || !IS_ALIGNED(next, sizeof(u64)))
 			break;
 		base = next;
 	}
-	return NULL;
+	return -EPROTO;
 }
 
-#define FIND_BLOCK(bar, name)						\
-	find_block(bar, IBSCOPE_BLOCK_##name##_TYPE,			\
-		   IBSCOPE_BLOCK_##name##_OLDEST_VERSION, IBSCOPE_BLOCK_##name##_BYTES)
-
-int ibscope_engine_find(struct ibscope_engine *engine, void __iomem *bar)
+int ibscope_engine_find(struct ibscope_engine *engine, void __iomem *bar, struct device *dev)
 {
+	const struct wanted_block identity = WANTED_BLOCK(IDENTITY, NULL);
+	const struct wanted_block blocks[] = {
+		WANTED_BLOCK(LINK, &engine->link),
+		WANTED_BLOCK(RECORDER, &engine->recorder),
+		WANTED_BLOCK(DMA, &engine->dma),
+		WANTED_BLOCK(MATCH, &engine->match),
+		WANTED_BLOCK(SEQUENCER, &engine->sequencer),
+	};
+	size_t i;
+	int err;
+
 	engine->identity = bar;
 	if (!ibscope_engine_answers(engine))
 		return -ENODEV;
 
-	engine->link = FIND_BLOCK(bar, LINK);
-	engine->recorder = FIND_BLOCK(bar, RECORDER);
-	engine->dma = FIND_BLOCK(bar, DMA);
-	engine->match = FIND_BLOCK(bar, MATCH);
-	engine->sequencer = FIND_BLOCK(bar, SEQUENCER);
-	if (!engine->link || !engine->recorder || !engine->dma || !engine->match ||
-	    !engine->sequencer)
-		return -EPROTO;
-	return 0;
+	err = check_major_version(readl(bar), &identity, dev);
+	for (i = 0; !err && i < ARRAY_SIZE(blocks); i++)
+		err = find_block(bar, &blocks[i], dev);
+	return err;
 }
 
 /* Asked after other reads, it tells whether those can be believed. */
@@ -164,6 +206,10 @@ void ibscope_engine_load(struct ibscope_engine *engine, const struct ibscope_set
 	engine->interrupt_causes = IBSCOPE_INTERRUPTS_DONE_MASK;
 	if (!overwrites)
 		engine->interrupt_causes |= IBSCOPE_INTERRUPTS_DATA_MASK;
+	engine->follows_windows = overwrites && settings->config.landmarks &&
+				  version_of(dma) >= FIRST_WITH_LANDMARKS;
+	if (engine->follows_windows)
+		engine->interrupt_causes |= IBSCOPE_INTERRUPTS_TRIGGERED_MASK;
 
 	lo_hi_writeq(ring->heads.dma, dma + IBSCOPE_REG_DMA_FIRST_DESCRIPTOR);
 	writel(IBSCOPE_SEGMENT_STRIDE, dma + IBSCOPE_REG_DMA_SEGMENT_STRIDE);
@@ -231,9 +277,32 @@ void ibscope_engine_acknowledge(const struct ibscope_engine *engine)
 	writel(engine->interrupt_causes, engine->dma + IBSCOPE_REG_DMA_ENABLE);
 }
 
+/* A cause that is pending already raises the interrupt at once. */
+void ibscope_engine_want_data(struct ibscope_engine *engine)
+{
+	if (engine->interrupt_causes & IBSCOPE_INTERRUPTS_DATA_MASK)
+		return;
+	engine->interrupt_causes |= IBSCOPE_INTERRUPTS_DATA_MASK;
+	writel(engine->interrupt_causes, engine->dma + IBSCOPE_REG_DMA_ENABLE);
+}
+
 bool ibscope_engine_wants_attention(const struct ibscope_engine *engine)
 {
 	return readl(engine->dma + IBSCOPE_REG_DMA_PENDING) & engine->interrupt_causes;
+}
+
+static void read_landmarks(void __iomem *dma, struct ibscope_ioc_landmarks *marks, bool idle)
+{
+	marks->closed_segments = readl(dma + IBSCOPE_REG_DMA_CLOSED_SEGMENTS);
+	marks->closed_start = lo_hi_readq(dma + IBSCOPE_REG_DMA_CLOSED_START);
+	marks->open_start = lo_hi_readq(dma + IBSCOPE_REG_DMA_OPEN_START);
+	marks->open_trigger = lo_hi_readq(dma + IBSCOPE_REG_DMA_OPEN_TRIGGER);
+	if (marks->open_trigger != U64_MAX)
+		marks->flags |= IBSCOPE_LANDMARKS_TRIGGER;
+	if (idle) {
+		marks->recent_record = lo_hi_readq(dma + IBSCOPE_REG_DMA_RECENT_RECORD);
+		marks->flags |= IBSCOPE_LANDMARKS_RECORD;
+	}
 }
 
 int ibscope_engine_progress(const struct ibscope_engine *engine, struct ibscope_progress *progress)
@@ -245,8 +314,16 @@ int ibscope_engine_progress(const struct ibscope_engine *engine, struct ibscope_
 	*progress = (struct ibscope_progress) {
 		.state = state_of(status),
 		.stop_reason = FIELD_GET(IBSCOPE_RECORDER_STATUS_STOP_REASON_MASK, (u64)status),
+		.triggered = status & IBSCOPE_RECORDER_STATUS_TRIGGERED_MASK,
 	};
+	if (engine->follows_windows)
+		read_landmarks(engine->dma, &progress->landmarks,
+			       progress->state == IBSCOPE_RUN_STATE_IDLE);
 	progress->committed = lo_hi_readq(engine->dma + IBSCOPE_REG_DMA_COMMITTED);
+	/* If a segment has closed between these reads, its data raises another interrupt. */
+	progress->has_landmarks = engine->follows_windows &&
+				  readl(engine->dma + IBSCOPE_REG_DMA_CLOSED_SEGMENTS) ==
+				  progress->landmarks.closed_segments;
 	if (progress->state == IBSCOPE_RUN_STATE_IDLE) {
 		progress->segment = readl(recorder + IBSCOPE_REG_RECORDER_SEGMENT);
 		progress->segment_start = lo_hi_readq(recorder +
@@ -268,6 +345,10 @@ int ibscope_engine_info(const struct ibscope_engine *engine, struct ibscope_ioc_
 	info->counters = readl(engine->sequencer + IBSCOPE_REG_SEQUENCER_COUNTERS);
 	info->timers = readl(engine->sequencer + IBSCOPE_REG_SEQUENCER_TIMERS);
 	info->values = readl(engine->sequencer + IBSCOPE_REG_SEQUENCER_VALUES);
+	info->protocol = version_of(engine->identity) >= FIRST_WITH_PROTOCOL ?
+			 readl(engine->identity + IBSCOPE_REG_IDENTITY_PROTOCOL) :
+			 IBSCOPE_PROTOCOL_INFINIBAND;
+	info->reserved = 0;
 	return ibscope_engine_answers(engine) ? 0 : -ENODEV;
 }
 
@@ -287,6 +368,11 @@ int ibscope_engine_status(const struct ibscope_engine *engine, struct ibscope_io
 	status->dropped = lo_hi_readq(recorder + IBSCOPE_REG_RECORDER_DROPPED);
 	status->lost = lo_hi_readq(recorder + IBSCOPE_REG_RECORDER_LOST);
 	status->written_bytes = lo_hi_readq(engine->dma + IBSCOPE_REG_DMA_COMMITTED);
+	status->deadline_ns = version_of(engine->sequencer) >= FIRST_WITH_DEADLINE ?
+			      lo_hi_readq(engine->sequencer + IBSCOPE_REG_SEQUENCER_DEADLINE_NS) :
+			      U64_MAX;
+	status->timer_running = status->deadline_ns != U64_MAX;
+	status->reserved = 0;
 
 	for (i = 0; i < IBSCOPE_DIRECTIONS; i++) {
 		struct ibscope_ioc_direction *dir = &status->directions[i];

@@ -18,6 +18,7 @@ struct ibscope_engine {
 	void __iomem *match;
 	void __iomem *sequencer;
 	u32 interrupt_causes;
+	bool follows_windows;		/* this run has landmarks, and wants them */
 };
 
 /* All that a run needs, checked. It is loaded anew at each start. */
@@ -35,9 +36,12 @@ struct ibscope_moderation {
 struct ibscope_progress {
 	u32 state;
 	u32 stop_reason;
+	bool triggered;
 	u64 committed;
 	u64 segment_start;
 	u32 segment;
+	bool has_landmarks;
+	struct ibscope_ioc_landmarks landmarks;
 };
 
 static inline bool ibscope_overwrites(const struct ibscope_ioc_config *config)
@@ -45,7 +49,7 @@ static inline bool ibscope_overwrites(const struct ibscope_ioc_config *config)
 	return config->mode == IBSCOPE_MODE_EVENT || config->mode == IBSCOPE_MODE_MANUAL;
 }
 
-int ibscope_engine_find(struct ibscope_engine *engine, void __iomem *bar);
+int ibscope_engine_find(struct ibscope_engine *engine, void __iomem *bar, struct device *dev);
 bool ibscope_engine_answers(const struct ibscope_engine *engine);
 bool ibscope_engine_takes(const struct ibscope_ioc_program_entry *entry);
 
@@ -57,6 +61,7 @@ int ibscope_engine_cancel(const struct ibscope_engine *engine);
 void ibscope_engine_set_limit(const struct ibscope_engine *engine, u64 limit);
 
 void ibscope_engine_acknowledge(const struct ibscope_engine *engine);
+void ibscope_engine_want_data(struct ibscope_engine *engine);
 bool ibscope_engine_wants_attention(const struct ibscope_engine *engine);
 
 int ibscope_engine_progress(const struct ibscope_engine *engine, struct ibscope_progress *progress);

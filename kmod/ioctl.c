@@ -38,7 +38,7 @@ static int do_status(struct ibscope_device *scope, struct file *file, union argu
 
 static bool config_is_valid(const struct ibscope_ioc_config *config)
 {
-	if (config->flags & ~IBSCOPE_CONFIG_CODES || config->reserved ||
+	if (config->flags & ~IBSCOPE_CONFIG_CODES || config->reserved || config->landmarks > 1 ||
 	    (config->lanes[0] | config->lanes[1]) & ~LANES_MASK ||
 	    config->mode > IBSCOPE_MODE_EVENT ||
 	    config->program_entries > IBSCOPE_MAX_PROGRAM_ENTRIES)
@@ -126,6 +126,7 @@ static int do_wait(struct ibscope_device *scope, struct file *file, union argume
 	wait->committed = run->committed;
 	wait->segment_start = run->segment_start;
 	wait->segment = run->segment;
+	wait->landmarks = run->landmarks;
 	wait->finished = !run->active && !run->error;
 	return 0;
 }

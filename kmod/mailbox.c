@@ -21,9 +21,10 @@
 /* With a controller, a missing BusEngine is looked for again after each status. */
 void ibscope_find_engine(struct ibscope_device *scope)
 {
-	int err = ibscope_engine_find(&scope->engine, scope->bar);
+	int err = ibscope_engine_find(&scope->engine, scope->bar, &scope->pdev->dev);
+	bool is_absent = err && err != -EPROTONOSUPPORT;
 
-	scope->unusable = err && READ_ONCE(scope->mailbox) ? -ENOMEDIUM : err;
+	scope->unusable = is_absent && READ_ONCE(scope->mailbox) ? -ENOMEDIUM : err;
 }
 
 /* A command must not be sent twice, so only a fatal signal ends the wait. */
@@ -81,7 +82,8 @@ static int claim(struct ibscope_device *scope, struct file *file, u32 command)
 	if (scope->owner || ibscope_is_taken(scope, file))
 		return -EBUSY;
 	scope->updater = file;
-	if (command == IBSCOPE_MAILBOX_RESTART && !scope->unusable)
+	if (command == IBSCOPE_MAILBOX_RESTART &&
+	    (!scope->unusable || scope->unusable == -EPROTONOSUPPORT))
 		scope->unusable = -ENOMEDIUM;
 	return 0;
 }

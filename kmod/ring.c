@@ -231,6 +231,24 @@ void ibscope_ring_sync_for_cpu(struct ibscope_ring *ring, u64 from, u64 to)
 	ring_sync(ring, from, to, true);
 }
 
+/*
+ * For positions of one of several segments, whose ring starts with the page
+ * that holds @start. Of more than a ring, only the newest are there.
+ */
+void ibscope_ring_sync_segment_for_cpu(struct ibscope_ring *ring, u32 segment, u64 start, u64 from,
+				       u64 to)
+{
+	u64 base = (u64)segment * ring->segment_bytes;
+	u64 bytes = min_t(u64, to - from, ring->segment_bytes);
+	u64 offset, before_wrap;
+
+	div64_u64_rem(to - bytes - ALIGN_DOWN(start, IBSCOPE_PAGE_BYTES), ring->segment_bytes,
+		      &offset);
+	before_wrap = min_t(u64, bytes, ring->segment_bytes - offset);
+	ring_sync(ring, base + offset, base + offset + before_wrap, true);
+	ring_sync(ring, base, base + bytes - before_wrap, true);
+}
+
 void ibscope_ring_sync_for_device(struct ibscope_ring *ring, u64 from, u64 to)
 {
 	ring_sync(ring, from, to, false);

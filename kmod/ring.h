@@ -51,6 +51,8 @@ void ibscope_ring_put(struct ibscope_ring *ring);
 
 /* Positions wrap at the end of the ring. */
 void ibscope_ring_sync_for_cpu(struct ibscope_ring *ring, u64 from, u64 to);
+void ibscope_ring_sync_segment_for_cpu(struct ibscope_ring *ring, u32 segment, u64 start, u64 from,
+				       u64 to);
 void ibscope_ring_sync_for_device(struct ibscope_ring *ring, u64 from, u64 to);
 size_t ibscope_ring_copy(struct ibscope_ring *ring, u64 from, u64 to, struct iov_iter *iter);
 

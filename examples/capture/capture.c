@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
   ibscope_device* device;
   ibscope_trace* trace;
   const ibscope_record* record;
+  int result;
   if (argc != 4) return fputs("usage: capture DEVICE TRIGGER OUT.pcapng\n", stderr), 2;
 
   settings.trigger = argv[2];
@@ -21,12 +22,14 @@ int main(int argc, char** argv) {
   check(ibscope_configure(device, &settings));
   check(ibscope_trace_create(argv[3], &trace));
   check(ibscope_arm(device));
-  while (check(ibscope_read(device, &record)) != IBSCOPE_END) {
+  while ((result = ibscope_read(device, &record)) >= 0 && result != IBSCOPE_END) {
     if (record == NULL) continue;
     if (record->trigger) printf("triggered on %u bytes\n", record->length);
     check(ibscope_trace_write(trace, record));
   }
+  /* A device that fails has first given all that it could, and that is worth keeping. */
   check(ibscope_trace_commit(trace));
+  check(result);
   ibscope_trace_close(trace);
   ibscope_close(device);
   return 0;

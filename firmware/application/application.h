@@ -11,8 +11,8 @@ static inline uint32_t board_ram_bytes(void) { return REGISTER(SYSTEM, BOARD_RAM
 
 /* Loads the BusEngine, and gives the IBSCOPE_TEST_* that fail. */
 uint32_t start_board(const struct updater* update);
-/* The address of a register block; 0 if the BusEngine lacks it. */
-uint32_t find_block(uint32_t type);
+/* The address of the recorder's registers; 0 if the BusEngine has none that we know. */
+uint32_t find_recorder(void);
 
 enum ibscope_outcome capture_command(struct request* request);
 

@@ -31,7 +31,7 @@ int main(void) {
   if (service.failed_tests != 0 && service.update.state.on_trial)
     system_command(SOC_SYSTEM_COMMAND_RESTART_MASK);
 
-  const uint32_t recorder = find_block(IBSCOPE_BLOCK_RECORDER_TYPE);
+  const uint32_t recorder = find_recorder();
   for (;;) {
     service_poll(&service);
     watch_button(recorder);

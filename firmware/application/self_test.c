@@ -19,22 +19,31 @@ static bool load_engine(const struct updater* update) {
   return true;
 }
 
-uint32_t find_block(uint32_t type) {
+static bool is_block(uint32_t base, uint32_t type, uint32_t major_version) {
+  return (ENGINE_REGISTER(base) & ~(uint32_t)IBSCOPE_BLOCK_HEADER_VERSION_MASK) ==
+         (type << IBSCOPE_BLOCK_HEADER_BLOCK_TYPE_SHIFT |
+          major_version << IBSCOPE_BLOCK_HEADER_MAJOR_VERSION_SHIFT);
+}
+
+uint32_t find_recorder(void) {
   for (uint32_t base = 0;;) {
-    if (ENGINE_REGISTER(base) >> IBSCOPE_BLOCK_HEADER_BLOCK_TYPE_SHIFT == type) return base;
+    if (is_block(base, IBSCOPE_BLOCK_RECORDER_TYPE, IBSCOPE_BLOCK_RECORDER_MAJOR_VERSION))
+      return base;
     const uint32_t next = ENGINE_REGISTER(base + 4);
     if (next <= base || next >= IBSCOPE_REGISTER_BYTES - 4 || next % 4 != 0) return 0;
     base = next;
   }
 }
 
+/* The firmware uses only the identity and the recorder. The other blocks are the host's to judge.
+ */
 static bool engine_answers(void) {
+  if (!is_block(0, IBSCOPE_BLOCK_IDENTITY_TYPE, IBSCOPE_BLOCK_IDENTITY_MAJOR_VERSION)) return false;
   for (uint32_t bit = 1; bit != 0; bit <<= 1) {
     ENGINE_REGISTER(IBSCOPE_REG_IDENTITY_SCRATCH) = bit;
     if (ENGINE_REGISTER(IBSCOPE_REG_IDENTITY_SCRATCH) != bit) return false;
   }
-  return ENGINE_REGISTER(IBSCOPE_REG_IDENTITY_MAGIC) == IBSCOPE_MAGIC &&
-         find_block(IBSCOPE_BLOCK_RECORDER_TYPE) != 0;
+  return ENGINE_REGISTER(IBSCOPE_REG_IDENTITY_MAGIC) == IBSCOPE_MAGIC && find_recorder() != 0;
 }
 
 /* It finds data and address lines that are stuck or joined. */

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::uint32_t kWaitMs = 100;
 constexpr int kMostWaitsForIdle = 100;
+constexpr std::uint32_t kFirstAbiWithLandmarks = 2;
 
 // A BusEngine behind ibscope.ko.
 class KernelEngine final : public Engine {
@@ -25,6 +26,7 @@ class KernelEngine final : public Engine {
   explicit KernelEngine(const std::string& path) : file_(path), info_(file_.info()) {}
 
   [[nodiscard]] trigger::Capacity capacity() const override { return capacity_of(info_); }
+  [[nodiscard]] std::uint32_t protocol() const override { return info_.protocol; }
 
   Bytes configure(const Settings& settings, const trigger::Image& image) override {
     std::vector<ibscope_ioc_program_entry> program;
@@ -42,6 +44,7 @@ class KernelEngine final : public Engine {
                               .lanes = {settings.lanes[0].pack(), settings.lanes[1].pack()},
                               .program = reinterpret_cast<std::uintptr_t>(program.data()),
                               .program_entries = static_cast<std::uint32_t>(program.size())};
+    config.landmarks = info_.abi_version >= kFirstAbiWithLandmarks;
     ring_ = {};
     const int error = file_.try_call(IBSCOPE_IOC_CONFIGURE, config);
     if (error == EFBIG) {
@@ -65,7 +68,13 @@ class KernelEngine final : public Engine {
     // A signal ends the wait, so that the caller can act on it.
     if (ioctl(file_.descriptor(), IBSCOPE_IOC_WAIT, &wait_) != 0 && errno != EINTR)
       file_.fail(errno);
-    return {wait_.committed, wait_.finished != 0, wait_.segment, wait_.segment_start};
+    if (wait_.finished != 0)
+      return Progress::at_end(wait_.committed, wait_.segment, wait_.segment_start);
+    const ibscope_ioc_landmarks& given = wait_.landmarks;
+    Landmarks marks{given.closed_segments, given.closed_start, given.open_start};
+    if ((given.flags & IBSCOPE_LANDMARKS_TRIGGER) != 0) marks.trigger = given.open_trigger;
+    if ((given.flags & IBSCOPE_LANDMARKS_RECORD) != 0) marks.recent_record = given.recent_record;
+    return {wait_.committed, false, marks};
   }
 
   void wait_until_idle() override {
@@ -90,6 +99,7 @@ class KernelEngine final : public Engine {
                   .dropped = raw.dropped,
                   .lost = raw.lost,
                   .written_bytes = raw.written_bytes};
+    if (raw.timer_running != 0) status.timeout_due_ns = raw.deadline_ns;
     if (run.triggered) status.trigger_time_ns = raw.trigger_time_ns;
     std::ranges::copy(raw.counters, status.counters.begin());
     std::ranges::transform(raw.directions, status.directions.begin(), [](const auto& dir) {

@@ -35,6 +35,8 @@ const char* cause_of(int error) {
       return "the device's interrupt did not arrive, or it does not stop";
     case EPROTO:
       return "the device is faulty; the kernel log says how";
+    case EPROTONOSUPPORT:
+      return "the driver does not know this BusEngine's major version; the kernel log says more";
     case ENOMEDIUM:
       return "no BusEngine is loaded; 'ibscope update status' says why";
     case EAGAIN:

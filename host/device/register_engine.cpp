@@ -18,11 +18,17 @@ constexpr std::uint64_t kMostBytesPerInterrupt = 256 << 10;
 constexpr std::uint32_t kDataDelayCycles = 10'000;
 constexpr int kMostWaitsToCancel = 10'000;
 
+// The versions of blocks that brought these registers.
+constexpr std::uint32_t kFirstWithProtocol = 3;
+constexpr std::uint32_t kFirstWithLandmarks = 2;
+constexpr std::uint32_t kFirstWithDeadline = 3;
+
 // A BusEngine, driven through its registers.
 class RegisterEngine final : public Engine {
  public:
   explicit RegisterEngine(std::shared_ptr<Transport> transport)
       : transport_(std::move(transport)),
+        identity_(*transport_, hw::identity::kType, 1),
         link_(*transport_, hw::link::kType, hw::link::kOldestVersion),
         recorder_(*transport_, hw::recorder::kType, hw::recorder::kOldestVersion),
         dma_(*transport_, hw::dma::kType, hw::dma::kOldestVersion),
@@ -36,14 +42,10 @@ class RegisterEngine final : public Engine {
             sequencer_.read32(hw::sequencer::kTimers), sequencer_.read32(hw::sequencer::kValues)};
   }
 
-  [[nodiscard]] hw::Protocol protocol() const override {
-    constexpr unsigned kFirstWithProtocol = 3;
-    if (hw::BlockHeader::unpack(transport_->read(0)).version < kFirstWithProtocol)
-      return hw::Protocol::kInfiniband;
-    const std::uint32_t code = transport_->read(hw::identity::kProtocol.offset);
-    if (code >= hw::kProtocolNames.size())
-      throw IoError(fmt::format("the BusEngine has protocol {}; a newer ibscope knows it", code));
-    return static_cast<hw::Protocol>(code);
+  [[nodiscard]] std::uint32_t protocol() const override {
+    return identity_.version() >= kFirstWithProtocol
+               ? identity_.read32(hw::identity::kProtocol)
+               : static_cast<std::uint32_t>(hw::Protocol::kInfiniband);
   }
 
   Bytes configure(const Settings& settings, const trigger::Image& image) override {
@@ -81,31 +83,34 @@ class RegisterEngine final : public Engine {
     cancel();
     dma_.write(hw::dma::kLimit, overwrites_ ? UINT64_MAX : ring_bytes_);
     command({.arm = true});
-    committed_ = 0;
+    progress_ = {};
     return transport_->epoch_ns();
   }
 
   Progress wait(std::uint64_t consumed, std::uint64_t seen) override {
     if (!overwrites_) dma_.write(hw::dma::kLimit, consumed + ring_bytes_);
     // The last interrupt may have been acknowledged together with an earlier one.
-    if (committed_ <= seen && run_status().state != RunState::kIdle) wait_for_interrupt();
+    if (progress_.committed <= seen && run_status().state != RunState::kIdle) wait_for_interrupt();
     const hw::RecorderStatus run = run_status();
     const bool idle = run.state == RunState::kIdle;
-    const bool finished =
-        idle && run.stop_reason != StopReason::kNone && run.stop_reason < StopReason::kAborted;
-    if (!overwrites_ || finished) committed_ = dma_.read(hw::dma::kCommitted);
-    if (!overwrites_ && (committed_ < seen || committed_ - consumed > ring_bytes_))
-      throw IoError("the device is faulty: its write position is outside the ring");
-    if (finished) {
-      return {committed_, true, recorder_.read32(hw::recorder::kSegment),
-              recorder_.read(hw::recorder::kSegmentStart)};
+    const bool broke_off = idle && run.stop_reason >= StopReason::kAborted;
+    const bool finished = idle && !broke_off && run.stop_reason != StopReason::kNone;
+    if (!overwrites_) {
+      follow_stream(consumed, seen);
+      progress_.finished = finished;
+    } else if (finished) {
+      progress_ =
+          Progress::at_end(dma_.read(hw::dma::kCommitted), recorder_.read32(hw::recorder::kSegment),
+                           recorder_.read(hw::recorder::kSegmentStart));
+    } else if ((run.triggered || broke_off) && dma_.version() >= kFirstWithLandmarks) {
+      follow_windows(broke_off);
     }
-    if (idle && committed_ == seen) {
+    if (idle && !finished && progress_.committed == seen) {
       throw IoError(run.stop_reason == StopReason::kBusError
                         ? kBusErrorText
                         : fmt::format("recording broke off ({})", name(run.stop_reason)));
     }
-    return {committed_};
+    return progress_;
   }
 
   void upload(std::uint64_t offset, std::uint64_t bytes) override {
@@ -137,6 +142,8 @@ class RegisterEngine final : public Engine {
     for (std::size_t i = 0; i < status.counters.size(); ++i) {
       status.counters[i] = sequencer_.read32(hw::sequencer::kCounter[i]);
     }
+    if (sequencer_.version() >= kFirstWithDeadline)
+      status.timeout_due_ns = unless_all_ones(sequencer_.read(hw::sequencer::kDeadlineNs));
     if (run.triggered) status.trigger_time_ns = recorder_.read(hw::recorder::kTriggerTimeNs);
     for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
       status.directions[dir] = {hw::LinkState::unpack(link_.read32(hw::link::kState[dir])),
@@ -149,6 +156,24 @@ class RegisterEngine final : public Engine {
   }
 
  private:
+  void follow_stream(std::uint64_t consumed, std::uint64_t seen) {
+    progress_.committed = dma_.read(hw::dma::kCommitted);
+    if (progress_.committed < seen || progress_.committed - consumed > ring_bytes_)
+      throw IoError("the device is faulty: its write position is outside the ring");
+  }
+
+  void follow_windows(bool broke_off) {
+    Landmarks marks{dma_.read32(hw::dma::kClosedSegments), dma_.read(hw::dma::kClosedStart),
+                    dma_.read(hw::dma::kOpenStart),
+                    unless_all_ones(dma_.read(hw::dma::kOpenTrigger))};
+    if (broke_off) marks.recent_record = dma_.read(hw::dma::kRecentRecord);
+    const std::uint64_t committed =
+        marks.trigger || broke_off ? dma_.read(hw::dma::kCommitted) : marks.open_start;
+    // If a segment has closed between these reads, the next look gives ones that agree.
+    if (dma_.read32(hw::dma::kClosedSegments) == marks.closed_segments)
+      progress_ = {std::max(committed, progress_.committed), false, marks};
+  }
+
   void command(hw::RecorderCommand bits) const {
     recorder_.write(hw::recorder::kCommand, bits.pack());
     transport_->flush();
@@ -171,6 +196,7 @@ class RegisterEngine final : public Engine {
   }
 
   std::shared_ptr<Transport> transport_;
+  Block identity_;
   Block link_;
   Block recorder_;
   Block dma_;
@@ -179,7 +205,7 @@ class RegisterEngine final : public Engine {
 
   bool overwrites_ = false;
   std::uint64_t ring_bytes_ = 0;
-  std::uint64_t committed_ = 0;
+  Progress progress_;
 };
 
 }  // namespace

@@ -2,9 +2,38 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "ibscope/error.hpp"
 
 namespace ibscope::device {
+namespace {
+
+struct KnownBlock {
+  std::string_view name;
+  std::uint32_t type;
+  std::uint32_t major_version;
+};
+
+constexpr std::array<KnownBlock, 6> kKnownBlocks{
+    {{"identity", hw::identity::kType, hw::identity::kMajorVersion},
+     {"link", hw::link::kType, hw::link::kMajorVersion},
+     {"recorder", hw::recorder::kType, hw::recorder::kMajorVersion},
+     {"dma", hw::dma::kType, hw::dma::kMajorVersion},
+     {"match", hw::match::kType, hw::match::kMajorVersion},
+     {"sequencer", hw::sequencer::kType, hw::sequencer::kMajorVersion}}};
+
+void require_known_major_version(const hw::BlockHeader& header) {
+  for (const KnownBlock& known : kKnownBlocks) {
+    if (known.type != header.block_type || known.major_version == header.major_version) continue;
+    throw IoError(fmt::format(
+        "the BusEngine's {} block has major version {}, and this ibscope knows only {}; install an "
+        "ibscope and a BusEngine that belong together",
+        known.name, header.major_version, known.major_version));
+  }
+}
+
+}  // namespace
 
 Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version)
     : transport_(transport) {
@@ -13,7 +42,11 @@ Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version)
   }
   while (true) {
     const auto header = hw::BlockHeader::unpack(transport_.read(base_));
-    if (header.block_type == type && header.version >= version) return;
+    if (header.block_type == type) require_known_major_version(header);
+    if (header.block_type == type && header.version >= version) {
+      version_ = header.version;
+      return;
+    }
     const std::uint32_t next = transport_.read(base_ + 4);
     if (next <= base_ || next >= hw::kRegisterBytes || next % 4 != 0) {
       throw IoError(fmt::format(

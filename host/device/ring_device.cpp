@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -20,12 +22,18 @@ trigger::Capacity usable(const trigger::Capacity& claimed) {
           std::min(claimed.values, most.values)};
 }
 
+hw::Protocol known_protocol(std::uint32_t code) {
+  if (code >= hw::kProtocolNames.size())
+    throw IoError(fmt::format("the BusEngine has protocol {}; a newer ibscope knows it", code));
+  return static_cast<hw::Protocol>(code);
+}
+
 class RingDevice final : public Device {
  public:
   RingDevice(std::unique_ptr<Engine> engine, Info info)
       : engine_(std::move(engine)), info_(std::move(info)) {
     info_.capacity = usable(engine_->capacity());
-    info_.protocol = engine_->protocol();
+    info_.protocol = known_protocol(engine_->protocol());
   }
 
   [[nodiscard]] const Info& info() const override { return info_; }
@@ -34,6 +42,7 @@ class RingDevice final : public Device {
     validate(settings, info_.protocol);
     const trigger::Image image = trigger::compile(program_of(settings), info_.capacity);
     reading_ = false;
+    windows_.reset();
     ring_ = {};
     settings_ = settings;
     ring_ = engine_->configure(settings, image);
@@ -46,6 +55,8 @@ class RingDevice final : public Device {
     segment_ = {RingReader(ring_, epoch_ns_)};
     progress_ = {};
     windows_.reset();
+    if (Window(settings_).overwrites)
+      windows_.emplace(*engine_, ring_, settings_, epoch_ns_, segment_);
     stop_time_ns_.reset();
     left_out_after_ = 0;
     aborted_ = false;
@@ -55,7 +66,7 @@ class RingDevice final : public Device {
   [[gnu::flatten]] Read read(Record& record) override {
     if (!reading_) return Read::kEnd;
     if (!segment_.reader.next(segment_.visible, record) && !wait_for(record))
-      return Read::kNothingYet;
+      return reading_ ? Read::kNothingYet : Read::kEnd;
     if (info_.protocol == hw::Protocol::kUalink && record.is_packet())
       record.carrier = Carrier::kUpli;
     return record.kind != Kind::kEnd ? Read::kRecord : end_segment(record);
@@ -78,7 +89,7 @@ class RingDevice final : public Device {
     status.left_out_bytes = left_out_after_ + (windows_ ? windows_->left_out_before : 0);
     if (windows_) {
       status.uploaded_bytes = windows_->uploaded_bytes;
-      status.upload_bytes = std::max(windows_->wanted_bytes, status.uploaded_bytes);
+      status.upload_bytes = std::max(windows_->wanted_bytes(), status.uploaded_bytes);
     } else if (!Window(settings_).overwrites) {
       status.uploaded_bytes = segment_.visible - left_out_after_;
       status.upload_bytes =
@@ -93,12 +104,12 @@ class RingDevice final : public Device {
     reading_ = false;
     if (segment_.end != 0) {
       skip_to_end_record();
-    } else if (Window(settings_).overwrites) {
-      advance_windows();
+    } else if (windows_) {
+      windows_->advance(aborted_);
     } else {
       advance_stream();
     }
-    reading_ = true;
+    reading_ = !windows_ || windows_->has_more();
     return segment_.reader.next(segment_.visible, record);
   }
 
@@ -128,15 +139,6 @@ class RingDevice final : public Device {
     if (progress_.finished) segment_.end = progress_.committed;
   }
 
-  void advance_windows() {
-    if (!windows_) {
-      progress_ = engine_->wait(0, progress_.committed);
-      if (!progress_.finished) return;
-      windows_.emplace(*engine_, ring_, settings_, progress_, epoch_ns_);
-    }
-    if (auto next = windows_->step(aborted_)) segment_ = std::move(*next);
-  }
-
   void skip_to_end_record() {
     const std::uint64_t last = segment_.reader.end_record_before(segment_.end);
     if (segment_.visible == segment_.end || segment_.reader.position() > last) fail_without_end();
@@ -154,9 +156,11 @@ class RingDevice final : public Device {
     stop_time_ns_ = end.time_ns;
     segment_.visible = segment_.reader.position();
     segment_.end = 0;
-    reading_ = windows_ && windows_->has_more();
-    if (!reading_ && !progress_.finished) engine_->wait_until_idle();
-    return settings_.segments > 1 ? Read::kRecord : Read::kEnd;
+    if (windows_) windows_->next_window();
+    if (settings_.segments > 1) return Read::kRecord;
+    reading_ = false;
+    if (!(windows_ ? windows_->run_has_finished() : progress_.finished)) engine_->wait_until_idle();
+    return Read::kEnd;
   }
 
   std::unique_ptr<Engine> engine_;
@@ -166,7 +170,7 @@ class RingDevice final : public Device {
 
   std::int64_t epoch_ns_ = 0;
   Segment segment_;
-  Progress progress_;
+  Progress progress_;  // Of a stream
   std::optional<WindowUpload> windows_;
   std::optional<std::uint64_t> stop_time_ns_;
   std::uint64_t left_out_after_ = 0;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <deque>
+#include <exception>
 #include <optional>
-#include <vector>
 
 #include "engine.hpp"
 #include "ibscope/device/ring_reader.hpp"
@@ -19,38 +20,87 @@ struct Segment {
   RingReader reader;
   std::uint64_t ring_offset = 0;  // Of its part of the ring
   std::uint64_t visible = 0;
-  std::uint64_t end = 0;  // After its end record; 0 while that is not known
+  std::uint64_t end = 0;  // After its end record, once no more than `visible` is wanted; else 0
 };
 
-// Fetches the windows of a finished run in event or manual mode. Each grows outward from its
-// trigger, so that a part is the part that matters.
+// Follows a run in event or manual mode, and fetches its windows, the oldest first.
+//
+// Nothing in a window is overwritten once its trigger is committed, so it is fetched from then on,
+// while it still grows. That starts at the trigger and goes outward, so that a part is the part
+// that matters. Records can be read as soon as the oldest has arrived.
 class WindowUpload {
  public:
-  WindowUpload(Engine& engine, Bytes ring, const Settings& settings, const Progress& progress,
-               std::int64_t epoch_ns);
+  // It keeps `segment` on the window whose turn it is.
+  WindowUpload(Engine& engine, Bytes ring, const Settings& settings, std::int64_t epoch_ns,
+               Segment& segment);
 
-  [[nodiscard]] bool has_more() const { return !unread_.empty(); }
-  // Fetches a step of the oldest window, and gives it once no more of it is wanted. After an
-  // abort, that is the trigger's record and what is there already.
-  std::optional<Segment> step(bool aborted);
+  // Fetches a step, or waits a moment for one. For a reader that has read all that is visible.
+  // After an abort, it fetches only triggers. A failure is thrown once all before it has been read.
+  void advance(bool aborted);
+  // The reader has passed the window's end record.
+  void next_window();
 
-  std::uint64_t wanted_bytes = 0;
+  [[nodiscard]] bool run_has_finished() const { return finished_; }
+  [[nodiscard]] bool has_more() const { return !finished_ || !unread_.empty(); }
+  [[nodiscard]] std::uint64_t wanted_bytes() const;
+
   std::uint64_t uploaded_bytes = 0;
-  std::uint64_t left_out_before = 0;  // Of the windows that were given, before their first record
+  std::uint64_t left_out_before = 0;  // Of the windows that were begun, before their first record
 
  private:
+  // One segment's window, in positions.
   struct Part {
-    Segment segment;  // The host has `low` up to segment.visible
-    RingReader::Window window;
-    std::uint64_t low;
-    std::uint64_t wanted_low;
-    std::uint64_t wanted_high;
+    std::uint32_t number;
+    std::uint64_t start;     // Of the segment
+    std::uint64_t earliest;  // No record before it belongs to the window
+    std::uint64_t anchor;    // The trigger's record, or else one near the end
+    std::uint64_t committed;
+    bool closed;  // The end record comes just before `committed`
   };
 
-  void fetch(const Part& part, std::uint64_t from, std::uint64_t to);
+  // How far the upload of the oldest window has come. The host has `low` up to `high`.
+  struct Extent {
+    std::uint64_t low;
+    std::uint64_t high;
+    std::uint64_t wanted_low;
+    std::uint64_t anchor_end = 0;  // 0 until records can be read
+  };
+
+  [[nodiscard]] Segment segment_of(std::uint32_t number, std::uint64_t start) const;
+  void look(bool may_wait);
+  void add_closed(const Landmarks& marks);
+  void add_open(const Progress& progress);
+  void add(const Part& part);
+  void share_out();
+
+  [[nodiscard]] bool has_work(bool aborted) const;
+  [[nodiscard]] std::uint64_t wanted_high() const;
+  [[nodiscard]] std::uint64_t wanted_of_oldest() const;
+  void begin_window();
+  void step(bool aborted);
+  void fetch_before(std::uint64_t bytes);
+  void fetch_up_to(std::uint64_t high);
+  void start_reading();
 
   Engine& engine_;
-  std::vector<Part> unread_;  // The newest first
+  Bytes ring_;
+  const Settings& settings_;
+  Window shape_;
+  std::int64_t epoch_ns_;
+  Segment& segment_;
+
+  std::uint64_t seen_ = 0;
+  std::uint32_t closed_segments_ = 0;
+  std::uint32_t next_number_ = 0;  // Segments before it are in `unread_`, or have been read
+  bool finished_ = false;
+  std::exception_ptr failure_;
+  bool cut_off_ = false;  // Nothing more can be fetched
+
+  std::deque<Part> unread_;
+  std::optional<std::uint64_t> share_;  // The most that is fetched of one window
+  int looks_without_share_ = 0;
+  std::optional<Extent> extent_;
+  std::uint64_t wanted_of_read_ = 0;
 };
 
 }  // namespace ibscope::device

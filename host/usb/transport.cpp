@@ -27,7 +27,7 @@ class UsbTransport final : public device::Transport {
   ~UsbTransport() override {
     if (!copy_) return;
     try {
-      device::Block(*this, hw::recorder::kType, hw::recorder::kVersion)
+      device::Block(*this, hw::recorder::kType, hw::recorder::kOldestVersion)
           .write(hw::recorder::kCommand, hw::RecorderCommand{.cancel = true}.pack());
       flush();
     } catch (const IoError&) {

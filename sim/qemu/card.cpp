@@ -59,6 +59,8 @@ std::uint32_t Card::read(std::uint64_t bus_address) {
   const std::uint32_t value = fpga.read(*offset);
   pass_interrupt();
   if (fault_ == Fault::kWildPointer && *offset == kCommittedHigh) return value + 1;
+  if (fault_ == Fault::kMajorVersion && *offset == hw::match::kAddress)
+    return value + hw::BlockHeader{.major_version = 1}.pack();
   if (fault_ == Fault::kNoise && noise_.chance(0.05))
     return value ^ static_cast<std::uint32_t>(noise_.below(1ULL << noise_.between(1, 32)));
   return value;

@@ -23,11 +23,12 @@ enum class Fault : std::uint8_t {
   kUnstoppable,
   kEngineReset,
   kPowerCycle,
-  kLateAnswer
+  kLateAnswer,
+  kMajorVersion
 };
-inline constexpr std::array<std::string_view, 10> kFaultNames{
-    "none",      "all-ones",    "wild-pointer", "noise",       "no-interrupt",
-    "bus-error", "unstoppable", "engine-reset", "power-cycle", "late-answer"};
+inline constexpr std::array<std::string_view, 11> kFaultNames{
+    "none",        "all-ones",     "wild-pointer", "noise",       "no-interrupt", "bus-error",
+    "unstoppable", "engine-reset", "power-cycle",  "late-answer", "major-version"};
 
 // Counts of the card's bus transfers.
 struct BusCounts {

@@ -89,6 +89,7 @@ TEST_F(UsbCapture, EachSegmentKeepsItsTriggerHoweverLittleIsUploaded) {
 TEST_F(UsbCapture, AnUploadShowsProgressAndAnAbortKeepsWhatHasArrived) {
   open(2500);
   arm(around("1200"));
+  while (device->status().state != hw::RunState::kIdle) rig->port->pause();
   Record record;
   while (device->status().uploaded_bytes == 0)
     ASSERT_EQ(device->read(record), device::Read::kNothingYet);

@@ -88,6 +88,32 @@ TEST_F(Fault, ALostInterruptAtTheEndOfAWindowIsReported) {
   EXPECT_THAT(message_of<IoError>([&] { drain(*device); }), HasSubstr("interrupt did not arrive"));
 }
 
+TEST_F(Fault, ABusErrorKeepsWhatWasCommittedOfAWindow) {
+  expect_in_kernel_log("the bus refused");
+  const auto device = device::open_kernel_device(kNode);
+  for (const bool triggers : {true, false}) {
+    card("fault none");
+    device->configure({.mode = hw::Mode::kManual, .buffer_bytes = 8 * kWindowBytes});
+    device->arm();
+    if (triggers) device->press_button();
+    ASSERT_TRUE(eventually([&] { return device->status().written_bytes > 100'000; }));
+    card("fault bus-error");
+    const Capture capture = drain_until_failure(*device, "the bus refused");
+    EXPECT_EQ(capture.trigger().has_value(), triggers);
+    // The last record may be committed in part.
+    EXPECT_GT(capture.ring_bytes() + hw::kMaxPacketBytes, device->status().written_bytes);
+  }
+}
+
+TEST_F(Fault, ABlockOfAnUnknownMajorVersionIsRefused) {
+  expect_in_kernel_log("block MATCH has major version 1");
+  allow_in_kernel_log("no BusEngine");
+  allow_in_kernel_log("failed with error");
+  card("fault major-version");
+  ASSERT_EQ(write_text(kPciDriver + "unbind", kSlot), 0);
+  EXPECT_EQ(write_text(kPciDriver + "bind", kSlot), EPROTONOSUPPORT);
+}
+
 TEST_F(Fault, NoiseOnEveryKindOfRead) {
   allow_in_kernel_log("capture failed");
   allow_in_kernel_log("no BusEngine");

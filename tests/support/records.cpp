@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "ibscope/device/ring_reader.hpp"
+#include "ibscope/error.hpp"
 #include "ibscope/protocol/builder.hpp"
 #include "ibscope/trace/writer.hpp"
 #include "ibscope/units.hpp"
@@ -85,6 +86,20 @@ Capture drain(device::Device& device) {
     if (outcome == device::Read::kRecord) capture.records.emplace_back(record);
   }
   capture.status = device.status();
+  return capture;
+}
+
+Capture drain_until_failure(device::Device& device, const std::string& cause) {
+  Capture capture;
+  try {
+    Record record;
+    for (device::Read outcome{}; (outcome = device.read(record)) != device::Read::kEnd;) {
+      if (outcome == device::Read::kRecord) capture.records.emplace_back(record);
+    }
+    ADD_FAILURE() << "the run ended well";
+  } catch (const IoError& failure) {
+    EXPECT_NE(std::string(failure.what()).find(cause), std::string::npos) << failure.what();
+  }
   return capture;
 }
 

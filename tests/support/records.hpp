@@ -50,6 +50,8 @@ struct Capture {
 
 // Reads until the run ends.
 Capture drain(device::Device& device);
+// Reads until it throws, which it must do with `cause` in the message. It leaves out the status.
+Capture drain_until_failure(device::Device& device, const std::string& cause);
 
 // Traffic of every opcode with small payloads, a third of it with a GRH.
 sim::TrafficOptions varied_traffic(std::uint64_t seed, std::uint64_t packets);

@@ -15,7 +15,7 @@
 #include <ibscope/hw.h>
 
 /* Rises when a call, a field or a flag is added. */
-#define IBSCOPE_ABI_VERSION		1
+#define IBSCOPE_ABI_VERSION		2
 
 #define IBSCOPE_MAX_PROGRAM_ENTRIES	4096
 
@@ -34,6 +34,9 @@ struct ibscope_ioc_info {
 	__u32 counters;
 	__u32 timers;
 	__u32 values;
+	/* Since version 2. */
+	__u32 protocol;			/* IBSCOPE_PROTOCOL_* */
+	__u32 reserved;
 };
 
 /* One entry of a compiled trigger. Only the trigger's tables can be named. */
@@ -59,6 +62,8 @@ struct ibscope_ioc_config {
 	__u32 program_entries;		/* 0 keeps every packet */
 	__u32 reserved;
 	__u64 ring_bytes;		/* out: all segments, one after the other */
+	/* Since version 2. */
+	__u64 landmarks;		/* 1: WAIT tells of each window from its trigger on */
 };
 
 struct ibscope_ioc_start {
@@ -67,16 +72,33 @@ struct ibscope_ioc_start {
 	__s64 epoch_ns;			/* out: the records' time 0, since 1970 */
 };
 
+#define IBSCOPE_LANDMARKS_TRIGGER	(1u << 0)
+#define IBSCOPE_LANDMARKS_RECORD	(1u << 1)	/* only if the run broke off */
+
+/* The DMA block's registers of these names, checked and of one moment. */
+struct ibscope_ioc_landmarks {
+	__u32 flags;			/* which of the last two are valid */
+	__u32 closed_segments;
+	__u64 closed_start;
+	__u64 open_start;
+	__u64 open_trigger;
+	__u64 recent_record;
+};
+
 struct ibscope_ioc_wait {
 	__u32 size;
 	__u32 timeout_ms;		/* 0 returns at once */
 	__u64 consumed;			/* the device may reuse what is before it */
 	__u64 seen;			/* wait for data beyond it, or for the end */
-	/* Out. In event and manual mode they are 0 until the run is over. */
+	/*
+	 * Out. In event and manual mode they are 0 until the run is over, but with
+	 * config.landmarks, committed covers all that will not be overwritten.
+	 */
 	__u64 committed;
 	__u64 segment_start;		/* of the last segment */
 	__u32 segment;
 	__u32 finished;			/* committed is final */
+	struct ibscope_ioc_landmarks landmarks;	/* since version 2 */
 };
 
 struct ibscope_ioc_direction {
@@ -102,6 +124,10 @@ struct ibscope_ioc_status {
 	__u64 lost;
 	__u64 written_bytes;
 	struct ibscope_ioc_direction directions[IBSCOPE_DIRECTIONS];
+	/* Since version 2. */
+	__u32 timer_running;
+	__u32 reserved;
+	__u64 deadline_ns;		/* of its time-out */
 };
 
 /* A command to the card's controller; <ibscope/commands.h> has them. */

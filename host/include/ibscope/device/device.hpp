@@ -55,13 +55,14 @@ struct Status {
   std::optional<std::uint64_t> stop_time_ns;     // Since 1970, once all has been read
   std::uint32_t triggers = 0;
   std::uint32_t sequencer_state = 0;
+  std::optional<std::uint64_t> timeout_due_ns;  // If a timer runs. Since arming, as `elapsed_ns` is
   std::array<std::uint32_t, hw::kCounters> counters{};  // The trigger's named ones come first
   std::uint64_t recorded = 0;
   std::uint64_t dropped = 0;
   std::uint64_t lost = 0;
   std::uint64_t written_bytes = 0;
   std::array<DirectionStatus, hw::kDirections> directions{};
-  // The records' way to the host. In event and manual mode it starts when the run has ended.
+  // The records' way to the host. In event and manual mode it starts with the trigger.
   std::uint64_t uploaded_bytes = 0;
   std::uint64_t upload_bytes = 0;    // What is to be uploaded, as far as is known
   std::uint64_t left_out_bytes = 0;  // By Settings::upload_bytes or abort_upload()
@@ -80,8 +81,10 @@ class Device {
   virtual void configure(const Settings& settings) = 0;
   // Starts a run with the last settings. It too ends a run that is still on.
   virtual void arm() = 0;
-  // Gives the next record, or waits a moment for one. In event and manual mode, records come
-  // once the run has ended. With several segments, a Kind::kEnd record follows each.
+  // Gives the next record, or waits a moment for one. In event and manual mode, records come from
+  // the trigger on, or at the end of a run without one. With several segments, a Kind::kEnd record
+  // follows each. A run that fails gives all that the host has or can fetch, and then throws; so
+  // go on reading after another call has thrown.
   virtual Read read(Record& record) = 0;
   // The manual trigger.
   virtual void press_button() = 0;

@@ -10,9 +10,10 @@ namespace ibscope::device {
 // One block of registers, found by its type wherever an image has put it.
 class Block {
  public:
-  // Throws IoError if the image lacks the block, or has an older version.
+  // Throws IoError if the image lacks the block, or has an older version or another major version.
   Block(Transport& transport, std::uint32_t type, std::uint32_t version);
 
+  [[nodiscard]] std::uint32_t version() const { return version_; }
   [[nodiscard]] std::uint64_t read(hw::Register reg) const;
   [[nodiscard]] std::uint32_t read32(hw::Register reg) const {
     return transport_.read(base_ + reg.offset);
@@ -22,6 +23,7 @@ class Block {
  private:
   Transport& transport_;
   std::uint32_t base_ = 0;
+  std::uint32_t version_ = 0;
 };
 
 }  // namespace ibscope::device
