@@ -125,8 +125,8 @@ class Bench::Board {
 Bench::Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, Memory* memory)
     : board_(std::make_unique<Board>(options, std::move(stimulus), UpliInput{}, memory)) {}
 
-Bench::Bench(const BenchOptions& options, const UpliInput& input)
-    : board_(std::make_unique<Board>(options, nullptr, input, nullptr)) {}
+Bench::Bench(const BenchOptions& options, const UpliInput& input, Memory* memory)
+    : board_(std::make_unique<Board>(options, nullptr, input, memory)) {}
 
 Bench::~Bench() = default;
 

@@ -18,7 +18,7 @@ class Bench final : public device::Transport {
   // With `memory`, which must outlive it, the engine's bus leads there and not to our own ring.
   Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, Memory* memory = nullptr);
   // The build for UALink, which has no waves.
-  Bench(const BenchOptions& options, const UpliInput& input);
+  Bench(const BenchOptions& options, const UpliInput& input, Memory* memory = nullptr);
   ~Bench() override;
 
   std::uint32_t read(std::uint32_t address) override;

@@ -27,6 +27,8 @@ struct BenchOptions {
   std::string waves;
   PinChanges pins;
   bool stop_at_end = true;  // Raise the stop input when the replay ends
+  // The stop waits for the last of `pins`, and then for the time-outs that are due within so long.
+  std::optional<std::uint64_t> timer_wait_ns;
   Build build = Build::kFull;
   bool calendar = true;          // The board dates each run as the replay does
   bool awkward_control = false;  // See AxiLiteMaster

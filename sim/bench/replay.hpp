@@ -14,7 +14,10 @@ namespace ibscope::sim {
 class Replay {
  public:
   Replay(EnginePins& pins, const BenchOptions& options)
-      : pins_(pins), stops_at_end_(options.stop_at_end), changes_(in_order(options.pins)) {}
+      : pins_(pins),
+        stops_at_end_(options.stop_at_end),
+        timer_wait_ns_(options.timer_wait_ns),
+        changes_(in_order(options.pins)) {}
   virtual ~Replay() = default;
 
   // The engine has been armed, and its time was 0 at `now`.
@@ -29,18 +32,24 @@ class Replay {
   // Long enough for a pin's change to pass the synchroniser and show on wake_ns_o.
   static constexpr std::uint32_t kSettleCycles = 5;
 
-  void rewind_panel() { next_change_ = 0; }
+  void rewind();
   // Since arming. The largest number if there is none.
   [[nodiscard]] std::uint64_t next_change_ns() const;
   void make_change();
   // An edge needs its pin low again first. False if none was high.
   bool end_edges();
+  // Whether pins and timers go on acting once the replay has ended.
+  [[nodiscard]] bool idles_at_end() const { return !stops_at_end_ || timer_wait_ns_; }
+  // For a replay that has ended.
+  bool stop_is_due(std::uint64_t engine_ns);
 
   EnginePins& pins_;
-  const bool stops_at_end_;
   std::uint32_t unsettled_cycles_ = 0;
 
  private:
+  bool stops_at_end_;
+  std::optional<std::uint64_t> timer_wait_ns_;
+  std::optional<std::uint64_t> latest_stop_ns_;
   PinChanges changes_;
   std::size_t next_change_ = 0;
 };
@@ -76,6 +85,7 @@ class UpliReplay final : public Replay {
 
  private:
   void show(const Cycle& cycle);
+  void drive_after_end();
   void step_to(std::uint64_t time_ns);
   [[nodiscard]] bool engine_is_idle() const;
 

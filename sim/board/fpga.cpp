@@ -37,6 +37,11 @@ void Fpga::load(std::optional<Build> build) {
   sleep_cycle_ = 0;
   interrupt_rises_ = 0;
   if (!build) return;
+  if (replay_ && replay_->holds_upli()) {
+    const UpliInput tap{[this] { return replay_->cycles(); }, setup_.link.timing == Timing::kKeep};
+    bench_ = std::make_unique<Bench>(setup_.board(), tap, static_cast<Memory*>(this));
+    return;
+  }
   const TrafficOptions endless{
       .seed = setup_.bench.seed, .packets = UINT64_MAX, .speed = setup_.link.speed};
   auto stimulus = replay_ ? replay_->stimulus(setup_.link, setup_.bench.seed)

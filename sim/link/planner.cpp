@@ -144,6 +144,7 @@ void Planner::plan(std::size_t dir, std::uint64_t symbol) {
 }
 
 std::uint64_t Planner::skip_idle(Femtoseconds now, std::uint64_t most_ns) {
+  if (options_.skip_idle && finished(now)) return now < busy_until() + settle() / 2 ? 0 : most_ns;
   if (!options_.skip_idle || !pending_ || now < last_start_) return 0;
   const Femtoseconds idle = wanted() - now;
   if (idle < 4 * settle() || now < busy_until() + settle() / 2) return 0;

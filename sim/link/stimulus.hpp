@@ -62,6 +62,7 @@ class Stimulus {
   // Whether the whole replay has passed through the receivers.
   [[nodiscard]] virtual bool finished(Femtoseconds now) const = 0;
   // Passes over idle time, at most `most_ns`, and says how much the engine's clock must step.
+  // Once it has finished, all time is idle.
   virtual std::uint64_t skip_idle(Femtoseconds now, std::uint64_t most_ns) = 0;
 };
 

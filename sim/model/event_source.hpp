@@ -24,5 +24,7 @@ using EventSourceFactory = std::function<std::unique_ptr<EventSource>()>;
 // Throws InputError for options that need real lanes.
 EventSourceFactory ideal_link(const LinkOptions& options, PacketSourceFactory open,
                               const PinChanges& pins = {}, bool stop_at_end = true);
+// The same events, but the external stop waits for the last of the pins, which `open` has too.
+EventSourceFactory end_after_pins(EventSourceFactory open, const PinChanges& pins);
 
 }  // namespace ibscope::sim

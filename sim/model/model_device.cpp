@@ -15,9 +15,11 @@ using hw::StopReason;
 // One arming of the model.
 class Run {
  public:
-  Run(const device::Settings& settings, std::unique_ptr<EventSource> source)
+  Run(const device::Settings& settings, std::unique_ptr<EventSource> source,
+      std::uint64_t timer_wait_ns)
       : program_(device::program_of(settings)),
         source_(std::move(source)),
+        timer_wait_ns_(timer_wait_ns),
         now_ns_(source_->start_ns()),
         end_ns_(settings.duration_ns == 0
                     ? UINT64_MAX
@@ -44,6 +46,8 @@ class Run {
   [[nodiscard]] device::Status status() const {
     device::Status status = recorder_.status;
     status.sequencer_state = machine_.state();
+    if (machine_.deadline_ns() != UINT64_MAX)
+      status.timeout_due_ns = machine_.deadline_ns() - status.start_time_ns;
     std::ranges::copy(machine_.memory().counters, status.counters.begin());
     return status;
   }
@@ -52,6 +56,7 @@ class Run {
   // One time-out or one event. False if nothing more will happen.
   bool advance() {
     if (!has_next_) has_next_ = source_->next(next_);
+    if (has_next_ && next_.kind == Kind::kEnd) delay_stop_for_timer();
     const std::uint64_t next_ns = has_next_ ? next_.time_ns : UINT64_MAX;
     if (machine_.due(std::min(next_ns, end_ns_))) {
       const trigger::Step step = machine_.expire();
@@ -74,6 +79,12 @@ class Run {
     return true;
   }
 
+  void delay_stop_for_timer() {
+    if (!latest_stop_ns_) latest_stop_ns_ = next_.time_ns + timer_wait_ns_;
+    if (machine_.due(*latest_stop_ns_))
+      next_.time_ns = std::max(next_.time_ns, machine_.deadline_ns() + 1);
+  }
+
   void take(Record& record) {
     now_ns_ = record.time_ns;
     ext_ = record.ext;
@@ -93,6 +104,8 @@ class Run {
 
   trigger::Program program_;
   std::unique_ptr<EventSource> source_;
+  std::uint64_t timer_wait_ns_;
+  std::optional<std::uint64_t> latest_stop_ns_;
   std::uint64_t now_ns_;
   std::uint64_t end_ns_;
   trigger::Machine machine_;
@@ -104,7 +117,8 @@ class Run {
 
 class ModelDevice final : public device::Device {
  public:
-  ModelDevice(EventSourceFactory open, hw::Protocol protocol) : open_(std::move(open)) {
+  ModelDevice(EventSourceFactory open, hw::Protocol protocol, std::uint64_t timer_wait_ns)
+      : open_(std::move(open)), timer_wait_ns_(timer_wait_ns) {
     info_.protocol = protocol;
   }
 
@@ -121,7 +135,7 @@ class ModelDevice final : public device::Device {
 
   void arm() override {
     run_.reset();
-    run_.emplace(settings_, open_());
+    run_.emplace(settings_, open_(), timer_wait_ns_);
   }
   Read read(Record& record) override { return run_ ? run_->read(record) : Read::kEnd; }
   void press_button() override {
@@ -135,14 +149,16 @@ class ModelDevice final : public device::Device {
  private:
   device::Info info_{"model", {}};
   EventSourceFactory open_;
+  std::uint64_t timer_wait_ns_;
   device::Settings settings_;
   std::optional<Run> run_;
 };
 
 }  // namespace
 
-std::unique_ptr<device::Device> open_model(EventSourceFactory open, hw::Protocol protocol) {
-  return std::make_unique<ModelDevice>(std::move(open), protocol);
+std::unique_ptr<device::Device> open_model(EventSourceFactory open, hw::Protocol protocol,
+                                           std::uint64_t timer_wait_ns) {
+  return std::make_unique<ModelDevice>(std::move(open), protocol, timer_wait_ns);
 }
 
 }  // namespace ibscope::sim

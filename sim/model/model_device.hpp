@@ -8,8 +8,10 @@
 namespace ibscope::sim {
 
 // The reference model of the engine: plain C++, which runs the parsed trigger and never loses a
-// packet. It refuses what would not fit the default RTL.
+// packet. It refuses what would not fit the default RTL. The external stop waits for time-outs that
+// are due within `timer_wait_ns` of it.
 std::unique_ptr<device::Device> open_model(EventSourceFactory open,
-                                           hw::Protocol protocol = hw::Protocol::kInfiniband);
+                                           hw::Protocol protocol = hw::Protocol::kInfiniband,
+                                           std::uint64_t timer_wait_ns = 0);
 
 }  // namespace ibscope::sim

@@ -6,9 +6,11 @@ import pty
 import random
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from support import ROOT, capture, decode, ibscope, tshark, vm
+from upli import request, response, vcd
 
 RECORD = "ibscope record --device /dev/ibscope0"
 
@@ -80,6 +82,47 @@ def test_the_commands_on_a_card_and_their_failures():
     for message in ("give it to tools/vm", "not an ibscope", "absent", "another program", "reset"):
         assert message in result.stderr
     assert not os.path.exists("no") and len(decode("broken", "frame.len")) > 1000
+
+
+def test_a_window_outlasts_a_bus_error_and_a_kill_and_a_card_tells_its_protocol():
+    ibscope("generate", "--count", 300, "-o", "in.pcapng")
+    Path("upli.vcd").write_text(vcd({1: request(5), 9: response(5)}))
+    Path("late").write_text("state waiting { after 1h -> trigger }")
+    script = f"""
+        recorded() {{ (($(</sys/class/ibscope/ibscope0/statistics/recorded) >= $1)); }}
+        ibscope-card link --replay in.pcapng --at-end idle
+        {RECORD} --when '100 times bth' -o killed & reader=$!
+        until recorded 300; do :; done
+        for try in {{1..50}}; do
+            (($(ibscope decode killed.partial | wc -l) >= 300)) && break; sleep 0.1
+        done
+        kill -9 $reader; wait
+        {RECORD} --trigger late --buffer 16 --position 0% --json -o timer
+
+        ibscope-card link
+        {RECORD} --mode manual -o nothing & reader=$!
+        until recorded 1; do :; done
+        echo 1 >/sys/class/ibscope/ibscope0/device/reset
+        wait $reader; echo $?
+
+        ibscope-card link
+        {RECORD} --when '100 times bth' -o broken & reader=$!
+        until recorded 500; do :; done
+        ibscope-card fault bus-error
+        wait $reader; echo $?
+        ibscope-card fault none
+
+        ibscope-card link --replay upli.vcd
+        {RECORD} --when upli.read -o ualink >&2
+    """
+    result = vm("--", "bash", "-c", script)
+    timer, *statuses = result.stdout.splitlines()
+    assert decode("killed.partial", "frame") == decode("in.pcapng", "frame")
+    assert json.loads(timer)["triggered"] and statuses == ["3", "3"]
+    assert "no packet had arrived, so nothing has none" in result.stderr
+    saved = len(decode("broken", "frame.len"))
+    assert saved > 400 and f"what came before is in broken: {saved} packets" in result.stderr
+    assert decode("ualink", "upli.tag") == [["5"], ["5"]]
 
 
 def test_ctrl_c_reaches_the_command_and_the_trace_is_saved():

@@ -165,6 +165,40 @@ TEST_P(Conformance, StopFlushesTheLastPacket) {
   EXPECT_EQ(rest.status.stop_reason, StopReason::kCommand);
 }
 
+TEST_P(Conformance, SegmentsCanBeReadWhileTheLastOneStillGrows) {
+  const Packets sent = numbered(1500, kPayload, kSpacingNs);
+  const auto device = GetParam().open({sent, false});
+  for (const auto& [segments, psns] : {std::pair(1U, "1490"), {3, "20, 1300, 1490"}}) {
+    SCOPED_TRACE(psns);
+    device->configure({.mode = Mode::kEvent,
+                       .buffer_bytes = segments * 100 * kRecordBytes,
+                       .trigger = Program::parse(std::string("bth.psn in {") + psns + "}"),
+                       .segments = segments});
+    device->arm();
+    Capture live;
+    Record record;
+    for (int waits = 0; live.packets().empty() || psn_of(live.packets().back()) != 1499;) {
+      while (device->read(record) == device::Read::kRecord) live.records.emplace_back(record);
+      ASSERT_LT(waits += device->status().recorded == sent.size(), 100);
+    }
+    EXPECT_EQ(device->status().state, hw::RunState::kRecording);
+    EXPECT_EQ(std::ranges::count_if(live.records, &Saved::trigger), segments);
+    const auto packets = live.packets();
+    expect_same({packets.end() - 55, packets.end()}, slice(sent, 1445, 55));
+    device->stop();
+    EXPECT_TRUE(drain(*device).packets().empty());
+  }
+}
+
+TEST_P(Conformance, TheStatusTellsOfATimerThatStillRuns) {
+  const auto device = GetParam().open({numbered(3, kPayload, kSpacingNs)});
+  const auto due_ns = [&device](const char* trigger) {
+    return run(*device, {.trigger = Program::parse(trigger)}).status.timeout_due_ns;
+  };
+  EXPECT_EQ(due_ns("state waiting { after 1s -> trigger }"), 1'000'000'000U);
+  EXPECT_EQ(due_ns("state waiting { after 10ns -> trigger }"), std::nullopt);
+}
+
 TEST_P(Conformance, TheButtonTriggersInManualAndEventMode) {
   const Packets sent = numbered(5, kPayload, kSpacingNs);
   const auto device = GetParam().open({sent, false});

@@ -32,15 +32,22 @@ bool describes_lanes(const RecordOptions& options) {
                              [](const hw::LinkLanes& one) { return one.pack() != 0; });
 }
 
+std::unique_ptr<device::Device> model_on(sim::EventSourceFactory link,
+                                         const sim::BenchOptions& board, hw::Protocol protocol) {
+  if (board.timer_wait_ns) link = sim::end_after_pins(std::move(link), board.pins);
+  return sim::open_model(std::move(link), protocol, board.timer_wait_ns.value_or(0));
+}
+
 }  // namespace
 
 bool is_simulated(const std::string& device) {
   return lower_case(device) == "sim" || lower_case(device) == "model";
 }
 
-Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.waves) {
+Analyzer::Analyzer(const RecordOptions& options, const device::Settings& settings)
+    : waves_(options.setup.bench.waves) {
   if (is_simulated(options.device)) {
-    open_simulation(options);
+    open_simulation(options, setup_of(options, settings));
     return;
   }
   if (options.device.find('/') == std::string::npos && !usb::is_usb_name(options.device)) {
@@ -60,8 +67,7 @@ Analyzer::Analyzer(const RecordOptions& options) : waves_(options.setup.bench.wa
   }
 }
 
-void Analyzer::open_simulation(const RecordOptions& options) {
-  const sim::Setup& setup = options.setup;
+void Analyzer::open_simulation(const RecordOptions& options, const sim::Setup& setup) {
   hw::Protocol protocol = options.protocol.value_or(hw::Protocol::kInfiniband);
   if (!options.script.empty()) {
     if (!setup.replay.empty()) throw InputError("give --replay or --script, not both");
@@ -91,7 +97,8 @@ void Analyzer::open_simulation(const RecordOptions& options) {
   if (is_rtl) return open_rtl(setup, upli_input(setup));
   if (setup.link.timing == sim::Timing::kFlood || setup.bench.bus.stall_share > 0)
     throw InputError("the model loses nothing: floods and stalls need the sim device");
-  device_ = sim::open_model(sim::ideal_tap(upli_input(setup).open, setup.bench.pins), protocol);
+  device_ =
+      model_on(sim::ideal_tap(upli_input(setup).open, setup.bench.pins), setup.bench, protocol);
 }
 
 sim::UpliInput Analyzer::upli_input(const sim::Setup& setup) {
@@ -121,7 +128,8 @@ void Analyzer::open_model(const sim::Setup& setup) {
     throw InputError(
         "the model has no lanes, bus or signals: lane files, stalls and waves need the sim device");
   }
-  device_ = sim::open_model(sim::ideal_link(setup.link, packets(false), setup.bench.pins));
+  device_ = model_on(sim::ideal_link(setup.link, packets(false), setup.bench.pins), setup.bench,
+                     hw::Protocol::kInfiniband);
 }
 
 std::optional<double> Analyzer::share_replayed() const {

@@ -22,7 +22,7 @@ bool is_simulated(const std::string& device);
 // The device that --device names, and the simulation behind it if there is one.
 class Analyzer {
  public:
-  explicit Analyzer(const RecordOptions& options);
+  Analyzer(const RecordOptions& options, const device::Settings& settings);
 
   [[nodiscard]] device::Device& device() const { return *device_; }
   // Whether the records take long to reach the host.
@@ -47,7 +47,7 @@ class Analyzer {
 
  private:
   [[nodiscard]] sim::PacketSourceFactory packets(bool has_lanes) const;
-  void open_simulation(const RecordOptions& options);
+  void open_simulation(const RecordOptions& options, const sim::Setup& setup);
   void open_model(const sim::Setup& setup);
   void open_rtl(const sim::Setup& setup, const std::optional<sim::UpliInput>& tap);
   sim::UpliInput upli_input(const sim::Setup& setup);

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <exception>
 #include <memory>
 #include <utility>
 
@@ -15,16 +16,7 @@ namespace ibscope::cli {
 namespace {
 
 void check_usage(const RecordOptions& options) {
-  const sim::Setup& setup = options.setup;
   if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
-  trace::refuse_same_file(setup.replay, options.output);
-  trace::refuse_same_file(options.trigger_file.value_or(""), options.output);
-  trace::refuse_same_file(options.script, options.output);
-  trace::refuse_same_file(options.signals, options.output);
-  trace::refuse_same_file(options.script, setup.bench.waves);
-  trace::refuse_same_file(setup.replay, setup.bench.waves);
-  trace::refuse_same_file(options.output, setup.bench.waves);
-  if (!is_simulated(options.device)) trace::refuse_same_file(options.device, options.output);
 }
 
 // Moves records from an armed device into a trace until the run ends.
@@ -48,24 +40,35 @@ class Recording {
       device::Read outcome{};
       try {
         outcome = device_.read(record);
-        if (outcome == device::Read::kEnd) return {};
-        if (outcome != device::Read::kRecord || ++records % kRecordsPerLook == 0)
-          attend(watch_keyboard);
       } catch (const IoError& failure) {
         return failure.what();
       }
+      if (outcome == device::Read::kEnd) return failure_;
       if (outcome == device::Read::kRecord) {
         writer_.write(record);
         tally_.add(record);
       } else {
         file_.pass_on_to_reader();
       }
+      if (outcome != device::Read::kRecord || ++records % kRecordsPerLook == 0)
+        attend_despite_failure(watch_keyboard);
     }
   }
 
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
  private:
+  // A device that no longer answers may have sent records that are not read yet. If it does answer
+  // again, the run is stopped.
+  void attend_despite_failure(bool watch_keyboard) {
+    try {
+      if (!failure_.empty()) device_.stop();
+      attend(watch_keyboard);
+    } catch (const IoError& failure) {
+      if (failure_.empty()) failure_ = failure.what();
+    }
+  }
+
   void attend(bool watch_keyboard) {
     if (button_requested(watch_keyboard)) device_.press_button();
     if (stop_requested() && !std::exchange(stopping_, true)) {
@@ -87,6 +90,7 @@ class Recording {
   bool reports_json_;
   ProgressLine progress_;
   Tally tally_;
+  std::string failure_;
   bool stopping_ = false;
   bool aborting_ = false;
 };
@@ -94,7 +98,7 @@ class Recording {
 int record(const RecordOptions& options) {
   check_usage(options);
   const device::Settings settings = settings_of(options);
-  const Analyzer analyzer(options);
+  const Analyzer analyzer(options, settings);
   catch_signals();
   if (analyzer.uploads()) allow_second_stop();
   device::Device& device = analyzer.device();
@@ -121,13 +125,15 @@ int record(const RecordOptions& options) {
     failure = error.what();
   }
   if (!failure.empty()) {
+    const std::string path = file.salvage();
     analyzer.save_waves(settings, false);
-    throw IoError(fmt::format("{}; what came before is in {}", failure, printable(file.salvage())));
+    throw IoError(fmt::format("{}; {}", failure, salvage_text(tally, path)));
   }
   if (const std::string pod = stop_requested() ? "" : analyzer.pod_report(); !pod.empty())
     writer.write_model(pod);
+  const Unfinished unfinished(status, options.setup.bench.pins);
   const std::string summary =
-      summary_json(tally, status, settings,
+      summary_json(tally, status, settings, unfinished,
                    analyzer.taps_upli() ? std::optional(analyzer.tap_facts()) : std::nullopt);
   writer.write_summary(summary);
 
@@ -135,10 +141,16 @@ int record(const RecordOptions& options) {
   const bool damaged = !analyzer.replay_fault().empty() && !stop_requested() &&
                        status.stop_reason == hw::StopReason::kExternal;
   std::string path = options.output;
-  if (damaged) {
-    path = file.salvage();
-  } else {
-    file.commit();
+  std::exception_ptr name_taken;
+  try {
+    if (damaged) {
+      path = file.salvage();
+    } else {
+      file.commit();
+    }
+  } catch (const trace::NameTaken& taken) {
+    path = taken.kept();
+    name_taken = std::current_exception();
   }
   analyzer.save_waves(settings, !damaged);
   const int script_status = analyzer.end_script();
@@ -148,6 +160,7 @@ int record(const RecordOptions& options) {
   std::fputs(text.c_str(), options.output == "-" ? stderr : stdout);
   for (const std::string& notice : analyzer.notices()) report(notice);
 
+  if (name_taken) std::rethrow_exception(name_taken);
   if (damaged) {
     throw InputError(fmt::format("{}\n  what came before is recorded in {}",
                                  analyzer.replay_fault(), printable(path)));
@@ -162,6 +175,9 @@ int record(const RecordOptions& options) {
   }
   if (tally.lost != 0)
     report(fmt::format("{} packets were lost; gap records say where", tally.lost));
+  const bool idling_would_help = is_simulated(options.device) && !options.idles_at_end &&
+                                 status.stop_reason == hw::StopReason::kExternal;
+  for (const std::string& notice : notices_of(unfinished, idling_would_help)) report(notice);
   if (script_status != kDone) {
     report(fmt::format("{} failed; what it sent is recorded", printable(options.script)));
     return kAnswerIsNo;

@@ -82,6 +82,12 @@ void add_record_flags(Command& command, RecordOptions& options) {
   simulation.group("Simulated link")
       .option("--script", "FILE.lua",
               "In place of --replay: what a script of 'ibscope shell' sends", store(options.script))
+      .option("--at-end", "WHAT",
+              "stop when the replay ends (default), or idle until timers and inputs have acted",
+              [&options](const auto& text) {
+                options.idles_at_end =
+                    parse_choice(text, std::array<std::string_view, 2>{"stop", "idle"}) == 1;
+              })
       .option("--signals", "FILE", "What a waveform calls UPLI's signals", store(options.signals))
       .option("--scope", "PATH", "The scope of a waveform that has them, if several do",
               store(options.scope));
@@ -105,6 +111,20 @@ device::Settings settings_of(const RecordOptions& options) {
   settings.mode = options.mode.value_or(device::usual_mode(settings));
   device::validate(settings);
   return settings;
+}
+
+// Timers may start each other for ever. All the time-outs' lengths together are enough for each
+// to act once, and the margin covers an input's way to the timer that it starts.
+sim::Setup setup_of(const RecordOptions& options, const device::Settings& settings) {
+  constexpr std::uint64_t kMarginNs = 1000;
+  sim::Setup setup = options.setup;
+  if (!options.idles_at_end) return setup;
+  std::uint64_t& wait_ns = setup.bench.timer_wait_ns.emplace(kMarginNs);
+  const trigger::Program program = device::program_of(settings);
+  for (const trigger::State& state : program.states) {
+    for (const trigger::Timeout& timeout : state.timeouts) wait_ns += timeout.time_ns;
+  }
+  return setup;
 }
 
 }  // namespace ibscope::cli

@@ -24,6 +24,7 @@ struct RecordOptions {
   std::string signals;
   std::string scope;
   std::string script;
+  bool idles_at_end = false;
   bool from_shell = false;      // The link carries what the parent process sends
   std::string simulation_flag;  // One of the flags of `setup` that were given
 };
@@ -32,5 +33,7 @@ void add_record_flags(Command& command, RecordOptions& options);
 
 // Parses the expressions and settles the mode.
 device::Settings settings_of(const RecordOptions& options);
+// The simulated link and board, with what --at-end makes of the trigger.
+sim::Setup setup_of(const RecordOptions& options, const device::Settings& settings);
 
 }  // namespace ibscope::cli

@@ -84,6 +84,31 @@ void Tally::add(const Record& record) {
   }
 }
 
+Unfinished::Unfinished(const device::Status& status, const sim::PinChanges& pins) {
+  if (const auto due_ns = status.timeout_due_ns)
+    timeout_in_ns = *due_ns - std::min(*due_ns, status.elapsed_ns);
+  for (const sim::PinChange& pin : sim::in_order(pins)) {
+    if (pin.time_ns > status.elapsed_ns && inputs++ == 0)
+      first_input_in_ns = pin.time_ns - status.elapsed_ns;
+  }
+}
+
+std::vector<std::string> notices_of(const Unfinished& unfinished, bool idling_would_help) {
+  const char* const advice = idling_would_help ? "; '--at-end idle' waits for that" : "";
+  std::vector<std::string> notices;
+  if (unfinished.timeout_in_ns) {
+    notices.push_back(fmt::format("the run ended with a timer running, {} before its time-out{}",
+                                  format_time(*unfinished.timeout_in_ns), advice));
+  }
+  if (unfinished.inputs != 0) {
+    notices.push_back(fmt::format(
+        "the run ended with {} of the changes of --inputs and --press-at still to come, the first "
+        "in {}{}",
+        unfinished.inputs, format_time(unfinished.first_input_in_ns), advice));
+  }
+  return notices;
+}
+
 std::string settings_json(const RecordOptions& options, const device::Settings& settings,
                           const device::Info& info) {
   const auto positive = [](std::uint64_t value) { return value != 0 ? Json(value) : Json(); };
@@ -113,7 +138,7 @@ std::string settings_json(const RecordOptions& options, const device::Settings& 
 }
 
 std::string summary_json(const Tally& tally, const device::Status& status,
-                         const device::Settings& settings,
+                         const device::Settings& settings, const Unfinished& unfinished,
                          const std::optional<sim::TapFacts>& tap) {
   Json triggers = Json::array();
   for (const auto& [time_ns, frame] : tally.triggers)
@@ -133,6 +158,8 @@ std::string summary_json(const Tally& tally, const device::Status& status,
       {"counters", counters_json(status, settings)},
       {"start_time_ns", status.start_time_ns},
       {"stop_reason", name(status.stop_reason)},
+      {"timer_running", unfinished.timeout_in_ns.has_value()},
+      {"inputs_to_come", unfinished.inputs},
       {"seen", directions_json(status)}};
   if (!tap) return dump(summary);
   for (Json& direction : summary["seen"]) direction["link"] = "UPLI";
@@ -157,6 +184,12 @@ std::string summary_text(const Tally& tally, const device::Status& status,
   for (const auto& [name, count] : named_counters(status, settings))
     text += fmt::format("Counter {}: {}\n", name, count);
   return text;
+}
+
+std::string salvage_text(const Tally& tally, const std::string& path) {
+  const std::uint64_t packets = tally.packets + tally.link_packets;
+  if (packets == 0) return fmt::format("no packet had arrived, so {} has none", printable(path));
+  return fmt::format("what came before is in {}: {} packets", printable(path), packets);
 }
 
 std::string progress_json(const device::Status& status, const device::Settings& settings,

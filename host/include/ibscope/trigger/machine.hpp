@@ -30,6 +30,8 @@ class Machine {
 
   // Whether a time-out acts before an event at this time. If so, call expire(), and ask again.
   [[nodiscard]] bool due(std::uint64_t time_ns) const { return time_ns > deadline_ns_; }
+  // Of the next time-out; the largest number if no timer runs.
+  [[nodiscard]] std::uint64_t deadline_ns() const { return deadline_ns_; }
   Step expire();
   Step take(const protocol::Subject& subject);
 
