@@ -66,6 +66,7 @@ void fill(ibscope_record& to, const Record& from) {
   to.errors = from.errors;
   to.trigger = from.trigger;
   to.ext = from.ext;
+  to.omitted = from.omitted;
 }
 
 ibscope_status status_of(const device::Status& from) {

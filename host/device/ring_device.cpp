@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ibscope/error.hpp"
+#include "ibscope/trigger/filter_reach.hpp"
 #include "upload.hpp"
 
 namespace ibscope::device {
@@ -45,6 +46,7 @@ class RingDevice final : public Device {
     windows_.reset();
     ring_ = {};
     settings_ = settings;
+    omitted_ = trigger::omitted_by_dropping(program_of(settings));
     ring_ = engine_->configure(settings, image);
   }
 
@@ -69,6 +71,7 @@ class RingDevice final : public Device {
       return reading_ ? Read::kNothingYet : Read::kEnd;
     if (info_.protocol == hw::Protocol::kUalink && record.is_packet())
       record.carrier = Carrier::kUpli;
+    record.omitted = omitted_;
     return record.kind != Kind::kEnd ? Read::kRecord : end_segment(record);
   }
 
@@ -166,6 +169,7 @@ class RingDevice final : public Device {
   std::unique_ptr<Engine> engine_;
   Info info_;
   Settings settings_;
+  Omitted omitted_ = 0;
   Bytes ring_;
 
   std::int64_t epoch_ns_ = 0;

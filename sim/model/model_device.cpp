@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ibscope/error.hpp"
+#include "ibscope/trigger/filter_reach.hpp"
 #include "ibscope/trigger/machine.hpp"
 #include "model/recorder_model.hpp"
 
@@ -34,6 +35,7 @@ class Run {
     }
     if (recorder_.kept.empty()) return Read::kEnd;
     recorder_.kept.pop(record);
+    record.omitted = omitted_;
     return Read::kRecord;
   }
 
@@ -103,6 +105,7 @@ class Run {
   }
 
   trigger::Program program_;
+  Omitted omitted_ = trigger::omitted_by_dropping(program_);
   std::unique_ptr<EventSource> source_;
   std::uint64_t timer_wait_ns_;
   std::optional<std::uint64_t> latest_stop_ns_;

@@ -1,5 +1,6 @@
 #include "analyzer.hpp"
 
+#include "analysis/omissions.hpp"
 #include "model/model_device.hpp"
 #include "traffic/packet_stream.hpp"
 #include "upli/frames.hpp"
@@ -113,6 +114,14 @@ sim::UpliInput Analyzer::upli_input(const sim::Setup& setup) {
 
 sim::TapFacts Analyzer::tap_facts() const {
   return replay_ ? replay_->facts() : pod_ ? pod_->facts() : sim::TapFacts();
+}
+
+Omitted Analyzer::omitted_by_source() const {
+  if (!replay_) return 0;
+  Omitted bits = analysis::omitted_in_a_replay_of(replay_->metadata());
+  for (const std::string_view channel : replay_->facts().absent_channels)
+    bits |= analysis::omitted_by_absent_channel(channel);
+  return bits;
 }
 
 sim::PacketSourceFactory Analyzer::packets(bool has_lanes) const {

@@ -36,6 +36,8 @@ class Analyzer {
   }
   [[nodiscard]] bool taps_upli() const { return device_->info().protocol == hw::Protocol::kUalink; }
   [[nodiscard]] sim::TapFacts tap_facts() const;
+  // What the replayed file lacks of its own link. Of a pipe, as far as it has been read.
+  [[nodiscard]] Omitted omitted_by_source() const;
   [[nodiscard]] std::vector<std::string> notices() const {
     return replay_ ? replay_->notices() : std::vector<std::string>();
   }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "analysis/omissions.hpp"
 #include "analyzer.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/writer.hpp"
@@ -106,8 +107,10 @@ int record(const RecordOptions& options) {
   if (settings.trigger) warn_of_problems(*settings.trigger);
 
   trace::OutputFile file(options.output);
-  trace::Writer writer(file, settings_json(options, settings, device.info()),
-                       device.info().protocol);
+  trace::Metadata head{.settings = settings_json(options, settings, device.info())};
+  head.omitted = analysis::omitted_in(head) | analyzer.omitted_by_source();
+  trace::Writer writer(file, head,
+                       analyzer.taps_upli() ? trace::kLinkTypeUpli : trace::kLinkTypeErf);
   writer.keep_on_failure();
   const bool waits = device::Window(settings).overwrites;
   device.arm();
@@ -118,6 +121,7 @@ int record(const RecordOptions& options) {
     failure = recording.run(waits && options.setup.replay != "-");
     tally = recording.tally();
   }
+  writer.declare(analyzer.omitted_by_source());
   device::Status status;
   try {
     if (failure.empty()) status = device.status();
