@@ -52,11 +52,15 @@ void read_network_frame(std::uint32_t link_type, std::uint32_t fcs_bytes, Record
   protocol::find_roce(record, protocol::ether_type_of_ip(record.bytes), 0, fcs_bytes);
 }
 
+bool has_the_size_of_upli(const Record& record) {
+  return record.original_length == upli::kFrameBytes ||
+         record.original_length == upli::kFrameBytes + upli::kDataBytes;
+}
+
 // Anyone may use that link type, so the frame must show that it is ours.
 bool holds_upli(const Record& record) {
   return upli::Frame(record.bytes).get(upli::kVersion) == upli::kFrameVersion &&
-         (record.original_length == upli::kFrameBytes ||
-          record.original_length == upli::kFrameBytes + upli::kDataBytes);
+         has_the_size_of_upli(record);
 }
 
 // For an InfiniBand packet that was cut, though the file gives no longer length.
@@ -181,7 +185,8 @@ void Reader::Container::read_bare(const Captured& frame, Entry& entry) {
       read_network_frame(frame.link_type, frame.fcs_bytes, record);
     } else if (holds_upli(record)) {
       return upli::classify(record);
-    } else if (!frame.may_be_foreign || frame.declared) {
+    } else if (!frame.may_be_foreign ||
+               ((frame.declared || ours_) && has_the_size_of_upli(record))) {
       file_.fail(fmt::format("frame {} has link type {}, but is no UPLI frame of version {}",
                              frames_, kLinkTypeUpli, upli::kFrameVersion));
     }
@@ -219,7 +224,7 @@ bool Reader::Container::read_erf(const Captured& frame, const ErfRecord& erf, En
   record.dir = erf.has(erf::kOddInterface) || is_outbound(frame);
   if (!frame.declared && !ours_) record.dir = sides_.direction_of(record);
   // A declaration says more exactly what the flag stands for.
-  if (erf.has(erf::kIncomplete) && frame.declared.value_or(0) == 0)
+  if (erf.has(erf::kIncomplete) && !erf::is_incomplete(record.kind, frame.declared.value_or(0)))
     metadata_.omitted |= type == erf::kLinkPacket ? omitted::kLink : omitted::kLoss;
   return true;
 }

@@ -68,6 +68,12 @@ constexpr bool has_colour(std::uint8_t type) {
   return type == 10 || type == 11 || (type >= 15 && type <= 17) || type == 19 || type == 20;
 }
 
+constexpr bool is_incomplete(Kind kind, Omitted bits) {
+  const Omitted of_other_kind = kind == Kind::kLinkPacket ? omitted::kMaybeData | omitted::kData
+                                                          : omitted::kMaybeLink | omitted::kLink;
+  return (bits & ~of_other_kind) != 0;
+}
+
 // A timestamp is seconds, with 32 bits after the point.
 constexpr std::uint64_t to_ns(std::uint64_t stamp) {
   return (stamp >> 32) * kNsPerSecond + (((stamp & 0xFFFFFFFF) * kNsPerSecond + (1U << 31)) >> 32);

@@ -47,12 +47,9 @@ class Frame {
       throw InputError(fmt::format("a packet of {} bytes is too long for an ERF record", on_wire));
     store_little(header, erf::from_ns(record_.time_ns));
     header[erf::kTypeAt] = erf_type_;
-    const Omitted of_other_kind = record_.kind == Kind::kLinkPacket
-                                      ? omitted::kMaybeData | omitted::kData
-                                      : omitted::kMaybeLink | omitted::kLink;
     header[erf::kFlagsAt] = static_cast<std::uint8_t>(
         erf::kVaryingLength | record_.dir | (record_.errors != 0 ? erf::kReceiveError : 0) |
-        ((bits & ~of_other_kind) != 0 ? erf::kIncomplete : 0));
+        (erf::is_incomplete(record_.kind, bits) ? erf::kIncomplete : 0));
     store_big(header + erf::kRecordLengthAt, static_cast<std::uint16_t>(stored()));
     // The counter has no way to say "unknown", so that is 1.
     store_big(

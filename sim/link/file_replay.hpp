@@ -33,6 +33,10 @@ class FileReplay {
   [[nodiscard]] std::vector<std::string> notices() const;
   // What a packet file says about itself: all of it, or of a pipe as much as has been read.
   [[nodiscard]] trace::Metadata metadata() const;
+  // Whether the packets so far have passed a gap or the end of a segment.
+  [[nodiscard]] bool has_passed_a_break() const {
+    return reader_ && reader_->metadata().has_breaks;
+  }
 
   // Why the replay ended before the file did; empty if it did not.
   [[nodiscard]] const std::string& fault() const { return fault_; }

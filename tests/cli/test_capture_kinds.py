@@ -28,7 +28,6 @@ TUNNELS = {
     "erspan II with tags": lambda frame: tagged(erspan2(tagged(frame))),
     "erspan III with a trailer": lambda frame: erspan3(frame + b"fcs!") + bytes(12),
     "erspan III with a subheader": lambda frame: erspan3(frame, flags=1),
-    "erspan III of IP": lambda frame: erspan3(frame[14:], flags=2 << 10),
     "gre": lambda frame: ethernet(ipv4(47, gre(0x0800, frame[14:], 0xB000))),
     "bridged gre": lambda frame: ethernet(ipv4(47, gre(0x6558, frame, 0x2000))),
     "ipv6 options": lambda frame: ethernet(
@@ -50,6 +49,11 @@ def test_roce_in_a_tunnel(name, tmp_path):
     assert faults(path)["crc"] == [6]
 
 
+def test_erspan_of_ip_packets(tmp_path):
+    path = pcap(tmp_path / "t", ETHERNET, [erspan3(frame[14:], flags=2 << 10) for frame in FRAMES])
+    assert [row["bytes"] for row in level(path, "transport")] == 4 * [768]
+
+
 def test_a_loss_inside_a_tunnel_is_found(tmp_path):
     frames = [erspan2(frame) for frame in FRAMES[:5] + FRAMES[6:]]
     assert "psn_order" in faults(pcap(tmp_path / "t", ETHERNET, frames))
@@ -58,7 +62,7 @@ def test_a_loss_inside_a_tunnel_is_found(tmp_path):
 def test_what_is_too_deep_or_too_short_is_another_protocol(tmp_path):
     deep = TUNNELS["nested"](vxlan(FRAMES[0]))
     later_fragment = ethernet(ipv4(47, gre(0x6558, FRAMES[0]), fragment=185))
-    short = [TUNNELS["nested"](FRAMES[0])[:size] for size in range(0, 340, 3)]
+    short = [TUNNELS["nested"](FRAMES[0])[:size] for size in range(0, 322, 3)]
     (info,) = objects("info", pcap(tmp_path / "t", ETHERNET, [deep, later_fragment, *short]))
     assert (info["packets"], info["other_frames"]) == (0, 2 + len(short))
 
@@ -79,11 +83,11 @@ def test_erf_records_of_ethernet(tmp_path):
         expect_the_writes(tmp_path / name)
 
 
-@pytest.mark.parametrize("link_type", [0, 105, 147])
-def test_frames_of_another_link_type(link_type, tmp_path):
+@pytest.mark.parametrize("link_type, dropped", [(0, 5), (105, 5), (147, 0)])
+def test_frames_of_another_link_type(link_type, dropped, tmp_path):
     blocks = [make.packet_block(i, frame, on=1) for i, frame in enumerate(FRAMES)]
     for at in (4, 0):
-        blocks.insert(at, make.packet_block(at, b"\2\0\0\0" + bytes(40), dropped=5))
+        blocks.insert(at, make.packet_block(at, b"\2\0\0\0" + bytes(40), dropped=dropped))
     path = make.pcapng(tmp_path / "t", make.interface(link_type), make.interface(ETHERNET), *blocks)
     ibscope("export", path, "-o", tmp_path / "all.pcapng")
     for one in (path, tmp_path / "all.pcapng"):

@@ -49,8 +49,8 @@ def copies(path):
     yield saved_again(path, "mergecap")
     yield saved_again(path, "tshark")
     yield saved_again(killed, "editcap", "-F", "pcap")
-    yield export(killed, path.with_name("of-killed.pcapng"), "--where", "frame")
-    yield export(edited, path.with_name("of-edited.pcapng"), "--where", "frame")
+    yield export(killed, path.with_name("of-killed.pcapng"), "--where", "not link")
+    yield export(edited, path.with_name("of-edited.pcapng"), "--where", "not link")
     yield record(path, path.with_name("replayed.pcapng"))
     yield record(edited, path.with_name("replayed-edited.pcapng"))
 

@@ -84,22 +84,23 @@ class Copier {
   void start(const trace::Reader& reader, std::uint32_t link_type) {
     assignments_ = assignments_for(selection_, reader);
     first_link_type_ = link_type;
+    // A trace must say at its start what it omits, and the source may tell that only at its end.
+    const bool says_all_at_its_start =
+        reader.metadata().format == "pcap" && link_type != trace::kLinkTypeErf;
+    whole_ = says_all_at_its_start ? reader.metadata() : trace::survey(selection_.source.path);
     if (format_ == FileFormat::kPcap) return;
     trace::Metadata head = reader.metadata();
-    head.omitted = declared_ = analysis::omitted_in(head) | omitted_by_selection();
+    declared_ = analysis::omitted_in(head) | omitted_by_selection();
+    if (whole_) declared_ |= analysis::omitted_in(*whole_) & ~omitted::settled(declared_);
+    head.omitted = declared_;
     pcapng_.emplace(file_, head, link_type);
   }
 
-  // A pcap has only its header to say what it omits, so the trace is read ahead for that. Gaps have
-  // a place only in ERF records.
+  // Gaps have a place only in ERF records.
   void start_pcap(const trace::Metadata& so_far, std::uint32_t link_type) {
-    const bool keeps_gaps = link_type == trace::kLinkTypeErf;
-    const bool says_all_at_its_start = so_far.format == "pcap" && !keeps_gaps;
-    const std::optional<trace::Metadata> whole =
-        says_all_at_its_start ? so_far : trace::survey(selection_.source.path);
-    const bool loses_gaps = !keeps_gaps && (!whole || whole->has_breaks);
+    const bool loses_gaps = link_type != trace::kLinkTypeErf && (!whole_ || whole_->has_breaks);
     pcap_.emplace(file_, link_type,
-                  analysis::omitted_without_summary(whole.value_or(so_far)) |
+                  analysis::omitted_without_summary(whole_.value_or(so_far)) |
                       omitted_by_selection() | (loses_gaps ? omitted::kLoss : 0));
   }
 
@@ -174,6 +175,7 @@ class Copier {
   std::optional<trace::PcapWriter> pcap_;
   std::array<std::uint64_t, 2> unselected_{};
   std::uint64_t copied_ = 0;
+  std::optional<trace::Metadata> whole_;  // Of the source, unless that is a pipe
   std::uint32_t first_link_type_ = trace::kLinkTypeErf;
   Omitted declared_ = 0;
   bool is_cut_ = false;
