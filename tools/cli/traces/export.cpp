@@ -91,7 +91,7 @@ class Copier {
     if (format_ == FileFormat::kPcap) return;
     trace::Metadata head = reader.metadata();
     declared_ = analysis::omitted_in(head) | omitted_by_selection();
-    if (whole_) declared_ |= analysis::omitted_in(*whole_) & ~omitted::settled(declared_);
+    if (whole_) declared_ |= undeclared(analysis::omitted_in(*whole_));
     head.omitted = declared_;
     pcapng_.emplace(file_, head, link_type);
   }
@@ -102,6 +102,11 @@ class Copier {
     pcap_.emplace(file_, link_type,
                   analysis::omitted_without_summary(whole_.value_or(so_far)) |
                       omitted_by_selection() | (loses_gaps ? omitted::kLoss : 0));
+  }
+
+  // A filter that is declared covers what it turns out to have left out.
+  [[nodiscard]] Omitted undeclared(Omitted bits) const {
+    return static_cast<Omitted>(bits & ~omitted::settled(declared_));
   }
 
   [[nodiscard]] Omitted omitted_by_selection() const {
@@ -152,7 +157,7 @@ class Copier {
     if (!source.model.empty()) writer.write_model(source.model);
     writer.write_unplaced_loss(source.unplaced_loss);
     const Omitted of_source = analysis::omitted_in(source);
-    writer.declare(of_source & ~omitted::settled(declared_));
+    writer.declare(undeclared(of_source));
     // A summary would settle what a filter of the source did, which nothing here can tell.
     if ((of_source & omitted::kMaybe) != 0 && source.summary.empty()) return;
     Json summary = analysis::parse_object(source.summary);
