@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 
+#include "ibscope/command_files.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/units.hpp"
@@ -44,6 +45,7 @@ ByteOrderMark byte_order_mark(std::span<const std::uint8_t> start) {
 std::string read_file(const std::string& path, std::size_t most_bytes) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
                                                              std::fclose);
+  if (file) note_input(fileno(file.get()), path);
   std::string text;
   std::array<char, 1 << 16> chunk{};
   while (file && text.size() <= most_bytes && std::feof(file.get()) == 0 &&

@@ -8,8 +8,8 @@
 
 namespace ibscope {
 
-// Makes text from a user or a file safe for a terminal: control characters and bytes that are
-// not UTF-8 become \xNN.
+// Makes text from a user or a file safe to show. Each byte becomes \xNN if it is not UTF-8, or is
+// part of a control, an invisible character such as U+202E, or a noncharacter such as U+FFFE.
 std::string printable(std::string_view text);
 
 // Printable, with each run of white space as one space.
