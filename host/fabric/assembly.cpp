@@ -19,7 +19,7 @@ bool means_removed(const std::string& modifier) {
 }
 
 // The lower level has the last word.
-Rate first_known(Rate lower, Rate upper) {
+Rate first_known(const Rate& lower, const Rate& upper) {
   return {lower.width != nullptr ? lower.width : upper.width,
           lower.speed != nullptr ? lower.speed : upper.speed};
 }

@@ -44,6 +44,12 @@ Attribute& Attribute::set_guid(MAD_FIELDS field, std::uint64_t value) {
   return *this;
 }
 
+Attribute& Attribute::set_byte(std::size_t offset, std::uint8_t value) {
+  data_.at(offset) = value;
+  known_.at(offset) = UINT8_MAX;
+  return *this;
+}
+
 bool Attribute::is_whole() const {
   return std::ranges::count(known_, UINT8_MAX) == std::ssize(known_);
 }
@@ -80,6 +86,18 @@ std::uint32_t Fabric::add(std::uint64_t guid, std::uint32_t type, std::uint32_t 
 std::optional<std::uint32_t> Fabric::find(std::uint64_t guid) const {
   const auto found = by_guid_.find(guid);
   return found == by_guid_.end() ? std::nullopt : std::optional(found->second);
+}
+
+// A port's GUID is its adapter's, or that plus the port's number.
+std::optional<std::uint32_t> Fabric::find_by_node_guid(std::uint64_t guid) const {
+  if (const auto node = find(guid)) return node;
+  for (const std::uint32_t port : {1, 2}) {
+    const auto node = find(guid + port);
+    if (node && nodes[*node].guid_is_of_port && port <= nodes[*node].last_port() &&
+        at({*node, port}).guid == guid + port)
+      return node;
+  }
+  return std::nullopt;
 }
 
 std::optional<End> Fabric::find_lid(std::uint32_t lid) const {

@@ -5,6 +5,7 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -36,6 +37,8 @@ class Attribute {
   [[nodiscard]] std::optional<std::uint64_t> get_guid(MAD_FIELDS field) const;
   Attribute& set(MAD_FIELDS field, std::uint32_t value);
   Attribute& set_guid(MAD_FIELDS field, std::uint64_t value);
+  // For what libibmad has no field yet.
+  Attribute& set_byte(std::size_t offset, std::uint8_t value);
   [[nodiscard]] const Data& data() const { return data_; }
   [[nodiscard]] bool is_whole() const;
 
@@ -61,6 +64,12 @@ struct Port {
   std::optional<End> remote;
 };
 
+// What a source calls a width or a speed that is in none of our tables. Empty for any other.
+struct RateNames {
+  std::string width;
+  std::string speed;
+};
+
 struct Node {
   [[nodiscard]] std::uint32_t type() const { return info.get(IB_NODE_TYPE_F).value_or(0); }
   [[nodiscard]] std::uint32_t last_port() const {
@@ -81,12 +90,15 @@ struct Node {
 
   std::uint64_t guid = 0;
   bool is_switch = false;
+  bool guid_is_of_port = false;      // The source has no node GUIDs, so a port's stands in
+  bool may_have_more_ports = false;  // The source shows only those with a link
   Attribute info;
   Attribute switch_info;
   std::optional<std::string> description;
   std::optional<std::string> alias;
   std::vector<Port> ports;                              // From port 0 on
   std::unordered_map<std::uint32_t, Block> forwarding;  // Blocks of the linear table
+  std::map<std::uint32_t, RateNames> rate_names;        // By port
 };
 
 class Fabric {
@@ -95,6 +107,8 @@ class Fabric {
   // if it is known with another type or number of ports.
   std::uint32_t add(std::uint64_t guid, std::uint32_t type, std::uint32_t ports);
   [[nodiscard]] std::optional<std::uint32_t> find(std::uint64_t guid) const;
+  // The same, but it also finds an adapter that is known only by a port's GUID.
+  [[nodiscard]] std::optional<std::uint32_t> find_by_node_guid(std::uint64_t guid) const;
   // The port that has the LID, with its LMC.
   [[nodiscard]] std::optional<End> find_lid(std::uint32_t lid) const;
 

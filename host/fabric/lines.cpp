@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "ibscope/text.hpp"
@@ -10,6 +11,14 @@ namespace ibscope::fabric {
 
 PlacedError::PlacedError(const std::string& file, std::size_t line, std::string_view cause)
     : InputError(fmt::format("{}:{}: {}", printable(file), line, cause)) {}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line(
+      text.begin(), std::ranges::find_if(text, [](char c) { return c == '\r' || c == '\n'; }));
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  return line;
+}
 
 std::vector<std::string_view> words_of(std::string_view text, std::string_view more) {
   const std::string separators = " \t" + std::string(more);

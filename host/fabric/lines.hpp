@@ -17,13 +17,14 @@ class PlacedError : public InputError {
   explicit PlacedError(const std::string& message) : InputError(message) {}
 };
 
+// The first line, which is taken from the text with its end.
+std::string_view take_line(std::string_view& text);
+
 // Gives each line that is not blank, trimmed, and its number. An InputError gets the place.
 template <typename Visitor>
 void for_each_line(const std::string& file, std::string_view text, Visitor visit) {
   for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    std::string_view line = text.substr(0, end);
-    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+    std::string_view line = take_line(text);
     line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t")));
     line = line.substr(0, line.find_last_not_of(" \t") + 1);
     try {

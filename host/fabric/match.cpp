@@ -1,6 +1,6 @@
-// Names and the anchor give some pairs. From those the match spreads along the links, where the
-// node that most neighbours agree on goes first. Then pairs are exchanged while that helps.
-// Last, a switch of another size is taken for the planned one in whose place it is.
+// GUIDs or names, and the anchor, give some pairs. From those the match spreads along the links,
+// where the node that most neighbours agree on goes first. Then pairs are exchanged while that
+// helps. Last, a switch of another size is taken for the planned one in whose place it is.
 
 #include "fabric/match.hpp"
 
@@ -10,6 +10,7 @@
 #include <queue>
 #include <utility>
 
+#include "fabric/counterparts.hpp"
 #include "fabric/lines.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/units.hpp"
@@ -31,7 +32,8 @@ class Matcher {
       : plan_(plan), wanted_(plan.fabric), fabric_(fabric) {}
 
   Match run(const std::string& anchor) {
-    std::vector<Pair> seeds = pairs_by_name();
+    std::vector<Pair> seeds = plan_.was_discovered ? pairs_by_guid() : std::vector<Pair>();
+    if (seeds.empty()) seeds = pairs_by_name();
     if (!anchor.empty()) seeds.push_back(agreeing(anchored(anchor), seeds));
     Match pairs = best_from(seeds);
     spread(pairs, &Matcher::is_same_type);
@@ -62,6 +64,16 @@ class Matcher {
   }
   [[nodiscard]] bool is_same_type(Pair pair) const {
     return wanted_.nodes[pair.first].is_switch == fabric_.nodes[pair.second].is_switch;
+  }
+
+  [[nodiscard]] std::vector<Pair> pairs_by_guid() const {
+    const Counterparts same(wanted_, fabric_);
+    std::vector<Pair> pairs;
+    for (std::uint32_t node = 0; node < wanted_.nodes.size(); ++node) {
+      const auto found = same.of_node(node);
+      if (found && is_same_type({node, *found})) pairs.emplace_back(node, *found);
+    }
+    return pairs;
   }
 
   // A node is called as IBDM would, or its first word is the name of a system of one node.
@@ -283,9 +295,10 @@ void Match::pair(std::uint32_t planned, std::uint32_t found) {
 
 bool can_stand_for(const Node& planned, const Node& found) {
   constexpr int kSparePorts = 2;
+  const auto surplus = std::ssize(found.ports) - std::ssize(planned.ports);
   return planned.is_switch == found.is_switch &&
-         (!planned.is_switch ||
-          std::abs(std::ssize(planned.ports) - std::ssize(found.ports)) <= kSparePorts);
+         (!planned.is_switch || std::abs(surplus) <= kSparePorts ||
+          (surplus < 0 ? found : planned).may_have_more_ports);
 }
 
 bool shows_all_links(const Fabric& fabric, std::uint32_t node) {

@@ -6,7 +6,9 @@
 #include <filesystem>
 
 #include "fabric/lines.hpp"
+#include "fabric/source_text.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/trace/reader.hpp"
 
 namespace ibscope::fabric {
 namespace {
@@ -30,11 +32,6 @@ End panel_port(const Plan::System& system, std::string_view label, std::string_v
                          [](const auto& port) { return std::string_view(port.first); });
   throw InputError(fmt::format("{} has no {} {}{}", printable(system.name), what, in_quotes(label),
                                suggestion(label, labels)));
-}
-
-void set_link_state(Port& port, bool is_up) {
-  port.info.set(IB_PORT_STATE_F, is_up ? kPortActive : kPortDown)
-      .set(IB_PORT_PHYS_STATE_F, is_up ? kLinkUp : kPolling);
 }
 
 class PlanParser {
@@ -228,16 +225,34 @@ Plan parse_plan(const std::string& file, std::string_view text, const Netlists& 
   return parser.finish();
 }
 
-Plan read_plan(const std::string& path, std::vector<std::string> folders,
-               const Netlists::FileCheck& check) {
+Netlists netlists_for(const std::string& path, std::vector<std::string> folders,
+                      const Netlists::FileCheck& check) {
   for (const std::string& folder : folders) {
     if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
       throw InputError(fmt::format("{} is no folder of netlists", in_quotes(folder)));
   }
-  const std::string text = read_text_file(path, kLongestText);
   const std::string beside = std::filesystem::path(path).parent_path();
   folders.push_back(beside.empty() ? "." : beside);
-  return parse_plan(path, text, Netlists(folders, check));
+  return Netlists(folders, check);
+}
+
+Plan read_plan(const std::string& path, const std::vector<std::string>& folders,
+               const Netlists::FileCheck& check) {
+  trace::InputFile file(path);
+  if (!file.at_end() && !trace::looks_like_text(file.peek(64))) {
+    throw InputError(
+        fmt::format("{}: this is not text, so it is no plan. 'ibscope fabric' writes a trace or a "
+                    "cache as text, and its --diff takes either",
+                    file.name()));
+  }
+  const SourceText source(file);
+  if (!source.is_plan()) return plan_of(source.fabric());
+  return parse_plan(file.name(), source.text(), netlists_for(path, folders, check));
+}
+
+void set_link_state(Port& port, bool is_up) {
+  port.info.set(IB_PORT_STATE_F, is_up ? kPortActive : kPortDown)
+      .set(IB_PORT_PHYS_STATE_F, is_up ? kLinkUp : kPolling);
 }
 
 Fabric with_parts_pulled(const Plan& plan, const std::vector<std::string>& parts) {

@@ -4,7 +4,7 @@
 
 namespace ibscope::fabric {
 
-// What an IBDM topology file says there should be.
+// What there should be: as an IBDM topology file says, or as a fabric once was.
 struct Plan {
   struct System {
     std::string name;
@@ -33,12 +33,22 @@ struct Plan {
   std::vector<System> systems;
   std::vector<std::uint32_t> system_numbers;  // Of each node
   std::map<End, std::string_view> labels;     // On the front panels
+  // It is made from a fabric, so its GUIDs are true and its rates are exact.
+  bool was_discovered = false;
 };
 
-// Netlists are looked for in the folders, then beside the plan. Throws InputError.
-Plan read_plan(const std::string& path, std::vector<std::string> folders,
+// Those in the folders, then those beside the plan. Throws InputError.
+Netlists netlists_for(const std::string& path, std::vector<std::string> folders,
+                      const Netlists::FileCheck& check = {});
+// A topology file, or any text of a fabric. Throws InputError.
+Plan read_plan(const std::string& path, const std::vector<std::string>& folders,
                const Netlists::FileCheck& check = {});
+// Each node is a system, with the ports P1, P2 and so on.
+Plan plan_of(Fabric fabric);
 Plan parse_plan(const std::string& file, std::string_view text, const Netlists& netlists);
+
+// For the plan's fabric.
+void set_link_state(Port& port, bool is_up);
 
 // What is left of the plan, and can be reached from its origin, without each of "SYSTEM",
 // "SYSTEM/BOARD" or the cable at "SYSTEM/LABEL". Throws InputError.

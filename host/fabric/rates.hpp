@@ -7,7 +7,13 @@
 // Widths and speeds, with their codes and their names in each format.
 namespace ibscope::fabric {
 
-inline constexpr std::uint32_t kHasExtendedSpeeds = 1 << 14;  // In a port's capabilities
+// In a port's capabilities, and the last in their second word.
+inline constexpr std::uint32_t kHasExtendedSpeeds = 1 << 14;
+inline constexpr std::uint32_t kHasMoreCapabilities = 1 << 15;
+inline constexpr std::uint32_t kHasExtendedSpeeds2 = 1 << 11;
+
+// An extended code from here on is in PortInfo's second field for them, LinkSpeedExtActive2.
+inline constexpr std::uint32_t kFirstExtendedCode2 = 16;
 
 inline constexpr std::uint32_t kFdr10Bit = 1;
 
@@ -29,23 +35,35 @@ struct Speed {
   bool is_fdr10;
 };
 // In rising order.
-inline constexpr std::array<Speed, 8> kSpeeds{{{"SDR", "2.5", 1, 0, false},
+inline constexpr std::array<Speed, 9> kSpeeds{{{"SDR", "2.5", 1, 0, false},
                                                {"DDR", "5", 2, 0, false},
                                                {"QDR", "10", 4, 0, false},
                                                {"FDR10", "FDR10", 4, 0, true},
                                                {"FDR", "14", 4, 1, false},
                                                {"EDR", "25", 4, 2, false},
                                                {"HDR", "50", 4, 4, false},
-                                               {"NDR", "100", 4, 8, false}}};
+                                               {"NDR", "100", 4, 8, false},
+                                               {"XDR", "200", 4, 32, false}}};
 
-// Each is null if it is unknown. They point into the tables, so they can be compared.
 struct Rate {
-  // As in "4xQDR", with a question mark for what is unknown.
-  [[nodiscard]] std::string text() const;
-  bool operator==(const Rate&) const = default;
+  // From words such as "4x" and "QDR". One that is not in the tables keeps its name.
+  static Rate named(std::string_view width, std::string_view speed);
+  // From one word, such as "4xQDR". Nothing if it is no rate.
+  static std::optional<Rate> parse(std::string_view word);
 
+  // As in "4x" and "QDR". Empty if the source does not show it.
+  [[nodiscard]] std::string width_name() const;
+  [[nodiscard]] std::string speed_name() const;
+  [[nodiscard]] std::optional<std::uint32_t> lanes() const;
+  // As in "4xQDR", with a question mark for what is not shown.
+  [[nodiscard]] std::string text() const;
+  // In width or speed, where both show it.
+  [[nodiscard]] bool differs_from(const Rate& other) const;
+
+  // They point into the tables, so they can be compared. Null if not shown, or in no table.
   const Width* width = nullptr;
   const Speed* speed = nullptr;
+  RateNames unknown;
 };
 
 // In any letter case: "4x"; and "QDR", "10" or "10G". Null for anything else.
@@ -55,7 +73,7 @@ const Speed* speed_named(std::string_view text);
 // What the port says, or else the one at the other end.
 Rate rate_of(const Fabric& fabric, End end);
 
-void set_rate(Fabric& fabric, End end, Rate rate);
+void set_rate(Fabric& fabric, End end, const Rate& rate);
 // The most that both ends support.
 Rate best_rate(const Fabric& fabric, End one, End other);
 

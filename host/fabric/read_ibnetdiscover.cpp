@@ -51,7 +51,7 @@ class DiscoveryParser {
       take_port(cursor, number);
     } else if (!line.starts_with('#') && !take_setting(cursor) && !take_node(cursor) &&
                !cursor.accept("Chassis") && !cursor.accept("Non-Chassis") &&
-               !cursor.accept("Hostname:") && !cursor.accept("DR path")) {
+               !cursor.accept("Hostname:")) {
       cursor.lacks("a line of ibnetdiscover, such as 'Switch 24 \"S-...\"'");
     }
   }
@@ -99,7 +99,7 @@ class DiscoveryParser {
     } else if (cursor.accept("sysimgguid=")) {
       next_.system = cursor.number(16, "a GUID");
     } else if (cursor.accept("switchguid=") || cursor.accept("caguid=") ||
-               cursor.accept("rtguid=")) {
+               cursor.accept("rtguid=") || cursor.accept("routerguid=")) {
       next_.guid = cursor.number(16, "a GUID");
       next_.port_guid = guid_in_brackets(cursor);
     } else {
@@ -125,7 +125,7 @@ class DiscoveryParser {
                               rest.rest.find(" 0x") < rest.rest.find('"')) {
       throw InputError(
           "expected a node as plain ibnetdiscover prints it, such as 'Switch 24 \"S-...\"'; its "
-          "lists and the text of iblinkinfo are not read");
+          "lists of nodes and the text of iblinkinfo are not read");
     }
     const std::uint32_t ports = cursor.small(10, "a number of ports", kLastPort);
     cursor.expect("\"");
@@ -176,9 +176,7 @@ class DiscoveryParser {
     const Comment comment(cursor.rest);
     if (!node.is_switch) take_address(fabric_.at(end), comment.before);
     for (const std::string_view word : words_of(comment.quoted ? comment.after : comment.before)) {
-      if (const std::size_t x = word.find_first_of("xX"); x != std::string_view::npos)
-        set_rate(fabric_, end,
-                 {width_named(word.substr(0, x + 1)), speed_named(word.substr(x + 1))});
+      if (const auto rate = Rate::parse(word)) set_rate(fabric_, end, *rate);
     }
   }
 

@@ -60,16 +60,17 @@ Fabric parse_subnet_list(const std::string& file, std::string_view text) {
     const End one = take_listed_end(fabric, cursor);
     const End other = take_listed_end(fabric, cursor);
     link_once(fabric, one, other);
-    Rate rate;
+    std::string_view width;
+    std::string_view speed;
     for (const std::string_view word : words_of(cursor.rest)) {
-      if (word.starts_with("PHY=")) rate.width = width_named(word.substr(4));
-      if (word.starts_with("SPD=")) rate.speed = speed_named(word.substr(4));
+      if (word.starts_with("PHY=")) width = word.substr(4);
+      if (word.starts_with("SPD=")) speed = word.substr(4);
       const auto* const state = std::ranges::find(kStates, word.substr(word.find('=') + 1));
       if (word.starts_with("LOG=") && state != kStates.end())
         fabric.at(one).info.set(IB_PORT_STATE_F,
                                 kPortDown + static_cast<std::uint32_t>(state - kStates.begin()));
     }
-    set_rate(fabric, one, rate);
+    set_rate(fabric, one, Rate::named(width, speed));
   });
   return fabric;
 }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "fabric/lines.hpp"
+#include "fabric/plan.hpp"
+#include "fabric/source_text.hpp"
 #include "fabric/sweep.hpp"
 #include "ibscope/text.hpp"
 
@@ -10,20 +12,6 @@ namespace ibscope::fabric {
 namespace {
 
 constexpr std::uint32_t kCacheMagic = 0x8FE7832B;
-
-Fabric read_text(trace::InputFile& file) {
-  std::string bytes;
-  for (Bytes part; !(part = file.peek(1 << 16)).empty(); file.skip(part.size())) {
-    bytes.append(part.begin(), part.end());
-    if (bytes.size() > kLongestText) file.fail("the limit of a text is 256 MiB");
-  }
-  file.at_end();
-  const std::string text = decode_text(file.name(), bytes);
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  const bool is_list =
-      (first != std::string::npos && text[first] == '{') || text.find("\n{ ") != std::string::npos;
-  return is_list ? parse_subnet_list(file.name(), text) : parse_ibnetdiscover(file.name(), text);
-}
 
 // After the GUID. The tools of infiniband-diags need no quotes either.
 std::string_view mapped_name(Cursor& cursor) {
@@ -57,7 +45,8 @@ Reading read_trace(trace::Reader& reader, const SweepVisitor& visit,
   return reading;
 }
 
-Reading read_fabric(const std::string& path, const SweepVisitor& visit) {
+Reading read_fabric(const std::string& path, const SweepVisitor& visit,
+                    const std::vector<std::string>& netlist_folders) {
   trace::InputFile file(path);
   const Bytes start = file.peek(sizeof kCacheMagic);
   if (start.size() == sizeof kCacheMagic &&
@@ -65,7 +54,11 @@ Reading read_fabric(const std::string& path, const SweepVisitor& visit) {
     if (path == "-" || file.is_packed()) file.fail("a cache must be a plain file");
     return {load_cache(path)};
   }
-  if (trace::looks_like_text(file.peek(64))) return {read_text(file)};
+  if (trace::looks_like_text(file.peek(64))) {
+    const SourceText source(file);
+    if (!source.is_plan()) return {source.fabric()};
+    return {parse_plan(file.name(), source.text(), netlists_for(path, netlist_folders)).fabric};
+  }
   trace::Reader reader(std::move(file));
   return read_trace(reader, visit);
 }
@@ -77,7 +70,8 @@ void apply_name_map(Fabric& fabric, const std::string& path) {
                   Cursor cursor(line);
                   const std::uint64_t guid = cursor.number(16, "a GUID");
                   const std::string_view name = mapped_name(cursor);
-                  if (const auto node = fabric.find(guid)) fabric.nodes[*node].alias = name;
+                  if (const auto node = fabric.find_by_node_guid(guid))
+                    fabric.nodes[*node].alias = name;
                 });
 }
 

@@ -17,13 +17,15 @@ struct Reading {
 // there.
 using SweepVisitor = std::function<bool(Fabric)>;
 
-// A trace, the text or the cache of ibnetdiscover, or OpenSM's subnet.lst.
-Reading read_fabric(const std::string& path, const SweepVisitor& visit = {});
+// A trace, a text or the cache of ibnetdiscover, OpenSM's subnet.lst, or a plan.
+Reading read_fabric(const std::string& path, const SweepVisitor& visit = {},
+                    const std::vector<std::string>& netlist_folders = {});
 
 // `goes_on` is asked at each entry, if there is one.
 Reading read_trace(trace::Reader& reader, const SweepVisitor& visit,
                    const std::function<bool()>& goes_on = {});
 Fabric parse_ibnetdiscover(const std::string& file, std::string_view text);
+Fabric parse_port_list(const std::string& file, std::string_view text);
 Fabric parse_subnet_list(const std::string& file, std::string_view text);
 Fabric load_cache(const std::string& path);
 // `port` is an adapter's name, perhaps with ":PORT", or empty. Throws IoError.

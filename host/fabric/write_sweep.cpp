@@ -89,7 +89,8 @@ class SweepWriter {
     Attribute info = port.info;
     exchange(path, IB_ATTR_PORT_INFO, number,
              info.set(IB_PORT_LOCAL_PORT_F, path.end.port)
-                 .set(IB_PORT_CAPMASK_F, kHasExtendedSpeeds)
+                 .set(IB_PORT_CAPMASK_F, kHasExtendedSpeeds | kHasMoreCapabilities)
+                 .set(IB_PORT_CAPMASK2_F, kHasExtendedSpeeds2)
                  .data());
     if (port.is_fdr10)
       exchange(path, IB_ATTR_MLNX_EXT_PORT_INFO, number,

@@ -105,6 +105,8 @@ std::string width_words(const Width* width) {
 
 std::string speed_words(const Speed* speed) {
   if (speed == nullptr) return "?";
+  // libibmad may be older than the speed.
+  if (speed->extended_code >= kFirstExtendedCode2) return std::string(speed->name);
   if (speed->extended_code != 0)
     return dumped(IB_PORT_LINK_SPEED_EXT_ACTIVE_F, speed->extended_code);
   return dumped(IB_PORT_LINK_SPEED_ACTIVE_F, speed->code) + (speed->is_fdr10 ? " (FDR10)" : "");
@@ -130,13 +132,17 @@ void append_link_line(std::string& text, const Fabric& fabric, End end) {
   const Port& port = fabric.at(end);
   const Rate rate = rate_of(fabric, end);
   const bool is_down = fabric.is_down(end);
+  const auto words = [](const std::string& known_words, const std::string& name) {
+    return known_words == "?" && !name.empty() ? plain(name) : known_words;
+  };
   text += "      ";
   if (!node.is_switch)
     text += port.guid ? fmt::format("{:#018x} ", *port.guid) : fmt::format("{:>18} ", "?");
   text += fmt::format(
       "{:>6} {:4}[  ] ==({} {:>6}/{:>8})==>  {}\n", known(node.lid(end.port)), end.port,
       is_down ? std::string(13, ' ')
-              : fmt::format("{:>3} {:>18}", width_words(rate.width), speed_words(rate.speed)),
+              : fmt::format("{:>3} {:>18}", words(width_words(rate.width), rate.unknown.width),
+                            words(speed_words(rate.speed), rate.unknown.speed)),
       dumped(IB_PORT_STATE_F, is_down ? kPortDown : port.info.get(IB_PORT_STATE_F)),
       dumped(IB_PORT_PHYS_STATE_F, port.info.get(IB_PORT_PHYS_STATE_F)), far_side(fabric, end));
 }

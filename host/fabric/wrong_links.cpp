@@ -92,13 +92,25 @@ class LinkCheck {
   void check_rate(End one, End other) {
     const Rate wanted = rate_of(plan_.fabric, one);
     const Rate rate = rate_of(fabric_, {match_.found(one.node), one.port});
-    const bool is_narrow = rate.width != nullptr && rate.width < wanted.width;
-    const bool is_slow = rate.speed != nullptr && rate.speed < wanted.speed;
+    const bool is_narrow = rate.lanes() && rate.lanes() < wanted.lanes();
+    const bool is_slow =
+        rate.speed != nullptr && wanted.speed != nullptr && rate.speed < wanted.speed;
     if (!is_narrow && !is_slow) {
+      if (plan_.was_discovered && rate.differs_from(wanted)) {
+        return add("rate", {one, other},
+                   fmt::format("{} runs at {}, not {}", link_name(one, other), rate.text(),
+                               wanted.text()));
+      }
       // Any link has the lowest width and speed.
-      if ((rate.width == nullptr && wanted.width != kWidths.data()) ||
-          (rate.speed == nullptr && wanted.speed != kSpeeds.data()))
+      const bool asks_width = wanted.width != nullptr && wanted.width != kWidths.data();
+      const bool asks_speed = wanted.speed != nullptr && wanted.speed != kSpeeds.data();
+      if ((asks_width && rate.width_name().empty()) || (asks_speed && rate.speed_name().empty())) {
         unrated_.emplace_back(one, other);
+      } else if ((asks_width && !rate.lanes()) || (asks_speed && rate.speed == nullptr)) {
+        add("unknown", {one, other},
+            fmt::format("{} runs at {}, which ibscope cannot compare with the planned {}",
+                        link_name(one, other), rate.text(), wanted.text()));
+      }
       return;
     }
     add(is_narrow ? "narrow_link" : "slow_link", {one, other},

@@ -292,7 +292,7 @@ def test_the_longer_texts_of_ibnetdiscover(live, flag):
     assert links(fabric(live.folder / "longer")) == links(fabric(live.folder / "text"))
 
 
-@pytest.mark.parametrize("command", ["ibnetdiscover -l", "ibnetdiscover -p", "iblinkinfo"])
+@pytest.mark.parametrize("command", ["ibnetdiscover -l", "iblinkinfo"])
 def test_a_list_is_refused_as_such(live, command):
     text = live.run(*f"/usr/sbin/{command}".split())
     assert "are not read" in ibscope("fabric", "-", input=text, status=2).stderr

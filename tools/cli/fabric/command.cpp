@@ -1,5 +1,3 @@
-#include <filesystem>
-
 #include "commands.hpp"
 #include "fabric/plan_flags.hpp"
 #include "fabric/render.hpp"
@@ -32,10 +30,6 @@ struct FabricOptions {
   PlanOptions parts;
 };
 
-bool is_plan(const std::string& path) {
-  return lower_case(std::filesystem::path(path).extension().string()) == ".topo";
-}
-
 void check_fabric_usage(const FabricOptions& options) {
   const auto need = [](bool holds, const char* message) {
     if (!holds) throw InputError(message);
@@ -47,14 +41,11 @@ void check_fabric_usage(const FabricOptions& options) {
            1,
        "give only one of --expect, --diff, --changes and --route");
   need(options.anchor.empty() || !options.plan.empty(), "--anchor is for --expect");
-  need(options.parts.pulled.empty() || is_plan(options.path),
-       "--pull is for a FILE that is a plan, named .topo");
+  need(options.parts.pulled.empty() || !options.is_live, "--pull is for a FILE that is a plan");
   const bool is_json = options.format.value_or(FabricFormat::kJson) == FabricFormat::kJson;
   need(is_json || !options.json, "--json is short for --format json");
   need(is_json || (options.route.empty() && !options.lists_changes),
        "--route and --changes give text or JSON");
-  for (const std::string& input : {options.path, options.plan, options.before, options.name_map})
-    trace::refuse_same_file(input, options.output);
 }
 
 std::string lines_of(const std::vector<Finding>& findings, std::string_view prefix = "") {
@@ -71,7 +62,7 @@ class FabricCommand {
   int run() {
     // Its faults are quicker to find.
     std::optional<fabric::Plan> plan;
-    if (!options_.plan.empty()) plan = fabric::read_plan(options_.plan, options_.parts.folders);
+    if (!options_.plan.empty()) plan = read_plan(options_.plan);
     const Fabric found = options_.lists_changes ? read_changes() : read_chosen();
     if (plan) {
       check(found, *plan);
@@ -86,7 +77,7 @@ class FabricCommand {
     } else if (!options_.lists_changes) {
       show({found});
     }
-    trace::OutputFile file(options_.output);
+    trace::OutputFile file(options_.output, output_kind());
     file.write(text_);
     if (!damage_.empty()) {
       const std::string path = file.salvage();
@@ -98,20 +89,36 @@ class FabricCommand {
   }
 
  private:
+  [[nodiscard]] trace::FileKind output_kind() const {
+    if (format_ == FabricFormat::kJson) return trace::FileKind::kJson;
+    if (format_ == FabricFormat::kDot) return trace::FileKind::kDot;
+    const bool is_verdict = !options_.plan.empty() || !options_.before.empty() ||
+                            options_.lists_changes || !options_.route.empty();
+    return is_verdict && !format_ ? trace::FileKind::kText : trace::FileKind::kFabric;
+  }
+
   [[nodiscard]] Fabric named(Fabric found) const {
     if (!options_.name_map.empty()) apply_name_map(found, options_.name_map);
     return found;
   }
 
+  static void report_notices(const Fabric& found, const std::string& path) {
+    for (const std::string& notice : found.notices)
+      report(fmt::format("{}: {}", printable(path), notice));
+  }
+
+  [[nodiscard]] fabric::Plan read_plan(const std::string& path) const {
+    fabric::Plan plan = fabric::read_plan(path, options_.parts.folders);
+    report_notices(plan.fabric, path);
+    return plan;
+  }
+
   Fabric read(const std::string& path, const fabric::SweepVisitor& visit = {}) {
     if (path.empty()) return named(fabric::discover(options_.port));
-    if (is_plan(path)) {
-      const fabric::Plan plan = fabric::read_plan(path, options_.parts.folders);
-      const bool is_whole = options_.parts.pulled.empty() || path != options_.path;
-      return named(is_whole ? plan.fabric : with_parts_pulled(plan, options_.parts.pulled));
-    }
-    fabric::Reading reading = fabric::read_fabric(path, visit);
-    for (const std::string& notice : reading.fabric.notices) report(notice);
+    if (!options_.parts.pulled.empty() && path == options_.path)
+      return named(with_parts_pulled(read_plan(path), options_.parts.pulled));
+    fabric::Reading reading = fabric::read_fabric(path, visit, options_.parts.folders);
+    report_notices(reading.fabric, path);
     if (damage_.empty()) damage_ = reading.damage;
     if (reading.fabric.nodes.empty() && damage_.empty()) {
       report(fmt::format("{} shows no node: it has no answer to a request for NodeInfo",
@@ -231,8 +238,7 @@ void add_fabric(Command& root) {
   Command command =
       root.subcommand("fabric", "Rebuild the fabric from a trace, and compare it with a plan");
   command
-      .option("FILE", "",
-              "A trace, ibnetdiscover's text or cache, subnet.lst, or a plan named .topo",
+      .option("FILE", "", "A trace, ibnetdiscover's text, -p list or cache, subnet.lst, or a plan",
               store(options->path))
       .flag("--live", "Discover the fabric that this machine is on", options->is_live)
       .option("--port", "CA[:PORT]", "From this adapter", store(options->port))
@@ -246,7 +252,8 @@ void add_fabric(Command& root) {
               })
       .flag("--json", "The same as --format json", options->json)
       .option("-o,--output", "FILE", "In place of stdout", store(options->output))
-      .option("--expect", "FILE.topo", "Say how it differs from this plan", store(options->plan))
+      .option("--expect", "PLAN", "Say how it differs from this plan, or this text of a fabric",
+              store(options->plan))
       .option("--anchor", "SYSTEM/PORT[=GUID]",
               "The planned port from which it was discovered, or that of this GUID",
               store(options->anchor))

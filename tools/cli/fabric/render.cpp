@@ -24,10 +24,15 @@ Json raw_json(const fabric::Attribute& attribute) {
   return attribute.is_whole() ? Json(to_hex(attribute.data())) : Json();
 }
 
-Json planned_json(const fabric::Plan& plan, std::uint32_t node) {
-  return {{"name", plan.fabric.nodes[node].name()},
-          {"system", plan.system_of(node).name},
-          {"board", plan.board_of(node)}};
+// The page shows what it gets. Programs get the text as it is.
+std::string text_for(const FabricView& view, std::string_view text) {
+  return view.is_brief ? printable(text) : std::string(text);
+}
+
+Json planned_json(const FabricView& view, std::uint32_t node) {
+  return {{"name", text_for(view, view.plan->fabric.nodes[node].name())},
+          {"system", text_for(view, view.plan->system_of(node).name)},
+          {"board", text_for(view, view.plan->board_of(node))}};
 }
 
 std::uint32_t planned_as(const FabricView& view, std::uint32_t node) {
@@ -43,8 +48,8 @@ Json port_json(const FabricView& view, End end) {
   const fabric::Rate rate = rate_of(fabric, end);
   Json json{{"port", end.port},
             {"state", state < kStates.size() ? Json(kStates[state]) : Json()},
-            {"width", rate.width != nullptr ? Json(rate.width->lanes) : Json()},
-            {"speed", rate.speed != nullptr ? Json(rate.speed->name) : Json()},
+            {"width", or_null(rate.lanes())},
+            {"speed", rate.speed_name().empty() ? Json() : Json(rate.speed_name())},
             {"remote", port.remote ? end_json(fabric, *port.remote) : Json()}};
   if (!view.is_brief) json["port_info"] = raw_json(port.info);
   if (end.port == 0 || !fabric.nodes[end.node].is_switch) {
@@ -54,7 +59,7 @@ Json port_json(const FabricView& view, End end) {
   }
   if (const End planned{planned_as(view, end.node), end.port};
       view.plan != nullptr && view.plan->is_cable(planned))
-    json["label"] = view.plan->labels.at(planned);
+    json["label"] = text_for(view, view.plan->labels.at(planned));
   return json;
 }
 
@@ -64,14 +69,14 @@ Json node_json(const FabricView& view, std::uint32_t number) {
             {"type", node.is_switch              ? "switch"
                      : node.type() == IB_NODE_CA ? "ca"
                                                  : "router"},
-            {"name", node.name()},
-            {"description", or_null(node.description)},
+            {"name", text_for(view, node.name())},
+            {"description", node.description ? Json(text_for(view, *node.description)) : Json()},
             {"system_guid", guid_json(node.info.get_guid(IB_NODE_SYSTEM_GUID_F))},
             {"vendor_id", or_null(node.info.get(IB_NODE_VENDORID_F))},
             {"device_id", or_null(node.info.get(IB_NODE_DEVID_F))}};
   if (!view.is_brief) json["node_info"] = raw_json(node.info);
   if (const std::uint32_t planned = planned_as(view, number); view.plan != nullptr)
-    json["plan"] = planned != Match::kNone ? planned_json(*view.plan, planned) : Json();
+    json["plan"] = planned != Match::kNone ? planned_json(view, planned) : Json();
   if (node.is_switch && !view.is_brief) {
     json["switch_info"] = raw_json(node.switch_info);
     Json& blocks = json["forwarding"] = Json::array();
@@ -106,14 +111,14 @@ Json findings_json(const FabricView& view) {
     Json json{{"kind", finding.kind}, {"text", finding.text}, {"ports", Json::array()}};
     for (const End end : finding.ports) json["ports"].push_back(end_json(view.fabric, end));
     if (view.plan != nullptr) {
-      json.update({{"system", finding.system},
-                   {"board", finding.board},
+      json.update({{"system", text_for(view, finding.system)},
+                   {"board", text_for(view, finding.board)},
                    {"absent", Json::array()},
                    {"behind", Json::array()}});
       for (const std::uint32_t node : finding.absent)
-        json["absent"].push_back(planned_json(*view.plan, node));
+        json["absent"].push_back(planned_json(view, node));
       for (const std::uint32_t node : finding.behind)
-        json["behind"].push_back(planned_json(*view.plan, node));
+        json["behind"].push_back(planned_json(view, node));
     }
     list.push_back(std::move(json));
   }
@@ -165,9 +170,9 @@ std::string fabric_dot(const FabricView& view) {
                                        dot_text("cluster " + name), dot_text(name), nodes);
   fabric.for_each_link([&](End one, End other) {
     text += fmt::format(
-        "  n{:x} -- n{:x} [taillabel={}, headlabel={}, tooltip=\"{}\"{}];\n",
+        "  n{:x} -- n{:x} [taillabel={}, headlabel={}, tooltip={}{}];\n",
         fabric.nodes[one.node].guid, fabric.nodes[other.node].guid, one.port, other.port,
-        rate_of(fabric, one).text(),
+        dot_text(rate_of(fabric, one).text()),
         marked.contains(one) || marked.contains(other) ? ", color=red, style=bold" : "");
   });
   return text + "}\n";
