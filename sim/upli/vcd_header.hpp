@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "upli/signal_map.hpp"
-#include "upli/vcd_words.hpp"
+#include "upli/vcd_declarations.hpp"
 
 namespace ibscope::sim {
 
@@ -21,7 +20,8 @@ struct VcdHeader {
   // needed and missing, or has the wrong width.
   static VcdHeader read(VcdWords& words, const SignalMap& map);
 
-  std::uint64_t tick_fs = 0;
+  TimeScale time_scale;
+  VcdCodes codes;
   std::vector<Binding> bindings;
   std::vector<std::string> notices;
 };

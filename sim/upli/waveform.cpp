@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <utility>
 
 #include "ibscope/text.hpp"
@@ -51,62 +50,100 @@ Waveform::Waveform(trace::InputFile file, const std::string& path, const SignalM
 const Cycle* Waveform::next() {
   while (!has_ended_) {
     const std::string_view word = words_.next();
-    if (!word.empty() && !word.starts_with('#')) {
+    if (word.starts_with('#')) {
+      if (advance(word == "#" ? words_.next_in("a time") : word.substr(1))) return &cycle_;
+    } else if (!word.empty()) {
       take(word);
-      continue;
+    } else {
+      has_ended_ = true;
+      if (is_in_list_ && closes_lists_) words_.fail("the waveform is cut off in a list of values");
+      if (fst_) fst_->finish();
+      if (settle()) return &cycle_;
     }
-    if (words_.is_at_bare_end())
-      words_.fail(fmt::format("the waveform is cut off after {}", format_time(now_ns_)));
-    has_ended_ = word.empty();
-    if (has_ended_ && is_in_dump_) words_.fail("the waveform is cut off in a list of values");
-    if (has_ended_ && fst_) fst_->finish();
-    const bool has_cycle = settle();
-    if (!has_ended_) advance(word.substr(1));
-    if (has_cycle) return &cycle_;
   }
   if (std::exchange(told_end_, true)) return nullptr;
   return &(cycle_ = {.time_ns = now_ns_, .number = edges_});
 }
 
-void Waveform::advance(std::string_view time) {
-  constexpr std::uint64_t kLatestNs = std::uint64_t{1} << 60;
-  std::uint64_t ticks = 0;
-  const auto [end, error] = std::from_chars(time.data(), time.data() + time.size(), ticks);
-  const hw::Uint128 ns = hw::Uint128{ticks} * header_.tick_fs / 1'000'000;
-  if (error != std::errc() || end != time.data() + time.size() || ns > kLatestNs)
-    words_.fail(fmt::format("{} is no time below 36 years", in_quotes(time)));
-  if (ticks < ticks_) words_.fail(fmt::format("time goes back from #{} to #{}", ticks_, ticks));
-  ticks_ = ticks;
-  if (!first_ticks_) first_ticks_ = ticks;
-  now_ns_ = static_cast<std::uint64_t>(ns);
+void Waveform::fail_as_cut_off() const {
+  words_.fail(fmt::format("the waveform is cut off after {}", format_time(now_ns_)));
+}
+
+bool Waveform::advance(std::string_view text) {
+  const auto time = parse_vcd_time(text);
+  const auto ns = time ? header_.time_scale.in_ns(*time) : std::nullopt;
+  if (words_.is_at_bare_end() && (!time || time < time_)) fail_as_cut_off();
+  if (!time || !ns) words_.fail(fmt::format("{} is no time below 36 years", in_quotes(text)));
+  if (time < time_)
+    words_.fail(fmt::format("time goes back from {} to {}", format_time(now_ns_),
+                            in_quotes("#" + std::string(text))));
+  // A tool may give one time again and again, and what changes then is not there before the edge.
+  const bool has_cycle = (time != time_ || changing_.clock != settled_.clock) && settle();
+  if (!time_) starts_at_zero_ = time == 0U;
+  time_ = time;
+  now_ns_ = *ns;
+  is_in_list_ = false;
+  return has_cycle;
 }
 
 void Waveform::take(std::string_view word) {
   const char first = word.front();
-  if (first == '$') {
-    if (word == "$dumpoff" && !dump_off_ns_) dump_off_ns_ = now_ns_;
-    if (word != "$end" && !word.starts_with("$dump")) return words_.skip_section(word);
-    is_in_dump_ = word != "$end";
-  } else if (std::string_view("bBrRsS").find(first) != std::string_view::npos) {
-    value_ = first == 'b' || first == 'B' ? word.substr(1) : word;
-    change(words_.next_in("a value"), value_);
-  } else if (level_of(first) != '?') {
-    change(word.substr(1), word.substr(0, 1));
-  } else {
-    words_.fail(fmt::format("expected a time or a value, found {}", in_quotes(word)));
-  }
+  if (first == '$') return take_command(word);
+  has_shared_lines_ |= !words_.began_line();
+  if (level_of(first) != '?' && word.size() > 1)
+    return take_change(word.substr(1), word.substr(0, 1));
+  value_ = word;
+  if (first == 'b' || first == 'B')
+    return take_change(words_.next_in("a value"), std::string_view(value_).substr(1));
+  take_odd_value();
+}
+
+// Not every tool ends its lists of values.
+void Waveform::take_command(std::string_view word) {
+  if (words_.is_at_bare_end() && !word.starts_with("$dump")) fail_as_cut_off();
+  if (word == "$dumpoff" && !dump_off_ns_) dump_off_ns_ = now_ns_;
+  if (word != "$end" && !word.starts_with("$dump")) return words_.skip_section(word);
+  closes_lists_ |= is_in_list_ && word == "$end";
+  is_in_list_ = word != "$end";
+}
+
+// Any but bits that are joined to a 'b' or to their code. It is in value_.
+void Waveform::take_odd_value() {
+  const auto is_unused = [this](std::string_view code) {
+    return header_.codes.may_have(code) && !by_code_.contains(code);
+  };
+  const std::string_view rest = words_.rest_of_line();
+  // A string may have spaces, and a port of an extended VCD has strengths.
+  if (!rest.empty() && !has_shared_lines_ && is_unused(rest.substr(rest.find_last_of(" \t") + 1)))
+    return words_.skip_line();
+  if (rest.empty() && (is_unused(value_) || is_unused(std::string_view(value_).substr(1)))) return;
+  const bool takes_code = std::string_view("rRsS").find(value_[0]) != std::string_view::npos ||
+                          (level_of(value_[0]) != '?' && !rest.empty());
+  if (takes_code) return take_change(words_.next_in("a value"), value_);
+  if (words_.is_at_bare_end()) fail_as_cut_off();
+  words_.fail(fmt::format("expected a time or a value, found {}", in_quotes(value_)));
+}
+
+// Some tools end the last line with no line end. It is whole if its code is.
+void Waveform::take_change(std::string_view code, std::string_view value) {
+  if (words_.is_at_bare_end() && (!header_.codes.may_have(code) ||
+                                  (by_code_.contains(code) && header_.codes.may_have_longer(code))))
+    fail_as_cut_off();
+  change(code, value);
 }
 
 void Waveform::change(std::string_view code, std::string_view value) {
   for (auto [at, end] = by_code_.equal_range(code); at != end; ++at) {
     const Binding& binding = *at->second;
-    if (value.empty() || value.size() > binding.bits ||
+    // Some tools pad a value to a whole word.
+    const std::size_t surplus = value.size() - std::min<std::size_t>(value.size(), binding.bits);
+    if (value.empty() || value.find_first_not_of('0') < surplus ||
         std::ranges::any_of(value, [](char one) { return level_of(one) == '?'; })) {
       words_.fail(fmt::format("{} is no value for the {} bits of {}", in_quotes(value),
                               binding.bits, SignalMap::own_name(binding.signal)));
     }
     if (binding.signal == SignalMap::kClock) {
-      changing_.clock = level_of(value[0]);
+      changing_.clock = level_of(value.back());
       continue;
     }
     const char fill = level_of(value[0]) == 'x' ? 'x' : '0';
@@ -177,7 +214,7 @@ bool Waveform::sample() {
 }
 
 TapFacts Waveform::facts() const {
-  TapFacts facts{.from_reset = first_ticks_ == 0U && !dump_off_ns_ && !may_lack_beats_};
+  TapFacts facts{.from_reset = starts_at_zero_ && !dump_off_ns_ && !may_lack_beats_};
   for (std::size_t channel = 0; channel < upli::kChannels.size(); ++channel) {
     const auto is_needed_and_absent = [&](const upli::SignalInfo& signal) {
       return signal.channel == static_cast<upli::Channel>(channel) && !signal.credit &&
@@ -209,6 +246,7 @@ std::vector<std::string> Waveform::notices() const {
   if (dump_off_ns_)
     add(fmt::format("dumping was turned off at {}, so beats may be missing",
                     format_time(*dump_off_ns_)));
+  if (has_ended_ && words_.is_at_bare_end()) add("its last line has no end, so it may be cut off");
   if (has_ended_ && valid_cycles_ == 0)
     add(edges_ == 0 ? "its clock never rises" : "no beat in it is valid");
   return notices;

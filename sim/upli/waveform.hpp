@@ -40,6 +40,9 @@ class Waveform {
 
   trace::InputFile open(trace::InputFile file, const std::string& path);
   void take(std::string_view word);
+  void take_command(std::string_view word);
+  void take_odd_value();
+  void take_change(std::string_view code, std::string_view value);
   void change(std::string_view code, std::string_view value);
   // Ends the current time. True if cycle_ is one to give out.
   bool settle();
@@ -47,7 +50,9 @@ class Waveform {
   bool is_known(std::size_t signal, std::uint32_t valid_ports);
   void check_valid_bits(std::size_t signal);
   void note_strange(std::size_t signal);
-  void advance(std::string_view time);
+  // To the time that the text gives. True if cycle_ is one to give out.
+  bool advance(std::string_view text);
+  [[noreturn]] void fail_as_cut_off() const;
 
   std::optional<FstText> fst_;
   VcdWords words_;
@@ -58,12 +63,14 @@ class Waveform {
   bool may_lack_beats_ = false;
   Levels settled_, changing_;
   std::string value_;
-  std::uint64_t ticks_ = 0;
-  std::optional<std::uint64_t> first_ticks_;
+  std::optional<VcdTime> time_;
+  bool starts_at_zero_ = false;
   std::uint64_t now_ns_ = 0;
   std::uint64_t edges_ = 0;
   std::uint64_t valid_cycles_ = 0;
-  bool is_in_dump_ = false;
+  bool is_in_list_ = false;  // After $dumpvars or the like
+  bool closes_lists_ = false;
+  bool has_shared_lines_ = false;  // A change has followed something else in its line
   bool has_ended_ = false;
   bool told_end_ = false;
   Cycle cycle_;
