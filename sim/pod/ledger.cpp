@@ -30,7 +30,7 @@ void Ledger::close(const Message& response, std::uint32_t on_switch) {
   const auto open = std::move(tags.open[response.tag]);
   if (!open) return;
   --tags.in_use;
-  ++completed;
+  ++answered;
   if (open->done) open->done(open->transaction, response);
   on_each(open->transaction, response);
 }

@@ -22,8 +22,8 @@ class Ledger {
   Completion on_each;
   std::uint64_t opened = 0;
   std::uint64_t executed = 0;
-  std::uint64_t completed = 0;
-  std::uint64_t strays = 0;  // Messages of no open transaction, or seen twice at one place
+  std::uint64_t answered = 0;  // With any status
+  std::uint64_t strays = 0;    // Messages of no open transaction, or seen twice at one place
 
  private:
   struct Open {

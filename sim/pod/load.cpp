@@ -54,14 +54,14 @@ class LoadRun : public std::enable_shared_from_this<LoadRun> {
       for (std::uint32_t i = 0; i < load_.depth; ++i) post_next(src);
     }
     try {
-      pod_.run_until([&] { return result_.completed == all; }, load_.patience);
+      pod_.run_until([&] { return result_.answered() == all; }, load_.patience);
     } catch (...) {
       is_over_ = true;
       throw;
     }
     is_over_ = true;
     result_.time = pod_.time() - start;
-    result_.missing = all - result_.completed;
+    result_.missing = all - result_.answered();
     if (result_.missing == 0) check_memory();
     return result_;
   }
@@ -133,15 +133,15 @@ class LoadRun : public std::enable_shared_from_this<LoadRun> {
   }
 
   void complete(const Transaction& transaction, const Message& response, std::uint64_t seed) {
-    ++result_.completed;
-    result_.shortest = std::min(result_.shortest, transaction.latency());
-    result_.longest = std::max(result_.longest, transaction.latency());
-    result_.total_latency += static_cast<double>(transaction.latency());
     post_next(response.dst);
     if (response.status != kSuccess) {
       ++result_.failed;
       return;
     }
+    ++result_.completed;
+    result_.shortest = std::min(result_.shortest, transaction.latency());
+    result_.longest = std::max(result_.longest, transaction.latency());
+    result_.total_latency += static_cast<double>(transaction.latency());
     result_.bytes += response.bytes;
     const std::uint32_t port = response.src * switches_ + transaction.on_switch;
     if (transaction.command == upli::kAtomic) sums_[port] += seed;

@@ -24,10 +24,12 @@ struct Load {
 };
 
 struct LoadResult {
-  std::uint64_t completed = 0;
-  std::uint64_t failed = 0;   // With an error status
-  std::uint64_t missing = 0;  // When patience ran out
-  std::uint64_t wrong = 0;    // Reads with other data, and places in memory that ended up wrong
+  [[nodiscard]] std::uint64_t answered() const { return completed + failed; }
+
+  std::uint64_t completed = 0;  // Only these count for bytes and latencies
+  std::uint64_t failed = 0;     // With an error status
+  std::uint64_t missing = 0;    // When patience ran out
+  std::uint64_t wrong = 0;      // Reads with other data, and places in memory that ended up wrong
   std::uint64_t bytes = 0;
   Picoseconds time = 0;
   Picoseconds shortest = UINT64_MAX;

@@ -41,7 +41,7 @@ void Pod::Parts::note(const Transaction& transaction, const Message& response) {
   time = last_completion = now();
   failed += response.status != kSuccess;
   const auto by_layer = transaction.by_layer();
-  for (std::size_t i = 0; i < layers.size(); ++i) {
+  for (std::size_t i = 0; i < layers.size() && response.status == kSuccess; ++i) {
     layers[i].total += static_cast<double>(by_layer[i]);
     layers[i].longest = std::max(layers[i].longest, by_layer[i]);
   }
@@ -71,7 +71,7 @@ Accelerator& Pod::accelerator(std::uint32_t number) { return parts_->accelerator
 const std::vector<Fault>& Pod::faults() const { return parts_->world.faults.list; }
 
 std::uint64_t Pod::open() const {
-  return parts_->world.ledger.opened - parts_->world.ledger.completed;
+  return parts_->world.ledger.opened - parts_->world.ledger.answered;
 }
 
 std::uint32_t Pod::free_tags(std::uint32_t accelerator) const {

@@ -32,10 +32,11 @@ Json link_json(const LinkCounts& counts, const Parameters& parameters, Picosecon
 Json Pod::report() const {
   const Parameters& chosen = parameters();
   const Ledger& ledger = parts_->world.ledger;
+  const std::uint64_t completed = ledger.answered - parts_->failed;
   Json layers = Json::array();
   for (const Parts::Times& times : parts_->layers) {
     layers.push_back({{"layer", kLayerNames[layers.size()]},
-                      {"mean_ns", mean_ns(times.total, ledger.completed)},
+                      {"mean_ns", mean_ns(times.total, completed)},
                       {"max_ns", in_ns(times.longest)}});
   }
   Json ports = Json::array();
@@ -69,7 +70,8 @@ Json Pod::report() const {
           {"tap_side", kSideNames[static_cast<std::size_t>(parts_->tap.side)]},
           {"posted", ledger.opened},
           {"executed", ledger.executed},
-          {"completed", ledger.completed},
+          {"answered", ledger.answered},
+          {"completed", completed},
           {"failed", parts_->failed},
           {"strays", ledger.strays},
           {"layers", layers},

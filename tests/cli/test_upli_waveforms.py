@@ -203,8 +203,8 @@ def test_x_and_z_are_reported_and_never_zero(tmp_path):
         ),
         ({1: request(1), 5: response(1) | request(1), 9: response(1)}, {}),
         ({1: request(1), 2: response(1), 3: response(4)}, {"opcode_order": [3]}),
-        ({1: request(1, WRITE, ReqNumBeats=1) | DATA, 5: WRITTEN}, {"length": [1]}),
-        ({1: request(1, WRITE, ReqNumBeats=1) | DATA, 2: DATA, 5: WRITTEN}, {}),
+        ({1: request(1, WRITE, ReqLen=31, ReqNumBeats=1) | DATA, 5: WRITTEN}, {"length": [1]}),
+        ({1: request(1, WRITE, ReqLen=31, ReqNumBeats=1) | DATA, 2: DATA, 5: WRITTEN}, {}),
         (
             {0: RETURN, 1: request(1), 2: request(2), 3: response(1), 4: response(2) | RETURN},
             {"credit_overrun": [6]},

@@ -1,5 +1,7 @@
 #include "analysis/reports/pod_report.hpp"
 
+#include "ibscope/text.hpp"
+
 namespace ibscope::analysis {
 namespace {
 
@@ -18,7 +20,8 @@ constexpr const char* kPodShape = R"({
 // Recursion ends where the shape does.
 Json shaped(const Json& value, const Json& shape) {  // NOLINT(misc-no-recursion)
   constexpr std::size_t kLongestList = 1024;
-  if (shape.is_string()) return value.is_string() ? value : shape;
+  if (shape.is_string())
+    return value.is_string() ? Json(printable(value.get<std::string>())) : shape;
   if (shape.is_number()) return value.is_number() && value.get<double>() >= 0 ? value : shape;
   Json result(shape.type());
   if (shape.is_array()) {
@@ -38,7 +41,15 @@ Json pod_report(const std::string& text) {
   if (given.is_null()) return {};
   Json shape = Json::parse(kPodShape);
   shape["ports"][0]["down"] = Json(shape["ports"][0]["up"]);
-  return shaped(given, shape);
+  Json report = shaped(given, shape);
+  // A report without `answered` counts the failed transactions as completed too.
+  const std::uint64_t completed = count_in(report, "completed");
+  if (given.contains("answered")) {
+    report["answered"] = count_in(given, "answered");
+  } else {
+    report["completed"] = completed - std::min(completed, count_in(report, "failed"));
+  }
+  return report;
 }
 
 }  // namespace ibscope::analysis

@@ -2,6 +2,7 @@
 
 #include "analysis/reports/pod_report.hpp"
 #include "analysis/reports/report.hpp"
+#include "analysis/upli/upli_outcome.hpp"
 #include "analysis/verify.hpp"
 
 namespace ibscope::analysis {
@@ -29,6 +30,10 @@ class UalinkReport final : public Report {
     std::uint64_t transactions = 0;
     std::uint64_t bytes = 0;
     std::uint64_t answered = 0;
+    std::uint64_t completed = 0;
+    std::uint64_t failed = 0;
+    std::uint64_t unknown = 0;
+    std::uint64_t measured = 0;  // Those that count for bytes and latency
     double latency_ns = 0;
   };
 
@@ -51,7 +56,14 @@ class UalinkReport final : public Report {
     Flow& flow = flows_.size() < kMostGroups || flows_.contains(key) ? flows_[key] : flows_[{}];
     ++flow.transactions;
     flow.answered += row.latency_ns.has_value();
-    flow.bytes += row.latency_ns ? row.bytes.value_or(0) : 0;
+    const UpliOutcome outcome = upli_outcome(row);
+    flow.completed += outcome == UpliOutcome::kCompleted;
+    flow.failed += outcome == UpliOutcome::kFailed;
+    flow.unknown += outcome == UpliOutcome::kUnknown;
+    // A waveform without the status signals still has a throughput.
+    if (outcome != UpliOutcome::kCompleted && row.status != upli_status::kNoCode) return;
+    ++flow.measured;
+    flow.bytes += row.bytes.value_or(0);
     flow.latency_ns += static_cast<double>(row.latency_ns.value_or(0));
   }
 
@@ -84,14 +96,17 @@ class UalinkReport final : public Report {
       const auto number = [](const Address& end) {
         return end.type == Address::Type::kAny ? Json() : Json(end.low);
       };
-      const auto answered = static_cast<double>(flow.answered);
+      const auto measured = static_cast<double>(flow.measured);
       flows.push_back({{"src", number(ends.first)},
                        {"dst", number(ends.second)},
                        {"transactions", flow.transactions},
                        {"answered", flow.answered},
+                       {"completed", flow.completed},
+                       {"failed", flow.failed},
+                       {"unknown", flow.unknown},
                        {"bytes", flow.bytes},
                        {"bits_per_second", rate(flow.bytes)},
-                       {"mean_ns", answered > 0 ? Json(flow.latency_ns / answered) : Json()}});
+                       {"mean_ns", measured > 0 ? Json(flow.latency_ns / measured) : Json()}});
     }
     Json credits = Json::array();
     for (const auto& [key, account] : accounts_) {

@@ -57,7 +57,14 @@ void UpliCredits::book(UpliCredit& credit) {
 }
 
 void UpliCredits::spend(const protocol::Subject& subject, Balances& balances, UpliCredit& credit) {
-  if (has_lost_count_ || balances.lacks_counts || balances.began_with_return != true) return;
+  if (has_lost_count_ || balances.lacks_counts || balances.began_with_return != true) {
+    return context_.cannot_check(
+        Rule::kCreditOverrun, has_lost_count_ ? "credits cannot be counted after a gap, an X or a Z"
+                              : balances.lacks_counts
+                                  ? "the credit returns have no signal for their number"
+                                  : "no credit was returned before the first beat, or the waveform "
+                                    "lacks the credit signals");
+  }
   context_.count(Rule::kCreditOverrun);
   const upli::Frame frame(subject.record.bytes);
   for (std::uint8_t port = 0; port < upli::kPorts; ++port) {

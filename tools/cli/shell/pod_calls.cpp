@@ -177,16 +177,18 @@ Json run_pod_load(Arguments& given) {
                   .patience = pod_time(given, "timeout")};
   const pod::LoadResult result = run_load(given.context.pod(), load);
   if (result.missing != 0) fail_for_time(given, result.missing);
-  const double mean = result.total_latency / static_cast<double>(result.completed) / pod::kNs;
+  Json latency = Json::object();
+  if (result.completed != 0) {
+    latency = {{"min", pod::in_ns(result.shortest)},
+               {"mean", result.total_latency / static_cast<double>(result.completed) / pod::kNs},
+               {"max", pod::in_ns(result.longest)}};
+  }
   return {{"completed", result.completed},
           {"failed", result.failed},
           {"wrong", result.wrong},
           {"elapsed_ns", pod::in_ns(result.time)},
           {"gbps", 8 * static_cast<double>(result.bytes) / pod::in_ns(result.time)},
-          {"latency_ns",
-           {{"min", pod::in_ns(result.shortest)},
-            {"mean", mean},
-            {"max", pod::in_ns(result.longest)}}}};
+          {"latency_ns", latency}};
 }
 
 Json add_pod_fault(Arguments& given) {
