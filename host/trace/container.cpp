@@ -127,7 +127,7 @@ bool Reader::Container::is_known(std::uint32_t link_type) const {
          (links_ == Links::kAll && may_carry_roce(link_type));
 }
 
-void Reader::Container::require_known(std::uint32_t link_type) const {
+[[gnu::noinline]] void Reader::Container::require_known(std::uint32_t link_type) const {
   if (is_known(link_type)) return;
   if (links_ == Links::kAll) {
     file_.fail(fmt::format("link type {}{} is neither InfiniBand nor one that carries RoCE",
@@ -137,9 +137,10 @@ void Reader::Container::require_known(std::uint32_t link_type) const {
                          link_type, link_type_name(link_type), kLinkTypeErf, kLinkTypeInfiniband));
 }
 
-bool Reader::Container::read_frame(const Captured& frame, Entry& entry) {
+[[gnu::flatten, gnu::noinline]] bool Reader::Container::read_frame(const Captured& frame,
+                                                                   Entry& entry) {
   if (frame.link_type != kLinkTypeErf) {
-    if (!frame.may_be_foreign) require_known(frame.link_type);
+    if (!frame.may_be_foreign && !is_known(frame.link_type)) require_known(frame.link_type);
     if (frame.link_type != kLinkTypeInfiniband) entry.link_type = frame.link_type;
     if (give_gap(frame, 0, entry.record)) return true;
     entry.frame = ++frames_;
@@ -210,8 +211,7 @@ bool Reader::Container::read_erf(const Captured& frame, const ErfRecord& erf, En
     record.original_length =
         std::min(record.original_length, protocol::info(protocol::Header::kLink).bytes);
   }
-  record.bytes =
-      erf.contents.first(std::min<std::size_t>(record.original_length, erf.contents.size()));
+  record.bytes = erf.packet(record.original_length);
   if (type != erf::kDataPacket && type != erf::kLinkPacket) {
     read_foreign_erf(erf, entry);
     if (!record.is_roce()) return true;

@@ -56,6 +56,9 @@ class Reader::Container {
   // Numbers a frame. False if it holds no packet, as ERF's metadata and padding do not. If packets
   // were lost before it, it gives a gap, and leaves the file so that the frame is read once more.
   bool read_frame(const Captured& frame, Entry& entry);
+  // The same for nearly all of a capture, with no work for what is rare: an InfiniBand data packet
+  // in ERF, with no extension header, flag or loss. False, with nothing done, for any other frame.
+  bool read_plain_erf(Bytes frame, bool is_declared, Entry& entry);
 
   InputFile& file_;
   Metadata& metadata_;
@@ -73,6 +76,22 @@ class Reader::Container {
   std::size_t taken_ = 0;
   Sides sides_;
 };
+
+inline bool Reader::Container::read_plain_erf(Bytes frame, bool is_declared, Entry& entry) {
+  constexpr std::uint8_t kRareFlags = erf::kTruncated | erf::kReceiveError | erf::kIncomplete;
+  if (frame.size() < erf::kHeaderBytes || frame[erf::kTypeAt] != erf::kDataPacket) return false;
+  const ErfRecord erf{frame.first(erf::kHeaderBytes), frame.subspan(erf::kHeaderBytes)};
+  if (erf.has(kRareFlags) || erf.lost() != 0) return false;
+  gap_is_given_ = false;
+  entry.frame = ++frames_;
+  Record& record = entry.record;
+  if (erf.stamp() != 0) record.time_ns = erf::to_ns(erf.stamp());
+  record.original_length = erf.wire_length();
+  record.bytes = erf.packet(record.original_length);
+  record.dir = erf.has(erf::kOddInterface);
+  if (!is_declared && !ours_) record.dir = sides_.direction_of(record);
+  return true;
+}
 
 // Each gives null if the file does not start as its format does.
 std::unique_ptr<Reader::Container> open_pcap(InputFile& file, Links links, Metadata& metadata);

@@ -14,13 +14,14 @@ class Erf : public Reader::Container {
  public:
   using Container::Container;
 
-  bool next(Entry& entry) override {
+  [[gnu::flatten]] bool next(Entry& entry) override {
     while (advance()) {
       const std::size_t length = length_of(take(erf::kHeaderBytes, "an ERF header"));
       if (length < erf::kHeaderBytes) {
         file_.fail(fmt::format("an ERF record claims {} bytes, less than its header", length));
       }
       const Bytes record = take(length, "an ERF record");
+      if (read_plain_erf(record, false, entry)) return true;
       const std::uint8_t type = erf::type_of(record);
       if (read_frame({kLinkTypeErf, record}, entry)) {
         // With no magic number to go by, any file could pass for frames of some other protocol.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -27,6 +28,9 @@ struct ErfRecord {
   [[nodiscard]] std::uint64_t stamp() const { return load_little<std::uint64_t>(header.data()); }
   [[nodiscard]] std::uint16_t wire_length() const {
     return load_big<std::uint16_t>(&header[erf::kWireLengthAt]);
+  }
+  [[nodiscard]] Bytes packet(std::size_t length) const {
+    return contents.first(std::min(length, contents.size()));
   }
   // Since the record before.
   [[nodiscard]] std::uint16_t lost() const {

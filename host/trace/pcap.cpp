@@ -25,13 +25,16 @@ class Pcap : public Reader::Container {
     file_.skip(kFileHeaderBytes - kLinkTypeAt);
   }
 
-  bool next(Entry& entry) override {
+  [[gnu::flatten]] bool next(Entry& entry) override {
     while (advance()) {
       const std::size_t captured = order_.u32(take(kRecordHeaderBytes, "a record header"), 8);
       const Bytes record = take(kRecordHeaderBytes + captured, "a record");
       entry.record.time_ns =
           order_.u32(record, 0) * kNsPerSecond + order_.u32(record, 4) * tick_ns_;
       frame_.bytes = record.subspan(kRecordHeaderBytes);
+      if (frame_.link_type == kLinkTypeErf &&
+          read_plain_erf(frame_.bytes, frame_.declared.has_value(), entry))
+        return true;
       frame_.original_length = order_.u32(record, 12);
       if (read_frame(frame_, entry)) return true;
     }

@@ -125,7 +125,7 @@ class Pcapng : public Reader::Container {
                     });
   }
 
-  void read_interface(Bytes body) {
+  [[gnu::noinline]] void read_interface(Bytes body) {
     if (interfaces_.size() == kMostInterfaces) file_.fail("more than 65,536 interfaces");
     const Interface& added = interfaces_.emplace_back(Interface::of(file_, order_, body));
     counted_drops_.push_back(0);
@@ -135,7 +135,7 @@ class Pcapng : public Reader::Container {
   }
 
   // Its counters run from the start of the capture, so they include what packets have told of.
-  void read_statistics(Bytes body) {
+  [[gnu::noinline]] void read_statistics(Bytes body) {
     const std::uint32_t index = order_.u32(body, 0);
     if (index >= interfaces_.size() || !is_known(interfaces_[index].link_type)) return;
     std::uint64_t drops = 0;
@@ -171,16 +171,12 @@ class Pcapng : public Reader::Container {
     const Interface& from = interface(interface_index);
     const std::size_t size = order_.u32(body, 12);
     const std::size_t options_at = pcapng::kPacketFieldBytes + round_up<std::size_t>(size, 4);
-    Captured frame =
-        frame_on(from, require(body, options_at).subspan(pcapng::kPacketFieldBytes, size),
-                 order_.u32(body, 16));
-    if (drops != 0) frame.dropped = drops;
+    const Bytes bytes = require(body, options_at).subspan(pcapng::kPacketFieldBytes, size);
     const Bytes options = body.subspan(options_at);
-    if (!options.empty()) read_flags_and_drops(options, frame);
-    if (!read_frame(frame, entry)) {
-      entry.record.time_ns = 0;
+    const bool is_plain = options.empty() && drops == 0 && from.link_type == kLinkTypeErf &&
+                          read_plain_erf(bytes, from.declared.has_value(), entry);
+    if (!is_plain && !read_any_frame(from, bytes, order_.u32(body, 16), drops, options, entry))
       return false;
-    }
 
     Record& record = entry.record;
     const std::uint64_t ticks = std::uint64_t{order_.u32(body, 4)} << 32 | order_.u32(body, 8);
@@ -190,18 +186,26 @@ class Pcapng : public Reader::Container {
       return true;
     }
     if (!options.empty()) read_comments(options, entry);
-    if (note_) apply_note(*note_, frame.bytes, record);
+    if (note_) apply_note(*note_, bytes, record);
     note_.reset();
     return true;
   }
 
-  [[gnu::noinline]] void read_flags_and_drops(Bytes options, Captured& frame) const {
+  [[gnu::noinline, gnu::flatten]] bool read_any_frame(const Interface& from, Bytes bytes,
+                                                      std::uint32_t length, std::uint16_t drops,
+                                                      Bytes options, Entry& entry) {
+    Captured frame = frame_on(from, bytes, length);
+    if (drops != 0) frame.dropped = drops;
     for_each_option(options, [&](std::uint16_t code, Bytes value) {
       if (code == pcapng::kOptionFlags && value.size() == 4) frame.flags = order_.u32(value, 0);
       if (code == pcapng::kOptionDropCount && value.size() == 8)
         frame.dropped = order_.load<std::uint64_t>(value, 0);
     });
-    if (const std::uint32_t bytes = pcapng::fcs_bytes_in(frame.flags)) frame.fcs_bytes = bytes;
+    if (const std::uint32_t fcs = pcapng::fcs_bytes_in(frame.flags)) frame.fcs_bytes = fcs;
+    if (read_frame(frame, entry)) return true;
+    // The next frame must not take this one's ERF time for its own.
+    entry.record.time_ns = 0;
+    return false;
   }
 
   [[gnu::noinline]] void read_comments(Bytes options, Entry& entry) const {

@@ -56,7 +56,7 @@ Reader::Place Reader::place() { return container_->place(); }
 
 void Reader::seek(const Place& place) { container_->seek(place); }
 
-const Entry* Reader::next() {
+[[gnu::flatten]] const Entry* Reader::next() {
   Record& record = entry_.record;
   // Not const, or GCC clears it with a string instruction that is slow to start.
   static constinit Record blank;

@@ -18,7 +18,7 @@ bool names_one_port(Bytes lid) {
 
 }  // namespace
 
-std::uint8_t Sides::infer(const Record& record) {
+[[gnu::noinline]] std::uint8_t Sides::infer(const Record& record) {
   using namespace protocol;
   Bytes from;
   Bytes to;

@@ -36,7 +36,7 @@ class Frame {
   }
 
   // Its two lengths, and then its bytes.
-  void store(std::uint8_t* at, Omitted bits, std::optional<std::uint64_t> lost) const {
+  void store(std::uint8_t* at, Omitted bits, std::uint16_t loss_counter) const {
     const std::size_t on_wire = std::max<std::size_t>(record_.original_length, least_);
     store_little(at, stored());
     store_little(at + 4, static_cast<std::uint32_t>(header_bytes_ + on_wire));
@@ -51,10 +51,7 @@ class Frame {
         erf::kVaryingLength | record_.dir | (record_.errors != 0 ? erf::kReceiveError : 0) |
         (erf::is_incomplete(record_.kind, bits) ? erf::kIncomplete : 0));
     store_big(header + erf::kRecordLengthAt, static_cast<std::uint16_t>(stored()));
-    // The counter has no way to say "unknown", so that is 1.
-    store_big(
-        header + erf::kLossCounterAt,
-        static_cast<std::uint16_t>(lost ? std::clamp<std::uint64_t>(*lost, 1, UINT16_MAX) : 0));
+    store_big(header + erf::kLossCounterAt, loss_counter);
     store_big(header + erf::kWireLengthAt, static_cast<std::uint16_t>(on_wire));
   }
 
@@ -64,6 +61,11 @@ class Frame {
   std::size_t header_bytes_;
   std::size_t least_;
 };
+
+// The counter has no way to say "unknown", so that is 1.
+std::uint16_t loss_counter_of(std::optional<std::uint64_t> lost) {
+  return static_cast<std::uint16_t>(lost ? std::clamp<std::uint64_t>(*lost, 1, UINT16_MAX) : 0);
+}
 
 // Those before the frame's two lengths.
 std::uint8_t* store_packet_fields(std::uint8_t* body, std::uint32_t interface,
@@ -111,7 +113,7 @@ std::uint32_t Writer::interface_for(std::uint32_t link_type) {
   return index < link_types_.size() ? index : add_interface(link_type);
 }
 
-std::uint32_t Writer::add_interface(std::uint32_t link_type) {
+[[gnu::noinline]] std::uint32_t Writer::add_interface(std::uint32_t link_type) {
   link_types_.push_back(link_type);
   constexpr std::uint8_t kNanoseconds = 9;
   OptionList options;
@@ -125,7 +127,7 @@ std::uint32_t Writer::add_interface(std::uint32_t link_type) {
 }
 
 // The start of the file cannot be changed, so one more interface has to say it.
-void Writer::declare(Omitted bits) {
+[[gnu::noinline]] void Writer::declare(Omitted bits) {
   if ((bits & ~omitted_) == 0) return;
   omitted_ |= bits;
   add_interface(link_types_.front());
@@ -168,7 +170,7 @@ void Writer::keep_on_failure() {
   store_little(block + total - 8, std::uint64_t{total} << 32);
   store_little(block, pcapng::kEnhancedPacket);
   store_little(block + 4, total);
-  frame.store(store_packet_fields(block + 8, 0, record.time_ns), omitted_, std::nullopt);
+  frame.store(store_packet_fields(block + 8, 0, record.time_ns), omitted_, 0);
   ++frames_;
 }
 
@@ -179,8 +181,10 @@ void Writer::write(const Record& record) {
       record.errors == 0 && record.ext == 0 && record.codes.empty() && !loss_.any() &&
       link_types_.front() == kLinkTypeErf)
     return write_plain_packet(record);
+  static constexpr Origin kInErf;
+  static constexpr Origin kOfUpli{kLinkTypeUpli};
   if (!record.is_packet()) return write_event(record);
-  write_packet(record, {record.carrier == Carrier::kUpli ? kLinkTypeUpli : kLinkTypeErf});
+  write_packet(record, record.carrier == Carrier::kUpli ? kOfUpli : kInErf);
 }
 
 void Writer::copy(const Entry& entry) {
@@ -188,7 +192,8 @@ void Writer::copy(const Entry& entry) {
   write_packet(entry.record, {entry.link_type, entry.erf_type, entry.flags, entry.markers});
 }
 
-void Writer::write_packet(const Record& record, const Origin& origin) {
+[[gnu::flatten, gnu::noinline]] void Writer::write_packet(const Record& record,
+                                                          const Origin& origin) {
   const std::uint32_t interface = interface_for(origin.link_type);
   const bool odd_link = origin.link_type == kLinkTypeErf && record.kind == Kind::kLinkPacket &&
                         record.bytes.size() != protocol::info(protocol::Header::kLink).bytes;
@@ -207,7 +212,8 @@ void Writer::write_packet(const Record& record, const Origin& origin) {
   const std::size_t options_at = pcapng::kPacketFieldBytes + round_up(frame.stored(), 4U);
   std::uint8_t* const body =
       add_block(file_, pcapng::kEnhancedPacket, options_at + options.bytes().size());
-  frame.store(store_packet_fields(body, interface, record.time_ns), omitted_, lost);
+  frame.store(store_packet_fields(body, interface, record.time_ns), omitted_,
+              loss_counter_of(lost));
   std::ranges::copy(options.bytes(), body + options_at);
   ++frames_;
 }
@@ -247,7 +253,7 @@ PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits)
       std::array{pcap::kNanosecondMagic, kVersion24, 0U, reserved, kSnapshotBytes, link_type});
 }
 
-void PcapWriter::copy(const Entry& entry) {
+[[gnu::flatten]] void PcapWriter::copy(const Entry& entry) {
   if (!entry.record.is_packet()) return loss_.add(entry.record, has_frames_);
   has_frames_ = true;
   if (entry.link_type != link_type_) {
@@ -258,7 +264,7 @@ void PcapWriter::copy(const Entry& entry) {
   std::uint8_t* const header = file_.append(pcap::kRecordHeaderBytes + frame.stored()).data();
   store_little(header, static_cast<std::uint32_t>(entry.record.time_ns / kNsPerSecond));
   store_little(header + 4, static_cast<std::uint32_t>(entry.record.time_ns % kNsPerSecond));
-  frame.store(header + 8, omitted_, loss_.take());
+  frame.store(header + 8, omitted_, loss_counter_of(loss_.take()));
 }
 
 }  // namespace ibscope::trace

@@ -6,7 +6,7 @@ import containers as make
 import pytest
 from containers import ERF, ETHERNET, INFINIBAND, erf, native, packet_block, pcap, pcapng, roce
 from packets import Trace, mad
-from support import decode, faults, ibscope, level, objects, report, tshark
+from support import ROOT, decode, faults, ibscope, level, objects, report, tshark
 
 WRITES = make.writes()
 KEPT = [index for index in range(16) if not 5 <= index < 9]
@@ -195,3 +195,9 @@ def test_usage_leaves_out_the_time_of_a_gap_and_the_headers_of_a_mirror(tmp_path
     assert usage["directions"][0]["utilisation"] == true
     shares = [point["utilisation_0"] for point in usage["series"]["points"]]
     assert shares[:11] == [true] + 10 * [None]
+
+
+def test_the_stored_sample_of_what_outlasts_editcap():
+    stored = info(ROOT / "tests/formats/omitted-v1.pcapng")
+    assert (stored["packets"], stored["gaps"], stored["lost"]) == (9, 1, 0)
+    assert [kind for kind, why in stored["omissions"].items() if why] == ["packets"]
