@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "analysis/omissions.hpp"
+#include "analysis/upli/upli_outcome.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "ibscope/units.hpp"
@@ -37,6 +38,7 @@ struct Census {
     ++kinds[static_cast<std::size_t>(record.kind)];
     lost += record.gap.packets;
     with_errors += record.errors != 0;
+    unsuccessful_beats += analysis::is_unsuccessful_beat(record);
     for (std::size_t bit = 0; bit < errors.size(); ++bit) errors[bit] += record.errors >> bit & 1;
     if (record.link_state.up) direction.link = record.link_state;
     if (record.trigger && !trigger_ns) {
@@ -66,6 +68,7 @@ struct Census {
   Json markers = Json::array();
   std::uint64_t lost = 0;
   std::uint64_t with_errors = 0;
+  std::uint64_t unsuccessful_beats = 0;
   std::optional<std::uint64_t> first_ns, last_ns, trigger_ns, trigger_frame;
 };
 
@@ -114,6 +117,7 @@ Json to_json(const Census& census, const trace::Metadata& metadata) {
           {"line_errors", census.count(Kind::kLineError)},
           {"errors", census.with_errors},
           {"errors_by_kind", errors},
+          {"unsuccessful_beats", census.unsuccessful_beats},
           {"gaps", census.count(Kind::kGap)},
           {"lost", census.lost + metadata.unplaced_loss},
           {"omissions", omissions_json(metadata)},
@@ -162,7 +166,11 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
   }
   row("Ordered sets", fmt::format("{} TS1, {} TS2, {} skip", census.count(Kind::kTs1),
                                   census.count(Kind::kTs2), census.count(Kind::kSkip)));
-  row("Errors", census.with_errors == 0 ? "none" : members(json["errors_by_kind"]));
+  if (census.with_errors != 0 || census.unsuccessful_beats == 0)
+    row("Errors", census.with_errors == 0 ? "none" : members(json["errors_by_kind"]));
+  if (census.unsuccessful_beats != 0)
+    row("Beats",
+        fmt::format("{} with a status other than 0, or bad data", census.unsuccessful_beats));
   row("Gaps", census.count(Kind::kGap) == 0
                   ? "none"
                   : fmt::format("{}, with {} packets lost", census.count(Kind::kGap), census.lost));
