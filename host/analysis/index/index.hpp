@@ -105,7 +105,8 @@ class RowIndex final : public Index, private Listener {
   struct Head;
 
   void row(const Row& row) override;
-  [[nodiscard]] const Head& head_at(std::uint64_t position) const;
+  // Only while the mutex is held.
+  [[nodiscard]] std::span<const Head> heads() const;
 
   Choice choice_;
   std::uint64_t origin_ns_;

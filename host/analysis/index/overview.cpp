@@ -98,10 +98,11 @@ void Overview::entry(const Subject& subject, const trace::Entry& entry) {
                                          : read_field(subject.layout.from(Header::kLrh), kLrhVl));
   // Frame numbers index the samples, and a file may spend some on what is no packet.
   while (samples().size() < entry.frame) {
-    if (samples().size() % kSamplesInASum == 0) sums_.emplace_back();
-    const bool is_it = samples().size() + 1 == entry.frame;
-    sums_.back().add(*new (samples_.append(sizeof(Sample)))
-                         Sample(is_it ? sample : Sample{sample.time_ns}));
+    const std::size_t at = samples().size();
+    const Sample& added = *new (samples_.append(sizeof(Sample)))
+                              Sample(at + 1 == entry.frame ? sample : Sample{sample.time_ns});
+    if (at % kSamplesInASum == 0) sums_.emplace_back();
+    sums_.back().add(added);
   }
 }
 

@@ -70,26 +70,31 @@ void RowIndex::row(const Row& row) {
            row.complete};
 }
 
-std::uint64_t RowIndex::size() const {
-  const std::scoped_lock lock(mutex_);
-  return heads_.size() / sizeof(Head);
+std::span<const RowIndex::Head> RowIndex::heads() const {
+  return {reinterpret_cast<const Head*>(heads_.data()), heads_.size() / sizeof(Head)};
 }
 
-const RowIndex::Head& RowIndex::head_at(std::uint64_t position) const {
-  return reinterpret_cast<const Head*>(heads_.data())[position];
+std::uint64_t RowIndex::size() const {
+  const std::scoped_lock lock(mutex_);
+  return heads().size();
 }
 
 std::uint64_t RowIndex::locate(std::uint64_t Spot::*member, std::uint64_t value) const {
-  const std::span heads(&head_at(0), size());
+  const std::scoped_lock lock(mutex_);
+  const std::span all = heads();
   return std::ranges::partition_point(
-             heads, [&](const Head& head) { return head.highest.*member < value; }) -
-         heads.begin();
+             all, [&](const Head& head) { return head.highest.*member < value; }) -
+         all.begin();
 }
 
-Spot RowIndex::spot_at(std::uint64_t position) const { return head_at(position).highest; }
+Spot RowIndex::spot_at(std::uint64_t position) const {
+  const std::scoped_lock lock(mutex_);
+  return heads()[position].highest;
+}
 
 Json RowIndex::item_at(std::uint64_t position) const {
-  const Head& head = head_at(position);
+  const std::scoped_lock lock(mutex_);
+  const Head& head = heads()[position];
   const auto unless_none = [](std::uint64_t value) {
     return value == kNone ? Json() : Json(value);
   };

@@ -14,7 +14,6 @@
 namespace ibscope::analysis {
 namespace {
 
-constexpr std::size_t kMostSpilled = std::size_t{256} << 30;
 constexpr std::size_t kSpillStep = 4 << 20;
 
 [[noreturn]] void fail_temporary(int cause) {
@@ -89,23 +88,26 @@ Json Scan::status() const {
   return {{"done", true}, {"share", 1}, {"error", outcome_.damage}, {"notices", outcome_.notices}};
 }
 
-Spill::Spill()
-    : file_(nameless_file()),
-      start_(static_cast<std::uint8_t*>(mmap(nullptr, kMostSpilled, PROT_READ | PROT_WRITE,
-                                             MAP_SHARED | MAP_NORESERVE, file_.get(), 0))) {
-  if (start_ == MAP_FAILED) fail_temporary(errno);
-}
+Spill::Spill() : file_(nameless_file()) {}
 
-Spill::~Spill() { munmap(start_, kMostSpilled); }
+Spill::~Spill() {
+  if (room_ != 0) munmap(start_, room_);
+}
 
 std::uint8_t* Spill::append(std::size_t bytes) {
   if (size_ + bytes > room_) {
     const std::size_t room = round_up(size_ + bytes, kSpillStep);
-    if (room > kMostSpilled) fail_temporary(EFBIG);
     // A page without a block behind it would end the program when it is written.
     if (const int cause = posix_fallocate(file_.get(), static_cast<off_t>(room_),
                                           static_cast<off_t>(room - room_)))
       fail_temporary(cause);
+    void* const start =
+        room_ == 0 ? mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0)
+                   : mremap(start_, room_, room, MREMAP_MAYMOVE);
+    if (start == MAP_FAILED && errno == ENOMEM)
+      throw IoError("the index of the trace needs more address space than 'ulimit -v' allows");
+    if (start == MAP_FAILED) fail_temporary(errno);
+    start_ = static_cast<std::uint8_t*>(start);
     room_ = room;
   }
   return start_ + std::exchange(size_, size_ + bytes);

@@ -53,7 +53,8 @@ class Scan {
   std::jthread thread_;
 };
 
-// Bytes in a temporary file, which only grow and never move. The system may page them out.
+// Bytes in a temporary file, which the system may page out. They take only as much address space as
+// they need, so append() may move them.
 class Spill {
  public:
   Spill();
@@ -68,7 +69,7 @@ class Spill {
 
  private:
   Descriptor file_;
-  std::uint8_t* start_;
+  std::uint8_t* start_ = nullptr;
   std::size_t size_ = 0;
   std::size_t room_ = 0;
 };

@@ -18,6 +18,7 @@ namespace {
 
 constexpr const char* kAddress = "127.0.0.1";
 constexpr std::size_t kLargestBody = 2 << 20;
+constexpr std::size_t kServerThreads = 8;
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
 
 std::string new_token() {
@@ -78,6 +79,8 @@ void serve(std::uint16_t port, const Routes& routes,
            const std::function<void(const std::string& url)>& ready) {
   const std::string token = new_token();
   httplib::Server server;
+  // The library's default is one for each core, and each stack takes address space.
+  server.new_task_queue = [] { return new httplib::ThreadPool(kServerThreads); };
   // The library's default would let another program share the port.
   server.set_socket_options([](int socket) {
     const int on = 1;
