@@ -7,7 +7,6 @@ import packets
 import pytest
 from fabrics import director_plan
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.select import Select
 from support import ROOT, decode, ibscope, level, objects, tshark
 from viewer import Server, until
 
@@ -70,7 +69,7 @@ def test_record_jump_filter_expand_mark_and_reopen(page, path):
         assert [frame for frame in page.frames() if frame] == [1, 2, 3, 7]
 
         page.type("#filter", Keys.DELETE, Keys.ENTER)
-        Select(page.find("#level")).select_by_value("transport")
+        page.choose("#level", "transport")
         page.find("#count[data-done=true]", f"{len(level(out, 'transport'))} rows")
         page.click('.line[data-frame="1"] .twist')
         page.click('.packets .line[data-frame="2"] .place')
@@ -115,7 +114,7 @@ def test_the_same_work_needs_no_mouse(page, server, path):
 
     page.find("#detail h2", "Frame 7")
     page.press("d")
-    until(lambda: page.press(Keys.DOWN) or page.all("#detail [data-field='lrh.slid']:focus"))
+    until(lambda: page.press(Keys.DOWN) or page.count("#detail [data-field='lrh.slid']:focus"))
     page.press(Keys.ENTER)
     page.find("dialog", "lrh.slid == 2")
     page.press(Keys.ENTER)
@@ -135,7 +134,7 @@ def test_the_same_work_needs_no_mouse(page, server, path):
     page.find("dialog", "Go to the trigger")
     page.press(Keys.ESCAPE, "4")
     page.find("#about-device", "It runs in this")
-    until(lambda: page.press(Keys.TAB) or page.all("#start:focus"))
+    until(lambda: page.press(Keys.TAB) or page.count("#start:focus"))
     page.press(Keys.ENTER)
     page.find("#open-recording:focus")
     page.press(Keys.ENTER)
@@ -171,7 +170,7 @@ def test_the_url_holds_the_view_and_back_undoes_a_step(page, server):
     page.type("#goto", "101", Keys.ENTER)
     page.selected(101)
     url = until(lambda: "frame=101" in page.browser.current_url and page.browser.current_url)
-    page.browser.back()
+    page.back()
     page.find("#count", "207 lines")
     page.open(url).selected(101)
     assert page.find("#filter").get_attribute("value") == "ack"
@@ -227,8 +226,8 @@ def test_an_assignment_is_saved_in_the_trace(page, server, path):
 
 def test_options_last_from_run_to_run(page, server, path):
     page.press(",")
-    Select(page.find("#theme")).select_by_value("dark")
-    Select(page.find("#numbers")).select_by_value("hex")
+    page.choose("#theme", "dark")
+    page.choose("#numbers", "hex")
     until(lambda: server.get("start")["settings"].get("numbers") == "hex")
     with Server(path, path.parent / ".config") as second:
         page.open(second.url).find("[data-theme=dark] [data-field='bth.psn']", "0xa")
@@ -238,9 +237,9 @@ def test_options_of_version_1_take_effect(page, server, path):
     (path.parent / ".config/ibscope").mkdir(parents=True)
     shutil.copy(ROOT / "tests/formats/viewer-v1.json", path.parent / ".config/ibscope/viewer.json")
     page.open(server.url).find("[data-theme=dark] #list.wrap .line")
-    fields = [one.get_attribute("data-field") for one in page.all(".line[data-frame='1'] .cell")]
+    fields = page.attributes(".line[data-frame='1'] .cell", "data-field")
     assert fields.index("bth.psn") < fields.index("lrh.dlid") and "lrh.vl" not in fields
-    assert not page.all("#timeline")[0].is_displayed()
+    assert page.each("#timeline", "one.checkVisibility()") == [False]
 
 
 def test_options_typed_by_hand_take_effect_or_are_named(page, server, path):
@@ -250,24 +249,24 @@ def test_options_typed_by_hand_take_effect_or_are_named(page, server, path):
         '"hiddenFields": ["LRH.VL", "lrh.lv", 7], "bases": {"BTH.psn": "Hex"}}\r\n'
     )
     page.open(server.url).find("[data-theme=dark] [data-field='bth.psn']", "0xa")
-    assert not page.all(".line [data-field='lrh.vl']")
+    assert not page.count(".line [data-field='lrh.vl']")
     for fault in 'wrap cannot be "true"', 'numbers cannot be "octal"', '"lrh.lv"', "cannot be 7":
         page.find("#message", fault)
 
 
 def test_the_usual_options_are_read_back_without_complaint(page, server):
     page.press(",")
-    Select(page.find("#theme")).select_by_value("dark")
+    page.choose("#theme", "dark")
     until(lambda: server.get("start")["settings"].get("theme") == "dark")
     page.open(server.url).find("[data-theme=dark] .line")
-    assert not page.all("#message.bad")
+    assert not page.count("#message.bad")
 
 
 def test_raw_codes_and_a_manual_trigger(page, server, path):
     ibscope("generate", "--count", 200_000, "--payload", "0..8", "-o", path.parent / "long.pcapng")
     page.click("#tab-record")
     page.type("[name=replay]", "long.pcapng")
-    Select(page.find("[name=mode]")).select_by_visible_text("manual")
+    page.choose("[name=mode]", "manual")
     page.type("[name=buffer]", "64KiB")
     page.click("label", "10-bit codes")
     page.click("#start")
@@ -294,7 +293,7 @@ def test_text_from_a_trace_stays_text(page, path):
         page.find("#summary[data-done=true]")
         page.press("c")
         assert page.find("#comment").get_attribute("value") == MARKUP
-        assert page.all("img, #injected") == []
+        assert page.count("img, #injected") == 0
 
 
 def test_a_bad_file_and_a_lost_server_give_messages(page, server, path):
@@ -302,7 +301,7 @@ def test_a_bad_file_and_a_lost_server_give_messages(page, server, path):
     page.press("o")
     page.click("dialog button", "words.pcap")
     page.find("#welcome .error", "words.pcap")
-    page.browser.back()
+    page.back()
     page.selected(1)
     server.stop()
     page.click("#tab-reports")
@@ -325,9 +324,9 @@ def test_the_fabric_beside_its_plan_and_names_in_the_list(page, tmp_path):
         page.click("#plan")
         page.click(".files button", "plan.topo")
         page.find("#findings", "board spine2 of system big is missing")
-        assert [one.text for one in page.all("fieldset.missing legend")] == ["spine2"]
+        assert page.texts("fieldset.missing legend") == ["spine2"]
         page.type("#node-search", "leaf2/")
-        until(lambda: len(page.all(".tile")) == 1)
+        until(lambda: page.count(".tile") == 1)
         page.find(".tile").send_keys(Keys.ENTER)
         page.find("#node td", "⚠ 13")
         page.click("#node button", "Packets of LID 2")

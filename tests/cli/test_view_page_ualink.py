@@ -1,7 +1,6 @@
 """The viewer's UALink tab, in headless Chromium."""
 
 import pytest
-from selenium.webdriver.support.select import Select
 from support import ibscope, level, report
 from upli import EXAMPLES, replay, run_icarus
 from viewer import Server
@@ -13,11 +12,6 @@ def browser(browser):
     return browser
 
 
-def texts(page, selector):
-    script = "return [...document.querySelectorAll(arguments[0])].map((one) => one.textContent)"
-    return page.run(script, selector)
-
-
 def test_an_incast_is_shown_with_the_traces_figures(page, tmp_path):
     trace = tmp_path / "incast.pcapng"
     ibscope("record", "--protocol", "ualink", "--script", EXAMPLES / "incast.lua", "-o", trace)
@@ -26,18 +20,18 @@ def test_an_incast_is_shown_with_the_traces_figures(page, tmp_path):
         page.open(server.url).find("#list .line", "credit")
         page.press("6")
         page.find("#pod-summary", "1,500 of 1,500")
-        assert len(page.all("#flow .node")) == 2 + 16 and texts(page, "#flow .tapped") == ["A5"]
-        widest = max(
-            page.all("#flow .edge.down"), key=lambda one: float(one.get_attribute("stroke-width"))
+        assert page.count("#flow .node") == 2 + 16 and page.texts("#flow .tapped") == ["A5"]
+        edges = page.each(
+            "#flow .edge.down", "[+one.getAttribute('stroke-width'), one.textContent]"
         )
-        assert widest.get_attribute("textContent") == "Port 10 down: 750 messages"
+        assert max(edges, key=lambda edge: edge[0])[1] == "Port 10 down: 750 messages"
 
         worst = max(found["pod"]["ports"], key=lambda port: port["down"]["peak_backlog"])
         tile = page.find("#congestion .worst", f"A5{worst['down']['peak_backlog']}")
         assert tile.get_attribute("data-port") == str(worst["port"])
-        Select(page.find("#congestion-figure")).select_by_value("crc_errors")
+        page.choose("#congestion-figure", "crc_errors")
         errors = [port["down"]["crc_errors"] for port in found["pod"]["ports"]]
-        assert list(map(int, texts(page, ".ports small"))) == errors[::2] + errors[1::2]
+        assert list(map(int, page.texts(".ports small"))) == errors[::2] + errors[1::2]
         page.click('#congestion [data-port="3"]')
         page.find("#port", "Port 3: accelerator 1 on switch 1")
 
@@ -47,11 +41,11 @@ def test_an_incast_is_shown_with_the_traces_figures(page, tmp_path):
             str(account[key]) for key in ("peak_use", "most")
         ]
 
-        shown = {one.get_attribute("data-layer") for one in page.all("#layers rect")[:19]}
+        shown = set(page.attributes("#layers rect", "data-layer")[:19])
         assert shown == {"upli", "tl", "dl", "pcs", "switch", "memory"}
         page.click('#layers label[data-layer="switch"] input')
-        assert page.all('#layers rect[data-layer="switch"]') == []
-        assert page.all('#layers rect[data-layer="dl"]')
+        assert page.count('#layers rect[data-layer="switch"]') == 0
+        assert page.count('#layers rect[data-layer="dl"]')
 
 
 def test_the_waveform_of_a_bench_has_its_values_and_two_cursors(page, tmp_path):
@@ -59,26 +53,26 @@ def test_the_waveform_of_a_bench_has_its_values_and_two_cursors(page, tmp_path):
     trace, _, _ = replay(tmp_path, waveform, device="sim")
     with Server(trace, tmp_path / ".config") as server:
         page.open(server.url + "#tab=ualink").find('[data-signal="ReqTag"] text')
-        assert len(page.all("#waves [data-signal]")) == 10
-        assert texts(page, '[data-signal="ReqTag"] text') == [words[2] for words in printed]
-        assert texts(page, '[data-signal="ReqAddr"] text') == ["0x" + words[4] for words in printed]
-        assert texts(page, '[data-signal="ReqCmd"] text') == [words[0] for words in printed]
-        assert texts(page, '[data-signal="RdRspTag"] text') == [words[2] for words in printed[1::2]]
+        assert page.count("#waves [data-signal]") == 10
+        assert page.texts('[data-signal="ReqTag"] text') == [words[2] for words in printed]
+        assert page.texts('[data-signal="ReqAddr"] text') == ["0x" + words[4] for words in printed]
+        assert page.texts('[data-signal="ReqCmd"] text') == [words[0] for words in printed]
+        assert page.texts('[data-signal="RdRspTag"] text') == [words[2] for words in printed[1::2]]
         asked, latency = level(trace, "transport")[1]["upli.cycle"], int(printed[1][8])
         for cycle in (asked, asked + latency // 2):
             page.click(f'#waves [data-cycle="{cycle}"]')
         page.find("#wave-reading", f"A to B: {latency} ns, {latency // 2} cycles")
-        assert len(page.all("#waves .cursor")) == 2
+        assert page.count("#waves .cursor") == 2
         page.find("#congestion", "Only a recording of the pod")
-        assert len(page.all("#layers rect")) == 24
+        assert page.count("#layers rect") == 24
 
 
 def test_forms_send_a_transaction_and_inject_a_fault(page, tmp_path):
     def submit(call, /, **values):
         for name, value in values.items():
             field = f'[data-call="{call}"] [name="{name}"]'
-            if page.find(field).tag_name == "select":
-                Select(page.find(field)).select_by_visible_text(value)
+            if page.each(field, "one.localName") == ["select"]:
+                page.choose(field, value)
             else:
                 page.type(field, value)
         page.click(f'[data-call="{call}"] button')
