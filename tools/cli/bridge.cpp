@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "commands.hpp"
-#include "ibscope/trace/output_file.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
 #include "link_flags.hpp"
@@ -147,10 +146,8 @@ std::string answer(sim::Bridge& bridge, const std::string& request) {
 int run_bridge(const sim::BridgeOptions& options, const std::vector<std::string>& qemu) {
   if (std::ranges::count(qemu, "--") != 0)
     throw InputError(fmt::format("{} is no option; a command goes after --", in_quotes(qemu[0])));
-  trace::refuse_same_file(options.setup.replay, options.setup.bench.waves);
   if (options.setup.replay == "-") throw InputError("--replay: stdin belongs to the guest");
   if (options.usb && options.cards != 1) throw InputError("give --usb or --cards, not both");
-  trace::refuse_same_file(options.flash, options.setup.bench.waves);
   sim::Bridge bridge(options);
   const int status =
       bridge.run(qemu, [&bridge](const std::string& request) { return answer(bridge, request); });

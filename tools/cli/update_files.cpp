@@ -73,27 +73,19 @@ update::Facts facts_of(const PackOptions& options) {
           options.needs.value_or(usual.needs), options.security_counter.value_or(0)};
 }
 
-void refuse_to_replace_a_key(const std::string& path) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(path, absent)) return;
-  try {
-    update::load_public_key(path);
-  } catch (const InputError&) {
-    return;
-  }
-  throw InputError(printable(path) + ": it holds a key, and no key is replaced");
-}
-
 int pack(const PackOptions& options) {
   if (options.key.empty() != options.is_unsigned)
     throw InputError("give either --key FILE or --unsigned");
-  trace::refuse_same_file(options.payload, options.output);
-  refuse_to_replace_a_key(options.output);
   std::optional<update::SecretKey> key;
   if (!options.is_unsigned) key = update::SecretKey::load(options.key);
   const Image image = Image::pack(options.kind, options.board, facts_of(options),
                                   bytes_of_text(payload_of(options)), key ? &*key : nullptr);
-  if (!options.dry_run) image.save(options.output);
+  if (options.dry_run) {
+    // It is refused as the real one would be, and never appears.
+    const trace::OutputFile trial(options.output, trace::FileKind::kImage);
+  } else {
+    image.save(options.output);
+  }
   fmt::print(options.output == "-" ? stderr : stdout, "{}{}: {}, {}\n",
              options.dry_run ? "Would write " : "", printable(options.output), image.title(),
              key ? "signed by " + update::key_name(key->public_key()) : "unsigned");

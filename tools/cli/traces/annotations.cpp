@@ -15,11 +15,38 @@ struct AnnotationOptions {
   std::optional<std::string> text;
   std::vector<std::string> assignments;
   bool remove = false;
+  bool all = false;
 };
 
-std::string new_text(const AnnotationOptions& options) {
+// Ours; or if there is none, those that a trace of ours came with.
+std::vector<std::string> texts_to_remove(const AnnotationOptions& options) {
+  const auto comments = trace::read_comments(options.path, options.frame);
+  const bool takes_all = options.all || (trace::is_as_we_wrote_it(options.path) &&
+                                         std::ranges::none_of(comments, &trace::Comment::is_ours));
+  std::vector<std::string> texts;
+  for (const trace::Comment& comment : comments) {
+    if (takes_all || comment.is_ours) {
+      texts.push_back(comment.text);
+    } else {
+      report(fmt::format("{} may be another program's, and stays; --all removes it too",
+                         in_quotes(comment.text)));
+    }
+  }
+  return texts;
+}
+
+// Of a frame, or of the file if none is given.
+int set_comment(const AnnotationOptions& options) {
   if (options.remove == options.text.has_value()) throw InputError("give a text, or --remove");
-  return options.text.value_or("");
+  trace::Annotations changes;
+  if (options.frame == 0) {
+    changes.comment = options.text.value_or("");
+  } else {
+    changes.markers[options.frame] = options.text.value_or("");
+  }
+  if (options.remove || options.all) changes.replaced = texts_to_remove(options);
+  trace::annotate(options.path, changes);
+  return kDone;
 }
 
 int assign(const AnnotationOptions& options) {
@@ -62,18 +89,14 @@ void add_annotations(Command& root) {
           "FRAME", "", "Its number",
           [options](const auto& text) { options->frame = parse_between(text, 1, UINT64_MAX); })
       .option("TEXT", "", "The marker's text", set_text)
-      .flag("--remove", "Remove the frame's markers", options->remove)
-      .runs([options] {
-        trace::annotate(options->path, {.markers = {{options->frame, new_text(*options)}}});
-        return kDone;
-      });
+      .flag("--remove", "Remove it", options->remove)
+      .flag("--all", "Replace or remove the comments of other programs too", options->all)
+      .runs([options] { return set_comment(*options); });
   command("comment", "Set the comment of a trace")
       .option("TEXT", "", "The comment", set_text)
       .flag("--remove", "Remove it", options->remove)
-      .runs([options] {
-        trace::annotate(options->path, {.comment = new_text(*options)});
-        return kDone;
-      });
+      .flag("--all", "Replace or remove the comments of other programs too", options->all)
+      .runs([options] { return set_comment(*options); });
   command("assign", "Save in a trace what a QP carries, or which QP is its peer")
       .repeated("ASSIGNMENT", "", "QP=VALUE",
                 [options](const auto& text) { options->assignments.push_back(text); })

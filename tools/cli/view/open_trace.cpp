@@ -54,12 +54,15 @@ struct OpenTrace::Job {
 
 OpenTrace::Stamp OpenTrace::Stamp::of(const std::filesystem::path& path) {
   std::error_code absent;
-  return {file_size(path, absent), last_write_time(path, absent)};
+  struct stat file {};
+  stat(path.c_str(), &file);
+  return {file.st_ino, file_size(path, absent), last_write_time(path, absent)};
 }
 
 OpenTrace::OpenTrace(std::filesystem::path path, const std::string& name)
     : path_(std::move(path)),
       stamp_(Stamp::of(path_)),
+      snapshot_inode_(stamp_.value_or(Stamp()).inode),
       snapshot_(path_, name),
       comment_(snapshot_.metadata().comment),
       assignments_(saved_in(snapshot_)),
@@ -179,19 +182,40 @@ void OpenTrace::save(const trace::Annotations& changes, const std::function<void
     throw;
   }
   lock.lock();
-  stamp_ = Stamp::of(path_);
+  // A file with hard links is changed in place, and the snapshot with it: it must be read anew.
+  const Stamp now = Stamp::of(path_);
+  stamp_ = now.inode == snapshot_inode_ ? Stamp() : now;
   then();
 }
 
-void OpenTrace::set_marker(std::uint64_t frame, std::uint64_t time_ns, const std::string& text) {
-  save({.markers = {{frame, text}}}, [&] { markers_[frame] = {time_ns, text}; });
+Json OpenTrace::comments(std::uint64_t frame) const {
+  Json list = Json::array();
+  for (const trace::Comment& comment : trace::read_comments(path_, frame))
+    list.push_back({{"text", comment.text}, {"is_ours", comment.is_ours}});
+  return {{"comments", list}};
+}
+
+void OpenTrace::set_comment(std::uint64_t frame, std::uint64_t time_ns, const std::string& old,
+                            const std::string& text) {
+  trace::Annotations changes{.replaced = std::vector{old}};
+  if (frame == 0) {
+    changes.comment = text;
+  } else {
+    changes.markers[frame] = text;
+  }
+  save(changes, [&] {
+    std::vector<std::string> texts;
+    for (trace::Comment& one : trace::read_comments(path_, frame))
+      texts.push_back(std::move(one.text));
+    if (frame == 0) {
+      comment_ = fmt::to_string(fmt::join(texts, "\n"));
+    } else {
+      markers_[frame] = {time_ns, fmt::to_string(fmt::join(texts, ", "))};
+    }
+  });
   indexes_.forget([](const std::string& name) {
     return lower_case(name).find("comment") != std::string::npos;
   });
-}
-
-void OpenTrace::set_comment(const std::string& text) {
-  save({.comment = text}, [&] { comment_ = text; });
 }
 
 void OpenTrace::assign(const std::string& text) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <list>
 #include <memory>
@@ -65,8 +67,11 @@ class OpenTrace {
   Json fabric_report(const Request& request, const Folder& folder);
   [[nodiscard]] std::optional<std::string> changed_marker(std::uint64_t frame) const;
 
-  void set_marker(std::uint64_t frame, std::uint64_t time_ns, const std::string& text);
-  void set_comment(const std::string& text);
+  // Those of a frame, or for 0 of the file, as the file has them now.
+  [[nodiscard]] Json comments(std::uint64_t frame) const;
+  // Changes one of them. `old` is the text that the page showed; no other is replaced.
+  void set_comment(std::uint64_t frame, std::uint64_t time_ns, const std::string& old,
+                   const std::string& text);
   void assign(const std::string& text);
 
  private:
@@ -74,6 +79,7 @@ class OpenTrace {
     static Stamp of(const std::filesystem::path& path);
     bool operator==(const Stamp&) const = default;
 
+    ino_t inode = 0;
     std::uintmax_t bytes = 0;
     std::filesystem::file_time_type time;
   };
@@ -91,6 +97,7 @@ class OpenTrace {
   std::mutex saving_;
   mutable std::mutex mutex_;
   std::optional<Stamp> stamp_;  // Nothing while we write the file
+  ino_t snapshot_inode_;
   analysis::Snapshot snapshot_;
   std::string comment_;
   analysis::Assignments assignments_;

@@ -1,6 +1,8 @@
 #include "view/pod_runner.hpp"
 
 #include "child.hpp"
+#include "command_line.hpp"
+#include "ibscope/trace/annotate.hpp"
 #include "shell/call.hpp"
 #include "view/temporary_file.hpp"
 
@@ -84,7 +86,15 @@ void PodRunner::add_routes(Routes& routes) {
 }
 
 Json PodRunner::state() const {
-  return {{"output", output_}, {"steps", steps_}, {"result", result_}};
+  return {{"output", output_}, {"steps", steps_}, {"result", result_}, {"free_name", free_name()}};
+}
+
+std::string PodRunner::free_name() const {
+  std::string name = "pod.pcapng";
+  std::error_code absent;
+  for (int number = 2; exists(folder_.root() / name, absent); ++number)
+    name = fmt::format("pod-{}.pcapng", number);
+  return name;
 }
 
 Json PodRunner::take_step(const Request& request) {
@@ -93,7 +103,7 @@ Json PodRunner::take_step(const Request& request) {
   const bool is_first = step.starts_with("pod_open");
   const std::string output = is_first ? request.text("output") : output_;
   if (!is_first && steps_.empty()) throw InputError("start a pod first");
-  if (steps_.empty() || output != output_) folder_.require_new_recording(output);
+  if (is_first) folder_.require_new_recording(output);
   std::vector<std::string> steps = is_first ? std::vector<std::string>() : steps_;
   if (steps.size() == kMostPodSteps)
     throw InputError(fmt::format("the limit is {} steps; start a new pod", kMostPodSteps));
@@ -104,8 +114,7 @@ Json PodRunner::take_step(const Request& request) {
   return state();
 }
 
-std::string PodRunner::record(const std::vector<std::string>& steps,
-                              const std::string& output) const {
+std::string PodRunner::record(const std::vector<std::string>& steps, const std::string& output) {
   // A step that runs out of time has still happened.
   std::string script = "local ok, result\n";
   for (const std::string& step : steps)
@@ -120,10 +129,22 @@ std::string PodRunner::record(const std::vector<std::string>& steps,
 #else
   const char* const device = "--device=model";
 #endif
-  const std::string summary = Child::run(
-      {"record", "--protocol=ualink", device, fmt::format("--count={}", kMostPodFrames), "--json",
-       "--script=" + file.path, "--output=" + folder_.resolve(output).string()},
-      folder_.root());
+  // A later step is recorded apart, so that the file keeps what the user has noted in it.
+  const std::string path = folder_.resolve(output);
+  std::optional<TemporaryFile> fresh;
+  if (steps.size() > 1 && std::filesystem::exists(path)) fresh.emplace(".pcapng", "");
+  const std::string recorded = fresh ? fresh->path : path;
+  std::vector<std::string> arguments{"record",
+                                     "--protocol=ualink",
+                                     device,
+                                     fmt::format("--count={}", kMostPodFrames),
+                                     "--json",
+                                     "--script=" + file.path,
+                                     "--output=" + recorded};
+  if (!fresh) arguments.emplace(arguments.begin(), kReplaceNothing);
+  const std::string summary = Child::run(std::move(arguments), folder_.root());
+  if (fresh) trace::renew(path, checksum_, recorded);
+  checksum_ = trace::frames_checksum(recorded);
   if (summary.find(R"("stop_reason":"count")") != std::string::npos)
     result +=
         fmt::format("{}the recording ends at the page's limit of {} frames; a script has none",

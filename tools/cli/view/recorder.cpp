@@ -4,6 +4,7 @@
 
 #include "analyzer.hpp"
 #include "command_line.hpp"
+#include "ibscope/trace/output_file.hpp"
 #include "trigger_check.hpp"
 
 namespace ibscope::cli {
@@ -53,7 +54,11 @@ std::vector<std::string> Recorder::arguments_for(const Request& request) const {
   const std::string output = request.text("output");
   folder_.require_new_recording(output);
 
-  std::vector<std::string> arguments{"record", "--json", "--progress", "--device=" + device,
+  std::vector<std::string> arguments{kReplaceNothing,
+                                     "record",
+                                     "--json",
+                                     "--progress",
+                                     "--device=" + device,
                                      "--output=" + from_folder(output)};
   const auto pass_on = [&](std::initializer_list<const char*> names) {
     for (const char* name : names) {
@@ -89,6 +94,10 @@ void Recorder::follow(Child& child) {
     const Json object = analysis::parse_object(line);
     const std::scoped_lock lock(mutex_);
     if (object.is_null()) {
+      constexpr std::string_view kKeptIn = trace::NameTaken::kKeptIn;
+      if (const std::size_t at = line.find(kKeptIn); at != std::string::npos)
+        state_["output"] =
+            std::filesystem::path(line.substr(at + kKeptIn.size())).lexically_normal().string();
       state_["messages"] =
           (state_["messages"].get<std::string>() + line + '\n').substr(0, kLongestMessages);
     } else {

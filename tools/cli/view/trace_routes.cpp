@@ -210,12 +210,17 @@ void add_trace_routes(Routes& routes, const Folder& folder, const std::string& f
                                    ? trace->fabric_report(request, folder)
                                    : trace->report(request);
                       }};
+  add("comments", false, [](OpenTrace& trace, const Request& request) {
+    return trace.comments(request.number("frame"));
+  });
   add("marker", true, [](OpenTrace& trace, const Request& request) {
-    trace.set_marker(request.number("frame"), request.number("time_ns"), request.text("text"));
+    if (request.number("frame") == 0) throw InputError("a marker needs a frame");
+    trace.set_comment(request.number("frame"), request.number("time_ns"), request.text("old"),
+                      request.text("text"));
     return trace.facts();
   });
   add("comment", true, [](OpenTrace& trace, const Request& request) {
-    trace.set_comment(request.text("text"));
+    trace.set_comment(0, 0, request.text("old"), request.text("text"));
     return trace.facts();
   });
   add("assign", true, [](OpenTrace& trace, const Request& request) {
@@ -228,9 +233,9 @@ void add_trace_routes(Routes& routes, const Folder& folder, const std::string& f
             std::filesystem::path(request.text("file")).replace_extension("marked.pcapng");
         if (exists(folder.resolve(name)))
           throw InputError(fmt::format("{} is there already; open that", in_quotes(name)));
-        Child::run(
-            {"export", folder.resolve(request.text("file")), "--output", folder.resolve(name)},
-            folder.root());
+        Child::run({kReplaceNothing, "export", folder.resolve(request.text("file")), "--output",
+                    folder.resolve(name)},
+                   folder.root());
         return Json{{"file", name}};
       }};
 }

@@ -1,13 +1,13 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <memory>
 
 #include "commands.hpp"
-#include "ibscope/trace/output_file.hpp"
 #include "link_flags.hpp"
 #include "terminal.hpp"
 #include "traces/describe.hpp"
@@ -15,6 +15,7 @@
 #include "view/pod_runner.hpp"
 #include "view/recorder.hpp"
 #include "view/server.hpp"
+#include "view/stored_options.hpp"
 #include "view/temporary_file.hpp"
 #include "view/trace_routes.hpp"
 
@@ -23,8 +24,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kLargestSettings = 1 << 20;
-
 struct ViewOptions {
   std::string path;
   std::string folder;
@@ -32,40 +31,10 @@ struct ViewOptions {
   bool no_browser = false;
 };
 
-// The port changes from run to run, and with it the browser's own storage.
-fs::path settings_path() {
-  const char* const config = std::getenv("XDG_CONFIG_HOME");
-  const char* const home = std::getenv("HOME");
-  if (config != nullptr && *config != 0) return fs::path(config) / "ibscope/viewer.json";
-  if (home == nullptr) throw IoError("HOME is not set, so the options cannot be saved");
-  return fs::path(home) / ".config/ibscope/viewer.json";
-}
-
-Json load_settings() {
-  try {
-    if (!exists(settings_path())) return Json::object();
-    Json settings = analysis::parse_object(read_text_file(settings_path(), kLargestSettings));
-    if (settings.is_null())
-      throw InputError(
-          fmt::format("{}: it is no JSON object", printable(settings_path().string())));
-    return settings;
-  } catch (const std::exception& error) {
-    report(fmt::format("{}; the viewer starts with its usual options", error.what()));
-    return Json::object();
-  }
-}
-
-Json save_settings(const Request& request) {
-  const Json settings = analysis::parse_object(request.text("settings"));
-  const std::string text = settings.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-  if (settings.is_null() || text.size() > kLargestSettings)
-    throw InputError("the options must be a JSON object of at most 1 MiB");
-  create_directories(settings_path().parent_path());
-  trace::OutputFile file(settings_path(), trace::FileKind::kJson,
-                         trace::OutputFile::Purpose::kEdit);
-  file.write(text);
-  file.commit();
-  return Json::object();
+// Each thread would reserve 64 MiB for a heap of its own, and leave none for stacks and indexes.
+void spare_address_space() {
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    mallopt(M_ARENA_MAX, 1);
 }
 
 Json start_facts(const Folder& folder, const std::string& file) {
@@ -78,12 +47,21 @@ Json start_facts(const Folder& folder, const std::string& file) {
     if (!opcode.name.empty()) opcodes.push_back(opcode.name);
   }
   for (const upli::CommandInfo& command : upli::kCommands) opcodes.push_back(command.name);
+  Json settings = Json::object();
+  std::string fault;
+  try {
+    settings = load_options();
+  } catch (const std::exception& error) {
+    fault = fmt::format("{}; the viewer starts with its usual options", error.what());
+    report(fault);
+  }
   return {{"version", IBSCOPE_VERSION},
           {"folder", folder.root().string()},
           {"file", file},
           {"fields", fields},
           {"opcodes", opcodes},
-          {"settings", load_settings()}};
+          {"settings", settings},
+          {"settings_fault", fault}};
 }
 
 Json check_expression(const Request& request) {
@@ -116,6 +94,7 @@ class BrowserLink {
 };
 
 int view(const ViewOptions& options) {
+  spare_address_space();
   std::error_code error;
   const fs::path path = fs::canonical(options.path.empty() ? "." : options.path, error);
   if (error) throw InputError(fmt::format("{}: {}", printable(options.path), error.message()));
@@ -133,7 +112,11 @@ int view(const ViewOptions& options) {
   routes["files"] = {
       false, [&folder](const Request& request) { return folder.list(request.text("folder")); }};
   routes["check"] = {false, check_expression};
-  routes["settings"] = {true, save_settings};
+  routes["settings"] = {true, [](const Request& request) {
+                          save_options(analysis::parse_object(request.text("before")),
+                                       analysis::parse_object(request.text("settings")));
+                          return Json::object();
+                        }};
   add_trace_routes(routes, folder, file);
   Recorder recorder(folder);
   recorder.add_routes(routes);

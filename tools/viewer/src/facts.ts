@@ -23,9 +23,8 @@ export function named(address: string, shown = address): string {
   return name ? `${shown} ${name}` : shown;
 }
 
-export function loadFacts(): void {
+function followFacts(): void {
   const isLatest = turns.take();
-  publish(null);
   if (view.file === "") return;
   const take = (facts: Facts) => (isLatest() && publish(facts), isLatest());
   run(
@@ -37,10 +36,29 @@ export function loadFacts(): void {
   );
 }
 
+export function loadFacts(): void {
+  publish(null);
+  followFacts();
+}
+
+/** Another program may have changed the file since they were loaded. */
+export async function currentFacts(): Promise<Facts | null> {
+  const file = view.file;
+  const facts = await wait(
+    () => get<Facts>("trace", { file }),
+    () => trace.facts?.status.done !== true,
+    () => file === view.file,
+  );
+  if (facts?.status.done) publish(facts, "", JSON.stringify(facts) !== JSON.stringify(trace.facts));
+  return facts;
+}
+
 /** Saves a change in the trace. */
 export async function edit(
   what: "marker" | "comment" | "assign",
   parameters: Parameters,
 ): Promise<void> {
-  publish(await post<Facts>(what, { file: view.file, ...parameters }), "", true);
+  const facts = await post<Facts>(what, { file: view.file, ...parameters });
+  publish(facts, "", true);
+  if (!facts.status.done) followFacts();
 }

@@ -34,14 +34,16 @@ export async function fetchReport<T>(
   }
 }
 
+// They last, so that what is typed stays when the report is shown anew.
+const qp = h("input", { id: "assign-qp", placeholder: "4/0x48", required: true });
+const value = h("input", {
+  id: "assign-value",
+  placeholder: "srp, ipoib, none or 5/0x51",
+  required: true,
+  size: 26,
+});
+
 function assignments(): Child {
-  const qp = h("input", { id: "assign-qp", placeholder: "4/0x48", required: true });
-  const value = h("input", {
-    id: "assign-value",
-    placeholder: "srp, ipoib, none or 5/0x51",
-    required: true,
-    size: 26,
-  });
   return [
     table(
       "Assignments",

@@ -51,9 +51,14 @@ export const opcodes: string[] = [];
 
 const watchers: (() => void)[] = [];
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-const save = coalesce(
-  async () => void (await post("settings", { settings: JSON.stringify(settings) })),
-);
+let saved: Partial<Settings> = {};
+
+// The program stores only what differs, so that what another tab has changed stays.
+const save = coalesce(async () => {
+  const [before, now] = [saved, structuredClone(settings)];
+  await post("settings", { before: JSON.stringify(before), settings: JSON.stringify(now) });
+  if (saved === before) saved = now;
+});
 
 function apply(): void {
   document.documentElement.dataset.theme =
@@ -102,19 +107,25 @@ export function loadSettings(start: Start): void {
     const key = (Object.keys(usual) as (keyof Settings)[]).find(
       (known) => known.toLowerCase() === name.toLowerCase(),
     );
-    // Members that a later version has written are kept as they are.
-    Object.assign(settings, key ? { [key]: checked(key, value, faults) } : { [name]: value });
+    if (key) Object.assign(settings, { [key]: checked(key, value, faults) });
   }
   if (faults.length > 0) say(`viewer.json: ${faults.join("; ")}`, true);
+  if (start.settings_fault !== "") say(start.settings_fault, true);
   settings.order = [...new Set([...settings.order, ...headerNames])];
+  saved = structuredClone(settings);
   prefersDark.addEventListener("change", apply);
   apply();
 }
 
-export function changeSettings(changes: Partial<Settings> = structuredClone(usual)): void {
+export function changeSettings(changes: Partial<Settings>): void {
   Object.assign(settings, changes);
   apply();
   run(save());
+}
+
+export function resetSettings(): void {
+  saved = {};
+  changeSettings(structuredClone(usual));
 }
 
 export function watchSettings(react: () => void): void {

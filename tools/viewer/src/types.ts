@@ -20,6 +20,7 @@ export interface Start {
   fields: FieldInfo[];
   opcodes: string[];
   settings: Record<string, unknown>;
+  settings_fault: string;
 }
 
 export interface Mark {

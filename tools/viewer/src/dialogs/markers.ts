@@ -1,11 +1,12 @@
 import { post, run } from "../api";
-import { button, h, labelled, table } from "../dom";
-import { edit, trace } from "../facts";
+import { button, fill, h, table, type Child } from "../dom";
+import { currentFacts, trace } from "../facts";
 import { seconds } from "../format";
 import { frameLink } from "../links";
 import { say } from "../messages";
-import type { Mark } from "../types";
+import type { Facts, Mark } from "../types";
 import { change, view } from "../view";
+import { CommentFields } from "./comment_fields";
 import { form, openDialog } from "./dialog";
 
 /** Only a plain pcapng can hold notes. For any other file this offers a copy. */
@@ -24,62 +25,87 @@ export function copyOffer(done: () => void): HTMLElement | false {
   );
 }
 
-export function markerDialog({ frame, time_ns }: Mark): void {
-  const known = trace.facts?.markers.find((marker) => marker.frame === frame);
-  const note = h("input", {
-    id: "note",
-    value: known?.text ?? "",
-    autofocus: true,
-    placeholder: "marker",
-  });
-  const save = async (text: string) => {
-    await edit("marker", { frame, time_ns: Math.max(0, time_ns), text });
+export function markerDialog(mark: Mark): void {
+  const fields = new CommentFields(mark, h("input", { id: "note", placeholder: "marker" }), "Note");
+  const save = async () => {
+    fields.fillIfEmpty("marker");
+    await fields.save();
     dialog.close();
-    say(text === "" ? "The marker is removed." : "The marker is saved in the trace.");
+    say("The marker is saved in the trace.");
   };
+  const remove = async () => {
+    await fields.remove();
+    dialog.close();
+    say("The marker is removed.");
+  };
+  const removal = button("Remove", () => run(remove()), { hidden: true });
+  const offer = copyOffer(() => (dialog.close(), say("This is the copy. Press M again.")));
   const dialog = openDialog(
-    `Marker on frame ${frame}`,
-    copyOffer(() => (dialog.close(), say("This is the copy. Press M again."))) ||
+    `Marker on frame ${mark.frame}`,
+    offer ||
       form(
-        () => save(note.value.trim() || "marker"),
-        labelled("Note", note),
-        h(
-          "p",
-          { class: "buttons" },
-          h("button", { class: "main" }, "Save"),
-          known && button("Remove", () => run(save(""))),
-        ),
+        save,
+        fields.element,
+        h("p", { class: "buttons" }, h("button", { class: "main" }, "Save"), removal),
       ),
   );
+  if (!offer) run(fields.load().then((hasAny) => (removal.hidden = !hasAny)));
 }
 
 export function notesDialog(): void {
-  const facts = trace.facts;
-  if (!facts) return say("Open a trace first.");
-  const comment = h("textarea", { id: "comment", rows: 3, autofocus: true }, facts.comment);
+  if (!trace.facts) return say("Open a trace first.");
+  const fields = new CommentFields(
+    { frame: 0, time_ns: 0 },
+    h("textarea", { id: "comment", rows: 3 }),
+    "Comment on the file",
+  );
+  const offer = copyOffer(() => dialog.close());
+  let next: (() => void) | undefined;
   const save = async () => {
-    await edit("comment", { text: comment.value });
+    const then = next;
+    next = undefined;
+    const hasChanged = await fields.save();
     dialog.close();
-    say("The comment is saved in the trace.");
+    if (hasChanged || !then) say("The comment is saved in the trace.");
+    then?.();
   };
+  const comment = form(
+    save,
+    fields.element,
+    h("p", { class: "buttons" }, h("button", { class: "main" }, "Save the comment")),
+  );
+  // Whoever goes on to a marker has not given up what they typed.
+  const leaveFor = (then: () => void) => {
+    if (offer) return dialog.close(), then();
+    next = then;
+    comment.requestSubmit();
+  };
+  const tables = h("div", {}, notesTables(trace.facts, leaveFor));
+  const dialog = openDialog("Markers and comment", offer || comment, tables);
+  if (!offer) run(fields.load());
+  const shown = JSON.stringify(trace.facts.markers);
+  run(
+    currentFacts().then((facts) => {
+      if (facts && JSON.stringify(facts.markers) !== shown)
+        fill(tables, notesTables(facts, leaveFor));
+    }),
+  );
+}
+
+function notesTables(facts: Facts, leaveFor: (then: () => void) => void): Child {
   const recorded = Object.entries(facts.settings ?? {}).filter(([, value]) => value !== null);
-  const dialog = openDialog(
-    "Markers and comment",
-    copyOffer(() => dialog.close()) ||
-      form(
-        save,
-        labelled("Comment on the file", comment),
-        h("p", { class: "buttons" }, h("button", { class: "main" }, "Save the comment")),
-      ),
+  const link = (frame: number) =>
+    h("span", { onclick: () => leaveFor(() => undefined) }, frameLink(frame));
+  return [
     table(
       "Markers",
       [
-        { title: "Frame", cell: (marker) => frameLink(marker.frame) },
+        { title: "Frame", cell: (marker) => link(marker.frame) },
         { title: "Time, s", cell: (marker) => seconds(marker.time_ns), right: true },
         { title: "Note", cell: (marker) => marker.text },
         {
           title: "",
-          cell: (marker) => button("Edit", () => (dialog.close(), markerDialog(marker))),
+          cell: (marker) => button("Edit", () => leaveFor(() => markerDialog(marker))),
         },
       ],
       facts.markers,
@@ -95,9 +121,5 @@ export function notesDialog(): void {
       ],
       recorded,
     ),
-  );
-  dialog.addEventListener(
-    "click",
-    (event) => (event.target as Element).matches("a") && dialog.close(),
-  );
+  ];
 }

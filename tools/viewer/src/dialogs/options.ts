@@ -5,6 +5,7 @@ import {
   colourOf,
   fields,
   headerOf,
+  resetSettings,
   settings,
   toggled,
   trafficKinds,
@@ -115,7 +116,7 @@ export function optionsDialog(): void {
       h("legend", {}, "Headers: order, colour, and the fields in the list"),
       headers,
     ),
-    button("Back to the usual options", () => (changeSettings(), dialog.close())),
+    button("Back to the usual options", () => (resetSettings(), dialog.close())),
   );
   dialog.classList.add("wide");
 }

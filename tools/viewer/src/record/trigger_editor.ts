@@ -69,6 +69,7 @@ class TriggerEditor {
   private readonly turns = new Turns();
   private checking = 0;
   private generated = "";
+  private picked = "";
 
   constructor() {
     this.showSteps();
@@ -85,9 +86,15 @@ class TriggerEditor {
     return sequence && restart ? `${sequence} restart on ${restart}` : sequence;
   }
 
+  /** It takes the place of the last one that was set so, and follows any steps that were typed. */
   set(event: string): void {
-    this.steps = [new Step()];
-    this.steps[0]?.event.set(event);
+    const step = new Step();
+    step.event.set(event);
+    this.steps = [
+      ...this.steps.filter((one) => !["", this.picked].includes(one.text(false))),
+      step,
+    ];
+    this.picked = event;
     this.showSteps();
     this.showText(false);
   }

@@ -7,6 +7,7 @@ interface PodState {
   output: string;
   steps: string[];
   result: string;
+  free_name: string;
 }
 
 const input = (label: string, name: string, value = "", placeholder?: string) =>
@@ -48,6 +49,7 @@ function showChosenFields(element: HTMLFormElement, chooser: string): void {
 
 export class PodForms {
   private readonly steps = h("fieldset", { disabled: true });
+  private readonly output = h("input", { name: "output", value: "pod.pcapng", size: 14 });
   private readonly outcome = h("p", { id: "pod-result", role: "status" });
   readonly element = h("div", { class: "pod-forms" });
 
@@ -59,7 +61,7 @@ export class PodForms {
       input("Switches", "switches", "2"),
       input("Tapped port", "tap", "0"),
       select("Side", "side", ["originator", "completer"]),
-      input("Recording", "output", "pod.pcapng"),
+      labelled("Recording", this.output),
     );
     const transaction = this.step(
       "transaction",
@@ -123,7 +125,10 @@ export class PodForms {
     return element;
   }
 
-  private show({ steps, result }: PodState): void {
+  private show({ output, steps, result, free_name }: PodState): void {
+    // The next pod needs a file of its own.
+    if ([output, this.output.defaultValue].includes(this.output.value))
+      this.output.value = this.output.defaultValue = free_name;
     this.steps.disabled = steps.length === 0;
     fill(this.outcome, h("code", {}, steps.at(-1)), result !== "" && ` → ${result}`);
   }
