@@ -102,8 +102,8 @@ def test_no_output_replaces_an_input_however_it_is_named():
     for words in ("export -", "record --device model --replay -"):
         with open("in.pcapng") as stdin:
             refused(f"{words} -o in.pcapng", "an input", stdin=stdin)
-    Path("empty").touch()
-    refused(f"{RECORD} --inputs empty -o empty", "an input")
+    Path("pins").write_text("10us ext 0x01\n")
+    refused(f"{RECORD} --inputs pins -o pins", "an input")
     with open("in.pcapng", "ab") as stdout:
         command = [PROGRAM, "export", "in.pcapng", "--format", "pcapng", "-o", "-"]
         assert subprocess.run(command, stdout=stdout).returncode == 2
