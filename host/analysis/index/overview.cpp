@@ -5,6 +5,7 @@
 #include <new>
 
 #include "analysis/reports/report.hpp"
+#include "analysis/upli/upli_outcome.hpp"
 
 namespace ibscope::analysis {
 namespace {
@@ -107,11 +108,15 @@ void Overview::entry(const Subject& subject, const trace::Entry& entry) {
 }
 
 void Overview::row(const Row& row) {
-  if (!row.latency_ns) return;
+  const bool has_failed = is_failed_transaction(row);
+  if (!row.latency_ns && !has_failed) return;
   const std::scoped_lock lock(mutex_);
   const std::size_t at = row.first.frame() - 1;
-  samples()[at].latency_ns = static_cast<float>(*row.latency_ns);
-  sums_[at / kSamplesInASum].add(Sample{.latency_ns = samples()[at].latency_ns});
+  samples()[at].latency_ns = static_cast<float>(row.latency_ns.value_or(0));
+  const bool adds_error = has_failed && samples()[at].errors == 0;
+  if (adds_error) samples()[at].errors = 1;
+  sums_[at / kSamplesInASum].add(
+      Sample{.latency_ns = samples()[at].latency_ns, .errors = adds_error});
 }
 
 void Overview::credit(const Subject& /*subject*/, const Credit& credit) {

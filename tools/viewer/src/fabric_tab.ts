@@ -91,7 +91,7 @@ function details(node: FabricNode, fabric: Fabric): Child {
 export class FabricTab {
   private readonly planButton = button(
     "",
-    () => filesDialog("Choose a plan (.topo)", (plan) => change({ plan })),
+    () => filesDialog("Choose a plan, or a text of ibnetdiscover", (plan) => change({ plan })),
     { id: "plan" },
   );
   private readonly noPlan = button("No plan", () => change({ plan: "", anchor: "" }));

@@ -117,11 +117,15 @@ function packetCells(packet: Packet): Child {
   ];
 }
 
+/** Whether we do not know what its command, status or beat count means. That is no fault. */
+export const isUnknown = (row: Row): boolean => /^unknown (command|status|beat)/.test(row.status);
+
 function rowCells(row: Row): Child {
   const text = (header: string, name: string, value: string, kind = "") =>
     value !== "" &&
     cell(header, name, header === "lrh" ? named(value) : value, [`row.${name}`, value], kind);
   const isGood = row.complete && row.status === "ok";
+  const mark = isGood ? "" : isUnknown(row) ? "? " : "✖ ";
   return [
     h(
       "span",
@@ -141,9 +145,9 @@ function rowCells(row: Row): Child {
       cell(
         "aeth",
         row.complete ? "status" : "incomplete",
-        (isGood ? "" : "✖ ") + row.status,
+        mark + row.status,
         ["row.status", row.status],
-        isGood ? "" : "bad",
+        isGood || isUnknown(row) ? "" : "bad",
       ),
       row.latency_ns !== null &&
         cell(
@@ -172,7 +176,8 @@ function rowCells(row: Row): Child {
 }
 
 export function line(item: Item, before: Item | undefined, isExpanded: boolean): HTMLElement {
-  const isBad = item.type === "packet" ? item.errors.length > 0 : !item.complete;
+  const isBad =
+    item.type === "packet" ? item.errors.length > 0 : !item.complete && !isUnknown(item);
   const time =
     settings.time === "delta"
       ? before

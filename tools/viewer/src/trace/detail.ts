@@ -5,7 +5,7 @@ import { duration, plural, seconds, size } from "../format";
 import { colourOf, headerOf, hiddenKinds } from "../settings";
 import type { Item, Packet, Row } from "../types";
 import { view } from "../view";
-import { shown, syndromeOf } from "./cells";
+import { isUnknown, shown, syndromeOf } from "./cells";
 
 const bytesInALine = 8;
 
@@ -116,7 +116,7 @@ export class Detail {
         `At ${seconds(row.time_ns)} s`,
         row.latency_ns !== null && `, took ${duration(row.latency_ns)}`,
       ),
-      !row.complete && h("p", { class: "bad" }, `✖ Incomplete: ${row.status}`),
+      !row.complete && !isUnknown(row) && h("p", { class: "bad" }, `✖ Incomplete: ${row.status}`),
       row.retry_text
         .split("; ")
         .map((text) => text !== "" && h("p", { class: "bad" }, `↻ ${text}`)),

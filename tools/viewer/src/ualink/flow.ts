@@ -121,7 +121,9 @@ export function flow({ pod, flows }: Ualink): Child {
         [
           { title: "Flow", cell: (one) => `${name(one.src)} → ${name(one.dst)}` },
           { title: "Requests", cell: (one) => count(one.transactions), right: true },
-          { title: "Answered", cell: (one) => count(one.answered), right: true },
+          { title: "Completed", cell: (one) => count(one.completed), right: true },
+          { title: "Failed", cell: (one) => count(one.failed), right: true },
+          { title: "Unknown", cell: (one) => count(one.unknown), right: true },
           { title: "Throughput", cell: (one) => rate(one.bits_per_second), right: true },
           { title: "Mean latency", cell: (one) => duration(one.mean_ns), right: true },
         ],

@@ -24,8 +24,8 @@ const hidden = new Set<string>();
 let aligns = false;
 
 export function podBars({ recent, stages }: Pod): Bar[] {
-  return recent.slice(-mostBars).map(({ operation, src, dst, tag, marks_ns }) => ({
-    title: `${operation} A${src}→A${dst} #${tag}`,
+  return recent.slice(-mostBars).map(({ operation, src, dst, tag, status, marks_ns }) => ({
+    title: `${status === 0 ? "" : "✖ "}${operation} A${src}→A${dst} #${tag}`,
     spans: stages.map((layer, i) => ({ layer, from: marks_ns[i] ?? 0, to: marks_ns[i + 1] ?? 0 })),
   }));
 }
@@ -95,7 +95,7 @@ function chart(bars: Bar[]): Child {
 }
 
 export function layers(bars: Bar[], pod: Pod | null): Child {
-  if (bars.length === 0) return h("p", { class: "soft" }, "No transaction has completed here.");
+  if (bars.length === 0) return h("p", { class: "soft" }, "No transaction was answered here.");
   const picture = h("div", { class: "scrolls" }, chart(bars));
   const filter = (layer: string, mean?: number) => {
     const text = `${titles[layer] ?? layer}${mean === undefined ? "" : ` ${duration(mean)}`}`;

@@ -22,17 +22,27 @@ export interface Pod {
   tap_side: string;
   posted: number;
   completed: number;
+  failed: number;
   layers: { layer: string; mean_ns: number; max_ns: number }[];
   ports: Port[];
   stages: string[];
-  recent: { operation: string; src: number; dst: number; tag: number; marks_ns: number[] }[];
+  recent: {
+    operation: string;
+    src: number;
+    dst: number;
+    tag: number;
+    status: number;
+    marks_ns: number[];
+  }[];
 }
 
 export interface Flow {
   src: number | null;
   dst: number | null;
   transactions: number;
-  answered: number;
+  completed: number;
+  failed: number;
+  unknown: number;
   bits_per_second: number | null;
   mean_ns: number | null;
 }

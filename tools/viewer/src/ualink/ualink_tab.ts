@@ -15,7 +15,8 @@ const panel = (id: string, title: string, content: Child, isWide = false) =>
   h("section", { id, class: isWide ? "wide" : undefined }, h("h2", {}, title), content);
 
 const podSummary = (pod: Pod) =>
-  `A simulated pod after ${duration(pod.time_ns)}: ${count(pod.completed)} of ${count(pod.posted)} transactions completed. ` +
+  `A simulated pod after ${duration(pod.time_ns)}: ${count(pod.completed)} of ${count(pod.posted)} transactions completed` +
+  (pod.failed > 0 ? `, and ${count(pod.failed)} failed. ` : ". ") +
   `The tap is on the ${pod.tap_side} of port ${pod.tap_port}.`;
 
 // The file has the same name after each step, so all panes must forget it first.
