@@ -120,11 +120,15 @@ def test_auto_only_restarts_a_board_whose_button_was_held():
 def test_an_unplug_a_power_cut_and_an_interrupted_upload():
     ibscope("generate", "--count", 12000, "--mix", "write", "--payload", "2KiB", "-o", "in.pcapng")
     script = f"""
-        {RECORD} -o unplugged & reader=$!
-        until [[ -s unplugged.partial ]]; do sleep 0.1; done
-        ibscope-card cable unplug
-        wait $reader || echo $?
-        ibscope-card cable plug; {AWAIT}
+        unplug() {{
+            {RECORD} -o "$@" & reader=$!
+            until (($(stat -c %s $1.partial 2>/dev/null || echo 0) > 300000)); do sleep 0.1; done
+            ibscope-card cable unplug
+            wait $reader || echo $?
+            ibscope-card cable plug; {AWAIT}
+        }}
+        unplug stream
+        unplug window --when '50 times bth' --buffer 1GiB
 
         ibscope-card cut-power 20
         ibscope update install {firmware("1.0.0")} || echo $?
@@ -132,16 +136,19 @@ def test_an_unplug_a_power_cut_and_an_interrupted_upload():
         {STATUS}
 
         ibscope-card link --replay in.pcapng --timing packed
-        (sleep 600 | script -qfc 'echo $$ >pid; exec {RECORD} --when "2000 times bth" \
-            --buffer 12MiB --position 20% --json -o part >summary' screen) >/dev/null &
+        (sleep 600 | script -qfc 'echo $$ >pid; exec {RECORD} --when "11500 times bth" \
+            --buffer 12MiB --position 99% --json -o part >summary' screen) >/dev/null &
         until grep -qs Uploading screen; do sleep 0.05; done
         kill -INT $(<pid)
         until grep -q 'not uploaded' screen; do sleep 0.1; done
     """
     result = in_guest(script, "--usb")
-    unplugged, cut, status = result.stdout.splitlines()
-    assert unplugged == cut == "3" and "unplugged" in result.stderr
-    assert len(decode("unplugged", "frame.len")) > 100
+    *failures, status = result.stdout.splitlines()
+    assert failures == ["3", "3", "3"] and "unplugged" in result.stderr
+    for name in ("stream", "window"):
+        saved = len(decode(name, "frame.len"))
+        assert saved > 100 and f"what came before is in {name}: {saved} packets" in result.stderr
+    assert len(tshark("window", "frame.number", where='frame.comment == "trigger"')) == 1
     assert summary(status)[0] != "1.0.0"
     part = json.loads(Path("summary").read_text())
     assert part["left_out_bytes"] > 0 and part["packets"] > part["trigger_packet"] > 1

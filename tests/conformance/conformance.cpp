@@ -173,6 +173,7 @@ TEST_P(Conformance, SegmentsCanBeReadWhileTheLastOneStillGrows) {
     device->configure({.mode = Mode::kEvent,
                        .buffer_bytes = segments * 100 * kRecordBytes,
                        .trigger = Program::parse(std::string("bth.psn in {") + psns + "}"),
+                       .drop = Expression::parse("skip"),
                        .segments = segments});
     device->arm();
     Capture live;
