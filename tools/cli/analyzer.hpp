@@ -38,6 +38,7 @@ class Analyzer {
   [[nodiscard]] sim::TapFacts tap_facts() const;
   // What the replayed file lacks of its own link. Of a pipe, as far as it has been read.
   [[nodiscard]] Omitted omitted_by_source() const;
+  [[nodiscard]] bool replays_a_gap() const { return replay_ && replay_->has_passed_a_break(); }
   [[nodiscard]] std::vector<std::string> notices() const {
     return replay_ ? replay_->notices() : std::vector<std::string>();
   }

@@ -46,6 +46,8 @@ class Recording {
       }
       if (outcome == device::Read::kEnd) return failure_;
       if (outcome == device::Read::kRecord) {
+        // A pipe shows its gaps only now, and editcap drops a declaration that no packet follows.
+        if (analyzer_.replays_a_gap()) record.omitted |= omitted::kLoss;
         writer_.write(record);
         tally_.add(record);
       } else {
