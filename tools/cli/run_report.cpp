@@ -1,5 +1,6 @@
 #include "run_report.hpp"
 
+#include "analysis/upli/upli_outcome.hpp"
 #include "analyzer.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
@@ -77,6 +78,7 @@ void Tally::add(const Record& record) {
   link_packets += record.kind == Kind::kLinkPacket;
   lost += record.gap.packets;
   errors += record.errors != 0;
+  unsuccessful_beats += analysis::is_unsuccessful_beat(record);
   link_was_up |= record.link_state.up;
   if (record.trigger) {
     triggers.push_back({record.time_ns,
@@ -118,6 +120,10 @@ std::string settings_json(const RecordOptions& options, const device::Settings& 
       {"made_by", "ibscope " IBSCOPE_VERSION " record"},
       {"device", options.device},
       {"protocol", name(info.protocol)},
+      {"pod",
+       info.protocol == hw::Protocol::kUalink && (options.from_shell || !options.script.empty())
+           ? Json(true)
+           : Json()},
       {"firmware", known(info.firmware_version)},
       {"busengine", known(info.busengine_version)},
       {"mode", name(settings.mode)},
@@ -177,6 +183,9 @@ std::string summary_text(const Tally& tally, const device::Status& status,
                                  stop_text(status.stop_reason, simulated));
   text += fmt::format("{} dropped, {} lost, {} overwritten\n", status.dropped, tally.lost,
                       overwritten(tally, status));
+  if (tally.unsuccessful_beats != 0)
+    text += fmt::format("Beats with a status other than 0, or bad data: {}\n",
+                        tally.unsuccessful_beats);
   for (const auto& [time_ns, frame] : tally.triggers) {
     text += fmt::format("Triggered {} after arming", format_time(time_ns - status.start_time_ns));
     text += frame ? fmt::format(", on frame {}\n", *frame) : "\n";

@@ -24,6 +24,7 @@ struct Tally {
   std::uint64_t link_packets = 0;
   std::uint64_t lost = 0;
   std::uint64_t errors = 0;
+  std::uint64_t unsuccessful_beats = 0;
   bool link_was_up = false;
   std::vector<Trigger> triggers;
 };
