@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "fabric/lines.hpp"
 #include "ibscope/text.hpp"
@@ -26,6 +27,15 @@ std::optional<Number> number_behind(std::string_view text, std::string_view mark
   const auto result =
       std::from_chars(&text[at] + mark.size(), text.data() + text.size(), value, base);
   return result.ec == std::errc() ? std::optional(value) : std::nullopt;
+}
+
+// False if it is new, and the list is full.
+template <typename Item>
+bool note_once(std::vector<Item>& list, const Item& item, std::size_t most) {
+  if (std::ranges::count(list, item) != 0) return true;
+  if (list.size() == most) return false;
+  list.push_back(item);
+  return true;
 }
 
 // libibnetdisc starts a message with its own place, as in "src/query_smp.c:195; ".
@@ -107,10 +117,10 @@ ToolMessages::ToolMessages(std::string& text) {
     if (warning != kNowhere) {
       line += piece.substr(0, indent + warning);
       take_warning(piece.substr(indent + warning));
+    } else if (line += piece; is_progress(trim(line))) {
+      take_progress(std::exchange(line, {}));
     } else {
-      line += piece;
-      is_progress(trim(line)) ? take_progress(line) : void(kept += line);
-      line.clear();
+      kept += std::exchange(line, {});
     }
     kept += '\n';
   }
@@ -127,17 +137,14 @@ void ToolMessages::take_warning(std::string_view line) {
     return;
   const std::string_view route = route_in(line);
   if (route.empty()) {
-    const std::string text = printable(line.substr(0, kLongestWarning));
-    if (std::ranges::count(other_warnings_, text) != 0) return;
-    other_warnings_.size() < kMostOtherWarnings ? other_warnings_.push_back(text)
-                                                : void(++unlisted_);
+    unlisted_ +=
+        !note_once(other_warnings_, printable(line.substr(0, kLongestWarning)), kMostOtherWarnings);
     return;
   }
   const Failure failure{std::string(route),
                         number_behind<std::uint32_t>(line, "Attr 0x", 16).value_or(0),
                         !says({"status 0x"})};
-  if (std::ranges::count(failures_, failure) != 0) return;
-  failures_.size() < kMostFailuresListed ? failures_.push_back(failure) : void(++unlisted_);
+  unlisted_ += !note_once(failures_, failure, kMostFailuresListed);
 }
 
 void ToolMessages::take_progress(std::string_view line) {
