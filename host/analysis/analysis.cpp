@@ -2,16 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "analysis/copies.hpp"
 #include "analysis/credits.hpp"
 #include "analysis/ipoib.hpp"
 #include "analysis/json.hpp"
 #include "analysis/management/management.hpp"
+#include "analysis/pairing/lookahead.hpp"
+#include "analysis/routed_hosts.hpp"
 #include "analysis/scripts/decoders.hpp"
 #include "analysis/storage/storage.hpp"
 #include "analysis/transport/transport.hpp"
 #include "analysis/upli/transactions.hpp"
 #include "analysis/upli/upli_credits.hpp"
-#include "ibscope/protocol/roce.hpp"
 #include "ibscope/trace/subjects.hpp"
 
 namespace ibscope::analysis {
@@ -20,8 +22,23 @@ namespace {
 using protocol::Header;
 using protocol::Subject;
 
-constexpr Levels kAboveTransport =
-    level_bit(Level::kTransport) | level_bit(Level::kSrp) | level_bit(Level::kScsi);
+constexpr std::size_t kMostQps = 50'000;
+
+// What ties a MAD to its answer is in its first bytes: the CM's two IDs, or RMPP's header.
+bool is_cut_mad(const Packet& packet) {
+  constexpr std::size_t kNeededBytes = 36;
+  return packet.has(Header::kMad) &&
+         packet.payload().size() <
+             std::min<std::size_t>(kNeededBytes, packet.subject.layout.payload_bytes());
+}
+
+// For what is no Packet. A packet that is cut inside its LRH reads as a raw one.
+bool is_cut_before_its_qp(const Subject& subject) {
+  const Bytes bth = subject.layout.from(Header::kBth);
+  if (!bth.empty()) return !is_cnp(protocol::read_field(bth, protocol::kBthOpcode));
+  return subject.layout.has(Header::kBth) ||
+         subject.record.bytes.size() < std::min(subject.record.original_length, 2U);
+}
 
 Rule rule_of(hw::Error error) {
   using enum hw::Error;
@@ -33,11 +50,12 @@ class Pass {
  public:
   Pass(const Options& options, Listener& listener)
       : context_(options, listener),
-        credits_(context_),
-        storage_(context_),
-        decoders_(context_),
-        transport_(context_, [this](Row& row, Bytes data,
-                                    const Message* message) { deliver(row, data, message); }),
+        lookahead_(context_, copies_,
+                   [this](const Packet& packet, const Progress& at,
+                          const std::shared_ptr<Run>& run) { decode(packet, at, run); }),
+        transport_(
+            context_, lookahead_.runs(),
+            [this](Row& row, Bytes data, const Message* message) { deliver(row, data, message); }),
         management_(context_, transport_.connections(),
                     [this](const Row& request, const Packet& answer, Connection& connection) {
                       storage_.handshake(request, answer, connection);
@@ -47,7 +65,7 @@ class Pass {
     bool started = false;
     try {
       trace::for_each_subject(reader, [&](const Subject& subject, const trace::Entry& entry) {
-        if (!std::exchange(started, true)) take_assignments(reader);
+        if (!std::exchange(started, true)) start(reader, subject);
         add(subject, entry);
         return !context_.options.goes_on || context_.options.goes_on();
       });
@@ -55,18 +73,25 @@ class Pass {
       if (!started) throw;
       context_.outcome.damage = error.what();
     }
+    context_.outcome.omissions = omissions_of(reader.metadata());
+    lookahead_.flush(now_);
+    context_.go_to(now_);
     management_.finish();
     storage_.finish();
     transport_.finish();
     const Json summary = parse_object(reader.metadata().summary);
     upli_credits_.end_cycle();
     transactions_.finish(summary);
+    context_.finish();
     sum_up(summary);
     return std::move(context_.outcome);
   }
 
  private:
-  void take_assignments(const trace::Reader& reader) {
+  void start(const trace::Reader& reader, const Subject& first) {
+    now_.loss_ns = now_.now_ns = first.record.time_ns;
+    context_.outcome.omissions = omissions_of(reader.metadata());
+    is_recording_ = parse_object(reader.metadata().settings).contains("device");
     try {
       context_.assignments.add_saved(reader.metadata().assignments);
     } catch (const InputError& error) {
@@ -77,48 +102,122 @@ class Pass {
 
   void add(const Subject& subject, const trace::Entry& entry) {
     const Record& record = subject.record;
-    if (subject.frame != 0) context_.frame = subject.frame;
-    context_.now_ns = std::max(context_.now_ns, record.time_ns);
+    if (subject.frame != 0) now_.frame = subject.frame;
+    now_.now_ns = std::max(now_.now_ns, record.time_ns);
+    context_.go_to(now_);
     context_.listener.entry(subject, entry);
-    check_errors(subject);
+    check_errors(subject, entry);
     const bool link_went_down = record.kind == Kind::kLinkState && !record.link_state.up;
     if (record.kind == Kind::kGap || record.kind == Kind::kEnd || link_went_down) {
-      context_.gaps += !link_went_down;
+      if (!link_went_down) miss();
       transactions_.give_up();
       upli_credits_.forget();
       return lose(subject);
     }
-    if (!record.is_packet() || record.carrier == Carrier::kOther) return;
+    if (!record.is_packet()) return;
+    ++(record.carrier == Carrier::kOther ? context_.outcome.foreign : context_.outcome.understood);
+    if (record.carrier == Carrier::kOther) return;
+    context_.gap_times.add_packet(record.dir, now_);
     if (record.carrier == Carrier::kUpli) return add_upli(subject);
     if (record.errors != 0 && !context_.options.ignore_errors) {
       ++damaged_;
       return lose(subject);
     }
-    credits_.add(subject);
-    if (const auto packet = Packet::of(subject)) {
-      if (packet->has(Header::kMad)) management_.add(*packet);
-      if ((context_.options.levels & kAboveTransport) != 0) transport_.add(*packet);
-    } else if (subject.layout.has(Header::kBth) &&
-               protocol::read_field(subject.layout.from(Header::kBth), protocol::kBthOpcode) !=
-                   protocol::kCnpOpcode) {
-      ++unknown_;
-      ++context_.losses;
+    const std::optional<Packet> packet = packet_of(subject);
+    // A copy takes no credit, and copies of link packets would give stale limits.
+    packet && (packet->is_copy || packet->may_be_copy) ? credits_.forget(subject)
+                                                       : credits_.add(subject);
+    if (packet && !is_cut_mad(*packet)) {
+      add(*packet);
+    } else if (packet || is_cut_before_its_qp(subject)) {
+      ++cut_;
+      miss();
+      note_loss();
     }
+  }
+
+  std::optional<Packet> packet_of(const Subject& subject) {
+    std::optional<Packet> packet = Packet::of(subject);
+    if (!packet) return packet;
+    routed_hosts_.rename(*packet);
+    // Our tap shows no packet twice. But UC never retries, so there a repeat is a replayed copy.
+    if (!is_recording_ || packet->role.service == Service::kUc) copies_.mark(*packet);
+    return packet;
+  }
+
+  void add(const Packet& packet) {
+    unknown_ += packet.role.operation == Operation::kUnknown;
+    if (lookahead_.runs().size() >= kMostQps) start_anew();
+    lookahead_.add(packet, now_);
+  }
+
+  void decode(const Packet& packet, const Progress& at, const std::shared_ptr<Run>& run) {
+    context_.go_to(at);
+    if (packet.is_copy) {
+      ++copied_;
+      context_.copy_delay_ns = copies_.delay_ns();
+    }
+    context_.listener.packet(packet);
+    if (packet.has(Header::kMad) && !packet.is_copy) management_.add(packet);
+    if ((context_.options.levels & kTransportLevels) != 0) transport_.add(packet, run);
+  }
+
+  // What is under way then is as good as lost in a gap.
+  void start_anew() {
+    context_.notice(
+        fmt::format("more than {} QPs are in use: each time, connections were found anew, and "
+                    "messages under way then are incomplete",
+                    kMostQps));
+    lookahead_.flush(now_);
+    miss();
+    note_loss();
+    context_.go_to(now_);
+    transport_.finish();
+    lookahead_.runs().clear();
   }
 
   // A frame with an X or a Z counts too, since its receiver cannot tell.
   void add_upli(const Subject& subject) {
     context_.outcome.has_upli = true;
     upli_credits_.add(subject);
-    if ((context_.options.levels & kAboveTransport) != 0) transactions_.add(subject);
+    if ((context_.options.levels & kTransportLevels) != 0) transactions_.add(subject);
+  }
+
+  void miss() {
+    ++now_.gaps;
+    context_.gap_times.add_gap();
+    context_.go_to(now_);
+  }
+
+  void note_loss() {
+    ++now_.losses;
+    now_.loss_ns = now_.now_ns;
   }
 
   void lose(const Subject& subject) {
-    ++context_.losses;
+    note_loss();
     credits_.forget(subject);
   }
 
-  void check_errors(const Subject& subject) {
+  // Of the rules about single packets, those that can judge this one.
+  void count_checks(const Subject& subject, const trace::Entry& entry) {
+    const Record& record = subject.record;
+    if (is_recording_ || record.bytes.size() == record.original_length) {
+      context_.count(Rule::kCrc);
+    } else {
+      context_.cannot_check(Rule::kCrc, "the capture has cut the CRCs off");
+    }
+    if (record.carrier == Carrier::kInfiniband && entry.link_type == trace::kLinkTypeErf) {
+      context_.count(Rule::kSymbols);
+    } else {
+      context_.cannot_check(Rule::kSymbols, "such a capture does not show symbols");
+    }
+    if (is_recording_ || record.bytes.size() == record.original_length ||
+        record.bytes.size() >= subject.layout.offset(Header::kPayload))
+      context_.count(Rule::kLength);
+  }
+
+  void check_errors(const Subject& subject, const trace::Entry& entry) {
     const Record& record = subject.record;
     if (record.carrier == Carrier::kUpli) {
       context_.count(Rule::kSymbols);
@@ -128,9 +227,7 @@ class Pass {
       }
       return;
     }
-    if (record.is_packet() && record.carrier != Carrier::kOther) {
-      for (const Rule rule : {Rule::kCrc, Rule::kSymbols, Rule::kLength}) context_.count(rule);
-    }
+    if (record.is_packet() && record.carrier != Carrier::kOther) count_checks(subject, entry);
     for (std::size_t bit = 0; record.errors >> bit != 0; ++bit) {
       if ((record.errors >> bit & 1) == 0) continue;
       context_.listener.finding({rule_of(static_cast<hw::Error>(bit)), context_.frame,
@@ -160,48 +257,59 @@ class Pass {
 
   void sum_up(const Json& summary) {
     Outcome& outcome = context_.outcome;
-    const std::uint64_t dropped = count_in(summary, "dropped");
-    std::uint64_t link_packets_seen = 0;
-    if (const auto seen = summary.find("seen"); seen != summary.end()) {
-      for (const Json& direction : *seen) link_packets_seen += count_in(direction, "link_packets");
-    }
-    outcome.lacks_data_packets =
-        count_in(summary, "unselected_packets") != 0 ||
-        (dropped != 0 && dropped + count_in(summary, "link_packets") != link_packets_seen);
-    outcome.lacks_any_packets = outcome.lacks_data_packets || dropped != 0 ||
-                                count_in(summary, "unselected_link_packets") != 0;
+    outcome.lacks_any_packets =
+        !outcome.omissions.data_packets.empty() || !outcome.omissions.link_packets.empty();
     const auto from_reset = summary.find("from_reset");
     outcome.lacks_reset = outcome.has_upli && (from_reset == summary.end() || *from_reset != true ||
                                                count_in(summary, "overwritten") != 0);
-    if (outcome.lacks_data_packets)
-      context_.notice("a filter left packets out of this trace, so messages may seem incomplete");
+    if (const std::string& why = outcome.omissions.data_packets; !why.empty())
+      context_.notice(why + ", so messages may seem incomplete");
+    if (const std::string& why = outcome.omissions.order; !why.empty())
+      context_.notice(why + ", so there are no latencies, and messages may seem incomplete");
+    if (copied_ != 0)
+      context_.notice(fmt::format("the capture shows {} packets again, which count once", copied_));
     if (damaged_ != 0)
       context_.notice(
           fmt::format("{} packets with errors are in no message, since a receiver discards them; "
                       "--ignore-errors takes them in",
                       damaged_));
     if (unknown_ != 0)
-      context_.notice(fmt::format(
-          "{} packets are in no message: their opcode is unknown, or their headers are cut short",
-          unknown_));
+      context_.notice(
+          fmt::format("{} packets are in no message: their opcode is unknown", unknown_));
+    if (cut_ != 0)
+      context_.notice(
+          fmt::format("{} packets are in no message: their headers are cut short", cut_));
   }
 
   Context context_;
-  Credits credits_;
-  Storage storage_;
-  Decoders decoders_;
+  Progress now_;  // The context's lags behind while packets are held back
+  bool is_recording_ = false;
+  RoutedHosts routed_hosts_;
+  Copies copies_;
+  Credits credits_{context_};
+  Storage storage_{context_};
+  Decoders decoders_{context_};
+  Lookahead lookahead_;
   Transport transport_;
   Management management_;
   Transactions transactions_{context_};
   UpliCredits upli_credits_{context_};
   std::uint64_t damaged_ = 0;
+  std::uint64_t copied_ = 0;
   std::uint64_t unknown_ = 0;
+  std::uint64_t cut_ = 0;
 };
 
 }  // namespace
 
 Outcome analyse(trace::Reader& reader, const Options& options, Listener& listener) {
   return Pass(options, listener).run(reader);
+}
+
+void require_understood_frames(const Outcome& outcome, const trace::Reader& reader) {
+  if (outcome.foreign != 0 && outcome.understood == 0)
+    throw InputError(fmt::format("{}: none of its {} frames is InfiniBand, RoCE or UALink",
+                                 reader.file().name(), outcome.foreign));
 }
 
 }  // namespace ibscope::analysis

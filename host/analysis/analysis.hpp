@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/listener.hpp"
+#include "analysis/omissions.hpp"
 
 namespace ibscope::analysis {
 
@@ -23,14 +24,18 @@ struct Outcome {
   std::vector<std::string> notices;  // What the user should know to judge the result
   std::array<std::uint64_t, kRuleNames.size()> checked{};  // How often each rule had a say
   std::array<std::string, kRuleNames.size()> unchecked;    // Why it had none, if that is known
-  // Whether a filter left packets out, so that their absence means nothing.
-  bool lacks_data_packets = false;
-  bool lacks_any_packets = false;
+  Omissions omissions;
+  std::uint64_t understood = 0;    // Frames of InfiniBand, RoCE or UALink
+  std::uint64_t foreign = 0;       // All others
+  bool lacks_any_packets = false;  // By those omissions
   bool has_upli = false;
   bool lacks_reset = false;  // Of UPLI, which tells how many credits there are only then
 };
 
 // Decodes a trace in one pass and in bounded memory.
 Outcome analyse(trace::Reader& reader, const Options& options, Listener& listener);
+
+// Throws InputError if the trace has frames, and none that a verdict could be about.
+void require_understood_frames(const Outcome& outcome, const trace::Reader& reader);
 
 }  // namespace ibscope::analysis

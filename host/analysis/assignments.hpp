@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -40,6 +41,10 @@ class Assignments {
   // The entry that gives the QP a protocol, or null.
   [[nodiscard]] const Entry* protocol_of(const Endpoint& qp) const;
   [[nodiscard]] std::optional<Endpoint> peer_of(const Endpoint& qp) const;
+  [[nodiscard]] bool names_protocols() const {
+    return std::ranges::any_of(
+        entries_, [](const auto& entry) { return entry.second.protocol != Protocol::kUnknown; });
+  }
   [[nodiscard]] const std::map<Endpoint, Entry>& entries() const { return entries_; }
 
  private:

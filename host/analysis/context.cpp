@@ -9,6 +9,7 @@ namespace {
 constexpr std::size_t kMostWaitingRows = 40'000;
 constexpr std::size_t kMostWaitingBytes = 16 << 20;
 constexpr std::size_t kMostNotices = 20;
+constexpr std::uint64_t kFramesUntilVerdict = 10'000;
 
 // Of the parts that can be large.
 std::size_t bytes_in(const Row& row) {
@@ -57,6 +58,20 @@ void Context::fill(Level level, std::uint64_t place, std::unique_ptr<Row> row) {
       listener.row(**slot);
     }
     slots.pop_front();
+  }
+}
+
+void Context::suspect(Rule rule, const Packet& packet, std::uint8_t dir, std::string message) {
+  suspects_.push_back({{rule, packet.frame(), packet.time_ns(), std::move(message)}, *this, dir});
+}
+
+void Context::judge_suspects(bool is_end) {
+  for (; !suspects_.empty() && (is_end || suspects_.front().at.frame + kFramesUntilVerdict < frame);
+       suspects_.pop_front()) {
+    const auto& [finding, at, dir] = suspects_.front();
+    // Just after a loss, the copies of lost packets come among later originals.
+    const bool may_be_copy = copy_delay_ns != 0 && at.now_ns - at.loss_ns <= 2 * copy_delay_ns;
+    if (!may_be_copy && !gap_times.had_begun(at, *this, dir)) listener.finding(finding);
   }
 }
 

@@ -7,33 +7,24 @@
 #include <utility>
 
 #include "analysis/analysis.hpp"
+#include "analysis/progress.hpp"
 
 namespace ibscope::analysis {
 
-// A trace may end while an answer is on its way. This says how long is too long.
-class Patience {
- public:
-  void note(std::uint64_t latency_ns) {
-    longest_ns_ = std::max(longest_ns_.value_or(1), latency_ns);
-  }
-  [[nodiscard]] bool ran_out(std::uint64_t asked_ns, std::uint64_t now_ns) const {
-    return now_ns > asked_ns && (now_ns - asked_ns) / kFactor >= longest_ns_.value_or(kUsualNs);
-  }
-
- private:
-  static constexpr std::uint64_t kFactor = 10;
-  static constexpr std::uint64_t kUsualNs = 10'000;
-
-  std::optional<std::uint64_t> longest_ns_;
-};
-
 // What the decoders of one pass share: where it has got to, and the way out for their results.
-class Context {
+class Context : public Progress {
  public:
   Context(const Options& chosen, Listener& to)
       : options(chosen), listener(to), assignments(chosen.assignments) {}
 
   [[nodiscard]] bool wants(Level level) const { return (options.levels & level_bit(level)) != 0; }
+
+  // Packets that were held back take it back to their place.
+  void go_to(const Progress& progress) {
+    static_cast<Progress&>(*this) = progress;
+    if (!suspects_.empty()) judge_suspects(false);
+  }
+  void finish() { judge_suspects(true); }
 
   // A row that starts with the packet. It must be given to close() or to cancel().
   Row open(Level level, const Packet& packet);
@@ -54,6 +45,14 @@ class Context {
   void find(Rule rule, const Row& row, std::string message) {
     listener.finding({rule, row.first.frame(), row.first.time_ns(), std::move(message)});
   }
+  // A fault of packets missing in that direction. It is a finding unless the capture soon turns
+  // out to be at fault itself.
+  void suspect(Rule rule, const Packet& packet, std::uint8_t dir, std::string message);
+  // Whether the request has had no answer for too long, while the capture would have shown one.
+  [[nodiscard]] bool is_overdue(const Wait& wait, std::uint8_t dir,
+                                const Patience& patience) const {
+    return patience.ran_out(wait.since_ns(), gap_times.watched_until(wait.asked(), *this, dir ^ 1));
+  }
   // Each text is given once.
   void notice(const std::string& text);
 
@@ -61,10 +60,8 @@ class Context {
   Listener& listener;
   Assignments assignments;
   Outcome outcome;
-  std::uint64_t frame = 0;
-  std::uint64_t now_ns = 0;
-  std::uint64_t gaps = 0;    // Times that the analyzer missed something
-  std::uint64_t losses = 0;  // Those, and packets that could not be used
+  GapTimes gap_times;
+  std::uint64_t copy_delay_ns = 0;  // The longest between a packet and the capture's copy of it
 
  private:
   // Rows wait here for those that began before them.
@@ -74,10 +71,18 @@ class Context {
     std::deque<std::optional<std::unique_ptr<Row>>> slots;
   };
 
+  struct Suspect {
+    Finding finding;
+    Progress at;
+    std::uint8_t dir;
+  };
+
+  void judge_suspects(bool is_end);
   [[nodiscard]] bool orders(Level level) const { return options.describe && wants(level); }
   void fill(Level level, std::uint64_t place, std::unique_ptr<Row> row);
 
   std::array<Queue, kLevelNames.size()> queues_;
+  std::deque<Suspect> suspects_;
 };
 
 }  // namespace ibscope::analysis

@@ -97,6 +97,8 @@ class Listener {
   virtual ~Listener() = default;
   // Each entry, before what follows from it.
   virtual void entry(const protocol::Subject& /*subject*/, const trace::Entry& /*entry*/) {}
+  // Each packet of a QP that its receiver would take, some time after its entry.
+  virtual void packet(const Packet& /*packet*/) {}
   virtual void row(const Row& /*row*/) {}
   virtual void finding(const Finding& /*finding*/) {}
   virtual void connection(const Connection& /*connection*/) {}

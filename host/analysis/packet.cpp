@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ibscope/protocol/constants.hpp"
 #include "ibscope/protocol/roce.hpp"
 
 namespace ibscope::analysis {
@@ -15,16 +16,24 @@ Role role_named(std::string_view name) {
     return name.find(part) != std::string_view::npos;
   };
   const std::string_view service = name.substr(0, name.find('.'));
-  return {
-      static_cast<Service>(std::ranges::find(kServiceNames, service) - kServiceNames.begin()),
-      static_cast<Operation>(std::ranges::find_if(kOperationNames, has) - kOperationNames.begin()),
-      !has("_middle") && !has("_last"), !has("_first") && !has("_middle")};
+  // The longest that fits, since "atomic_write" has "write" in it.
+  const auto* const operation = std::ranges::max_element(
+      kOperationNames, {}, [&has](std::string_view one) { return has(one) ? one.size() : 0; });
+  return {static_cast<Service>(std::ranges::find(kServiceNames, service) - kServiceNames.begin()),
+          static_cast<Operation>(operation - kOperationNames.begin()),
+          !has("_middle") && !has("_last"), !has("_first") && !has("_middle")};
 }
 
 const std::array<Role, kOpcodes.size()> kRoles = [] {
   std::array<Role, kOpcodes.size()> roles{};
   for (std::size_t i = 0; i < roles.size(); ++i) {
-    if (!kOpcodes[i].name.empty()) roles[i] = role_named(kOpcodes[i].name);
+    // The top three bits of an unknown opcode may still name a service.
+    const std::string_view first_of_service = kOpcodes[i & 0xE0].name;
+    roles[i] =
+        !kOpcodes[i].name.empty()
+            ? role_named(kOpcodes[i].name)
+            : Role{first_of_service.empty() ? Service::kRc : role_named(first_of_service).service,
+                   Operation::kUnknown};
   }
   return roles;
 }();
@@ -33,10 +42,11 @@ const std::array<Role, kOpcodes.size()> kRoles = [] {
 
 std::optional<Packet> Packet::of(const Subject& subject) {
   const Layout& layout = subject.layout;
-  if (!layout.has(Header::kBth) || subject.record.bytes.size() < layout.offset(Header::kPayload))
-    return std::nullopt;
+  for (const Header header : {Header::kBth, Header::kRdeth, Header::kDeth, Header::kAeth}) {
+    if (layout.has(header) && layout.from(header).size() < info(header).bytes) return std::nullopt;
+  }
   const std::uint32_t opcode = read_field(layout.from(Header::kBth), kBthOpcode);
-  if (kOpcodes[opcode].name.empty()) return std::nullopt;
+  if (!layout.has(Header::kBth) || is_cnp(opcode)) return std::nullopt;
   Packet packet{subject, kOpcodes[opcode], kRoles[opcode]};
   if (const Bytes both = roce_addresses(subject.record); !both.empty()) {
     packet.src.address = Address::of(both.first(both.size() / 2));
@@ -49,6 +59,27 @@ std::optional<Packet> Packet::of(const Subject& subject) {
   if (packet.role.service == Service::kUd) packet.src.qp = packet.read(kDethSrcqp);
   return packet;
 }
+
+// Of a datagram, whose PSN may stand still, it takes in enough for a MAD's header and segment
+// number. The other bytes of the BTH change with congestion, or in a retry.
+std::uint64_t Packet::digest() const {
+  constexpr std::size_t kPayloadBytes = 40;
+  const Layout& layout = subject.layout;
+  const Bytes rest = layout.from(Header::kBth).subspan(info(Header::kBth).bytes);
+  const std::size_t wanted = layout.offset(Header::kPayload) - layout.offset(Header::kBth) -
+                             info(Header::kBth).bytes +
+                             std::min<std::size_t>(layout.payload_bytes(), kPayloadBytes);
+  const std::array<std::uint64_t, 4> numbers{
+      src.address.low ^ src.address.high, dst.address.low ^ dst.address.high,
+      std::uint64_t{read(kBthDestqp)} << 32 | read(kBthOpcode) << 24 | psn(),
+      layout.payload_bytes()};
+  const auto hash = [](const void* bytes, std::size_t size) {
+    return std::hash<std::string_view>()({static_cast<const char*>(bytes), size});
+  };
+  return hash(numbers.data(), sizeof(numbers)) ^ hash(rest.data(), std::min(rest.size(), wanted));
+}
+
+bool is_cnp(std::uint32_t opcode) { return opcode == kCnpOpcode || opcode == kInfinibandCnpOpcode; }
 
 std::uint64_t number_of(std::string_view field, const Subject& subject) {
   return static_cast<std::uint64_t>(value_of(*find_field(field), subject).value_or(0));

@@ -28,7 +28,7 @@ std::string_view packet_name(const Subject& subject) {
   if (!subject.layout.has(Header::kBth)) return "raw";
   const auto opcode = field_of(kBthOpcode, subject);
   if (!opcode) return "short";
-  if (opcode == kCnpOpcode) return "cnp";
+  if (is_cnp(static_cast<std::uint32_t>(*opcode))) return "cnp";
   return kOpcodes[*opcode].name.empty() ? "unknown opcode" : kOpcodes[*opcode].name;
 }
 

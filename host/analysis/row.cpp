@@ -11,7 +11,6 @@ namespace {
 using protocol::Header;
 using protocol::RowField;
 
-constexpr std::size_t kSavedPayloadBytes = 256;
 constexpr std::size_t kSavedCommentBytes = 256;
 constexpr std::size_t kMostListedRetries = 16;
 
@@ -54,7 +53,7 @@ SavedPacket::SavedPacket(const protocol::Subject& subject)
       first_frame_ns_(subject.first_frame_ns),
       previous_frame_ns_(subject.previous_frame_ns) {
   const Bytes kept = record_.bytes.first(
-      std::min(record_.bytes.size(), subject.layout.offset(Header::kPayload) + kSavedPayloadBytes));
+      std::min(record_.bytes.size(), subject.layout.offset(Header::kPayload) + kPayloadBytes));
   bytes_.assign(kept.begin(), kept.end());
   record_.bytes = {};
   record_.codes = {};

@@ -21,10 +21,15 @@ inline constexpr std::array<std::string_view, 6> kLevelNames{"packet", "transpor
 
 using Levels = std::uint32_t;
 constexpr Levels level_bit(Level level) { return 1U << static_cast<unsigned>(level); }
+// Those that need the transport's messages.
+inline constexpr Levels kTransportLevels =
+    level_bit(Level::kTransport) | level_bit(Level::kSrp) | level_bit(Level::kScsi);
 
 // A packet's headers and the start of its payload, kept after the reader has moved on.
 class SavedPacket {
  public:
+  static constexpr std::size_t kPayloadBytes = 256;
+
   SavedPacket() = default;
   explicit SavedPacket(const protocol::Subject& subject);
 

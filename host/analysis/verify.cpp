@@ -16,6 +16,24 @@ constexpr std::array<const char*, kLevelNames.size()> kHandlers{
 constexpr const char* kEventHandler = "on_event";
 constexpr const char* kEndHandler = "on_end";
 
+// For each rule, what it needs.
+constexpr std::array<std::string_view, kRuleNames.size()> kNothingToCheck{
+    "no packet has a CRC",
+    "no packet shows its symbols",
+    "no packet shows its length",
+    "no packet follows another of its QP",
+    "no packet follows another of its QP",
+    "no packet's credit is known",
+    "no request asks for an answer",
+    "no request has a tag of UALink"};
+
+// What could check nothing has not passed.
+void skip_if_idle(Check& check, std::string_view why) {
+  if (check.result != Check::Result::kPass || check.checked != 0) return;
+  check.result = Check::Result::kSkipped;
+  check.why = why;
+}
+
 class ScriptCheck {
  public:
   ScriptCheck(const ScriptText& text, bool trusted)
@@ -60,7 +78,6 @@ class Verifier final : public Listener {
 
   void entry(const protocol::Subject& subject, const trace::Entry& /*entry*/) override {
     const bool is_packet = subject.record.is_packet();
-    foreign_frames += subject.record.carrier == Carrier::kOther;
     for (ScriptCheck& script : scripts) {
       if (is_packet ? (script.levels & level_bit(Level::kPacket)) == 0 ||
                           subject.record.carrier == Carrier::kOther
@@ -87,7 +104,6 @@ class Verifier final : public Listener {
 
   std::array<Check, kRuleNames.size()> rules;
   std::deque<ScriptCheck> scripts;
-  std::uint64_t foreign_frames = 0;
 
  private:
   const Assignments& assignments_;
@@ -122,14 +138,28 @@ Json Verdict::json() const {
   return {{"passed", passed()}, {"checks", list}, {"notices", outcome.notices}};
 }
 
-bool is_blind(Rule rule, const Outcome& outcome) {
-  if (rule == Rule::kCreditOverrun) return outcome.lacks_any_packets || outcome.lacks_reset;
-  if (outcome.has_upli && rule == Rule::kOpcodeOrder)
-    return outcome.lacks_data_packets || outcome.lacks_reset;
-  const bool is_about_pairs =
-      outcome.has_upli && (rule == Rule::kTagReuse || rule == Rule::kLength);
-  return outcome.lacks_data_packets &&
-         (rule == Rule::kPsnOrder || rule == Rule::kUnanswered || is_about_pairs);
+std::string why_blind(Rule rule, const Outcome& outcome) {
+  const auto& [data_packets, link_packets, order] = outcome.omissions;
+  const std::string reset = outcome.lacks_reset ? "the trace does not start at reset" : "";
+  const auto first_of = [](std::initializer_list<std::string> reasons) {
+    const auto* const found = std::ranges::find_if_not(reasons, &std::string::empty);
+    return found != reasons.end() ? *found : "";
+  };
+  switch (rule) {
+    case Rule::kCreditOverrun:
+      return first_of({data_packets, link_packets, order, reset});
+    case Rule::kUnanswered:
+      return first_of({data_packets, order});
+    case Rule::kPsnOrder:
+      return data_packets;
+    case Rule::kOpcodeOrder:
+      return outcome.has_upli ? first_of({data_packets, order, reset}) : "";
+    case Rule::kTagReuse:
+    case Rule::kLength:
+      return outcome.has_upli ? first_of({data_packets, order}) : "";
+    default:
+      return "";
+  }
 }
 
 Verdict verify(trace::Reader& reader, Options options, const Verification& verification) {
@@ -139,23 +169,21 @@ Verdict verify(trace::Reader& reader, Options options, const Verification& verif
   options.describe = options.levels > level_bit(Level::kPacket);
   if (!verification.rules.empty()) options.levels |= level_bit(Level::kScsi);
   Verdict verdict{{}, analyse(reader, options, verifier)};
-  if (verifier.foreign_frames != 0 &&
-      verdict.outcome.checked[static_cast<std::size_t>(Rule::kSymbols)] == 0)
-    throw InputError(fmt::format("{}: none of its {} frames is InfiniBand or RoCE",
-                                 reader.file().name(), verifier.foreign_frames));
+  require_understood_frames(verdict.outcome, reader);
 
   for (const Rule rule : verification.rules) {
-    Check& check = verdict.checks.emplace_back(verifier.rules[static_cast<std::size_t>(rule)]);
-    check.checked = verdict.outcome.checked[static_cast<std::size_t>(rule)];
-    if (is_blind(rule, verdict.outcome)) {
-      check = {.result = Check::Result::kSkipped,
-               .why = verdict.outcome.lacks_any_packets ? "a filter left packets out"
-                                                        : "the trace does not start at reset"};
-    }
+    const auto index = static_cast<std::size_t>(rule);
+    Check& check = verdict.checks.emplace_back(verifier.rules[index]);
+    check.checked = verdict.outcome.checked[index];
+    if (std::string why = why_blind(rule, verdict.outcome); !why.empty())
+      check = {.result = Check::Result::kSkipped, .why = std::move(why)};
+    const std::string& why = verdict.outcome.unchecked[index];
+    skip_if_idle(check, why.empty() ? kNothingToCheck[index] : why);
     check.name = name_in(kRuleNames, rule);
   }
   for (ScriptCheck& script : verifier.scripts) {
     if (script.wants_end) script.call(kEndHandler, {}, 0);
+    skip_if_idle(script.check, "the trace has nothing for its functions");
     verdict.checks.push_back(script.check);
   }
   for (Check& check : verdict.checks)

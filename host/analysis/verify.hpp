@@ -43,8 +43,11 @@ struct Verdict {
   Outcome outcome;
 };
 
-// Whether a filter has made the rule's findings meaningless.
-bool is_blind(Rule rule, const Outcome& outcome);
+// Why the rule's findings mean nothing in this trace; empty if they do mean something.
+std::string why_blind(Rule rule, const Outcome& outcome);
+inline bool is_blind(Rule rule, const Outcome& outcome) {
+  return !why_blind(rule, outcome).empty();
+}
 
 // Throws InputError for a script that cannot be loaded.
 Verdict verify(trace::Reader& reader, Options options, const Verification& verification);

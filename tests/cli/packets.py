@@ -7,16 +7,24 @@ SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_ONLY = 0, 1, 2, 4
 WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST, WRITE_ONLY = 6, 7, 8, 10
 READ, READ_FIRST, READ_MIDDLE, READ_LAST, READ_ONLY = 12, 13, 14, 15, 16
 ACK, ATOMIC_ACK, FETCH_ADD = 17, 18, 20
+FLUSH, ATOMIC_WRITE = 0x1C, 0x1D
 UC, RD, UD_SEND, XRC = 0x20, 0x40, 0x64, 0xA0
 OK, RNR, NAK = 0x1F, 0x21, 0x60
+
+
+def crc16_of_byte(crc):
+    for _ in range(8):
+        crc = crc >> 1 ^ (0xD008 if crc & 1 else 0)
+    return crc
+
+
+CRC16_TABLE = [crc16_of_byte(byte) for byte in range(256)]
 
 
 def crc16(data):
     crc = 0xFFFF
     for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (0xD008 if crc & 1 else 0)
+        crc = crc >> 8 ^ CRC16_TABLE[crc & 0xFF ^ byte]
     return struct.pack("<H", crc ^ 0xFFFF)
 
 
@@ -33,12 +41,36 @@ def infiniband(src, dst, rest, vl=0):
     return packet + crc16(packet)
 
 
+def routed(src, dst, gids, rest):
+    """With a GRH from the first of the GIDs to the second."""
+    lrh = struct.pack(">BBHHH", 0, 3, dst, (len(rest) + 52) // 4, src)
+    grh = struct.pack(">IHBB", 6 << 28, len(rest) + 4, 0x1B, 64) + b"".join(gids)
+    masked = b"\xff" * 8 + b"\x6f\xff\xff\xff" + grh[4:7] + b"\xff" + grh[8:]
+    packet = (
+        lrh + grh + rest + struct.pack("<I", zlib.crc32(masked + rest[:4] + b"\xff" + rest[5:]))
+    )
+    return packet + crc16(packet)
+
+
+def roce(src, dst, rest, port=49152, hops=64):
+    """RoCE v2 from 192.0.2.SRC to 192.0.2.DST."""
+
+    def headers(service, hops, checksum):
+        ip = struct.pack(">BBHIBBH", 0x45, service, len(rest) + 32, 0x4000, hops, 17, checksum)
+        ip += bytes([192, 0, 2, src, 192, 0, 2, dst])
+        return ip + struct.pack(">HHHH", port, 4791, len(rest) + 12, checksum)
+
+    masked = b"\xff" * 8 + headers(0xFF, 0xFF, 0xFFFF) + rest[:4] + b"\xff" + rest[5:]
+    ethernet = bytes([2, 0, 0, 0, 0, dst, 2, 0, 0, 0, 0, src, 8, 0])
+    return ethernet + headers(0, hops, 0) + rest + struct.pack("<I", zlib.crc32(masked))
+
+
 def reth(length, address=0x1000, key=7):
     return struct.pack(">QII", address, key, length)
 
 
-def aeth(syndrome=OK):
-    return bytes([syndrome, 0, 0, 0])
+def aeth(syndrome=OK, msn=0):
+    return struct.pack(">I", syndrome << 24 | msn % (1 << 24))
 
 
 def mad(management_class, method, attribute, tid=1, status=0, data=b"", at=64):
@@ -71,8 +103,8 @@ class Trace:
     def response(self, opcode, psn, payload=b"", headers=b"", qp=0x11):
         return self.add(1, infiniband(2, 1, transport(opcode, qp, psn, headers, payload)))
 
-    def ack(self, psn, syndrome=OK, qp=0x11):
-        return self.response(ACK, psn, headers=aeth(syndrome), qp=qp)
+    def ack(self, psn, syndrome=OK, qp=0x11, msn=0):
+        return self.response(ACK, psn, headers=aeth(syndrome, msn), qp=qp)
 
     def mad(self, direction, data):
         qp = 0 if data[1] & 0x7F == 1 else 1

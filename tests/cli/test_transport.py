@@ -262,7 +262,7 @@ def test_equal_psns_make_a_guess_that_the_user_can_correct(tmp_path):
             for one in report("connections", path)["connections"]
         ]
 
-    assert pairs() == [("guessed", 0x13, 0x22), ("inferred", 0x12, 0x23)]
+    assert pairs() == [("guessed", 0x13, 0x22), ("guessed", 0x12, 0x23)]
     ibscope("assign", path, "2/0x22=1/0x12")
     assert pairs() == [("user", 0x12, 0x22), ("inferred", 0x13, 0x23)]
     ibscope("assign", path, "1/0x12=AUTO")

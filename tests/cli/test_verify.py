@@ -69,7 +69,7 @@ def exchange(fault=None):
 def test_each_rule_passes_on_a_clean_trace(tmp_path):
     (verdict,) = objects("verify", exchange()[0].save(tmp_path / "t.pcap"))
     *checks, of_ualink = verdict["checks"]
-    assert len(checks) == 7 and of_ualink["name"] == "tag_reuse"
+    assert len(checks) == 7 and (of_ualink["name"], of_ualink["result"]) == ("tag_reuse", "skipped")
     assert all(check["result"] == "pass" and check["checked"] > 0 for check in checks)
 
 
@@ -95,7 +95,7 @@ def test_symbol_errors_fail_and_gaps_blame_nobody():
     assert "symbols" in found and not {"psn_order", "unanswered", "credit_overrun"} & set(found)
 
 
-@pytest.mark.parametrize(("drop", "skipped"), [("ack", 3), ("link", 1)])
+@pytest.mark.parametrize(("drop", "skipped"), [("ack", 4), ("link", 2)])
 def test_a_filter_is_no_fault(drop, skipped, tmp_path):
     source = exchange()[0].save(tmp_path / "t.pcap")
     ibscope(

@@ -33,8 +33,9 @@ Connection connection_asked_for(const Row& row) {
     // The path may use other LIDs of the same ports.
     const auto address = [&req](const char* field, const Endpoint& of_mad) {
       const std::uint64_t lid = number_of(field, req);
-      return req.record.is_roce() || lid == 0 || lid == kPermissiveLid ? of_mad.address
-                                                                       : Address::lid(lid);
+      return of_mad.address.type != Address::Type::kLid || lid == 0 || lid == kPermissiveLid
+                 ? of_mad.address
+                 : Address::lid(lid);
     };
     connection.ends[0].endpoint = {
         address("cm.req.prim_locallid", row.src),
@@ -113,10 +114,7 @@ bool Management::communicate(const Packet& packet) {
 
 void Management::begin(const Packet& packet, std::uint16_t attribute) {
   const Exchange::Key key = key_of(attribute, packet.src, id_at(packet, 0));
-  if (Exchange* const known = exchanges_.find(key)) {
-    exchanges_.asked(*known, packet);
-    return known->row.add_retry({packet.frame()});
-  }
+  if (Exchange* const known = exchanges_.find(key)) return exchanges_.asked_again(*known, packet);
   Exchange& exchange = exchanges_.open(key, packet);
   exchange.lacks = "unanswered";
   keep_message(exchange, packet);
@@ -135,7 +133,10 @@ void Management::reply(Exchange& exchange, const Packet& packet) {
   connection.rep = connection.last_frame = packet.frame();
   connection.ends[1].endpoint.qp = number_of(
       connection.service == Service::kRd ? "cm.rep.localeecn" : "cm.rep.localqpn", packet.subject);
-  exchange.connection = connections_.establish(connection);
+  // Where the capture has cut a QP's number off, the packets have to show the pair.
+  const bool names_qps = connection.ends[0].endpoint.qp != 0 && connection.ends[1].endpoint.qp != 0;
+  exchange.connection =
+      names_qps ? connections_.establish(connection) : std::make_shared<Connection>(connection);
   exchange.row.connection = connection.id;
   keep_message(exchange, packet);
   // The first request on the connection does as well as an RTU.

@@ -53,6 +53,7 @@ Exchange& Exchanges::open(const Exchange::Key& key, const Packet& packet) {
   if (by_age_.size() == kMostOpen) {
     context_.notice(fmt::format(
         "more than {} MADs were under way at once: the oldest are shown as incomplete", kMostOpen));
+    by_age_.front().answer_is_optional = true;
     close(by_age_.front());
   }
   Exchange& exchange = by_age_.emplace_back(Exchange{key, context_.open(Level::kMad, packet)});
@@ -76,16 +77,23 @@ Exchange& Exchanges::open_orphan(const Exchange::Key& key, const Packet& packet)
 
 void Exchanges::asked(Exchange& exchange, const Packet& packet) const {
   exchange.row.frames.add(packet.frame());
-  exchange.asked_ns = packet.time_ns();
-  exchange.gaps = context_.gaps;
+  exchange.wait.hear_back();
+  exchange.wait.ask(context_);
+}
+
+void Exchanges::asked_again(Exchange& exchange, const Packet& packet) const {
+  exchange.row.frames.add(packet.frame());
+  exchange.row.add_retry({packet.frame()});
+  exchange.wait.time_out(context_);
+  exchange.wait.ask(context_);
 }
 
 void Exchanges::answered(Exchange& exchange, const Packet& packet) {
   exchange.row.frames.add(packet.frame());
   exchange.lacks = {};
   if (!exchange.has_request) return;
-  exchange.row.answered_at(packet.time_ns());
-  patience_.note(packet.time_ns() - std::min(packet.time_ns(), exchange.asked_ns));
+  if (context_.outcome.omissions.order.empty()) exchange.row.answered_at(packet.time_ns());
+  patience_.note(packet.time_ns() - std::min(packet.time_ns(), exchange.wait.asked().now_ns));
 }
 
 bool Exchanges::add_segment(Exchange& exchange, Bytes mad) {
@@ -113,8 +121,7 @@ void Exchanges::close(Exchange& exchange) {
   }
   if (exchange.has_request && !exchange.answer_is_optional) {
     context_.count(Rule::kUnanswered);
-    if (!exchange.lacks.empty() && exchange.gaps == context_.gaps &&
-        patience_.ran_out(exchange.asked_ns, context_.now_ns))
+    if (!exchange.lacks.empty() && context_.is_overdue(exchange.wait, row.first.dir(), patience_))
       context_.find(Rule::kUnanswered, row,
                     fmt::format("{} to {}: {}", row.operation, row.dst.text(), exchange.lacks));
   }

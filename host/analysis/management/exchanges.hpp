@@ -28,8 +28,7 @@ struct Exchange {
   bool has_request = true;
   std::string_view lacks;  // What is still due, as the status that it would leave; empty if nothing
   bool answer_is_optional = false;
-  std::uint64_t asked_ns = 0;
-  std::uint64_t gaps = 0;
+  Wait wait;
   std::vector<std::uint8_t> request;
   RmppTransfer transfer;
   std::shared_ptr<Connection> connection;
@@ -49,6 +48,7 @@ class Exchanges {
   // For an answer to a request that was not seen.
   Exchange& open_orphan(const Exchange::Key& key, const Packet& packet);
   void asked(Exchange& exchange, const Packet& packet) const;
+  void asked_again(Exchange& exchange, const Packet& packet) const;
   void answered(Exchange& exchange, const Packet& packet);
   // False if there is no room for it.
   bool add_segment(Exchange& exchange, Bytes mad);

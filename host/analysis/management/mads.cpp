@@ -53,9 +53,8 @@ void Management::request(const Packet& packet, const RmppHeader& rmpp) {
   };
   if (Exchange* const known = exchanges_.find(key);
       known != nullptr && !known->lacks.empty() && is_same(*known)) {
-    exchanges_.asked(*known, packet);
-    if (rmpp.type == RmppHeader::kNone || rmpp.segment == 1) known->row.add_retry({packet.frame()});
-    return;
+    const bool is_retry = rmpp.type == RmppHeader::kNone || rmpp.segment == 1;
+    return is_retry ? exchanges_.asked_again(*known, packet) : exchanges_.asked(*known, packet);
   }
   Exchange& exchange = exchanges_.open(key, packet);
   exchange.answer_is_optional = method == mad::kTrap || method == mad::kSend;

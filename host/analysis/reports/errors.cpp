@@ -74,10 +74,16 @@ class ErrorsReport final : public Report {
       if (std::exchange(has_carried_[record.dir], record.is_packet()) && !record.is_packet())
         note(Layer::kLink, "retraining", fmt::format("direction {}", record.dir));
     }
-    const Bytes aeth = record.errors == 0 ? subject.layout.from(Header::kAeth) : Bytes();
-    if (read_field(aeth, kAethSyndromeOpcode) == kRnr) note(Layer::kTransport, "rnr");
-    if (read_field(aeth, kAethSyndromeOpcode) == kNak)
-      note(Layer::kTransport, "nak", nak_name(read_field(aeth, kAethSyndromeErrorCode)));
+  }
+
+  void packet(const Packet& packet) override {
+    if ((!packet.is_copy && !packet.refuses()) || !chosen.range.holds(packet.frame())) return;
+    const auto note = [&](Layer layer, std::string_view kind, std::string_view example) {
+      count(layer, kind, packet.frame(), packet.time_ns(), example);
+    };
+    if (packet.is_copy) return note(Layer::kCapture, "duplicate", "a packet seen twice");
+    if (packet.read(kAethSyndromeOpcode) == kRnr) return note(Layer::kTransport, "rnr", {});
+    note(Layer::kTransport, "nak", nak_name(packet.read(kAethSyndromeErrorCode)));
   }
 
   void add(const Row& row) override {

@@ -8,6 +8,7 @@ Json Report::make(trace::Reader& reader, Options options, Outcome& outcome) {
   options.levels = levels();
   options.describe = false;
   outcome = analyse(reader, options, *this);
+  require_understood_frames(outcome, reader);
   if (outcome.damage.empty()) chosen.range.check(reader.file().name());
   if (const auto& to = chosen.range.to; to && to->time_ns && from_ns && chosen.range.is_past())
     to_ns = *to->time_ns;

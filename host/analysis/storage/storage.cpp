@@ -81,13 +81,14 @@ void Storage::add(Row& row, Bytes data, const Message& message) {
   Row listed = row_like(Level::kSrp, row);
   if (data.size() >= srp::kShortestUnit) {
     row.decoded = srp::name_of(data);
-    if (data[0] == srp::kCommand || data[0] == srp::kTaskManagement) open_task(row, data);
+    if (data[0] == srp::kCommand || data[0] == srp::kTaskManagement)
+      open_task(row, data, *message.flow);
     if (data[0] == srp::kResponse) respond(row, data, listed);
   }
   list_unit(std::move(listed), data);
 }
 
-void Storage::open_task(const Row& message, Bytes unit) {
+void Storage::open_task(const Row& message, Bytes unit, const Flow& flow) {
   const TaskKey key{message.connection.value_or(0), srp::tag_of(unit)};
   if (const auto older = by_key_.find(key); older != by_key_.end()) close(*older->second);
   while (by_age_.size() == kMostTasks || listed_buffers_ >= kMostBuffers) {
@@ -95,12 +96,14 @@ void Storage::open_task(const Row& message, Bytes unit) {
         fmt::format("more than {} SCSI commands or {} buffers were in use at once: the oldest are "
                     "shown as incomplete",
                     kMostTasks, kMostBuffers));
+    by_age_.front().is_judged = false;
     close(by_age_.front());
   }
   Task& task =
       by_age_.emplace_back(Task{key, row_like(Level::kScsi, message), unit[0] == srp::kCommand});
   by_key_[key] = std::prev(by_age_.end());
-  task.gaps = context_.gaps;
+  task.wait.ask(context_);
+  task.is_judged = !flow.is_open();
   Row& row = task.row;
   row.srp_tag = key.second;
   row.leave_incomplete("unanswered");
@@ -175,8 +178,8 @@ void Storage::respond(const Row& message, Bytes unit, Row& listed) {
 void Storage::close(Task& task) {
   Row& row = task.row;
   context_.count(Rule::kUnanswered);
-  if (!row.latency_ns && task.gaps == context_.gaps &&
-      patience_.ran_out(row.first.time_ns(), context_.now_ns))
+  if (!row.latency_ns && task.is_judged &&
+      context_.is_overdue(task.wait, row.first.dir(), patience_))
     context_.find(Rule::kUnanswered, row,
                   fmt::format("{} with tag {:#x} got no SRP_RSP", row.operation, task.key.second));
   if (task.is_command && context_.options.describe) row.detail = scsi::detail_of(*row.scsi);

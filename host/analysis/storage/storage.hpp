@@ -32,7 +32,8 @@ class Storage {
     Row row;
     bool is_command = false;
     std::uint64_t bytes_due = 0;
-    std::uint64_t gaps = 0;
+    Wait wait;
+    bool is_judged = true;  // Not if its answer could pass unseen
     std::vector<BufferKey> buffers;
   };
   struct Target {
@@ -42,7 +43,7 @@ class Storage {
 
   Row row_like(Level level, const Row& message);
   void list_unit(Row row, Bytes unit);
-  void open_task(const Row& message, Bytes unit);
+  void open_task(const Row& message, Bytes unit, const Flow& flow);
   void add_buffers(Task& task, const std::vector<srp::Buffer>& buffers);
   void transfer(const Row& row, Bytes data, const Message& message);
   void respond(const Row& message, Bytes unit, Row& listed);

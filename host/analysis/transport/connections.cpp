@@ -2,57 +2,65 @@
 
 #include <fmt/core.h>
 
+#include "analysis/pairing/contest.hpp"
+
 namespace ibscope::analysis {
 namespace {
 
 using Origin = Connection::Origin;
 
-constexpr std::size_t kMostFlows = 50'000;
-constexpr std::size_t kMostUnpairedRequests = 30'000;
+bool is_named(const Connection& connection) {
+  return connection.origin == Origin::kCm || connection.origin == Origin::kUser;
+}
 
 }  // namespace
 
-Flow& Connections::flow_of(const Packet& packet) {
-  const Flow::Key key{packet.dst, packet.src.address, packet.role.service};
-  const auto found = flows_.find(key);
-  if (found == flows_.end()) make_room();
-  Flow& flow = found != flows_.end() ? found->second : create(key, packet.frame());
-  if (flow.peer == nullptr) {
-    if (const auto peer = context_.assignments.peer_of(key.dst); peer && peer->address == key.src) {
-      Flow& back = create({*peer, key.dst.address, key.service}, packet.frame());
-      if (back.peer == nullptr && &back != &flow) pair(flow, back, Origin::kUser);
-    } else if (packet.opcode.response) {
-      infer(flow, packet);
-    } else if (is_reliable(key.service)) {
-      oldest_requests_.emplace_back(key.src, key.dst.address, packet.read(protocol::kBthPsn),
-                                    packet.frame());
-      unpaired_requests_.emplace(oldest_requests_.back(), key);
-      if (oldest_requests_.size() > kMostUnpairedRequests) {
-        unpaired_requests_.erase(oldest_requests_.front());
-        oldest_requests_.pop_front();
-      }
-    }
+Flow& Connections::flow_of(const Packet& packet, const std::shared_ptr<Run>& run) {
+  const FlowKey& key = run->key;
+  Flow* found = find(key);
+  if (found != nullptr && found->run && found->run != run) retire(*std::exchange(found, nullptr));
+  Flow& flow = found != nullptr ? *found : create(key, packet.frame());
+  if (!flow.run) flow.run = run;
+  if (!is_named(*flow.connection)) follow_partner(flow);
+  if (!packet.is_copy) {
+    ++flow.sent.packets;
+    flow.sent.bytes += packet.subject.record.original_length;
   }
-  ++flow.sent.packets;
-  flow.sent.bytes += packet.subject.record.original_length;
   flow.connection->last_frame = packet.frame();
   return flow;
 }
 
-void Connections::make_room() {
-  if (flows_.size() < kMostFlows) return;
-  context_.notice(
-      fmt::format("more than {} QPs are in use: each time, connections were found anew, and "
-                  "messages under way then are incomplete",
-                  kMostFlows));
-  ++context_.gaps;
-  retire_all();
+Flow* Connections::find(const FlowKey& key) {
+  const auto found = flows_.find(key);
+  return found != flows_.end() ? &found->second : nullptr;
 }
 
-Flow& Connections::create(const Flow::Key& key, std::uint64_t frame) {
+void Connections::follow_partner(Flow& flow) {
+  const std::optional<Run::Partner>& partner = flow.run->partner;
+  if (flow.peer != nullptr) {
+    if (partner && flow.peer->run->id == partner->id) return;
+    part(flow);
+  }
+  if (!partner) return;
+  if (partner->id == 0) {
+    Flow& back = create(partner->key, context_.frame);
+    if (back.peer == nullptr && &back != &flow && context_.assignments.peer_of(flow.key.dst))
+      pair(flow, back, Origin::kUser);
+    return;
+  }
+  // Its first packet may be yet to come.
+  Flow* const back = find(partner->key);
+  if (back == nullptr || !back->run || back->run->id != partner->id || is_named(*back->connection))
+    return;
+  if (back->peer != nullptr) part(*back);
+  pair(flow, *back, Origin::kInferred);
+}
+
+Flow& Connections::create(const FlowKey& key, std::uint64_t frame) {
   Flow& flow = flows_[key];
   if (flow.connection) return flow;
   flow.key = key;
+  flow.first_frame = frame;
   flow.connection = std::make_shared<Connection>(Connection{.id = frame, .service = key.service});
   adopt_protocol(*flow.connection, key.dst);
   return flow;
@@ -81,49 +89,32 @@ void Connections::pair(Flow& one, Flow& other, Origin origin) {
   other.peer = &one;
 }
 
-// A response carries its request's PSN. A NAK may ask for one that never came, so try its
-// neighbours.
-void Connections::infer(Flow& responder, const Packet& response) {
-  const Psn psn = response.read(protocol::kBthPsn);
-  const bool is_nak = response.read(protocol::kAethSyndromeOpcode) == kNak;
-  for (const Psn wanted : {psn, psn + 1, psn - 1}) {
-    const auto request = [&](std::uint64_t frame) {
-      return Request{response.dst.address, response.src.address,
-                     static_cast<std::uint32_t>(wrapped(wanted)), frame};
-    };
-    Flow* oldest = nullptr;
-    bool is_guess = false;
-    const auto end = unpaired_requests_.upper_bound(request(UINT64_MAX));
-    for (auto it = unpaired_requests_.lower_bound(request(0)); it != end && !is_guess;) {
-      const auto found = flows_.find(it->second);
-      Flow* const flow = found == flows_.end() ? nullptr : &found->second;
-      if (flow == nullptr || flow->peer != nullptr || flow == oldest || flow == &responder ||
-          flow->key.service != responder.key.service) {
-        it = unpaired_requests_.erase(it);
-        continue;
-      }
-      is_guess = oldest != nullptr;
-      if (!is_guess) oldest = flow;
-      ++it;
-    }
-    if (oldest != nullptr)
-      return pair(*oldest, responder, is_guess ? Origin::kGuessed : Origin::kInferred);
-    if (!is_nak) return;
+// What is under way may have been answered by the wrong peer, so nothing is held against it.
+void Connections::part(Flow& one) const {
+  const Connection both = *one.connection;
+  for (Flow* const flow : {one.peer, &one}) {
+    flow->connection = std::make_shared<Connection>(both);
+    flow->connection->id = flow->first_frame;
+    flow->connection->origin = Origin::kUnpaired;
+    flow->peer = nullptr;
+    flow->began = true;
+    flow->parted_frame = context_.frame;
+    flow->losses.reset();
   }
 }
 
 std::shared_ptr<Connection> Connections::establish(const Connection& connection) {
-  make_room();
   const auto& [active, passive] = connection.ends;
-  const Flow::Key out{passive.endpoint, active.endpoint.address, connection.service};
-  const Flow::Key back{active.endpoint, passive.endpoint.address, connection.service};
-  for (const Flow::Key& key : {out, back}) {
-    if (const auto found = flows_.find(key); found != flows_.end()) retire(found->second);
+  const FlowKey out{passive.endpoint, active.endpoint.address, connection.service};
+  const FlowKey back{active.endpoint, passive.endpoint.address, connection.service};
+  for (const FlowKey& key : {out, back}) {
+    if (Flow* const older = find(key)) retire(*older);
   }
+  runs_.name_partners(out, back, context_.frame);
   Flow& first = create(out, connection.id);
   if (out != back) pair(first, create(back, connection.id), Origin::kCm);
   *first.connection = connection;
-  for (const Flow::Key& key : {back, out}) adopt_protocol(*first.connection, key.dst);
+  for (const FlowKey& key : {back, out}) adopt_protocol(*first.connection, key.dst);
   return first.connection;
 }
 
@@ -141,17 +132,25 @@ void Connections::retire(Flow& flow) {
   if (second != nullptr) drain_(*second);
   Connection connection = *first.connection;
   connection.ends = {first.sent, second != nullptr ? second->sent : Connection::End()};
-  connection.ends[0].endpoint = first.src();
+  connection.ends[0].endpoint = {first.key.src,
+                                 second != nullptr ? second->key.dst.qp : std::nullopt};
+  if (first.is_open() && !is_named(connection)) {
+    if (second != nullptr) connection.origin = Origin::kGuessed;
+    context_.notice(
+        first.run->rivals->runs.empty()
+            ? fmt::format("more than {} QPs of one host have the same PSNs, so they are not paired",
+                          Contest::kMostRivals)
+            : "the packets leave open which of some QPs belong together, so their messages have no "
+              "latency; 'ibscope report connections' lists them, and 'ibscope assign' pairs them");
+  }
   connection.ends[1].endpoint = first.key.dst;
   context_.listener.connection(connection);
-  if (second != nullptr) flows_.erase(Flow::Key(second->key));
-  flows_.erase(Flow::Key(first.key));
+  if (second != nullptr) flows_.erase(FlowKey(second->key));
+  flows_.erase(FlowKey(first.key));
 }
 
 void Connections::retire_all() {
   while (!flows_.empty()) retire(flows_.begin()->second);
-  unpaired_requests_.clear();
-  oldest_requests_.clear();
 }
 
 }  // namespace ibscope::analysis

@@ -1,24 +1,25 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <map>
-#include <tuple>
 
 #include "analysis/context.hpp"
+#include "analysis/pairing/runs.hpp"
 #include "analysis/transport/flow.hpp"
 
 namespace ibscope::analysis {
 
-// A packet names only the QP that it goes to. This finds out which two QPs belong together.
+// Holds the flows, and joins them into connections as the CM, the user or their runs say.
 class Connections {
  public:
   // `drain` closes a flow's messages before it goes.
-  Connections(Context& context, std::function<void(Flow&)> drain)
-      : context_(context), drain_(std::move(drain)) {}
+  Connections(Context& context, Runs& runs, std::function<void(Flow&)> drain)
+      : context_(context), runs_(runs), drain_(std::move(drain)) {}
 
   // Counts the packet, and pairs its flow if it can.
-  Flow& flow_of(const Packet& packet);
+  Flow& flow_of(const Packet& packet, const std::shared_ptr<Run>& run);
+  // Null if there is none.
+  Flow* find(const FlowKey& key);
   // For one that the CM has set up between its `ends`. It ends those that had these QPs.
   std::shared_ptr<Connection> establish(const Connection& connection);
   // The one that `src` has with that QP, or null.
@@ -27,21 +28,17 @@ class Connections {
   void retire_all();
 
  private:
-  // Requester, responder, PSN, frame.
-  using Request = std::tuple<Address, Address, std::uint32_t, std::uint64_t>;
-
-  void make_room();
-  Flow& create(const Flow::Key& key, std::uint64_t frame);
+  Flow& create(const FlowKey& key, std::uint64_t frame);
   void adopt_protocol(Connection& connection, const Endpoint& qp) const;
+  void follow_partner(Flow& flow);
   static void pair(Flow& one, Flow& other, Connection::Origin origin);
-  void infer(Flow& responder, const Packet& response);
+  void part(Flow& one) const;
   void retire(Flow& flow);
 
   Context& context_;
+  Runs& runs_;
   std::function<void(Flow&)> drain_;
-  std::map<Flow::Key, Flow> flows_;
-  std::map<Request, Flow::Key> unpaired_requests_;
-  std::deque<Request> oldest_requests_;
+  std::map<FlowKey, Flow> flows_;
 };
 
 }  // namespace ibscope::analysis

@@ -8,17 +8,9 @@
 #include <vector>
 
 #include "analysis/listener.hpp"
+#include "analysis/pairing/run.hpp"
 
 namespace ibscope::analysis {
-
-// A PSN that does not wrap.
-using Psn = std::int64_t;
-inline constexpr Psn kPsnCount = Psn{1} << protocol::kBthPsn.bits;
-
-constexpr Psn unwrap(std::uint32_t psn, Psn near) {
-  return near + ((psn - near + kPsnCount / 2) & (kPsnCount - 1)) - kPsnCount / 2;
-}
-constexpr Psn wrapped(Psn psn) { return psn & (kPsnCount - 1); }
 
 struct Flow;
 
@@ -27,6 +19,14 @@ struct Flow;
 struct Message {
   [[nodiscard]] bool has_request() const { return last_psn >= first_psn; }
   [[nodiscard]] bool is_whole() const { return has_start && has_end; }
+
+  // The packet that completed it.
+  struct Answer {
+    std::uint64_t time_ns = 0;
+    std::uint64_t run = 0;     // The responder's
+    bool has_its_psn = false;  // Otherwise it is a later packet's, and covers this one too
+    bool follows_gap = false;
+  };
 
   Row row;
   Flow* flow = nullptr;
@@ -38,44 +38,45 @@ struct Message {
   std::uint64_t bytes = 0;
   std::vector<std::uint8_t> data;  // The first of them, until it is delivered
 
-  std::uint64_t address = 0;  // Of RDMA and atomics
+  bool has_address = false;  // Of RDMA and atomics, unless the capture has cut it off
+  std::uint64_t address = 0;
   std::uint32_t key = 0;
-  std::uint32_t dma_length = 0;
-  std::optional<std::uint64_t> fetched;  // By an atomic
-  std::string ending;                    // Immediate data, or the key to invalidate
+  std::optional<std::uint32_t> dma_length;  // Unless the capture has cut it off
+  std::optional<std::uint64_t> fetched;     // By an atomic
+  std::string ending;                       // Immediate data, or the key to invalidate
 
   // Of a read. While the MTU is unknown, its last PSN may be as high as `furthest_psn`.
   Psn furthest_psn = -1;
   Psn next_response = 0;
-  Psn asked_from = 0;
-  bool lost_response = false;  // `next_response` has been passed over
+  bool was_asked_again = false;  // So a response may start in its middle
+  bool lost_response = false;    // `next_response` has been passed over
+
+  // It came after a read of unknown length in packets, so PSNs may be missing before it.
+  bool follows_read = false;
 
   bool wants_answer = false;
   bool answered = false;
   std::optional<std::uint32_t> fatal_nak;
-  std::optional<std::uint64_t> answered_ns;
+  std::optional<Answer> answer;
   std::uint64_t asked_ns = 0;
-  std::uint64_t gaps = 0;   // Context::gaps when it was last asked
+  Wait wait;                // Since it was last asked, or part of its response came
+  bool is_overdue = false;  // It is kept past the limit of open messages
   std::uint64_t round = 0;  // The last of its flow's in which it was sent again
   std::optional<std::uint64_t> settled_frame;
 };
 
 // The packets from one address to one QP.
 struct Flow {
-  struct Key {
-    // NOLINTNEXTLINE(modernize-use-nullptr): it takes the implied `!= 0` for a pointer.
-    std::strong_ordering operator<=>(const Key&) const = default;
-
-    Endpoint dst;
-    Address src;
-    Service service = Service::kRc;
-  };
-
+  // The QP is left out while it is only a guess.
   [[nodiscard]] Endpoint src() const {
-    return {key.src, peer != nullptr ? peer->key.dst.qp : std::nullopt};
+    return {key.src, peer != nullptr && !is_open() ? peer->key.dst.qp : std::nullopt};
   }
+  [[nodiscard]] bool is_open() const { return run && run->is_open(); }
 
-  Key key;
+  FlowKey key;
+  std::shared_ptr<const Run> run;  // Null until it has a packet
+  std::uint64_t first_frame = 0;
+  std::uint64_t parted_frame = 0;  // When a guess at its peer was last taken back
   std::shared_ptr<Connection> connection;
   Flow* peer = nullptr;  // The other way
   bool began = true;     // It is the first of the two
@@ -90,12 +91,15 @@ struct Flow {
   Psn acked = 0;      // All below it are acknowledged
   Psn requested = 0;  // The latest request, and its time
   std::uint64_t requested_ns = 0;
+  bool knows_opcode = true;              // Of the packet before `next`
   std::optional<Operation> in_progress;  // The message that `next` must continue
-  std::uint64_t losses = 0;              // Context::losses when `next` was set
+  std::optional<std::uint64_t> losses;   // Context::losses when `next` was set
+  Progress answered;                     // At the latest response to it
   std::uint64_t round = 0;               // How often the requester has gone back
   Retry round_cause;
   std::optional<Retry> reason_to_go_back;
   bool failed = false;
+  bool has_overdue = false;  // One of its messages is_overdue
 };
 
 }  // namespace ibscope::analysis

@@ -14,8 +14,7 @@ std::string detail_of(const Message& message) {
   std::string text(name_in(kServiceNames, message.flow->key.service));
   text += fmt::format(" psn {}", wrapped(message.first_psn));
   if (message.last_psn > message.first_psn) text += fmt::format("..{}", wrapped(message.last_psn));
-  if (message.has_start && (message.operation == Operation::kWrite || fetches(message.operation)))
-    text += fmt::format(" va {:#x} key {:#x}", message.address, message.key);
+  if (message.has_address) text += fmt::format(" va {:#x} key {:#x}", message.address, message.key);
   if (message.fetched) text += fmt::format(" was {:#x}", *message.fetched);
   return text + message.ending;
 }
@@ -75,50 +74,24 @@ void Messages::join(Message& message, Message& later) {
     message.ending = later.ending;
     message.wants_answer |= later.wants_answer;
     message.answered = later.answered;
-    message.answered_ns = later.answered_ns;
+    message.answer = later.answer;
   }
   context_.cancel(other);
   erase(later);
 }
 
-void Messages::settle(Message& message) {
-  if (message.answered_ns)
-    patience_.note(*message.answered_ns - std::min(*message.answered_ns, message.asked_ns));
-  if (message.settled_frame) return;
-  message.settled_frame = context_.frame;
-  settled_.splice(settled_.end(), open_, message.flow->messages.at(message.first_psn));
+std::list<Message>& Messages::list_of(const Message& message) {
+  return message.settled_frame ? settled_ : message.is_overdue ? overdue_ : open_;
 }
 
-void Messages::judge(Message& message) {
-  Row& row = message.row;
-  const Flow& flow = *message.flow;
-  const bool lacks_answer = is_reliable(flow.key.service) && !message.answered;
-  if (message.fatal_nak) {
-    row.status = nak_name(*message.fatal_nak);
-    row.complete = message.has_start;
-  } else if (!message.has_request()) {
-    row.leave_incomplete("request not seen");
-  } else if (!message.is_whole()) {
-    row.leave_incomplete(message.has_start ? "end missing"
-                         : message.has_end ? "start missing"
-                                           : "start and end missing");
-  } else if (lacks_answer) {
-    row.leave_incomplete(message.next_response > message.first_psn &&
-                                 message.operation == Operation::kRead
-                             ? "response cut short"
-                             : "unanswered");
-  }
-  if (message.answered_ns && row.complete) row.answered_at(*message.answered_ns);
-
-  if (!message.wants_answer) return;
-  context_.count(Rule::kUnanswered);
-  const bool is_excused = flow.failed || flow.reason_to_go_back || flow.connection->dreq != 0 ||
-                          message.gaps != context_.gaps;
-  if (lacks_answer && !is_excused && patience_.ran_out(message.asked_ns, context_.now_ns)) {
-    context_.find(Rule::kUnanswered, row,
-                  fmt::format("the {} to {} with PSN {} got no answer", row.operation,
-                              row.dst.text(), wrapped(message.first_psn)));
-  }
+void Messages::settle(Message& message) {
+  if (const auto& answer = message.answer;
+      answer && message.wants_answer && (answer->has_its_psn || !answer->follows_gap))
+    patience_.note(answer->time_ns - std::min(answer->time_ns, message.asked_ns));
+  if (message.settled_frame) return;
+  settled_.splice(settled_.end(), list_of(message), message.flow->messages.at(message.first_psn));
+  message.settled_frame = context_.frame;
+  if (std::exchange(message.is_overdue, false)) message.flow->has_overdue = false;
 }
 
 void Messages::close(Message& message) {
@@ -141,7 +114,8 @@ void Messages::close(Message& message) {
 void Messages::erase(Message& message) {
   drop_data(message);
   const auto node = message.flow->messages.extract(message.first_psn);
-  (message.settled_frame ? settled_ : open_).erase(node.mapped());
+  if (message.is_overdue) message.flow->has_overdue = false;
+  list_of(message).erase(node.mapped());
 }
 
 void Messages::close_all(Flow& flow) {
@@ -158,7 +132,16 @@ void Messages::expire() {
   context_.notice(fmt::format(
       "more than {} messages were under way at once: the oldest are shown as incomplete",
       kMostOpen));
-  close(open_.front());
+  // One for each flow stays, so that a responder that has stopped is still found. The answers to
+  // the others may yet come, unseen.
+  Message& oldest = open_.front();
+  if (oldest.wants_answer && !std::exchange(oldest.flow->has_overdue, true)) {
+    oldest.is_overdue = true;
+    overdue_.splice(overdue_.end(), open_, open_.begin());
+  } else {
+    oldest.wants_answer = false;
+    close(oldest);
+  }
 }
 
 }  // namespace ibscope::analysis

@@ -33,10 +33,15 @@ class Messages {
 
  private:
   void judge(Message& message);
+  void judge_answer(Message& message);
+  [[nodiscard]] bool is_excused(const Message& message) const;
+  [[nodiscard]] bool is_overdue(const Message& message) const;
+  std::list<Message>& list_of(const Message& message);
   void erase(Message& message);
 
   Context& context_;
   std::list<Message> open_;
+  std::list<Message> overdue_;
   std::list<Message> settled_;
   std::size_t data_bytes_ = 0;
   Patience patience_;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analysis/copies.hpp"
 #include "analysis/transport/transport.hpp"
 #include "ibscope/protocol/constants.hpp"
 
@@ -7,14 +8,6 @@ namespace ibscope::analysis {
 namespace {
 
 using namespace protocol;
-
-// A PSN further than this from those in use belongs to a new life of the QP.
-constexpr Psn kWidestJump = 1 << 16;
-constexpr std::uint64_t kShortestTimeOutNs = 8192;
-
-Psn packets_for(std::uint32_t bytes, std::uint32_t mtu) {
-  return std::clamp<Psn>(divide_up<Psn>(bytes, mtu), 1, kPsnCount / 2 - 1);
-}
 
 bool repeats(const Message& message, Psn psn, const Packet& packet) {
   const bool may_be_rest_of_read = message.operation == Operation::kRead &&
@@ -32,6 +25,13 @@ bool goes_on_with(const Message& message, Psn psn, Operation operation) {
 }  // namespace
 
 void Transport::request(Flow& flow, const Packet& packet) {
+  if (const Psn psn = unwrap(packet.psn(), flow.next); packet.is_copy && flow.started) {
+    if (Message* const original = Messages::at_or_before(flow, psn);
+        original != nullptr && repeats(*original, psn, packet))
+      original->row.frames.add(packet.frame());
+    return;
+  }
+  const bool follows_read = flow.slack != 0 && flow.losses == context_.losses;
   const Psn psn = follow_psn(flow, packet);
   const bool is_resent = psn < flow.next;
   Message* const known = Messages::at_or_before(flow, psn);
@@ -44,12 +44,15 @@ void Transport::request(Flow& flow, const Packet& packet) {
   }
   message.row.frames.add(packet.frame());
   message.asked_ns = packet.time_ns();
-  message.asked_from = psn;
-  message.gaps = context_.gaps;
-  message.wants_answer |=
-      is_reliable(flow.key.service) && (packet.read(kBthA) != 0 || fetches(message.operation));
-  if (is_resent && std::exchange(message.round, flow.round) != flow.round)
+  message.was_asked_again |= is_resent;
+  message.follows_read |= follows_read && !is_resent && psn <= flow.next + flow.slack;
+  message.wants_answer |= packet.wants_answer();
+  if (is_resent && std::exchange(message.round, flow.round) != flow.round) {
     message.row.add_retry({packet.frame(), flow.round_cause.cause, flow.round_cause.cause_frame});
+    flow.round_cause.cause == Retry::Cause::kTimeOut ? message.wait.time_out(context_)
+                                                     : message.wait.hear_back();
+  }
+  message.wait.ask(context_);
 
   const bool is_read = message.operation == Operation::kRead;
   flow.cursor = (is_read ? std::max(psn, message.last_psn) : psn) + 1;
@@ -58,20 +61,32 @@ void Transport::request(Flow& flow, const Packet& packet) {
     flow.slack = is_read ? message.furthest_psn - message.last_psn : 0;
     flow.in_progress = packet.role.ends ? std::nullopt : std::optional(packet.role.operation);
     flow.losses = context_.losses;
+    flow.knows_opcode = true;
   }
   if (!is_repeat) grown(message);
 }
 
+// A packet whose opcode we do not know may well take a PSN, but only from its own QP.
+void Transport::pass_over(const Packet& packet) {
+  Flow* const flow = connections_.find(FlowKey::of(packet));
+  if (flow == nullptr || !flow->started) return;
+  const Psn psn = unwrap(packet.psn(), flow->next);
+  if (psn < flow->next || psn > flow->next + flow->slack) return;
+  flow->next = flow->cursor = psn + 1;
+  flow->slack = 0;
+  flow->knows_opcode = false;
+}
+
 Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
-  const Psn psn = unwrap(packet.read(kBthPsn), flow.next);
+  const Psn psn = unwrap(packet.psn(), flow.next);
   const bool saw_all = flow.started && flow.losses == context_.losses;
   const Psn lowest = is_reliable(flow.key.service) ? flow.acked - kWidestJump : flow.next;
   if (saw_all) context_.count(Rule::kPsnOrder);
   if (saw_all && (psn < lowest || psn > flow.next + flow.slack)) {
-    context_.find(Rule::kPsnOrder, packet,
-                  fmt::format("PSN {} to {}, where {} was due", wrapped(psn), flow.key.dst.text(),
-                              wrapped(flow.next)));
-  } else if (saw_all && psn >= flow.next) {
+    context_.suspect(Rule::kPsnOrder, packet, packet.subject.record.dir,
+                     fmt::format("PSN {} to {}, where {} was due", wrapped(psn),
+                                 flow.key.dst.text(), wrapped(flow.next)));
+  } else if (saw_all && psn >= flow.next && flow.knows_opcode) {
     check_opcode(flow, packet);
   }
   if (!flow.started || psn < lowest || psn > flow.next + flow.slack + kWidestJump) {
@@ -83,7 +98,7 @@ Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
   if (psn < flow.cursor) {
     ++flow.round;
     ++flow.sent.retries;
-    const bool is_early = packet.time_ns() - flow.requested_ns < kShortestTimeOutNs;
+    const bool is_early = packet.time_ns() - flow.requested_ns < Copies::kShortestTimeOutNs;
     flow.round_cause = flow.reason_to_go_back.value_or(
         Retry{.cause = is_early && psn == flow.requested ? Retry::Cause::kDuplicate
                                                          : Retry::Cause::kTimeOut});
@@ -129,7 +144,7 @@ Message& Transport::extend(Flow& flow, Psn psn, const Packet& packet) {
   message->answered = false;
   for (const auto& [header, label] :
        {std::pair{Header::kImmdt, "immediate"}, {Header::kIeth, "invalidate"}}) {
-    if (packet.has(header))
+    if (packet.holds(header))
       message->ending = fmt::format(
           " {} {:#x}", label, load_big<std::uint32_t>(packet.subject.layout.from(header).data()));
   }
@@ -149,18 +164,19 @@ void Transport::start(Message& message, const Packet& packet) {
   message.next_response = message.first_psn;
   const Bytes remote =
       packet.subject.layout.from(packet.has(Header::kReth) ? Header::kReth : Header::kAtomiceth);
-  if (remote.empty()) return;
+  if (!packet.holds(Header::kReth) && !packet.holds(Header::kAtomiceth)) return;
+  message.has_address = true;
   message.address = static_cast<std::uint64_t>(read_bits(remote, kRethVa.bit, kRethVa.bits));
   message.key = read_field(remote, kRethRKey);
-  message.dma_length = packet.read(kRethDmalen);
+  message.dma_length = packet.dma_length();
 }
 
 void Transport::fit_read(Message& message) {
   const std::uint32_t mtu = message.flow->connection->mtu;
-  message.last_psn =
-      message.first_psn + packets_for(message.dma_length, mtu != 0 ? mtu : kLargestMtu) - 1;
+  message.last_psn = message.first_psn +
+                     packets_for(message.dma_length.value_or(0), mtu != 0 ? mtu : kLargestMtu) - 1;
   message.furthest_psn =
-      message.first_psn + packets_for(message.dma_length, mtu != 0 ? mtu : kSmallestMtu) - 1;
+      message.first_psn + most_packets_for(message.dma_length, mtu != 0 ? mtu : kSmallestMtu) - 1;
 }
 
 // The new packet may have closed a hole, or ended the message.

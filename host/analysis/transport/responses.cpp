@@ -20,47 +20,68 @@ bool holds(const Message* message, Psn psn) {
 
 void Transport::response(Flow& back, const Packet& packet) {
   const std::uint32_t syndrome = packet.read(kAethSyndromeOpcode);
-  back.sent.naks += syndrome == kNak;
-  back.sent.rnrs += syndrome == kRnr;
+  back.sent.naks += syndrome == kNak && !packet.is_copy;
+  back.sent.rnrs += syndrome == kRnr && !packet.is_copy;
   if (back.peer == nullptr || !back.peer->started) return orphan(back, packet);
   Flow& flow = *back.peer;
-  const Psn psn = unwrap(packet.read(kBthPsn), flow.next);
-  const bool refuses = syndrome == kNak || syndrome == kRnr;
+  const Psn psn = unwrap(packet.psn(), flow.next);
+  const bool refuses = packet.refuses();
   const bool is_plain =
       packet.role.operation == Operation::kAcknowledge && !packet.has(Header::kAtomicacketh);
   Message* const message = Messages::at_or_before(flow, psn);
 
-  if (!holds(message, psn) && psn >= flow.next + refuses && flow.losses == context_.losses) {
-    context_.find(Rule::kPsnOrder, packet,
-                  fmt::format("{} for PSN {}, which {} has not sent", packet.opcode.name,
-                              wrapped(psn), flow.src().text()));
-    return orphan(back, packet);
+  if (flow.losses == context_.losses && context_.outcome.omissions.order.empty()) {
+    context_.count(Rule::kPsnOrder);
+    if (!holds(message, psn) && psn >= flow.next + flow.slack + refuses) {
+      if (packet.is_copy) return;
+      context_.suspect(Rule::kPsnOrder, packet, packet.subject.record.dir ^ 1,
+                       fmt::format("{} for PSN {}, which {} has not sent", packet.opcode.name,
+                                   wrapped(psn), flow.src().text()));
+      return orphan(back, packet);
+    }
   }
+  flow.answered = context_;
   // Each response also acknowledges all that came before it.
   const bool was_used = acknowledge(flow, is_plain && !refuses ? psn + 1 : psn, packet);
-  if (refuses) return refusal(flow, psn, packet);
-  if (!holds(message, psn)) {
+  if (refuses && !packet.is_copy) return refusal(flow, psn, packet);
+  // The rest of a read's PSNs may be those of a request that was lost.
+  const bool may_be_anothers = message != nullptr && psn > message->last_psn &&
+                               message->wait.asked().losses != context_.losses;
+  if (!holds(message, psn) || (may_be_anothers && packet.role.starts)) {
     if (!was_used || !is_plain) orphan(back, packet);
     return;
   }
   message->row.frames.add(packet.frame());
-  if (is_plain) return;
-  if (packet.role.operation == Operation::kRead && message->operation == Operation::kRead) {
-    read_response(*message, psn, packet);
-  } else if (packet.has(Header::kAtomicacketh) && is_atomic(message->operation)) {
-    message->fetched =
-        load_big<std::uint64_t>(packet.subject.layout.from(Header::kAtomicacketh).data());
-    answer(*message, packet);
-  } else {
+  if (!is_plain) fetched(*message, psn, packet);
+}
+
+void Transport::fetched(Message& message, Psn psn, const Packet& packet) {
+  const bool is_read_response = packet.role.operation == Operation::kRead;
+  if (is_read_response && message.operation == Operation::kRead) {
+    read_response(message, psn, packet);
+  } else if (is_read_response && is_answered_like_read(message.operation) && packet.role.starts &&
+             packet.role.ends) {
+    if (packet.subject.layout.payload_bytes() != 0 && can_judge(packet))
+      context_.find(Rule::kLength, packet,
+                    fmt::format("the response to a {} has data",
+                                name_in(kOperationNames, message.operation)));
+    answer(message, packet);
+  } else if (packet.has(Header::kAtomicacketh) && is_atomic(message.operation)) {
+    if (packet.holds(Header::kAtomicacketh))
+      message.fetched =
+          load_big<std::uint64_t>(packet.subject.layout.from(Header::kAtomicacketh).data());
+    answer(message, packet);
+  } else if (can_judge(packet) && message.row.first.frame() > message.flow->parted_frame) {
     context_.find(Rule::kOpcodeOrder, packet,
                   fmt::format("{} answers a {}", packet.opcode.name,
-                              name_in(kOperationNames, message->operation)));
+                              name_in(kOperationNames, message.operation)));
   }
 }
 
 // Gives whether it answered any message.
 bool Transport::acknowledge(Flow& flow, Psn below, const Packet& packet) {
-  below = std::min(below, flow.next);
+  // Where the trace has lost the order of its directions, an ACK may come before its request.
+  below = std::min(below, flow.next + (context_.outcome.omissions.order.empty() ? 0 : kWidestJump));
   if (below <= flow.acked) return false;
   bool was_used = false;
   auto it = flow.messages.lower_bound(flow.acked);
@@ -81,7 +102,9 @@ bool Transport::acknowledge(Flow& flow, Psn below, const Packet& packet) {
 void Transport::answer(Message& message, const Packet& packet) {
   message.row.frames.add(packet.frame());
   if (std::exchange(message.answered, true)) return;
-  message.answered_ns = packet.time_ns();
+  message.answer = {packet.time_ns(), message.flow->peer->run->id,
+                    packet.psn() == wrapped(message.last_psn) || packet.refuses(),
+                    message.wait.asked().gaps != context_.gaps};
   messages_.settle(message);
 }
 
@@ -92,6 +115,7 @@ void Transport::refusal(Flow& flow, Psn psn, const Packet& packet) {
     message = &messages_.open(flow, psn, packet);
   message->row.frames.add(packet.frame());
   const bool is_rnr = packet.read(kAethSyndromeOpcode) == kRnr;
+  message->wait.hear_back();
   ++(is_rnr ? message->row.rnrs : message->row.naks);
   const std::uint32_t code = packet.read(kAethSyndromeErrorCode);
   if (is_rnr || code == kSequenceNak) {
@@ -117,32 +141,50 @@ void Transport::read_response(Message& message, Psn psn, const Packet& packet) {
     flow.slack = message.furthest_psn - message.last_psn;
   }
 
+  const bool is_judged = can_judge(packet) && message.wait.asked().losses == context_.losses &&
+                         message.row.first.frame() > flow.parted_frame;
   if (psn > message.next_response) {
-    if (!flow.reason_to_go_back && flow.losses == context_.losses && !message.lost_response) {
-      context_.find(Rule::kPsnOrder, packet,
-                    fmt::format("response with PSN {}, where {} was due", wrapped(psn),
-                                wrapped(message.next_response)));
+    if (is_judged && !flow.reason_to_go_back && !message.lost_response) {
+      context_.suspect(Rule::kPsnOrder, packet, packet.subject.record.dir,
+                       fmt::format("response with PSN {}, where {} was due", wrapped(psn),
+                                   wrapped(message.next_response)));
       flow.reason_to_go_back = {0, Retry::Cause::kLostResponse, packet.frame()};
     }
     message.lost_response = true;
     return;
   }
-  if (packet.role.starts ? psn != message.first_psn && psn != message.asked_from
-                         : psn == message.first_psn) {
+  if (is_judged && (packet.role.starts ? psn != message.first_psn && !message.was_asked_again
+                                       : psn == message.first_psn)) {
     context_.find(Rule::kOpcodeOrder, packet,
                   fmt::format("{} as packet {} of a read's response", packet.opcode.name,
                               psn - message.first_psn + 1));
   }
   ++message.next_response;
   message.lost_response = false;
+  message.wait.hear_back();
+  message.wait.ask(context_);
   take_payload(message, packet);
   if (!packet.role.ends) return;
+  check_psn_after_read(message);
   deliver(message);
   answer(message, packet);
 }
 
+// Only now is it known how many PSNs the read took.
+void Transport::check_psn_after_read(Message& read) {
+  Flow& flow = *read.flow;
+  const auto later = flow.messages.upper_bound(read.first_psn);
+  if (later == flow.messages.end() || !later->second->follows_read ||
+      later->first <= read.last_psn + 1 || read.bytes != read.dma_length.value_or(read.bytes))
+    return;
+  context_.find(Rule::kPsnOrder, later->second->row,
+                fmt::format("PSN {} to {}, where {} was due", wrapped(later->first),
+                            flow.key.dst.text(), wrapped(read.last_psn + 1)));
+}
+
 void Transport::orphan(Flow& back, const Packet& packet) {
-  const std::uint32_t psn = packet.read(kBthPsn);
+  if (packet.is_copy) return;
+  const std::uint32_t psn = packet.psn();
   const Connection& connection = *back.connection;
   // A responder may announce its credits before there is any request.
   if (connection.origin == Connection::Origin::kCm &&

@@ -13,19 +13,21 @@ constexpr std::size_t kPeekedBytes = 96;
 
 }  // namespace
 
-void Transport::add(const Packet& packet) {
-  if (packet.role.service == Service::kUd) {
+void Transport::add(const Packet& packet, const std::shared_ptr<Run>& run) {
+  if (packet.role.operation == Operation::kUnknown) {
+    pass_over(packet);
+  } else if (packet.role.service == Service::kUd) {
     datagram(packet);
   } else {
-    Flow& flow = connections_.flow_of(packet);
-    check_size(*flow.connection, packet);
+    Flow& flow = connections_.flow_of(packet, run);
+    if (!packet.is_copy) check_size(*flow.connection, packet);
     packet.opcode.response ? response(flow, packet) : request(flow, packet);
   }
   messages_.expire();
 }
 
 void Transport::datagram(const Packet& packet) {
-  if (!context_.wants(Level::kTransport)) return;
+  if (!context_.wants(Level::kTransport) || packet.is_copy) return;
   Row row = context_.open(Level::kTransport, packet);
   row.operation = name_in(kOperationNames, Operation::kSend);
   row.bytes = packet.subject.layout.payload_bytes();
@@ -48,6 +50,9 @@ void Transport::check_size(Connection& connection, const Packet& packet) {
       context_.find(
           Rule::kLength, packet,
           fmt::format("{} has {} bytes of payload, and may have none", packet.opcode.name, bytes));
+  } else if (packet.role.operation == Operation::kAtomicWrite && bytes != sizeof(std::uint64_t)) {
+    context_.find(Rule::kLength, packet,
+                  fmt::format("{} has {} bytes of payload, not 8", packet.opcode.name, bytes));
   } else if (!packet.role.ends && connection.mtu == 0) {
     connection.mtu = bytes;
   } else if (packet.role.ends ? connection.mtu != 0 && bytes > connection.mtu
@@ -75,11 +80,12 @@ void Transport::take_payload(Message& message, const Packet& packet) {
 void Transport::deliver(Message& message) {
   const bool has_length =
       message.operation == Operation::kWrite || message.operation == Operation::kRead;
-  if (has_length && message.bytes != message.dma_length) {
+  if (has_length && message.dma_length && message.bytes != *message.dma_length &&
+      message.row.first.frame() > message.flow->parted_frame) {
     context_.find(Rule::kLength, message.row,
                   fmt::format("the {} has {} bytes, and its RETH says {}",
                               name_in(kOperationNames, message.operation), message.bytes,
-                              message.dma_length));
+                              *message.dma_length));
   }
   Row& row = message.row;
   row.operation = name_in(kOperationNames, message.operation);

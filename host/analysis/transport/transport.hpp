@@ -13,13 +13,14 @@ class Transport {
   // Gets each message as soon as all its data has passed. It may set the row's `decoded`.
   using Deliver = std::function<void(Row& row, Bytes data, const Message* message)>;
 
-  Transport(Context& context, Deliver deliver)
+  Transport(Context& context, Runs& runs, Deliver deliver)
       : context_(context),
         deliver_(std::move(deliver)),
         messages_(context),
-        connections_(context, [this](Flow& flow) { messages_.close_all(flow); }) {}
+        connections_(context, runs, [this](Flow& flow) { messages_.close_all(flow); }) {}
 
-  void add(const Packet& packet);
+  // The run is null for a datagram and for an unknown opcode.
+  void add(const Packet& packet, const std::shared_ptr<Run>& run);
   void finish() { connections_.retire_all(); }
 
   Connections& connections() { return connections_; }
@@ -27,6 +28,7 @@ class Transport {
  private:
   // In requests.cpp.
   void request(Flow& flow, const Packet& packet);
+  void pass_over(const Packet& packet);
   Psn follow_psn(Flow& flow, const Packet& packet);
   void check_opcode(const Flow& flow, const Packet& packet);
   Message& extend(Flow& flow, Psn psn, const Packet& packet);
@@ -38,9 +40,16 @@ class Transport {
   void response(Flow& back, const Packet& packet);
   bool acknowledge(Flow& flow, Psn below, const Packet& packet);
   void answer(Message& message, const Packet& packet);
+  void fetched(Message& message, Psn psn, const Packet& packet);
   void refusal(Flow& flow, Psn psn, const Packet& packet);
   void read_response(Message& message, Psn psn, const Packet& packet);
+  void check_psn_after_read(Message& read);
   void orphan(Flow& back, const Packet& packet);
+
+  // Whether a response that fits no request is the link's fault, and not the capture's.
+  [[nodiscard]] bool can_judge(const Packet& response) const {
+    return !response.is_copy && context_.outcome.omissions.order.empty();
+  }
 
   void datagram(const Packet& packet);
   void check_size(Connection& connection, const Packet& packet);

@@ -45,8 +45,7 @@ std::string to_text(const std::vector<Check>& checks) {
         !check.why.empty() ? check.why
         : check.failure_count != 0
             ? fmt::format("{} fault{}", check.failure_count, check.failure_count == 1 ? "" : "s")
-        : check.checked != 0 ? fmt::format("{} checked", check.checked)
-                             : "nothing to check";
+            : fmt::format("{} checked", check.checked);
     text += fmt::format(
         "{:<8}{:<15} {}\n",
         std::array{"pass", "FAIL", "skipped", "ERROR"}[static_cast<std::size_t>(check.result)],
@@ -100,13 +99,10 @@ int verify(VerifyOptions& options) {
     add_rules("all", verification.rules);
   if (options.json && options.junit == "-")
     throw InputError("--json and '--junit -' both need stdout");
-  trace::refuse_same_file(options.source.path, options.junit);
-  for (const analysis::ScriptText& script : verification.scripts)
-    trace::refuse_same_file(script.name, options.junit);
-  std::optional<trace::OutputFile> junit;
-  if (!options.junit.empty()) junit.emplace(options.junit);
-
   trace::Reader reader(options.source.path);
+  std::optional<trace::OutputFile> junit;
+  if (!options.junit.empty()) junit.emplace(options.junit, trace::FileKind::kJunit);
+
   const analysis::Verdict verdict = analysis::verify(reader, options.source.options, verification);
   if (junit) {
     junit->write(to_junit(verdict.checks, options.source.path, verdict.outcome.damage));

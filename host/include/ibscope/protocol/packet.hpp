@@ -67,7 +67,7 @@ class Layout {
   std::uint64_t present_ = 0;
   std::uint32_t end_ = 0;
   std::uint32_t payload_end_ = 0;
-  std::array<std::uint8_t, kHeaders.size()> offsets_{};
+  std::array<std::uint16_t, kHeaders.size()> offsets_{};
 };
 
 constexpr bool is_upli(Header header) { return header >= Header::kUpli; }
@@ -78,7 +78,7 @@ constexpr bool in_payload(Header header) {
 
 inline std::uint32_t Layout::place(Header header, std::uint32_t offset) {
   present_ |= std::uint64_t{1} << index(header);
-  offsets_[index(header)] = static_cast<std::uint8_t>(offset);
+  offsets_[index(header)] = static_cast<std::uint16_t>(offset);
   return offset + info(header).bytes;
 }
 

@@ -1,0 +1,73 @@
+#include "analysis/copies.hpp"
+
+#include <algorithm>
+
+#include "ibscope/protocol/attributes.hpp"
+
+namespace ibscope::analysis {
+namespace {
+
+using namespace protocol;
+
+// A copy may wait in a switch's queue. After this long, it is a retry or a program's next run.
+constexpr std::uint64_t kLongestDelayNs = 1'000'000;
+// A host's own capture may show a frame on a VLAN, a bond and its port.
+constexpr std::uint32_t kMostCopies = 3;
+
+// What changes when a frame is routed or tagged, but not when it is sent again.
+std::uint32_t path_of(const Packet& packet) {
+  const Record& record = packet.subject.record;
+  if (!record.is_roce()) return 0;
+  const std::size_t hops_at = record.carrier == Carrier::kRoceIpv4 ? 8 : kGrhHoplmt.bit / 8;
+  return record.network_at << 8 | record.bytes[record.network_at + hops_at];
+}
+
+bool is_response(const Packet& packet) {
+  return packet.opcode.response ||
+         (packet.has(Header::kMad) && (packet.read(kMadMethod) & mad::kResponse) != 0);
+}
+
+}  // namespace
+
+void Copies::mark(Packet& packet) {
+  const std::uint64_t digest = packet.digest();
+  const std::uint64_t now_ns = packet.time_ns();
+  Set& set = sets_[digest % sets_.size()];
+  auto* seen = std::ranges::find(set, digest, &Seen::digest);
+  const std::uint64_t delay_ns =
+      seen == set.end() ? kLongestDelayNs
+                        : std::max(now_ns, seen->time_ns) - std::min(now_ns, seen->time_ns);
+  ++packets_;
+  responses_ += is_response(packet);
+  if (delay_ns < kLongestDelayNs) {
+    // A responder may well repeat itself, but hardly in the very next frame.
+    if (is_response(packet)) repeated_responses_ += seen->frame + 1 == packet.frame() ? 2 : 1;
+    packet.is_copy = is_copy_of(*seen, packet);
+    packet.may_be_copy = !packet.is_copy && seen->copies == 0 && !have_shown();
+  }
+  if (packet.is_copy || packet.may_be_copy) {
+    copies_ += packet.is_copy;
+    if (packet.is_copy) longest_delay_ns_ = std::max(longest_delay_ns_, delay_ns);
+    *seen = {digest, now_ns, packet.frame(), seen->path, seen->copies + 1};
+  } else {
+    if (seen == set.end()) seen = std::ranges::min_element(set, {}, &Seen::frame);
+    *seen = {digest, now_ns, packet.frame(), path_of(packet)};
+  }
+  if (packet.is_copy) return;
+  Latest& latest = latest_[packet.subject.record.dir];
+  latest = {packet.psn(), packet.frame(), packet.refuses() ? packet.frame() : latest.refusal_frame};
+}
+
+bool Copies::is_copy_of(const Seen& seen, const Packet& packet) const {
+  if (seen.copies == kMostCopies) return false;
+  if (path_of(packet) != seen.path || packet.role.service == Service::kUc) return true;
+  if (are_usual() && seen.copies == 0) return true;
+  // Tools and simulators send MADs again at any pace, and responders repeat their ACKs.
+  if (!are_usual() && (packet.has(Header::kMad) || packet.opcode.response)) return false;
+  // Otherwise it must be too quick for a retry, and no answer may have called for one.
+  const Latest& back = latest_[packet.subject.record.dir ^ 1];
+  return packet.time_ns() < seen.time_ns + kShortestTimeOutNs && back.refusal_frame < seen.frame &&
+         (back.frame < seen.frame || back.psn != packet.psn());
+}
+
+}  // namespace ibscope::analysis

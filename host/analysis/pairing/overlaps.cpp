@@ -1,0 +1,64 @@
+#include <algorithm>
+#include <map>
+
+#include "analysis/pairing/contest.hpp"
+#include "analysis/pairing/groups.hpp"
+
+namespace ibscope::analysis {
+namespace {
+
+// PSNs as they are on the wire, ends included.
+struct PsnRange {
+  Psn first;
+  Psn last;
+  std::size_t run;
+};
+
+void add_range(std::vector<PsnRange>& ranges, Psn first, Psn last, std::size_t run) {
+  last = wrapped(first) + std::min(last - first, kPsnCount - 1);
+  ranges.push_back({wrapped(first), last, run});
+  if (last >= kPsnCount) ranges.push_back({0, wrapped(last), run});
+}
+
+void join_overlapping(std::vector<PsnRange>& ranges, Groups& groups) {
+  std::ranges::sort(ranges, {}, &PsnRange::first);
+  const PsnRange* furthest = nullptr;
+  for (const PsnRange& range : ranges) {
+    if (furthest != nullptr && range.first <= furthest->last) groups.join(furthest->run, range.run);
+    if (furthest == nullptr || range.last > furthest->last) furthest = &range;
+  }
+}
+
+}  // namespace
+
+std::vector<Contest> Contest::among(const HostPair& hosts) {
+  std::vector<std::shared_ptr<Run>> runs = hosts.unsettled[0];
+  runs.insert(runs.end(), hosts.unsettled[1].begin(), hosts.unsettled[1].end());
+  // By the side whose requests they number.
+  std::array<std::vector<PsnRange>, 2> ranges;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const auto& [requests, responses] = runs[i]->history;
+    // A NAK may ask for the PSN before or after those that were seen.
+    if (!requests.empty())
+      add_range(ranges[runs[i]->side], requests.front().first - 1, requests.back().last + 1, i);
+    if (!responses.empty()) {
+      const auto [lowest, highest] = std::ranges::minmax(responses, {}, &History::Response::first);
+      add_range(ranges[hosts.is_loopback ? 0 : runs[i]->side ^ 1], lowest.first, highest.first, i);
+    }
+  }
+  Groups groups(runs.size());
+  for (auto& of_side : ranges) join_overlapping(of_side, groups);
+
+  std::map<std::size_t, Contest> by_group;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    auto& sides = by_group[groups.of(i)].sides;
+    sides[runs[i]->side].push_back(runs[i]);
+    if (hosts.is_loopback) sides[1].push_back(runs[i]);
+  }
+  std::vector<Contest> contests;
+  contests.reserve(by_group.size());
+  for (auto& [group, contest] : by_group) contests.push_back(std::move(contest));
+  return contests;
+}
+
+}  // namespace ibscope::analysis

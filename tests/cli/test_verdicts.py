@@ -1,0 +1,207 @@
+"""A rule fails only on what the link did, and passes only on what it could check."""
+
+import struct
+
+import pytest
+from packets import (
+    ACK,
+    ATOMIC_WRITE,
+    FLUSH,
+    READ,
+    READ_FIRST,
+    READ_LAST,
+    READ_MIDDLE,
+    READ_ONLY,
+    RNR,
+    SEND_ONLY,
+    UC,
+    WRITE_ONLY,
+    Trace,
+    aeth,
+    frames_of_pcap,
+    mad,
+    reth,
+    roce,
+    save_pcap,
+    transport,
+)
+from support import ROOT, decode, faults, ibscope, level, objects, report
+
+
+def results(path, *more):
+    (verdict,) = objects("verify", path, *more)
+    return {check["name"]: (check["result"], check["why"]) for check in verdict["checks"]}
+
+
+def started():
+    trace = Trace()
+    trace.request(SEND_ONLY, 1)
+    trace.ack(1)
+    return trace
+
+
+@pytest.mark.parametrize(("sends", "fails"), [(1, False), (2, False), (3, True), (8, True)])
+@pytest.mark.parametrize("is_mad", [False, True])
+def test_retries_that_run_out_as_the_capture_ends(is_mad, sends, fails, tmp_path):
+    trace = started()
+    for _ in range(sends):
+        trace.wait(67_000_000)
+        trace.mad(0, mad(1, 1, 0x11)) if is_mad else trace.request(SEND_ONLY, 2)
+    assert faults(trace.save(tmp_path / "t.pcap")) == ({"unanswered": [3]} if fails else {})
+
+
+def test_retries_after_rnr_naks_are_answered(tmp_path):
+    trace = started()
+    for _ in range(5):
+        trace.request(SEND_ONLY, 2)
+        trace.ack(2, RNR)
+        trace.wait(10_000_000)
+    trace.request(SEND_ONLY, 2)
+    assert not faults(trace.save(tmp_path / "t.pcap"))
+
+
+def test_a_read_waits_for_the_response_before_it(tmp_path):
+    trace = started()
+    trace.request(READ, 2, headers=reth(256 * 1000))
+    trace.request(READ, 1002, headers=reth(4))
+    for psn in range(2, 500):
+        trace.response(READ_MIDDLE - (psn == 2), psn, bytes(256), aeth() * (psn == 2))
+    assert not faults(trace.save(tmp_path / "t.pcap"))
+
+
+def test_a_capture_of_one_direction_has_no_say_on_answers(tmp_path):
+    frames = [roce(1, 2, transport(SEND_ONLY, 5, psn)) for psn in range(1000)]
+    found = results(save_pcap(tmp_path / "t.pcap", 1, frames))
+    assert found["unanswered"] == ("skipped", "the capture has only one direction")
+
+
+@pytest.mark.parametrize("opcode", [0x80, 0x81, 0xC7, 0x1F])
+def test_a_cnp_or_an_unknown_opcode_excuses_no_jump(opcode, tmp_path):
+    trace = started()
+    trace.response(opcode, 0, bytes(16))
+    jump = trace.request(SEND_ONLY, 5)
+    path = trace.save(tmp_path / "t.pcap")
+    assert faults(path) == {"psn_order": [jump]}
+    assert decode(path, "operation")[2] == ["cnp" if opcode in (0x80, 0x81) else "unknown opcode"]
+
+
+def test_an_unknown_opcode_may_take_its_qps_next_psn(tmp_path):
+    trace = started()
+    trace.request(0x1F, 2)
+    trace.request(SEND_ONLY, 3)
+    assert not faults(trace.save(tmp_path / "t.pcap"))
+
+
+@pytest.mark.parametrize(("psn", "expected"), [(5, {}), (6, {"psn_order": [4]})])
+def test_a_jump_behind_a_read_is_found_when_its_length_is_known(psn, expected, tmp_path):
+    trace = started()
+    trace.request(READ, 2, headers=reth(1500))
+    trace.request(SEND_ONLY, psn)
+    trace.response(READ_FIRST, 2, bytes(512), aeth())
+    trace.response(READ_MIDDLE, 3, bytes(512))
+    trace.response(READ_LAST, 4, bytes(476), aeth())
+    assert faults(trace.save(tmp_path / "t.pcap")) == expected
+
+
+def test_flush_and_atomic_write(tmp_path):
+    trace = started()
+    trace.request(FLUSH, 2, headers=struct.pack(">I", 0x12) + reth(4096, 0x2000))
+    trace.response(READ_ONLY, 2, headers=aeth())
+    trace.request(ATOMIC_WRITE, 3, b"12345678", reth(8, 0x3000))
+    trace.response(READ_ONLY, 3, headers=aeth())
+    trace.request(WRITE_ONLY, 4, b"data", reth(4))
+    trace.ack(4)
+    path = trace.save(tmp_path / "t.pcap")
+    assert [
+        (row["operation"], row["bytes"], row["status"]) for row in level(path, "transport")
+    ] == [
+        ("send", 0, "ok"),
+        ("flush", 0, "ok"),
+        ("atomic_write", 8, "ok"),
+        ("write", 4, "ok"),
+    ]
+    assert decode(path, "feth.sel", "feth.plt", "reth.va", where="rc.flush") == [["1", "2", "8192"]]
+    assert not faults(path)
+
+
+@pytest.mark.parametrize("wait_ns", [0, 200_000])
+def test_uc_packets_that_are_seen_twice(wait_ns, tmp_path):
+    trace = Trace()
+    for psn in (1, 1, 2, 3, 2, 3):
+        trace.wait(wait_ns)
+        trace.request(UC + SEND_ONLY, psn, ask=False)
+    path = trace.save(tmp_path / "t.pcap")
+    assert not faults(path) and len(level(path, "transport")) == 3
+    (kind,) = report("errors", path)["kinds"]
+    assert (kind["layer"], kind["kind"], kind["frames"]) == ("capture", "duplicate", [2, 5, 6])
+
+
+@pytest.mark.parametrize("name", ["srp.pcap", "srp-login-rejected.pcap"])
+def test_a_real_capture_reads_the_same_if_each_frame_is_there_twice(name, tmp_path):
+    once = list(frames_of_pcap(ROOT / "tests/captures" / name))
+    paths = [
+        save_pcap(tmp_path / f"{times}", 1, [one for one in once for _ in range(times)])
+        for times in (1, 2)
+    ]
+    for name in ("transport", "mad", "scsi"):
+        fields = ["--level", name, "--fields", "operation,bytes,status,retries"]
+        assert len({ibscope("decode", path, *fields).stdout for path in paths}) == 1
+    assert faults(paths[1]).keys() == faults(paths[0]).keys()
+
+
+def test_a_copy_takes_no_credit(tmp_path):
+    trace = Trace()
+    trace.credit(0, 0, 100)
+    trace.credit(1, 0, 1)
+    trace.request(SEND_ONLY, 1)
+    trace.request(SEND_ONLY, 1)
+    assert not faults(trace.save(tmp_path / "t.pcap"))
+
+
+@pytest.mark.parametrize("answered", [True, False])
+def test_past_the_limit_of_open_messages(answered, tmp_path):
+    trace = started()
+    for psn in range(2, 31_000):
+        trace.request(SEND_ONLY, psn)
+    if answered:
+        trace.ack(30_999)
+    found = faults(trace.save(tmp_path / "t.pcap"))
+    assert found == {} if answered else found["unanswered"][0] == 3
+
+
+def test_past_the_limit_of_open_mads(tmp_path):
+    trace = Trace()
+    for method in (1, 0x81):
+        for tid in range(10_200):
+            trace.mad(method >> 7, mad(1, method, 0x11, tid))
+    assert not faults(trace.save(tmp_path / "t.pcap"))
+
+
+def test_what_could_check_nothing_is_skipped(tmp_path):
+    frames = [roce(1, 2, transport(SEND_ONLY, 5, 1)), roce(2, 1, transport(ACK, 6, 1, aeth()))]
+    path = save_pcap(tmp_path / "t.pcap", 1, frames)
+    found = results(path)
+    assert {name for name, (result, _) in found.items() if result == "pass"} == {
+        "crc",
+        "length",
+        "psn_order",
+        "unanswered",
+    }
+    assert all(bool(why) == (result == "skipped") for result, why in found.values())
+    (tmp_path / "s.lua").write_text("function on_mad() fail('a MAD') end")
+    assert list(results(path, tmp_path / "s.lua").values())[0][0] == "skipped"
+
+
+def test_cut_crcs_are_not_passed(tmp_path):
+    trace = Trace()
+    trace.request(SEND_ONLY, 1, bytes(100))
+    path = trace.save(tmp_path / "t.pcap")
+    record = next(frames_of_pcap(path))
+    found = results(save_pcap(path, 197, [record[:10] + struct.pack(">H", 80) + record[12:80]]))
+    assert found["crc"] == ("skipped", "the capture has cut the CRCs off")
+
+
+@pytest.mark.parametrize("name", ["errors", "timing", "connections"])
+def test_a_report_on_frames_that_were_not_understood(name, tmp_path):
+    result = ibscope("report", name, save_pcap(tmp_path / "t", 1, [bytes(60)]), status=2)
+    assert "none of its 1 frames" in result.stderr and not result.stdout
