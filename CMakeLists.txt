@@ -27,7 +27,7 @@ add_subdirectory(tools/cli)
 # tools/firmware puts the controller's programs there.
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ibscope TYPE DATA OPTIONAL COMPONENT tools)
 install(DIRECTORY docs examples DESTINATION share/doc/ibscope COMPONENT tools)
-install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/ibscope COMPONENT tools)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/ibscope COMPONENT tools)
 include(cmake/Debian.cmake)
 if(IBSCOPE_TESTS)
   enable_testing()

@@ -48,7 +48,8 @@ class Transport {
 
   // Whether a response that fits no request is the link's fault, and not the capture's.
   [[nodiscard]] bool can_judge(const Packet& response) const {
-    return !response.is_copy && context_.outcome.omissions.order.empty();
+    const Omissions& omissions = context_.outcome.omissions;
+    return !response.is_copy && omissions.order.empty() && omissions.data_packets.empty();
   }
 
   void datagram(const Packet& packet);
