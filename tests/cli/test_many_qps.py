@@ -6,7 +6,7 @@ import random
 import pytest
 from flawed_captures import Capture
 from programs import FAULTS, Traffic
-from support import faults, level, report
+from support import faults, ibscope, report, rows
 
 FIRST, LAST = map(int, os.environ.get("IBSCOPE_SEEDS", "1..100").split(".."))
 SEEDS = range(FIRST, LAST + 1)
@@ -44,19 +44,16 @@ def test_healthy_traffic_has_no_fault_and_its_true_latencies(seed, tmp_path, rec
             assert ends in pairs
             settled |= ends
 
-    rows = {
-        (
-            row["dst"],
-            row["infiniband.bth.psn"] if "infiniband.bth.psn" in row else row["bth.psn"],
-        ): row
-        for row in level(path, "transport")
-        if row["status"] != "request not seen"
+    fields = ["--level", "transport", "--fields", "dst,bth.psn,latency_ns", "--where", "latency"]
+    latencies = {
+        (dst, int(psn)): int(latency_ns)
+        for dst, psn, latency_ns in rows(ibscope("decode", path, *fields).stdout)
     }
     due = given = 0
     for requester in traffic.requesters:
         dst = name(traffic, *requester.ends[1][:2])
         for message in requester.messages:
-            latency_ns = rows.get((dst, message.psn % (1 << 24)), {}).get("latency_ns")
+            latency_ns = latencies.get((dst, message.psn % (1 << 24)))
             first_ns, answer = message.requests[0].ns, message.answer
             if not is_untouched(message, capture):
                 # All that may be left of it is the capture's copy of a packet.
