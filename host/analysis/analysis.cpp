@@ -91,7 +91,9 @@ class Pass {
   void start(const trace::Reader& reader, const Subject& first) {
     now_.loss_ns = now_.now_ns = first.record.time_ns;
     context_.outcome.omissions = omissions_of(reader.metadata());
-    is_recording_ = parse_object(reader.metadata().settings).contains("device");
+    const Json settings = parse_object(reader.metadata().settings);
+    is_recording_ = settings.contains("device");
+    transactions_.begin(settings);
     try {
       context_.assignments.add_saved(reader.metadata().assignments);
     } catch (const InputError& error) {

@@ -27,6 +27,9 @@ constexpr double kOddsOfPartnersAfterLoss = 6;
 constexpr double kOddsOfEqualPorts = 20;
 // Latencies are not independent of each other, so more of them prove no more.
 constexpr int kMostLatencies = 32;
+// Where requesters do not wait for answers, one's variance may be so many times another's by
+// chance.
+constexpr double kChanceInTurnaround = 16;
 // Less than this may be the rounding of time stamps.
 constexpr double kLeastJitterNs = 500;
 
@@ -48,9 +51,11 @@ struct Candidate {
   std::array<std::size_t, 2> places;  // On the two sides
   int explained = 0;
   int faults = 0;
-  int blame = 0;                      // Beyond what the two have without a partner
-  double oddity = 0;                  // The same
-  std::array<Fit::Timing, 2> timing;  // By the side that responds
+  int blame = 0;      // Beyond what the two have without a partner
+  double oddity = 0;  // The same
+  // By the side that responds.
+  std::array<Fit::Timing, 2> latency;
+  std::array<Fit::Timing, 2> turnaround;
 };
 
 class Decision {
@@ -70,7 +75,8 @@ class Decision {
     for (const Candidate& one : candidates_) {
       if (one.blame <= 0 && regret(by_blame, one) == 0) best.push_back(one);
     }
-    add_odds_of_timing(best);
+    add_odds_of_timing(best, &Candidate::latency, 1);
+    add_odds_of_timing(best, &Candidate::turnaround, kChanceInTurnaround);
     add_odds_of_ports(best);
     const Matching by_odds = match_by_odds(best);
     for (const Candidate& one : best) {
@@ -112,8 +118,8 @@ class Decision {
         for (const auto& requester : sides_[side ^ 1]) {
           if (!were_contemporary(*requester, *responder)) continue;
           const Fit one = fit(*requester, *responder);
-          if (const std::pair rank{one.faults, one.timing.longest_ns};
-              one.explained != 0 && one.timing.count != 0 && (!best || rank < *best))
+          if (const std::pair rank{one.faults, one.latency.longest_ns};
+              one.explained != 0 && one.latency.count != 0 && (!best || rank < *best))
             best = rank;
         }
         if (best) longest = std::max(longest.value_or(0), best->second);
@@ -143,7 +149,8 @@ class Decision {
           one.faults += way.faults;
           one.blame += blame_of(way);
           one.oddity += way.oddity;
-          one.timing[side] = way.timing;
+          one.latency[side] = way.latency;
+          one.turnaround[side] = way.turnaround;
         }
         one.oddity -= odds + (has_loss ? std::min(one.explained - 1, 2) * odds / 2 : 0);
         if (one.explained != 0 && one.faults <= one.explained + 2) found.push_back(one);
@@ -161,27 +168,30 @@ class Decision {
   }
 
   // A responder's latency is steadier with its partner than with a QP that sends at other times.
+  // So is the time to the next request, if the requester waits for its answers.
   // If the QPs always take turns in the same order, it is as steady with each, and proves nothing.
-  void add_odds_of_timing(std::vector<Candidate>& best) const {
+  void add_odds_of_timing(std::vector<Candidate>& best,
+                          std::array<Fit::Timing, 2> Candidate::*timings, double chance) const {
     const auto jitter = [](const Fit::Timing& timing) {
       return timing.variance() + kLeastJitterNs * kLeastJitterNs;
     };
     for (const std::size_t side : {0, 1}) {
       std::vector<int> most(sides_[side].size());
       for (const Candidate& one : best)
-        most[one.places[side]] = std::max(most[one.places[side]], one.timing[side].count);
+        most[one.places[side]] = std::max(most[one.places[side]], (one.*timings)[side].count);
       std::vector<const Fit::Timing*> steadiest(sides_[side].size());
       for (const Candidate& one : best) {
         const Fit::Timing*& kept = steadiest[one.places[side]];
-        if (4 * one.timing[side].count >= 3 * most[one.places[side]] &&
-            (kept == nullptr || jitter(one.timing[side]) < jitter(*kept)))
-          kept = &one.timing[side];
+        if (4 * (one.*timings)[side].count >= 3 * most[one.places[side]] &&
+            (kept == nullptr || jitter((one.*timings)[side]) < jitter(*kept)))
+          kept = &(one.*timings)[side];
       }
       for (Candidate& one : best) {
         const Fit::Timing& other = *steadiest[one.places[side]];
-        const int count = std::min({one.timing[side].count, other.count, kMostLatencies});
-        one.oddity += std::max(count - 2, 0) / 2.0 *
-                      std::max(0.0, std::log(jitter(one.timing[side]) / jitter(other)));
+        const int count = std::min({(one.*timings)[side].count, other.count, kMostLatencies});
+        one.oddity +=
+            std::max(count - 2, 0) / 2.0 *
+            std::max(0.0, std::log(jitter((one.*timings)[side]) / jitter(other) / chance));
       }
     }
   }

@@ -89,10 +89,12 @@ class Comparison {
     // The MSN in a read's response may or may not count the read.
     if (is_ack) check_msn(response.msn, request);
     if (request.retry_frame == 0 && response.starts && omissions_.order.empty()) {
-      const std::uint64_t latency_ns =
-          response.time_ns - std::min(response.time_ns, request.at.now_ns);
-      fit.timing.add(static_cast<double>(latency_ns));
-      fit.timing.longest_ns = std::max(fit.timing.longest_ns, latency_ns);
+      fit.latency.add(request.at.now_ns, response.time_ns);
+      const auto* const end = std::to_address(requester_.requests.end());
+      const auto* const next = std::partition_point(&request, end, [&response](const Request& one) {
+        return one.first_ns < response.end_ns;
+      });
+      if (next != end) fit.turnaround.add(response.end_ns, next->first_ns);
     }
   }
 
@@ -141,10 +143,12 @@ int count_unanswered(const History& requester, const History& responder, std::ui
 
 }  // namespace
 
-void Fit::Timing::add(double latency_ns) {
-  const double before = latency_ns - mean;
+void Fit::Timing::add(std::uint64_t from_ns, std::uint64_t to_ns) {
+  const std::uint64_t ns = to_ns - std::min(to_ns, from_ns);
+  const double before = static_cast<double>(ns) - mean;
   mean += before / ++count;
-  squares += before * (latency_ns - mean);
+  squares += before * (static_cast<double>(ns) - mean);
+  longest_ns = std::max(longest_ns, ns);
 }
 
 Fit Fit::of(const History& requester, const History& responder, std::uint8_t back,

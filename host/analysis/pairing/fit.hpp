@@ -17,9 +17,9 @@ struct Circumstances {
 
 // How well one flow's responses would answer another's requests, if the two were partners.
 struct Fit {
-  // The latencies that the two would have.
+  // Of spans of time.
   struct Timing {
-    void add(double latency_ns);
+    void add(std::uint64_t from_ns, std::uint64_t to_ns);
     [[nodiscard]] double variance() const { return count != 0 ? squares / count : 0; }
 
     int count = 0;
@@ -38,7 +38,8 @@ struct Fit {
   int unasked = 0;    // Responses to a request that was not seen, though it should have been
   int unanswered = 0;
   double oddity = 0;  // Of what is allowed but rare, as the negative logarithm of its odds
-  Timing timing;
+  Timing latency;
+  Timing turnaround;  // From a response to the requester's next request
 };
 
 }  // namespace ibscope::analysis

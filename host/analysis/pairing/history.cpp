@@ -22,7 +22,8 @@ History::Response::Type type_of(const Packet& packet) {
 void History::add_request(const Packet& packet, const Progress& now) {
   Request* const previous = requests.empty() ? nullptr : &requests.back();
   const Psn psn = previous != nullptr ? unwrap(packet.psn(), previous->first) : packet.psn();
-  Request request{.first = psn, .last = psn, .first_frame = now.frame, .at = now};
+  Request request{
+      .first = psn, .last = psn, .first_frame = now.frame, .first_ns = now.now_ns, .at = now};
   if (previous != nullptr) {
     const bool was_read = previous->operation == Operation::kRead;
     const Psn lowest_new =
@@ -41,6 +42,7 @@ void History::add_request(const Packet& packet, const Progress& now) {
     if (!has_hole && !previous->ends && !previous->wants_answer && !packet.role.starts) {
       request.first = previous->first;
       request.first_frame = previous->first_frame;
+      request.first_ns = previous->first_ns;
       requests.pop_back();
     }
   }
@@ -61,11 +63,12 @@ void History::add_response(const Packet& packet, std::uint64_t watched_ns) {
   const std::uint32_t bytes = packet.subject.layout.payload_bytes();
   if (previous != nullptr && !previous->ends && !packet.role.starts && psn == previous->last + 1) {
     previous->last = psn;
+    previous->end_ns = packet.time_ns();
     previous->bytes += bytes;
     previous->ends = packet.role.ends;
     return;
   }
-  responses.push_back({psn, psn, packet.frame(), packet.time_ns(), watched_ns,
+  responses.push_back({psn, psn, packet.frame(), packet.time_ns(), packet.time_ns(), watched_ns,
                        packet.read(kAethMsn), bytes, type_of(packet), packet.role.starts,
                        packet.role.ends});
 }

@@ -16,6 +16,7 @@ struct History {
     Psn first = 0;
     Psn last = 0;  // Of a read, the highest that its response can take
     std::uint64_t first_frame = 0;
+    std::uint64_t first_ns = 0;
     std::uint64_t retry_frame = 0;  // The latest, if it was sent again
     Progress at;                    // Of its last packet
     // Messages that have ended up to here. Two counts compare only if no PSN is missing between
@@ -36,6 +37,7 @@ struct History {
     Psn last = 0;
     std::uint64_t frame = 0;
     std::uint64_t time_ns = 0;
+    std::uint64_t end_ns = 0;      // Of its last packet
     std::uint64_t watched_ns = 0;  // For how long before it the capture has missed nothing
     std::uint32_t msn = 0;
     std::uint32_t bytes = 0;

@@ -8,8 +8,6 @@ namespace {
 // Without an MSN to go by, only a long pause speaks for another program.
 constexpr std::uint64_t kLongPauseNs = 1'000'000'000;
 constexpr std::uint64_t kPauseBeforeFarJumpNs = 100'000'000;
-// A jump of a few PSNs looks more like lost packets than like a new first PSN.
-constexpr Psn kLongestLoss = 256;
 
 }  // namespace
 

@@ -13,6 +13,8 @@ class Restart {
  public:
   // To set a QP up anew takes longer than this.
   static constexpr std::uint64_t kShortestPauseNs = 1'000'000;
+  // A jump of a few PSNs looks more like lost packets than like a new first PSN.
+  static constexpr Psn kLongestLoss = 256;
 
   static bool is_possible(const Run& run, const Packet& request, const Progress& now);
 

@@ -27,6 +27,7 @@ struct HostPair {
 
   // In packets of connections since the start of the trace.
   std::uint64_t weighed_at = 0;
+  std::uint64_t stale_at = 0;    // Enough has come by then to be worth the time of weighing again
   std::uint64_t decided_to = 0;  // The pairs hold for the packets up to here
 };
 

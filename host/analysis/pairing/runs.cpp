@@ -83,12 +83,18 @@ bool Runs::responds_for_another_program(Run& run, const Packet& response, const 
   if (!run.responses || now.now_ns - run.last.now_ns < Restart::kShortestPauseNs) return false;
   const Run::Responses before = *run.responses;
   const Psn psn = unwrap(response.psn(), before.highest);
+  const Psn msn =
+      response.has(Header::kAeth) ? unwrap(response.read(kAethMsn), before.msn) : before.msn;
+  // The partner may be a mere guess so far, so what the responder itself shows comes first.
+  const Psn ahead = psn - before.highest;
+  if (!run.is_final && ahead > 0 && msn >= before.msn &&
+      ahead <= (msn > before.msn ? kWidestJump : Restart::kLongestLoss))
+    return false;
   const Run* const partner = partner_of(run, now);
   if (partner != nullptr && partner->requests && has_sent(*partner, response.psn()) &&
       (psn > before.highest || partner->requests->at.frame > run.last.frame))
     return false;
-  if (response.has(Header::kAeth) && unwrap(response.read(kAethMsn), before.msn) < before.msn)
-    return true;
+  if (msn < before.msn) return true;
   if (partner == nullptr || now.losses != run.last.losses) return false;
   const auto& others = run.hosts->unsettled[run.hosts->is_loopback ? 0 : run.side ^ 1];
   return std::ranges::any_of(others, [&](const auto& other) {
@@ -164,6 +170,10 @@ void Runs::name_partners(const FlowKey& out, const FlowKey& back, std::uint64_t 
 void Runs::weigh(HostPair& hosts, const Progress& now, std::uint64_t silent_before) {
   hosts.weighed_at = packets_;
   drop_unlisted(hosts);
+  hosts.stale_at = packets_;
+  for (const auto& side : hosts.unsettled) {
+    for (const auto& run : side) hosts.stale_at += 1 + run->history.size() / 4;
+  }
   const auto is_mature = [this](const Run& run) {
     return !run.responses || run.ended_frame || run.responses->since + kLeastLookahead <= packets_;
   };
@@ -180,11 +190,7 @@ void Runs::weigh(HostPair& hosts, const Progress& now, std::uint64_t silent_befo
 }
 
 Run* Runs::partner_of(Run& run, const Progress& now) {
-  // To weigh takes time for each run, so it waits for as many new packets.
-  HostPair& hosts = *run.hosts;
-  if (!run.is_final && !run.partner &&
-      packets_ - hosts.weighed_at >= hosts.unsettled[0].size() + hosts.unsettled[1].size())
-    weigh(hosts, now);
+  if (!run.is_final && packets_ >= run.hosts->stale_at) weigh(*run.hosts, now);
   if (!run.partner) return nullptr;
   const auto found = runs_.find(run.partner->key);
   Run* const partner = found != runs_.end() ? found->second.get() : nullptr;

@@ -100,7 +100,7 @@ std::string pod_text(const Json& pod) {
                time(counts["mean_wait_ns"])});
   }
   return fmt::format(
-      "\nThe simulated pod, in all its {}: {} of {} transactions completed, {} with "
+      "\nThe simulated pod, in all its {}: {} of {} transactions completed, {} failed with "
       "an error status\n\n{}\n{}{}",
       time(pod["time_ns"]), plain(pod["completed"]), plain(pod["posted"]), plain(pod["failed"]),
       layers.text(), table.text(),
@@ -118,11 +118,12 @@ std::string ualink_text(const Json& report) {
   for (const Json& one : report["channels"])
     channels.add({plain(one["channel"]), plain(one["beats"]), format_size(one["data_bytes"]),
                   rate(one["bits_per_second"])});
-  Table flows({">From", ">To", ">Requests", ">Answered", ">Bytes", ">Throughput", ">Mean latency"});
+  Table flows({">From", ">To", ">Requests", ">Completed", ">Failed", ">Unknown", ">Bytes",
+               ">Throughput", ">Mean latency"});
   for (const Json& one : report["flows"])
     flows.add({plain(one["src"]), plain(one["dst"]), plain(one["transactions"]),
-               plain(one["answered"]), format_size(one["bytes"]), rate(one["bits_per_second"]),
-               time(one["mean_ns"])});
+               plain(one["completed"]), plain(one["failed"]), plain(one["unknown"]),
+               format_size(one["bytes"]), rate(one["bits_per_second"]), time(one["mean_ns"])});
   Table credits(
       {"Credits for", ">Port", "Account", ">Spent", ">Returned", ">Peak use", ">Of", ">Left"});
   for (const Json& one : report["credits"]) {

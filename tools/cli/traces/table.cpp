@@ -20,9 +20,6 @@ std::string xml_text(std::string_view text) {
     result += std::string_view("<>&\"'").find(c) != std::string_view::npos
                   ? fmt::format("&#{};", int{c})
                   : std::string(1, c);
-    // XML has no U+FFFE and U+FFFF.
-    if (result.ends_with("\xEF\xBF\xBE") || result.ends_with("\xEF\xBF\xBF"))
-      result.back() = '\xBD';
   }
   return result;
 }
