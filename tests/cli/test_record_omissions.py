@@ -60,9 +60,21 @@ def expect_no_fault_in_any_copy(path):
         assert faults(copy) == {}, copy
 
 
-@pytest.mark.parametrize("drop", [EVERY_OTHER, "ack", "link and frame[1:1] != 00"])
+@pytest.mark.parametrize("drop", [EVERY_OTHER, "ack"])
 def test_a_recording_with_a_filter(drop, healthy, tmp_path):
     expect_no_fault_in_any_copy(record(healthy, tmp_path / "t.pcapng", "--drop", drop))
+
+
+def test_a_filter_on_some_link_packets(tmp_path):
+    trace = Trace()
+    trace.credit(0, 0, 100)
+    for psn in range(4):
+        trace.credit(1, 0, psn + 1)
+        trace.request(4, psn)
+        trace.ack(psn)
+    source = trace.save(tmp_path / "source")
+    path = record(source, tmp_path / "t.pcapng", "--drop", "link.fccl in {2..4}")
+    expect_no_fault_in_any_copy(path)
 
 
 def test_a_trigger_that_drops(healthy, tmp_path):
@@ -79,9 +91,11 @@ def test_a_selection(healthy, tmp_path):
         assert faults(path) == {}
 
 
-def test_segments(healthy, tmp_path):
-    flags = ["--when", "bth.psn & 0x3f == 0", "--segments", 4, "--buffer", "32KiB"]
-    expect_no_fault_in_any_copy(record(healthy, tmp_path / "t.pcapng", *flags))
+def test_segments(tmp_path):
+    records = [erf(i, native(*one), flags=one[0]) for i, one in enumerate(make.writes(100))]
+    flags = ["--when", "bth.psn & 0x3f == 0", "--segments", 4, "--buffer", "16KiB"]
+    source = pcap(tmp_path / "source", ERF, records)
+    expect_no_fault_in_any_copy(record(source, tmp_path / "t.pcapng", *flags))
 
 
 def test_gaps_of_the_engine(healthy, tmp_path):

@@ -171,11 +171,15 @@ TEST_F(Reader, FindsErrorsInFilesThatCarryNone) {
 }
 
 TEST_F(Reader, GivesTheSameGapsAndDirectionsAfterASeek) {
-  std::string answer = bytes;
-  std::swap_ranges(&answer[2], &answer[4], &answer[6]);  // Its LIDs
+  const auto between = [this](char from, char to) {
+    std::string addressed = bytes;
+    addressed.replace(2, 2, {'\0', to}).replace(6, 2, {'\0', from});
+    return addressed;
+  };
+  const std::string answer = between(2, 1);
   std::string after_a_loss = erf(21, 0, answer);
   after_a_loss[13] = 4;
-  const std::string foreign = erf(21, 0, bytes) + after_a_loss + erf(21, 0, answer);
+  const std::string foreign = erf(21, 0, between(1, 2)) + after_a_loss + erf(21, 0, answer);
   const std::vector<Saved> whole = read(foreign).records;
   ASSERT_EQ(whole.size(), 4U);
   EXPECT_EQ(whole[1].view().gap.packets, 4U);
