@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "blocks.hpp"
+#include "comments.hpp"
 #include "interface.hpp"
 
 namespace ibscope::trace {
@@ -119,6 +120,8 @@ class Pcapng : public Reader::Container {
     if (file_.offset() != 0) return;
     for_each_option(body.subspan(pcapng::kSectionFieldBytes),
                     [this](std::uint16_t code, Bytes value) {
+                      if (code == kOptionOwnComments)
+                        metadata_.own_comments.assign(value.begin(), value.end());
                       if (code != pcapng::kOptionComment) return;
                       if (!metadata_.comment.empty()) metadata_.comment += '\n';
                       metadata_.comment += text_of(value);
@@ -210,6 +213,7 @@ class Pcapng : public Reader::Container {
 
   [[gnu::noinline]] void read_comments(Bytes options, Entry& entry) const {
     for_each_option(options, [&entry](std::uint16_t code, Bytes value) {
+      if (code == kOptionOwnComments) entry.own_comments.assign(value.begin(), value.end());
       if (code != pcapng::kOptionComment) return;
       entry.record.trigger |= text_of(value) == kTriggerComment;
       if (text_of(value) != kTriggerComment) entry.markers.emplace_back(text_of(value));

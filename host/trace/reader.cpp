@@ -64,6 +64,7 @@ void Reader::seek(const Place& place) { container_->seek(place); }
   entry_.frame = 0;
   entry_.comment.clear();
   entry_.markers.clear();
+  entry_.own_comments.clear();
   entry_.link_type = kLinkTypeErf;
   entry_.erf_type = 0;
   entry_.flags = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "blocks.hpp"
+#include "comments.hpp"
 #include "ibscope/protocol/packet.hpp"
 #include "omitted_text.hpp"
 
@@ -95,6 +96,7 @@ Writer::Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_l
   OptionList options;
   options.add(pcapng::kOptionApplication, bytes_of_text("ibscope"));
   if (!metadata.comment.empty()) options.add_comment(metadata.comment);
+  if (!metadata.own_comments.empty()) options.add(kOptionOwnComments, metadata.own_comments);
   std::uint8_t* const section =
       add_block(file, pcapng::kSection, pcapng::kSectionFieldBytes + options.bytes().size());
   store_little(section, pcapng::kByteOrderMagic);
@@ -189,7 +191,8 @@ void Writer::write(const Record& record) {
 
 void Writer::copy(const Entry& entry) {
   if (!entry.record.is_packet()) return write_event(entry.record);
-  write_packet(entry.record, {entry.link_type, entry.erf_type, entry.flags, entry.markers});
+  write_packet(entry.record,
+               {entry.link_type, entry.erf_type, entry.flags, entry.markers, entry.own_comments});
 }
 
 [[gnu::flatten, gnu::noinline]] void Writer::write_packet(const Record& record,
@@ -203,6 +206,7 @@ void Writer::copy(const Entry& entry) {
   OptionList options;
   if (record.trigger) options.add_comment(kTriggerComment);
   for (const std::string& marker : origin.markers) options.add_comment(marker);
+  if (!origin.own_comments.empty()) options.add(kOptionOwnComments, origin.own_comments);
   const std::uint32_t flags = (origin.flags & ~(0xFFU << pcapng::kOurErrorsShift)) |
                               std::uint32_t{record.errors} << pcapng::kOurErrorsShift;
   if (flags != 0) options.add(pcapng::kOptionFlags, bytes_of(flags));

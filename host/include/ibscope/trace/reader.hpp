@@ -29,6 +29,7 @@ struct Entry {
   // For a copy of such a frame: the type of its ERF record, and its flags in pcapng.
   std::uint8_t erf_type = 0;
   std::uint32_t flags = 0;
+  std::vector<std::uint8_t> own_comments;  // The option that says which markers annotate() has set
 };
 
 // What a trace says about itself, as far as it has been read.
@@ -40,8 +41,9 @@ struct Metadata {
   std::string comment;
   std::string model;  // JSON, or empty: what a simulated pod told of itself at the end
   Omitted omitted = 0;
-  std::uint64_t unplaced_loss = 0;  // Packets that the capture says it lost, but not where
-  bool has_breaks = false;          // Between two of its frames; see Record::is_break()
+  std::uint64_t unplaced_loss = 0;         // Packets that the capture says it lost, but not where
+  bool has_breaks = false;                 // Between two of its frames; see Record::is_break()
+  std::vector<std::uint8_t> own_comments;  // As in an Entry, for the comment
 };
 
 // Reads pcap, pcapng or raw ERF, compressed or not, in one pass and in bounded memory. A frame

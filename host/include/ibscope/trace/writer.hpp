@@ -60,6 +60,7 @@ class Writer {
     std::uint8_t erf_type = 0;
     std::uint32_t flags = 0;
     std::span<const std::string> markers;
+    Bytes own_comments;
   };
 
   std::uint32_t interface_for(std::uint32_t link_type);
