@@ -158,6 +158,7 @@ bool Bench::recording() const { return board_->model.pins().recording_o != 0; }
 bool Bench::triggered() const { return board_->model.pins().triggered_o != 0; }
 bool Bench::busy() const { return recording() || board_->core.bus.busy(); }
 std::uint8_t Bench::outputs() const { return board_->model.pins().outputs_o; }
+std::size_t Bench::pin_changes_to_come() const { return board_->replay->changes_to_come(); }
 std::uint64_t Bench::core_cycles() const { return board_->core.cycles(); }
 std::uint64_t Bench::link_words() const {
   return board_->lanes ? board_->lanes->link0.words() + board_->lanes->link1.words() : 0;

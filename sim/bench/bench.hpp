@@ -36,6 +36,8 @@ class Bench final : public device::Transport {
   // Whether the recording lamp is on, or a bus transfer is open.
   [[nodiscard]] bool busy() const;
   [[nodiscard]] std::uint8_t outputs() const;
+  // Of BenchOptions::pins, in the current or last run.
+  [[nodiscard]] std::size_t pin_changes_to_come() const;
   [[nodiscard]] std::uint64_t core_cycles() const;
   // Of both directions.
   [[nodiscard]] std::uint64_t link_words() const;

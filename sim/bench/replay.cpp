@@ -31,7 +31,7 @@ bool Replay::end_edges() {
 // wake_ns_o is the next deadline: all ones if there is none, and 0 while the engine is busy.
 bool Replay::stop_is_due(std::uint64_t engine_ns) {
   if (!stops_at_end_ || !timer_wait_ns_) return stops_at_end_;
-  if (next_change_ < changes_.size() || unsettled_cycles_ != 0) return false;
+  if (changes_to_come() != 0 || unsettled_cycles_ != 0) return false;
   if (!latest_stop_ns_) latest_stop_ns_ = engine_ns + *timer_wait_ns_;
   return std::max<std::uint64_t>(engine_ns, pins_.wake_ns_o) > *latest_stop_ns_;
 }

@@ -27,6 +27,7 @@ class Replay {
   virtual void drive(Femtoseconds now) = 0;
   // The time since 1970 that the engine calls 0.
   [[nodiscard]] virtual std::int64_t epoch_ns() const = 0;
+  [[nodiscard]] std::size_t changes_to_come() const { return changes_.size() - next_change_; }
 
  protected:
   // Long enough for a pin's change to pass the synchroniser and show on wake_ns_o.

@@ -1,5 +1,7 @@
 #include "board/fpga.hpp"
 
+#include <fmt/core.h>
+
 #include <filesystem>
 #include <utility>
 
@@ -36,6 +38,7 @@ void Fpga::load(std::optional<Build> build) {
   bench_.reset();
   sleep_cycle_ = 0;
   interrupt_rises_ = 0;
+  was_recording_ = false;
   if (!build) return;
   if (replay_ && replay_->holds_upli()) {
     const UpliInput tap{[this] { return replay_->cycles(); }, setup_.link.timing == Timing::kKeep};
@@ -84,7 +87,18 @@ std::uint8_t* Fpga::locate(std::uint64_t address, std::size_t bytes, bool write)
 
 void Fpga::keep_awake() { sleep_cycle_ = bench_->core_cycles() + kLingerCycles; }
 
+// The program that records knows nothing of this board's inputs, so it cannot say this.
+void Fpga::report_unused_inputs() {
+  const bool has_ended = std::exchange(was_recording_, bench_->recording()) && !bench_->recording();
+  if (!has_ended || bench_->pin_changes_to_come() == 0) return;
+  fmt::print(
+      stderr,
+      "ibscope: the run ended with {} of the changes of --inputs and --press-at still to come\n",
+      bench_->pin_changes_to_come());
+}
+
 void Fpga::run_a_moment() {
+  report_unused_inputs();
   bench_->run_cycles(kEngineMomentCycles);
   if (bench_->busy()) keep_awake();
 }

@@ -45,6 +45,7 @@ class Fpga final : private Memory {
  private:
   std::uint8_t* locate(std::uint64_t address, std::size_t bytes, bool write) override;
   void keep_awake();
+  void report_unused_inputs();
 
   Memory& memory_;
   Setup setup_;
@@ -53,6 +54,7 @@ class Fpga final : private Memory {
   std::unique_ptr<Bench> bench_;
   std::uint64_t sleep_cycle_ = 0;
   std::uint64_t interrupt_rises_ = 0;
+  bool was_recording_ = false;
 };
 
 }  // namespace ibscope::sim

@@ -112,6 +112,9 @@ def test_a_window_outlasts_a_bus_error_and_a_kill_and_a_card_tells_its_protocol(
         wait $reader; echo $?
         ibscope-card fault none
 
+        ibscope-card link --replay in.pcapng --press-at 1s
+        {RECORD} -o early >&2
+
         ibscope-card link --replay upli.vcd
         {RECORD} --when upli.read -o ualink >&2
     """
@@ -122,6 +125,7 @@ def test_a_window_outlasts_a_bus_error_and_a_kill_and_a_card_tells_its_protocol(
     assert "no packet had arrived, so nothing has none" in result.stderr
     saved = len(decode("broken", "frame.len"))
     assert saved > 400 and f"what came before is in broken: {saved} packets" in result.stderr
+    assert "1 of the changes of --inputs and --press-at" in result.stderr
     assert decode("ualink", "upli.tag") == [["5"], ["5"]]
 
 

@@ -38,5 +38,5 @@ def test_a_newer_kernel_behind_an_iommu():
 
 def test_two_cards_through_bounce_buffers():
     """Here the device and the CPU see different copies, so each missing sync shows."""
-    wanted = "Owner.*:Read.*:*Stalls*:*Conformance.S*:*FillLevel*"
+    wanted = "Owner.*:Read.*:*Stalls*:*Conformance.S*:Fault.*Window:*FillLevel*"
     assert "Owner.EachCardHasItsOwn" in passed(wanted, "--cards", 2, "--append", "swiotlb=force")
