@@ -157,7 +157,8 @@ def test_a_script_that_fails_is_recorded_up_to_there(tmp_path):
 
 def test_bad_usage_leaves_the_output_alone(tmp_path):
     out = tmp_path / "out.pcapng"
-    out.write_text("kept")
+    ibscope("generate", "--count", 1, "-o", out)
+    kept = out.read_bytes()
     for text, flags, cause in [
         ("if", [], "test.lua:"),
         ("", ["--replay", out.with_name("x")], "not both"),
@@ -165,7 +166,7 @@ def test_bad_usage_leaves_the_output_alone(tmp_path):
     ]:
         arguments = ["record", "--script", saved(tmp_path, text), "-o", out, *flags]
         assert cause in ibscope(*arguments, status=2).stderr
-        assert out.read_text() == "kept"
+        assert out.read_bytes() == kept
     script = saved(tmp_path, "")
     ibscope("record", "--script", script, "-o", script, status=2)
     assert (
