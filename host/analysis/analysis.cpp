@@ -4,6 +4,7 @@
 
 #include "analysis/copies.hpp"
 #include "analysis/credits.hpp"
+#include "analysis/frame_rules.hpp"
 #include "analysis/ipoib.hpp"
 #include "analysis/json.hpp"
 #include "analysis/management/management.hpp"
@@ -38,12 +39,6 @@ bool is_cut_before_its_qp(const Subject& subject) {
   if (!bth.empty()) return !is_cnp(protocol::read_field(bth, protocol::kBthOpcode));
   return subject.layout.has(Header::kBth) ||
          subject.record.bytes.size() < std::min(subject.record.original_length, 2U);
-}
-
-Rule rule_of(hw::Error error) {
-  using enum hw::Error;
-  if (error == kLength) return Rule::kLength;
-  return error == kIcrc || error == kVcrc || error == kLpcrc ? Rule::kCrc : Rule::kSymbols;
 }
 
 class Pass {
@@ -108,7 +103,7 @@ class Pass {
     now_.now_ns = std::max(now_.now_ns, record.time_ns);
     context_.go_to(now_);
     context_.listener.entry(subject, entry);
-    check_errors(subject, entry);
+    check_frame(context_, subject, entry, is_recording_);
     const bool link_went_down = record.kind == Kind::kLinkState && !record.link_state.up;
     if (record.kind == Kind::kGap || record.kind == Kind::kEnd || link_went_down) {
       if (!link_went_down) miss();
@@ -199,45 +194,6 @@ class Pass {
   void lose(const Subject& subject) {
     note_loss();
     credits_.forget(subject);
-  }
-
-  // Of the rules about single packets, those that can judge this one.
-  void count_checks(const Subject& subject, const trace::Entry& entry) {
-    const Record& record = subject.record;
-    if (is_recording_ || record.bytes.size() == record.original_length) {
-      context_.count(Rule::kCrc);
-    } else {
-      context_.cannot_check(Rule::kCrc, "the capture has cut the CRCs off");
-    }
-    if (record.carrier == Carrier::kInfiniband && entry.link_type == trace::kLinkTypeErf) {
-      context_.count(Rule::kSymbols);
-    } else {
-      context_.cannot_check(Rule::kSymbols, "such a capture does not show symbols");
-    }
-    if (is_recording_ || record.bytes.size() == record.original_length ||
-        record.bytes.size() >= subject.layout.offset(Header::kPayload))
-      context_.count(Rule::kLength);
-  }
-
-  void check_errors(const Subject& subject, const trace::Entry& entry) {
-    const Record& record = subject.record;
-    if (record.carrier == Carrier::kUpli) {
-      context_.count(Rule::kSymbols);
-      if (record.errors != 0) {
-        context_.listener.finding(
-            {Rule::kSymbols, context_.frame, record.time_ns, "a signal is X or Z", true});
-      }
-      return;
-    }
-    if (record.is_packet() && record.carrier != Carrier::kOther) count_checks(subject, entry);
-    for (std::size_t bit = 0; record.errors >> bit != 0; ++bit) {
-      if ((record.errors >> bit & 1) == 0) continue;
-      context_.listener.finding({rule_of(static_cast<hw::Error>(bit)), context_.frame,
-                                 record.time_ns,
-                                 fmt::format("{} error{}", hw::kErrorNames[bit],
-                                             record.is_packet() ? "" : " between packets"),
-                                 true});
-    }
   }
 
   void deliver(Row& row, Bytes data, const Message* message) {

@@ -32,6 +32,9 @@ class Capture:
         self.lost, self.gaps = set(), []
         self.is_merged = draw.random() < 0.15
         self.copy_delay_ns = draw.choice([0, 0, 0, 0, 1, 900, 5000, 30_000])
+        # So soon after the start, a missing packet might be one whose copy is yet to come.
+        if whole and whole[0] < self.frames[0].ns + 2 * self.copy_delay_ns:
+            self.copy_delay_ns = 1
         if self.copy_delay_ns:
             self.frames += [Frame(one.ns + self.copy_delay_ns, one.packet) for one in self.frames]
             self.frames.sort(key=lambda frame: frame.ns)

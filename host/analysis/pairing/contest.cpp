@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/pairing/candidate.hpp"
 #include "analysis/pairing/groups.hpp"
 #include "analysis/pairing/matching.hpp"
 
@@ -24,14 +25,6 @@ constexpr double kSettlingOdds = 12;
 // That a response with a fitting PSN belongs to the request, and not to one that was missed.
 constexpr double kOddsOfPartners = 14;
 constexpr double kOddsOfPartnersAfterLoss = 6;
-constexpr double kOddsOfEqualPorts = 20;
-// Latencies are not independent of each other, so more of them prove no more.
-constexpr int kMostLatencies = 32;
-// Where requesters do not wait for answers, one's variance may be so many times another's by
-// chance.
-constexpr double kChanceInTurnaround = 16;
-// Less than this may be the rounding of time stamps.
-constexpr double kLeastJitterNs = 500;
 
 // The costs of the second matching are whole numbers in these units. Below the odds, the smallest
 // keep an open guess as it was, or else pair the runs in the order of their first packets.
@@ -45,18 +38,6 @@ int blame_of(const Fit& fit) {
   return kBlameForFault * fit.faults + kBlameForUnasked * fit.unasked +
          kBlameForUnanswered * fit.unanswered;
 }
-
-// Two runs that may be partners.
-struct Candidate {
-  std::array<std::size_t, 2> places;  // On the two sides
-  int explained = 0;
-  int faults = 0;
-  int blame = 0;      // Beyond what the two have without a partner
-  double oddity = 0;  // The same
-  // By the side that responds.
-  std::array<Fit::Timing, 2> latency;
-  std::array<Fit::Timing, 2> turnaround;
-};
 
 class Decision {
  public:
@@ -75,9 +56,7 @@ class Decision {
     for (const Candidate& one : candidates_) {
       if (one.blame <= 0 && regret(by_blame, one) == 0) best.push_back(one);
     }
-    add_odds_of_timing(best, &Candidate::latency, 1);
-    add_odds_of_timing(best, &Candidate::turnaround, kChanceInTurnaround);
-    add_odds_of_ports(best);
+    add_odds(best, sides_);
     const Matching by_odds = match_by_odds(best);
     for (const Candidate& one : best) {
       if (by_odds.column_of[one.places[0]] == one.places[1] && cost_of(one) < 0) choose(one);
@@ -165,59 +144,6 @@ class Decision {
     for (const Candidate& one : candidates_)
       costs.at(one.places[0], one.places[1]) = std::min(one.blame, 0);
     return Matching::cheapest(costs);
-  }
-
-  // A responder's latency is steadier with its partner than with a QP that sends at other times.
-  // So is the time to the next request, if the requester waits for its answers.
-  // If the QPs always take turns in the same order, it is as steady with each, and proves nothing.
-  void add_odds_of_timing(std::vector<Candidate>& best,
-                          std::array<Fit::Timing, 2> Candidate::*timings, double chance) const {
-    const auto jitter = [](const Fit::Timing& timing) {
-      return timing.variance() + kLeastJitterNs * kLeastJitterNs;
-    };
-    for (const std::size_t side : {0, 1}) {
-      std::vector<int> most(sides_[side].size());
-      for (const Candidate& one : best)
-        most[one.places[side]] = std::max(most[one.places[side]], (one.*timings)[side].count);
-      std::vector<const Fit::Timing*> steadiest(sides_[side].size());
-      for (const Candidate& one : best) {
-        const Fit::Timing*& kept = steadiest[one.places[side]];
-        if (4 * (one.*timings)[side].count >= 3 * most[one.places[side]] &&
-            (kept == nullptr || jitter((one.*timings)[side]) < jitter(*kept)))
-          kept = &(one.*timings)[side];
-      }
-      for (Candidate& one : best) {
-        const Fit::Timing& other = *steadiest[one.places[side]];
-        const int count = std::min({(one.*timings)[side].count, other.count, kMostLatencies});
-        one.oddity +=
-            std::max(count - 2, 0) / 2.0 *
-            std::max(0.0, std::log(jitter((one.*timings)[side]) / jitter(other) / chance));
-      }
-    }
-  }
-
-  // Most RoCE stacks give both ways of a connection one source port, but not all. So ports count
-  // only if most responders have a namesake, and nothing else speaks against any of those.
-  void add_odds_of_ports(std::vector<Candidate>& best) const {
-    const auto share_port = [](const Run& one, const Run& other) {
-      return one.udp_port && one.udp_port == other.udp_port && &one != &other;
-    };
-    std::array<std::vector<bool>, 2> fits_namesake{std::vector<bool>(sides_[0].size()),
-                                                   std::vector<bool>(sides_[1].size())};
-    for (const Candidate& one : best) {
-      if (share_port(run(one, 0), run(one, 1)))
-        fits_namesake[0][one.places[0]] = fits_namesake[1][one.places[1]] = true;
-    }
-    int votes = 0;
-    for (const std::size_t side : {0, 1}) {
-      for (std::size_t place = 0; place < sides_[side].size(); ++place) {
-        if (!sides_[side][place]->history.responses.empty())
-          votes += fits_namesake[side][place] ? 1 : -3;
-      }
-    }
-    if (votes <= 0) return;
-    for (Candidate& one : best)
-      one.oddity += share_port(run(one, 0), run(one, 1)) ? -kOddsOfEqualPorts : kOddsOfEqualPorts;
   }
 
   [[nodiscard]] double cost_of(const Candidate& one) const {
@@ -323,7 +249,7 @@ class Decision {
     return pairs;
   }
 
-  const std::array<std::vector<std::shared_ptr<Run>>, 2>& sides_;
+  const Sides& sides_;
   Circumstances circumstances_;
   std::size_t size_;
   std::vector<Candidate> candidates_;

@@ -25,7 +25,7 @@ struct Contest {
   // Gives each run its partner and its rivals. Returns the pairs that have no rivals.
   [[nodiscard]] std::vector<Pair> decide(const Context& context, const Progress& now) const;
 
-  std::array<std::vector<std::shared_ptr<Run>>, 2> sides;
+  Sides sides;
 };
 
 }  // namespace ibscope::analysis

@@ -12,6 +12,8 @@
 namespace ibscope::analysis {
 
 struct Run;
+// Runs between two hosts, by the one that sends them.
+using Sides = std::array<std::vector<std::shared_ptr<Run>>, 2>;
 
 // Runs that could be paired in more than one way.
 struct Rivals {
@@ -20,8 +22,8 @@ struct Rivals {
 
 // The runs of one service between two addresses.
 struct HostPair {
-  // Those whose partner may yet change, by the side that sends them.
-  std::array<std::vector<std::shared_ptr<Run>>, 2> unsettled;
+  // Those whose partner may yet change.
+  Sides unsettled;
   std::array<bool, 2> has_sent{};
   bool is_loopback = false;  // Both addresses are the same, so a side says nothing
 
