@@ -215,8 +215,6 @@ class Pass {
 
   void sum_up(const Json& summary) {
     Outcome& outcome = context_.outcome;
-    outcome.lacks_any_packets =
-        !outcome.omissions.data_packets.empty() || !outcome.omissions.link_packets.empty();
     const auto from_reset = summary.find("from_reset");
     outcome.lacks_reset = outcome.has_upli && (from_reset == summary.end() || *from_reset != true ||
                                                count_in(summary, "overwritten") != 0);

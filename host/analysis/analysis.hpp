@@ -25,9 +25,8 @@ struct Outcome {
   std::array<std::uint64_t, kRuleNames.size()> checked{};  // How often each rule had a say
   std::array<std::string, kRuleNames.size()> unchecked;    // Why it had none, if that is known
   Omissions omissions;
-  std::uint64_t understood = 0;    // Frames of InfiniBand, RoCE or UALink
-  std::uint64_t foreign = 0;       // All others
-  bool lacks_any_packets = false;  // By those omissions
+  std::uint64_t understood = 0;  // Frames of InfiniBand, RoCE or UALink
+  std::uint64_t foreign = 0;     // All others
   bool has_upli = false;
   bool lacks_reset = false;  // Of UPLI, which tells how many credits there are only then
 };

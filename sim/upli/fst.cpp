@@ -23,7 +23,7 @@ bool looks_like_fst(Bytes start) {
 
 FstText::FstText(const std::string& path, const trace::InputFile& file) : name_(file.name()) {
   if (path == "-" || file.is_packed() || !std::filesystem::is_regular_file(path))
-    throw InputError(name_ + ": FST must be a plain file, neither a pipe nor gzipped");
+    throw InputError(name_ + ": FST must be a plain file, neither a pipe nor compressed");
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw IoError(std::strerror(errno));
   pipe_ = Descriptor(ends[0]);

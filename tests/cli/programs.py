@@ -141,6 +141,8 @@ class Traffic:
         first_psn = draw.choice([0, 0, (1 << 24) - 5, None, None])
         both_ways, hosts = draw.random() < 0.3, draw.choice([1, 1, 1, 3])
         has_one_port = draw.random() < 0.5
+        # Otherwise the QPs may keep in step, so that nothing tells them apart.
+        self.shows_pairs = count == 1 or first_psn is None or (self.is_roce and has_one_port)
         qps = [draw.sample(range(0x20, 0x20 + count), count) for _ in range(2)]
         for own, other in zip(*qps, strict=True):
             ports = [draw.randrange(0xC000, 0x10000) for _ in range(2)]

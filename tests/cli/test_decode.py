@@ -7,8 +7,9 @@ import subprocess
 import pytest
 from support import ROOT, capture, decode, ibscope, tshark
 
-# Wireshark 4.0 has no XRC header, and names these otherwise or not at all.
+# Wireshark 4.0 has no XRC or flush header, and names these otherwise or not at all.
 NOT_IN_WIRESHARK = {"xrceth.xrcsrq", "bth.reserved8", "atomiceth.va", "atomiceth.r_key"}
+NOT_IN_WIRESHARK |= {"feth.sel", "feth.plt"}
 FIELDS_PAGE = (ROOT / "docs/fields.md").read_text()
 HEADER_FIELDS = [
     name
@@ -55,8 +56,10 @@ def test_fields_of_captures_are_tsharks(name):
 
 def test_headers_of_every_opcode_are_tsharks(varied):
     fields = [name for name in HEADER_FIELDS if not name.startswith("mad.")]
-    # Wireshark 4.0 gives RD a BTH of 20 bytes, and does not decode XRC.
-    assert_fields_agree(varied, fields, where="not bth.opcode in {0x40..0x5f, 0xa0..0xbf}")
+    # Wireshark 4.0 gives RD a BTH of 20 bytes, and does not decode XRC, FLUSH or ATOMIC WRITE.
+    assert_fields_agree(
+        varied, fields, where="not bth.opcode in {0x1c, 0x1d, 0x40..0x5f, 0xa0..0xbf}"
+    )
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_healthy_traffic_has_no_fault_and_its_true_latencies(seed, tmp_path, rec
                 continue
             due += 1
             given += latency_ns is not None
-            assert latency_ns is not None or dst not in settled
+            assert latency_ns is not None or not (dst in settled or traffic.shows_pairs)
     record_property("latencies", (due, given))
 
 

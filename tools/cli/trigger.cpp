@@ -52,7 +52,7 @@ void add_trigger(Command& root) {
   command
       .subcommand("explain", "List its steps on a trace, and what came closest if it does not fire")
       .required("TRIGGER", "", kTriggerHelp, store(options->trigger))
-      .required("TRACE", "", "pcap, pcapng or ERF, gzipped or not", store(options->trace))
+      .required("TRACE", "", "pcap, pcapng or ERF, compressed or not", store(options->trace))
       .flag("--json", "Print one JSON object per step, then one with the outcome", options->json)
       .runs([options] {
         return explain_trigger(file_or_sequence(options->trigger), options->trace, options->json);

@@ -112,17 +112,18 @@ class UalinkReport final : public Report {
     for (const auto& [key, account] : accounts_) {
       const auto& [channel, port, name] = key;
       const bool is_known = account.is_known && !is_blind(Rule::kCreditOverrun, outcome);
-      credits.push_back(
-          {{"channel", upli::info(channel).name},
-           {"port", port},
-           {"account", UpliCredit::kAccountNames[name]},
-           {"spent", account.spent},
-           {"returned", account.returned},
-           {"peak_use", account.returned != 0 && account.is_counted && !outcome.lacks_any_packets
-                            ? Json(account.peak_use)
-                            : Json()},
-           {"most", is_known ? Json(account.most) : Json()},
-           {"left", is_known ? Json(account.left) : Json()}});
+      credits.push_back({{"channel", upli::info(channel).name},
+                         {"port", port},
+                         {"account", UpliCredit::kAccountNames[name]},
+                         {"spent", account.spent},
+                         {"returned", account.returned},
+                         {"peak_use", account.returned != 0 && account.is_counted &&
+                                              outcome.omissions.data_packets.empty() &&
+                                              outcome.omissions.link_packets.empty()
+                                          ? Json(account.peak_use)
+                                          : Json()},
+                         {"most", is_known ? Json(account.most) : Json()},
+                         {"left", is_known ? Json(account.left) : Json()}});
     }
     return {{"channels", channels},
             {"flows", flows},

@@ -184,8 +184,10 @@ std::string usage_text(const Json& report) {
         "The trace does not say how fast the link is. For utilisation, give --rate and --width, or "
         "--gbps.\n";
   if (report["lost"] != 0)
-    text +=
-        fmt::format("{} packets were lost in gaps, and are not counted.\n", plain(report["lost"]));
+    text += fmt::format("{} packets were lost, and are not counted.\n", plain(report["lost"]));
+  if (const double seconds = report["unrecorded_seconds"]; seconds > 0)
+    text += fmt::format("{} between segments or in gaps were not recorded, and are not counted.\n",
+                        format_time(static_cast<std::uint64_t>(seconds * 1e9)));
   Table lanes({"Direction", ">VL", ">Packets", ">Bytes", ">Throughput", ">Utilisation"});
   for (const Json& lane : report["lanes"])
     lanes.add({plain(lane["dir"]), plain(lane["vl"]), plain(lane["packets"]),

@@ -3,7 +3,7 @@
 namespace ibscope::cli {
 
 void add_source_flags(Command& command, Source& source) {
-  command.required("FILE", "", "pcap, pcapng or ERF, gzipped or not", store(source.path))
+  command.required("FILE", "", "pcap, pcapng or ERF, compressed or not", store(source.path))
       .repeated("--assign", "QP=VALUE", "As 'ibscope assign', without saving it",
                 [&source](const auto& text) { source.options.assignments.add(text); })
       .flag("--ignore-errors", "Build messages from packets with errors too",
