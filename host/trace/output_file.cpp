@@ -138,6 +138,7 @@ void OutputFile::close_file() {
 void OutputFile::commit() {
   close_file();
   if (temporary_.empty()) return;
+  place_->check_kind_of(temporary_);
   const auto& old = place_->old_file();
   const bool is_edit = purpose_ == Purpose::kEdit;
   if (!old || place_->has_changed()) {

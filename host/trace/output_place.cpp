@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <stdexcept>
 
 #include "file_kind.hpp"
 #include "ibscope/command_files.hpp"
@@ -60,7 +61,7 @@ bool has_other_writer(const Descriptor& file) {
 }  // namespace
 
 OutputPlace::OutputPlace(const std::string& name, FileKind kind, OutputFile::Purpose purpose)
-    : name_(name), path_(name), is_edit_(purpose == OutputFile::Purpose::kEdit) {
+    : name_(name), path_(name), kind_(kind), is_edit_(purpose == OutputFile::Purpose::kEdit) {
   if (name.empty()) throw InputError("the output file has no name");
   struct stat found {};
   const bool exists =
@@ -78,7 +79,7 @@ OutputPlace::OutputPlace(const std::string& name, FileKind kind, OutputFile::Pur
   const std::scoped_lock lock(files.mutex);
   if (!is_edit_) check_command();
   if (files.replaces_nothing && !is_stream_ && !is_edit_) old_file_.reset();
-  if (old_file_ && !is_stream_) check_old_file(kind);
+  if (old_file_ && !is_stream_) check_old_file();
   if (!is_edit_) files.outputs.insert(this);
 }
 
@@ -104,14 +105,14 @@ void OutputPlace::check_command() const {
   }
 }
 
-void OutputPlace::check_old_file(FileKind kind) const {
+void OutputPlace::check_old_file() const {
   const Descriptor file = open_to_look(path_);
   if (has_other_writer(file)) refuse("it is still being written; wait until that has ended");
   // Whoever edits a file has read it, and knows what it holds.
   if (is_edit_) return;
-  if (const std::string_view other = other_kind_in(file.get(), path_, kind); !other.empty()) {
+  if (const std::string_view other = other_kind_in(file.get(), path_, kind_); !other.empty()) {
     refuse(fmt::format("it holds {}, and {} would replace it; remove it, or choose another name",
-                       other, describe(kind)));
+                       other, describe(kind_)));
   }
 }
 
@@ -121,6 +122,13 @@ bool OutputPlace::has_changed() const {
   return identity_of(now) != identity_of(*old_file_) || now.st_size != old_file_->st_size ||
          now.st_mtim.tv_sec != old_file_->st_mtim.tv_sec ||
          now.st_mtim.tv_nsec != old_file_->st_mtim.tv_nsec || has_other_writer(open_to_look(path_));
+}
+
+void OutputPlace::check_kind_of(const std::string& temporary) const {
+  if (!command_files().has_begun || kind_ != FileKind::kTrace) return;
+  const Descriptor file = open_to_look(temporary);
+  if (file && !other_kind_in(file.get(), path_, kind_).empty())
+    throw std::logic_error(fmt::format("{}: the command must name its FileKind", printable(name_)));
 }
 
 void OutputPlace::refuse_rival(const std::string& temporary) const {

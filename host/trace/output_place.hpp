@@ -27,19 +27,23 @@ class OutputPlace {
   // Whether that file has been changed, replaced or opened for writing since.
   [[nodiscard]] bool has_changed() const;
 
+  // A trace is the default kind. Throws std::logic_error if a command has written something else
+  // under it, so that a forgotten kind shows in the command's first test.
+  void check_kind_of(const std::string& temporary) const;
   // Throws InputError if another run writes this temporary file.
   void refuse_rival(const std::string& temporary) const;
   // Throws InputError if this file, which the command reads, is the one to replace.
   void refuse_input(const struct stat& input, const std::string& name) const;
 
  private:
-  void check_old_file(FileKind kind) const;
+  void check_old_file() const;
   void check_command() const;
   [[noreturn]] void refuse(const std::string& why) const;
 
   std::string name_;
   std::string path_;
   std::string full_path_;
+  FileKind kind_;
   bool is_stream_ = false;
   bool is_edit_;
   std::optional<struct stat> old_file_;
