@@ -206,19 +206,4 @@ void OutputFile::fail(const char* action) const {
       fmt::format("{}: cannot {} it: {}", printable(path_), action, std::strerror(cause)));
 }
 
-void refuse_same_file(const std::string& other, const std::string& output) {
-  namespace fs = std::filesystem;
-  std::error_code absent;
-  if (other.empty() || other == "-" || output.empty() || output == "-") return;
-  const bool same =
-      fs::exists(other, absent)
-          ? fs::is_regular_file(other, absent) && fs::equivalent(other, output, absent)
-          : fs::weakly_canonical(fs::absolute(other), absent) ==
-                fs::weakly_canonical(fs::absolute(output), absent);
-  if (same) {
-    throw InputError(
-        fmt::format("{}: writing it would replace {}", printable(output), printable(other)));
-  }
-}
-
 }  // namespace ibscope::trace

@@ -114,7 +114,4 @@ class OutputFile {
   std::size_t (*whole_part_)(std::span<const std::uint8_t>) = nullptr;
 };
 
-// Throws InputError if writing `output` would replace `other`, an input or another output.
-void refuse_same_file(const std::string& other, const std::string& output);
-
 }  // namespace ibscope::trace
