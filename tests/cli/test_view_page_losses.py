@@ -181,8 +181,9 @@ def test_a_run_from_the_page_and_a_file_that_takes_its_name_both_stay(server, pa
     ibscope("generate", "--count", 200_000, "--payload", "0..8", "-o", long)
     server.post("record", action="start", device="sim", replay=long.name, output=out.name)
     out.write_bytes(path.read_bytes())
-    until(lambda: (server.get("recording")["progress"] or {}).get("recorded"))
-    refusal = server.post("marker", 400, file=f"{out.name}.partial", frame=1, text="x")
+    partial = path.parent / "out.pcapng.partial"
+    until(lambda: partial.exists() and partial.stat().st_size)
+    refusal = server.post("marker", 400, file=partial.name, frame=1, text="x")
     server.post("record", action="stop")
     until(lambda: not server.get("recording")["running"])
     assert out.read_bytes() == path.read_bytes()
