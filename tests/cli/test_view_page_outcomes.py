@@ -13,7 +13,7 @@ def test_a_failed_transaction_is_an_error_and_an_unknown_one_is_none(page, tmp_p
         page.open(server.url).find("[data-done=true]", "1 error ")
         page.press("6")
         page.find("#flow th", "Failed")
-        assert [cell.text for cell in page.all("#flow td")][1:5] == ["3", "1", "1", "1"]
+        assert page.texts("#flow td")[1:5] == ["3", "1", "1", "1"]
 
 
 def test_a_nodes_name_cannot_reorder_the_page(page, tmp_path):
