@@ -65,7 +65,7 @@ class Capture:
                 if burst and (frame.ns + margin < whole[0] or min(last_ns) > whole[1]):
                     frame.lost_before = len(burst)
                     self.lost.update(one.packet for _, one in burst)
-                    self.gaps.append(frame.ns)
+                    self.gaps += [frame.ns, *(one.ns for _, one in burst)]
                 else:
                     doomed -= {one for one, _ in burst}
                 burst = []
