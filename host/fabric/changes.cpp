@@ -89,7 +89,8 @@ void add_node_changes(const Counterparts& earlier, std::uint32_t number,
   for (std::uint32_t port = is.is_switch ? 0 : 1; port <= (is.is_switch ? 0 : is.last_port());
        ++port) {
     const auto old = earlier.of_port({number, port});
-    const auto old_lid = old ? earlier.in.nodes[old->node].lid(port) : std::nullopt;
+    if (!old) continue;
+    const auto old_lid = earlier.in.nodes[old->node].lid(port);
     const auto lid = is.lid(port);
     if (!old_lid || !lid || old_lid == lid) continue;
     findings.push_back({.kind = "lid",

@@ -24,7 +24,7 @@ void add_link_flags(Command& command, sim::Setup& options) {
   sim::LinkOptions& link = options.link;
   command.group("Simulated link")
       .option("--replay", "FILE",
-              "What the link carries: pcap, pcapng, ERF, .lanes, VCD or FST, gzipped or not",
+              "What the link carries: pcap, pcapng, ERF, .lanes, VCD or FST, maybe compressed",
               store(options.replay))
       .option("--timing", "TIMING", "keep, packed or flood (default keep)",
               [&link](const auto& text) {
