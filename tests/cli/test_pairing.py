@@ -91,13 +91,14 @@ def test_an_open_pairing_is_said_and_nothing_is_judged_by_it(tmp_path):
     assert list(faults(trace.save(path))) == ["unanswered"]
 
 
-def test_udp_ports_settle_what_psns_leave_open(tmp_path):
-    frames = []
+@pytest.mark.parametrize("count", [2, 600])
+def test_udp_ports_settle_what_psns_leave_open(count, tmp_path):
+    frames, qps = [], range(count)
     for psn in range(3):
-        frames += [roce(1, 2, transport(SEND_ONLY, 0x22 + i, psn), 50_000 + i) for i in (0, 1)]
-        frames += [roce(2, 1, transport(ACK, 0x12 + i, psn, aeth()), 50_000 + i) for i in (1, 0)]
+        frames += [roce(1, 2, transport(SEND_ONLY, 1000 + i, psn), 50_000 + i) for i in qps]
+        frames += [roce(2, 1, transport(ACK, 5 + i, psn, aeth()), 50_000 + i) for i in qps[::-1]]
     path = save_pcap(tmp_path / "t.pcap", 1, frames)
-    assert pairs(path) == [("inferred", 0x12, 0x22), ("inferred", 0x13, 0x23)]
+    assert pairs(path) == [("inferred", 5 + i, 1000 + i) for i in qps]
 
 
 def test_msns_settle_what_psns_leave_open(tmp_path):
@@ -185,6 +186,16 @@ def test_a_retry_after_a_long_time_out_is_no_new_program(tmp_path):
     assert [row["retries"] for row in level(trace.save(tmp_path / "t"), "transport")] == [1] * 3
 
 
+def test_a_first_request_may_be_answered_only_after_a_time_out(tmp_path):
+    trace = Trace()
+    trace.request(SEND_ONLY, 7)
+    trace.wait(67_000_000)
+    trace.request(SEND_ONLY, 7)
+    trace.ack(7, msn=1)
+    (row,) = level(trace.save(tmp_path / "t.pcap"), "transport")
+    assert (row["status"], row["retries"]) == ("ok", 1)
+
+
 def test_uc_may_start_anew(tmp_path):
     trace = Trace()
     for psn in (0, 1, 2, 0, 1, 2):
@@ -210,14 +221,14 @@ def test_hosts_behind_one_lid_are_told_apart(tmp_path):
 
 def test_too_many_rivals_are_left_unpaired(tmp_path):
     trace = Trace()
-    for qp in range(1025):
+    for qp in range(513):
         trace.request(SEND_ONLY, 0, qp=100 + qp)
-    for qp in range(1025):
+    for qp in range(513):
         trace.ack(0, qp=100 + qp)
     trace.wait(10**9)
     trace.credit(0, 0, 0)
     (verdict,) = objects("verify", trace.save(tmp_path / "t.pcap"))
-    assert "more than 1024 QPs" in verdict["notices"][0]
+    assert "more than 512 QPs" in verdict["notices"][0]
     assert {one["name"]: one["result"] for one in verdict["checks"]}["unanswered"] == "skipped"
 
 

@@ -29,6 +29,7 @@ constexpr double kOddsOfPartnersAfterLoss = 6;
 // The costs of the second matching are whole numbers in these units. Below the odds, the smallest
 // keep an open guess as it was, or else pair the runs in the order of their first packets.
 constexpr double kOddsUnit = 1 << 10;
+static_assert(kSettlingOdds * kOddsUnit < Matching::kMostRegret);
 constexpr double kBlameUnit = kOddsUnit * (1 << 20);
 constexpr double kMostOdds = 1000;
 constexpr double kLikingForPresentGuess = 16;
@@ -95,7 +96,11 @@ class Decision {
         if (responder->history.responses.empty()) continue;
         std::optional<std::pair<int, std::uint64_t>> best;
         for (const auto& requester : sides_[side ^ 1]) {
-          if (!were_contemporary(*requester, *responder)) continue;
+          // To try them all again would double the work.
+          if (!were_contemporary(*requester, *responder) ||
+              (responder->is_open() && responder->partner &&
+               responder->partner->id != requester->id))
+            continue;
           const Fit one = fit(*requester, *responder);
           if (const std::pair rank{one.faults, one.latency.longest_ns};
               one.explained != 0 && one.latency.count != 0 && (!best || rank < *best))
@@ -263,8 +268,7 @@ std::vector<Contest::Pair> Contest::decide(const Context& context, const Progres
   if (sides[0].empty() || sides[1].empty() ||
       (std::ranges::none_of(sides[0], responds) && std::ranges::none_of(sides[1], responds)))
     return {};
-  if (std::max(sides[0].size(), sides[1].size()) <= kMostRivals)
-    return Decision(*this, context, now).make();
+  if (!is_crowded()) return Decision(*this, context, now).make();
   const auto crowd = std::make_shared<Rivals>();
   for (const auto& side : sides) {
     for (const auto& run : side) {

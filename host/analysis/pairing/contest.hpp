@@ -11,8 +11,8 @@ namespace ibscope::analysis {
 // Runs of two hosts whose PSNs overlap, so that any on one side could be the partner of any on the
 // other.
 struct Contest {
-  // With more on one side, none is paired.
-  static constexpr std::size_t kMostRivals = 1024;
+  // With more on one side, and no UDP ports to divide them by, none is paired.
+  static constexpr std::size_t kMostRivals = 512;
 
   struct Pair {
     Run* one;
@@ -24,6 +24,10 @@ struct Contest {
 
   // Gives each run its partner and its rivals. Returns the pairs that have no rivals.
   [[nodiscard]] std::vector<Pair> decide(const Context& context, const Progress& now) const;
+
+  [[nodiscard]] bool is_crowded() const {
+    return std::max(sides[0].size(), sides[1].size()) > kMostRivals;
+  }
 
   Sides sides;
 };

@@ -32,7 +32,7 @@ class Comparison {
   void add(const Response& response) {
     const auto& requests = requester_.requests;
     const Psn psn = requests.empty() ? 0 : unwrap(wrapped(response.first), requests.back().first);
-    const Request* const request = requester_.at_or_before(psn);
+    const Request* const request = look_up(psn);
     if (request == nullptr) {
       fit.unasked += is_unasked(response);
       return;
@@ -65,6 +65,14 @@ class Comparison {
   Fit fit;
 
  private:
+  // Most responses are for the request after that of the one before.
+  const Request* look_up(Psn psn) {
+    const auto& requests = requester_.requests;
+    const bool is_next = latest_ != nullptr && latest_ + 1 < &requests.back() &&
+                         latest_[1].first <= psn && psn < latest_[2].first;
+    return latest_ = is_next ? latest_ + 1 : requester_.at_or_before(psn);
+  }
+
   [[nodiscard]] bool answers(const Response& response, Psn psn, const Request& request) const {
     const std::uint64_t asked = psn == request.last ? request.at.frame : request.first_frame;
     if (asked > response.frame && omissions_.order.empty()) return false;
@@ -90,12 +98,16 @@ class Comparison {
     if (is_ack) check_msn(response.msn, request);
     if (request.retry_frame == 0 && response.starts && omissions_.order.empty()) {
       fit.latency.add(request.at.now_ns, response.time_ns);
-      const auto* const end = std::to_address(requester_.requests.end());
-      const auto* const next = std::partition_point(&request, end, [&response](const Request& one) {
-        return one.first_ns < response.end_ns;
-      });
-      if (next != end) fit.turnaround.add(response.end_ns, next->first_ns);
+      note_turnaround(response);
     }
+  }
+
+  void note_turnaround(const Response& response) {
+    const auto& requests = requester_.requests;
+    while (upcoming_ < requests.size() && requests[upcoming_].first_ns < response.end_ns)
+      ++upcoming_;
+    if (upcoming_ < requests.size())
+      fit.turnaround.add(response.end_ns, requests[upcoming_].first_ns);
   }
 
   // Some responders, simulated ones above all, leave the MSN as it is.
@@ -116,6 +128,8 @@ class Comparison {
   const History& requester_;
   const Circumstances& circumstances_;
   const Omissions& omissions_;
+  const Request* latest_ = nullptr;
+  std::size_t upcoming_ = 0;          // The first request after the latest response
   const Request* counted_ = nullptr;  // By the latest ACK, whose MSN was `msn_`
   std::uint32_t msn_ = 0;
 };

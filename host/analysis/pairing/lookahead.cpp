@@ -141,14 +141,14 @@ std::optional<bool> Lookahead::hear_restart(Restart& restart, bool cannot_wait) 
 }
 
 // Looks at the evidence each time that it has doubled. When no more can be held, the likeliest
-// pairs have to do for the first half of it, and are weighed again before the second half goes.
+// pairs have to do for three quarters of it, and are weighed again before the rest goes.
 void Lookahead::weigh(const Held& first, bool is_flush, bool is_full) {
   HostPair& hosts = *first.run->hosts;
   const std::uint64_t ahead = runs_.packets() - first.number;
   const Progress& now = with_run_ < held_.size() ? held_[with_run_ - 1].at : now_;
   if (is_flush || is_full) {
     runs_.weigh(hosts, now, first.number);
-    hosts.decided_to = first.number + (is_flush ? ahead : ahead / 2);
+    hosts.decided_to = first.number + (is_flush ? ahead : ahead / 4 * 3);
   } else if (ahead >= Runs::kLeastLookahead && 2 * (runs_.packets() - hosts.weighed_at) >= ahead) {
     runs_.weigh(hosts, now);
   }

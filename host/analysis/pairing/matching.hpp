@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 // The assignment problem: give each row of a square table a column of its own, at the least cost.
@@ -22,11 +23,14 @@ class CostTable {
 };
 
 struct Matching {
+  static constexpr std::int16_t kMostRegret = INT16_MAX / 2;
+
   // Takes time in the cube of the size. Costs must be whole numbers, so that sums are exact.
   static Matching cheapest(const CostTable& costs);
 
   std::vector<std::size_t> column_of;
-  // For each cell, how much more the cheapest matching that has this cell would cost.
+  // For each cell, how much more the cheapest matching that has this cell would cost, up to
+  // kMostRegret.
   CostTable regret;
 };
 

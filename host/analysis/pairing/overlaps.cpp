@@ -29,6 +29,22 @@ void join_overlapping(std::vector<PsnRange>& ranges, Groups& groups) {
   }
 }
 
+// Empty unless most runs have a namesake on the other side, which is no chance with so many.
+std::vector<Contest> divide_by_port(const Contest& crowd) {
+  std::map<std::optional<std::uint16_t>, Contest> by_port;
+  for (const std::size_t side : {0, 1}) {
+    for (const auto& run : crowd.sides[side]) by_port[run->udp_port].sides[side].push_back(run);
+  }
+  std::vector<Contest> parts;
+  std::size_t namesakes = 0;
+  for (auto& [port, part] : by_port) {
+    namesakes += std::min(part.sides[0].size(), part.sides[1].size());
+    parts.push_back(std::move(part));
+  }
+  if (4 * namesakes < 3 * std::min(crowd.sides[0].size(), crowd.sides[1].size())) parts.clear();
+  return parts;
+}
+
 }  // namespace
 
 std::vector<Contest> Contest::among(const HostPair& hosts) {
@@ -57,7 +73,12 @@ std::vector<Contest> Contest::among(const HostPair& hosts) {
   }
   std::vector<Contest> contests;
   contests.reserve(by_group.size());
-  for (auto& [group, contest] : by_group) contests.push_back(std::move(contest));
+  for (auto& [group, contest] : by_group) {
+    std::vector<Contest> parts =
+        contest.is_crowded() ? divide_by_port(contest) : std::vector<Contest>();
+    if (parts.empty()) contests.push_back(std::move(contest));
+    std::ranges::move(parts, std::back_inserter(contests));
+  }
   return contests;
 }
 

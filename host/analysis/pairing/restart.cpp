@@ -61,7 +61,10 @@ bool Restart::verdict_by_msn(std::uint32_t msn) const {
 }
 
 bool Restart::verdict_without_msn() const {
-  if (has_new_partner_ || (wrapped(psn_) == wrapped(before_.first) && !repeats_first_)) return true;
+  // A first request that is sent again gets its first answer from a new QP too.
+  if (has_new_partner_ && (answers_before_ || psn_ >= before_.next || psn_ < before_.first))
+    return true;
+  if (wrapped(psn_) == wrapped(before_.first) && !repeats_first_) return true;
   if (psn_ < before_.next && !is_reliable(key_.service)) return true;
   if (std::abs(psn_ - before_.next) > kWidestJump) return pause_ns_ >= kPauseBeforeFarJumpNs;
   if (pause_ns_ < kLongPauseNs) return false;
