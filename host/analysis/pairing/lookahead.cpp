@@ -140,8 +140,8 @@ std::optional<bool> Lookahead::hear_restart(Restart& restart, bool cannot_wait) 
   return std::nullopt;
 }
 
-// Looks at the evidence each time that it has doubled. When no more can be held, the likeliest
-// pairs have to do for three quarters of it, and are weighed again before the rest goes.
+// Looks at the evidence each time that it has grown by a third. When no more can be held, the
+// likeliest pairs have to do for three quarters of it, and are weighed again before the rest goes.
 void Lookahead::weigh(const Held& first, bool is_flush, bool is_full) {
   HostPair& hosts = *first.run->hosts;
   const std::uint64_t ahead = runs_.packets() - first.number;
@@ -149,7 +149,7 @@ void Lookahead::weigh(const Held& first, bool is_flush, bool is_full) {
   if (is_flush || is_full) {
     runs_.weigh(hosts, now, first.number);
     hosts.decided_to = first.number + (is_flush ? ahead : ahead / 4 * 3);
-  } else if (ahead >= Runs::kLeastLookahead && 2 * (runs_.packets() - hosts.weighed_at) >= ahead) {
+  } else if (ahead >= Runs::kLeastLookahead && 4 * (runs_.packets() - hosts.weighed_at) >= ahead) {
     runs_.weigh(hosts, now);
   }
 }
