@@ -114,7 +114,6 @@ class Pass {
     if (!record.is_packet()) return;
     ++(record.carrier == Carrier::kOther ? context_.outcome.foreign : context_.outcome.understood);
     if (record.carrier == Carrier::kOther) return;
-    context_.gap_times.add_packet(record.dir, now_);
     if (record.carrier == Carrier::kUpli) return add_upli(subject);
     if (record.errors != 0 && !context_.options.ignore_errors) {
       ++damaged_;
@@ -129,8 +128,9 @@ class Pass {
     } else if (packet || is_cut_before_its_qp(subject)) {
       ++cut_;
       miss();
-      note_loss();
+      return note_loss();
     }
+    context_.gap_times.add_packet(record.dir, now_);
   }
 
   std::optional<Packet> packet_of(const Subject& subject) {
@@ -223,7 +223,8 @@ class Pass {
     if (const std::string& why = outcome.omissions.order; !why.empty())
       context_.notice(why + ", so there are no latencies, and messages may seem incomplete");
     if (copied_ != 0)
-      context_.notice(fmt::format("the capture shows {} packets again, which count once", copied_));
+      context_.notice(fmt::format("packets that the capture shows again count once; there {} {}",
+                                  copied_ == 1 ? "is" : "are", copied_));
     if (damaged_ != 0)
       context_.notice(
           fmt::format("{} packets with errors are in no message, since a receiver discards them; "
@@ -240,7 +241,7 @@ class Pass {
   Context context_;
   Progress now_;  // The context's lags behind while packets are held back
   bool is_recording_ = false;
-  RoutedHosts routed_hosts_;
+  RoutedHosts routed_hosts_{context_.assignments};
   Copies copies_;
   Credits credits_{context_};
   Storage storage_{context_};

@@ -63,7 +63,11 @@ void Assignments::add(std::string_view text) {
                     entries_[qp].peer};
   } else if (value.find('/') != std::string::npos) {
     const Endpoint peer = Endpoint::parse(value);
-    if (qp.address.type != peer.address.type)
+    // A host behind a router goes by its GID, and its peer by its LID.
+    const auto kind = [](const Endpoint& end) {
+      return end.address.type == Address::Type::kGid ? Address::Type::kLid : end.address.type;
+    };
+    if (kind(qp) != kind(peer))
       throw InputError(
           "the two ends of a connection need addresses of one kind, as in 4/0x48=5/0x51");
     unpair(qp);

@@ -41,6 +41,10 @@ class Assignments {
   // The entry that gives the QP a protocol, or null.
   [[nodiscard]] const Entry* protocol_of(const Endpoint& qp) const;
   [[nodiscard]] std::optional<Endpoint> peer_of(const Endpoint& qp) const;
+  [[nodiscard]] bool names(const Address& address) const {
+    const auto found = entries_.lower_bound({address});
+    return found != entries_.end() && found->first.address == address;
+  }
   [[nodiscard]] bool names_protocols() const {
     return std::ranges::any_of(
         entries_, [](const auto& entry) { return entry.second.protocol != Protocol::kUnknown; });

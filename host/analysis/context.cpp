@@ -71,8 +71,20 @@ void Context::judge_suspects(bool is_end) {
     const auto& [finding, at, dir] = suspects_.front();
     // Just after a loss, the copies of lost packets come among later originals.
     const bool may_be_copy = copy_delay_ns != 0 && at.now_ns - at.loss_ns <= 2 * copy_delay_ns;
-    if (!may_be_copy && !gap_times.had_begun(at, *this, dir)) listener.finding(finding);
+    if (!may_be_copy && outcome.omissions.data_packets.empty() &&
+        !gap_times.had_begun(at, *this, dir))
+      listener.finding(finding);
   }
+}
+
+bool Context::is_overdue(const Wait& wait, std::uint8_t dir, const Patience& patience) const {
+  // The requester has run out of patience itself, so longer than any answer took is long enough.
+  if (wait.has_retried_in_vain() && wait.asked().gaps == gaps &&
+      patience.ran_out(wait.first_retry_ns(), now_ns, 1))
+    return true;
+  // A capture's last moments may hold only copies.
+  return patience.ran_out(wait.asked().now_ns + copy_delay_ns,
+                          gap_times.watched_until(wait.asked(), *this, dir ^ 1));
 }
 
 void Context::notice(const std::string& text) {

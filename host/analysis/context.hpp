@@ -49,12 +49,7 @@ class Context : public Progress {
   // out to be at fault itself.
   void suspect(Rule rule, const Packet& packet, std::uint8_t dir, std::string message);
   // Whether the request has had no answer for too long, while the capture would have shown one.
-  // Its last moments may hold only copies.
-  [[nodiscard]] bool is_overdue(const Wait& wait, std::uint8_t dir,
-                                const Patience& patience) const {
-    return patience.ran_out(wait.since_ns() + copy_delay_ns,
-                            gap_times.watched_until(wait.asked(), *this, dir ^ 1));
-  }
+  [[nodiscard]] bool is_overdue(const Wait& wait, std::uint8_t dir, const Patience& patience) const;
   // Each text is given once.
   void notice(const std::string& text);
 

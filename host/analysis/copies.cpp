@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/psn.hpp"
 #include "ibscope/protocol/attributes.hpp"
 
 namespace ibscope::analysis {
@@ -55,7 +56,8 @@ void Copies::mark(Packet& packet) {
   }
   if (packet.is_copy) return;
   Latest& latest = latest_[packet.subject.record.dir];
-  latest = {packet.psn(), packet.frame(), packet.refuses() ? packet.frame() : latest.refusal_frame};
+  latest = {packet.read(kBthDestqp), packet.psn(), packet.frame(),
+            packet.refuses() ? packet.frame() : latest.refusal_frame};
 }
 
 bool Copies::is_copy_of(const Seen& seen, const Packet& packet) const {
@@ -64,6 +66,11 @@ bool Copies::is_copy_of(const Seen& seen, const Packet& packet) const {
   if (are_usual() && seen.copies == 0) return true;
   // Tools and simulators send MADs again at any pace, and responders repeat their ACKs.
   if (!are_usual() && (packet.has(Header::kMad) || packet.opcode.response)) return false;
+  // A requester that has just gone back sends all that followed again.
+  const Latest& same = latest_[packet.subject.record.dir];
+  if (same.frame > seen.frame && same.qp == packet.read(kBthDestqp) &&
+      unwrap(same.psn, packet.psn()) < packet.psn())
+    return false;
   // Otherwise it must be too quick for a retry, and no answer may have called for one.
   const Latest& back = latest_[packet.subject.record.dir ^ 1];
   return packet.time_ns() < seen.time_ns + kShortestTimeOutNs && back.refusal_frame < seen.frame &&

@@ -42,6 +42,7 @@ class Copies {
   using Set = std::array<Seen, 4>;
   // The latest packet in a direction.
   struct Latest {
+    std::uint32_t qp = 0;
     std::uint32_t psn = 0;
     std::uint64_t frame = 0;
     std::uint64_t refusal_frame = 0;

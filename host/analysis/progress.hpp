@@ -67,9 +67,10 @@ class Patience {
   void note(std::uint64_t latency_ns) {
     longest_ns_ = std::max(longest_ns_.value_or(1), latency_ns);
   }
-  [[nodiscard]] bool ran_out(std::uint64_t asked_ns, std::uint64_t now_ns) const {
+  [[nodiscard]] bool ran_out(std::uint64_t asked_ns, std::uint64_t now_ns,
+                             std::uint64_t factor = kFactor) const {
     return now_ns > asked_ns &&
-           (now_ns - asked_ns) / kFactor >= longest_ns_.value_or(kUsualLatencyNs);
+           (now_ns - asked_ns) / factor >= longest_ns_.value_or(kUsualLatencyNs);
   }
 
  private:
@@ -83,22 +84,22 @@ class Wait {
  public:
   void ask(const Progress& now) { asked_ = now; }
   // Call it before ask(), for a request that is sent again since no answer came.
-  void time_out(const Progress& now) { previous_retry_ns_ = std::exchange(retry_ns_, now.now_ns); }
-  // Some answer came, if only a NAK or a part.
-  void hear_back() { retry_ns_ = previous_retry_ns_ = std::nullopt; }
+  void time_out(const Progress& now) {
+    if (now.gaps != asked_.gaps) return hear_back();
+    if (retries_++ == 0) first_retry_ns_ = now.now_ns;
+  }
+  // Some answer came, if only a NAK or a part, or may have come in a gap.
+  void hear_back() { retries_ = 0; }
 
   [[nodiscard]] const Progress& asked() const { return asked_; }
-  [[nodiscard]] bool has_retried_in_vain() const { return previous_retry_ns_.has_value(); }
-  // A trace often ends with the last of many retries. The retry before that one has had its time,
-  // so the wait counts from there. A single retry may well be answered.
-  [[nodiscard]] std::uint64_t since_ns() const {
-    return previous_retry_ns_.value_or(asked_.now_ns);
-  }
+  // A single retry may well be answered just after the trace ends.
+  [[nodiscard]] bool has_retried_in_vain() const { return retries_ >= 2; }
+  [[nodiscard]] std::uint64_t first_retry_ns() const { return first_retry_ns_; }
 
  private:
   Progress asked_;
-  std::optional<std::uint64_t> retry_ns_;
-  std::optional<std::uint64_t> previous_retry_ns_;
+  std::uint64_t retries_ = 0;
+  std::uint64_t first_retry_ns_ = 0;
 };
 
 }  // namespace ibscope::analysis

@@ -2,15 +2,17 @@
 
 #include <unordered_map>
 
-#include "analysis/packet.hpp"
+#include "analysis/assignments.hpp"
 
 namespace ibscope::analysis {
 
 // Tells apart the hosts behind a router, which all have the router's LID. The first GID that is
 // seen with a LID goes by that LID, since a host may send with a GRH or without. Any other GID goes
-// by itself.
+// by itself, and so does one that the user has named.
 class RoutedHosts {
  public:
+  explicit RoutedHosts(const Assignments& assignments) : assignments_(assignments) {}
+
   void rename(Packet& packet) {
     using namespace protocol;
     if (!packet.has(Header::kGrh) || !packet.has(Header::kLrh)) return;
@@ -23,10 +25,12 @@ class RoutedHosts {
   static constexpr std::uint64_t kFirstMulticastLid = 0xC000;
 
   void rename(Address& lid, const Address& gid) {
-    if (lid.low < kFirstMulticastLid && first_gids_.try_emplace(lid.low, gid).first->second != gid)
+    if (lid.low >= kFirstMulticastLid) return;
+    if (first_gids_.try_emplace(lid.low, gid).first->second != gid || assignments_.names(gid))
       lid = gid;
   }
 
+  const Assignments& assignments_;
   std::unordered_map<std::uint64_t, Address> first_gids_;
 };
 

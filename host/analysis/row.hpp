@@ -63,6 +63,7 @@ struct Retry {
   std::uint64_t frame = 0;
   Cause cause = Cause::kTimeOut;
   std::uint64_t cause_frame = 0;  // 0 for a time-out or a duplicate
+  std::uint64_t time_ns = 0;
 };
 
 struct ScsiCommand {

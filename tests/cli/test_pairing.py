@@ -145,7 +145,7 @@ def program(trace, psn, size=4, qps=(0x11, 0x22), counts=True):
 
 @pytest.mark.parametrize(("pause_ns", "counts"), [(2 * 10**6, True), (5 * 10**9, False)])
 @pytest.mark.parametrize("qps", [(0x11, 0x22), (0x11, 0x23), (0x12, 0x22)])
-@pytest.mark.parametrize(("psn", "size"), [(100, 4), (100, 8), (5000, 4), (9_000_000, 4)])
+@pytest.mark.parametrize(("psn", "size"), [(100, 4), (100, 8), (5000, 4), (9_000_000, 4), (20, 4)])
 def test_a_later_program_may_get_the_same_qp_numbers(psn, size, qps, pause_ns, counts, tmp_path):
     trace = program(Trace(), 100, counts=counts)
     trace.wait(pause_ns)
@@ -155,6 +155,15 @@ def test_a_later_program_may_get_the_same_qp_numbers(psn, size, qps, pause_ns, c
     ] == [(4, 0, 1000)] * 4 + [(size, 0, 1000)] * 4
     assert pairs(path) == sorted([("inferred", 0x11, 0x22), ("inferred", *qps)])
     assert not faults(path)
+
+
+def test_a_later_program_may_begin_with_a_lost_packet(tmp_path):
+    trace = program(Trace(), 100)
+    trace.wait(3 * 10**9)
+    trace.request(WRITE_ONLY, 101, bytes(8), reth(8))
+    trace.ack(100, NAK)
+    path = program(trace, 100, 8).save(tmp_path / "t.pcap")
+    assert len(pairs(path)) == 2 and not faults(path)
 
 
 def test_a_later_program_may_pair_the_same_qps_crosswise(tmp_path):
@@ -217,6 +226,9 @@ def test_hosts_behind_one_lid_are_told_apart(tmp_path):
         ("fec0::b/0x48", "ok"),
     ] * 3
     assert not faults(path)
+    for own in ("1", "fec0::1"):
+        found = report("connections", path, "--assign", f"{own}/11=fec0::b/0x48")
+        assert [one["origin"] for one in found["connections"]] == ["inferred", "user"]
 
 
 def test_too_many_rivals_are_left_unpaired(tmp_path):

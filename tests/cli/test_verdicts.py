@@ -15,6 +15,8 @@ from packets import (
     RNR,
     SEND_ONLY,
     UC,
+    WRITE_FIRST,
+    WRITE_LAST,
     WRITE_ONLY,
     Trace,
     aeth,
@@ -50,6 +52,64 @@ def test_retries_that_run_out_as_the_capture_ends(is_mad, sends, fails, tmp_path
     assert faults(trace.save(tmp_path / "t.pcap")) == ({"unanswered": [3]} if fails else {})
 
 
+def test_an_earlier_slow_answer_hides_no_dead_responder(tmp_path):
+    trace = Trace()
+    trace.request(SEND_ONLY, 1)
+    trace.wait(8_000_000)
+    trace.ack(1)
+    for _ in range(8):
+        trace.request(SEND_ONLY, 2)
+        trace.wait(4_000_000)
+    assert faults(trace.save(tmp_path / "t.pcap")) == {"unanswered": [3]}
+
+
+def test_answers_that_are_cut_before_their_aeth(tmp_path):
+    trace = Trace()
+    for syndrome in (RNR, RNR, 0):
+        trace.request(SEND_ONLY, 1)
+        trace.wait(500_000)
+        trace.ack(1, syndrome)
+        trace.wait(500_000)
+    path = trace.save(tmp_path / "t.pcap")
+    cut = [one[:10] + struct.pack(">H", 36) + one[12:36] for one in frames_of_pcap(path)]
+    assert not faults(save_pcap(path, 197, cut))
+
+
+def test_the_retry_of_a_read_that_began_before_the_capture(tmp_path):
+    trace = Trace()
+    trace.response(READ_MIDDLE, 11, bytes(256))
+    trace.request(READ, 11, headers=reth(768))
+    for first in (12, 11):
+        for psn in range(first, 14):
+            opcode = READ_FIRST + psn - 11
+            trace.response(opcode, psn, bytes(256), aeth() * (opcode != READ_MIDDLE))
+    assert not faults(trace.save(tmp_path / "t.pcap"))
+
+
+def test_a_quick_retry_after_a_lost_response_is_no_copy(tmp_path):
+    trace = started()
+    trace.request(READ, 2, headers=reth(300))
+    trace.request(SEND_ONLY, 4)
+    trace.request(SEND_ONLY, 5)
+    trace.response(READ_FIRST, 2, bytes(256), aeth())
+    trace.ack(4)
+    trace.request(READ, 3, headers=reth(44, 0x1100))
+    trace.request(SEND_ONLY, 4)
+    trace.request(SEND_ONLY, 5)
+    rows = level(trace.save(tmp_path / "t.pcap"), "transport")[1:]
+    assert [[one["cause"] for one in row["retry_list"]] for row in rows] == [["lost response"]] * 3
+
+
+def test_a_filter_may_drop_a_first_packet_behind_a_read(tmp_path):
+    trace = Trace()
+    trace.request(READ, 1, headers=reth(5000))
+    trace.request(WRITE_FIRST, 6, bytes(1024), reth(1028))
+    trace.request(WRITE_LAST, 7, b"tail")
+    path = tmp_path / "part.pcapng"
+    ibscope("export", trace.save(tmp_path / "t.pcap"), "--where", "frame.len < 500", "-o", path)
+    assert not faults(path)
+
+
 def test_retries_after_rnr_naks_are_answered(tmp_path):
     trace = started()
     for _ in range(5):
@@ -70,7 +130,8 @@ def test_a_read_waits_for_the_response_before_it(tmp_path):
 
 
 def test_a_capture_of_one_direction_has_no_say_on_answers(tmp_path):
-    frames = [roce(1, 2, transport(SEND_ONLY, 5, psn)) for psn in range(1000)]
+    frames = [roce(1, 2, transport(SEND_ONLY, 5, psn)) for psn in [*range(900), 899]]
+    frames.insert(0, roce(1, 2, transport(SEND_ONLY, 6, 0)))
     found = results(save_pcap(tmp_path / "t.pcap", 1, frames))
     assert found["unanswered"] == ("skipped", "the capture has only one direction")
 

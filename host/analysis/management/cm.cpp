@@ -128,7 +128,8 @@ void Management::begin(const Packet& packet, std::uint16_t attribute) {
 }
 
 void Management::reply(Exchange& exchange, const Packet& packet) {
-  if (exchange.connection) return exchange.row.add_retry({packet.frame()});
+  if (exchange.connection)
+    return exchange.row.add_retry({.frame = packet.frame(), .time_ns = packet.time_ns()});
   Connection connection = connection_asked_for(exchange.row);
   connection.rep = connection.last_frame = packet.frame();
   connection.ends[1].endpoint.qp = number_of(

@@ -83,7 +83,7 @@ void Exchanges::asked(Exchange& exchange, const Packet& packet) const {
 
 void Exchanges::asked_again(Exchange& exchange, const Packet& packet) const {
   exchange.row.frames.add(packet.frame());
-  exchange.row.add_retry({packet.frame()});
+  exchange.row.add_retry({.frame = packet.frame(), .time_ns = packet.time_ns()});
   exchange.wait.time_out(context_);
   exchange.wait.ask(context_);
 }

@@ -87,7 +87,7 @@ void Management::response(const Packet& packet, const RmppHeader& rmpp) {
   const bool was_whole = exchange.transfer.is_whole();
   exchanges_.asked(exchange, packet);
   if (exchange.transfer.has(rmpp.segment)) {
-    row.add_retry({packet.frame()});
+    row.add_retry({.frame = packet.frame(), .time_ns = packet.time_ns()});
   } else if (!exchanges_.add_segment(exchange, mad)) {
     exchange.answer_is_optional = true;
   }

@@ -48,6 +48,9 @@ class Comparison {
       if (psn <= request->last && request->retry_frame == 0) fit.oddity += kOddityOfIgnoredNak;
     } else if (psn <= request->last && answers(response, psn, *request)) {
       explain(response, psn, *request);
+    } else if (may_be_retry(*request) && response.frame < request->first_frame &&
+               !is_unasked(response)) {
+      fit.oddity += kOddityOfRetryAfterAnswer;
     } else if (psn != request->first && next_may_be_lost &&
                (psn > request->last || request->operation == Operation::kRead)) {
       fit.unasked += is_unasked(response);
@@ -65,6 +68,11 @@ class Comparison {
   Fit fit;
 
  private:
+  // The first that the capture has of a request may be a retry, if it could miss the original.
+  [[nodiscard]] bool may_be_retry(const Request& request) const {
+    return &request == requester_.requests.data() || (&request)[-1].at.losses != request.at.losses;
+  }
+
   // Most responses are for the request after that of the one before.
   const Request* look_up(Psn psn) {
     const auto& requests = requester_.requests;

@@ -39,7 +39,8 @@ std::optional<bool> Restart::hear(const Packet& later, bool is_stranger) {
     messages_ += later.role.ends;
   } else if (key == partner_ && later.has(protocol::Header::kAeth)) {
     const std::uint32_t msn = later.read(protocol::kAethMsn);
-    if (later.is_sequence_nak()) return false;
+    // A responder that still waits for the old PSN has not been reset.
+    if (later.is_sequence_nak() && later.psn() == wrapped(before_.next)) return false;
     const bool counts = answers_before_ && (msn != 0 || answers_before_->msn != 0);
     return counts ? verdict_by_msn(msn) : verdict_without_msn();
   } else if (is_stranger && key.src == key_.dst.address && key.dst.address == key_.src) {
@@ -56,8 +57,9 @@ bool Restart::verdict_by_msn(std::uint32_t msn) const {
     // The response to a read or an atomic that is sent again may have its old MSN.
     return !repeats_first_ || (went_back && (!fetches_ || pause_ns_ >= kLongPauseNs));
   }
-  const bool may_be_retry = psn_ < before_.next && psn_ >= before_.next - kWidestJump;
-  return may_be_retry ? went_back && counts_from_zero : went_back || counts_from_zero;
+  if (psn_ >= before_.next) return went_back || counts_from_zero;
+  if (psn_ < before_.first) return counts_from_zero || (went_back && !fetches_);
+  return went_back && counts_from_zero;
 }
 
 bool Restart::verdict_without_msn() const {

@@ -31,7 +31,12 @@ void note_request(Run& run, const Packet& packet, const Progress& now) {
   Run::Requests& requests = *run.requests;
   const Psn psn = unwrap(packet.psn(), requests.next);
   requests.at = now;
-  if (psn < requests.next && psn >= requests.next - kWidestJump) return;
+  const bool is_retry = psn < requests.next && psn >= requests.next - kWidestJump;
+  const bool went_on = requests.goes_on();
+  requests.messages += !is_retry && packet.role.ends;
+  requests.has_begun_again |= is_retry && psn <= requests.first;
+  run.hosts->runs_going_on[run.side] += requests.goes_on() - went_on;
+  if (is_retry) return;
   if (packet.role.starts) requests.last_message = psn;
   requests.next = psn + 1;
   requests.slack = 0;

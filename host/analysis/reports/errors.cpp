@@ -93,9 +93,9 @@ class ErrorsReport final : public Report {
     for (const Retry& retry : row.retries) {
       if (retry.cause == Retry::Cause::kTimeOut)
         count(layer, layer == Layer::kTransport ? "time_out" : "mad_retry", retry.frame,
-              row.first.time_ns(), row.operation + " sent again");
+              retry.time_ns, row.operation + " sent again");
       if (retry.cause == Retry::Cause::kDuplicate)
-        count(layer, "duplicate", retry.frame, row.first.time_ns(), "in a " + row.operation);
+        count(layer, "duplicate", retry.frame, retry.time_ns, "in a " + row.operation);
     }
     if (row.status.starts_with(Transactions::kBadStatus) || row.status == Transactions::kBadData) {
       count(layer, "upli_status", row.first.frame(), row.first.time_ns(),

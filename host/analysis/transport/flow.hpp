@@ -82,6 +82,14 @@ struct Flow {
   bool began = true;     // It is the first of the two
   Connection::End sent;
 
+  // Of its responses.
+  struct Response {
+    std::uint32_t psn = 0;
+    std::uint64_t losses = 0;  // Context::losses then
+  };
+  std::optional<Response> response;
+  std::optional<Response> previous_response;
+
   // Of its requests.
   std::map<Psn, std::list<Message>::iterator> messages;  // By first PSN
   bool started = false;

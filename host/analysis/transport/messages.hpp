@@ -31,6 +31,8 @@ class Messages {
   // Closes those that have waited long enough, or are too many.
   void expire();
 
+  [[nodiscard]] const Patience& patience() const { return patience_; }
+
  private:
   void judge(Message& message);
   void judge_answer(Message& message);

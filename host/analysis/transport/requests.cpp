@@ -48,7 +48,8 @@ void Transport::request(Flow& flow, const Packet& packet) {
   message.follows_read |= follows_read && !is_resent && psn <= flow.next + flow.slack;
   message.wants_answer |= packet.wants_answer();
   if (is_resent && std::exchange(message.round, flow.round) != flow.round) {
-    message.row.add_retry({packet.frame(), flow.round_cause.cause, flow.round_cause.cause_frame});
+    message.row.add_retry(
+        {packet.frame(), flow.round_cause.cause, flow.round_cause.cause_frame, packet.time_ns()});
     flow.round_cause.cause == Retry::Cause::kTimeOut ? message.wait.time_out(context_)
                                                      : message.wait.hear_back();
   }
@@ -87,7 +88,7 @@ Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
                      fmt::format("PSN {} to {}, where {} was due", wrapped(psn),
                                  flow.key.dst.text(), wrapped(flow.next)));
   } else if (saw_all && psn >= flow.next && flow.knows_opcode) {
-    check_opcode(flow, packet);
+    check_opcode(flow, psn, packet);
   }
   if (!flow.started || psn < lowest || psn > flow.next + flow.slack + kWidestJump) {
     messages_.close_all(flow);
@@ -99,9 +100,14 @@ Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
     ++flow.round;
     ++flow.sent.retries;
     const bool is_early = packet.time_ns() - flow.requested_ns < Copies::kShortestTimeOutNs;
+    // A response that passes over a read tells the requester that the read's own was lost.
+    const Message* const first = Messages::at_or_before(flow, psn);
+    const bool was_passed_over = first != nullptr && fetches(first->operation) &&
+                                 !first->answered && first->last_psn < flow.acked;
     flow.round_cause = flow.reason_to_go_back.value_or(
-        Retry{.cause = is_early && psn == flow.requested ? Retry::Cause::kDuplicate
-                                                         : Retry::Cause::kTimeOut});
+        Retry{.cause = was_passed_over                     ? Retry::Cause::kLostResponse
+                       : is_early && psn == flow.requested ? Retry::Cause::kDuplicate
+                                                           : Retry::Cause::kTimeOut});
     flow.reason_to_go_back.reset();
   }
   flow.requested = psn;
@@ -109,17 +115,19 @@ Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
   return psn;
 }
 
-void Transport::check_opcode(const Flow& flow, const Packet& packet) {
+void Transport::check_opcode(const Flow& flow, Psn psn, const Packet& packet) {
   context_.count(Rule::kOpcodeOrder);
   const Role& role = packet.role;
   if (role.starts ? !flow.in_progress || role.operation == Operation::kResync
                   : flow.in_progress == role.operation)
     return;
-  context_.find(Rule::kOpcodeOrder, packet,
-                flow.in_progress
-                    ? fmt::format("{} inside a {}", packet.opcode.name,
-                                  name_in(kOperationNames, *flow.in_progress))
-                    : fmt::format("{} with no first packet before it", packet.opcode.name));
+  std::string text = flow.in_progress
+                         ? fmt::format("{} inside a {}", packet.opcode.name,
+                                       name_in(kOperationNames, *flow.in_progress))
+                         : fmt::format("{} with no first packet before it", packet.opcode.name);
+  // After a read of unknown length in packets, a first packet may be missing unnoticed.
+  if (psn == flow.next) return context_.find(Rule::kOpcodeOrder, packet, std::move(text));
+  context_.suspect(Rule::kOpcodeOrder, packet, packet.subject.record.dir, std::move(text));
 }
 
 // Adds a packet that was not seen before to its message, or makes one.

@@ -22,6 +22,9 @@ void Transport::response(Flow& back, const Packet& packet) {
   const std::uint32_t syndrome = packet.read(kAethSyndromeOpcode);
   back.sent.naks += syndrome == kNak && !packet.is_copy;
   back.sent.rnrs += syndrome == kRnr && !packet.is_copy;
+  if (!packet.is_copy) {
+    back.previous_response = std::exchange(back.response, {{packet.psn(), context_.losses}});
+  }
   if (back.peer == nullptr || !back.peer->started) return orphan(back, packet);
   Flow& flow = *back.peer;
   const Psn psn = unwrap(packet.psn(), flow.next);
@@ -144,7 +147,8 @@ void Transport::read_response(Message& message, Psn psn, const Packet& packet) {
   const bool is_judged = can_judge(packet) && message.wait.asked().losses == context_.losses &&
                          message.row.first.frame() > flow.parted_frame;
   if (psn > message.next_response) {
-    if (is_judged && !flow.reason_to_go_back && !message.lost_response) {
+    if (is_judged && !flow.reason_to_go_back && !message.lost_response &&
+        !may_answer_earlier_request(*flow.peer, psn)) {
       context_.suspect(Rule::kPsnOrder, packet, packet.subject.record.dir,
                        fmt::format("response with PSN {}, where {} was due", wrapped(psn),
                                    wrapped(message.next_response)));
@@ -168,6 +172,15 @@ void Transport::read_response(Message& message, Psn psn, const Packet& packet) {
   check_psn_after_read(message);
   deliver(message);
   answer(message, packet);
+}
+
+// The request that we hold may be a retry of one that the capture missed, whose response still
+// runs.
+bool Transport::may_answer_earlier_request(const Flow& back, Psn psn) const {
+  const auto& previous = back.previous_response;
+  if (previous && previous->losses == context_.losses) return previous->psn == wrapped(psn - 1);
+  return back.connection->rep == 0 &&
+         !messages_.patience().ran_out(context_.loss_ns, context_.now_ns);
 }
 
 // Only now is it known how many PSNs the read took.

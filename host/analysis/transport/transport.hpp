@@ -30,7 +30,7 @@ class Transport {
   void request(Flow& flow, const Packet& packet);
   void pass_over(const Packet& packet);
   Psn follow_psn(Flow& flow, const Packet& packet);
-  void check_opcode(const Flow& flow, const Packet& packet);
+  void check_opcode(const Flow& flow, Psn psn, const Packet& packet);
   Message& extend(Flow& flow, Psn psn, const Packet& packet);
   static void start(Message& message, const Packet& packet);
   void grown(Message& message);
@@ -43,6 +43,7 @@ class Transport {
   void fetched(Message& message, Psn psn, const Packet& packet);
   void refusal(Flow& flow, Psn psn, const Packet& packet);
   void read_response(Message& message, Psn psn, const Packet& packet);
+  [[nodiscard]] bool may_answer_earlier_request(const Flow& back, Psn psn) const;
   void check_psn_after_read(Message& read);
   void orphan(Flow& back, const Packet& packet);
 

@@ -8,8 +8,6 @@ namespace ibscope::analysis {
 namespace {
 
 constexpr std::string_view kUnanswered = "unanswered";
-// A requester that gets no answers sends no more than fits its queue, and then sends it again.
-constexpr std::uint64_t kMessagesOfOneWayCapture = 8;
 
 // The answer may have come from a guess that has since been taken back.
 bool has_sure_peer(const Message& message) {
@@ -59,9 +57,10 @@ void Messages::judge_answer(Message& message) {
   }
 
   if (!message.wants_answer) return;
-  if (!flow.run->is_ever_answered() && flow.sent.retries == 0 &&
-      flow.sent.messages + flow.messages.size() > kMessagesOfOneWayCapture)
+  if (flow.run->is_answered_unseen()) {
+    context_.notice("the capture seems to have only one direction between some hosts");
     return context_.cannot_check(Rule::kUnanswered, "the capture has only one direction");
+  }
   if (among_rivals && among_rivals->sent == 0)
     return context_.cannot_check(Rule::kUnanswered, "the QPs could not be paired");
   context_.count(Rule::kUnanswered);
