@@ -57,14 +57,18 @@ bool copy_attributes(const std::string& path, const struct stat& old, int to) {
 
 }  // namespace
 
+bool names_stdout(std::string_view path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1";
+}
+
 OutputFile::OutputFile(const std::string& path, FileKind kind, Purpose purpose)
-    : place_(std::make_unique<OutputPlace>(path, kind, purpose)),
+    : place_(std::make_unique<OutputPlace>(names_stdout(path) ? "-" : path, kind, purpose)),
       purpose_(purpose),
       path_(place_->path()),
       buffer_(kWriteBufferBytes) {
   if (place_->is_stream()) {
-    descriptor_ = path == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                              : open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    descriptor_ = names_stdout(path) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                     : open(path.c_str(), O_WRONLY | O_CLOEXEC);
     if (descriptor_ < 0) fail("write");
   } else {
     create_temporary();

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from packets import SEND_ONLY, Trace
 from support import PROGRAM, decode, ibscope
 from upli import replay, request
 
@@ -101,3 +102,20 @@ def test_a_kill_leaves_the_window_so_far(device, segments):
     # The kill may fall into a write.
     listed = subprocess.run([PROGRAM, "decode", "out.partial"], capture_output=True, text=True)
     assert Path("out.partial").stat().st_size > 500_000 and len(listed.stdout.splitlines()) > 100
+
+
+def test_a_window_reaches_the_file_on_a_link_that_has_gone_quiet():
+    trace = Trace()
+    for psn in range(5):
+        trace.request(SEND_ONLY, psn)
+    trace.wait(100 * 10**9)
+    trace.ack(4)
+    flags = f"--replay {trace.save(Path('quiet.pcap'))} --when bth --idle simulate --progress"
+    command = [PROGRAM, "record", *flags.split(), "-o", "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as recorder:
+        # By then, skip sets have followed the packets.
+        lines = (json.loads(line) for line in recorder.stderr)
+        next(line for line in lines if line["written_bytes"] > 1000)
+        next(lines), next(lines)
+        recorder.kill()
+    assert len(decode("out.partial", "frame.number")) == 5

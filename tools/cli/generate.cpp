@@ -74,7 +74,8 @@ std::optional<fabric::Fabric> fabric_to_sweep(const GenerateOptions& options) {
 }
 
 int generate(const GenerateOptions& options) {
-  if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
+  if (options.json && trace::names_stdout(options.output))
+    throw InputError("--json and '-o -' both need stdout");
   sim::TrafficOptions traffic = options.traffic;
   traffic.packets =
       options.packets.value_or(traffic.bytes == UINT64_MAX ? traffic.packets : UINT64_MAX);
@@ -108,7 +109,7 @@ int generate(const GenerateOptions& options) {
           ? dump(Json{{"packets", packets}, {"link_packets", link_packets}, {"bytes", bytes}})
           : fmt::format("{}: {} packets, {} link packets, {}", printable(options.output), packets,
                         link_packets, format_size(bytes));
-  std::fputs((text + "\n").c_str(), options.output == "-" ? stderr : stdout);
+  std::fputs((text + "\n").c_str(), trace::names_stdout(options.output) ? stderr : stdout);
   return kDone;
 }
 

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <ctime>
 #include <exception>
 #include <memory>
 #include <utility>
@@ -17,7 +18,15 @@ namespace ibscope::cli {
 namespace {
 
 void check_usage(const RecordOptions& options) {
-  if (options.json && options.output == "-") throw InputError("--json and '-o -' both need stdout");
+  if (options.json && trace::names_stdout(options.output))
+    throw InputError("--json and '-o -' both need stdout");
+}
+
+// From the coarse clock, which is cheap enough to read for every record.
+std::uint64_t tenths_of_seconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return 10 * now.tv_sec + now.tv_nsec / 100'000'000;
 }
 
 // Moves records from an armed device into a trace until the run ends.
@@ -37,7 +46,7 @@ class Recording {
   std::string run(bool watch_keyboard) {
     constexpr std::uint64_t kRecordsPerLook = 1024;
     Record record;
-    for (std::uint64_t records = 0;;) {
+    for (std::uint64_t records = 0, tick = tenths_of_seconds();;) {
       device::Read outcome{};
       try {
         outcome = device_.read(record);
@@ -50,11 +59,15 @@ class Recording {
         if (analyzer_.replays_a_gap()) record.omitted |= omitted::kLoss;
         writer_.write(record);
         tally_.add(record);
-      } else {
-        file_.pass_on_to_reader();
       }
-      if (outcome != device::Read::kRecord || ++records % kRecordsPerLook == 0)
-        attend_despite_failure(watch_keyboard);
+      // On a quiet link, ordered sets may trickle in so that no read ever comes back empty.
+      const std::uint64_t last_tick = std::exchange(tick, tenths_of_seconds());
+      if (outcome != device::Read::kRecord || tick != last_tick) {
+        file_.pass_on_to_reader();
+      } else if (++records % kRecordsPerLook != 0) {
+        continue;
+      }
+      attend_despite_failure(watch_keyboard);
     }
   }
 
@@ -114,6 +127,7 @@ int record(const RecordOptions& options) {
   trace::Writer writer(file, head,
                        analyzer.taps_upli() ? trace::kLinkTypeUpli : trace::kLinkTypeErf);
   writer.keep_on_failure();
+  file.pass_on_to_reader();
   const bool waits = device::Window(settings).overwrites;
   device.arm();
   Tally tally;
@@ -163,7 +177,7 @@ int record(const RecordOptions& options) {
   const std::string text =
       options.json ? summary + "\n"
                    : summary_text(tally, status, settings, path, is_simulated(options.device));
-  std::fputs(text.c_str(), options.output == "-" ? stderr : stdout);
+  std::fputs(text.c_str(), trace::names_stdout(options.output) ? stderr : stdout);
   for (const std::string& notice : analyzer.notices()) report(notice);
 
   if (name_taken) std::rethrow_exception(name_taken);

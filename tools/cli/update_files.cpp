@@ -86,7 +86,7 @@ int pack(const PackOptions& options) {
   } else {
     image.save(options.output);
   }
-  fmt::print(options.output == "-" ? stderr : stdout, "{}{}: {}, {}\n",
+  fmt::print(trace::names_stdout(options.output) ? stderr : stdout, "{}{}: {}, {}\n",
              options.dry_run ? "Would write " : "", printable(options.output), image.title(),
              key ? "signed by " + update::key_name(key->public_key()) : "unsigned");
   return kDone;

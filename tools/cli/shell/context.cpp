@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "ibscope/trace/output_file.hpp"
 #include "link_flags.hpp"
 #include "terminal.hpp"
 #include "upli/cycle_stream.hpp"
@@ -133,7 +134,8 @@ std::string Context::scratch_path() {
 void Context::arm(std::vector<std::string> flags, const std::string& output) {
   sim::network::Link& link = model().link();
   if (analyzer_) throw rdma::Failure(rdma::kInvalidState, "it is armed already");
-  if (output == "-") throw rdma::Failure(rdma::kInvalidParameter, "output must be a file");
+  if (trace::names_stdout(output))
+    throw rdma::Failure(rdma::kInvalidParameter, "output must be a file");
   armed_path_ = output.empty() ? scratch_path() : output;
   flags.insert(flags.begin(), {"record", "--from-shell", "--json", "--output=" + armed_path_,
                                fmt::format("--seed={}", options.seed)});

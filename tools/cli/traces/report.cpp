@@ -37,7 +37,8 @@ void write_text(trace::OutputFile& file, const std::string& text) {
 }
 
 int run_report(const Topic& topic, ReportFlags& options) {
-  const int on_stdout = int{options.json} + int{options.csv == "-"} + int{options.svg == "-"};
+  const int on_stdout = int{options.json} + int{trace::names_stdout(options.csv)} +
+                        int{trace::names_stdout(options.svg)};
   if (on_stdout > 1)
     throw InputError("only one of --json, '--csv -' and '--svg -' can have stdout");
   if (!options.speed_flag.empty()) {

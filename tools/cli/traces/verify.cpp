@@ -97,7 +97,7 @@ int verify(VerifyOptions& options) {
   analysis::Verification& verification = options.verification;
   if (verification.rules.empty() && verification.scripts.empty())
     add_rules("all", verification.rules);
-  if (options.json && options.junit == "-")
+  if (options.json && trace::names_stdout(options.junit))
     throw InputError("--json and '--junit -' both need stdout");
   trace::Reader reader(options.source.path);
   std::optional<trace::OutputFile> junit;
@@ -108,7 +108,7 @@ int verify(VerifyOptions& options) {
     junit->write(to_junit(verdict.checks, options.source.path, verdict.outcome.damage));
     junit->commit();
   }
-  if (options.junit != "-")
+  if (!trace::names_stdout(options.junit))
     std::fputs((options.json ? dump(verdict.json()) + '\n' : to_text(verdict.checks)).c_str(),
                stdout);
   conclude(verdict.outcome);

@@ -44,6 +44,9 @@ class NameTaken : public IoError {
   std::shared_ptr<const std::string> kept_;
 };
 
+// "-", or a path such as /dev/stdout. Results must then keep out of stdout.
+bool names_stdout(std::string_view path);
+
 class OutputPlace;
 
 // A file that appears whole or not at all: it is written beside its place, then renamed.
