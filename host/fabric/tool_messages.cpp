@@ -45,8 +45,11 @@ std::size_t source_place_in(std::string_view line) {
       suffix == kNowhere ? kNowhere : line.find_first_not_of("0123456789", suffix + 3);
   if (end == kNowhere || end == suffix + 3 || line[end] != ';') return kNowhere;
   const std::size_t word = line.find_last_of(" \t\"'[]()=#", suffix) + 1;
-  if (word == 0) return 0;
   // The word may begin with a piece of the line that the message broke into.
+  if (const std::size_t folder = line.rfind("src/", suffix);
+      folder != kNowhere && folder > word && line[folder - 1] != '/')
+    return folder;
+  if (word == 0) return 0;
   std::size_t start = kNowhere;
   for (const std::string_view root : {"src/", "libibnetdisc/", "../", "./", "/"})
     start = std::min(start, line.find(root, word));

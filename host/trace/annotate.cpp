@@ -195,11 +195,17 @@ std::vector<Comment> read_comments(const std::string& path, std::uint64_t frame)
   return {};
 }
 
-bool is_as_we_wrote_it(const std::string& path) {
+// Wireshark's tools drop the block of settings, and later releases describe their interface.
+bool is_of_first_release(const std::string& path) {
+  constexpr std::string_view kOurName = "ibscope";
+  bool has_settings = false;
   for (BlockWalk in(path); in.next() && in.frames == 0;) {
-    if (is_local_part(in.block, local::kSettings)) return true;
+    if (in.block.type == pcapng::kInterface &&
+        !std::ranges::search(in.block.body, bytes_of_text(kOurName)).empty())
+      return false;
+    has_settings |= is_local_part(in.block, local::kSettings);
   }
-  return false;
+  return has_settings;
 }
 
 std::uint32_t frames_checksum(const std::string& path) {

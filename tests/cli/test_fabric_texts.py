@@ -220,3 +220,11 @@ def test_the_files_of_other_sites(name, nodes, cables, notices):
     found = fabric(capture(f"public/{name}"))
     ends = sum(bool(port["remote"]) for node in found["nodes"] for port in node["ports"])
     assert (len(found["nodes"]), ends, len(found["notices"])) == (nodes, 2 * cables, notices)
+
+
+@pytest.mark.parametrize("behind", ["switchg", "Switch", '# "leaf/U1'])
+def test_a_warning_may_break_into_a_word(behind, tmp_path):
+    text = discovery().replace('"leaf"', '"leaf/U1"')
+    (tmp_path / "clean").write_text(text)
+    (tmp_path / "broken").write_text(text.replace(behind, behind + TIME_OUT, 1))
+    ibscope("fabric", tmp_path / "broken", "--diff", tmp_path / "clean")

@@ -252,3 +252,19 @@ def test_no_code_writes_a_file_past_the_rule():
         if writes.search(path.read_text())
     }
     assert found == allowed
+
+
+def test_an_export_keeps_another_programs_comment_from_remove():
+    subprocess.run(["editcap", "-a", "2:theirs", "in.pcapng", "t.pcapng"], check=True)
+    run("export t.pcapng -o copy.pcapng")
+    assert "stays" in run("mark copy.pcapng 2 --remove").stderr
+    assert tshark("copy.pcapng", "frame.comment", where="frame.comment") == [["theirs"]]
+
+
+@pytest.mark.parametrize(
+    "words", ["generate --count 20", "record --device model --replay in.pcapng"]
+)
+def test_a_summary_keeps_out_of_a_trace_on_stdout(words):
+    command = [PROGRAM, *words.split(), "-o", "/dev/stdout"]
+    Path("piped").write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert tshark("piped", "frame.number")

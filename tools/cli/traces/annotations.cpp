@@ -18,10 +18,10 @@ struct AnnotationOptions {
   bool all = false;
 };
 
-// Ours; or if there is none, those that a trace of ours came with.
+// Ours; or if there is none, those in a trace of the first release.
 std::vector<std::string> texts_to_remove(const AnnotationOptions& options) {
   const auto comments = trace::read_comments(options.path, options.frame);
-  const bool takes_all = options.all || (trace::is_as_we_wrote_it(options.path) &&
+  const bool takes_all = options.all || (trace::is_of_first_release(options.path) &&
                                          std::ranges::none_of(comments, &trace::Comment::is_ours));
   std::vector<std::string> texts;
   for (const trace::Comment& comment : comments) {

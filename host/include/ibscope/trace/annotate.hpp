@@ -37,8 +37,8 @@ struct Comment {
 // Those of a frame, without the trigger's; or for frame 0, those of the file.
 std::vector<Comment> read_comments(const std::string& path, std::uint64_t frame);
 
-// Whether it has the block of settings, which Wireshark's tools drop when they save a trace.
-bool is_as_we_wrote_it(const std::string& path);
+// Whether it is as release 0.1.0 wrote it, which did not list the comments that are ours.
+bool is_of_first_release(const std::string& path);
 
 // Of the times and bytes of all frames. Comments do not change it.
 std::uint32_t frames_checksum(const std::string& path);
