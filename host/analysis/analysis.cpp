@@ -136,7 +136,7 @@ class Pass {
   std::optional<Packet> packet_of(const Subject& subject) {
     std::optional<Packet> packet = Packet::of(subject);
     if (!packet) return packet;
-    routed_hosts_.rename(*packet);
+    routed_hosts_.resolve(*packet);
     // Our tap shows no packet twice. But UC never retries, so there a repeat is a replayed copy.
     if (!is_recording_ || packet->role.service == Service::kUc) copies_.mark(*packet);
     return packet;

@@ -24,8 +24,11 @@ std::uint32_t path_of(const Packet& packet) {
 }
 
 bool is_response(const Packet& packet) {
-  return packet.opcode.response ||
-         (packet.has(Header::kMad) && (packet.read(kMadMethod) & mad::kResponse) != 0);
+  if (!packet.has(Header::kMad)) return packet.opcode.response;
+  if (packet.read(kMadMgmtclass) != mad::kCommunication)
+    return (packet.read(kMadMethod) & mad::kResponse) != 0;
+  const std::uint32_t message = packet.read(kMadAttributeid);
+  return message == mad::kRep || message == mad::kRej || message == mad::kDrep;
 }
 
 }  // namespace

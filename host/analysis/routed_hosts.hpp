@@ -13,18 +13,18 @@ class RoutedHosts {
  public:
   explicit RoutedHosts(const Assignments& assignments) : assignments_(assignments) {}
 
-  void rename(Packet& packet) {
+  void resolve(Packet& packet) {
     using namespace protocol;
     if (!packet.has(Header::kGrh) || !packet.has(Header::kLrh)) return;
     const Bytes grh = packet.subject.layout.from(Header::kGrh);
-    rename(packet.src.address, Address::of(grh.subspan(kGrhSgid.bit / 8, kGrhSgid.bits / 8)));
-    rename(packet.dst.address, Address::of(grh.subspan(kGrhDgid.bit / 8, kGrhDgid.bits / 8)));
+    resolve(packet.src.address, Address::of(grh.subspan(kGrhSgid.bit / 8, kGrhSgid.bits / 8)));
+    resolve(packet.dst.address, Address::of(grh.subspan(kGrhDgid.bit / 8, kGrhDgid.bits / 8)));
   }
 
  private:
   static constexpr std::uint64_t kFirstMulticastLid = 0xC000;
 
-  void rename(Address& lid, const Address& gid) {
+  void resolve(Address& lid, const Address& gid) {
     if (lid.low >= kFirstMulticastLid) return;
     if (first_gids_.try_emplace(lid.low, gid).first->second != gid || assignments_.names(gid))
       lid = gid;
