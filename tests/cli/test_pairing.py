@@ -125,6 +125,21 @@ def test_answers_that_follow_a_changing_order_settle_it(tmp_path):
     assert pairs(path) == [("inferred", 0x12 + i, 0x25 - i) for i in range(4)]
 
 
+def test_answers_that_are_lost_behind_the_tap_leave_no_fault(tmp_path):
+    trace = Trace()
+    for psn in (0, 1, 2, 3, 0, 1, 2, 3):
+        for i in (0, 1):
+            trace.request(SEND_ONLY, psn, qp=0x22 + i)
+        trace.wait(20_000)
+        for i in (0, 1):
+            trace.ack(psn, qp=0x12 + i)
+    trace.request(SEND_ONLY, 9000, qp=0x30)
+    trace.ack(9000, qp=0x31)
+    trace.wait(150_000)
+    trace.credit(0, 0, 0)
+    assert not faults(trace.save(tmp_path / "t.pcap"))
+
+
 def test_two_qps_of_one_host(tmp_path):
     trace = Trace()
     for psn in range(3):

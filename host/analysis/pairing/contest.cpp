@@ -169,6 +169,10 @@ class Decision {
     chosen_[0][one.places[0]] = chosen_[1][one.places[1]] = &one;
   }
 
+  [[nodiscard]] bool is_left(const Candidate& one) const {
+    return chosen_[0][one.places[0]] == nullptr && chosen_[1][one.places[1]] == nullptr;
+  }
+
   // In a short trace, "their partners were missed" is a cheaper story than one real fault. But if
   // two runs are left that fit nothing else, and mostly fit each other, they are partners.
   void pair_faulty_leftovers() {
@@ -176,7 +180,7 @@ class Decision {
     std::array<std::vector<int>, 2> offers{std::vector<int>(sides_[0].size()),
                                            std::vector<int>(sides_[1].size())};
     for (const Candidate& one : candidates_) {
-      if (chosen_[0][one.places[0]] != nullptr || chosen_[1][one.places[1]] != nullptr) continue;
+      if (!is_left(one)) continue;
       left.push_back(&one);
       for (const std::size_t side : {0, 1}) ++offers[side][one.places[side]];
     }
@@ -220,6 +224,12 @@ class Decision {
       const bool is_near = size_ > 1 && extra < kSettlingOdds * kOddsUnit - kLikingForPresentGuess;
       if (is_chosen || is_near) groups.join(one.places[0], size_ + one.places[1]);
       if (is_near) is_open[one.places[0]] = true;
+    }
+    // Two runs that are left alone, and mostly fit each other, may be partners all the same.
+    for (const Candidate& one : candidates_) {
+      if (!is_left(one) || one.explained <= one.faults) continue;
+      groups.join(one.places[0], size_ + one.places[1]);
+      is_open[one.places[0]] = true;
     }
     std::map<std::size_t, std::shared_ptr<Rivals>> by_group;
     for (std::size_t row = 0; row < size_; ++row) {

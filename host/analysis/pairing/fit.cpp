@@ -50,7 +50,7 @@ class Comparison {
       explain(response, psn, *request);
     } else if (may_be_retry(*request) && response.frame < request->first_frame &&
                !is_unasked(response)) {
-      fit.oddity += kOddityOfRetryAfterAnswer;
+      note_retry_after_answer();
     } else if (psn != request->first && next_may_be_lost &&
                (psn > request->last || request->operation == Operation::kRead)) {
       fit.unasked += is_unasked(response);
@@ -101,13 +101,18 @@ class Comparison {
       fit.oddity += kOddityOfUnusualAck;
       return;
     }
-    if (request.retry_frame > response.frame) fit.oddity += kOddityOfRetryAfterAnswer;
+    if (request.retry_frame > response.frame) note_retry_after_answer();
     // The MSN in a read's response may or may not count the read.
     if (is_ack) check_msn(response.msn, request);
     if (request.retry_frame == 0 && response.starts && omissions_.order.empty()) {
       fit.latency.add(request.at.now_ns, response.time_ns);
       note_turnaround(response);
     }
+  }
+
+  // One lost answer makes the requester send many requests again, so it counts once.
+  void note_retry_after_answer() {
+    if (!std::exchange(has_retried_after_answer_, true)) fit.oddity += kOddityOfRetryAfterAnswer;
   }
 
   void note_turnaround(const Response& response) {
@@ -140,6 +145,7 @@ class Comparison {
   std::size_t upcoming_ = 0;          // The first request after the latest response
   const Request* counted_ = nullptr;  // By the latest ACK, whose MSN was `msn_`
   std::uint32_t msn_ = 0;
+  bool has_retried_after_answer_ = false;
 };
 
 int count_unanswered(const History& requester, const History& responder, std::uint8_t back,

@@ -25,8 +25,8 @@ struct HostPair {
   // Those whose partner may yet change.
   Sides unsettled;
   std::array<bool, 2> has_sent{};
-  std::array<int, 2> runs_going_on{};  // See Requests::goes_on()
-  bool is_loopback = false;            // Both addresses are the same, so a side says nothing
+  std::array<std::uint64_t, 2> messages_sent_once{};  // The sum over each side's runs
+  bool is_loopback = false;  // Both addresses are the same, so a side says nothing
 
   // In packets of connections since the start of the trace.
   std::uint64_t weighed_at = 0;
@@ -38,17 +38,15 @@ struct HostPair {
 struct Run {
   // How far its requests have got.
   struct Requests {
-    // A requester that gets no answer sends what fits its queue, and then begins again.
-    [[nodiscard]] bool goes_on() const { return messages > 8 && !has_begun_again; }
-
     Psn first = 0;
     std::uint64_t first_digest = 0;  // Of the packet with that PSN
     Psn last_message = 0;            // Where the latest message starts
     Psn next = 0;                    // After the highest
     Psn slack = 0;                   // How much higher that may be, after a read
     Progress at;                     // Of the latest, even if that was a retry
-    std::uint64_t messages = 0;
-    bool has_begun_again = false;  // At `first`, or before it
+    // A requester that gets no answer begins again at its first request. Then this is 0 for good.
+    std::uint64_t messages_sent_once = 0;
+    bool has_begun_again = false;
   };
   // How far its responses have got.
   struct Responses {
@@ -64,7 +62,9 @@ struct Run {
   [[nodiscard]] bool is_open() const { return rivals != nullptr; }
   // Nothing has come from its peer's address, yet QPs go on sending there as if it answered.
   [[nodiscard]] bool is_answered_unseen() const {
-    return !hosts->is_loopback && !hosts->has_sent[side ^ 1] && hosts->runs_going_on[side] != 0;
+    constexpr std::uint64_t kFewMessages = 8;
+    return !hosts->is_loopback && !hosts->has_sent[side ^ 1] &&
+           hosts->messages_sent_once[side] > kFewMessages;
   }
 
   FlowKey key;

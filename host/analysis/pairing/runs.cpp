@@ -32,10 +32,14 @@ void note_request(Run& run, const Packet& packet, const Progress& now) {
   const Psn psn = unwrap(packet.psn(), requests.next);
   requests.at = now;
   const bool is_retry = psn < requests.next && psn >= requests.next - kWidestJump;
-  const bool went_on = requests.goes_on();
-  requests.messages += !is_retry && packet.role.ends;
-  requests.has_begun_again |= is_retry && psn <= requests.first;
-  run.hosts->runs_going_on[run.side] += requests.goes_on() - went_on;
+  std::uint64_t& of_side = run.hosts->messages_sent_once[run.side];
+  if (is_retry && psn <= requests.first) {
+    requests.has_begun_again = true;
+    of_side -= std::exchange(requests.messages_sent_once, 0);
+  } else if (!is_retry && !requests.has_begun_again && packet.role.ends) {
+    ++requests.messages_sent_once;
+    ++of_side;
+  }
   if (is_retry) return;
   if (packet.role.starts) requests.last_message = psn;
   requests.next = psn + 1;
