@@ -200,8 +200,9 @@ bool is_of_first_release(const std::string& path) {
   constexpr std::string_view kOurName = "ibscope";
   bool has_settings = false;
   for (BlockWalk in(path); in.next() && in.frames == 0;) {
-    if (in.block.type == pcapng::kInterface &&
-        !std::ranges::search(in.block.body, bytes_of_text(kOurName)).empty())
+    const std::string_view body(reinterpret_cast<const char*>(in.block.body.data()),
+                                in.block.body.size());
+    if (in.block.type == pcapng::kInterface && body.find(kOurName) != std::string_view::npos)
       return false;
     has_settings |= is_local_part(in.block, local::kSettings);
   }

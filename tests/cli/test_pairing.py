@@ -125,14 +125,29 @@ def test_answers_that_follow_a_changing_order_settle_it(tmp_path):
     assert pairs(path) == [("inferred", 0x12 + i, 0x25 - i) for i in range(4)]
 
 
+def test_retries_run_out_while_the_pairing_is_open(tmp_path):
+    trace = Trace()
+    for psn, answered in ((0, 3), (1, 2)):
+        for i in range(3):
+            trace.request(SEND_ONLY, psn, qp=0x22 + i)
+        for i in range(answered):
+            trace.ack(psn, qp=0x12 + i)
+    for _ in range(7):
+        trace.wait(67_000_000)
+        trace.request(SEND_ONLY, 1, qp=0x22)
+    assert faults(trace.save(tmp_path / "t.pcap")) == {"unanswered": [7]}
+
+
 def test_answers_that_are_lost_behind_the_tap_leave_no_fault(tmp_path):
     trace = Trace()
-    for psn in (0, 1, 2, 3, 0, 1, 2, 3):
-        for i in (0, 1):
-            trace.request(SEND_ONLY, psn, qp=0x22 + i)
-        trace.wait(20_000)
-        for i in (0, 1):
-            trace.ack(psn, qp=0x12 + i)
+    for first, wait_ns in ((0, 50_000), (1, 9_000)):
+        for psn in range(first, 4):
+            for i in (0, 1):
+                trace.request(SEND_ONLY, psn, qp=0x22 + i)
+        trace.wait(wait_ns)
+        for psn in range(first, 4):
+            for i in (0, 1):
+                trace.ack(psn, qp=0x12 + i, msn=4 if first else psn + 1)
     trace.request(SEND_ONLY, 9000, qp=0x30)
     trace.ack(9000, qp=0x31)
     trace.wait(150_000)

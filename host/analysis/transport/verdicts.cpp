@@ -64,8 +64,10 @@ void Messages::judge_answer(Message& message) {
   if (among_rivals && among_rivals->sent == 0)
     return context_.cannot_check(Rule::kUnanswered, "the QPs could not be paired");
   context_.count(Rule::kUnanswered);
-  if (message.answered || is_excused(message) || !is_overdue(message) ||
-      (among_rivals && !among_rivals->lack_one()))
+  if (message.answered || is_excused(message) || !is_overdue(message)) return;
+  // With an open pairing, an answer must be missing whoever the partners are.
+  if (among_rivals && !among_rivals->lack_one() &&
+      (among_rivals->are_all_given() || !message.wait.has_retried_in_vain()))
     return;
   context_.find(
       Rule::kUnanswered, row,
