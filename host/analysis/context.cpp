@@ -61,16 +61,25 @@ void Context::fill(Level level, std::uint64_t place, std::unique_ptr<Row> row) {
   }
 }
 
-void Context::suspect(Rule rule, const Packet& packet, std::uint8_t dir, std::string message) {
-  suspects_.push_back({{rule, packet.frame(), packet.time_ns(), std::move(message)}, *this, dir});
+void Context::suspect(Rule rule, const Packet& packet, std::uint8_t dir, std::string message,
+                      bool is_skip) {
+  suspects_.push_back(
+      {{rule, packet.frame(), packet.time_ns(), std::move(message)}, *this, dir, is_skip});
+}
+
+void Context::note_late_packet(std::uint64_t skip_frame) {
+  const auto frame_of = [](const Suspect& one) { return one.finding.frame; };
+  const auto found = std::ranges::lower_bound(suspects_, skip_frame, {}, frame_of);
+  if (found != suspects_.end() && frame_of(*found) == skip_frame) found->awaits_late_packet = false;
 }
 
 void Context::judge_suspects(bool is_end) {
   for (; !suspects_.empty() && (is_end || suspects_.front().at.frame + kFramesUntilVerdict < frame);
        suspects_.pop_front()) {
-    const auto& [finding, at, dir] = suspects_.front();
+    const auto& [finding, at, dir, awaits_late_packet] = suspects_.front();
     // Just after a loss, the copies of lost packets come among later originals.
-    const bool may_be_copy = copy_delay_ns != 0 && at.now_ns - at.loss_ns <= 2 * copy_delay_ns;
+    const bool may_be_copy = copy_delay_ns != 0 && at.now_ns - at.loss_ns <= 2 * copy_delay_ns &&
+                             (!awaits_late_packet || gaps != at.gaps);
     if (!may_be_copy && outcome.omissions.data_packets.empty() &&
         !gap_times.had_begun(at, *this, dir))
       listener.finding(finding);

@@ -47,7 +47,10 @@ class Context : public Progress {
   }
   // A fault of packets missing in that direction. It is a finding unless the capture soon turns
   // out to be at fault itself.
-  void suspect(Rule rule, const Packet& packet, std::uint8_t dir, std::string message);
+  void suspect(Rule rule, const Packet& packet, std::uint8_t dir, std::string message,
+               bool is_skip = false);
+  // A packet has come that the one in that frame had skipped.
+  void note_late_packet(std::uint64_t skip_frame);
   // Whether the request has had no answer for too long, while the capture would have shown one.
   [[nodiscard]] bool is_overdue(const Wait& wait, std::uint8_t dir, const Patience& patience) const;
   // Each text is given once.
@@ -72,6 +75,7 @@ class Context : public Progress {
     Finding finding;
     Progress at;
     std::uint8_t dir;
+    bool awaits_late_packet;  // Until that comes, no copy explains it
   };
 
   void judge_suspects(bool is_end);

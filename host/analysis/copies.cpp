@@ -54,7 +54,11 @@ void Copies::mark(Packet& packet) {
     if (packet.is_copy) longest_delay_ns_ = std::max(longest_delay_ns_, delay_ns);
     *seen = {digest, now_ns, packet.frame(), seen->path, seen->copies + 1};
   } else {
-    if (seen == set.end()) seen = std::ranges::min_element(set, {}, &Seen::frame);
+    // One that has had its copy makes way first, and then the oldest.
+    const auto worth = [](const Seen& one) {
+      return std::pair(one.frame != 0 && one.copies == 0, one.frame);
+    };
+    if (seen == set.end()) seen = std::ranges::min_element(set, {}, worth);
     *seen = {digest, now_ns, packet.frame(), path_of(packet)};
   }
   if (packet.is_copy) return;

@@ -50,7 +50,7 @@ class Copies {
 
   [[nodiscard]] bool is_copy_of(const Seen& seen, const Packet& packet) const;
 
-  std::vector<Set> sets_{1024};
+  std::vector<Set> sets_{4096};
   std::array<Latest, hw::kDirections> latest_;
   std::uint64_t packets_ = 0;
   std::uint64_t copies_ = 0;

@@ -81,7 +81,7 @@ std::shared_ptr<Run> Runs::create(const FlowKey& key, std::uint64_t frame) {
   hosts.is_loopback = lower == higher;
   auto run = std::make_shared<Run>(Run{key, frame, &hosts, key.src != lower});
   if (const auto peer = context_.assignments.peer_of(key.dst); peer && peer->address == key.src)
-    run->partner = {{*peer, key.dst.address, key.service}};
+    run->partner = Run::Partner{FlowKey{*peer, key.dst.address, key.service}};
   run->is_final = run->partner || !is_reliable(key.service);
   return run;
 }
@@ -169,7 +169,7 @@ void Runs::name_partners(const FlowKey& out, const FlowKey& back, std::uint64_t 
       if (run) run->ended_frame = frame;
       run = create(key, frame);
     }
-    run->partner = {partner};
+    run->partner = Run::Partner{partner};
     run->rivals = nullptr;
     run->hosts->has_sent = {true, true};
     make_final(*run);

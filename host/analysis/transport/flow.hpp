@@ -19,6 +19,7 @@ struct Flow;
 struct Message {
   [[nodiscard]] bool has_request() const { return last_psn >= first_psn; }
   [[nodiscard]] bool is_whole() const { return has_start && has_end; }
+  [[nodiscard]] bool has_sure_peer() const;
 
   // The packet that completed it.
   struct Answer {
@@ -106,6 +107,7 @@ struct Flow {
   std::uint64_t round = 0;               // How often the requester has gone back
   Retry round_cause;
   std::optional<Retry> reason_to_go_back;
+  std::uint64_t skip_frame = 0;  // Of the latest request or response that passed over a PSN
   bool failed = false;
   bool has_overdue = false;  // One of its messages is_overdue
 };

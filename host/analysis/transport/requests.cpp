@@ -37,6 +37,7 @@ void Transport::request(Flow& flow, const Packet& packet) {
   Message* const known = Messages::at_or_before(flow, psn);
   const bool is_repeat = known != nullptr && repeats(*known, psn, packet);
   Message& message = is_repeat ? *known : extend(flow, psn, packet);
+  if (is_resent && !is_repeat) context_.note_late_packet(flow.skip_frame);
   if (message.operation != packet.role.operation) {
     context_.find(Rule::kOpcodeOrder, packet,
                   fmt::format("PSN {} was part of a {}, and is now {}", wrapped(psn),
@@ -84,13 +85,16 @@ Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
   const Psn lowest = is_reliable(flow.key.service) ? flow.acked - kWidestJump : flow.next;
   if (saw_all) context_.count(Rule::kPsnOrder);
   if (saw_all && (psn < lowest || psn > flow.next + flow.slack)) {
+    if (psn > flow.next) flow.skip_frame = packet.frame();
     context_.suspect(Rule::kPsnOrder, packet, packet.subject.record.dir,
                      fmt::format("PSN {} to {}, where {} was due", wrapped(psn),
-                                 flow.key.dst.text(), wrapped(flow.next)));
+                                 flow.key.dst.text(), wrapped(flow.next)),
+                     psn > flow.next);
   } else if (saw_all && psn >= flow.next && flow.knows_opcode) {
     check_opcode(flow, psn, packet);
   }
   if (!flow.started || psn < lowest || psn > flow.next + flow.slack + kWidestJump) {
+    if (flow.started && psn < flow.next) context_.note_late_packet(flow.skip_frame);
     messages_.close_all(flow);
     flow.started = true;
     flow.failed = false;
@@ -103,7 +107,8 @@ Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
     // A response that passes over a read tells the requester that the read's own was lost.
     const Message* const first = Messages::at_or_before(flow, psn);
     const bool was_passed_over = first != nullptr && fetches(first->operation) &&
-                                 !first->answered && first->last_psn < flow.acked;
+                                 !first->answered && first->last_psn < flow.acked &&
+                                 flow.answered.frame > first->wait.asked().frame;
     flow.round_cause = flow.reason_to_go_back.value_or(
         Retry{.cause = was_passed_over                     ? Retry::Cause::kLostResponse
                        : is_early && psn == flow.requested ? Retry::Cause::kDuplicate

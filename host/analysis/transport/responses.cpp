@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analysis/pairing/rivals.hpp"
 #include "analysis/transport/transport.hpp"
 
 namespace ibscope::analysis {
@@ -37,6 +38,9 @@ void Transport::response(Flow& back, const Packet& packet) {
     context_.count(Rule::kPsnOrder);
     if (!holds(message, psn) && psn >= flow.next + flow.slack + refuses) {
       if (packet.is_copy) return;
+      if (flow.is_open() &&
+          Answers::among_rivals(*flow.run, psn, messages_.patience(), context_).sent != 0)
+        return orphan(back, packet);
       context_.suspect(Rule::kPsnOrder, packet, packet.subject.record.dir ^ 1,
                        fmt::format("{} for PSN {}, which {} has not sent", packet.opcode.name,
                                    wrapped(psn), flow.src().text()));
@@ -74,7 +78,7 @@ void Transport::fetched(Message& message, Psn psn, const Packet& packet) {
       message.fetched =
           load_big<std::uint64_t>(packet.subject.layout.from(Header::kAtomicacketh).data());
     answer(message, packet);
-  } else if (can_judge(packet) && message.row.first.frame() > message.flow->parted_frame) {
+  } else if (can_judge(packet) && message.has_sure_peer()) {
     context_.find(Rule::kOpcodeOrder, packet,
                   fmt::format("{} answers a {}", packet.opcode.name,
                               name_in(kOperationNames, message.operation)));
@@ -151,20 +155,23 @@ void Transport::read_response(Message& message, Psn psn, const Packet& packet) {
         !may_answer_earlier_request(*flow.peer, psn)) {
       context_.suspect(Rule::kPsnOrder, packet, packet.subject.record.dir,
                        fmt::format("response with PSN {}, where {} was due", wrapped(psn),
-                                   wrapped(message.next_response)));
+                                   wrapped(message.next_response)),
+                       true);
+      flow.skip_frame = packet.frame();
       flow.reason_to_go_back = {0, Retry::Cause::kLostResponse, packet.frame()};
     }
     message.lost_response = true;
     return;
   }
-  if (is_judged && (packet.role.starts ? psn != message.first_psn && !message.was_asked_again
-                                       : psn == message.first_psn)) {
+  if (is_judged && message.has_sure_peer() &&
+      (packet.role.starts ? psn != message.first_psn && !message.was_asked_again
+                          : psn == message.first_psn)) {
     context_.find(Rule::kOpcodeOrder, packet,
                   fmt::format("{} as packet {} of a read's response", packet.opcode.name,
                               psn - message.first_psn + 1));
   }
   ++message.next_response;
-  message.lost_response = false;
+  if (std::exchange(message.lost_response, false)) context_.note_late_packet(flow.skip_frame);
   message.wait.hear_back();
   message.wait.ask(context_);
   take_payload(message, packet);

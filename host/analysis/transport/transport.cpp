@@ -81,7 +81,7 @@ void Transport::deliver(Message& message) {
   const bool has_length =
       message.operation == Operation::kWrite || message.operation == Operation::kRead;
   if (has_length && message.dma_length && message.bytes != *message.dma_length &&
-      message.row.first.frame() > message.flow->parted_frame) {
+      (message.operation == Operation::kWrite || message.has_sure_peer())) {
     context_.find(Rule::kLength, message.row,
                   fmt::format("the {} has {} bytes, and its RETH says {}",
                               name_in(kOperationNames, message.operation), message.bytes,

@@ -9,15 +9,14 @@ namespace {
 
 constexpr std::string_view kUnanswered = "unanswered";
 
-// The answer may have come from a guess that has since been taken back.
-bool has_sure_peer(const Message& message) {
-  const Flow& flow = *message.flow;
-  const auto& partner = flow.run->partner;
-  return !flow.is_open() && message.row.first.frame() > flow.parted_frame &&
-         (!message.answer || (partner && (partner->id == 0 || partner->id == message.answer->run)));
-}
-
 }  // namespace
+
+// The answer may have come from a guess that has since been taken back.
+bool Message::has_sure_peer() const {
+  const auto& partner = flow->run->partner;
+  return !flow->is_open() && row.first.frame() > flow->parted_frame &&
+         (!answer || (partner && (partner->id == 0 || partner->id == answer->run)));
+}
 
 void Messages::judge(Message& message) {
   Row& row = message.row;
@@ -43,7 +42,7 @@ void Messages::judge_answer(Message& message) {
   const Omissions& omissions = context_.outcome.omissions;
   // An ACK for a later packet gives a latency only if no earlier ACK can be missing.
   if (const auto& answer = message.answer;
-      answer && row.complete && has_sure_peer(message) && omissions.order.empty() &&
+      answer && row.complete && message.has_sure_peer() && omissions.order.empty() &&
       (answer->has_its_psn || (!answer->follows_gap && omissions.data_packets.empty())))
     row.answered_at(answer->time_ns);
 
