@@ -44,7 +44,7 @@ struct Interface {
     for (std::size_t i = 0; i < SignalMap::kNames; ++i) {
       const std::string name = path_key(map.name(i));
       const auto look_in = [&](const std::string& in) {
-        const auto at = declared.variables.find(in.empty() ? name : in + '.' + name);
+        const auto at = declared.variables.find(in.empty() ? name : fmt::format("{}.{}", in, name));
         if (at != declared.variables.end() && (!found[i] || could_be(i, at->second)))
           found[i] = &at->second;
       };

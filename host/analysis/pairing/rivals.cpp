@@ -9,6 +9,9 @@ Answers Answers::among_rivals(const Run& requester, Psn psn, const Patience& pat
     const auto run = rival.lock();
     if (!run) continue;
     const bool is_on_its_side = run->side == requester.side;
+    if (const auto& requests = run->requests; requests && is_on_its_side)
+      answers.may_be_sent |=
+          unwrap(wrapped(psn), requests->next) < requests->next + requests->slack;
     if (const auto& requests = run->requests;
         requests && is_on_its_side && unwrap(wrapped(psn), requests->next) < requests->next) {
       ++answers.sent;

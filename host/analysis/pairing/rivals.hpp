@@ -14,6 +14,7 @@ struct Answers {
   [[nodiscard]] bool are_all_given() const { return sent != 0 && given >= sent; }
   [[nodiscard]] bool lack_one() const { return overdue > given; }
 
+  bool may_be_sent = false;  // It may also be a PSN of a read whose MTU is unknown
   int sent = 0;
   int overdue = 0;  // Of those that were sent, so long ago that the answer must be there
   int given = 0;

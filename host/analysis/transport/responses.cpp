@@ -39,7 +39,7 @@ void Transport::response(Flow& back, const Packet& packet) {
     if (!holds(message, psn) && psn >= flow.next + flow.slack + refuses) {
       if (packet.is_copy) return;
       if (flow.is_open() &&
-          Answers::among_rivals(*flow.run, psn, messages_.patience(), context_).sent != 0)
+          Answers::among_rivals(*flow.run, psn, messages_.patience(), context_).may_be_sent)
         return orphan(back, packet);
       context_.suspect(Rule::kPsnOrder, packet, packet.subject.record.dir ^ 1,
                        fmt::format("{} for PSN {}, which {} has not sent", packet.opcode.name,
