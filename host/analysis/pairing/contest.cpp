@@ -25,6 +25,8 @@ constexpr double kSettlingOdds = 12;
 // That a response with a fitting PSN belongs to the request, and not to one that was missed.
 constexpr double kOddsOfPartners = 14;
 constexpr double kOddsOfPartnersAfterLoss = 6;
+// So many responses do not fit by chance. Then only a rival can put a pair in doubt.
+constexpr int kResponsesPastChance = 12;
 
 // The costs of the second matching are whole numbers in these units. Below the odds, the smallest
 // keep an open guess as it was, or else pair the runs in the order of their first packets.
@@ -221,7 +223,8 @@ class Decision {
       const bool is_chosen = chosen_[0][one.places[0]] == &one;
       const double extra =
           is_chosen ? -cost_of(one) : regret(by_odds, one) + std::max(cost_of(one), 0.0);
-      const bool is_near = size_ > 1 && extra < kSettlingOdds * kOddsUnit - kLikingForPresentGuess;
+      const bool is_near = size_ > 1 && !(is_chosen && one.explained >= kResponsesPastChance) &&
+                           extra < kSettlingOdds * kOddsUnit - kLikingForPresentGuess;
       if (is_chosen || is_near) groups.join(one.places[0], size_ + one.places[1]);
       if (is_near) is_open[one.places[0]] = true;
     }
