@@ -1,18 +1,12 @@
 # Traffic, link, flash and reference models, and the firmware's update library,
 # which need neither Verilator nor SystemC.
 file(GLOB model_sources CONFIGURE_DEPENDS flash/*.cpp link/*.cpp model/*.cpp traffic/*.cpp
-  upli/*.cpp ${PROJECT_SOURCE_DIR}/firmware/update/*.c)
+  ualink/*.cpp waves/*.cpp ${PROJECT_SOURCE_DIR}/firmware/update/*.c)
 add_library(ibscope_models STATIC ${model_sources})
 target_include_directories(ibscope_models PUBLIC . ${PROJECT_SOURCE_DIR}/firmware)
 target_link_libraries(ibscope_models PUBLIC ibscope PkgConfig::SODIUM)
 target_compile_options(ibscope_models PRIVATE -O3)
 ibscope_own_code(ibscope_models)
-
-# Channel adapters for the shell.
-file(GLOB network_sources CONFIGURE_DEPENDS network/*.cpp)
-add_library(ibscope_network STATIC ${network_sources})
-target_link_libraries(ibscope_network PUBLIC ibscope_models ibscope_rdma)
-ibscope_own_code(ibscope_network)
 
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET systemc)
 add_library(ibscope_kernel STATIC kernel/kernel.cpp)
@@ -22,7 +16,7 @@ target_link_libraries(ibscope_kernel PUBLIC PkgConfig::SYSTEMC)
 target_compile_definitions(ibscope_kernel PUBLIC SC_CPLUSPLUS=201703L)
 ibscope_own_code(ibscope_kernel)
 
-file(GLOB pod_sources CONFIGURE_DEPENDS pod/*.cpp)
+file(GLOB pod_sources CONFIGURE_DEPENDS ualink/pod/*.cpp)
 add_library(ibscope_pod STATIC ${pod_sources})
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)

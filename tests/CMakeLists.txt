@@ -32,7 +32,7 @@ add_library(conformance OBJECT ${conformance_sources})
 ibscope_test_code(conformance)
 target_compile_options(conformance PRIVATE -O0)
 
-ibscope_test(host_test host/*.cpp host/*.c sim/*.cpp firmware/*.cpp placer/*.cpp)
+ibscope_test(host_test host/*.cpp host/*.c analysis/*.cpp sim/*.cpp firmware/*.cpp placer/*.cpp)
 target_link_libraries(host_test PRIVATE conformance ibscope_analysis ibscope_network ibscope_placer ZLIB::ZLIB ${IBMAD})
 
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp)

@@ -6,22 +6,7 @@ from pathlib import Path
 
 # For each folder, the beginnings of the paths that it may include. The first that fits counts.
 SHARED_HEADERS = ("kmod/include/", "firmware/include/")
-LIBRARY = tuple(
-    f"host/{part}/"
-    for part in (
-        "include",
-        "c",
-        "common",
-        "device",
-        "protocol",
-        "trace",
-        "trigger",
-        "update",
-        "usb",
-    )
-)
 RULES: list[tuple[tuple[str, ...], tuple[str, ...]]] = [
-    (LIBRARY, (*LIBRARY, *SHARED_HEADERS)),
     (("host/",), ("host/", *SHARED_HEADERS)),
     (("sim/",), ("sim/", "host/", "firmware/update/", *SHARED_HEADERS)),
     (("firmware/",), ("firmware/", "kmod/include/ibscope/mailbox.h")),
@@ -29,7 +14,7 @@ RULES: list[tuple[tuple[str, ...], tuple[str, ...]]] = [
     (("tools/",), ("tools/", "sim/", "host/", "firmware/update/", *SHARED_HEADERS)),
     (("rtl/",), ("rtl/",)),
 ]
-SEARCHED = ("host/include", "host", "sim", "firmware", "tools/cli", "tests", ".", *SHARED_HEADERS)
+SEARCHED = ("host/include", "sim", "firmware", "tools/cli", "tools", "tests", ".", *SHARED_HEADERS)
 SOURCES = {".c", ".h", ".cpp", ".hpp", ".S", ".sv"}
 INCLUDE = re.compile(r'^\s*[#`]\s*include\s*["<]([^">]+)', re.MULTILINE)
 

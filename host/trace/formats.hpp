@@ -7,7 +7,8 @@
 #include "ibscope/hw.hpp"
 #include "ibscope/trace/reader.hpp"
 
-// The numbers of the file formats, for reader and writer. docs/trace-format.md explains ours.
+// The numbers of the file formats, for reader and writer. docs/reference/trace-format.md explains
+// ours.
 namespace ibscope::trace {
 
 inline constexpr std::uint64_t kNsPerSecond = 1'000'000'000;

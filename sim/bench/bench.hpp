@@ -7,7 +7,7 @@
 #include "bench/options.hpp"
 #include "ibscope/device/transport.hpp"
 #include "link/stimulus.hpp"
-#include "upli/cycle.hpp"
+#include "ualink/cycle.hpp"
 
 namespace ibscope::sim {
 

@@ -5,7 +5,7 @@
 #include "bench/engine_pins.hpp"
 #include "bench/options.hpp"
 #include "link/stimulus.hpp"
-#include "upli/cycle.hpp"
+#include "ualink/cycle.hpp"
 
 namespace ibscope::sim {
 

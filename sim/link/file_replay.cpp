@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "ibscope/text.hpp"
-#include "upli/frames.hpp"
+#include "ualink/frames.hpp"
 
 namespace ibscope::sim {
 

@@ -7,7 +7,7 @@
 #include "ibscope/trace/lane_reader.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "link/stimulus.hpp"
-#include "upli/waveform.hpp"
+#include "ualink/waveform.hpp"
 
 namespace ibscope::sim {
 

@@ -16,7 +16,7 @@ struct PinChange {
 };
 using PinChanges = std::vector<PinChange>;
 
-// Reads the file that docs/triggers.md describes. Throws InputError with line and column.
+// Reads the file that docs/guide/triggers.md describes. Throws InputError with line and column.
 PinChanges read_pin_changes(const std::string& path);
 
 PinChanges in_order(PinChanges changes);

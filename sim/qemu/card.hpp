@@ -12,7 +12,7 @@
 
 namespace ibscope::sim {
 
-// Ways in which a card can be broken, to test its driver. docs/vm.md describes them.
+// Ways in which a card can be broken, to test its driver. docs/guide/vm.md describes them.
 enum class Fault : std::uint8_t {
   kNone,
   kAllOnes,

@@ -10,7 +10,7 @@ from support import ROOT, capture, decode, ibscope, tshark
 # Wireshark 4.0 has no XRC or flush header, and names these otherwise or not at all.
 NOT_IN_WIRESHARK = {"xrceth.xrcsrq", "bth.reserved8", "atomiceth.va", "atomiceth.r_key"}
 NOT_IN_WIRESHARK |= {"feth.sel", "feth.plt"}
-FIELDS_PAGE = (ROOT / "docs/fields.md").read_text()
+FIELDS_PAGE = (ROOT / "docs/reference/fields.md").read_text()
 HEADER_FIELDS = [
     name
     for name in re.findall(r"^\| `([a-z_.0-9]+)` \| \d+ \| [A-Z0-9]", FIELDS_PAGE, re.M)

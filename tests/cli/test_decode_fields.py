@@ -11,7 +11,7 @@ from packets import SEND_ONLY, Trace, frames_of_pcap, mad, save_pcap, transport
 from support import ROOT, capture, decode, faults, level, objects, tshark
 
 SRP = ROOT / "tests/captures/srp.pcap"
-# docs/decoding.md says how each of these differs.
+# docs/guide/decoding.md says how each of these differs.
 DIFFERENT = {
     "rwh.etype",
     "mad.data",

@@ -31,8 +31,8 @@ def test_markers_the_comment_and_assignments_open():
 def test_reference_pages_are_current(tmp_path):
     command = [sys.executable, "-B", "-m", "specgen", ROOT / "spec", tmp_path]
     subprocess.run(command, cwd=ROOT / "tools", check=True)
-    pages = list((tmp_path / "docs").iterdir())
+    pages = list((tmp_path / "docs/reference").iterdir())
     assert pages
     for page in pages:
-        current = (ROOT / "docs" / page.name).read_text() == page.read_text()
-        assert current, f"copy build/generated/docs/{page.name} to docs/"
+        current = (ROOT / "docs/reference" / page.name).read_text() == page.read_text()
+        assert current, f"copy build/generated/docs/reference/{page.name} to docs/reference/"

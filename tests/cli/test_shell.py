@@ -40,7 +40,10 @@ def test_example(name):
 
 
 def test_the_reference_is_the_programs_own():
-    assert ibscope("shell", "--reference").stdout == (ROOT / "docs/shell-calls.md").read_text()
+    assert (
+        ibscope("shell", "--reference").stdout
+        == (ROOT / "docs/reference/shell-calls.md").read_text()
+    )
 
 
 MISTAKES = [

@@ -28,7 +28,7 @@ def test_a_newer_kernel_behind_an_iommu():
     try:
         tests = passed(*arguments)
     except AssertionError as error:
-        # Only QEMU's own crash before the guest's first output; see docs/vm.md.
+        # Only QEMU's own crash before the guest's first output; see docs/guide/vm.md.
         if "]\n\nibscope: QEMU ended with status 139" not in str(error).replace("\n  ", "\n"):
             raise
         warnings.warn("QEMU crashed while it booted; trying once more", stacklevel=1)

@@ -22,8 +22,8 @@
 #include "ibscope/update/image.hpp"
 #include "ibscope/update/keys.hpp"
 #include "link/pins.hpp"
-#include "upli/frames.hpp"
-#include "upli/waveform.hpp"
+#include "ualink/frames.hpp"
+#include "ualink/waveform.hpp"
 
 namespace {
 

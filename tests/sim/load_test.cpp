@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "network/network.hpp"
+#include "rdma/network/network.hpp"
 
 namespace ibscope::rdma {
 namespace {

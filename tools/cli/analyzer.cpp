@@ -3,7 +3,7 @@
 #include "analysis/omissions.hpp"
 #include "model/model_device.hpp"
 #include "traffic/packet_stream.hpp"
-#include "upli/frames.hpp"
+#include "ualink/frames.hpp"
 
 #ifdef IBSCOPE_SIM
 #include "bench/bench.hpp"

@@ -8,7 +8,7 @@
 #include "link/file_replay.hpp"
 #include "record_options.hpp"
 #include "shell/script_run.hpp"
-#include "upli/cycle_stream.hpp"
+#include "ualink/cycle_stream.hpp"
 
 namespace ibscope::sim {
 class Bench;

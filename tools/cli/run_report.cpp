@@ -1,6 +1,6 @@
 #include "run_report.hpp"
 
-#include "analysis/upli/upli_outcome.hpp"
+#include "analysis/ualink/upli_outcome.hpp"
 #include "analyzer.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"

@@ -7,7 +7,7 @@
 
 #include "ibscope/device/device.hpp"
 #include "record_options.hpp"
-#include "upli/cycle.hpp"
+#include "ualink/cycle.hpp"
 
 namespace ibscope::cli {
 

@@ -1,4 +1,4 @@
-"""Emits the reference pages docs/registers.md and docs/fields.md."""
+"""Emits the reference pages docs/reference/registers.md and docs/reference/fields.md."""
 
 from .common import banner
 from .engine import ACCESS, Block, Engine, Struct
@@ -110,7 +110,7 @@ def upli(ualink: Upli) -> str:
             f"<!-- {banner('upli.toml')} -->",
             "# UPLI's signals and fields",
             "",
-            "[UALink](ualink.md) says where these come from. None is confirmed.",
+            "[UALink](../guide/ualink.md) says where these come from. None is confirmed.",
             "",
             *_table(["Signal", "Bits", "Field", ""], [_signal(row) for row in ualink.signals]),
             "## The frame",

@@ -1,4 +1,5 @@
-/* What a host can ask of the controller, over USB or a card's mailbox. See docs/controller.md. */
+/* What a host can ask of the controller, over USB or a card's mailbox. See
+ * docs/internals/controller.md. */
 #ifndef IBSCOPE_COMMANDS_H
 #define IBSCOPE_COMMANDS_H
 

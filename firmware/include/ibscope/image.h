@@ -1,4 +1,5 @@
-/* An update image: this header, then its payload. All is little-endian. See docs/updates.md. */
+/* An update image: this header, then its payload. All is little-endian. See docs/guide/updates.md.
+ */
 #ifndef IBSCOPE_IMAGE_H
 #define IBSCOPE_IMAGE_H
 

@@ -1,4 +1,4 @@
-/* The stable C interface of libibscope; see docs/library.md.
+/* The stable C interface of libibscope; see docs/guide/library.md.
  *
  * Structs grow only at their end. Those that a caller fills start with their size.
  * A handle is for one thread at a time. */

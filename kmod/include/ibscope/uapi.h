@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The interface of /dev/ibscopeN; see docs/driver.md.
+ * The interface of /dev/ibscopeN; see docs/guide/driver.md.
  *
  * Each struct starts with its size as the caller knows it. Structs grow only
  * at their end, where zero means "as before", so the ioctl numbers carry no

@@ -5,7 +5,7 @@
 #include "ibscope/trace/output_file.hpp"
 #include "link_flags.hpp"
 #include "terminal.hpp"
-#include "upli/cycle_stream.hpp"
+#include "ualink/cycle_stream.hpp"
 
 namespace ibscope::cli::shell {
 namespace {

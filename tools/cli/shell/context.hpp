@@ -7,10 +7,10 @@
 #include "analysis/packet.hpp"
 #include "child.hpp"
 #include "json.hpp"
-#include "network/network.hpp"
-#include "pod/pod.hpp"
+#include "rdma/network/network.hpp"
 #include "rdma/session.hpp"
 #include "traffic/packet_stream.hpp"
+#include "ualink/pod/pod.hpp"
 
 namespace ibscope::cli::shell {
 

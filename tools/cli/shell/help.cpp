@@ -32,7 +32,8 @@ std::string help_for(const Call& call) {
 
 std::string reference() {
   std::string text =
-      "# The shell's calls\n\nMade by `ibscope shell --reference`. [The shell](shell.md) says how "
+      "# The shell's calls\n\nMade by `ibscope shell --reference`. [The shell](../guide/shell.md) "
+      "says how "
       "to call them. Parameters are in their order.\n";
   for (const Topic& topic : topics()) {
     text += fmt::format("\n## {}\n", topic.title);

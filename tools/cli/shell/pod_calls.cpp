@@ -1,8 +1,8 @@
 // The UALink pod: its shape, its transactions, loads and faults.
 
 #include "ibscope/units.hpp"
-#include "pod/load.hpp"
 #include "shell/call.hpp"
+#include "ualink/pod/load.hpp"
 
 namespace ibscope::cli::shell {
 namespace {

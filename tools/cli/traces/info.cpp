@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "analysis/omissions.hpp"
-#include "analysis/upli/upli_outcome.hpp"
+#include "analysis/ualink/upli_outcome.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "ibscope/units.hpp"

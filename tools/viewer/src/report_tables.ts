@@ -1,4 +1,4 @@
-// Each report's JSON as tables. docs/reports.md says what the figures mean.
+// Each report's JSON as tables. docs/guide/reports.md says what the figures mean.
 import { h, table, type Child, type Column } from "./dom";
 import { count, duration, hex, percent, rate, seconds, size } from "./format";
 import { frameLink, frameLinks } from "./links";

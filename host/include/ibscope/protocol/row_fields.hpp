@@ -6,7 +6,7 @@
 
 namespace ibscope::protocol {
 
-// What the levels above packets add to the table of fields. docs/decoding.md describes them.
+// What the levels above packets add to the table of fields. docs/guide/decoding.md describes them.
 enum class RowField : std::uint8_t {
   kOperation,
   kStatus,

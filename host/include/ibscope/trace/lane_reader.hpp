@@ -14,7 +14,7 @@ namespace ibscope::trace {
 // bit 0, and a lane without a signal has no value.
 using LaneRow = std::array<std::optional<std::uint16_t>, 8>;
 
-// Reads a .lanes file, as docs/trace-format.md describes it.
+// Reads a .lanes file, as docs/reference/trace-format.md describes it.
 class LaneReader {
  public:
   // Throws InputError if there is not even one row.

@@ -26,7 +26,7 @@ class PendingLoss {
   std::optional<std::uint64_t> packets_;
 };
 
-// Writes records as the pcapng of docs/trace-format.md.
+// Writes records as the pcapng of docs/reference/trace-format.md.
 class Writer {
  public:
   // `settings` is a JSON object that says how the records were made.

@@ -65,7 +65,8 @@ bool evaluate(const Node& node, const protocol::Subject& subject, const Memory& 
 std::optional<Value> extract(const protocol::Operand& operand, Value mask,
                              const protocol::Subject& subject);
 
-// A condition on one event, in the subset of Wireshark's filters that docs/expressions.md gives.
+// A condition on one event, in the subset of Wireshark's filters that docs/reference/expressions.md
+// gives.
 struct Expression {
   // `origin` names the text in messages: an option, or a file. Throws InputError.
   static Expression parse(std::string_view text, std::string_view origin = "expression");

@@ -8,7 +8,7 @@
 
 #include "ibscope/trigger/expression.hpp"
 
-// A parsed trigger, in the language of docs/triggers.md.
+// A parsed trigger, in the language of docs/guide/triggers.md.
 namespace ibscope::trigger {
 
 struct Remember {

@@ -7,7 +7,8 @@
 #include "ibscope/hw.hpp"
 #include "ibscope/trigger/expression.hpp"
 
-// What the match block of docs/registers.md is loaded with, and the compiler that makes it.
+// What the match block of docs/reference/registers.md is loaded with, and the compiler that makes
+// it.
 namespace ibscope::trigger {
 
 struct Capacity {

@@ -10,7 +10,7 @@
 
 #include "ibscope/update/keys.hpp"
 
-// Update images and their files. See docs/updates.md.
+// Update images and their files. See docs/guide/updates.md.
 namespace ibscope::update {
 
 inline constexpr std::array<std::string_view, 3> kKindNames{"firmware", "busengine", "key"};

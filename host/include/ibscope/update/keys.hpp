@@ -8,7 +8,7 @@
 
 #include "ibscope/bytes.hpp"
 
-// The owner's Ed25519 keys, and the text files that hold them. See docs/updates.md.
+// The owner's Ed25519 keys, and the text files that hold them. See docs/guide/updates.md.
 namespace ibscope::update {
 
 using PublicKey = std::array<std::uint8_t, IBSCOPE_KEY_BYTES>;

@@ -1,4 +1,4 @@
-// The JSON of `report ualink`. docs/ualink.md says what the figures mean.
+// The JSON of `report ualink`. docs/guide/ualink.md says what the figures mean.
 
 export interface LinkCounts {
   tx_flits: number;

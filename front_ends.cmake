@@ -1,0 +1,3 @@
+# The front ends. CONTRIBUTING.md says which files each has.
+ibscope_front_end(infiniband RTL ib)
+ibscope_front_end(ualink RTL upli)

@@ -1,0 +1,6 @@
+# Levels, rules, reports and scripts.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(ibscope_analysis STATIC ${sources})
+target_link_libraries(ibscope_analysis PUBLIC ibscope_fabric nlohmann_json::nlohmann_json
+  PRIVATE PkgConfig::LUA)
+ibscope_own_code(ibscope_analysis)

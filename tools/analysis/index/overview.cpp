@@ -1,0 +1,215 @@
+#include "analysis/index/overview.hpp"
+
+#include <fmt/format.h>
+
+#include <new>
+
+#include "analysis/reports/report.hpp"
+#include "analysis/ualink/upli_outcome.hpp"
+
+namespace ibscope::analysis {
+namespace {
+
+using namespace protocol;
+
+constexpr std::size_t kSamplesInASum = 512;
+
+}  // namespace
+
+Overview::Sum::Sum() {
+  for (auto& lanes : credit) lanes.fill(kNoCredit);
+}
+
+void Overview::Sum::add(const Sample& sample) {
+  bytes[sample.dir][sample.lane] += sample.bytes;
+  packets[sample.dir] += sample.bytes != 0;
+  std::int16_t& lowest = credit[sample.credit_dir][sample.credit_lane];
+  lowest = std::min(lowest, sample.credit);
+  errors += sample.errors;
+  gaps += sample.gaps;
+  latency_ns = std::max(latency_ns, sample.latency_ns);
+}
+
+void Overview::Sum::add(const Sum& other) {
+  for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
+    packets[dir] += other.packets[dir];
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      bytes[dir][lane] += other.bytes[dir][lane];
+      credit[dir][lane] = std::min(credit[dir][lane], other.credit[dir][lane]);
+    }
+  }
+  errors += other.errors;
+  gaps += other.gaps;
+  latency_ns = std::max(latency_ns, other.latency_ns);
+}
+
+Overview::Overview(const Snapshot& snapshot, Assignments assignments)
+    : origin_ns_(snapshot.origin_ns()),
+      scan_(snapshot, [this, assignments = std::move(assignments)](trace::Reader& reader,
+                                                                   const auto& goes_on) {
+        Outcome outcome = analyse(reader,
+                                  {.levels = level_bit(Level::kTransport) | level_bit(Level::kMad),
+                                   .describe = false,
+                                   .assignments = assignments,
+                                   .goes_on = goes_on},
+                                  *this);
+        std::map<std::string, std::string> names;
+        for (const auto& [lid, name] : names_.all()) names[std::to_string(lid)] = name;
+        const std::scoped_lock lock(mutex_);
+        names_by_lid_ = Json::object_t(names.begin(), names.end());
+        summary_ = reader.metadata().summary;
+        return outcome;
+      }) {}
+
+std::span<Overview::Sample> Overview::samples() const {
+  return {reinterpret_cast<Sample*>(samples_.data()), samples_.size() / sizeof(Sample)};
+}
+
+void Overview::entry(const Subject& subject, const trace::Entry& entry) {
+  const Record& record = subject.record;
+  const std::uint64_t time_ns = record.time_ns - std::min(record.time_ns, origin_ns_);
+  names_.learn(subject);
+  const std::scoped_lock lock(mutex_);
+  if (record.link_state.up) links_[record.dir] = record.link_state;
+  if (record.trigger && triggers_.size() < kMostMarks)
+    triggers_.push_back({{"frame", entry.frame}, {"time_ns", time_ns}});
+  if (!entry.markers.empty() && markers_.size() < kMostMarks)
+    markers_.push_back({{"frame", entry.frame},
+                        {"time_ns", time_ns},
+                        {"text", fmt::to_string(fmt::join(entry.markers, ", "))}});
+
+  const bool is_nak = read_field(subject.layout.from(Header::kAeth), kAethSyndromeOpcode) == kNak;
+  Sample sample{.errors = record.errors != 0 || is_nak, .gaps = record.kind == Kind::kGap};
+  if (!record.is_packet()) {
+    if (sums_.empty() || samples().back().errors == UINT8_MAX || samples().back().gaps == UINT8_MAX)
+      return;
+    samples().back().errors += sample.errors;
+    samples().back().gaps += sample.gaps;
+    return sums_.back().add(sample);
+  }
+  sample.time_ns = std::max(time_ns, sums_.empty() ? 0 : samples().back().time_ns);
+  sample.bytes =
+      record.carrier == Carrier::kOther
+          ? 0
+          : static_cast<std::uint16_t>(std::min<std::uint32_t>(record.original_length, UINT16_MAX));
+  sample.dir = record.dir;
+  sample.lane = static_cast<std::uint8_t>(
+      record.kind == Kind::kLinkPacket   ? kLanes - 1
+      : record.carrier == Carrier::kUpli ? read_field(record.bytes, upli::kVc)
+                                         : read_field(subject.layout.from(Header::kLrh), kLrhVl));
+  // Frame numbers index the samples, and a file may spend some on what is no packet.
+  while (samples().size() < entry.frame) {
+    const std::size_t at = samples().size();
+    const Sample& added = *new (samples_.append(sizeof(Sample)))
+                              Sample(at + 1 == entry.frame ? sample : Sample{sample.time_ns});
+    if (at % kSamplesInASum == 0) sums_.emplace_back();
+    sums_.back().add(added);
+  }
+}
+
+void Overview::row(const Row& row) {
+  const bool has_failed = is_failed_transaction(row);
+  if (!row.latency_ns && !has_failed) return;
+  const std::scoped_lock lock(mutex_);
+  const std::size_t at = row.first.frame() - 1;
+  samples()[at].latency_ns = static_cast<float>(row.latency_ns.value_or(0));
+  const bool adds_error = has_failed && samples()[at].errors == 0;
+  if (adds_error) samples()[at].errors = 1;
+  sums_[at / kSamplesInASum].add(
+      Sample{.latency_ns = samples()[at].latency_ns, .errors = adds_error});
+}
+
+void Overview::credit(const Subject& /*subject*/, const Credit& credit) {
+  if (!credit.blocks || (credit.spent == 0 && !credit.is_update)) return;
+  const std::scoped_lock lock(mutex_);
+  Sample& sample = samples().back();
+  sample.credit = static_cast<std::int16_t>(*credit.blocks);
+  sample.credit_dir = credit.dir;
+  sample.credit_lane = credit.vl;
+  sums_.back().add(
+      Sample{.credit = sample.credit, .credit_dir = credit.dir, .credit_lane = credit.vl});
+}
+
+Overview::Sum Overview::sum(std::size_t first, std::size_t end) const {
+  Sum total;
+  while (first < end) {
+    if (first % kSamplesInASum == 0 && end - first >= kSamplesInASum) {
+      total.add(sums_[first / kSamplesInASum]);
+      first += kSamplesInASum;
+    } else {
+      total.add(samples()[first++]);
+    }
+  }
+  return total;
+}
+
+Json Overview::facts() const {
+  const Json status = scan_.status();
+  const std::scoped_lock lock(mutex_);
+  const Json summary = parse_object(summary_);
+  const Sum all = sum(0, samples().size());
+  std::vector<std::size_t> lanes;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    if (all.bytes[0][lane] + all.bytes[1][lane] != 0) lanes.push_back(lane);
+  }
+  return {
+      {"status", status},
+      {"frames", samples().size()},
+      {"duration_ns", sums_.empty() ? 0 : samples().back().time_ns},
+      {"errors", all.errors},
+      {"gaps", all.gaps},
+      {"lanes", lanes},
+      {"link_bits_per_second",
+       {link_bits_per_second(links_[0], summary, 0), link_bits_per_second(links_[1], summary, 1)}},
+      {"triggers", triggers_},
+      {"names", names_by_lid_},
+      {"markers", markers_}};
+}
+
+Json Overview::timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t steps,
+                        std::optional<std::size_t> vl) const {
+  std::vector<Sum> bins;
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto first_at = [&](std::size_t step) -> std::size_t {
+      const auto time_ns =
+          static_cast<std::uint64_t>(from_ns + hw::Uint128{to_ns - from_ns} * step / steps);
+      return std::ranges::lower_bound(samples(), time_ns, {}, &Sample::time_ns) - samples().begin();
+    };
+    for (std::size_t step = 0, first = first_at(0); step < steps; ++step) {
+      const std::size_t end = first_at(step + 1);
+      bins.push_back(sum(std::exchange(first, end), end));
+    }
+  }
+  const auto column = [&bins](auto value_of) {
+    Json values = Json::array();
+    for (const Sum& bin : bins) values.push_back(value_of(bin));
+    return values;
+  };
+  Json directions = Json::array();
+  for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
+    Json lanes = Json::array();
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      const auto bytes_in = [&](const Sum& bin) { return bin.bytes[dir][lane]; };
+      if (std::ranges::any_of(bins, bytes_in))
+        lanes.push_back({{"lane", lane}, {"bytes", column(bytes_in)}});
+    }
+    directions.push_back({{"lanes", std::move(lanes)},
+                          {"packets", column([dir](const Sum& bin) { return bin.packets[dir]; })},
+                          {"credit", column([&](const Sum& bin) {
+                             const std::int16_t lowest =
+                                 vl ? bin.credit[dir].at(*vl) : std::ranges::min(bin.credit[dir]);
+                             return lowest == kNoCredit ? Json() : Json(lowest);
+                           })}});
+  }
+  return {{"from_ns", from_ns},
+          {"to_ns", to_ns},
+          {"directions", std::move(directions)},
+          {"errors", column([](const Sum& bin) { return bin.errors; })},
+          {"gaps", column([](const Sum& bin) { return bin.gaps; })},
+          {"latency_ns", column([](const Sum& bin) {
+             return static_cast<std::uint64_t>(std::min(bin.latency_ns, 1e18F));
+           })}};
+}
+
+}  // namespace ibscope::analysis

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "analysis/analysis.hpp"
+#include "analysis/json.hpp"
+#include "analysis/range.hpp"
+
+// Each report is a JSON object, as docs/guide/reports.md describes it.
+namespace ibscope::analysis {
+
+struct ReportOptions {
+  Range range;
+  std::optional<std::uint64_t> interval_ns;    // Of a series
+  std::optional<double> link_bits_per_second;  // Of data, for a trace that does not say
+};
+
+// Gives a report what lies in its range.
+class Report : public Listener {
+ public:
+  explicit Report(const ReportOptions& options) : chosen(options) {}
+
+  // Throws InputError.
+  Json make(trace::Reader& reader, Options options, Outcome& outcome);
+
+  void entry(const protocol::Subject& subject, const trace::Entry& entry) final;
+  void row(const Row& row) final {
+    if (chosen.range.holds(row.first.frame())) add(row);
+  }
+
+ protected:
+  [[nodiscard]] virtual Levels levels() const = 0;
+  [[nodiscard]] virtual bool knows_upli() const { return true; }
+  virtual void add(const protocol::Subject& /*subject*/) {}
+  virtual void add(const Row& /*row*/) {}
+  virtual Json result(const Outcome& outcome, const trace::Metadata& metadata) = 0;
+
+  // All times in reports count from the first frame.
+  [[nodiscard]] std::int64_t relative(std::uint64_t time_ns) const {
+    return static_cast<std::int64_t>(time_ns - origin_ns_);
+  }
+
+  ReportOptions chosen;
+  bool is_inside = false;                                           // The latest entry
+  std::uint64_t last_frame = 0;                                     // Inside the range or not
+  std::array<std::optional<hw::LinkState>, hw::kDirections> links;  // As they last were when up
+  // Of the range's packets, or its own times where it has those.
+  std::optional<std::int64_t> from_ns, to_ns;
+
+ private:
+  std::uint64_t origin_ns_ = 0;
+};
+
+std::unique_ptr<Report> errors_report(const ReportOptions& options);
+std::unique_ptr<Report> timing_report(const ReportOptions& options);
+std::unique_ptr<Report> usage_report(const ReportOptions& options);
+std::unique_ptr<Report> credits_report(const ReportOptions& options);
+std::unique_ptr<Report> connections_report(const ReportOptions& options);
+std::unique_ptr<Report> ualink_report(const ReportOptions& options);
+
+// Of data. 0 if the trace does not say.
+double link_bits_per_second(const std::optional<hw::LinkState>& link, const Json& summary,
+                            std::size_t dir);
+
+// Tables by connection and operation have at most so many lines, and one for all others.
+inline constexpr std::size_t kMostGroups = 10'000;
+
+// Rows that count together.
+struct Group {
+  // What does not fit into `groups` any more is pooled.
+  template <typename Groups>
+  static Group of(const Row& row, const Groups& groups) {
+    Group group{row.connection, row.src.address, row.dst, row.level, row.operation};
+    // A sweep talks to every port.
+    if (!row.connection) group.src = {}, group.dst = {};
+    return groups.size() < kMostGroups || groups.contains(group) ? group
+                                                                 : Group{.operation = "others"};
+  }
+
+  [[nodiscard]] Json json() const;
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the implied `!= 0` for a pointer.
+  std::strong_ordering operator<=>(const Group&) const = default;
+
+  std::optional<std::uint64_t> connection;
+  Address src;
+  Endpoint dst;
+  Level level = Level::kTransport;
+  std::string operation;
+};
+
+}  // namespace ibscope::analysis
