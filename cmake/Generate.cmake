@@ -2,7 +2,7 @@
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
 set(IBSCOPE_GENERATED ${PROJECT_BINARY_DIR}/generated)
-file(GLOB generator_inputs CONFIGURE_DEPENDS
+file(GLOB_RECURSE generator_inputs CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/spec/*.toml ${PROJECT_SOURCE_DIR}/tools/specgen/*.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator_inputs})
 execute_process(

@@ -5,6 +5,9 @@ package engine_pkg;
   localparam int unsigned Anchors = 32;
   localparam int unsigned FlagKinds = 12;  // Kinds that have a bit in event_flags_t
   localparam int unsigned Banks = 4;  // Granules that the record path moves in a cycle
+  // What a front end may say about each byte, such as how it looked on the wire. The engine
+  // records it on request, and does not interpret it.
+  localparam int unsigned SidebandBits = 16;
   localparam int unsigned CodedGranules = 3;  // A granule of bytes with its raw codes
   localparam int unsigned MaxBodyGranules = MaxPacketBytes / GranuleBytes * CodedGranules;
   localparam int unsigned IngressGranules = 2048;
@@ -54,7 +57,7 @@ package engine_pkg;
     errors_t errors;  // Complete in the last beat
     time_t time_ns;
     granule_t data;
-    raw_code_t [GranuleBytes-1:0] codes;
+    logic [GranuleBytes-1:0][SidebandBits-1:0] sideband;
   } beat_t;
 
   // The headers whose first byte is in a beat, and in which of its four 32-bit words.

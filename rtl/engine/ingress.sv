@@ -57,7 +57,8 @@ module ingress
       logic [1:0] place;
       place = 2'(bank) - write_q[1:0];
       banks[bank] = place == '0 ? beat_i.data :
-          place[1] ? beat_i.codes[GranuleBytes-1:GranuleBytes/2] : beat_i.codes[GranuleBytes/2-1:0];
+          place[1] ? beat_i.sideband[GranuleBytes-1:GranuleBytes/2]
+                   : beat_i.sideband[GranuleBytes/2-1:0];
     end
   end
 

@@ -13,7 +13,10 @@ module ib_bytes
     output beat_t beat_o,
     output logic  busy_o
 );
+  raw_code_t [GranuleBytes-1:0] codes;
   granule_t decoded;
+
+  assign codes = beat_i.sideband;
 
   for (genvar slot = 0; slot < GranuleBytes / SlotBytes; slot++) begin : g_slot
     localparam int unsigned At = SlotBytes * slot;
@@ -25,8 +28,7 @@ module ib_bytes
     ) u_bytes (
         .clk_i,
         .read_i   (valid_i),
-        .address_i({beat_i.codes[At+3].code, beat_i.codes[At+2].code, beat_i.codes[At+1].code,
-                    beat_i.codes[At].code}),
+        .address_i({codes[At+3].code, codes[At+2].code, codes[At+1].code, codes[At].code}),
         .data_o   (decoded[8*At+:8*SlotBytes])
     );
   end
@@ -39,7 +41,7 @@ module ib_bytes
       beat_o <= beat_q;
       beat_o.data <= decoded;
       if (!is_packet(beat_q.kind)) begin
-        beat_o.data[8*SlotBytes-1:0] <= body_in(beat_q.codes[SlotBytes-1:0]);
+        beat_o.data[8*SlotBytes-1:0] <= body_in(beat_q.sideband[SlotBytes-1:0]);
       end
     end
     if (valid_i) beat_q <= beat_i;

@@ -89,11 +89,11 @@ module ib_gearbox
       beat_o.time_ns <= (plan_q.starts_here ? word_q.time_ns : word_ns_q) + time_t'(offset_ns);
       for (int place = 0; place < Places; place++) begin
         if (plan_q.empty[place]) begin
-          beat_o.codes[SlotBytes*place+:SlotBytes] <= '0;
+          beat_o.sideband[SlotBytes*place+:SlotBytes] <= '0;
         end else if (plan_q.fresh[place] || place == Places - 1) begin
-          beat_o.codes[SlotBytes*place+:SlotBytes] <= word_q.codes[plan_q.from[place]];
+          beat_o.sideband[SlotBytes*place+:SlotBytes] <= word_q.codes[plan_q.from[place]];
         end else begin
-          beat_o.codes[SlotBytes*place+:SlotBytes] <= codes_q[place%(Places-1)];
+          beat_o.sideband[SlotBytes*place+:SlotBytes] <= codes_q[place%(Places-1)];
         end
       end
     end

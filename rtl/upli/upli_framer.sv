@@ -100,7 +100,7 @@ module upli_framer
           errors: errors_t'(frame.unknown && !is_gap) << ErrorCode,
           time_ns: head_i.time_ns,
           data: is_gap ? granule_t'(head_i.loss) : last ? '0 : granules[index_q],
-          codes: '0
+          sideband: '0
       };
       layout_o <= layout_of(frame.present[OptionalFields-1:0], has_data, last);
       index_q <= last ? '0 : index_q + 1'b1;

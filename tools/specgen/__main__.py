@@ -1,25 +1,11 @@
 """Usage: python3 -m specgen SPEC_DIR OUTPUT_DIR"""
 
+import importlib
+import pkgutil
 import sys
 from pathlib import Path
 
-from . import (
-    docs,
-    engine,
-    engine_c,
-    engine_cpp,
-    engine_sv,
-    infiniband,
-    infiniband_cpp,
-    infiniband_sv,
-    line,
-    line_cpp,
-    line_sv,
-    registers_sv,
-    upli,
-    upli_cpp,
-    upli_sv,
-)
+from . import docs, engine, engine_c, engine_cpp, engine_sv, front_ends, registers_sv
 from .common import SpecError
 
 
@@ -34,26 +20,18 @@ def _rtl(folder: str, design: engine.Engine) -> dict[str, str]:
 def generate(spec: Path) -> dict[str, str]:
     hardware = engine.read(spec, engine.ENGINE)
     controller = engine.read(spec, engine.CONTROLLER)
-    protocol = infiniband.read(spec / "infiniband.toml")
-    lanes = line.read(spec / "line.toml")
-    ualink = upli.read(spec / "upli.toml", protocol)
-    return {
+    files = {
         **_rtl("rtl", hardware),
         **_rtl("soc", controller),
-        "include/ibscope/soc.h": engine_c.emit(controller),
-        "docs/reference/controller-registers.md": docs.registers(controller),
-        "rtl/ib_spec_pkg.sv": infiniband_sv.emit(protocol),
-        "rtl/ib_line_pkg.sv": line_sv.emit(lanes),
-        "docs/reference/registers.md": docs.registers(hardware),
-        "docs/reference/fields.md": docs.fields(protocol),
         "include/ibscope/hw.h": engine_c.emit(hardware),
         "include/ibscope/hw.hpp": engine_cpp.emit(hardware),
-        "include/ibscope/protocol/tables.hpp": infiniband_cpp.emit(protocol, ualink),
-        "include/ibscope/protocol/upli_tables.hpp": upli_cpp.emit(ualink),
-        "rtl/upli_spec_pkg.sv": upli_sv.emit(ualink),
-        "docs/reference/upli-fields.md": docs.upli(ualink),
-        "include/ibscope/protocol/line.hpp": line_cpp.emit(lanes),
+        "include/ibscope/soc.h": engine_c.emit(controller),
+        "docs/reference/registers.md": docs.registers(hardware),
+        "docs/reference/controller-registers.md": docs.registers(controller),
     }
+    for module in pkgutil.iter_modules(front_ends.__path__, f"{front_ends.__name__}."):
+        files |= importlib.import_module(module.name).generate(spec)
+    return files
 
 
 def main(arguments: list[str]) -> int:

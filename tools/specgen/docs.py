@@ -3,10 +3,9 @@
 from .common import banner
 from .engine import ACCESS, Block, Engine, Struct
 from .infiniband import Protocol
-from .upli import Signal, Upli
 
 
-def _table(heading: list[str], rows: list[list[str]]) -> list[str]:
+def table(heading: list[str], rows: list[list[str]]) -> list[str]:
     return [f"| {' | '.join(row)} |" for row in [heading, ["---"] * len(heading), *rows]] + [""]
 
 
@@ -15,7 +14,7 @@ def _struct(struct: Struct) -> list[str]:
     for field in struct.fields:
         top = f"{field.shift + field.bits - 1}:" if field.bits > 1 else ""
         rows.append([f"{top}{field.shift}", f"`{field.name}`", field.doc])
-    return [f"### `{struct.name}`", "", struct.doc, "", *_table(["Bits", "Field", "Meaning"], rows)]
+    return [f"### `{struct.name}`", "", struct.doc, "", *table(["Bits", "Field", "Meaning"], rows)]
 
 
 def _block(block: Block) -> list[str]:
@@ -37,7 +36,7 @@ def _block(block: Block) -> list[str]:
         f"Type {block.type}, major version {block.major_version}, version {block.version}, "
         f"at {block.address:#06x}. {block.doc}",
         "",
-        *_table(["Offset", "Register", "Bits", "Access", "Meaning"], rows),
+        *table(["Offset", "Register", "Bits", "Access", "Meaning"], rows),
     ]
 
 
@@ -50,7 +49,7 @@ def registers(engine: Engine) -> str:
         "chain of [headers](#block_header) from address 0. Use the low half of a wider register",
         "first: reading it latches the high half, and a write takes effect with the high half.",
         "",
-        *_table(["Access", "Meaning"], [[name, doc] for name, doc in ACCESS.items()]),
+        *table(["Access", "Meaning"], [[name, doc] for name, doc in ACCESS.items()]),
         "## Blocks",
         "",
     ]
@@ -63,9 +62,9 @@ def registers(engine: Engine) -> str:
     for enum in engine.enums.values():
         rows = [[str(n), f"`{name}`", doc] for n, (name, doc) in enumerate(enum.values.items())]
         lines += [f"### `{enum.name}`", "", enum.doc, ""]
-        lines += _table(["Value", "Name", "Meaning"], rows)
+        lines += table(["Value", "Name", "Meaning"], rows)
     rows = [[f"`{row.name}`", f"{row.value}", row.doc] for row in engine.constants]
-    return "\n".join([*lines, "## Constants", "", *_table(["Name", "Value", "Meaning"], rows)])
+    return "\n".join([*lines, "## Constants", "", *table(["Name", "Value", "Meaning"], rows)])
 
 
 def fields(protocol: Protocol) -> str:
@@ -84,42 +83,9 @@ def fields(protocol: Protocol) -> str:
             "",
             "[Expressions](expressions.md) lists the names that are not header fields.",
             "",
-            *_table(["Name", "Bits", "Meaning"], rows),
+            *table(["Name", "Bits", "Meaning"], rows),
             "## Opcodes",
             "",
-            *_table(["Name", "Value", "Extended headers"], opcodes),
-        ]
-    )
-
-
-def _signal(signal: Signal) -> list[str]:
-    bits = f"{signal.ports} × {signal.bits}" if signal.credit else str(signal.bits)
-    field = {"vld": "", "data": "`payload`"}.get(signal.role, f"`upli.{signal.role}`")
-    note = "required" if signal.required else "our own" if signal.own else ""
-    return [f"`{signal.name}`", bits, field, note]
-
-
-def upli(ualink: Upli) -> str:
-    frame = [
-        [f"`upli.{f.name}`", str(f.bit), str(f.bits), str(f.presence).replace("None", ""), f.title]
-        for f in ualink.fields.values()
-    ]
-    commands = [[f"`upli.{name}`", f"{code:#04x}"] for name, code in ualink.commands.items()]
-    return "\n".join(
-        [
-            f"<!-- {banner('upli.toml')} -->",
-            "# UPLI's signals and fields",
-            "",
-            "[UALink](../guide/ualink.md) says where these come from. None is confirmed.",
-            "",
-            *_table(["Signal", "Bits", "Field", ""], [_signal(row) for row in ualink.signals]),
-            "## The frame",
-            "",
-            "Bits count from the top bit of the first byte. A beat's data follows, bits 7:0 first.",
-            "",
-            *_table(["Name", "First bit", "Bits", "Bit in `present`", "Meaning"], frame),
-            "## Commands",
-            "",
-            *_table(["Name", "Value"], commands),
+            *table(["Name", "Value", "Extended headers"], opcodes),
         ]
     )

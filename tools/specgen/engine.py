@@ -156,6 +156,16 @@ def _block(name: str, row: Table, engine: Engine) -> Block:
     return Block(name, row["doc"], row["type"], *versions, row["address"], parameters, registers)
 
 
+def _protocols(folder: Path) -> dict[str, str]:
+    """The name and description of each front end, in the order of their numbers."""
+    tables = (load(path) for path in sorted(folder.glob("*.toml")))
+    rows = [table["front_end"] for table in tables if "front_end" in table]
+    rows.sort(key=lambda row: int(row["protocol"]))
+    if [row["protocol"] for row in rows] != list(range(len(rows))):
+        raise SpecError(f"{folder}: the front ends' protocol numbers must be 0, 1, 2 and so on")
+    return {row["name"]: row["doc"] for row in rows}
+
+
 def read(folder: Path, names: Names) -> Engine:
     path = folder / names.source
     table = load(path)
@@ -163,6 +173,8 @@ def read(folder: Path, names: Names) -> Engine:
         name: Enum(name, row["doc"], row["bits"], row["values"])
         for name, row in table["enums"].items()
     }
+    if "protocol" in enums:
+        enums["protocol"].values.update(_protocols(folder))
     for enum in enums.values():
         if len(enum.values) > 1 << enum.bits:
             raise SpecError(f"{path}: enum {enum.name} does not fit {enum.bits} bits")

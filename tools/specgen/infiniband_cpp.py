@@ -2,8 +2,8 @@
 
 from . import cpp
 from .common import camel
+from .front_ends.ualink.upli import Upli
 from .infiniband import Field, Header, Protocol
-from .upli import Upli
 
 TYPES = """\
 struct HeaderInfo {

@@ -1,7 +1,7 @@
 """Emits ibscope/protocol/upli_tables.hpp: UPLI's commands, channels, fields and signals."""
 
-from . import cpp
-from .common import camel
+from ... import cpp
+from ...common import camel
 from .upli import Signal, Upli
 
 TYPES = """\

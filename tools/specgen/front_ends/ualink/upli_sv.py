@@ -1,7 +1,7 @@
 """Emits upli_spec_pkg: UPLI's wires, and the frame that each beat becomes."""
 
-from . import sv
-from .common import camel
+from ... import sv
+from ...common import camel
 from .upli import Signal, Upli
 
 

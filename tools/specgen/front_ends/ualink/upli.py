@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .common import Constant, SpecError, Table, constants_of, load
-from .infiniband import Protocol
+from ...common import Constant, SpecError, Table, constants_of, load
+from ...infiniband import Protocol
 
 ANCHORS = 32
 
