@@ -221,10 +221,8 @@ class Compiler {
     const hw::SequencerOptions options{
         static_cast<std::uint8_t>(bits_below(counters_) - bits_below(program_.counters.size())),
         static_cast<std::uint8_t>(bits_below(timers_) - bits_below(program_.timers.size())),
-        program_.button_triggers(),
-        program_.trigger_restarts,
-        !memory_.extractors.empty() || !memory_.counter_tests.empty(),
-        true};
+        program_.button_triggers(), program_.trigger_restarts,
+        !memory_.extractors.empty() || !memory_.counter_tests.empty()};
     to_sequencer(sequencer::kForwarding, forwarding_.pack());
     to_sequencer(sequencer::kRules, rules.pack());
     to_sequencer(sequencer::kOptions, options.pack());

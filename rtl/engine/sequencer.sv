@@ -97,8 +97,7 @@ module sequencer
       ruled_q <= '{
           restarts: (matches_i & rules.restart_events) != '0,
           presses: event_i.kind == KindButton && options.button_triggers,
-          pauses: options.tests_used &&
-              (matches_i & (options.forwards ? forwarding.pause_events : '1)) != '0,
+          pauses: options.tests_used && (matches_i & forwarding.pause_events) != '0,
           drop: (matches_i & rules.drop_events) != '0,
           kept: is_packet(event_i.kind) && (matches_i & rules.keep_events) != '0 ?
               cut(event_i.length, rules.keep_bytes) : event_i.length,

@@ -51,12 +51,7 @@ module state_machine
   actions_t timeout_actions_q[States*Timers];
 
   always_ff @(posedge clk_i) begin
-    if (write_i.state_uses) begin
-      sequencer_state_uses_t written;
-      written = $bits(written)'(write_i.entry);
-      if (!written.has_quick_target) written.quick = '0;
-      uses_q[index_t'(write_i.index)] <= written;
-    end
+    if (write_i.state_uses) uses_q[index_t'(write_i.index)] <= $bits(uses)'(write_i.entry);
     if (write_i.timeout_actions) begin
       timeout_actions_q[timeout_t'(write_i.index)] <= $bits(actions_t)'(write_i.entry);
     end

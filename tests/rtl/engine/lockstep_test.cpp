@@ -92,24 +92,8 @@ struct Tally {
   int segmented = 0;
 };
 
-// The tables as software for version 1 of the sequencer's block writes them.
-void load_as_first_version(const Rig& rig, const device::Settings& settings) {
-  namespace sequencer = hw::sequencer;
-  const device::Block block = rig.block(sequencer::kType);
-  for (const auto& [type, where, value] :
-       trigger::compile(device::program_of(settings), {}).writes) {
-    if (type != sequencer::kType) continue;
-    if (where.offset == sequencer::kForwarding.offset) block.write(where, 0);
-    if (where.offset == sequencer::kOptions.offset) block.write(where, value & 0x1FF);
-    if (where.offset >= sequencer::kStateUses.offset &&
-        where.offset <= sequencer::kStateUses[sequencer::kMaxStates - 1].offset) {
-      block.write(where, value & 0xFF);
-    }
-  }
-}
-
 void expect_agreement(Rig& rig, const Packets& packets, const device::Settings& settings,
-                      Tally& tally, bool first_version = false) {
+                      Tally& tally) {
   SCOPED_TRACE(
       fmt::format("--mode {} --buffer {} --position {}% --segments {} --count {} --duration {}ns "
                   "--drop '{}'\n{}",
@@ -120,7 +104,6 @@ void expect_agreement(Rig& rig, const Packets& packets, const device::Settings& 
   // Two runs that are armed in the same cycle get the same timestamps.
   rig.open(packets);
   rig.device->configure(settings);
-  if (first_version) load_as_first_version(rig, settings);
   const std::uint64_t armed_cycle = rig.bench->core_cycles();
   rig.device->arm();
   const Capture hardware = drain(*rig.device);
@@ -244,7 +227,7 @@ TEST(BackToBack, EachStepSeesAllThatTheOneBeforeDid) {
     }
     Rig rig(seed);
     rig.link = {.timing = sim::Timing::kPacked, .skip_idle = false};
-    expect_agreement(rig, packets, settings, tally, seed % 4 == 0);
+    expect_agreement(rig, packets, settings, tally);
     if (HasFailure()) return;
   }
 }
