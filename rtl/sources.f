@@ -1,3 +1,4 @@
+common/axi_pkg.sv
 ib/ib_pkg.sv
 upli/upli_pkg.sv
 boards/bus_engine.sv
@@ -12,18 +13,18 @@ dma/interrupt_control.sv
 dma/landmarks.sv
 dma/page_walker.sv
 ib/ib_aligner.sv
-ib/ib_bytes.sv
+ib/ib_byte_decoder.sv
 ib/ib_checker.sv
+ib/ib_clock_crossing.sv
 ib/ib_decoder.sv
 ib/ib_deskew.sv
 ib/ib_framer.sv
 ib/ib_gearbox.sv
 ib/ib_lane_monitor.sv
 ib/ib_lanes.sv
-ib/ib_link_clock.sv
 ib/ib_parser.sv
 ib/ib_receiver.sv
-ib/ib_slot_reader.sv
+ib/ib_slot_classifier.sv
 ib/ib_word_queue.sv
 upli/upli_framer.sv
 upli/upli_tap.sv

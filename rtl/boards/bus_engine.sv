@@ -4,7 +4,7 @@
 // rx_clk_i; to keep up with any traffic it is 1.34 times as fast. Protocol chooses the front end,
 // and the other one's inputs are ignored.
 module bus_engine
-  import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
+  import axi_pkg::*, hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
 #(
     parameter int unsigned Protocol = 32'(ProtocolInfiniband),
     parameter int unsigned Comparators = MaxComparators,
@@ -98,13 +98,39 @@ module bus_engine
     output logic recording_o,  // For lamps, and for a bench to start its traffic
     output logic triggered_o
 );
-  localparam logic [2:0] AxiSize64 = 3'd6;
-  localparam logic [1:0] AxiIncrement = 2'd1;
+  axil_req_t axil_req;
+  axil_rsp_t axil_rsp;
+  axi_req_t axi_req;
+  axi_rsp_t axi_rsp;
 
-  assign {m_awsize_o, m_arsize_o} = {2{AxiSize64}};
-  assign {m_awburst_o, m_arburst_o} = {2{AxiIncrement}};
-  assign m_arlen_o = '0;
-  assign {m_bready_o, m_rready_o} = '1;
+  assign axil_req = '{aw_valid: s_awvalid_i, aw_addr: s_awaddr_i,
+                      w_valid: s_wvalid_i, w_data: s_wdata_i, w_strb: s_wstrb_i,
+                      b_ready: s_bready_i,
+                      ar_valid: s_arvalid_i, ar_addr: s_araddr_i,
+                      r_ready: s_rready_i};
+  assign s_awready_o = axil_rsp.aw_ready;
+  assign s_wready_o = axil_rsp.w_ready;
+  assign s_bvalid_o = axil_rsp.b_valid;
+  assign s_bresp_o = axil_rsp.b_resp;
+  assign s_arready_o = axil_rsp.ar_ready;
+  assign s_rvalid_o = axil_rsp.r_valid;
+  assign s_rdata_o = axil_rsp.r_data;
+  assign s_rresp_o = axil_rsp.r_resp;
+
+  assign m_awvalid_o = axi_req.aw_valid;
+  assign {m_awburst_o, m_awsize_o, m_awlen_o, m_awaddr_o} = axi_req.aw;
+  assign m_wvalid_o = axi_req.w_valid;
+  assign m_wdata_o = axi_req.w.data;
+  assign m_wstrb_o = axi_req.w.strb;
+  assign m_wlast_o = axi_req.w.last;
+  assign m_bready_o = axi_req.b_ready;
+  assign m_arvalid_o = axi_req.ar_valid;
+  assign {m_arburst_o, m_arsize_o, m_arlen_o, m_araddr_o} = axi_req.ar;
+  assign m_rready_o = axi_req.r_ready;
+  assign axi_rsp = '{aw_ready: m_awready_i, w_ready: m_wready_i,
+                     b_valid: m_bvalid_i, b_resp: m_bresp_i,
+                     ar_ready: m_arready_i,
+                     r_valid: m_rvalid_i, r_data: m_rdata_i, r_resp: m_rresp_i};
 
   logic rst_q, button, button_q, trigger_in, trigger_in_q, stop;
   logic [BreakoutInputs-1:0] ext;
@@ -135,23 +161,8 @@ module bus_engine
   axil_slave u_control (
       .clk_i,
       .rst_i      (rst_q),
-      .awvalid_i  (s_awvalid_i),
-      .awready_o  (s_awready_o),
-      .awaddr_i   (s_awaddr_i),
-      .wvalid_i   (s_wvalid_i),
-      .wready_o   (s_wready_o),
-      .wdata_i    (s_wdata_i),
-      .wstrb_i    (s_wstrb_i),
-      .bvalid_o   (s_bvalid_o),
-      .bready_i   (s_bready_i),
-      .bresp_o    (s_bresp_o),
-      .arvalid_i  (s_arvalid_i),
-      .arready_o  (s_arready_o),
-      .araddr_i   (s_araddr_i),
-      .rvalid_o   (s_rvalid_o),
-      .rready_i   (s_rready_i),
-      .rdata_o    (s_rdata_o),
-      .rresp_o    (s_rresp_o),
+      .axil_req_i (axil_req),
+      .axil_rsp_o (axil_rsp),
       .request_o  (request),
       .read_data_i(identity_read_data | link_read_data | engine_read_data | dma_read_data)
   );
@@ -293,22 +304,7 @@ module bus_engine
       .quiet_o        (bus_quiet),
       .all_committed_o(all_committed),
       .irq_o,
-      .awvalid_o      (m_awvalid_o),
-      .awready_i      (m_awready_i),
-      .awaddr_o       (m_awaddr_o),
-      .awlen_o        (m_awlen_o),
-      .wvalid_o       (m_wvalid_o),
-      .wready_i       (m_wready_i),
-      .wdata_o        (m_wdata_o),
-      .wstrb_o        (m_wstrb_o),
-      .wlast_o        (m_wlast_o),
-      .bvalid_i       (m_bvalid_i),
-      .bresp_i        (m_bresp_i),
-      .arvalid_o      (m_arvalid_o),
-      .arready_i      (m_arready_i),
-      .araddr_o       (m_araddr_o),
-      .rvalid_i       (m_rvalid_i),
-      .rdata_i        (m_rdata_i),
-      .rresp_i        (m_rresp_i)
+      .axi_req_o      (axi_req),
+      .axi_rsp_i      (axi_rsp)
   );
 endmodule

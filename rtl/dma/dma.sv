@@ -1,7 +1,7 @@
 // Moves records into a ring of scattered pages over AXI4, and raises the interrupt.
 // It is always ready for responses. All bursts are INCR of 64-byte beats; reads are one beat.
 module dma
-  import hw_pkg::*, engine_pkg::*;
+  import axi_pkg::*, hw_pkg::*, engine_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
@@ -23,23 +23,8 @@ module dma
     output logic                                  all_committed_o,
     output logic                                  irq_o,
 
-    output logic         awvalid_o,
-    input  logic         awready_i,
-    output logic [ 63:0] awaddr_o,
-    output logic [  7:0] awlen_o,
-    output logic         wvalid_o,
-    input  logic         wready_i,
-    output logic [511:0] wdata_o,
-    output logic [ 63:0] wstrb_o,
-    output logic         wlast_o,
-    input  logic         bvalid_i,
-    input  logic [  1:0] bresp_i,
-    output logic         arvalid_o,
-    input  logic         arready_i,
-    output logic [ 63:0] araddr_o,
-    input  logic         rvalid_i,
-    input  logic [511:0] rdata_i,
-    input  logic [  1:0] rresp_i
+    output axi_req_t axi_req_o,
+    input  axi_rsp_t axi_rsp_i
 );
   logic enable, write_failed, read_failed, page_valid, page_pop, walker_quiet, writer_quiet;
   logic at_boundary, crosses;
@@ -57,8 +42,12 @@ module dma
   /* verilator lint_on UNUSEDSIGNAL */
 
   assign enable = state_i inside {RunStateRecording, RunStateDraining} && !error_o;
-  assign write_failed = bvalid_i && bresp_i != '0;
-  assign read_failed = rvalid_i && rresp_i != '0;
+  assign write_failed = axi_rsp_i.b_valid && axi_rsp_i.b_resp != AxiOkay;
+  assign read_failed = axi_rsp_i.r_valid && axi_rsp_i.r_resp != AxiOkay;
+  assign {axi_req_o.aw.size, axi_req_o.ar.size} = {2{AxiSize64Bytes}};
+  assign {axi_req_o.aw.burst, axi_req_o.ar.burst} = {2{AxiBurstIncr}};
+  assign axi_req_o.ar.len = '0;
+  assign {axi_req_o.b_ready, axi_req_o.r_ready} = '1;
   assign crosses = at_boundary && walker_quiet && enable;
   assign quiet_o = walker_quiet && writer_quiet;
   assign committed_bytes = 64'(committed) * GranuleBytes;
@@ -110,11 +99,11 @@ module dma
       .first_descriptor_i(first_descriptor[63:6]),
       .segment_stride_i  (segment_stride[31:6]),
       .next_segment_i    (crosses),
-      .arvalid_o,
-      .arready_i,
-      .araddr_o,
-      .rvalid_i,
-      .rdata_i,
+      .arvalid_o(axi_req_o.ar_valid),
+      .arready_i(axi_rsp_i.ar_ready),
+      .araddr_o(axi_req_o.ar.addr),
+      .rvalid_i(axi_rsp_i.r_valid),
+      .rdata_i(axi_rsp_i.r_data),
       .rerror_i          (read_failed),
       .valid_o           (page_valid),
       .page_o            (page),
@@ -136,16 +125,16 @@ module dma
       .page_valid_i(page_valid),
       .page_i      (page),
       .page_pop_o  (page_pop),
-      .awvalid_o,
-      .awready_i,
-      .awaddr_o,
-      .awlen_o,
-      .wvalid_o,
-      .wready_i,
-      .wdata_o,
-      .wstrb_o,
-      .wlast_o,
-      .bvalid_i,
+      .awvalid_o(axi_req_o.aw_valid),
+      .awready_i(axi_rsp_i.aw_ready),
+      .awaddr_o(axi_req_o.aw.addr),
+      .awlen_o(axi_req_o.aw.len),
+      .wvalid_o(axi_req_o.w_valid),
+      .wready_i(axi_rsp_i.w_ready),
+      .wdata_o(axi_req_o.w.data),
+      .wstrb_o(axi_req_o.w.strb),
+      .wlast_o(axi_req_o.w.last),
+      .bvalid_i(axi_rsp_i.b_valid),
       .bfailed_i   (write_failed || error_o),
       .limit_i     (limit_bytes[63:$clog2(GranuleBytes)]),
       .committed_o (committed),

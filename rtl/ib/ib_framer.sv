@@ -22,7 +22,7 @@ module ib_framer
   reading_t [Symbols-1:0] readings;
   slot_codes_t codes;
 
-  ib_slot_reader u_reader (
+  ib_slot_classifier u_reader (
       .clk_i,
       .step_i,
       .symbols_i,

@@ -35,7 +35,7 @@ module ib_receiver
   beat_t geared, filled;
   logic queue_busy, gearbox_busy, bytes_busy, checker_busy;
 
-  ib_link_clock u_clock (
+  ib_clock_crossing u_clock (
       .rx_clk_i,
       .rx_bits_i,
       .rx_signal_i,
@@ -106,7 +106,7 @@ module ib_receiver
       .busy_o (gearbox_busy)
   );
 
-  ib_bytes u_bytes (
+  ib_byte_decoder u_bytes (
       .clk_i,
       .rst_i  (!recording_i),
       .valid_i(geared_valid),

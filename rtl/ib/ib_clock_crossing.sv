@@ -1,6 +1,6 @@
 // Brings one direction's raw bits into the core domain, and measures their rate and time.
 // All that follows in the receiver moves one step for each valid_o.
-module ib_link_clock
+module ib_clock_crossing
   import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
 (
     input logic                           rx_clk_i,

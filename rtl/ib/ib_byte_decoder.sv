@@ -1,6 +1,6 @@
 // Fills in a beat's bytes from its codes. Up to here only the codes travel, which saves two fifths
 // of every buffer and multiplexer on the way.
-module ib_bytes
+module ib_byte_decoder
   import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
 (
     input logic clk_i,

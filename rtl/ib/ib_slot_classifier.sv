@@ -3,7 +3,7 @@
 // Each symbol time is a slot. A slot looks at its own symbol on lane 0, which may start something,
 // and at the four symbols after it, which are a packet's next four bytes. On a 4X link those are
 // lanes 1 to 3 and the next lane 0. On a 1X link they are the next four on lane 0.
-module ib_slot_reader
+module ib_slot_classifier
   import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
 (
     input logic clk_i,
