@@ -3,12 +3,12 @@
 
 #include <filesystem>
 
+#include "../../../host/protocol/reflected_crc.hpp"
 #include "ibscope/protocol/builder.hpp"
 #include "ibscope/protocol/crc.hpp"
 #include "ibscope/protocol/line.hpp"
 #include "ibscope/random.hpp"
 #include "ibscope/trace/reader.hpp"
-#include "protocol/reflected_crc.hpp"
 
 namespace ibscope::protocol {
 namespace {
