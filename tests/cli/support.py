@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,15 @@ def ibscope(*arguments, status=0, **options):
     result = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert result.returncode == status, f"{command}\n{result.stderr}"
     return result
+
+
+def wait_until(condition, seconds=60):
+    """Asks until the condition gives something true, and returns that."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"it has not come true in {seconds} s"
+        time.sleep(0.01)
+    return found
 
 
 def rows(text):
