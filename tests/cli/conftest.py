@@ -1,6 +1,20 @@
-"""The browser, for the tests of the viewer's page."""
+"""Fixtures for all tests: sample traces and the browser."""
 
 import pytest
+import samples
+
+# A failed assertion in these helpers then shows its values.
+pytest.register_assert_rewrite("wireshark")
+
+
+@pytest.fixture(scope="session")
+def session_pcap(tmp_path_factory):
+    return samples.session(tmp_path_factory.mktemp("samples") / "session.pcap")
+
+
+@pytest.fixture(scope="session")
+def retries_pcap(tmp_path_factory):
+    return samples.retries(tmp_path_factory.mktemp("samples") / "retries.pcap")
 
 
 @pytest.fixture(scope="module")

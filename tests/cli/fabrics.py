@@ -49,8 +49,7 @@ def discovered(text):
     return records(text, "vendid")
 
 
-def link_info(text):
-    return records(text, "Switch:|CA:")
+FORMATS = {"ibnetdiscover": discovered, "iblinkinfo": lambda text: records(text, "Switch:|CA:")}
 
 
 def fabric(*arguments):

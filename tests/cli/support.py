@@ -4,12 +4,17 @@ import json
 import os
 import subprocess
 import time
+import uuid
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("IBSCOPE", str(ROOT / "build/bin/ibscope"))
+BUILD = Path(PROGRAM).parents[1]
+# tools/skips.py counts what the JUnit files there have skipped.
+REPORTS = BUILD / "reports"
 
 
 def capture(name):
@@ -54,6 +59,11 @@ def tshark(path, *fields, where=None):
     return rows(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
 
 
+def record(source, out, *flags, status=0):
+    """Replays a file, and gives the summary."""
+    return objects("record", "--replay", source, "-o", out, *flags, status=status)[0]
+
+
 def vm(*arguments, status=0, **options):
     """Runs tools/vm. Its stdout and stderr are text unless the input is bytes."""
     options.setdefault("input", "")
@@ -62,6 +72,16 @@ def vm(*arguments, status=0, **options):
     result = subprocess.run(command, capture_output=True, text=text, timeout=800, **options)
     assert result.returncode == status, f"{command}\n{result.stdout}\n{result.stderr}"
     return result
+
+
+def passed_in_guest(program, tests, *options):
+    """Runs the tests of a GoogleTest program that match, and gives the names of those that pass."""
+    REPORTS.mkdir(exist_ok=True)
+    report = REPORTS / f"{program}-{uuid.uuid4().hex}.xml"
+    command = BUILD / "tests" / program, f"--gtest_filter={tests}", f"--gtest_output=xml:{report}"
+    vm("--share", REPORTS, *options, "--", *command)
+    cases = ElementTree.parse(report).iterfind(".//testcase[@result='completed']")
+    return {f"{case.get('classname')}.{case.get('name')}" for case in cases}
 
 
 def objects(*arguments, **options):

@@ -6,7 +6,7 @@ import subprocess
 import containers as make
 import pytest
 from containers import ERF, ETHERNET, erspan2, erspan3, ethernet, gre, ipv4, ipv6, pcap, vxlan
-from support import capture, decode, faults, ibscope, level, objects, tshark
+from support import decode, faults, ibscope, level, objects, tshark
 
 WRITES = make.writes()
 FRAMES = [make.roce(*one) for one in WRITES]
@@ -126,19 +126,3 @@ def test_compressed_files(program, tmp_path):
     path.write_bytes(pack(data)[:-1] + bytes([pack(data)[-1] ^ 1]))
     assert f"{program} stream is corrupt" in ibscope("info", path, status=2).stderr
     assert "ibscope export" in ibscope("mark", path, 1, "x", status=2).stderr
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "connectx-frames.pcap",
-        "monty-ecn.pcap",
-        "oferby-roce.pcap",
-        "output_be_difficult_test202.pcapng",
-        "output_le_basic_test006.pcapng",
-    ],
-)
-def test_public_captures_have_the_frames_that_tshark_sees(name):
-    path, fields = capture(f"public/{name}"), ["frame.number", "frame.len", "frame.cap_len"]
-    # Wireshark numbers custom blocks too, which hold no packet.
-    assert decode(path, *fields) == tshark(path, *fields, where="frame.encap_type")

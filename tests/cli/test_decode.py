@@ -5,7 +5,9 @@ import re
 import subprocess
 
 import pytest
-from support import ROOT, capture, decode, ibscope, tshark
+from samples import SESSION_FRAMES
+from support import ROOT, decode, ibscope, tshark
+from wireshark import as_we_print, selections
 
 # Wireshark 4.0 has no XRC or flush header, and names these otherwise or not at all.
 NOT_IN_WIRESHARK = {"xrceth.xrcsrq", "bth.reserved8", "atomiceth.va", "atomiceth.r_key"}
@@ -22,20 +24,6 @@ def their_name(name):
     return f"infiniband_{name}" if name.startswith("link.") else f"infiniband.{name}"
 
 
-def as_we_print(text):
-    return str(int(text, 16)) if text.startswith("0x") else text
-
-
-def assert_fields_agree(path, fields, where="frame"):
-    theirs = tshark(path, "frame.number", *map(their_name, fields))
-    chosen = {row[0]: row for row in decode(path, "frame.number", *fields, where=where)}
-    assert chosen
-    for row in theirs:
-        if row[0] in chosen:
-            expected = dict(zip(["number", *fields], map(as_we_print, row), strict=True))
-            assert dict(zip(expected, chosen[row[0]], strict=True)) == expected
-
-
 @pytest.fixture(scope="module")
 def varied(tmp_path_factory):
     path = tmp_path_factory.mktemp("decode") / "varied.pcapng"
@@ -44,40 +32,32 @@ def varied(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("name", ["infiniband.pcap", "rc-retries.pcap", "fabric/whole.pcap"])
-def test_fields_of_captures_are_tsharks(name):
-    assert len(HEADER_FIELDS) > 50
-    # Wireshark also reports an IPoIB header's type as `rwh.etype`.
-    fields = [field for field in HEADER_FIELDS if field != "rwh.etype"]
-    assert_fields_agree(capture(name), [*fields, "invariant.crc", "variant.crc"])
-    times = ["frame.number", "frame.len", "frame.time_epoch", "frame.time_relative"]
-    assert decode(capture(name), *times) == tshark(capture(name), *times)
-
-
 def test_headers_of_every_opcode_are_tsharks(varied):
+    assert len(HEADER_FIELDS) > 50
     fields = [name for name in HEADER_FIELDS if not name.startswith("mad.")]
+    theirs = tshark(varied, *map(their_name, fields))
     # Wireshark 4.0 gives RD a BTH of 20 bytes, and does not decode XRC, FLUSH or ATOMIC WRITE.
-    assert_fields_agree(
-        varied, fields, where="not bth.opcode in {0x1c, 0x1d, 0x40..0x5f, 0xa0..0xbf}"
-    )
+    known = "not bth.opcode in {0x1c, 0x1d, 0x40..0x5f, 0xa0..0xbf}"
+    ours = decode(varied, "frame.number", *fields, where=known)
+    assert len(ours) > 500
+    for number, *row in ours:
+        expected = map(as_we_print, theirs[int(number) - 1])
+        assert dict(zip(fields, row, strict=True)) == dict(zip(fields, expected, strict=True))
 
 
-@pytest.mark.parametrize(
-    "expression",
-    [
-        "infiniband.bth.opcode in {4, 6..11} or infiniband.lrh.slid == 4 and infiniband.aeth",
+def test_where_selects_what_wireshark_selects(session_pcap):
+    expressions = [
+        "infiniband.bth.opcode in {4, 6..11} or infiniband.lrh.slid == 2 and infiniband.aeth",
         "not infiniband.grh and infiniband.bth.psn & 1 == 1",
         "infiniband.aeth.msn != 1",
         "infiniband.mad.attributeid >= 0x13",
         "infiniband.grh.dgid == ff12:401b:ffff::ffff:ffff",
         "frame[8] == 11 || frame[6:2] == 00:05",
-    ],
-)
-def test_where_selects_what_tshark_selects(expression):
-    path = capture("infiniband.pcap")
-    chosen = tshark(path, "frame.number", where=expression)
-    assert 0 < len(chosen) < 43
-    assert decode(path, "frame.number", where=expression) == chosen
+    ]
+    for expression, chosen in zip(expressions, selections(session_pcap, expressions), strict=True):
+        assert 0 < len(chosen) < SESSION_FRAMES, expression
+        ours = decode(session_pcap, "frame.number", where=expression)
+        assert [int(number) for (number,) in ours] == chosen, expression
 
 
 def test_json_has_one_object_per_frame(varied):

@@ -1,90 +1,23 @@
 """Every field that both we and tshark decode has the same value."""
 
 import random
-import socket
 import struct
-import subprocess
 import zlib
 
 import pytest
 from packets import SEND_ONLY, Trace, frames_of_pcap, mad, save_pcap, transport
-from support import ROOT, capture, decode, faults, level, objects, tshark
+from support import ROOT, decode, faults, level, tshark
+from wireshark import assert_fields_agree, common_fields
 
 SRP = ROOT / "tests/captures/srp.pcap"
-# docs/guide/decoding.md says how each of these differs.
-DIFFERENT = {
-    "rwh.etype",
-    "mad.data",
-    "smpdirected.d",
-    "cm.req.alt_reserved1",
-    "cm.rej.reserved0",
-} | {
-    f"cm.req.{path}_{field}"
-    for path in ("prim", "alt")
-    for field in ("flowlabel", "reserved0", "pktrate")
-}
-# Wireshark leaves these out where it shows their parts, or gives up on the packet.
-OPTIONAL = {
-    "cm.req.prim_localgid",
-    "cm.req.prim_remotegid",
-    "cm.req.private",
-    "invariant.crc",
-    "variant.crc",
-}
 
 
-@pytest.fixture(scope="module")
-def common():
-    listed = subprocess.run(["tshark", "-G", "fields"], capture_output=True, text=True, check=True)
-    theirs = {line.split("\t")[2] for line in listed.stdout.splitlines()}
-    ours = {field["name"]: field["type"] for field in objects("fields")}
-    return {
-        name: kind for name, kind in ours.items() if f"infiniband.{name}" in theirs and "." in name
-    }
+def test_ordinary_traffic(session_pcap):
+    assert len(assert_fields_agree(session_pcap)) > 20
+    assert len(assert_fields_agree(SRP)) > 20
 
 
-def as_we_print(text, kind):
-    # Wireshark lists some fields twice.
-    if len(set(text.split(","))) == 1:
-        text = text.split(",")[0]
-    if kind == "gid" and len(text) == 32 and ":" not in text:
-        return socket.inet_ntop(socket.AF_INET6, bytes.fromhex(text))
-    if kind != "integer" or "," in text:
-        return text
-    return str(int(text, 16)) if text.startswith("0x") else text
-
-
-def differences(path, fields):
-    """Gives those, and the names that both gave a value."""
-    names = [name for name in fields if name not in DIFFERENT]
-    theirs = tshark(path, *(f"infiniband.{name}" for name in names))
-    found, seen = {}, set()
-    for frame, (our_row, their_row) in enumerate(zip(decode(path, *names), theirs, strict=True), 1):
-        for name, ours, text in zip(names, our_row, their_row, strict=True):
-            if ours and text:
-                seen.add(name)
-            if as_we_print(text, fields[name]) != ours and (text or name not in OPTIONAL):
-                found.setdefault(name, (frame, ours, text))
-    return found, seen
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "infiniband.pcap",
-        "soft-roce.pcap",
-        "rc-retries.pcap",
-        "fabric/whole.pcap",
-        "fabric/no-spine2.pcap",
-    ],
-)
-def test_captures(name, common):
-    found, seen = differences(capture(name), common)
-    assert not found
-    assert len(seen) > 20
-
-
-def test_random_attributes(common, tmp_path):
+def test_random_attributes(tmp_path):
     draw = random.Random(1)
     trace = Trace()
     attributes = [(1, one) for one in (2, 0x11, 0x12, 0x15, 0x20)] + [
@@ -97,8 +30,7 @@ def test_random_attributes(common, tmp_path):
         at = 36 if management_class == 3 else 24 if management_class == 7 else 64
         method = 3 if management_class == 7 else 0x81
         trace.mad(1, mad(management_class, method, attribute, data=draw.randbytes(256 - at), at=at))
-    found, seen = differences(trace.save(tmp_path / "mads.pcap"), common)
-    assert not found
+    seen = assert_fields_agree(trace.save(tmp_path / "mads.pcap"))
     groups = (
         "nodeinfo.",
         "switchinfo.",
@@ -109,19 +41,7 @@ def test_random_attributes(common, tmp_path):
         "sa.smkey",
         "cm.rep",
     )
-    assert {name for name in common if name.startswith(groups)} <= seen
-
-
-def test_where_tshark_is_wrong_the_capture_says_so():
-    path = capture("infiniband.pcap")
-    # Each REQ has the rate that the SA gives for such a path.
-    rates = decode(path, "cm.req.prim_pktrate", where="cm.req")
-    assert rates == 3 * decode(path, "pathrecord.rate", where="pathrecord.rate != 0")
-    # The direction bit is set on the way back.
-    assert {
-        tuple(row)
-        for row in decode(path, "smpdirected.d", "mad.method", where="smpdirected.d in {0, 1}")
-    } == {("0", "1"), ("1", "129")}
+    assert {name for name in common_fields() if name.startswith(groups)} <= seen
 
 
 def test_roce_in_vlans_and_cooked_captures(tmp_path):

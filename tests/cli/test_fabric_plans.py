@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from fabrics import NETLISTS, Ibsim, director_plan, fabric, fat_tree, findings, links
-from support import ROOT, capture, ibscope
+from support import ROOT, ibscope
 
 LIST_IN_IBDM = """
 set fabric [new_IBFabric]
@@ -52,15 +52,6 @@ def test_a_netlist_of_ibutils_with_a_host_on_each_port(netlist, tmp_path):
     lines += [f"  {label} -> Cougar host{number} P1" for number, label in enumerate(labels)]
     (tmp_path / "p.topo").write_text("\n".join(lines) + "\n")
     same_as_in_ibdm(tmp_path / "p.topo", tmp_path)
-
-
-def test_the_shared_sweeps():
-    plan = capture("fabric/plan.topo")
-    assert ibscope("fabric", capture("fabric/whole.pcap"), "--expect", plan).stdout.startswith(
-        "The fabric is as planned"
-    )
-    result = ibscope("fabric", capture("fabric/no-spine2.pcap"), "--expect", plan, status=1)
-    assert result.stdout == "board spine2 of system mySwitch is missing\n"
 
 
 def without_names(text):

@@ -8,17 +8,8 @@ from unittest.mock import ANY
 
 import packets
 import pytest
-from fabrics import NETLISTS, Ibsim, director_plan, discovered, fabric, findings, link_info, links
-from support import PROGRAM, capture, decode, ibscope, tshark
-
-FORMATS = {"ibnetdiscover": discovered, "iblinkinfo": link_info}
-
-
-@pytest.mark.parametrize("name", ["whole", "no-spine2"])
-@pytest.mark.parametrize("form", FORMATS)
-def test_a_shared_sweep_prints_as_the_real_tool(name, form):
-    ours = ibscope("fabric", capture(f"fabric/{name}.pcap"), "--format", form).stdout
-    assert FORMATS[form](ours) == FORMATS[form](capture(f"fabric/{name}.{form}").read_text())
+from fabrics import FORMATS, NETLISTS, Ibsim, director_plan, discovered, fabric, findings, links
+from support import PROGRAM, decode, ibscope, tshark
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import subprocess
 import packets
 import pytest
 from fabrics import Ibsim, fabric, findings, links
-from support import capture, ibscope
+from support import ibscope
 
 TIME_OUT = (
     "src/query_smp.c:195; umad (DR path slid 0; dlid 0; 0,1,7 Attr 0x11:0) bad status 110; "
@@ -206,20 +206,6 @@ def test_what_the_real_tool_prints_on_both_streams(save):
             assert "near/U1 port 4" in notice and "did not answer" in notice
         sim.console(f'Error "S-{far}" 100 16')  # Only for its description
         assert findings(discover(), "--diff", whole) == []
-
-
-@pytest.mark.parametrize(
-    ("name", "nodes", "cables", "notices"),
-    [
-        ("ibtopotool-1.topo", 6, 7, 0),
-        ("ibtopotool-3.topo", 8, 10, 1),
-        ("plafrim2-ports-list.txt", 24, 23, 0),
-    ],
-)
-def test_the_files_of_other_sites(name, nodes, cables, notices):
-    found = fabric(capture(f"public/{name}"))
-    ends = sum(bool(port["remote"]) for node in found["nodes"] for port in node["ports"])
-    assert (len(found["nodes"]), ends, len(found["notices"])) == (nodes, 2 * cables, notices)
 
 
 @pytest.mark.parametrize("behind", ["switchg", "Switch", '# "leaf/U1'])

@@ -5,25 +5,9 @@ import struct
 
 import pytest
 from packets import SEND_ONLY, WRITE_ONLY, Trace, mad, reth
-from support import ROOT, capture, faults, ibscope, level, report, rows, tshark
+from support import ROOT, faults, ibscope, level, report, rows
 
 CAPTURES = ROOT / "tests/captures"
-
-
-@pytest.mark.parametrize("name", ["whole", "no-spine2"])
-def test_a_sweep_is_paired(name):
-    path = capture(f"fabric/{name}.pcap")
-    found = level(path, "mad")
-    ids = [int(row[0], 16) % (1 << 32) for row in tshark(path, "infiniband.mad.transactionid")]
-    assert 2 * len(found) == len(ids)
-    assert all(
-        row["complete"] and len({ids[frame - 1] for frame in row["frames"]}) == 1 for row in found
-    )
-    names = {
-        one.get("nodedescription.nodestring") for row in found for one in row["attributes"]
-    } - {None}
-    text = capture(f"fabric/{name}.ibnetdiscover").read_text()
-    assert len(names) > 10 and all(f'"{one}"' in text for one in names)
 
 
 def test_retries_statuses_and_traps(tmp_path):

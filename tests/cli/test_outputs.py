@@ -80,8 +80,6 @@ def test_an_output_replaces_its_own_kind_and_no_other():
     ],
 )
 def test_a_command_runs_again_over_its_own_output(words):
-    if "--waves" in words and "sim" not in run("devices").stdout:
-        pytest.skip("this build has no RTL")
     run(words)
     names = set(contents())
     run(words)
@@ -115,8 +113,6 @@ def test_no_output_replaces_another_of_the_command():
 
 
 def test_waves_replace_no_other_file():
-    if "sim" not in run("devices").stdout:
-        pytest.skip("this build has no RTL")
     shutil.copy("in.pcapng", "mine")
     refused("record --replay in.pcapng --waves mine -o out", "it holds a trace")
     Path("mine").rename("w.fst.partial")

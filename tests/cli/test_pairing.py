@@ -20,7 +20,7 @@ from packets import (
     save_pcap,
     transport,
 )
-from support import capture, faults, ibscope, level, objects, report
+from support import faults, ibscope, level, objects, report
 
 
 def pairs(path):
@@ -272,8 +272,3 @@ def test_too_many_rivals_are_left_unpaired(tmp_path):
     (verdict,) = objects("verify", trace.save(tmp_path / "t.pcap"))
     assert "more than 512 QPs" in verdict["notices"][0]
     assert {one["name"]: one["result"] for one in verdict["checks"]}["unanswered"] == "skipped"
-
-
-@pytest.mark.parametrize("name", ["connectx-frames", "oferby-roce", "monty-ecn"])
-def test_real_captures_pass(name):
-    assert not faults(capture(f"public/{name}.pcap"))

@@ -6,7 +6,7 @@ import xml.etree.ElementTree as xml
 
 import pytest
 from packets import NAK, SEND_ONLY, Trace
-from support import ROOT, capture, decode, ibscope, report, tshark
+from support import ROOT, decode, ibscope, report, tshark
 
 
 def test_errors_are_listed_by_kind_with_their_frames(tmp_path):
@@ -47,18 +47,18 @@ def test_latencies(tmp_path):
     ] == pytest.approx(latencies[1], abs=1)
 
 
-def test_usage_is_what_tshark_adds_up():
-    path = capture("rc-retries.pcap")
-    found = report("usage", path, "--from", "1ms", "--to", "2ms", "--gbps", 10)
+def test_usage_is_what_tshark_adds_up(retries_pcap):
+    path = retries_pcap
+    found = report("usage", path, "--from", "3ms", "--to", "4ms", "--gbps", 10)
     theirs = tshark(
         path,
         "frame.len",
-        where="infiniband.lrh.slid == 1 and frame.time_relative >= 0.001"
-        " and frame.time_relative <= 0.002",
+        where="infiniband.lrh.slid == 1 and frame.time_relative >= 0.003"
+        " and frame.time_relative <= 0.004",
     )
     size = sum(int(row[0]) for row in theirs)
     one = found["directions"][0]
-    assert (one["packets"], one["bytes"]) == (len(theirs), size)
+    assert (one["packets"], one["bytes"]) == (len(theirs), size) > (0, 0)
     assert one["bits_per_second"] == pytest.approx(8 * size / 1e-3)
     assert one["utilisation"] == pytest.approx(8 * (size + 2 * len(theirs)) / 1e-3 / 10e9)
     assert report("usage", path)["directions"][0]["utilisation"] is None

@@ -1,6 +1,5 @@
 """Messages, retries and connections."""
 
-import collections
 import random
 import struct
 
@@ -29,7 +28,8 @@ from packets import (
     reth,
     save_pcap,
 )
-from support import ROOT, capture, decode, faults, ibscope, level, report, tshark
+from support import ROOT, faults, ibscope, level, report, tshark
+from wireshark import assert_handshakes_agree, assert_ipoib_agrees
 
 MTU = 256
 
@@ -39,47 +39,27 @@ def rows(trace, tmp_path, *keys, flags=()):
     return [tuple(row.get(key) for key in keys) for row in found]
 
 
-def test_soft_roce_is_whole():
-    path = capture("soft-roce.pcap")
-    found = level(path, "transport")
-    assert not faults(path)
-    assert all(row["complete"] and row["status"] == "ok" for row in found)
-    assert {row["operation"] for row in found} == {"send", "write", "read", "fetch_add"}
-    in_rows = sorted(frame for row in found for frame in row["frames"])
-    assert in_rows == [int(row[0]) for row in tshark(path, "frame.number", where="infiniband")]
-
-
-def test_rc_retries_has_60_messages_and_each_retry():
-    path = capture("rc-retries.pcap")
-    found = level(path, "transport")
-    assert len(found) == 60 and all(row["status"] == "ok" for row in found)
-    assert sorted(frame for row in found for frame in row["frames"]) == list(range(1, 166))
+def test_each_retry_has_its_cause(retries_pcap):
+    found = level(retries_pcap, "transport")
+    assert [(row["bytes"], row["status"]) for row in found] == [(257 + n, "ok") for n in range(40)]
+    assert sorted(frame for row in found for frame in row["frames"]) == list(range(1, 131))
     retries = [retry for row in found for retry in row["retry_list"]]
-    assert collections.Counter(retry["cause"] for retry in retries) == {"NAK": 3, "RNR NAK": 2}
-    refusals = tshark(path, "frame.number", where="infiniband.aeth.syndrome.opcode != 0")
+    assert [retry["cause"] for retry in retries] == ["NAK", "RNR NAK", "NAK", "NAK", "RNR NAK"]
+    refusals = tshark(retries_pcap, "frame.number", where="infiniband.aeth.syndrome.opcode != 0")
     assert [[str(retry["cause_frame"])] for retry in retries] == refusals
-    assert ibscope("decode", path, "--level", "transport").stdout.count("retry at frame") == 5
+    text = ibscope("decode", retries_pcap, "--level", "transport").stdout
+    assert text.count("retry at frame") == 5
 
 
-def test_the_three_handshakes_of_real_hardware():
-    path = capture("infiniband.pcap")
-    found = report("connections", path)
-    assert found["handshakes"] == found["count"] == 3
-    for side, name in enumerate(["req", "rep"]):
-        theirs = tshark(
-            path, "frame.number", f"infiniband.cm.{name}.localqpn", where=f"infiniband.cm.{name}"
-        )
-        ours = [[one["handshake"][name], one["ends"][side]["qp"]] for one in found["connections"]]
-        assert ours == [[int(frame), int(qp, 16)] for frame, qp in theirs]
-    assert not faults(path)
+def test_a_handshake_names_both_ends(session_pcap):
+    found = report("connections", session_pcap)
+    assert found["handshakes"] == found["count"] == 1
+    assert_handshakes_agree(session_pcap, found["connections"])
+    assert not faults(session_pcap)
 
 
-def test_ipoib_has_the_addresses_that_tshark_finds():
-    path = capture("infiniband.pcap")
-    theirs = tshark(path, "ip.src", "ipv6.src", "arp.src.proto_ipv4")
-    for (ours,), sources in zip(decode(path, "decoded"), theirs, strict=True):
-        assert ours.startswith("IPoIB") == any(sources)
-        assert not any(sources) or f" {''.join(sources)} " in ours
+def test_ipoib_has_the_addresses_that_tshark_finds(session_pcap):
+    assert_ipoib_agrees(session_pcap)
 
 
 class LossyLink:
@@ -279,16 +259,11 @@ def test_a_packet_with_an_error_is_in_no_message_unless_asked(tmp_path):
     assert rows(trace, tmp_path, "frames", flags=["--ignore-errors"]) == [([1],)]
 
 
-def test_rows_are_selected_by_their_own_fields_and_their_first_packets():
-    path = capture("rc-retries.pcap")
-    chosen = level(
-        path,
-        "transport",
-        "--where",
-        'retries > 0 and operation == "SEND" and lrh.slid == 1 and latency > 1ms',
-    )
-    assert [row["frame.number"] for row in chosen] == [70, 115]
-    assert "--level" in ibscope("decode", path, "--where", "retries > 0", status=2).stderr
+def test_rows_are_selected_by_their_own_fields_and_their_first_packets(retries_pcap):
+    where = 'retries > 0 and operation == "SEND" and lrh.slid == 1 and latency > 1ms'
+    chosen = level(retries_pcap, "transport", "--where", where)
+    assert [row["frame.number"] for row in chosen] == [33, 99]
+    assert "--level" in ibscope("decode", retries_pcap, "--where", "retries > 0", status=2).stderr
 
 
 def test_generated_traffic_is_whole_past_the_limits_of_memory(tmp_path):

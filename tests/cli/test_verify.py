@@ -1,5 +1,6 @@
 """The built-in rules, and Lua scripts."""
 
+import struct
 import xml.etree.ElementTree as xml
 
 import pytest
@@ -20,7 +21,7 @@ from packets import (
     reth,
     save_pcap,
 )
-from support import ROOT, capture, faults, ibscope, level, objects
+from support import ROOT, faults, ibscope, level, objects
 
 
 def exchange(fault=None):
@@ -68,8 +69,9 @@ def exchange(fault=None):
 
 def test_each_rule_passes_on_a_clean_trace(tmp_path):
     (verdict,) = objects("verify", exchange()[0].save(tmp_path / "t.pcap"))
-    *checks, of_ualink = verdict["checks"]
-    assert len(checks) == 7 and (of_ualink["name"], of_ualink["result"]) == ("tag_reuse", "skipped")
+    # The other rules are those of other front ends.
+    checks = [check for check in verdict["checks"] if check["result"] != "skipped"]
+    assert len(checks) == 7
     assert all(check["result"] == "pass" and check["checked"] > 0 for check in checks)
 
 
@@ -217,12 +219,12 @@ def test_a_decoder_is_saved_in_the_trace_and_held_in(tmp_path):
     assert path.read_bytes() == before
 
 
-def test_the_examples_of_the_manual():
-    path = capture("rc-retries.pcap")
-    assert list(faults(path, ROOT / "examples/scripts/slow_messages.lua").values()) == [[70, 115]]
-    decoder = ROOT / "examples/scripts/rping.lua"
-    texts = [
-        row.get("decoded")
-        for row in level(capture("soft-roce.pcap"), "transport", "--assign", f"0x11={decoder}")
-    ]
-    assert "buffer 0x55aa61780fc0 key 0x518 size 2500" in texts
+def test_the_examples_of_the_manual(retries_pcap, tmp_path):
+    scripts = ROOT / "examples/scripts"
+    assert list(faults(retries_pcap, scripts / "slow_messages.lua").values()) == [[33, 99]]
+    trace = Trace()
+    trace.request(SEND_ONLY, 1, struct.pack(">QII", 0x1000, 0x518, 2500))
+    trace.ack(1)
+    path = trace.save(tmp_path / "t.pcap")
+    (row,) = level(path, "transport", "--assign", f"0x22={scripts / 'rping.lua'}")
+    assert row["decoded"] == "buffer 0x1000 key 0x518 size 2500"

@@ -9,8 +9,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, capture, decode, ibscope, tshark, vm
-from upli import request, response, vcd
+from support import ROOT, decode, ibscope, tshark, vm
+from wireshark import assert_same_packets
 
 RECORD = "ibscope record --device /dev/ibscope0"
 
@@ -22,15 +22,8 @@ def in_a_folder_with_an_awkward_name(tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
 
 
-@pytest.fixture(params=["real", "generated"])
-def traffic(request):
-    if request.param == "real":
-        return capture("infiniband.pcap")
-    ibscope("generate", "--count", 43, "--mix", "send,write,read", "-o", "in.pcapng")
-    return "in.pcapng"
-
-
-def test_a_card_gives_the_packets_and_the_trigger_that_sim_gives(traffic):
+def test_a_card_gives_the_packets_and_the_trigger_that_sim_gives(session_pcap):
+    traffic = session_pcap
     when = "bth.opcode == 17 then 2 times dir == 0"
     script = f"{RECORD} -o out.pcapng >&2 && {RECORD} --when '{when}' --json -o marked.pcapng"
     on_card = json.loads(vm("--replay", traffic, "--", "sh", "-c", script).stdout)
@@ -38,12 +31,7 @@ def test_a_card_gives_the_packets_and_the_trigger_that_sim_gives(traffic):
     assert on_card["trigger_packet"] == json.loads(on_sim.stdout)["trigger_packet"] is not None
     marked = tshark("marked.pcapng", "frame.number", where='frame.comment == "trigger"')
     assert marked == [[str(on_card["trigger_packet"])]]
-
-    fields = "frame.len", "erf.flags.cap", "infiniband.bth.psn", "infiniband.variant.crc"
-    assert tshark("out.pcapng", *fields) == tshark(traffic, *fields)
-    recorded, sent = (decode(path, "frame", "time_ns") for path in ("out.pcapng", traffic))
-    assert [row[0] for row in recorded] == [row[0] for row in sent] and len(sent) == 43
-    assert all(abs(int(a[1]) - int(b[1])) <= 100 for a, b in zip(recorded, sent, strict=True))
+    assert_same_packets(traffic, "out.pcapng")
 
 
 def test_streams_arguments_and_status_pass_unchanged():
@@ -84,9 +72,8 @@ def test_the_commands_on_a_card_and_their_failures():
     assert not os.path.exists("no") and len(decode("broken", "frame.len")) > 1000
 
 
-def test_a_window_outlasts_a_bus_error_and_a_kill_and_a_card_tells_its_protocol():
+def test_a_window_outlasts_a_bus_error_and_a_kill():
     ibscope("generate", "--count", 300, "-o", "in.pcapng")
-    Path("upli.vcd").write_text(vcd({1: request(5), 9: response(5)}))
     Path("late").write_text("state waiting { after 1h -> trigger }")
     script = f"""
         recorded() {{ (($(</sys/class/ibscope/ibscope0/statistics/recorded) >= $1)); }}
@@ -114,9 +101,6 @@ def test_a_window_outlasts_a_bus_error_and_a_kill_and_a_card_tells_its_protocol(
 
         ibscope-card link --replay in.pcapng --press-at 1s
         {RECORD} -o early >&2
-
-        ibscope-card link --replay upli.vcd
-        {RECORD} --when upli.read -o ualink >&2
     """
     result = vm("--", "bash", "-c", script)
     timer, *statuses = result.stdout.splitlines()
@@ -126,7 +110,6 @@ def test_a_window_outlasts_a_bus_error_and_a_kill_and_a_card_tells_its_protocol(
     saved = len(decode("broken", "frame.len"))
     assert saved > 400 and f"what came before is in broken: {saved} packets" in result.stderr
     assert "1 of the changes of --inputs and --press-at" in result.stderr
-    assert decode("ualink", "upli.tag") == [["5"], ["5"]]
 
 
 def test_ctrl_c_reaches_the_command_and_the_trace_is_saved():

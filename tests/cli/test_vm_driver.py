@@ -1,20 +1,15 @@
 """Runs tests/guest against ibscope.ko, in kernels that check their memory."""
 
-import re
 import warnings
-from pathlib import Path
 
-from support import PROGRAM, vm
+from support import passed_in_guest
 
-GUEST_TEST = Path(PROGRAM).parents[1] / "tests/guest_test"
 CHECKED = "slub_debug=FZP;FZPU,kmalloc-* page_poison=1 preempt=full"
 SLOW = "*Thousand*:*Hundred*:*Interrupt:*LostInterrupt*"
 
 
 def passed(tests, *options):
-    command = [GUEST_TEST, f"--gtest_filter={tests}"]
-    output = vm("--memory", 1536, *options, "--", *command).stdout
-    return set(re.findall(r"\[ +OK \] (\S+)", output))
+    return passed_in_guest("guest_test", tests, "--memory", 1536, *options)
 
 
 def test_everything_on_debians_kernel():

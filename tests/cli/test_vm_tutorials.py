@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 from support import PROGRAM, ROOT
+from updates import shipped
 
 
 @pytest.mark.parametrize("page", sorted(ROOT.glob("docs/tutorials/*.md")), ids=lambda one: one.stem)
 def test_tutorial(page, tmp_path):
     folder = Path(PROGRAM).parent
-    if page.stem == "update" and not (folder / "../share/ibscope/application.bin").exists():
-        pytest.skip("there is no firmware")
+    if page.stem == "update":
+        shipped("application.bin")
     blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
     result = subprocess.run(
         ["bash", "-ec", "echo '<next block>'\n".join(blocks)],

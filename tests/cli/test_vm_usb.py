@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, capture, decode, ibscope, tshark, vm
+from support import decode, ibscope, passed_in_guest, tshark, vm
 from updates import busengine, firmware, make_key, own_a_board, summary, update
+from wireshark import assert_same_packets
 
-TESTS = Path(PROGRAM).parents[1] / "tests"
 RECORD = "ibscope record --device usb"
 STATUS = "ibscope update status --json"
 AWAIT = "until ibscope devices | grep -q ^usb:; do sleep 0.2; done"
@@ -24,28 +24,21 @@ def in_guest(script, *options):
     return vm("--flash", "flash", *options, "--", "bash", "-ec", script)
 
 
-@pytest.mark.parametrize("source", ["real", "generated"])
-def test_lsusb_lists_it_and_record_gives_the_packets(source):
-    traffic = capture("infiniband.pcap") if source == "real" else "in.pcapng"
-    ibscope("generate", "--count", 43, "--mix", "send,write,read", "-o", "in.pcapng")
+def test_lsusb_lists_it_and_record_gives_the_packets(session_pcap):
     script = f"lsusb -v -d 1209:0001; ibscope devices --json >devices; {RECORD} -o out.pcapng"
-    listing = in_guest(script, "--usb", "--replay", traffic).stdout
+    listing = in_guest(script, "--usb", "--replay", session_pcap).stdout
     assert "InfiniBand analyzer" in listing and "Device Firmware Upgrade" in listing
     assert re.search(r"EP 1 IN\s+bmAttributes\s+2\s+Transfer Type\s+Bulk", listing)
     assert json.loads(Path("devices").read_text())["devices"][-1]["name"] == "usb:00000001"
 
-    fields = "frame.len", "erf.flags.cap", "infiniband.bth.psn", "infiniband.variant.crc"
-    assert tshark("out.pcapng", *fields) == tshark(traffic, *fields)
-    recorded, sent = (decode(path, "frame", "time_ns") for path in ("out.pcapng", traffic))
-    assert [row[0] for row in recorded] == [row[0] for row in sent] and len(sent) == 43
-    assert all(abs(int(a[1]) - int(b[1])) <= 100 for a, b in zip(recorded, sent, strict=True))
+    assert_same_packets(session_pcap, "out.pcapng")
     settings = json.loads(ibscope("info", "out.pcapng", "--json").stdout)["settings"]
     assert settings["firmware"] == settings["busengine"] == ibscope("--version").stdout.split()[1]
 
 
 def test_the_conformance_suite_and_libusb():
-    output = vm("--usb", "--", TESTS / "usb_guest_test").stdout
-    assert len(re.findall(r"\[ +OK \] Device/Conformance", output)) >= 20
+    passed = passed_in_guest("usb_guest_test", "*", "--usb")
+    assert sum("Conformance" in name for name in passed) >= 20
 
 
 def test_dfu_util_and_ibscope_each_install_both_kinds():
@@ -157,6 +150,5 @@ def test_an_unplug_a_power_cut_and_an_interrupted_upload():
 
 
 def test_the_drivers_mailbox():
-    command = TESTS / "guest_test", "--gtest_filter=Mailbox.*"
-    output = vm("--flash", "flash", "--append", "slub_debug=FZPU,kmalloc-*", "--", *command).stdout
-    assert len(re.findall(r"\[ +OK \] Mailbox", output)) >= 7
+    options = "--flash", "flash", "--append", "slub_debug=FZPU,kmalloc-*"
+    assert len(passed_in_guest("guest_test", "Mailbox.*", *options)) >= 7

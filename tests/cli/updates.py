@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, ibscope
+from support import BUILD, ibscope
 
 
 def shipped(name):
-    path = Path(PROGRAM).parents[1] / "share/ibscope" / name
+    path = BUILD / "share/ibscope" / name
     if not path.exists():
         pytest.skip("tools/firmware has not built the firmware")
     return path
