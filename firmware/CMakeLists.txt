@@ -4,9 +4,8 @@ set(CMAKE_SYSTEM_NAME Generic)
 set(CMAKE_C_COMPILER riscv64-unknown-elf-gcc)
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/..)
-file(STRINGS ${root}/CMakeLists.txt version REGEX "^project")
-string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version ${version})
-project(ibscope_firmware VERSION ${version} LANGUAGES C ASM)
+include(${root}/cmake/Version.cmake)
+project(ibscope_firmware VERSION ${IBSCOPE_VERSION} LANGUAGES C ASM)
 
 set(SODIUM "" CACHE PATH "libsodium's source")
 set(GENERATED "" CACHE PATH "What tools/specgen wrote")
@@ -33,7 +32,8 @@ target_compile_definitions(sodium PRIVATE
 target_compile_options(sodium PRIVATE -O2 -mstrict-align)
 
 function(add_program name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c board/*.c board/start.S update/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS
+    ${name}/*.c transports/*.c usb/*.c service/*.c board/*.c board/start.S update/*.c)
   # A linker script takes no suffix on a number.
   add_custom_command(OUTPUT ${name}.ld
     COMMAND ${CMAKE_C_COMPILER} -E -P -I${GENERATED}/include ${ARGN}

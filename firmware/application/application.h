@@ -3,7 +3,7 @@
 
 #include <ibscope/hw.h>
 
-#include "board/service.h"
+#include "service/service.h"
 
 #define ENGINE_REGISTER(address) (*WORDS_AT(SOC_ENGINE_BASE + (address)))
 

@@ -1,4 +1,5 @@
 #include "application/application.h"
+#include "transports/transports.h"
 
 /* A press counts once the button has been up for so long, so that its bounces do not. */
 #define DEBOUNCE_TICKS 3
@@ -33,7 +34,7 @@ int main(void) {
 
   const uint32_t recorder = find_recorder();
   for (;;) {
-    service_poll(&service);
+    poll_transports(&service);
     watch_button(recorder);
     show_lamps();
     sleep_until_event();

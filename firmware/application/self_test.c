@@ -35,8 +35,7 @@ uint32_t find_recorder(void) {
   }
 }
 
-/* The firmware uses only the identity and the recorder. The other blocks are the host's to judge.
- */
+/* The firmware uses only the identity and the recorder. The host checks the other blocks. */
 static bool engine_answers(void) {
   if (!is_block(0, IBSCOPE_BLOCK_IDENTITY_TYPE, IBSCOPE_BLOCK_IDENTITY_MAJOR_VERSION)) return false;
   for (uint32_t bit = 1; bit != 0; bit <<= 1) {

@@ -1,6 +1,6 @@
 /* The boot loader, in ROM. It starts a pair of images that is whole, or else recovery mode. */
 #include "board/rom_services.h"
-#include "board/service.h"
+#include "transports/transports.h"
 
 __attribute__((section(".services"), used)) static const struct rom_services services = {
     crypto_hash_sha256, crypto_hash_sha256_init, crypto_hash_sha256_update,
@@ -37,7 +37,7 @@ int main(void) {
   recovery.in_recovery = asked_for ? IBSCOPE_RECOVERY_BUTTON : IBSCOPE_RECOVERY_NO_PAIR;
   update_find_damage(update);
   for (;;) {
-    service_poll(&recovery);
+    poll_transports(&recovery);
     sleep_until_event();
   }
 }

@@ -1,6 +1,6 @@
-#include <string.h>
+#include "usb/control.h"
 
-#include "board/usb.h"
+#include <string.h>
 
 #define NEW_START (SOC_USB_EVENTS_SETUP_MASK | SOC_USB_EVENTS_BUS_RESET_MASK)
 /* A host that stops in the middle of a transfer must not stop the lamps and the button for good. */
@@ -58,49 +58,4 @@ bool usb_reply(const struct usb_setup* setup, const void* bytes, uint32_t count)
     if (!send_packet((const uint8_t*)bytes + sent, size)) return false;
   }
   return exchange(0, SOC_USB_EVENTS_RECEIVED_MASK);
-}
-
-static bool vendor_request(struct service* service, const struct usb_setup* setup) {
-  struct request* const request = &service->request;
-  const bool is_query = setup->request >= IBSCOPE_FIRST_QUERY;
-  if (!usb_is_configured() || setup->length > sizeof request->data ||
-      setup->request_type != (USB_VENDOR | USB_DEVICE | (is_query ? USB_TO_HOST : 0))) {
-    return false;
-  }
-  request->command = setup->request;
-  request->argument = (uint32_t)setup->index << 16 | setup->value;
-  request->length = setup->length;
-  if (!is_query && !usb_receive(setup, request->data.words)) return false;
-  if (service_execute(service, true) != IBSCOPE_OUTCOME_OK) return false;
-  return is_query ? usb_reply(setup, request->data.bytes, request->length) : usb_acknowledge();
-}
-
-static bool dispatch(struct service* service, const struct usb_setup* setup) {
-  switch (setup->request_type & USB_TYPE_MASK) {
-    case USB_STANDARD:
-      return usb_standard_request(service, setup);
-    case USB_CLASS:
-      return dfu_request(service, setup);
-    case USB_VENDOR:
-      return vendor_request(service, setup);
-    default:
-      return false;
-  }
-}
-
-void usb_poll(struct service* service) {
-  const uint32_t events = REGISTER(USB, EVENTS);
-  REGISTER(USB, ATTACH) = 1;
-  REGISTER(USB, EVENTS) = events;
-  if ((events & SOC_USB_EVENTS_BUS_RESET_MASK) != 0) {
-    usb_standard_reset();
-    dfu_reset();
-  }
-  if ((events & SOC_USB_EVENTS_SETUP_MASK) == 0) return;
-
-  uint32_t words[2];
-  for (int i = 0; i < 2; ++i) words[i] = (&REGISTER(USB, SETUP))[i];
-  struct usb_setup setup;
-  memcpy(&setup, words, sizeof setup);
-  if (!dispatch(service, &setup)) REGISTER(USB, CONTROL) = (uint32_t)SOC_USB_CONTROL_STALL_MASK;
 }

@@ -1,6 +1,6 @@
-#include <ibscope/hw.h>
+#include "usb/descriptors.h"
 
-#include "board/usb.h"
+#include <ibscope/hw.h>
 
 enum { DEVICE = 1, CONFIGURATION, STRING, INTERFACE, ENDPOINT, QUALIFIER, DFU_FUNCTIONAL = 0x21 };
 enum { LANGUAGES, MAKER, PRODUCT, SERIAL, CAPTURE_NAME, DFU_NAME };
@@ -37,7 +37,7 @@ static bool reply_text(const struct usb_setup* setup, const char* text) {
   return usb_reply(setup, units, 2 * count);
 }
 
-static bool reply_string(const struct service* service, const struct usb_setup* setup) {
+static bool reply_string(const struct usb_setup* setup, bool in_recovery) {
   static const uint8_t us_english[] = {4, STRING, TWO(0x0409)};
   char serial[9] = {0};
   switch (setup->value & 0xFF) {
@@ -46,8 +46,8 @@ static bool reply_string(const struct service* service, const struct usb_setup* 
     case MAKER:
       return reply_text(setup, "ibscope");
     case PRODUCT:
-      return reply_text(setup, service->capture != NULL ? "InfiniBand analyzer"
-                                                        : "InfiniBand analyzer (recovery)");
+      return reply_text(setup,
+                        in_recovery ? "InfiniBand analyzer (recovery)" : "InfiniBand analyzer");
     case SERIAL:
       for (int i = 0; i < 8; ++i)
         serial[i] = "0123456789abcdef"[REGISTER(SYSTEM, SERIAL) >> (28 - 4 * i) & 0xF];
@@ -61,8 +61,8 @@ static bool reply_string(const struct service* service, const struct usb_setup* 
   }
 }
 
-bool usb_get_descriptor(const struct service* service, const struct usb_setup* setup) {
-  if (setup->value >> 8 == STRING) return reply_string(service, setup);
+bool usb_get_descriptor(const struct usb_setup* setup, bool in_recovery) {
+  if (setup->value >> 8 == STRING) return reply_string(setup, in_recovery);
   if (setup->index != 0) return false;
   switch (setup->value) {
     case DEVICE << 8:

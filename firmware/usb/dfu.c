@@ -1,5 +1,6 @@
-/* USB DFU 1.1, downloads only. The interface is always in DFU mode, and a detach restarts. */
-#include "board/usb.h"
+#include "usb/dfu.h"
+
+#include "usb/descriptors.h"
 
 enum { DETACH, DOWNLOAD, UPLOAD, GET_STATUS, CLEAR_STATUS, GET_STATE, ABORT };
 
@@ -124,10 +125,8 @@ static bool serve(struct service* service, const struct usb_setup* setup) {
 }
 
 bool dfu_request(struct service* service, const struct usb_setup* setup) {
-  if (!usb_is_configured() || (setup->request_type & USB_RECIPIENT_MASK) != USB_INTERFACE ||
-      setup->index != DFU_INTERFACE) {
+  if ((setup->request_type & USB_RECIPIENT_MASK) != USB_INTERFACE || setup->index != DFU_INTERFACE)
     return false;
-  }
   if (serve(service, setup)) return true;
   if (state != ERROR) status = ERROR_STALLED;
   state = ERROR;

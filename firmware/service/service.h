@@ -1,4 +1,4 @@
-/* Serves a host over USB or the mailbox. Recovery mode is this and nothing more. */
+/* Carries out a host's commands. In recovery mode, the boot loader does nothing else. */
 #ifndef FIRMWARE_SERVICE_H
 #define FIRMWARE_SERVICE_H
 
@@ -27,11 +27,9 @@ struct service {
   bool restart_wanted;
 };
 
-/* Serves what is waiting, and does not wait for more. */
-void service_poll(struct service* service);
-
-/* For the transports. */
+/* A transport calls this once a host has reached it. That confirms images that are on trial. */
 void service_host_is_there(struct service* service);
+/* Carries out the command in `request`. */
 enum ibscope_outcome service_execute(struct service* service, bool over_usb);
 
 #endif

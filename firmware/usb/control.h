@@ -1,15 +1,14 @@
-/* Control transfers on endpoint 0, and who answers them. */
-#ifndef FIRMWARE_USB_H
-#define FIRMWARE_USB_H
+/* Control transfers on endpoint 0. A request that is not answered with these is stalled. */
+#ifndef FIRMWARE_USB_CONTROL_H
+#define FIRMWARE_USB_CONTROL_H
 
-#include "board/service.h"
+#include "board/board.h"
 
 #define USB_TO_HOST 0x80u
 #define USB_TYPE_MASK 0x60u
 #define USB_RECIPIENT_MASK 0x1Fu
 enum { USB_STANDARD = 0x00, USB_CLASS = 0x20, USB_VENDOR = 0x40 };
 enum { USB_DEVICE, USB_INTERFACE, USB_ENDPOINT };
-enum { CAPTURE_INTERFACE, DFU_INTERFACE, INTERFACES };
 
 struct usb_setup {
   uint8_t request_type;
@@ -19,22 +18,10 @@ struct usb_setup {
   uint16_t length;
 };
 
-void usb_poll(struct service* service);
-
 /* These wait for the host. They are false if it has given up on the transfer, or overruns it. */
 bool usb_receive(const struct usb_setup* setup, uint32_t* words);
 bool usb_acknowledge(void);
 /* It sends no more than was asked for. */
 bool usb_reply(const struct usb_setup* setup, const void* bytes, uint32_t count);
-
-/* A request that one of these does not finish is stalled. */
-bool usb_standard_request(struct service* service, const struct usb_setup* setup);
-bool usb_get_descriptor(const struct service* service, const struct usb_setup* setup);
-bool dfu_request(struct service* service, const struct usb_setup* setup);
-
-bool usb_is_configured(void);
-void usb_standard_reset(void);
-void dfu_reset(void);
-bool dfu_detach_is_due(void);
 
 #endif

@@ -1,11 +1,6 @@
-#include "board/service.h"
+#include "service/service.h"
 
 #include <string.h>
-
-#include "board/usb.h"
-
-/* Long enough for a USB host to see that the device has gone. */
-#define DETACHED_TICKS 3
 
 /* An image that a host can reach can be replaced, so it is safe to keep. */
 void service_host_is_there(struct service* service) {
@@ -69,37 +64,4 @@ enum ibscope_outcome service_execute(struct service* service, bool over_usb) {
   const enum ibscope_outcome outcome = execute(service, over_usb);
   if (service->request.command != IBSCOPE_COMMAND_STATUS) service->outcome = outcome;
   return outcome;
-}
-
-static void poll_mailbox(struct service* service) {
-  volatile uint32_t* const mailbox = WORDS_AT(SOC_MAILBOX_BASE);
-  volatile uint32_t* const data = &mailbox[IBSCOPE_MAILBOX_DATA / 4];
-  struct request* const request = &service->request;
-  if (!pin_is_high(SOC_SYSTEM_PINS_DOORBELL_MASK)) return;
-
-  request->command = mailbox[IBSCOPE_MAILBOX_COMMAND / 4];
-  request->argument = mailbox[IBSCOPE_MAILBOX_ARGUMENT / 4];
-  request->length = mailbox[IBSCOPE_MAILBOX_LENGTH / 4];
-  for (uint32_t i = 0; i < sizeof request->data / 4; ++i) request->data.words[i] = data[i];
-
-  service_host_is_there(service);
-  const enum ibscope_outcome outcome = service_execute(service, false);
-  if (outcome != IBSCOPE_OUTCOME_OK || request->command < IBSCOPE_FIRST_QUERY) request->length = 0;
-  for (uint32_t i = 0; 4 * i < request->length; ++i) data[i] = request->data.words[i];
-  mailbox[IBSCOPE_MAILBOX_LENGTH / 4] = request->length;
-  mailbox[IBSCOPE_MAILBOX_OUTCOME / 4] = outcome;
-  system_command(SOC_SYSTEM_COMMAND_ANSWER_MASK);
-}
-
-static void restart(void) {
-  const uint32_t start = REGISTER(SYSTEM, TICKS);
-  REGISTER(USB, ATTACH) = 0;
-  while (REGISTER(SYSTEM, TICKS) - start < DETACHED_TICKS) sleep_until_event();
-  system_command(SOC_SYSTEM_COMMAND_RESTART_MASK);
-}
-
-void service_poll(struct service* service) {
-  usb_poll(service);
-  poll_mailbox(service);
-  if (service->restart_wanted || dfu_detach_is_due()) restart();
 }

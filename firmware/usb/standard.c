@@ -1,5 +1,6 @@
-/* Chapter 9 of USB 2.0, but for the descriptors. */
-#include "board/usb.h"
+#include "usb/standard.h"
+
+#include "usb/descriptors.h"
 
 enum {
   GET_STATUS = 0,
@@ -45,7 +46,7 @@ bool usb_standard_request(struct service* service, const struct usb_setup* setup
 
   switch (REQUEST(setup->request_type, setup->request)) {
     case REQUEST(USB_TO_HOST | USB_DEVICE, GET_DESCRIPTOR):
-      return usb_get_descriptor(service, setup);
+      return usb_get_descriptor(setup, service->capture == NULL);
     case REQUEST(USB_TO_HOST | USB_DEVICE, GET_STATUS):
       return setup->index == 0 && reply_word(setup, /* Self-powered */ 1, 2);
     case REQUEST(USB_TO_HOST | USB_INTERFACE, GET_STATUS):

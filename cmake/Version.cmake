@@ -1,0 +1,1 @@
+set(IBSCOPE_VERSION 0.1.0)
