@@ -27,7 +27,7 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_GENERATE_SHLIBS ON)
 
 ibscope_package(headers libibscope-dev libdevel "Headers, the static C++ library and build files.")
 set(CPACK_DEBIAN_HEADERS_PACKAGE_DEPENDS "libibscope1 (= ${PROJECT_VERSION}), libfmt-dev, \
-zlib1g-dev, libzstd-dev, liblz4-dev, libsodium-dev, libusb-1.0-0-dev, libibmad-dev")
+libicu-dev, libibmad-dev, liblz4-dev, libsodium-dev, libusb-1.0-0-dev, libzstd-dev, zlib1g-dev")
 
 ibscope_package(driver ibscope-dkms kernel "The source of the PCI driver, for DKMS.")
 set(CPACK_DEBIAN_DRIVER_PACKAGE_ARCHITECTURE all)

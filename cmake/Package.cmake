@@ -8,6 +8,8 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/ibscope-config.cmake
   ${CMAKE_CURRENT_BINARY_DIR}/ibscope-config-version.cmake DESTINATION ${package_folder})
 
 file(RELATIVE_PATH libdir_to_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(JOIN dependencies " " requires)
+list(JOIN HOST_LDFLAGS " " private_libs)
 foreach(name ibscope ibscope++)
   configure_file(${CMAKE_CURRENT_LIST_DIR}/${name}.pc.in ${name}.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -2,6 +2,5 @@
 include(CMakeFindDependencyMacro)
 if(CMAKE_CXX_COMPILER_LOADED)
   find_dependency(fmt)
-  find_dependency(ZLIB)
 endif()
 include(${CMAKE_CURRENT_LIST_DIR}/ibscope-targets.cmake)

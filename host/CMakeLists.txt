@@ -1,20 +1,25 @@
+# The library that captures and updates. It also builds alone: cmake -S host -B DIR
+cmake_minimum_required(VERSION 3.25)
+if(NOT PROJECT_NAME STREQUAL ibscope)
+  include(../cmake/Version.cmake)
+  project(ibscope VERSION ${IBSCOPE_VERSION} LANGUAGES CXX)
+  include(../cmake/Project.cmake)
+endif()
+
 find_package(fmt REQUIRED)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(UNPACKERS REQUIRED libzstd liblz4)
+# All else that it links. cmake/Debian.cmake has the same list as Debian packages.
+set(dependencies icu-uc libibmad liblz4 libsodium libusb-1.0 libzstd zlib)
+pkg_check_modules(HOST REQUIRED ${dependencies})
 
-# By name, so that the installed package needs no pkg-config.
-set(other_libraries ${IBMAD_LIBRARIES} ${SODIUM_LIBRARIES} ${LIBUSB_LIBRARIES}
-  ${UNPACKERS_LIBRARIES})
-
-# The capture library, for C++ and C.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# For C++ and C. It links its dependencies by name, so that find_package needs no pkg-config.
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(ibscope STATIC ${sources})
 set(include_folders
   ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod/include
   ${PROJECT_SOURCE_DIR}/firmware/include ${IBSCOPE_GENERATED}/include)
 target_include_directories(ibscope PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
-target_link_libraries(ibscope PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB ${other_libraries})
-target_include_directories(ibscope SYSTEM PRIVATE ${LIBUSB_INCLUDE_DIRS})
+target_link_libraries(ibscope PUBLIC fmt::fmt PRIVATE ${HOST_LIBRARIES})
+target_include_directories(ibscope SYSTEM PRIVATE ${HOST_INCLUDE_DIRS})
 target_compile_features(ibscope PUBLIC cxx_std_20)
 target_compile_options(ibscope PRIVATE -fPIC -fno-semantic-interposition)
 target_compile_definitions(ibscope PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
@@ -23,7 +28,7 @@ ibscope_own_code(ibscope)
 # The C interface as a shared library.
 add_library(ibscope_c SHARED $<TARGET_OBJECTS:ibscope>)
 target_include_directories(ibscope_c PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
-target_link_libraries(ibscope_c PRIVATE fmt::fmt ZLIB::ZLIB ${other_libraries})
+target_link_libraries(ibscope_c PRIVATE fmt::fmt ${HOST_LIBRARIES})
 target_link_options(ibscope_c PRIVATE
   "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map")
 set_target_properties(ibscope_c PROPERTIES OUTPUT_NAME ibscope EXPORT_NAME c SOVERSION 1
