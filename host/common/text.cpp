@@ -1,59 +1,42 @@
 #include "ibscope/text.hpp"
 
 #include <fmt/core.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
+
+#include "ibscope/bytes.hpp"
 
 namespace ibscope {
 namespace {
 
 struct Character {
-  char32_t point = 0;
-  std::size_t bytes = 0;  // 0 if the text does not start with UTF-8
+  UChar32 point = U_SENTINEL;  // Negative if the bytes are not UTF-8
+  std::size_t bytes = 0;
 };
 
 Character first_character(std::string_view text) {
-  if (text.empty()) return {};
-  const auto byte = [text](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  const char32_t lead = byte(0);
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return {};
-  char32_t point = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return {};
-    point = point << 6 | (byte(i) & 0x3FU);
-  }
-  const bool is_overlong = point < (length == 2 ? 0x80U : length == 3 ? 0x800U : 0x10000U);
-  const bool is_surrogate = point >= 0xD800 && point <= 0xDFFF;
-  return is_overlong || is_surrogate || point > 0x10FFFF ? Character() : Character{point, length};
+  const Bytes start = bytes_of_text(text.substr(0, U8_MAX_LENGTH));
+  Character first;
+  if (!start.empty()) U8_NEXT(start, first.bytes, start.size(), first.point);
+  return first;
 }
 
-// From first to last: Unicode's controls (Cc), format characters (Cf), line and paragraph
-// separators, and the rest of what it says to draw as nothing, but for the variation selectors.
-constexpr std::array<std::pair<char32_t, char32_t>, 26> kUnprintable{
-    {{0x0000, 0x001F},   {0x007F, 0x009F},   {0x00AD, 0x00AD},   {0x034F, 0x034F},
-     {0x0600, 0x0605},   {0x061C, 0x061C},   {0x06DD, 0x06DD},   {0x070F, 0x070F},
-     {0x0890, 0x0891},   {0x08E2, 0x08E2},   {0x115F, 0x1160},   {0x17B4, 0x17B5},
-     {0x180E, 0x180E},   {0x200B, 0x200F},   {0x2028, 0x202E},   {0x2060, 0x206F},
-     {0x3164, 0x3164},   {0xFEFF, 0xFEFF},   {0xFFA0, 0xFFA0},   {0xFFF0, 0xFFFB},
-     {0x110BD, 0x110BD}, {0x110CD, 0x110CD}, {0x13430, 0x1343F}, {0x1BCA0, 0x1BCA3},
-     {0x1D173, 0x1D17A}, {0xE0000, 0xE00FF}}};
-
-bool is_printable(char32_t point) {
+// Controls, format characters, line and paragraph separators and whatever else Unicode draws as
+// nothing are not printable. Variation selectors are, since they choose the form of an emoji.
+bool is_printable(UChar32 point) {
   if (point >= ' ' && point <= '~') return true;
-  const bool is_noncharacter = (point & 0xFFFE) == 0xFFFE || (point >= 0xFDD0 && point <= 0xFDEF);
-  return !is_noncharacter && std::ranges::none_of(kUnprintable, [point](const auto& range) {
-    return point >= range.first && point <= range.second;
-  });
+  if (point < 0 || U_IS_UNICODE_NONCHAR(point)) return false;
+  if (u_hasBinaryProperty(point, UCHAR_VARIATION_SELECTOR)) return true;
+  return !u_iscntrl(point) && !u_hasBinaryProperty(point, UCHAR_DEFAULT_IGNORABLE_CODE_POINT);
 }
 
 // Persian, the scripts of India and emoji are spelt with a zero-width joiner or non-joiner between
 // two of their characters. Anywhere else it would only make different names look the same.
-bool is_joiner_in_word(char32_t before, char32_t point, std::string_view after) {
-  const auto can_join = [](char32_t one) { return one >= 0x0600 && is_printable(one); };
+bool is_joiner_in_word(UChar32 before, UChar32 point, std::string_view after) {
+  const auto can_join = [](UChar32 one) { return one >= 0x0600 && is_printable(one); };
   return (point == 0x200C || point == 0x200D) && can_join(before) &&
          can_join(first_character(after).point);
 }
@@ -84,9 +67,9 @@ constexpr std::size_t kLongestQuote = 60;
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (char32_t before = 0; !text.empty();) {
+  for (UChar32 before = 0; !text.empty();) {
     const auto [point, bytes] = first_character(text);
-    const std::string_view spelt = text.substr(0, std::max<std::size_t>(bytes, 1));
+    const std::string_view spelt = text.substr(0, bytes);
     text.remove_prefix(spelt.size());
     if (is_printable(point) || is_joiner_in_word(before, point, text)) {
       result += spelt;

@@ -9,26 +9,10 @@
 #include "ibscope/command_files.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/text_decoder.hpp"
 #include "ibscope/units.hpp"
 
 namespace ibscope {
-namespace {
-
-// Characters outside the basic plane can only be in comments, and need not come out right.
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  std::string text;
-  for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
-    const unsigned point = static_cast<unsigned char>(bytes[big_endian ? 0 : 1]) << 8 |
-                           static_cast<unsigned char>(bytes[big_endian ? 1 : 0]);
-    if (point >= 0x800) text += static_cast<char>(0xE0 | point >> 12);
-    if (point >= 0x80)
-      text += static_cast<char>((point >= 0x800 ? 0x80 : 0xC0) | (point >> 6 & 0x3F));
-    text += static_cast<char>(point >= 0x80 ? 0x80 | (point & 0x3F) : point);
-  }
-  return text;
-}
-
-}  // namespace
 
 ByteOrderMark byte_order_mark(std::string_view start) {
   if (start.starts_with("\xEF\xBB\xBF")) return {.size = 3};
@@ -67,14 +51,13 @@ std::string read_text_file(const std::string& path, std::size_t most_bytes) {
   return decode_text(path, read_file(path, most_bytes));
 }
 
-std::string decode_text(const std::string& path, const std::string& text) {
-  const ByteOrderMark mark = byte_order_mark(text);
-  if (mark.utf16) return from_utf16(std::string_view(text).substr(mark.size), mark.big_endian);
+std::string decode_text(const std::string& path, std::string_view bytes) {
+  std::string text = to_utf8(bytes);
   if (text.find('\0') != std::string::npos) {
     throw InputError(fmt::format("{}: this is not text, or is UTF-16 without a byte order mark",
                                  printable(path)));
   }
-  return text.substr(mark.size);
+  return text;
 }
 
 }  // namespace ibscope

@@ -10,6 +10,8 @@
 
 #include "formats.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/text_decoder.hpp"
+#include "ibscope/trace/input_file.hpp"
 #include "ibscope/update/image.hpp"
 #include "ibscope/update/keys.hpp"
 
@@ -32,15 +34,6 @@ bool starts_as_trace(Bytes start) {
            return load_little<std::uint32_t>(start.data()) == magic ||
                   load_big<std::uint32_t>(start.data()) == magic;
          });
-}
-
-// A header block of a fixed length, or the wrapper of a file that is packed as a whole.
-bool starts_as_fst(Bytes start) {
-  constexpr std::uint64_t kHeaderBytes = 329;
-  constexpr std::uint8_t kWrapper = 254;
-  if (start.size() < 9) return false;
-  const auto length = load_big<std::uint64_t>(&start[1]);
-  return (start[0] == 0 && length == kHeaderBytes) || (start[0] == kWrapper && length >> 48 == 0);
 }
 
 // Such as "frame.number,dir".
@@ -100,8 +93,9 @@ std::string_view kind_of(std::string_view start, const std::string& path, FileKi
   if (starts_as_trace(bytes)) return describe(FileKind::kTrace);
   if (update::starts_as_image(bytes)) return describe(FileKind::kImage);
   if (starts_as_fst(bytes)) return describe(FileKind::kWaves);
-  if (!looks_like_text(bytes) || start.find('\0') != std::string_view::npos) return "other data";
-  const std::string_view text = trim(start.substr(byte_order_mark(start).size));
+  const std::string decoded = to_utf8(start);
+  if (!looks_like_text(bytes) || decoded.find('\0') != std::string::npos) return "other data";
+  const std::string_view text = trim(decoded);
   const std::string_view first_line = text.substr(0, text.find('\n'));
   if (const auto format = format_of_text(text, first_line); !format.empty()) return format;
   // A CSV of one column shows no format.
@@ -116,6 +110,15 @@ std::string_view kind_of(std::string_view start, const std::string& path, FileKi
 }
 
 }  // namespace
+
+// The first block is a header of a fixed length, or it wraps the whole file in gzip.
+bool starts_as_fst(Bytes start) {
+  constexpr std::uint64_t kHeaderBytes = 329;
+  constexpr std::uint8_t kWrapper = 254;
+  if (start.size() < kFstSampleBytes) return false;
+  const auto length = load_big<std::uint64_t>(&start[1]);
+  return start[0] == kWrapper ? length >> 40 == 0 : start[0] == 0 && length == kHeaderBytes;
+}
 
 std::string_view describe(FileKind kind) {
   constexpr std::array<std::string_view, 13> kNames{

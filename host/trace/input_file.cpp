@@ -138,9 +138,27 @@ void InputFile::fill(std::size_t count) {
   end_ -= start_;
   start_ = 0;
   if (buffer_.size() < count) buffer_.resize(count);
-  for (std::size_t got = 1; end_ < count && got != 0; end_ += got) {
-    got = source_->read(std::span(buffer_).subspan(end_));
+  for (std::size_t got = 1; end_ < count && got != 0;) {
+    const std::size_t first = end_;
+    got = source_->read({&buffer_[first], std::min(buffer_.size() - first, kReadBufferBytes)});
+    end_ += got;
+    if (decoder_) decode_from(first, got == 0);
   }
+}
+
+void InputFile::read_as_text() {
+  peek(TextDecoder::kLongestMark);
+  decoder_.emplace();
+  decode_from(start_, false);
+}
+
+// Replaces the buffer's bytes from `first` on with their text.
+void InputFile::decode_from(std::size_t first, bool is_last) {
+  const Bytes bytes = Bytes(buffer_).subspan(first, end_ - first);
+  const std::string text = decoder_->decode(text_of_bytes(bytes), is_last);
+  end_ = first + text.size();
+  if (buffer_.size() < end_) buffer_.resize(end_);
+  copy_bytes(bytes_of_text(text), buffer_.data() + first);
 }
 
 void InputFile::fail_for_lack(std::size_t count, std::string_view what) const {
@@ -166,7 +184,7 @@ bool InputFile::has_ended() {
 
 double InputFile::share_read() const {
   if (source_->file_bytes == 0) return 0;
-  return static_cast<double>(is_packed() ? source_->bytes_read : offset_) /
+  return static_cast<double>(is_packed() || decoder_ ? source_->bytes_read : offset_) /
          static_cast<double>(source_->file_bytes);
 }
 

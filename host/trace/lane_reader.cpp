@@ -35,10 +35,7 @@ bool is_title(std::string_view line) {
 
 LaneReader::LaneReader(InputFile file) : file_(std::move(file)) {
   if (file_.at_end()) throw InputError(file_.describe("the file is empty"));
-  const ByteOrderMark mark = byte_order_mark(file_.peek(3));
-  file_.skip(mark.size);
-  if (mark.utf16) unit_bytes_ = 2;
-  big_endian_ = mark.big_endian;
+  file_.read_as_text();
   first_ = read_row(true);
   if (!first_) {
     throw InputError(
@@ -55,19 +52,14 @@ bool LaneReader::read_line() {
   line_.clear();
   ++line_number_;
   while (!file_.at_end()) {
-    const Bytes unit = file_.need(unit_bytes_, "a character");
-    unsigned point = unit[0];
-    if (unit_bytes_ == 2) {
-      point = big_endian_ ? load_big<std::uint16_t>(unit.data())
-                          : load_little<std::uint16_t>(unit.data());
-    }
-    file_.skip(unit_bytes_);
-    const bool ends_crlf = point == '\n' && after_return_;
-    after_return_ = point == '\r';
+    const auto next = static_cast<char>(file_.peek(1)[0]);
+    file_.skip(1);
+    const bool ends_crlf = next == '\n' && after_return_;
+    after_return_ = next == '\r';
     if (ends_crlf) continue;
-    if (point == '\n' || point == '\r') return true;
+    if (next == '\n' || next == '\r') return true;
     if (line_.size() == kLongestLine) fail(kLongestLine, "the line is longer than 64 KiB");
-    line_ += point < 256 ? static_cast<char>(point) : '?';
+    line_ += next;
   }
   return !line_.empty();
 }

@@ -26,6 +26,10 @@ inline Bytes bytes_of_text(std::string_view text) {
   return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
 }
 
+inline std::string_view text_of_bytes(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 // GCC 12 makes a loop over single bytes of std::ranges::copy.
 inline void copy_bytes(Bytes from, void* to) {
   if (!from.empty()) std::memcpy(to, from.data(), from.size());

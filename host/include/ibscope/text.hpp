@@ -31,10 +31,10 @@ ByteOrderMark byte_order_mark(std::span<const std::uint8_t> start);
 
 // A whole file. Throws InputError if it cannot be read, or is larger than the limit.
 std::string read_file(const std::string& path, std::size_t most_bytes);
-// The same as UTF-8, without a byte order mark.
+// The same for a file of text, which to_utf8() decodes.
 std::string read_text_file(const std::string& path, std::size_t most_bytes);
 // The same for the bytes of a file that has been read.
-std::string decode_text(const std::string& path, const std::string& text);
+std::string decode_text(const std::string& path, std::string_view bytes);
 
 void append_hex(std::string& text, std::span<const std::uint8_t> bytes);
 std::string to_hex(std::span<const std::uint8_t> bytes);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "ibscope/bytes.hpp"
 #include "ibscope/descriptor.hpp"
 #include "ibscope/error.hpp"
+#include "ibscope/text_decoder.hpp"
 
 namespace ibscope::trace {
 
@@ -44,7 +46,9 @@ class InputFile {
     start_ += count;
     offset_ += count;
   }
-  // Only in a plain file.
+  // From here on it gives UTF-8, as TextDecoder makes it of the file's bytes. Call it at the start.
+  void read_as_text();
+  // Only in a plain file, and not in text.
   void seek(std::uint64_t offset);
   [[nodiscard]] bool is_packed() const;
   // Throws if the bytes ran out early, as they do in a broken compressed stream.
@@ -63,15 +67,21 @@ class InputFile {
   class Source;
 
   void fill(std::size_t count);
+  void decode_from(std::size_t first, bool is_last);
   bool has_ended();
   [[noreturn, gnu::cold]] void fail_for_lack(std::size_t count, std::string_view what) const;
 
   std::string name_;
   std::unique_ptr<Source> source_;
+  std::optional<TextDecoder> decoder_;
   std::vector<std::uint8_t> buffer_;
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   std::uint64_t offset_ = 0;
 };
+
+// Whether a file that starts with these bytes is a waveform in the FST format.
+inline constexpr std::size_t kFstSampleBytes = 9;
+bool starts_as_fst(Bytes start);
 
 }  // namespace ibscope::trace

@@ -31,8 +31,6 @@ class LaneReader {
   [[noreturn]] void fail(std::size_t column, std::string_view cause) const;
 
   InputFile file_;
-  std::size_t unit_bytes_ = 1;  // 2 for UTF-16
-  bool big_endian_ = false;
   bool after_return_ = false;
   std::string line_;
   std::uint64_t line_number_ = 0;
