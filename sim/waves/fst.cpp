@@ -12,15 +12,6 @@
 
 namespace ibscope::sim {
 
-// The first block is a header of a fixed size, or wraps the whole file in gzip.
-bool looks_like_fst(Bytes start) {
-  constexpr std::uint64_t kHeaderBytes = 329;
-  constexpr std::uint8_t kWrapper = 254;
-  if (start.size() < kFstSampleBytes) return false;
-  const auto length = load_big<std::uint64_t>(&start[1]);
-  return start[0] == kWrapper ? length >> 40 == 0 : start[0] == 0 && length == kHeaderBytes;
-}
-
 FstText::FstText(const std::string& path, const trace::InputFile& file) : name_(file.name()) {
   if (path == "-" || file.is_packed() || !std::filesystem::is_regular_file(path))
     throw InputError(name_ + ": FST must be a plain file, neither a pipe nor compressed");

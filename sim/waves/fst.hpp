@@ -9,9 +9,6 @@
 
 namespace ibscope::sim {
 
-inline constexpr std::size_t kFstSampleBytes = 9;
-bool looks_like_fst(Bytes start);
-
 // An FST file as the text of a VCD. GTKWave's fst2vcd, the format's own reader, runs beside us.
 class FstText {
  public:

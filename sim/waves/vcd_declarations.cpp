@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <tuple>
 
 #include "ibscope/text.hpp"
 
@@ -11,6 +13,7 @@ namespace ibscope::sim {
 namespace {
 
 constexpr std::size_t kMostCandidates = 1'000'000;
+constexpr std::size_t kMostParts = 512;  // The widest signal, bit by bit
 constexpr std::size_t kLongestPath = 4096;
 constexpr std::size_t kMostCodeBytes = 128 << 20;
 constexpr std::string_view kEnd = "$end";
@@ -56,7 +59,7 @@ void take_brackets(std::string_view text, VcdVariable& variable) {
 
 // A name may be declared more than once: again, in another letter case, as a parameter, or both
 // whole and in parts. The likeliest to be the signal stays.
-void add_part(std::vector<VcdVariable>& parts, VcdVariable part) {
+void add_part(VcdParts& parts, VcdVariable part) {
   const auto rank = [](const VcdVariable& one) {
     return std::tuple(one.is_wires && one.bits != 0, one.is_spelt_as_ours, !one.index);
   };
@@ -71,7 +74,7 @@ void add_part(std::vector<VcdVariable>& parts, VcdVariable part) {
       rival != parts.end() && rival->bits >= part.bits)
     return;
   std::erase_if(parts, overlaps);
-  if (parts.size() <= 8 * upli::kDataBytes) parts.push_back(std::move(part));
+  if (parts.size() <= kMostParts) parts.push_back(std::move(part));
 }
 
 }  // namespace
@@ -80,6 +83,12 @@ std::string path_key(std::string_view path) {
   std::string key = lower_case(path);
   std::ranges::replace(key, '/', '.');
   return key;
+}
+
+std::uint64_t bits_in(const VcdParts& parts) {
+  std::uint64_t bits = 0;
+  for (const VcdVariable& part : parts) bits += part.bits;
+  return bits;
 }
 
 void VcdCodes::add(std::string_view code) {
@@ -98,10 +107,11 @@ bool VcdCodes::may_have_longer(std::string_view start) const {
   return bytes_ > kMostCodeBytes || (next != codes_.end() && next->starts_with(start));
 }
 
-VcdDeclarations::VcdDeclarations(VcdWords& words, const SignalMap& map) : words_(words) {
-  for (std::size_t i = 0; i < SignalMap::kNames; ++i) {
-    leaves_.insert(lower_case(leaf_of(map.name(i))));
-    spellings_.emplace(leaf_of(map.name(i)));
+VcdDeclarations::VcdDeclarations(VcdWords& words, std::span<const std::string_view> paths)
+    : words_(words) {
+  for (const std::string_view path : paths) {
+    leaves_.insert(lower_case(leaf_of(path)));
+    spellings_.emplace(leaf_of(path));
   }
   // Migen writes no $enddefinitions.
   for (bool has_ended = false; !has_ended;) {
@@ -181,7 +191,7 @@ void VcdDeclarations::take_variable(const Words& words) {
   const std::string leaf(last_part.substr(0, last_part.find('[')));
   if (!leaves_.contains(lower_case(leaf))) return;
   if (++candidates_ > kMostCandidates)
-    words_.fail(fmt::format("over {} variables have UPLI's names", kMostCandidates));
+    words_.fail(fmt::format("over {} variables have the signals' names", kMostCandidates));
   VcdVariable variable{
       .code = words[2],
       .bits = whole_number(words[1]).value_or(0),

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "ualink/signal_map.hpp"
 #include "waves/vcd_time.hpp"
 #include "waves/vcd_words.hpp"
 
@@ -25,7 +26,12 @@ struct VcdVariable {
   bool is_spelt_as_ours = false;       // In letter case too
 };
 
-// The identifier codes of all variables. They tell an odd change of one from damage.
+// The variables that make up one signal.
+using VcdParts = std::vector<VcdVariable>;
+std::uint64_t bits_in(const VcdParts& parts);
+
+// The identifier codes of all variables. A line that cannot be parsed is harmless if it changes a
+// variable that is not sampled, and otherwise it is damage.
 class VcdCodes {
  public:
   void add(std::string_view code);
@@ -40,14 +46,14 @@ class VcdCodes {
   std::size_t bytes_ = 0;
 };
 
-// What a VCD has before its first change, with the variables that might be UPLI's.
+// What a VCD has before its first change, but of its variables only those with certain names.
 class VcdDeclarations {
  public:
-  // Throws DamagedFile.
-  VcdDeclarations(VcdWords& words, const SignalMap& map);
+  // Only the last part of each of the `paths` counts, in any letter case. Throws DamagedFile.
+  VcdDeclarations(VcdWords& words, std::span<const std::string_view> paths);
 
   std::optional<TimeScale> time_scale;
-  std::map<std::string, std::vector<VcdVariable>> variables;  // By path_key()
+  std::map<std::string, VcdParts> variables;  // By path_key()
   std::map<std::string, std::string> scopes;  // Those above the variables, and their spelling
   VcdCodes codes;
 

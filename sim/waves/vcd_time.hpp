@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "ibscope/protocol/upli.hpp"
+#include "ibscope/hw.hpp"
 
 // The times of a VCD. Tools write more than the standard's whole numbers and powers of ten.
 namespace ibscope::sim {

@@ -16,10 +16,6 @@ constexpr std::size_t kShownOfLongWord = 32;
 constexpr bool is_blank(std::uint8_t byte) { return byte <= ' '; }
 constexpr bool ends_line(std::uint8_t byte) { return byte == '\n' || byte == '\r'; }
 
-std::string_view as_text(Bytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 // Up to the first byte that `is_end` holds for, or to the limit of a word.
 template <typename Predicate>
 Bytes peek_until(trace::InputFile& file, Predicate is_end) {
@@ -36,8 +32,7 @@ void skip_until(trace::InputFile& file, Predicate is_end) {
 }
 
 // Simulators and their scripts put lines of their own above it.
-std::size_t first_keyword(Bytes start) {
-  const std::string_view text = as_text(start);
+std::size_t first_keyword(std::string_view text) {
   std::size_t first = std::string_view::npos;
   for (const char* const keyword :
        {"$date", "$version", "$timescale", "$scope", "$comment", "$var"}) {
@@ -50,11 +45,14 @@ std::size_t first_keyword(Bytes start) {
 
 }  // namespace
 
-bool looks_like_vcd(Bytes start) { return first_keyword(start) != std::string_view::npos; }
+bool looks_like_vcd(std::string_view start) {
+  return first_keyword(start) != std::string_view::npos;
+}
 
 VcdWords::VcdWords(trace::InputFile file) : file_(std::move(file)) {
-  const Bytes start = file_.peek(kVcdSampleBytes);
-  const Bytes above = start.first(std::min(start.size(), first_keyword(start)));
+  file_.read_as_text();
+  const std::string_view start = text_of_bytes(file_.peek(kVcdSampleBytes));
+  const std::string_view above = start.substr(0, first_keyword(start));
   line_ += std::ranges::count(above, '\n');
   file_.skip(above.size());
 }
@@ -71,14 +69,14 @@ std::string_view VcdWords::next() {
   if (size == kLongestVcdWord) return shortened_word();
   if (size == 0 && file_.at_end()) return {};
   const Bytes bytes = file_.peek(size + 1);
-  const std::string_view word = as_text(bytes.first(size));
+  const std::string_view word = text_of_bytes(bytes.first(size));
   is_at_bare_end_ = size == bytes.size() && word != "$end";
   file_.skip(size);
   return word;
 }
 
 std::string_view VcdWords::shortened_word() {
-  own_word_ = std::string(as_text(file_.peek(kShownOfLongWord))) + "...";
+  own_word_ = std::string(text_of_bytes(file_.peek(kShownOfLongWord))) + "...";
   skip_until(file_, is_blank);
   return own_word_;
 }
@@ -95,7 +93,9 @@ void VcdWords::skip_section(std::string_view keyword) {
   }
 }
 
-std::string_view VcdWords::rest_of_line() { return trim(as_text(peek_until(file_, ends_line))); }
+std::string_view VcdWords::rest_of_line() {
+  return trim(text_of_bytes(peek_until(file_, ends_line)));
+}
 
 void VcdWords::skip_line() { skip_until(file_, ends_line); }
 

@@ -8,8 +8,8 @@
 namespace ibscope::sim {
 
 inline constexpr std::size_t kVcdSampleBytes = 4096;
-// Whether a file that starts with these bytes is a value change dump.
-bool looks_like_vcd(Bytes start);
+// Whether a file that starts with this text is a value change dump.
+bool looks_like_vcd(std::string_view start);
 
 // The words of a VCD, in bounded memory.
 class VcdWords {
