@@ -139,7 +139,6 @@ static void accept_landmarks(struct ibscope_device *scope, const struct ibscope_
 static void accept_progress(struct ibscope_device *scope, const struct ibscope_progress *progress)
 {
 	bool idle = progress->state == IBSCOPE_RUN_STATE_IDLE;
-	bool broke_off = idle && progress->stop_reason >= IBSCOPE_STOP_REASON_ABORTED;
 	struct ibscope_run *run = &scope->run;
 
 	if (!is_plausible(scope, progress)) {
@@ -149,7 +148,7 @@ static void accept_progress(struct ibscope_device *scope, const struct ibscope_p
 	if (!ibscope_overwrites(&scope->settings.config)) {
 		ibscope_ring_sync_for_cpu(scope->ring, run->committed, progress->committed);
 		run->committed = progress->committed;
-	} else if (idle && !broke_off) {
+	} else if (idle && !progress->broke_off) {
 		ibscope_ring_sync_for_cpu(scope->ring, 0, ibscope_ring_bytes(scope->ring));
 		run->committed = progress->committed;
 		run->segment = progress->segment;
@@ -158,11 +157,11 @@ static void accept_progress(struct ibscope_device *scope, const struct ibscope_p
 	} else if (progress->has_landmarks) {
 		accept_landmarks(scope, progress);
 	}
-	/* Until the first trigger, new data is of use to nobody. */
-	if (scope->engine.follows_windows && progress->triggered && !idle)
-		ibscope_engine_want_data(&scope->engine);
-	if (broke_off)
-		fail(scope, -EIO, "the bus refused a transfer");
+	if (progress->triggered && !idle)
+		ibscope_engine_note_trigger(&scope->engine, &scope->settings.config);
+	if (progress->broke_off)
+		fail(scope, -EIO, progress->stop_reason == IBSCOPE_STOP_REASON_BUS_ERROR ?
+				  "the bus refused a transfer" : "the device aborted the run");
 	else if (idle)
 		ibscope_end_run(scope, 0);
 }
@@ -260,8 +259,7 @@ int ibscope_configure(struct ibscope_device *scope, struct ibscope_settings *set
 		return scope->unusable;
 	if (config->window_bytes > ibscope_max_ring_bytes())
 		return -EFBIG;
-	segment_bytes = ALIGN(max_t(u64, config->window_bytes + IBSCOPE_RING_SLACK_BYTES,
-				    IBSCOPE_SMALLEST_RING_BYTES), IBSCOPE_PAGE_BYTES);
+	segment_bytes = ibscope_segment_bytes(config);
 	if (segment_bytes > div_u64(ibscope_max_ring_bytes(), config->segments))
 		return -EFBIG;
 

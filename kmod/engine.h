@@ -5,18 +5,15 @@
 #include <linux/bitfield.h>
 #include <linux/pci.h>
 
-#include <ibscope/uapi.h>
+#include <ibscope/run_control.h>
 
 #include "ring.h"
 
 /* A BusEngine's register blocks. The caller keeps all access in turn. */
 struct ibscope_engine {
-	void __iomem *identity;
-	void __iomem *link;
-	void __iomem *recorder;
-	void __iomem *dma;
-	void __iomem *match;
-	void __iomem *sequencer;
+	/* Both by the block's type. */
+	void __iomem *blocks[IBSCOPE_LAST_BLOCK_TYPE + 1];
+	u32 versions[IBSCOPE_LAST_BLOCK_TYPE + 1];
 	u32 interrupt_causes;
 	bool follows_windows;		/* this run has landmarks, and wants them */
 };
@@ -36,6 +33,7 @@ struct ibscope_moderation {
 struct ibscope_progress {
 	u32 state;
 	u32 stop_reason;
+	bool broke_off;			/* it is idle, and wrote no end record */
 	bool triggered;
 	u64 committed;
 	u64 segment_start;
@@ -43,11 +41,6 @@ struct ibscope_progress {
 	bool has_landmarks;
 	struct ibscope_ioc_landmarks landmarks;
 };
-
-static inline bool ibscope_overwrites(const struct ibscope_ioc_config *config)
-{
-	return config->mode == IBSCOPE_MODE_EVENT || config->mode == IBSCOPE_MODE_MANUAL;
-}
 
 int ibscope_engine_find(struct ibscope_engine *engine, void __iomem *bar, struct device *dev);
 bool ibscope_engine_answers(const struct ibscope_engine *engine);
@@ -61,7 +54,8 @@ int ibscope_engine_cancel(const struct ibscope_engine *engine);
 void ibscope_engine_set_limit(const struct ibscope_engine *engine, u64 limit);
 
 void ibscope_engine_acknowledge(const struct ibscope_engine *engine);
-void ibscope_engine_want_data(struct ibscope_engine *engine);
+void ibscope_engine_note_trigger(struct ibscope_engine *engine,
+				 const struct ibscope_ioc_config *config);
 bool ibscope_engine_wants_attention(const struct ibscope_engine *engine);
 
 int ibscope_engine_progress(const struct ibscope_engine *engine, struct ibscope_progress *progress);

@@ -42,7 +42,10 @@ static struct ibscope_device *alloc_device(struct pci_dev *pdev)
 	if (!scope)
 		return NULL;
 	scope->pdev = pdev;
-	scope->moderation = (struct ibscope_moderation) { .bytes = SZ_256K, .delay_us = 250 };
+	scope->moderation = (struct ibscope_moderation) {
+		.bytes = IBSCOPE_INTERRUPT_BYTES,
+		.delay_us = IBSCOPE_INTERRUPT_DELAY_US,
+	};
 	mutex_init(&scope->lock);
 	mutex_init(&scope->read_lock);
 	mutex_init(&scope->mailbox_lock);

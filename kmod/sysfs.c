@@ -85,7 +85,7 @@ static int read_status(struct device *dev, struct ibscope_ioc_status *status)
 #define ENGINE_COUNTER(name, value)							\
 static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *buf) \
 {											\
-	struct ibscope_ioc_status status;						\
+	struct ibscope_ioc_status status = {};					\
 											\
 	return read_status(dev, &status) ?: sysfs_emit(buf, "%llu\n", (value));		\
 }											\

@@ -2,21 +2,12 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "ibscope/device/device.hpp"
+#include "ibscope/uapi.h"
 
 namespace ibscope::device {
-
-// Where the windows lie in what is committed. The DMA block's registers of these names say more.
-struct Landmarks {
-  std::uint32_t closed_segments = 0;
-  std::uint64_t closed_start = 0;
-  std::uint64_t open_start = 0;
-  std::optional<std::uint64_t> trigger;        // Of the open segment
-  std::optional<std::uint64_t> recent_record;  // Only of a run that broke off
-};
 
 // How far a run has come. In event and manual mode, `committed` stays at the start of a segment
 // for as long as that overwrites its records.
@@ -24,29 +15,26 @@ struct Progress {
   // Of a run that ended well. An image or a driver without landmarks tells no more than this.
   static Progress at_end(std::uint64_t committed, std::uint32_t last_segment,
                          std::uint64_t last_start) {
-    return {committed, true, {last_segment + 1, last_start, committed}};
+    return {
+        committed,
+        true,
+        {.closed_segments = last_segment + 1, .closed_start = last_start, .open_start = committed}};
   }
 
   std::uint64_t committed = 0;
   bool finished = false;
-  Landmarks landmarks;
+  ibscope_ioc_landmarks landmarks{};  // Where the windows lie in what is committed
 };
 
-// For a register or a field in which all ones mean "none".
-inline std::optional<std::uint64_t> unless_all_ones(std::uint64_t value) {
-  return value != UINT64_MAX ? std::optional(value) : std::nullopt;
-}
-
 // What differs between ways to reach a BusEngine: its registers, or a driver that guards them.
+// Both use the structs of the driver's interface; spec/run_control.toml maps those to registers.
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  [[nodiscard]] virtual trigger::Capacity capacity() const = 0;
-  // A hw::Protocol, as the image says it.
-  [[nodiscard]] virtual std::uint32_t protocol() const = 0;
+  virtual ibscope_ioc_info info() = 0;
   // Ends a run, and gives the new ring: one segment after the other.
-  virtual Bytes configure(const Settings& settings, const trigger::Image& image) = 0;
+  virtual Bytes configure(const ibscope_ioc_config& config, const trigger::Image& image) = 0;
   // Ends a run and starts one. Gives the time since 1970 that the engine calls 0.
   virtual std::int64_t arm() = 0;
   // Frees the ring before `consumed`, and waits a moment for data beyond `seen`. A run that has
@@ -58,13 +46,15 @@ class Engine {
   virtual void wait_until_idle() = 0;
   virtual void press_button() = 0;
   virtual void stop() = 0;
-  // Its times count from arming.
-  virtual Status status() = 0;
+  virtual ibscope_ioc_status status() = 0;
 };
 
 // The Device that reads an engine's ring.
 std::unique_ptr<Device> make_device(std::unique_ptr<Engine> engine, Info info);
 
+trigger::Capacity capacity_of(const ibscope_ioc_info& info);
+
+inline constexpr const char* kResetText = "the device was reset";
 inline constexpr const char* kBusErrorText = "the bus refused a transfer, and recording stopped";
 
 }  // namespace ibscope::device

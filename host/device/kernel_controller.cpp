@@ -1,6 +1,7 @@
 #include <cerrno>
 #include <chrono>
 
+#include "engine.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/update/controller.hpp"

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 
-#include <algorithm>
 #include <cerrno>
+#include <vector>
 
 #include "engine.hpp"
 #include "ibscope/device/kernel.hpp"
@@ -25,25 +25,16 @@ class KernelEngine final : public Engine {
  public:
   explicit KernelEngine(const std::string& path) : file_(path), info_(file_.info()) {}
 
-  [[nodiscard]] trigger::Capacity capacity() const override { return capacity_of(info_); }
-  [[nodiscard]] std::uint32_t protocol() const override { return info_.protocol; }
+  ibscope_ioc_info info() override { return info_; }
 
-  Bytes configure(const Settings& settings, const trigger::Image& image) override {
+  Bytes configure(const ibscope_ioc_config& settings, const trigger::Image& image) override {
     std::vector<ibscope_ioc_program_entry> program;
     program.reserve(image.writes.size());
     for (const trigger::RegisterWrite& write : image.writes)
       program.push_back({write.block_type, write.where.offset, write.value});
-    const Window window(settings);
-    ibscope_ioc_config config{.flags = settings.codes ? IBSCOPE_CONFIG_CODES : 0,
-                              .mode = static_cast<std::uint32_t>(settings.mode),
-                              .segments = settings.segments,
-                              .window_bytes = window.size,
-                              .post_trigger_bytes = window.size - window.before_trigger,
-                              .packet_limit = settings.packet_limit,
-                              .duration_ns = settings.duration_ns,
-                              .lanes = {settings.lanes[0].pack(), settings.lanes[1].pack()},
-                              .program = reinterpret_cast<std::uintptr_t>(program.data()),
-                              .program_entries = static_cast<std::uint32_t>(program.size())};
+    ibscope_ioc_config config = settings;
+    config.program = reinterpret_cast<std::uintptr_t>(program.data());
+    config.program_entries = static_cast<std::uint32_t>(program.size());
     config.landmarks = info_.abi_version >= kFirstAbiWithLandmarks;
     ring_ = {};
     const int error = file_.try_call(IBSCOPE_IOC_CONFIGURE, config);
@@ -70,11 +61,7 @@ class KernelEngine final : public Engine {
       file_.fail(errno);
     if (wait_.finished != 0)
       return Progress::at_end(wait_.committed, wait_.segment, wait_.segment_start);
-    const ibscope_ioc_landmarks& given = wait_.landmarks;
-    Landmarks marks{given.closed_segments, given.closed_start, given.open_start};
-    if ((given.flags & IBSCOPE_LANDMARKS_TRIGGER) != 0) marks.trigger = given.open_trigger;
-    if ((given.flags & IBSCOPE_LANDMARKS_RECORD) != 0) marks.recent_record = given.recent_record;
-    return {wait_.committed, false, marks};
+    return {wait_.committed, false, wait_.landmarks};
   }
 
   void wait_until_idle() override {
@@ -86,26 +73,9 @@ class KernelEngine final : public Engine {
   void press_button() override { command(IBSCOPE_IOC_BUTTON); }
   void stop() override { command(IBSCOPE_IOC_STOP); }
 
-  Status status() override {
-    ibscope_ioc_status raw{};
-    file_.call(IBSCOPE_IOC_STATUS, raw);
-    const auto run = hw::RecorderStatus::unpack(raw.run_status);
-    Status status{.state = run.state,
-                  .stop_reason = run.stop_reason,
-                  .elapsed_ns = raw.time_ns,
-                  .triggers = raw.triggers,
-                  .sequencer_state = raw.sequencer_state,
-                  .recorded = raw.recorded,
-                  .dropped = raw.dropped,
-                  .lost = raw.lost,
-                  .written_bytes = raw.written_bytes};
-    if (raw.timer_running != 0) status.timeout_due_ns = raw.deadline_ns;
-    if (run.triggered) status.trigger_time_ns = raw.trigger_time_ns;
-    std::ranges::copy(raw.counters, status.counters.begin());
-    std::ranges::transform(raw.directions, status.directions.begin(), [](const auto& dir) {
-      return DirectionStatus{hw::LinkState::unpack(dir.link_state), dir.data_packets,
-                             dir.link_packets, dir.bytes, dir.errors};
-    });
+  ibscope_ioc_status status() override {
+    ibscope_ioc_status status{};
+    file_.call(IBSCOPE_IOC_STATUS, status);
     return status;
   }
 

@@ -30,7 +30,7 @@ const char* cause_of(int error) {
     case ENODEV:
       return "the device is gone, or does not answer";
     case ECONNRESET:
-      return "the device was reset";
+      return kResetText;
     case ETIMEDOUT:
       return "the device's interrupt did not arrive, or it does not stop";
     case EPROTO:
@@ -77,11 +77,6 @@ ibscope_ioc_info KernelFile::info() const {
   // Other drivers refuse an unknown call with either code.
   if (const int error = try_call(IBSCOPE_IOC_INFO, info)) fail(error == EINVAL ? ENOTTY : error);
   return info;
-}
-
-trigger::Capacity capacity_of(const ibscope_ioc_info& info) {
-  return {info.comparators, info.gates,    info.terms,  info.events,
-          info.states,      info.counters, info.timers, info.values};
 }
 
 }  // namespace ibscope::device

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "ibscope/descriptor.hpp"
-#include "ibscope/trigger/image.hpp"
 #include "ibscope/uapi.h"
 
 namespace ibscope::device {
@@ -37,7 +36,5 @@ class KernelFile {
   std::string path_;
   Descriptor file_;
 };
-
-trigger::Capacity capacity_of(const ibscope_ioc_info& info);
 
 }  // namespace ibscope::device

@@ -1,12 +1,13 @@
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <limits>
+#include <cstring>
+#include <map>
+#include <span>
 #include <utility>
 
 #include "engine.hpp"
 #include "ibscope/device/registers.hpp"
 #include "ibscope/error.hpp"
+#include "ibscope/run_control.h"
 
 namespace ibscope::device {
 namespace {
@@ -14,102 +15,86 @@ namespace {
 using hw::RunState;
 using hw::StopReason;
 
-constexpr std::uint64_t kMostBytesPerInterrupt = 256 << 10;
-constexpr std::uint32_t kDataDelayCycles = 10'000;
 constexpr int kMostWaitsToCancel = 10'000;
+constexpr const char* kGoneText = "the device is gone";
 
-// The versions of blocks that brought these registers.
-constexpr std::uint32_t kFirstWithProtocol = 3;
-constexpr std::uint32_t kFirstWithLandmarks = 2;
-constexpr std::uint32_t kFirstWithDeadline = 3;
+std::map<std::uint32_t, Block> find_blocks(Transport& transport) {
+  std::map<std::uint32_t, Block> blocks;
+  for (const ibscope_needed_block& needed : ibscope_needed_blocks)
+    blocks.try_emplace(needed.type, transport, needed.type);
+  return blocks;
+}
 
-// A BusEngine, driven through its registers.
+// For a run that is idle, and has written no end record.
+const char* failure_text(StopReason reason) {
+  if (reason == StopReason::kNone) return kResetText;
+  return reason == StopReason::kBusError ? kBusErrorText : "recording broke off (aborted)";
+}
+
+// A BusEngine, driven through its registers. kmod/engine.c does the same in the kernel.
 class RegisterEngine final : public Engine {
  public:
   explicit RegisterEngine(std::shared_ptr<Transport> transport)
-      : transport_(std::move(transport)),
-        identity_(*transport_, hw::identity::kType, 1),
-        link_(*transport_, hw::link::kType, hw::link::kOldestVersion),
-        recorder_(*transport_, hw::recorder::kType, hw::recorder::kOldestVersion),
-        dma_(*transport_, hw::dma::kType, hw::dma::kOldestVersion),
-        match_(*transport_, hw::match::kType, hw::match::kOldestVersion),
-        sequencer_(*transport_, hw::sequencer::kType, hw::sequencer::kOldestVersion) {}
+      : transport_(std::move(transport)), blocks_(find_blocks(*transport_)) {}
 
-  [[nodiscard]] trigger::Capacity capacity() const override {
-    return {match_.read32(hw::match::kComparators),    match_.read32(hw::match::kGates),
-            match_.read32(hw::match::kTerms),          match_.read32(hw::match::kEvents),
-            sequencer_.read32(hw::sequencer::kStates), sequencer_.read32(hw::sequencer::kCounters),
-            sequencer_.read32(hw::sequencer::kTimers), sequencer_.read32(hw::sequencer::kValues)};
+  ibscope_ioc_info info() override {
+    const auto info = read_members<ibscope_ioc_info>(ibscope_info_members);
+    require_answer();
+    return info;
   }
 
-  [[nodiscard]] std::uint32_t protocol() const override {
-    return identity_.version() >= kFirstWithProtocol
-               ? identity_.read32(hw::identity::kProtocol)
-               : static_cast<std::uint32_t>(hw::Protocol::kInfiniband);
-  }
-
-  Bytes configure(const Settings& settings, const trigger::Image& image) override {
+  Bytes configure(const ibscope_ioc_config& config, const trigger::Image& image) override {
     cancel();
-    const Window window(settings);
-    overwrites_ = window.overwrites;
-    for (const trigger::RegisterWrite& write : image.writes) {
-      (write.block_type == hw::match::kType ? match_ : sequencer_).write(write.where, write.value);
-    }
-    recorder_.write(hw::recorder::kOptions,
-                    hw::RecorderOptions{settings.mode, settings.codes}.pack());
-    recorder_.write(hw::recorder::kSegments, settings.segments);
-    recorder_.write(hw::recorder::kWindowBytes, window.size);
-    recorder_.write(hw::recorder::kPostTriggerBytes, window.size - window.before_trigger);
-    recorder_.write(hw::recorder::kPacketLimit, settings.packet_limit);
-    recorder_.write(hw::recorder::kDurationNs, settings.duration_ns);
-    for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
-      link_.write(hw::link::kLanes[dir], settings.lanes[dir].pack());
+    config_ = config;
+    for (const trigger::RegisterWrite& write : image.writes)
+      blocks_.at(write.block_type).write(write.where, write.value);
+    recorder_.write(hw::recorder::kOptions, ibscope_recorder_options(&config));
+    for (const ibscope_member& member : ibscope_config_members) {
+      std::uint64_t value = 0;
+      copy_bytes(bytes_of(config).subspan(member.member_offset, member.bytes), &value);
+      blocks_.at(member.block_type).write({member.register_offset, member.bytes}, value);
     }
 
-    const std::uint64_t size =
-        std::max(window.size + hw::kRingSlackBytes, std::uint64_t{hw::kSmallestRingBytes});
-    const Ring ring =
-        transport_->allocate_ring(round_up<std::uint64_t>(size, hw::kPageBytes), settings.segments);
+    const Ring ring = transport_->allocate_ring(ibscope_segment_bytes(&config), config.segments);
     dma_.write(hw::dma::kSegmentStride, ring.segment_stride);
     dma_.write(hw::dma::kFirstDescriptor, ring.first_descriptor);
-    dma_.write(hw::dma::kDataBytes, std::min(size / 4, kMostBytesPerInterrupt));
-    dma_.write(hw::dma::kDataCycles, kDataDelayCycles);
-    dma_.write(hw::dma::kEnable, hw::Interrupts{!overwrites_, true, true}.pack());
+    dma_.write(hw::dma::kDataBytes, ibscope_interrupt_bytes(&config, IBSCOPE_INTERRUPT_BYTES));
+    dma_.write(hw::dma::kDataCycles, cycles_in(IBSCOPE_INTERRUPT_DELAY_US));
     ring_bytes_ = ring.memory.size();
     return ring.memory;
   }
 
   std::int64_t arm() override {
     cancel();
-    dma_.write(hw::dma::kLimit, overwrites_ ? UINT64_MAX : ring_bytes_);
+    dma_.write(hw::dma::kLimit, overwrites() ? UINT64_MAX : ring_bytes_);
+    enable_interrupts(/*triggered=*/false);
     command({.arm = true});
     progress_ = {};
     return transport_->epoch_ns();
   }
 
   Progress wait(std::uint64_t consumed, std::uint64_t seen) override {
-    if (!overwrites_) dma_.write(hw::dma::kLimit, consumed + ring_bytes_);
+    if (!overwrites()) dma_.write(hw::dma::kLimit, consumed + ring_bytes_);
     // The last interrupt may have been acknowledged together with an earlier one.
     if (progress_.committed <= seen && run_status().state != RunState::kIdle) wait_for_interrupt();
     const hw::RecorderStatus run = run_status();
     const bool idle = run.state == RunState::kIdle;
     const bool broke_off = idle && run.stop_reason >= StopReason::kAborted;
     const bool finished = idle && !broke_off && run.stop_reason != StopReason::kNone;
-    if (!overwrites_) {
+    if (!overwrites()) {
       follow_stream(consumed, seen);
       progress_.finished = finished;
     } else if (finished) {
       progress_ =
           Progress::at_end(dma_.read(hw::dma::kCommitted), recorder_.read32(hw::recorder::kSegment),
                            recorder_.read(hw::recorder::kSegmentStart));
-    } else if ((run.triggered || broke_off) && dma_.version() >= kFirstWithLandmarks) {
+    } else if ((run.triggered || broke_off) && follows_windows()) {
+      if (!has_triggered_) enable_interrupts(run.triggered);
       follow_windows(broke_off);
     }
-    if (idle && !finished && progress_.committed == seen) {
-      throw IoError(run.stop_reason == StopReason::kBusError
-                        ? kBusErrorText
-                        : fmt::format("recording broke off ({})", name(run.stop_reason)));
-    }
+    require_answer();
+    if (idle && !finished && progress_.committed == seen)
+      throw IoError(failure_text(run.stop_reason));
     return progress_;
   }
 
@@ -128,47 +113,63 @@ class RegisterEngine final : public Engine {
   void press_button() override { command({.button = true}); }
   void stop() override { command({.stop = true}); }
 
-  Status status() override {
-    const hw::RecorderStatus run = run_status();
-    Status status{.state = run.state,
-                  .stop_reason = run.stop_reason,
-                  .elapsed_ns = recorder_.read(hw::recorder::kTimeNs),
-                  .triggers = recorder_.read32(hw::recorder::kTriggers),
-                  .sequencer_state = sequencer_.read32(hw::sequencer::kState),
-                  .recorded = recorder_.read(hw::recorder::kRecorded),
-                  .dropped = recorder_.read(hw::recorder::kDropped),
-                  .lost = recorder_.read(hw::recorder::kLost),
-                  .written_bytes = dma_.read(hw::dma::kCommitted)};
-    for (std::size_t i = 0; i < status.counters.size(); ++i) {
-      status.counters[i] = sequencer_.read32(hw::sequencer::kCounter[i]);
-    }
-    if (sequencer_.version() >= kFirstWithDeadline)
-      status.timeout_due_ns = unless_all_ones(sequencer_.read(hw::sequencer::kDeadlineNs));
-    if (run.triggered) status.trigger_time_ns = recorder_.read(hw::recorder::kTriggerTimeNs);
-    for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
-      status.directions[dir] = {hw::LinkState::unpack(link_.read32(hw::link::kState[dir])),
-                                recorder_.read(hw::recorder::kDataPackets[dir]),
-                                recorder_.read(hw::recorder::kLinkPackets[dir]),
-                                recorder_.read(hw::recorder::kBytes[dir]),
-                                recorder_.read(hw::recorder::kErrors[dir])};
-    }
+  ibscope_ioc_status status() override {
+    auto status = read_members<ibscope_ioc_status>(ibscope_status_members);
+    status.timer_running = status.deadline_ns != UINT64_MAX;
+    require_answer();
     return status;
   }
 
  private:
+  // A register that the block is too old to have gives all ones.
+  template <typename Struct>
+  [[nodiscard]] Struct read_members(std::span<const ibscope_member> members) const {
+    Struct result{};
+    for (const ibscope_member& member : members) {
+      const Block& block = blocks_.at(member.block_type);
+      const std::uint64_t value = block.version() < member.since
+                                      ? UINT64_MAX
+                                      : block.read({member.register_offset, member.bytes});
+      std::memcpy(&writable_bytes_of(result)[member.member_offset], &value, member.bytes);
+    }
+    return result;
+  }
+
+  // A device that has gone reads as all ones. This tells whether the reads before can be believed.
+  void require_answer() const {
+    if (identity_.read32(hw::identity::kMagic) != hw::kMagic) throw IoError(kGoneText);
+  }
+
+  [[nodiscard]] std::uint64_t cycles_in(std::uint64_t time_us) const {
+    const std::uint32_t period = identity_.read32(hw::identity::kCorePeriod);
+    return (time_us * 1000 << hw::kTimeFractionBits) / std::max(period, 1U);
+  }
+
+  [[nodiscard]] bool overwrites() const { return ibscope_overwrites(&config_); }
+  [[nodiscard]] bool follows_windows() const {
+    return overwrites() && dma_.version() >= IBSCOPE_REG_DMA_CLOSED_SEGMENTS_SINCE;
+  }
+
+  void enable_interrupts(bool triggered) {
+    has_triggered_ = triggered;
+    dma_.write(hw::dma::kEnable, ibscope_interrupt_causes(&config_, follows_windows(), triggered));
+  }
+
   void follow_stream(std::uint64_t consumed, std::uint64_t seen) {
-    progress_.committed = dma_.read(hw::dma::kCommitted);
-    if (progress_.committed < seen || progress_.committed - consumed > ring_bytes_)
+    const std::uint64_t committed = dma_.read(hw::dma::kCommitted);
+    if (committed < seen || committed - consumed > ring_bytes_ ||
+        committed % hw::kGranuleBytes != 0) {
+      require_answer();
       throw IoError("the device is faulty: its write position is outside the ring");
+    }
+    progress_.committed = committed;
   }
 
   void follow_windows(bool broke_off) {
-    Landmarks marks{dma_.read32(hw::dma::kClosedSegments), dma_.read(hw::dma::kClosedStart),
-                    dma_.read(hw::dma::kOpenStart),
-                    unless_all_ones(dma_.read(hw::dma::kOpenTrigger))};
-    if (broke_off) marks.recent_record = dma_.read(hw::dma::kRecentRecord);
+    auto marks = read_members<ibscope_ioc_landmarks>(ibscope_landmarks_members);
+    ibscope_flag_landmarks(&marks, broke_off);
     const std::uint64_t committed =
-        marks.trigger || broke_off ? dma_.read(hw::dma::kCommitted) : marks.open_start;
+        marks.flags != 0 ? dma_.read(hw::dma::kCommitted) : marks.open_start;
     // If a segment has closed between these reads, the next look gives ones that agree.
     if (dma_.read32(hw::dma::kClosedSegments) == marks.closed_segments)
       progress_ = {std::max(committed, progress_.committed), false, marks};
@@ -181,13 +182,13 @@ class RegisterEngine final : public Engine {
 
   [[nodiscard]] hw::RecorderStatus run_status() const {
     const std::uint32_t bits = recorder_.read32(hw::recorder::kStatus);
-    if (bits == std::numeric_limits<std::uint32_t>::max()) throw IoError("the device is gone");
+    if (bits == UINT32_MAX) throw IoError(kGoneText);
     return hw::RecorderStatus::unpack(bits);
   }
 
   void wait_for_interrupt() const {
     transport_->wait();
-    dma_.write(hw::dma::kPending, hw::Interrupts{true, true, true}.pack());
+    dma_.write(hw::dma::kPending, IBSCOPE_ALL_INTERRUPTS);
   }
 
   void cancel() {
@@ -196,14 +197,13 @@ class RegisterEngine final : public Engine {
   }
 
   std::shared_ptr<Transport> transport_;
-  Block identity_;
-  Block link_;
-  Block recorder_;
-  Block dma_;
-  Block match_;
-  Block sequencer_;
+  std::map<std::uint32_t, Block> blocks_;  // By type
+  const Block& identity_ = blocks_.at(hw::identity::kType);
+  const Block& recorder_ = blocks_.at(hw::recorder::kType);
+  const Block& dma_ = blocks_.at(hw::dma::kType);
 
-  bool overwrites_ = false;
+  ibscope_ioc_config config_{};
+  bool has_triggered_ = false;
   std::uint64_t ring_bytes_ = 0;
   Progress progress_;
 };

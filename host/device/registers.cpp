@@ -2,55 +2,38 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
 
 #include "ibscope/error.hpp"
+#include "ibscope/run_control.h"
+#include "ibscope/text.hpp"
 
 namespace ibscope::device {
-namespace {
 
-struct KnownBlock {
-  std::string_view name;
-  std::uint32_t type;
-  std::uint32_t major_version;
-};
-
-constexpr std::array<KnownBlock, 6> kKnownBlocks{
-    {{"identity", hw::identity::kType, hw::identity::kMajorVersion},
-     {"link", hw::link::kType, hw::link::kMajorVersion},
-     {"recorder", hw::recorder::kType, hw::recorder::kMajorVersion},
-     {"dma", hw::dma::kType, hw::dma::kMajorVersion},
-     {"match", hw::match::kType, hw::match::kMajorVersion},
-     {"sequencer", hw::sequencer::kType, hw::sequencer::kMajorVersion}}};
-
-void require_known_major_version(const hw::BlockHeader& header) {
-  for (const KnownBlock& known : kKnownBlocks) {
-    if (known.type != header.block_type || known.major_version == header.major_version) continue;
-    throw IoError(fmt::format(
-        "the BusEngine's {} block has major version {}, and this ibscope knows only {}; install an "
-        "ibscope and a BusEngine that belong together",
-        known.name, header.major_version, known.major_version));
-  }
-}
-
-}  // namespace
-
-Block::Block(Transport& transport, std::uint32_t type, std::uint32_t version)
+Block::Block(Transport& transport, std::uint32_t type, std::uint32_t /*unused*/)
     : transport_(transport) {
+  const auto* const needed =
+      std::ranges::find(ibscope_needed_blocks, type, &ibscope_needed_block::type);
+  if (needed == std::end(ibscope_needed_blocks))
+    throw IoError(fmt::format("ibscope knows no register block of type {}", type));
+  const std::string name = lower_case(needed->name);
   if (const std::uint32_t magic = read32(hw::identity::kMagic); magic != hw::kMagic) {
     throw IoError(fmt::format("the device is no BusEngine: it answers {:#010x}", magic));
   }
   while (true) {
     const auto header = hw::BlockHeader::unpack(transport_.read(base_));
-    if (header.block_type == type) require_known_major_version(header);
-    if (header.block_type == type && header.version >= version) {
-      version_ = header.version;
-      return;
-    }
-    const std::uint32_t next = transport_.read(base_ + 4);
-    if (next <= base_ || next >= hw::kRegisterBytes || next % 4 != 0) {
+    if (header.block_type == type && header.major_version != needed->major_version) {
       throw IoError(fmt::format(
-          "the BusEngine has no register block of type {} and version {} or later", type, version));
+          "the BusEngine's {} block has major version {}, and this ibscope knows only {}; install "
+          "an ibscope and a BusEngine that belong together",
+          name, header.major_version, needed->major_version));
+    }
+    version_ = header.version;
+    if (header.block_type == type && version_ >= needed->least_version) return;
+    const std::uint32_t next = transport_.read(base_ + 4);
+    if (!ibscope_may_follow(needed, base_, next)) {
+      throw IoError(fmt::format("the BusEngine has no {} block of version {} or later", name,
+                                needed->least_version));
     }
     base_ = next;
   }

@@ -29,12 +29,47 @@ hw::Protocol known_protocol(std::uint32_t code) {
   return static_cast<hw::Protocol>(code);
 }
 
+ibscope_ioc_config config_of(const Settings& settings) {
+  const Window window(settings);
+  return {.flags = settings.codes ? IBSCOPE_CONFIG_CODES : 0,
+          .mode = static_cast<std::uint32_t>(settings.mode),
+          .segments = settings.segments,
+          .window_bytes = window.size,
+          .post_trigger_bytes = window.size - window.before_trigger,
+          .packet_limit = settings.packet_limit,
+          .duration_ns = settings.duration_ns,
+          .lanes = {settings.lanes[0].pack(), settings.lanes[1].pack()}};
+}
+
+// Its times count from arming.
+Status status_of(const ibscope_ioc_status& raw) {
+  const auto run = hw::RecorderStatus::unpack(raw.run_status);
+  Status status{.state = run.state,
+                .stop_reason = run.stop_reason,
+                .elapsed_ns = raw.time_ns,
+                .triggers = raw.triggers,
+                .sequencer_state = raw.sequencer_state,
+                .recorded = raw.recorded,
+                .dropped = raw.dropped,
+                .lost = raw.lost,
+                .written_bytes = raw.written_bytes};
+  if (raw.timer_running != 0) status.timeout_due_ns = raw.deadline_ns;
+  if (run.triggered) status.trigger_time_ns = raw.trigger_time_ns;
+  std::ranges::copy(raw.counters, status.counters.begin());
+  std::ranges::transform(raw.directions, status.directions.begin(), [](const auto& dir) {
+    return DirectionStatus{hw::LinkState::unpack(dir.link_state), dir.data_packets,
+                           dir.link_packets, dir.bytes, dir.errors};
+  });
+  return status;
+}
+
 class RingDevice final : public Device {
  public:
   RingDevice(std::unique_ptr<Engine> engine, Info info)
       : engine_(std::move(engine)), info_(std::move(info)) {
-    info_.capacity = usable(engine_->capacity());
-    info_.protocol = known_protocol(engine_->protocol());
+    const ibscope_ioc_info image = engine_->info();
+    info_.capacity = usable(capacity_of(image));
+    info_.protocol = known_protocol(image.protocol);
   }
 
   [[nodiscard]] const Info& info() const override { return info_; }
@@ -47,7 +82,7 @@ class RingDevice final : public Device {
     ring_ = {};
     settings_ = settings;
     omitted_ = trigger::omitted_by_dropping(program_of(settings));
-    ring_ = engine_->configure(settings, image);
+    ring_ = engine_->configure(config_of(settings), image);
   }
 
   void arm() override {
@@ -84,7 +119,7 @@ class RingDevice final : public Device {
   }
 
   Status status() override {
-    Status status = engine_->status();
+    Status status = status_of(engine_->status());
     const RingReader& reader = segment_.reader;
     status.start_time_ns = reader.wall_time(0);
     if (status.trigger_time_ns) status.trigger_time_ns = reader.wall_time(*status.trigger_time_ns);
@@ -183,6 +218,11 @@ class RingDevice final : public Device {
 };
 
 }  // namespace
+
+trigger::Capacity capacity_of(const ibscope_ioc_info& info) {
+  return {info.comparators, info.gates,    info.terms,  info.events,
+          info.states,      info.counters, info.timers, info.values};
+}
 
 std::unique_ptr<Device> make_device(std::unique_ptr<Engine> engine, Info info) {
   return std::make_unique<RingDevice>(std::move(engine), std::move(info));

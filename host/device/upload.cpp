@@ -77,7 +77,7 @@ void WindowUpload::look(bool may_wait) {
 }
 
 // Each segment's end record says where the one before it starts.
-void WindowUpload::add_closed(const Landmarks& marks) {
+void WindowUpload::add_closed(const ibscope_ioc_landmarks& marks) {
   std::vector<Part> newest_first;
   std::uint64_t end = marks.open_start;
   std::uint64_t start = marks.closed_start;
@@ -96,22 +96,23 @@ void WindowUpload::add_closed(const Landmarks& marks) {
 
 // Without a trigger, it is a run that broke off, and the window is the last that it committed.
 void WindowUpload::add_open(const Progress& progress) {
-  const Landmarks& marks = progress.landmarks;
-  const std::optional<std::uint64_t> anchor = marks.trigger ? marks.trigger : marks.recent_record;
-  if (!anchor || progress.committed == marks.open_start) return;
-  if (*anchor < marks.open_start || *anchor >= progress.committed ||
-      (*anchor | marks.open_start | progress.committed) % hw::kGranuleBytes != 0) {
+  const ibscope_ioc_landmarks& marks = progress.landmarks;
+  if (marks.flags == 0 || progress.committed == marks.open_start) return;
+  const bool has_trigger = (marks.flags & IBSCOPE_LANDMARKS_TRIGGER) != 0;
+  const std::uint64_t anchor = has_trigger ? marks.open_trigger : marks.recent_record;
+  if (anchor < marks.open_start || anchor >= progress.committed ||
+      (anchor | marks.open_start | progress.committed) % hw::kGranuleBytes != 0) {
     throw IoError("the device is faulty: it puts a record outside its segment");
   }
   const auto back_from = [&marks](std::uint64_t position, std::uint64_t bytes) {
-    return position - std::min(position - marks.open_start, bytes);
+    return position - std::min<std::uint64_t>(position - marks.open_start, bytes);
   };
-  const std::uint64_t earliest =
-      marks.trigger ? back_from(*anchor, shape_.before_trigger)
-                    : std::min(*anchor, back_from(progress.committed, shape_.size));
+  const std::uint64_t earliest = has_trigger
+                                     ? back_from(anchor, shape_.before_trigger)
+                                     : std::min(anchor, back_from(progress.committed, shape_.size));
   // The segment may have closed since the landmarks were read.
   const std::size_t size = segment_of(marks.closed_segments, 0).reader.ring_bytes();
-  add({marks.closed_segments, marks.open_start, earliest, *anchor,
+  add({marks.closed_segments, marks.open_start, earliest, anchor,
        std::min(progress.committed, earliest + size), false});
 }
 

@@ -68,7 +68,7 @@ class WindowUpload {
 
   [[nodiscard]] Segment segment_of(std::uint32_t number, std::uint64_t start) const;
   void look(bool may_wait);
-  void add_closed(const Landmarks& marks);
+  void add_closed(const ibscope_ioc_landmarks& marks);
   void add_open(const Progress& progress);
   void add(const Part& part);
   void share_out();

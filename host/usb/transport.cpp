@@ -27,7 +27,7 @@ class UsbTransport final : public device::Transport {
   ~UsbTransport() override {
     if (!copy_) return;
     try {
-      device::Block(*this, hw::recorder::kType, hw::recorder::kOldestVersion)
+      device::Block(*this, hw::recorder::kType)
           .write(hw::recorder::kCommand, hw::RecorderCommand{.cancel = true}.pack());
       flush();
     } catch (const IoError&) {

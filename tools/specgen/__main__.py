@@ -5,7 +5,16 @@ import pkgutil
 import sys
 from pathlib import Path
 
-from . import docs, engine, engine_c, engine_cpp, engine_sv, front_ends, registers_sv
+from . import (
+    docs,
+    engine,
+    engine_c,
+    engine_cpp,
+    engine_run_control,
+    engine_sv,
+    front_ends,
+    registers_sv,
+)
 from .common import SpecError
 
 
@@ -25,6 +34,7 @@ def generate(spec: Path) -> dict[str, str]:
         **_rtl("soc", controller),
         "include/ibscope/hw.h": engine_c.emit(hardware),
         "include/ibscope/hw.hpp": engine_cpp.emit(hardware),
+        "include/ibscope/run_tables.h": engine_run_control.emit(spec, hardware),
         "include/ibscope/soc.h": engine_c.emit(controller),
         "docs/reference/registers.md": docs.registers(hardware),
         "docs/reference/controller-registers.md": docs.registers(controller),

@@ -58,6 +58,7 @@ class Register:
     count_name: str | None
     count: int
     value: str | None
+    since: int  # The version of its block that added it, or 0 if every released version has it
     in_ram: bool  # The register file passes writes on, and the table's user stores them
 
     @property
@@ -72,10 +73,14 @@ class Block:
     type: int
     major_version: int
     version: int
-    oldest_version: int  # That software written for `version` can drive
     address: int
     parameters: dict[str, int]
     registers: list[Register]
+
+    @property
+    def least_version(self) -> int:
+        """The oldest version that software can run."""
+        return min((one.since - 1 for one in self.registers if one.since), default=self.version)
 
     @property
     def bytes(self) -> int:
@@ -137,10 +142,12 @@ def _block(name: str, row: Table, engine: Engine) -> Block:
         # Natural alignment lets the RTL decode an array by its upper address bits.
         span = (WORD_BYTES if bits <= 32 else 2 * WORD_BYTES) << (count - 1).bit_length()
         offset = -(-offset // span) * span
+        since = entry.get("since", 0)
+        doc = entry["doc"] + (f". Version {since} of the block added it" if since else "")
         registers.append(
             Register(
                 name=entry["name"],
-                doc=entry["doc"],
+                doc=doc,
                 access=entry["access"],
                 offset=offset,
                 bits=bits,
@@ -148,11 +155,12 @@ def _block(name: str, row: Table, engine: Engine) -> Block:
                 count_name=entry.get("count"),
                 count=count,
                 value=entry.get("value"),
+                since=since,
                 in_ram=entry.get("in_ram", False),
             )
         )
         offset += span
-    versions = row["major_version"], row["version"], row.get("oldest_version", row["version"])
+    versions = row["major_version"], row["version"]
     return Block(name, row["doc"], row["type"], *versions, row["address"], parameters, registers)
 
 

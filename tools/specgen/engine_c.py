@@ -19,7 +19,6 @@ def emit(engine: Engine) -> str:
         macros[f"block_{block.name}_type"] = f"{block.type}u"
         macros[f"block_{block.name}_major_version"] = f"{block.major_version}u"
         macros[f"block_{block.name}_version"] = f"{block.version}u"
-        macros[f"block_{block.name}_oldest_version"] = f"{block.oldest_version}u"
         macros[f"block_{block.name}_bytes"] = f"{block.bytes:#x}u"
         macros[f"block_{block.name}_address"] = f"{block.address:#x}u"
         macros[f"block_{block.name}_settings(x)"] = " ".join(
@@ -30,6 +29,8 @@ def emit(engine: Engine) -> str:
         macros |= {f"{block.name}_max_{name}": f"{n}u" for name, n in block.parameters.items()}
         for register in block.registers:
             name = f"reg_{block.name}_{register.name}"
+            if register.since:
+                macros[f"{name}_since"] = f"{register.since}u"
             if register.count_name:
                 macros[f"{name}(i)"] = f"({register.offset:#x}u + {register.stride}u * (I))"
             else:

@@ -68,7 +68,7 @@ def _struct(struct: Struct) -> list[str]:
 
 def _block(block: Block) -> list[str]:
     numbers = {"type": block.type, "version": block.version, "address": block.address}
-    numbers |= {"major_version": block.major_version, "oldest_version": block.oldest_version}
+    numbers |= {"major_version": block.major_version}
     numbers |= {f"max_{name}": value for name, value in block.parameters.items()}
     return [
         f"namespace {block.name} {{",

@@ -10,8 +10,8 @@ namespace ibscope::device {
 // One block of registers, found by its type wherever an image has put it.
 class Block {
  public:
-  // Throws IoError if the image lacks the block, or has an older version or another major version.
-  Block(Transport& transport, std::uint32_t type, std::uint32_t version);
+  // Throws IoError if the image lacks the block, or has a version of it that we cannot run.
+  Block(Transport& transport, std::uint32_t type, std::uint32_t unused = 0);
 
   [[nodiscard]] std::uint32_t version() const { return version_; }
   [[nodiscard]] std::uint64_t read(hw::Register reg) const;
