@@ -1,10 +1,12 @@
+add_subdirectory(waves)
+
 # Traffic, link, flash and reference models, and the firmware's update library,
 # which need neither Verilator nor SystemC.
 file(GLOB model_sources CONFIGURE_DEPENDS flash/*.cpp link/*.cpp model/*.cpp traffic/*.cpp
-  ualink/*.cpp waves/*.cpp ${PROJECT_SOURCE_DIR}/firmware/update/*.c)
+  ualink/*.cpp ${PROJECT_SOURCE_DIR}/firmware/update/*.c)
 add_library(ibscope_models STATIC ${model_sources})
 target_include_directories(ibscope_models PUBLIC . ${PROJECT_SOURCE_DIR}/firmware)
-target_link_libraries(ibscope_models PUBLIC ibscope PkgConfig::SODIUM)
+target_link_libraries(ibscope_models PUBLIC ibscope ibscope_waves PkgConfig::SODIUM)
 target_compile_options(ibscope_models PRIVATE -O3)
 ibscope_own_code(ibscope_models)
 

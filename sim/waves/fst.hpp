@@ -9,10 +9,11 @@
 
 namespace ibscope::sim {
 
-// An FST file as the text of a VCD. GTKWave's fst2vcd, the format's own reader, runs beside us.
+// An FST file as the text of a VCD. The format's own reader trusts its input, so it runs in a
+// forked process: whatever a damaged file does to it, we see only that the text ends.
 class FstText {
  public:
-  // Throws InputError, or IoError if the program cannot be run.
+  // Throws InputError, or IoError if the process cannot be started.
   FstText(const std::string& path, const trace::InputFile& file);
   FstText(const FstText&) = delete;
   FstText& operator=(const FstText&) = delete;

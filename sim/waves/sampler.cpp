@@ -27,7 +27,7 @@ void set_wire(std::vector<std::uint32_t>& words, std::uint32_t wire, bool level)
 
 }  // namespace
 
-bool WaveSampler::holds_waveform(trace::InputFile& file) {
+bool holds_waveform(trace::InputFile& file) {
   const Bytes start = file.peek(trace::kFstSampleBytes);
   return trace::starts_as_fst(start) ||
          (trace::looks_like_text(start) &&

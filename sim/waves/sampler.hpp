@@ -15,6 +15,9 @@
 
 namespace ibscope::sim {
 
+// Whether it is a VCD or an FST file.
+bool holds_waveform(trace::InputFile& file);
+
 // The levels of numbered wires. Wire n is bit n % 32 of word n / 32.
 struct WireLevels {
   std::vector<std::uint32_t> ones;
@@ -30,8 +33,6 @@ class WaveSampler {
     std::uint64_t number = 0;  // Rising edges before this one
     WireLevels levels;
   };
-
-  static bool holds_waveform(trace::InputFile& file);
 
   // Reads the declarations, and finds the interface. `path` names the file, which the FST reader
   // opens again. Throws InputError.
