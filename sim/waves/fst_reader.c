@@ -19,5 +19,5 @@ int ibscope_fst_to_vcd(const char* path, FILE* text) {
   void* const reader = fstReaderOpen(path);
   if (text == NULL || reader == NULL || !fstReaderProcessHier(reader, text)) return 1;
   fstReaderSetFacProcessMaskAll(reader);
-  return !fstReaderIterBlocks(reader, NULL, NULL, text) || fflush(text) != 0;
+  return !fstReaderIterBlocks(reader, NULL, NULL, text) || fflush(text) != 0 || ferror(text);
 }
