@@ -8,6 +8,7 @@
 #include "container.hpp"
 #include "ibscope/protocol/crc.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/text_decoder.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -17,12 +18,10 @@ constexpr std::size_t kSampleBytes = 64;
 }  // namespace
 
 bool looks_like_text(Bytes start) {
-  const bool utf16 = byte_order_mark(start).utf16;
-  const auto is_text = [utf16](std::uint8_t byte) {
-    return byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\r' || (utf16 && byte == 0);
-  };
-  return !start.empty() &&
-         std::ranges::all_of(start.first(std::min(start.size(), kSampleBytes)), is_text);
+  const std::string text = to_utf8(text_of_bytes(start).substr(0, kSampleBytes));
+  return !start.empty() && std::ranges::all_of(text, [](std::uint8_t byte) {
+    return byte >= ' ' || byte == '\t' || byte == '\n' || byte == '\r';
+  });
 }
 
 Reader::Reader(InputFile file, Links links) : file_(std::move(file)) {

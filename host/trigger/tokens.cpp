@@ -7,6 +7,7 @@
 
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/text_decoder.hpp"
 #include "ibscope/units.hpp"
 
 namespace ibscope::trigger {
@@ -49,12 +50,11 @@ std::string shown(std::string_view text) {
 
 }  // namespace
 
-Tokens::Tokens(std::string_view text, std::string_view origin) : text_(text), origin_(origin) {
+Tokens::Tokens(std::string_view text, std::string_view origin)
+    : decoded_(to_utf8(text)), text_(decoded_), origin_(origin) {
   if (text_.size() > kMaxTextBytes) {
     throw InputError(fmt::format("{}: longer than the limit of 1 MiB", printable(origin)));
   }
-  if (const ByteOrderMark mark = byte_order_mark(text_); !mark.utf16)
-    text_.remove_prefix(mark.size);
   for (std::size_t i = 0; i < text_.size(); ++i) {
     if (text_[i] == '\n' || (text_[i] == '\r' && !text_.substr(i).starts_with("\r\n"))) {
       line_starts_.push_back(i + 1);

@@ -22,6 +22,7 @@ class Tokens {
   static constexpr std::size_t kMaxTextBytes = 1 << 20;
 
   Tokens(std::string_view text, std::string_view origin);
+  Tokens(const Tokens&) = delete;
 
   [[nodiscard]] const Token& peek(std::size_t ahead = 0) const;
   [[nodiscard]] bool at_end() const { return peek().type == Token::Type::kEnd; }
@@ -55,6 +56,7 @@ class Tokens {
   [[nodiscard]] std::size_t line_of(const Token& token) const;
   [[nodiscard]] Token scan(std::size_t offset) const;
 
+  std::string decoded_;  // The tokens point into it
   std::string_view text_;
   std::string_view origin_;
   std::vector<std::size_t> line_starts_{0};
