@@ -1,82 +1,97 @@
+# The Verilated models: the core at two capacities, each front end alone, and the controller.
+# sim/bench joins a core and a front end while the program runs.
 find_package(verilator REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
-file(GLOB generated_packages ${IBSCOPE_GENERATED}/rtl/*_pkg.sv)
-file(GLOB generated_modules ${IBSCOPE_GENERATED}/rtl/*_registers.sv)
+# tools/mutate and tools/coverage set these, in a build folder of their own.
+set(IBSCOPE_VARIANT_RTL ${CMAKE_CURRENT_SOURCE_DIR} CACHE PATH "A changed copy of rtl/ to build")
+set(IBSCOPE_VARIANT_ARGS "" CACHE STRING "More arguments for Verilator")
 
-# engine.f lists the engine alone, and sources.f the rest of the BusEngine.
-function(list_sources result folder)
-  file(STRINGS ${folder}/engine.f engine)
-  file(STRINGS ${folder}/sources.f rest)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-    ${folder}/engine.f ${folder}/sources.f)
-  set(sources ${engine} ${rest})
-  list(TRANSFORM sources PREPEND ${folder}/)
-  set(${result} ${sources} PARENT_SCOPE)
-endfunction()
+# Verilator's run-time library, which all models share.
+set(include ${VERILATOR_ROOT}/include)
+add_library(ibscope_verilator STATIC
+  ${include}/verilated.cpp ${include}/verilated_fst_c.cpp ${include}/verilated_threads.cpp)
+target_include_directories(ibscope_verilator SYSTEM PUBLIC ${include} ${include}/vltstd)
+target_link_libraries(ibscope_verilator PRIVATE Threads::Threads ZLIB::ZLIB)
+# Time is the bench's business. Without this, Verilator looks for a global clock.
+target_compile_definitions(ibscope_verilator PUBLIC VL_TIME_CONTEXT)
+if("--coverage-line" IN_LIST IBSCOPE_VARIANT_ARGS)
+  target_sources(ibscope_verilator PRIVATE ${include}/verilated_cov.cpp)
+  target_compile_definitions(ibscope_verilator PUBLIC IBSCOPE_COVERAGE)
+endif()
 
-# The Verilated top, with its assertions on, from the RTL in `folder`.
-function(add_engine target folder)
-  list_sources(sources ${folder})
-  add_library(${target} STATIC)
-  verilate(${target}
-    SOURCES ${generated_packages} ${sources} ${generated_modules}
-    TOP_MODULE bus_engine
-    PREFIX VBusEngine
-    TRACE_FST
-    OPT_FAST -O2
-    OPT_SLOW -O0
-    VERILATOR_ARGS --inline-mult 1 --assert --x-assign fast --output-split 30000
-                   --output-split-ctrace 2000 ${ARGN})
-  set_target_properties(${target} PROPERTIES SYSTEM ON)
-  # Time is the bench's business; without this, Verilator looks for a global clock.
-  target_compile_definitions(${target} PUBLIC VL_TIME_CONTEXT)
-
-  # Code that runs only with --waves is half of the model, and slow to optimise.
-  get_target_property(generated ${target} SOURCES)
-  list(FILTER generated INCLUDE REGEX "__Trace")
-  set_property(SOURCE ${generated} APPEND_STRING PROPERTY COMPILE_FLAGS " -O0")
-endfunction()
-
-add_engine(ibscope_engine ${CMAKE_CURRENT_SOURCE_DIR} -Wall --trace-structs --trace-max-width 1024)
-
-# The builds below share the first one's copy of Verilator's run-time library.
-function(add_model target)
-  add_library(${target} STATIC)
-  verilate(${target} OPT_SLOW -O0 ${ARGN})
+# Adds a model, with its assertions, to the static library `target`, which it makes if need be.
+# The other arguments are those of verilate().
+function(ibscope_verilate target)
+  if(NOT TARGET ${target})
+    add_library(${target} STATIC)
+  endif()
+  verilate(${target} OPT_SLOW -O0 INCLUDE_DIRS ${PROJECT_SOURCE_DIR}
+    VERILATOR_ARGS --assert --x-assign fast --output-split 30000 ${ARGN})
+  target_link_libraries(${target} PUBLIC ibscope_verilator)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources EXCLUDE REGEX "/verilated[a-z_]*\\.cpp$")
   set_target_properties(${target} PROPERTIES SOURCES "${sources}" SYSTEM ON)
-  target_compile_definitions(${target} PUBLIC VL_TIME_CONTEXT)
+
+  # Code that runs only with --waves is half of a model, and slow to optimise.
+  list(FILTER sources INCLUDE REGEX "__Trace")
+  set_property(SOURCE ${sources} APPEND_STRING PROPERTY COMPILE_FLAGS " -O0")
 endfunction()
 
-# What a smaller FPGA would hold, so that a BusEngine update has something to change.
-list_sources(engine_sources ${CMAKE_CURRENT_SOURCE_DIR})
-add_model(ibscope_engine_small
-  SOURCES ${generated_packages} ${engine_sources} ${generated_modules}
-  TOP_MODULE bus_engine
-  PREFIX VBusEngineSmall
-  OPT_FAST -O1
-  VERILATOR_ARGS --inline-mult 1 --assert --x-assign fast --output-split 30000
-                 -GComparators=16 -GGates=8 -GTerms=16 -GEvents=8 -GStates=8)
+# The files that some .f files name. Each line of one is a path from its own folder.
+function(ibscope_read_file_lists result)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(all "")
+  foreach(file_list ${ARGN})
+    string(REPLACE ${PROJECT_SOURCE_DIR}/rtl ${IBSCOPE_VARIANT_RTL} file_list ${file_list})
+    get_filename_component(folder ${file_list} DIRECTORY)
+    file(STRINGS ${file_list} files)
+    list(TRANSFORM files PREPEND ${folder}/)
+    list(APPEND all ${files})
+  endforeach()
+  set(${result} ${all} PARENT_SCOPE)
+endfunction()
 
-add_model(ibscope_engine_upli
-  SOURCES ${generated_packages} ${engine_sources} ${generated_modules}
-  TOP_MODULE bus_engine
-  PREFIX VBusEngineUpli
-  OPT_FAST -O1
-  VERILATOR_ARGS -Wall --inline-mult 1 --assert --x-assign fast --output-split 30000 -GProtocol=1)
+# The files of the core, and of the front end whose name follows, if one does.
+function(ibscope_bus_engine_sources result)
+  set(lists ${PROJECT_SOURCE_DIR}/rtl/engine.f ${PROJECT_SOURCE_DIR}/rtl/core.f)
+  set(packages ${IBSCOPE_GENERATED}/rtl/hw_pkg.sv)
+  foreach(name ${ARGN})
+    list(APPEND lists ${${name}_RTL}/sources.f)
+    get_filename_component(folder ${${name}_RTL} NAME)
+    file(GLOB own_packages ${IBSCOPE_GENERATED}/rtl/${folder}_*pkg.sv)
+    list(APPEND packages ${own_packages})
+  endforeach()
+  ibscope_read_file_lists(written ${lists})
+  file(GLOB registers ${IBSCOPE_GENERATED}/rtl/*_registers.sv)
+  set(${result} ${packages} ${written} ${registers} PARENT_SCOPE)
+endfunction()
 
-file(STRINGS controller.f controller_sources)
+# What a smaller FPGA would hold, so that an update of the BusEngine has something to change.
+set(IBSCOPE_SMALL_CAPACITY -GComparators=16 -GGates=8 -GTerms=16 -GEvents=8 -GStates=8
+  CACHE INTERNAL "")
+# tools/lint checks the whole tops with -Wall.
+set(common VERILATOR_ARGS --inline-mult 1 ${IBSCOPE_VARIANT_ARGS})
+set(waves TRACE_FST VERILATOR_ARGS --trace-structs --trace-max-width 1024 --output-split-ctrace 2000)
+
+ibscope_bus_engine_sources(core)
+# In waves the core's signals are below `ibscope.bus_engine`, whatever the front end.
+ibscope_verilate(ibscope_core SOURCES ${core} TOP_MODULE bus_engine_core PREFIX VCore
+  OPT_FAST -O2 ${waves} ${common} --l2-name bus_engine)
+ibscope_verilate(ibscope_small_core SOURCES ${core} TOP_MODULE bus_engine_core PREFIX VSmallCore
+  OPT_FAST -O1 ${common} ${IBSCOPE_SMALL_CAPACITY})
+
+# The folder rtl/FOLDER has the module FOLDER_front_end, which becomes the class VFOLDER_front_end.
+foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
+  get_filename_component(folder ${${name}_RTL} NAME)
+  ibscope_bus_engine_sources(sources ${name})
+  ibscope_verilate(ibscope_rtl_${name} SOURCES ${sources} TOP_MODULE ${folder}_front_end
+    PREFIX V${folder}_front_end OPT_FAST -O2 ${waves} ${common})
+endforeach()
+
+ibscope_read_file_lists(controller ${CMAKE_CURRENT_SOURCE_DIR}/controller.f)
 file(GLOB controller_registers ${IBSCOPE_GENERATED}/soc/*_registers.sv)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS controller.f)
-add_model(ibscope_controller
-  SOURCES ${IBSCOPE_GENERATED}/soc/soc_pkg.sv ${controller_sources} ${controller_registers}
-  TOP_MODULE controller
-  PREFIX VController
-  OPT_FAST -O2
-  VERILATOR_ARGS -Wall --x-assign fast)
-
-# A second model of the design, for tools/mutate and tools/coverage.
-if(IBSCOPE_VARIANT_RTL)
-  add_engine(ibscope_engine_variant ${IBSCOPE_VARIANT_RTL} --trace-depth 1 ${IBSCOPE_VARIANT_ARGS})
-endif()
+ibscope_verilate(ibscope_controller
+  SOURCES ${IBSCOPE_GENERATED}/soc/soc_pkg.sv ${controller} ${controller_registers}
+  TOP_MODULE controller PREFIX VController OPT_FAST -O2)

@@ -1,7 +1,4 @@
 common/axi_pkg.sv
-ib/ib_pkg.sv
-upli/upli_pkg.sv
-boards/bus_engine.sv
 common/cdc_stream.sv
 common/cdc_sync.sv
 common/crc_step.sv
@@ -12,6 +9,7 @@ dma/dma.sv
 dma/interrupt_control.sv
 dma/landmarks.sv
 dma/page_walker.sv
+ib/ib_pkg.sv
 ib/ib_aligner.sv
 ib/ib_byte_decoder.sv
 ib/ib_checker.sv
@@ -26,5 +24,3 @@ ib/ib_parser.sv
 ib/ib_receiver.sv
 ib/ib_slot_classifier.sv
 ib/ib_word_queue.sv
-upli/upli_framer.sv
-upli/upli_tap.sv

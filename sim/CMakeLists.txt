@@ -26,35 +26,8 @@ target_link_libraries(ibscope_pod PUBLIC ibscope_models nlohmann_json::nlohmann_
   PRIVATE ibscope_kernel ZLIB::ZLIB)
 ibscope_own_code(ibscope_pod)
 
-if(NOT IBSCOPE_SIM)
-  return()
-endif()
-
-file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
-function(add_bench target engine)
-  add_library(${target} STATIC ${bench_sources})
-  target_link_libraries(${target} PUBLIC ibscope_models ibscope_kernel ibscope_engine_small
-    ibscope_engine_upli ${engine})
-  ibscope_own_code(${target})
-endfunction()
-
-add_bench(ibscope_bench ibscope_engine)
-
-file(GLOB board_sources CONFIGURE_DEPENDS board/*.cpp)
-add_library(ibscope_board STATIC ${board_sources})
-target_link_libraries(ibscope_board PUBLIC ibscope_controller ibscope_bench)
-ibscope_own_code(ibscope_board)
-
-pkg_check_modules(USBREDIR REQUIRED IMPORTED_TARGET libusbredirparser-0.5)
-file(GLOB qemu_sources CONFIGURE_DEPENDS qemu/*.cpp)
-add_library(ibscope_qemu STATIC ${qemu_sources})
-target_link_libraries(ibscope_qemu PUBLIC ibscope_board PkgConfig::USBREDIR)
-ibscope_own_code(ibscope_qemu)
-
-if(TARGET ibscope_engine_variant)
-  add_bench(ibscope_bench_variant ibscope_engine_variant)
-  if("--coverage-line" IN_LIST IBSCOPE_VARIANT_ARGS)
-    set_property(SOURCE bench/engine_model.cpp PROPERTY COMPILE_DEFINITIONS
-      $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,ibscope_bench_variant>:IBSCOPE_COVERAGE>)
-  endif()
+if(IBSCOPE_SIM)
+  add_subdirectory(bench)
+  add_subdirectory(board)
+  add_subdirectory(qemu)
 endif()

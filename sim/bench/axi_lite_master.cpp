@@ -6,7 +6,7 @@
 
 namespace ibscope::sim {
 
-AxiLiteMaster::AxiLiteMaster(const sc_core::sc_module_name& name, EnginePins& pins, bool awkward)
+AxiLiteMaster::AxiLiteMaster(const sc_core::sc_module_name& name, CorePins& pins, bool awkward)
     : sc_module(name), pins_(pins), awkward_(awkward) {
   socket.register_nb_transport_fw(this, &AxiLiteMaster::request);
 }

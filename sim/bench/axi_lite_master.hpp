@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/engine_pins.hpp"
+#include "bench/core_pins.hpp"
 
 // After Verilator's headers; see clock_domain.hpp.
 #include <tlm_utils/passthrough_target_socket.h>
@@ -16,7 +16,7 @@ namespace ibscope::sim {
 // with each read a write of half a word to the same address, which must be refused.
 class AxiLiteMaster : public sc_core::sc_module {
  public:
-  AxiLiteMaster(const sc_core::sc_module_name& name, EnginePins& pins, bool awkward);
+  AxiLiteMaster(const sc_core::sc_module_name& name, CorePins& pins, bool awkward);
 
   [[nodiscard]] bool busy() const { return payload_ != nullptr; }
   void sample();  // Just before a rising edge, if busy
@@ -28,7 +28,7 @@ class AxiLiteMaster : public sc_core::sc_module {
   tlm::tlm_sync_enum request(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                              sc_core::sc_time& delay);
 
-  EnginePins& pins_;
+  CorePins& pins_;
   tlm::tlm_generic_payload* payload_ = nullptr;
   bool awkward_;
   int cycles_ = 0;  // Of this access

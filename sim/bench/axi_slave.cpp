@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "ibscope/error.hpp"
-#include "link/stimulus.hpp"
 
 namespace ibscope::sim {
 namespace {
@@ -21,20 +20,19 @@ void require(bool holds, const char* rule) {
   if (!holds) throw IoError(fmt::format("the engine broke an AXI rule: {}", rule));
 }
 
-std::uint64_t cycles(std::uint64_t time_ns, const LinkSpeed& speed) {
-  return static_cast<std::uint64_t>((hw::Uint128{time_ns} << hw::kTimeFractionBits) /
-                                    core_period(speed));
+std::uint64_t cycles(std::uint64_t time_ns, Femtoseconds period) {
+  return static_cast<std::uint64_t>(hw::Uint128{time_ns} * kNanosecond / period);
 }
 
 }  // namespace
 
-AxiSlave::AxiSlave(const sc_core::sc_module_name& name, EnginePins& pins,
-                   const BenchOptions& options)
+AxiSlave::AxiSlave(const sc_core::sc_module_name& name, CorePins& pins, const BenchOptions& options,
+                   Femtoseconds period)
     : sc_module(name),
       pins_(pins),
       options_(options.bus),
-      latency_cycles_(cycles(options.bus.latency_ns, options.speed)),
-      stall_cycles_(std::max<std::uint64_t>(cycles(options.bus.stall_ns, options.speed), 1)),
+      latency_cycles_(cycles(options.bus.latency_ns, period)),
+      stall_cycles_(std::max<std::uint64_t>(cycles(options.bus.stall_ns, period), 1)),
       random_(options.seed) {}
 
 void AxiSlave::sample() {

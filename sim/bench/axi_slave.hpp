@@ -1,18 +1,22 @@
 #pragma once
 
-#include "bench/engine_pins.hpp"
+#include "bench/core_pins.hpp"
 
 // After Verilator's headers; see clock_domain.hpp.
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <systemc>
 #include <tlm>
 #include <vector>
 
 #include "bench/options.hpp"
+#include "ibscope/hw.hpp"
 #include "ibscope/random.hpp"
+#include "kernel/time.hpp"
 
 namespace ibscope::sim {
 
@@ -20,7 +24,8 @@ namespace ibscope::sim {
 // with its response. A broken AXI rule throws IoError.
 class AxiSlave : public sc_core::sc_module {
  public:
-  AxiSlave(const sc_core::sc_module_name& name, EnginePins& pins, const BenchOptions& options);
+  AxiSlave(const sc_core::sc_module_name& name, CorePins& pins, const BenchOptions& options,
+           Femtoseconds period);
 
   void sample();  // Just before a rising edge
   void drive();   // Just after it
@@ -54,7 +59,7 @@ class AxiSlave : public sc_core::sc_module {
               std::uint8_t* enables);
   bool stalled();
 
-  EnginePins& pins_;
+  CorePins& pins_;
   BusOptions options_;
   std::uint64_t latency_cycles_;
   std::uint64_t stall_cycles_;

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <deque>
 #include <utility>
 
 #include "bench/core_domain.hpp"
 #include "bench/host_memory.hpp"
-#include "bench/link_domain.hpp"
 #include "bench/memory_port.hpp"
 #include "ibscope/error.hpp"
 #include "kernel/kernel.hpp"
@@ -16,7 +16,7 @@ namespace {
 
 // Short enough for Ctrl-C and progress to feel immediate.
 constexpr std::uint64_t kWaitCycles = 10'000;
-// The receivers need two windows to tell the rate.
+// Long enough for a receiver to measure the rate of its link.
 constexpr Femtoseconds kPowerUp = 1500 * kNanosecond;
 
 }  // namespace
@@ -53,27 +53,34 @@ class HostPort : public sc_core::sc_module {
   }
 };
 
-struct Lanes {
-  Lanes(EngineModel& model, std::unique_ptr<Stimulus> what, std::exception_ptr& failure)
-      : stimulus(std::move(what)),
-        link0("link0", model, kLinkClock0, *stimulus, failure),
-        link1("link1", model, kLinkClock1, *stimulus, failure) {}
+// One of the front end's own clocks, and the inputs that come with it.
+class LinkDomain final : public ClockDomain {
+ public:
+  LinkDomain(const sc_core::sc_module_name& name, EngineModel& model, std::size_t number,
+             const FrontEndClock& clock, std::exception_ptr& failure)
+      : ClockDomain(name, model, number + 1, clock.first_edge, clock.period, failure),
+        number_(number) {}
 
-  std::unique_ptr<Stimulus> stimulus;
-  LinkDomain link0;
-  LinkDomain link1;
+  [[nodiscard]] std::uint64_t edges() const { return edges_; }
+
+ private:
+  void on_rise() override {
+    model_.replay().drive_before(number_);
+    model_.rise(clock_);
+    ++edges_;
+  }
+
+  std::size_t number_;
+  std::uint64_t edges_ = 0;
 };
 
 class Bench::Board {
  public:
-  // Without a stimulus, it has a tap on UPLI.
-  Board(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, const UpliInput& tap,
-        Memory* outside)
-      : period(core_period_fs(options.speed)),
-        model(options.seed, options.waves, stimulus ? options.build : Build::kUpli),
-        lanes(stimulus ? std::make_unique<Lanes>(model, std::move(stimulus), failure) : nullptr),
-        replay(make_replay(options, tap)),
-        core("core", model, *replay, options, failure),
+  Board(const BenchOptions& options, const FrontEndRtl& front_end, Memory* outside)
+      : model(options, front_end),
+        period(model.replay().core_period()),
+        links(make_links()),
+        core("core", model, options, failure),
         memory(options.seed),
         memory_port("memory", outside != nullptr ? *outside : memory),
         host("host") {
@@ -85,9 +92,12 @@ class Bench::Board {
   Board& operator=(const Board&) = delete;
   ~Board() { kernel.select(); }
 
-  std::unique_ptr<Replay> make_replay(const BenchOptions& options, const UpliInput& tap) {
-    if (lanes) return std::make_unique<LaneReplay>(model.pins(), options, *lanes->stimulus);
-    return std::make_unique<UpliReplay>(model.pins(), options, tap);
+  std::deque<LinkDomain> make_links() {
+    std::deque<LinkDomain> domains;
+    for (const FrontEndClock& clock : model.replay().clocks())
+      domains.emplace_back(sc_core::sc_gen_unique_name("link"), model, domains.size(), clock,
+                           failure);
+    return domains;
   }
 
   // Returns earlier if something pauses the simulation.
@@ -111,22 +121,18 @@ class Bench::Board {
   }
 
   Kernel kernel;
-  Femtoseconds period;
   std::exception_ptr failure;
   EngineModel model;
-  std::unique_ptr<Lanes> lanes;
-  std::unique_ptr<Replay> replay;
+  Femtoseconds period;
+  std::deque<LinkDomain> links;
   CoreDomain core;
   HostMemory memory;
   MemoryPort memory_port;
   HostPort host;
 };
 
-Bench::Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, Memory* memory)
-    : board_(std::make_unique<Board>(options, std::move(stimulus), UpliInput{}, memory)) {}
-
-Bench::Bench(const BenchOptions& options, const UpliInput& input, Memory* memory)
-    : board_(std::make_unique<Board>(options, nullptr, input, memory)) {}
+Bench::Bench(const BenchOptions& options, const FrontEndRtl& front_end, Memory* memory)
+    : board_(std::make_unique<Board>(options, front_end, memory)) {}
 
 Bench::~Bench() = default;
 
@@ -151,17 +157,19 @@ void Bench::run_cycles(std::uint64_t cycles) {
   board_->run_for(static_cast<Femtoseconds>(cycles) * board_->period);
 }
 
-std::int64_t Bench::epoch_ns() { return board_->replay->epoch_ns(); }
+std::int64_t Bench::epoch_ns() { return board_->model.replay().epoch_ns(); }
 bool Bench::interrupt_raised() const { return board_->model.pins().irq_o != 0; }
 std::uint64_t Bench::interrupt_rises() const { return board_->core.interrupt_rises(); }
 bool Bench::recording() const { return board_->model.pins().recording_o != 0; }
 bool Bench::triggered() const { return board_->model.pins().triggered_o != 0; }
 bool Bench::busy() const { return recording() || board_->core.bus.busy(); }
 std::uint8_t Bench::outputs() const { return board_->model.pins().outputs_o; }
-std::size_t Bench::pin_changes_to_come() const { return board_->replay->changes_to_come(); }
+std::size_t Bench::pin_changes_to_come() const { return board_->model.replay().changes_to_come(); }
 std::uint64_t Bench::core_cycles() const { return board_->core.cycles(); }
 std::uint64_t Bench::link_words() const {
-  return board_->lanes ? board_->lanes->link0.words() + board_->lanes->link1.words() : 0;
+  std::uint64_t words = 0;
+  for (const LinkDomain& link : board_->links) words += link.edges();
+  return words;
 }
 void Bench::save_waves(bool replace) { board_->model.save_waves(replace); }
 

@@ -3,11 +3,10 @@
 #include <cstdint>
 #include <memory>
 
+#include "bench/front_end_rtl.hpp"
 #include "bench/memory.hpp"
 #include "bench/options.hpp"
 #include "ibscope/device/transport.hpp"
-#include "link/stimulus.hpp"
-#include "ualink/cycle.hpp"
 
 namespace ibscope::sim {
 
@@ -16,9 +15,7 @@ namespace ibscope::sim {
 class Bench final : public device::Transport {
  public:
   // With `memory`, which must outlive it, the engine's bus leads there and not to our own ring.
-  Bench(const BenchOptions& options, std::unique_ptr<Stimulus> stimulus, Memory* memory = nullptr);
-  // The build for UALink, which has no waves.
-  Bench(const BenchOptions& options, const UpliInput& input, Memory* memory = nullptr);
+  Bench(const BenchOptions& options, const FrontEndRtl& front_end, Memory* memory = nullptr);
   ~Bench() override;
 
   std::uint32_t read(std::uint32_t address) override;
@@ -39,7 +36,7 @@ class Bench final : public device::Transport {
   // Of BenchOptions::pins, in the current or last run.
   [[nodiscard]] std::size_t pin_changes_to_come() const;
   [[nodiscard]] std::uint64_t core_cycles() const;
-  // Of both directions.
+  // The rising edges of all the front end's own clocks.
   [[nodiscard]] std::uint64_t link_words() const;
   // Closes the waves and gives them their name; after a failed run, only if that is free.
   void save_waves(bool replace = true);

@@ -33,8 +33,6 @@ void ClockDomain::edge() {
     model_.dump(now_);
     high_ = !high_;
     wait = high_ ? period_ / 2 : period_ - period_ / 2;
-  } else {
-    high_ = false;
   }
   now_ += wait;
   due_.notify(sc_core::sc_time::from_value(wait));

@@ -7,18 +7,17 @@ constexpr std::uint64_t kResetCycles = 8;
 
 }  // namespace
 
-CoreDomain::CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, Replay& replay,
+CoreDomain::CoreDomain(const sc_core::sc_module_name& name, EngineModel& model,
                        const BenchOptions& options, std::exception_ptr& failure)
-    : ClockDomain(name, model, kCoreClock, core_period_fs(options.speed),
-                  core_period_fs(options.speed), failure),
+    : ClockDomain(name, model, kCoreClock, model.replay().core_period(),
+                  model.replay().core_period(), failure),
       control("control", model.pins(), options.awkward_control),
-      bus("bus", model.pins(), options),
-      replay_(replay) {
-  model.pins().has_calendar_i = options.calendar;
-}
+      bus("bus", model.pins(), options, model.replay().core_period()),
+      replay_(model.replay()) {}
 
 void CoreDomain::on_rise() {
-  EnginePins& pins = model_.pins();
+  CorePins& pins = model_.pins();
+  model_.settle();
   if (++cycle_ <= kResetCycles + 1) {
     model_.rise(clock_);
     pins.rst_i = cycle_ < kResetCycles;
@@ -34,7 +33,7 @@ void CoreDomain::on_rise() {
 
   interrupt_rises_ += pins.irq_o != 0 && !interrupt_;
   interrupt_ = pins.irq_o != 0;
-  if ((pins.recording_o != 0) != recording_) follow_lamp();
+  if ((pins.recording_o != 0) != recording_) start_or_halt_replay();
   if (recording_) replay_.drive(now());
   if (pause_cycle_ != 0 && (cycle_ >= pause_cycle_ || pins.irq_o != 0)) {
     pause_cycle_ = 0;
@@ -42,8 +41,8 @@ void CoreDomain::on_rise() {
   }
 }
 
-void CoreDomain::follow_lamp() {
-  EnginePins& pins = model_.pins();
+void CoreDomain::start_or_halt_replay() {
+  CorePins& pins = model_.pins();
   recording_ = !recording_;
   pins.stop_i = pins.button_i = pins.trigger_in_i = pins.ext_i = 0;
   pins.time_step_ns_i = 0;

@@ -10,11 +10,11 @@
 namespace ibscope::sim {
 
 // The core clock with its two bus agents, and the rest of a board: its reset and calendar. It
-// starts the replay when the engine's recording lamp lights.
+// starts the replay when recording_o rises, and halts it when that falls.
 class CoreDomain final : public ClockDomain {
  public:
-  CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, Replay& replay,
-             const BenchOptions& options, std::exception_ptr& failure);
+  CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, const BenchOptions& options,
+             std::exception_ptr& failure);
 
   // Pauses the simulation after so many cycles, or earlier on the interrupt.
   void pause_within(std::uint64_t cycles) { pause_cycle_ = cycle_ + cycles; }
@@ -26,7 +26,7 @@ class CoreDomain final : public ClockDomain {
 
  private:
   void on_rise() override;
-  void follow_lamp();
+  void start_or_halt_replay();
 
   Replay& replay_;
   std::uint64_t cycle_ = 0;

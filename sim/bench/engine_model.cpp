@@ -1,7 +1,6 @@
 #include "bench/engine_model.hpp"
 
-#include <VBusEngineSmall.h>
-#include <VBusEngineUpli.h>
+#include <VSmallCore.h>
 #include <fmt/core.h>
 #include <unistd.h>
 #include <verilated_fst_c.h>
@@ -11,9 +10,6 @@
 #endif
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <filesystem>
 
 #include "ibscope/error.hpp"
@@ -23,54 +19,47 @@
 namespace ibscope::sim {
 namespace {
 
+// For VerilatedContext::randReset.
+constexpr int kZeros = 0;
 constexpr int kRandomValues = 2;
+constexpr int kAllLevels = 99;
 
 }  // namespace
 
-EnginePins EngineModel::create(std::uint64_t seed, Build build, bool traced) {
-  context_.randReset(kRandomValues);
-  context_.randSeed(static_cast<int>(seed % INT32_MAX) + 1);
+CorePins EngineModel::create_core(const BenchOptions& options) {
+  context_.randReset(options.random_start ? kRandomValues : kZeros);
+  context_.randSeed(static_cast<int>(options.seed % INT32_MAX) + 1);
   context_.assertOn(false);
   context_.fatalOnError(false);
-  context_.traceEverOn(traced);
-  if (build == Build::kSmall) {
-    small_ = std::make_unique<VBusEngineSmall>(&context_, "ibscope");
-    return EnginePins::of(*small_);
+  context_.traceEverOn(!options.waves.empty());
+  if (options.build == Build::kSmall) {
+    small_core_ = std::make_unique<VSmallCore>(&context_, "ibscope");
+    return CorePins::of(*small_core_);
   }
-  if (build == Build::kUpli) {
-    upli_ = std::make_unique<VBusEngineUpli>(&context_, "ibscope");
-    return EnginePins::of(*upli_);
-  }
-  full_ = std::make_unique<VBusEngine>(&context_, "ibscope");
-  return EnginePins::of(*full_);
+  full_core_ = std::make_unique<VCore>(&context_, "ibscope");
+  return CorePins::of(*full_core_);
 }
 
-void EngineModel::eval_other() { small_ ? small_->eval() : upli_->eval(); }
+EngineModel::EngineModel(const BenchOptions& options, const FrontEndRtl& front_end)
+    : pins_(create_core(options)), front_end_(front_end({context_, pins_, options})) {
+  clocks_.push_back(&front_end_->clk_i);
+  for (const FrontEndClock& clock : replay().clocks()) clocks_.push_back(&clock.pin);
+  for (CData* const clock : clocks_) *clock = 0;
 
-EngineModel::EngineModel(std::uint64_t seed, const std::string& waves, Build build)
-    : pins_(create(seed, build, !waves.empty())) {
-  EnginePins& in = pins_;
-  in.clk_i = in.rx0_clk_i = in.rx1_clk_i = 0;
+  CorePins& in = pins_;
   in.rst_i = 1;
+  in.has_calendar_i = options.calendar;
   in.time_step_ns_i = 0;
   in.button_i = in.trigger_in_i = in.stop_i = in.ext_i = 0;
   in.s_awvalid_i = in.s_wvalid_i = in.s_arvalid_i = 0;
   in.s_bready_i = in.s_rready_i = 1;
   in.m_awready_i = in.m_wready_i = in.m_bvalid_i = in.m_arready_i = in.m_rvalid_i = 0;
-  drive(kLinkClock0, {});
-  drive(kLinkClock1, {});
-  // The other builds have no trace code, which would double their time to compile.
-  if (waves.empty() || !full_) return;
+  eval_core();
+  front_end_->eval();
+  in.protocol_i = front_end_->protocol_o;
 
-  // FST is written by seeking, and then renamed into place.
-  if (waves == "-" ||
-      (std::filesystem::exists(waves) && !std::filesystem::is_regular_file(waves))) {
-    throw InputError(fmt::format("{}: waves need a plain file", printable(waves)));
-  }
-  waves_file_ = std::make_unique<trace::OutputFile>(waves, trace::FileKind::kWaves);
-  waves_ = std::make_unique<VerilatedFstC>();
-  full_->trace(waves_.get(), 99);
-  waves_->open(waves_file_->temporary_path().c_str());
+  // The small core has no code for waves, which would double its time to compile.
+  if (!options.waves.empty() && full_core_) open_waves(options.waves);
 }
 
 EngineModel::~EngineModel() {
@@ -82,26 +71,50 @@ EngineModel::~EngineModel() {
   if (waves_) waves_->close();
 }
 
-void EngineModel::drive(Clock link, const LaneWord& word) {
-  auto& bits = link == kLinkClock0 ? pins_.rx0_bits_i : pins_.rx1_bits_i;
-  const auto [a, b, c, d] = word.bits;
-  bits[0] = static_cast<EData>(a);
-  bits[1] = static_cast<EData>(a >> 32 | b << 8);
-  bits[2] = static_cast<EData>(b >> 24 | c << 16);
-  bits[3] = static_cast<EData>(c >> 16 | d << 24);
-  bits[4] = static_cast<EData>(d >> 8);
-  (link == kLinkClock0 ? pins_.rx0_signal_i : pins_.rx1_signal_i) = word.signal;
+// What the core tells the front end comes from flip-flops, so it changes only when clk_i rises.
+void EngineModel::eval_core() {
+  pins_.clk_i = front_end_->clk_i;
+  full_core_ ? full_core_->eval() : small_core_->eval();
+  front_end_->ctrl_i = pins_.front_end_ctrl_o;
 }
 
-void EngineModel::fall(Clock clock) {
-  pin(clock) = 0;
-  eval();
+void EngineModel::settle() {
+  // The edge of any other clock has already shown the front end its new inputs.
+  if (just_risen_ == kCoreClock) {
+    front_end_->eval();
+    just_risen_.reset();
+  }
+  std::ranges::copy(front_end_->streams_o, std::begin(pins_.streams_i));
+  eval_core();
+}
+
+// Neither model's new outputs reach the other before both have taken the edge.
+void EngineModel::rise(Clock clock) {
+  if (just_risen_ == clock) front_end_->eval();
+  *clocks_[clock] = 1;
+  front_end_->eval();
+  just_risen_ = clock;
+  if (clock == kCoreClock) eval_core();
+  if (!waves_) fall(clock);
+}
+
+void EngineModel::open_waves(const std::string& path) {
+  // FST is written by seeking, and then renamed into place.
+  if (path == "-" || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)))
+    throw InputError(fmt::format("{}: waves need a plain file", printable(path)));
+  waves_file_ = std::make_unique<trace::OutputFile>(path, trace::FileKind::kWaves);
+  waves_ = std::make_unique<VerilatedFstC>();
+  full_core_->trace(waves_.get(), kAllLevels);
+  front_end_->trace(*waves_, kAllLevels);
+  waves_->open(waves_file_->temporary_path().c_str());
 }
 
 void EngineModel::dump(Femtoseconds now) {
+  front_end_->eval();
+  just_risen_.reset();
+  settle();
   // Two edges may fall in one picosecond, and FST wants rising times.
   dumped_ps_ = std::max(dumped_ps_ + 1, static_cast<std::uint64_t>(now / 1000));
-  eval();
   waves_->dump(dumped_ps_);
 }
 

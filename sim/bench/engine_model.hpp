@@ -2,14 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "bench/engine_pins.hpp"
-#include "bench/options.hpp"
-#include "link/stimulus.hpp"
+#include "bench/front_end_model.hpp"
 
-class VBusEngineSmall;
-class VBusEngineUpli;
+class VSmallCore;
 
 namespace ibscope::trace {
 class OutputFile;
@@ -17,35 +16,37 @@ class OutputFile;
 
 namespace ibscope::sim {
 
-enum Clock : std::uint8_t { kLinkClock0, kLinkClock1, kCoreClock };
+// The core clock, or one more than the place of a clock in Replay::clocks().
+using Clock = std::size_t;
+inline constexpr Clock kCoreClock = 0;
 
-// The Verilated BusEngine. Everything reaches it through its ports.
+// A BusEngine made of two Verilated models, the core and a front end. It wires them as a top level
+// does, and gives the same outputs in every cycle. Everything reaches them through their ports.
+//
+// A cycle of the core clock is settle() and then rise(kCoreClock). An edge of another clock
+// evaluates only the front end.
 class EngineModel {
  public:
-  // Flops and memories start with values drawn from the seed. `waves` is an FST file, or empty.
-  EngineModel(std::uint64_t seed, const std::string& waves, Build build = Build::kFull);
+  EngineModel(const BenchOptions& options, const FrontEndRtl& front_end);
   EngineModel(const EngineModel&) = delete;
   EngineModel& operator=(const EngineModel&) = delete;
   ~EngineModel();
 
   // Verilator has one current context. Call this before using a model that is not the only one.
   void select() { Verilated::threadContextp(&context_); }
-  EnginePins& pins() { return pins_; }
-  void drive(Clock link, const LaneWord& word);
+  CorePins& pins() { return pins_; }
+  Replay& replay() { return *front_end_->replay; }
 
-  // Nothing in the design acts on a falling edge. Without waves, a clock falls unseen, along with
-  // the next rising edge of another.
-  void rise(Clock clock) {
-    if ((seen_low_ >> clock & 1) == 0) eval();
-    pin(clock) = 1;
-    eval();
-    seen_low_ = ~(1U << clock);
-    if (!waves_) pin(clock) = 0;
-  }
+  // Lets the inputs that have changed pass through the logic of both models.
+  void settle();
+  // Nothing in the design acts on a falling edge. So without waves the clock falls again at once,
+  // and the models see that whenever they are next evaluated.
+  void rise(Clock clock);
+
   // With waves, the caller makes each clock fall, and dumps after every edge.
-  void fall(Clock clock);
-  void dump(Femtoseconds now);
   [[nodiscard]] bool has_waves() const { return waves_ != nullptr; }
+  void fall(Clock clock) { *clocks_[clock] = 0; }
+  void dump(Femtoseconds now);
   // Gives the waves their name. Without this call, they are thrown away. Unless `replace` is set,
   // a file of that name stays, and they keep the suffix .partial.
   void save_waves(bool replace);
@@ -55,21 +56,20 @@ class EngineModel {
   [[nodiscard]] bool assertion_failed() const { return context_.gotError(); }
 
  private:
-  EnginePins create(std::uint64_t seed, Build build, bool traced);
-  void eval() { full_ ? full_->eval() : eval_other(); }
-  void eval_other();
-  CData& pin(Clock clock) {
-    return clock == kCoreClock    ? pins_.clk_i
-           : clock == kLinkClock0 ? pins_.rx0_clk_i
-                                  : pins_.rx1_clk_i;
-  }
+  CorePins create_core(const BenchOptions& options);
+  void open_waves(const std::string& path);
+  void eval_core();
 
   VerilatedContext context_;
-  std::unique_ptr<VBusEngine> full_;
-  std::unique_ptr<VBusEngineSmall> small_;
-  std::unique_ptr<VBusEngineUpli> upli_;
-  EnginePins pins_;
-  unsigned seen_low_ = 0;
+  // One of these two is there.
+  std::unique_ptr<VCore> full_core_;
+  std::unique_ptr<VSmallCore> small_core_;
+  CorePins pins_;
+  std::unique_ptr<FrontEndModel> front_end_;
+  std::vector<CData*> clocks_;  // The front end's pins
+  // The clock that rose in the front end's last evaluation, if one did.
+  std::optional<Clock> just_risen_;
+
   std::unique_ptr<trace::OutputFile> waves_file_;
   std::unique_ptr<VerilatedFstC> waves_;
   std::uint64_t dumped_ps_ = 0;

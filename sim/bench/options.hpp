@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "link/link_options.hpp"
 #include "link/pins.hpp"
 
 namespace ibscope::sim {
@@ -16,15 +15,13 @@ struct BusOptions {
   std::optional<std::uint64_t> refused_burst;  // This burst of a run, counted from 0, gets SLVERR
 };
 
-// Verilated builds of the same RTL. The small one has half the trigger's capacity, and the last has
-// the front end for UALink.
-enum class Build : std::uint8_t { kFull, kSmall, kUpli };
+// The two Verilated builds of the core. The small one has half the trigger's capacity.
+enum class Build : std::uint8_t { kFull, kSmall };
 
 struct BenchOptions {
-  LinkSpeed speed;
   BusOptions bus;
   std::uint64_t seed = 1;
-  std::string waves;
+  std::string waves;  // An FST file, or empty
   PinChanges pins;
   bool stop_at_end = true;  // Raise the stop input when the replay ends
   // The stop waits for the last of `pins`, and then for the time-outs that are due within so long.
@@ -32,6 +29,7 @@ struct BenchOptions {
   Build build = Build::kFull;
   bool calendar = true;          // The board dates each run as the replay does
   bool awkward_control = false;  // See AxiLiteMaster
+  bool random_start = true;      // Flip-flops and memories start as the seed says, or else at 0
 };
 
 }  // namespace ibscope::sim

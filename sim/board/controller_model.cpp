@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "ibscope/error.hpp"
+
 namespace ibscope::sim {
 namespace {
 
@@ -29,6 +31,8 @@ void ControllerModel::power_up() {
   top_.reset();
   context_ = std::make_unique<VerilatedContext>();
   Verilated::threadContextp(context_.get());
+  context_->assertOn(false);
+  context_->fatalOnError(false);
   context_->randReset(kRandomStart);
   context_->randSeed(static_cast<int>(options_.seed++ % INT32_MAX) + 1);
   const std::string rom = "+rom=" + options_.rom;
@@ -45,13 +49,14 @@ void ControllerModel::power_up() {
   top.m_bvalid_i = top.m_rvalid_i = top.ram_done_i = top.tick_i = top.mailbox_select_i = 0;
   top.usb_reset_i = top.usb_starts_i = top.usb_step_i = top.usb_good_i = 0;
   top.engine_ready_i = top.engine_recording_i = top.engine_triggered_i = 0;
-  // Until its reset has taken effect, its outputs mean nothing.
+  // Until its reset has taken effect, its outputs and assertions mean nothing.
   top.power_rst_i = 1;
   for (int edge = 0; edge < 2 * kPowerResetCycles; ++edge) {
     top.clk_i = edge % 2 != 0;
     top.eval();
   }
   top.power_rst_i = 0;
+  context_->assertOn(true);
 
   if (!flash_.has_power()) flash_.restore_power();
   spi_.emplace(flash_);
@@ -86,8 +91,11 @@ void ControllerModel::cycle() {
   const std::uint32_t engine_data = reads_engine ? fpga_.read(top.m_address_o) : 0;
   if ((top.engine_clear_o | top.engine_byte_valid_o) != 0) follow_engine_image();
 
+  // The BusEngine, which may just have run, has a context of its own.
+  Verilated::threadContextp(context_.get());
   top.clk_i = 1;
   top.eval();
+  if (context_->gotError()) throw IoError("an assertion in the controller's RTL failed");
   ++cycles_;
   top.ram_done_i = at_ram;
   top.ram_data_i = ram_data;

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "ibscope/error.hpp"
+#include "infiniband/bench/rtl.hpp"
 #include "traffic/generator.hpp"
+#include "ualink/bench/rtl.hpp"
 
 namespace ibscope::sim {
 namespace {
@@ -40,9 +42,11 @@ void Fpga::load(std::optional<Build> build) {
   interrupt_rises_ = 0;
   was_recording_ = false;
   if (!build) return;
+  BenchOptions options = setup_.bench;
+  options.build = *build;
   if (replay_ && replay_->holds_upli()) {
     const UpliInput tap{[this] { return replay_->cycles(); }, setup_.link.timing == Timing::kKeep};
-    bench_ = std::make_unique<Bench>(setup_.board(), tap, static_cast<Memory*>(this));
+    bench_ = std::make_unique<Bench>(options, ualink::rtl(tap), static_cast<Memory*>(this));
     return;
   }
   const TrafficOptions endless{
@@ -50,9 +54,8 @@ void Fpga::load(std::optional<Build> build) {
   auto stimulus = replay_ ? replay_->stimulus(setup_.link, setup_.bench.seed)
                           : transmit_packets(setup_.link, setup_.bench.seed,
                                              [endless] { return generate_traffic(endless); });
-  BenchOptions options = setup_.board();
-  options.build = *build;
-  bench_ = std::make_unique<Bench>(options, std::move(stimulus), static_cast<Memory*>(this));
+  bench_ = std::make_unique<Bench>(options, infiniband::rtl(setup_.link.speed, std::move(stimulus)),
+                                   static_cast<Memory*>(this));
 }
 
 void Fpga::load_image(std::string_view image) {

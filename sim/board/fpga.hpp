@@ -23,8 +23,7 @@ class Fpga final : private Memory {
 
   // Restarts the engine on another link. A bad file throws InputError, and changes nothing.
   void connect(Setup setup);
-  // A new model, whose flops start at random and then see the reset; or none. A replay of UALink
-  // gets the build for that.
+  // A new model, whose flops start at random and then see the reset; or none.
   void load(std::optional<Build> build);
   void load_image(std::string_view image);
   void restart() { load(build_); }

@@ -7,14 +7,11 @@
 #include <optional>
 
 #include "ibscope/trace/lane_reader.hpp"
+#include "kernel/time.hpp"
 #include "link/link_options.hpp"
 #include "traffic/packet_source.hpp"
 
 namespace ibscope::sim {
-
-// Simulated time, in femtoseconds. Time steps do not add to it.
-using Femtoseconds = std::int64_t;
-inline constexpr Femtoseconds kNanosecond = 1'000'000;
 
 inline constexpr std::uint32_t kWordSymbols = 4;
 

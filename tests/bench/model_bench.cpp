@@ -6,6 +6,7 @@
 
 #include "bench/bench.hpp"
 #include "ibscope/error.hpp"
+#include "infiniband/bench/rtl.hpp"
 #include "model/model_device.hpp"
 #include "traffic/generator.hpp"
 
@@ -24,7 +25,9 @@ double speed(bool rtl, const std::vector<Packet>& packets, const device::Setting
   const PacketSourceFactory open = [&source] { return std::move(source); };
   const auto device =
       rtl ? device::open_engine(
-                std::make_shared<Bench>(BenchOptions{}, transmit_packets(kLink, 1, open)), "sim")
+                std::make_shared<Bench>(
+                    BenchOptions{}, infiniband::rtl(kLink.speed, transmit_packets(kLink, 1, open))),
+                "sim")
           : open_model(ideal_link(kLink, open));
   device->configure(settings);
   const std::clock_t start = std::clock();

@@ -10,6 +10,7 @@
 #include "bench/bench.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/trace/writer.hpp"
+#include "infiniband/bench/rtl.hpp"
 #include "traffic/generator.hpp"
 
 namespace {
@@ -46,8 +47,9 @@ double seconds_of(Work work) {
 class WatchedBench final : public device::Transport {
  public:
   explicit WatchedBench(const TrafficOptions& traffic)
-      : bench({}, transmit_packets({.timing = Timing::kFlood}, 1,
-                                   [traffic] { return generate_traffic(traffic); })) {}
+      : bench({}, infiniband::rtl({}, transmit_packets({.timing = Timing::kFlood}, 1, [traffic] {
+                                    return generate_traffic(traffic);
+                                  }))) {}
 
   std::uint32_t read(std::uint32_t address) override {
     std::uint32_t value = 0;

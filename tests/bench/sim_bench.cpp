@@ -9,6 +9,7 @@
 #include "bench/engine_model.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/trace/writer.hpp"
+#include "infiniband/bench/rtl.hpp"
 #include "traffic/generator.hpp"
 
 namespace ibscope::sim {
@@ -39,7 +40,9 @@ std::uint64_t peak_kib() {
 // All that `ibscope record` does: transmitters, SystemC, bus, memory, host library, trace writer.
 Speed full_bench(std::unique_ptr<PacketSource> source, std::uint64_t packets) {
   const auto bench = std::make_shared<Bench>(
-      BenchOptions{}, transmit_packets(kLink, 1, [&source] { return std::move(source); }));
+      BenchOptions{}, infiniband::rtl(kLink.speed, transmit_packets(kLink, 1, [&source] {
+                                        return std::move(source);
+                                      })));
   const auto device = device::open_engine(bench, "sim");
   device->configure({.buffer_bytes = 1 << 20});
   trace::OutputFile file("/dev/null");
@@ -59,63 +62,83 @@ Speed full_bench(std::unique_ptr<PacketSource> source, std::uint64_t packets) {
           static_cast<double>((bench->link_words() - words) * kWordBytes) / seconds};
 }
 
-// The least that keeps the model doing the same work: lane words made ahead, and a bus that takes
+// Lane words that were made ahead of time.
+class StoredLanes final : public Stimulus {
+ public:
+  explicit StoredLanes(Stimulus& live) : clocks_{live.clock(0), live.clock(1)} {
+    live.start(0);
+    for (Femtoseconds now = 0; !live.finished(now); now += clocks_[0].word()) {
+      for (std::size_t dir = 0; dir < hw::kDirections; ++dir)
+        words_[dir].push_back(live.next_word(dir));
+    }
+  }
+
+  [[nodiscard]] LinkClock clock(std::size_t dir) const override { return clocks_[dir]; }
+  LaneWord next_word(std::size_t dir) override { return words_[dir][next_[dir]++]; }
+  void start(Femtoseconds /*now*/) override { next_ = {}; }
+  void halt() override {}
+  [[nodiscard]] std::int64_t epoch_ns() const override { return 0; }
+  [[nodiscard]] bool finished(Femtoseconds /*now*/) const override {
+    return std::max(next_[0], next_[1]) == words_[0].size();
+  }
+  std::uint64_t skip_idle(Femtoseconds /*now*/, std::uint64_t /*most_ns*/) override { return 0; }
+
+ private:
+  std::array<LinkClock, hw::kDirections> clocks_;
+  std::array<std::vector<LaneWord>, hw::kDirections> words_;
+  std::array<std::size_t, hw::kDirections> next_{};
+};
+
+// The least that keeps the models doing the same work: stored lane words, and a bus that takes
 // everything at once and throws it away.
 class BareLoop {
  public:
-  explicit BareLoop(const std::vector<Packet>& packets) {
-    const auto stimulus =
-        transmit_packets(kLink, 1, [&packets] { return std::make_unique<PacketList>(packets); });
-    clocks_ = {stimulus->clock(0),
-               stimulus->clock(1),
-               {core_period_fs({}), core_period_fs({}) / kWordSymbols}};
-    stimulus->start(0);
-    for (Femtoseconds now = 0; !stimulus->finished(now); now += clocks_[0].word()) {
-      for (std::size_t dir = 0; dir < hw::kDirections; ++dir)
-        words_[dir].push_back(stimulus->next_word(dir));
-    }
-    packets_ = packets.size();
-  }
+  explicit BareLoop(const std::vector<Packet>& packets)
+      : lanes_(std::make_shared<StoredLanes>(*transmit_packets(
+            kLink, 1, [&packets] { return std::make_unique<PacketList>(packets); }))),
+        packets_(packets.size()) {}
 
   [[nodiscard]] Speed run() const {
-    EngineModel model(1, "");
-    EnginePins& pins = model.pins();
+    EngineModel model({}, infiniband::rtl(kLink.speed, lanes_));
     arm(model);
-    std::array<Femtoseconds, 3> edges{clocks_[0].first_edge, clocks_[1].first_edge,
-                                      clocks_[2].first_edge};
+    lanes_->start(0);
+    const Femtoseconds core = model.replay().core_period();
+    const std::array periods{core, lanes_->clock(0).word(), lanes_->clock(1).word()};
+    std::array edges{core, lanes_->clock(0).first_edge, lanes_->clock(1).first_edge};
     std::array<std::size_t, 3> counts{};
     std::uint64_t beats = 0;
     const double start = cpu_seconds();
-    while (std::max(counts[0], counts[1]) < words_[0].size()) {
+    while (!lanes_->finished(0)) {
       const auto clock = static_cast<Clock>(std::ranges::min_element(edges) - edges.begin());
       if (clock == kCoreClock) {
-        beats += pins.m_wvalid_o;
+        beats += model.pins().m_wvalid_o;
         cycle(model);
       } else {
-        model.drive(clock, words_[clock][counts[clock]]);
+        model.replay().drive_before(clock - 1);
         model.rise(clock);
       }
       ++counts[clock];
-      edges[clock] += clocks_[clock].word();
+      edges[clock] += periods[clock];
     }
     const double seconds = cpu_seconds() - start;
     if (beats < packets_ / 2) throw IoError("the bare model did not record");
-    return {static_cast<double>(counts[2]) / seconds,
-            static_cast<double>((counts[0] + counts[1]) * kWordBytes) / seconds};
+    return {static_cast<double>(counts[kCoreClock]) / seconds,
+            static_cast<double>((counts[1] + counts[2]) * kWordBytes) / seconds};
   }
 
  private:
   static void cycle(EngineModel& model) {
-    EnginePins& pins = model.pins();
+    CorePins& pins = model.pins();
     const bool burst_ends = pins.m_wvalid_o != 0 && pins.m_wlast_o != 0;
     const bool reads = pins.m_arvalid_o != 0;
+    model.settle();
     model.rise(kCoreClock);
     pins.m_bvalid_i = burst_ends;
     pins.m_rvalid_i = reads;
   }
 
   static void write(EngineModel& model, std::uint32_t address, std::uint32_t value) {
-    EnginePins& pins = model.pins();
+    CorePins& pins = model.pins();
     pins.s_awaddr_i = static_cast<SData>(address);
     pins.s_wdata_i = value;
     pins.s_wstrb_i = 0xF;
@@ -126,10 +149,11 @@ class BareLoop {
   }
 
   static void arm(EngineModel& model) {
-    EnginePins& pins = model.pins();
-    pins.period_i = core_period({});
+    CorePins& pins = model.pins();
     for (int i = 0; i < 8; ++i) {
-      for (const Clock clock : {kLinkClock0, kLinkClock1, kCoreClock}) model.rise(clock);
+      model.rise(1);
+      model.rise(2);
+      cycle(model);
     }
     pins.rst_i = 0;
     model.enable_assertions();
@@ -145,9 +169,8 @@ class BareLoop {
           hw::RecorderCommand{.arm = true}.pack());
   }
 
-  std::array<LinkClock, 3> clocks_;
-  std::array<std::vector<LaneWord>, hw::kDirections> words_;
-  std::size_t packets_ = 0;
+  std::shared_ptr<StoredLanes> lanes_;
+  std::size_t packets_;
 };
 
 bool memory_is_flat() {

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "infiniband/bench/rtl.hpp"
+
 namespace ibscope::testing {
 
 Rig::Rig(std::uint64_t seed) {
@@ -14,10 +16,9 @@ Rig::~Rig() {
 }
 
 void Rig::open(std::unique_ptr<sim::Stimulus> stimulus) {
-  board.speed = link.speed;
   device.reset();
   bench.reset();
-  bench = std::make_shared<sim::Bench>(board, std::move(stimulus));
+  bench = std::make_shared<sim::Bench>(board, infiniband::rtl(link.speed, std::move(stimulus)));
   device = device::open_engine(bench, "sim");
 }
 

@@ -6,6 +6,7 @@
 
 #include "bench/bench.hpp"
 #include "ibscope/device/registers.hpp"
+#include "link/stimulus.hpp"
 #include "support/records.hpp"
 
 namespace ibscope::testing {

@@ -8,6 +8,8 @@
 #ifdef IBSCOPE_SIM
 #include "bench/bench.hpp"
 #include "bench/wave_view.hpp"
+#include "infiniband/bench/rtl.hpp"
+#include "ualink/bench/rtl.hpp"
 #endif
 
 namespace ibscope::cli {
@@ -96,6 +98,7 @@ void Analyzer::open_simulation(const RecordOptions& options, const sim::Setup& s
   if (describes_lanes(options))
     throw InputError("UPLI has no lanes, so it takes no rate, width, skew, wiring or bit errors");
   if (is_rtl) return open_rtl(setup, upli_input(setup));
+  if (!waves_.empty()) throw InputError("the model has no signals: waves need the sim device");
   if (setup.link.timing == sim::Timing::kFlood || setup.bench.bus.stall_share > 0)
     throw InputError("the model loses nothing: floods and stalls need the sim device");
   device_ =
@@ -103,7 +106,6 @@ void Analyzer::open_simulation(const RecordOptions& options, const sim::Setup& s
 }
 
 sim::UpliInput Analyzer::upli_input(const sim::Setup& setup) {
-  if (!waves_.empty()) throw InputError("--waves: the simulation for UALink is built without them");
   if (setup.link.timing == sim::Timing::kPacked)
     throw InputError("--timing: UPLI takes keep or flood");
   if (!replay_)
@@ -147,11 +149,13 @@ std::optional<double> Analyzer::share_replayed() const {
 
 #ifdef IBSCOPE_SIM
 void Analyzer::open_rtl(const sim::Setup& setup, const std::optional<sim::UpliInput>& tap) {
-  bench_ = tap ? std::make_shared<sim::Bench>(setup.board(), *tap)
-               : std::make_shared<sim::Bench>(
-                     setup.board(),
-                     replay_ ? replay_->stimulus(setup.link, setup.bench.seed)
-                             : sim::transmit_packets(setup.link, setup.bench.seed, packets(true)));
+  bench_ = std::make_shared<sim::Bench>(
+      setup.bench,
+      tap ? ualink::rtl(*tap)
+          : infiniband::rtl(
+                setup.link.speed,
+                replay_ ? replay_->stimulus(setup.link, setup.bench.seed)
+                        : sim::transmit_packets(setup.link, setup.bench.seed, packets(true))));
   device_ = device::open_engine(bench_, "sim");
 }
 

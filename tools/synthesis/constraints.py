@@ -1,4 +1,4 @@
-"""Reads the few SDC commands that rtl/boards/*.sdc use."""
+"""Reads the few SDC commands that our .sdc files use."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,0 +1,13 @@
+common/axi_pkg.sv
+core/front_end_pkg.sv
+common/cdc_stream.sv
+common/cdc_sync.sv
+common/crc_step.sv
+common/rom.sv
+core/bus_engine_core.sv
+dma/axil_slave.sv
+dma/burst_writer.sv
+dma/dma.sv
+dma/interrupt_control.sv
+dma/landmarks.sv
+dma/page_walker.sv

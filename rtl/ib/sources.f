@@ -1,0 +1,17 @@
+ib_pkg.sv
+ib_aligner.sv
+ib_byte_decoder.sv
+ib_checker.sv
+ib_clock_crossing.sv
+ib_decoder.sv
+ib_deskew.sv
+ib_framer.sv
+ib_front_end.sv
+ib_gearbox.sv
+ib_lane_monitor.sv
+ib_lanes.sv
+ib_parser.sv
+ib_receiver.sv
+ib_slot_classifier.sv
+ib_word_queue.sv
+bus_engine.sv

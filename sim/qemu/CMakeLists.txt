@@ -1,0 +1,5 @@
+pkg_check_modules(USBREDIR REQUIRED IMPORTED_TARGET GLOBAL libusbredirparser-0.5)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(ibscope_qemu STATIC ${sources})
+target_link_libraries(ibscope_qemu PUBLIC ibscope_board PkgConfig::USBREDIR)
+ibscope_own_code(ibscope_qemu)

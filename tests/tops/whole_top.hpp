@@ -1,0 +1,70 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <memory>
+
+#include "bench/bench.hpp"
+#include "bench/front_end_model.hpp"
+#include "ibscope/device/registers.hpp"
+#include "ibscope/error.hpp"
+#include "support/records.hpp"
+
+namespace ibscope::testing {
+
+template <typename Pin>
+void compare_output(const char* name, const Pin& whole, const Pin& joined) {
+  if (std::memcmp(&whole, &joined, sizeof(Pin)) != 0)
+    throw IoError(fmt::format("{} of the joined models is not that of the whole top", name));
+}
+
+// The front end, with the whole top `Pins::Top` running beside the bench's two models. The top gets
+// the same inputs and edges. Just before each rising edge of the core clock, all its outputs must
+// equal theirs. `Pins` copies and compares the ports that are the front end's own.
+template <typename Pins>
+sim::FrontEndRtl beside_whole_top(const sim::FrontEndRtl& front_end) {
+  return [front_end](const sim::Fixture& fixture) {
+    auto model = front_end(fixture);
+    model->eval = [&core = fixture.core, &rtl = static_cast<typename Pins::Rtl&>(*model->rtl),
+                   whole = std::make_shared<typename Pins::Top>(&fixture.context, "whole")] {
+#define IBSCOPE_COPY(name) whole->name = core.name;
+      IBSCOPE_BOARD_INPUTS(IBSCOPE_COPY)
+#undef IBSCOPE_COPY
+      Pins::copy_inputs(*whole, rtl);
+      // The front end takes each edge first, so the core still shows what it had before this one.
+      if (rtl.clk_i != 0 && whole->clk_i == 0) {
+        whole->eval();
+#define IBSCOPE_COMPARE(name) compare_output(#name, whole->name, core.name);
+        IBSCOPE_BOARD_OUTPUTS(IBSCOPE_COMPARE)
+#undef IBSCOPE_COMPARE
+        Pins::compare_outputs(*whole, rtl);
+      }
+      whole->clk_i = rtl.clk_i;
+      whole->eval();
+      rtl.eval();
+    };
+    return model;
+  };
+}
+
+// Records with a trigger that has a timer, changes on the front panel, an awkward master on the
+// control bus, and a memory bus that stalls. Throws IoError at the first output that differs.
+inline Capture record_on_a_busy_board(const sim::FrontEndRtl& front_end,
+                                      device::Settings settings) {
+  // Both designs start with all zeros, or bits that mean nothing would differ.
+  const sim::BenchOptions board{.bus = {.stall_share = 0.4, .stall_ns = 500},
+                                .pins = {{.time_ns = 900, .kind = Kind::kInput, .ext = 5},
+                                         {.time_ns = 2000, .kind = Kind::kButton}},
+                                .build = sim::Build::kSmall,
+                                .awkward_control = true,
+                                .random_start = false};
+  settings.trigger = trigger::Program::parse("dir == 0 then 5 times dir == 1 within 20us");
+  const auto device = device::open_engine(std::make_shared<sim::Bench>(board, front_end), "sim");
+  device->configure(settings);
+  device->arm();
+  return drain(*device);
+}
+
+}  // namespace ibscope::testing

@@ -1,0 +1,2 @@
+toy_front_end.sv
+toy_bus_engine.sv
