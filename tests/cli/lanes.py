@@ -3,12 +3,12 @@
 import random
 
 # The 5b/6b and 3b/4b codes of IEEE 802.3 clause 36, for a negative running disparity.
-SIX_BITS = (
+SIX_BITS = (  # noqa: SIM905
     "100111 011101 101101 110001 110101 101001 011001 111000 "
     "111001 100101 010101 110100 001101 101100 011100 010111 "
     "011011 100011 010011 110010 001011 101010 011010 111010 "
     "110011 100110 010110 110110 001110 101110 011110 101011"
-).split()  # noqa: SIM905
+).split()
 FOUR_BITS = ["1011", "1001", "0101", "1100", "1101", "1010", "0110", "1110"]
 # Control symbols are given by that code too, and data symbols by their byte.
 COM, SKP, SDP, EGP, EBP = "0011111010", "0011110100", "1101101000", "1011101000", "0111101000"

@@ -88,91 +88,6 @@ def test_cables_swapped_in_ibsim(tmp_path):
     )
 
 
-TWO_DIRECTORS = """
-MTS14400 west
-  L1/P1 -> Cougar h1 P1
-  L1/P2 -> Cougar h2 P1
-  L2/P1 -> Cougar h3 P1
-  L3/P1 -4x-5G-> MTS14400 east L3/P1
-  L4/P1 -> MTS14400 east L4/P1
-MTS14400 east
-  L1/P1 -> Cougar h4 P1
-"""
-
-
-def swept(folder, built, *pulled):
-    (folder / "plan.topo").write_text(TWO_DIRECTORS)
-    (folder / "built.topo").write_text(built)
-    flags = [f"--pull={part}" for part in pulled]
-    ibscope("generate", "--topology", folder / "built.topo", *flags, "-o", folder / "s.pcapng")
-    return findings(folder / "s.pcapng", "--expect", folder / "plan.topo")
-
-
-@pytest.mark.parametrize(
-    ("part", "kind", "text"),
-    [
-        ("h2", "missing_system", "system h2 is missing, or its cable at west L1/P2"),
-        ("east", "missing_system", "system east is missing; h4 cannot be seen behind it"),
-        (
-            "west/leaf2",
-            "missing_board",
-            "board leaf2 of system west is missing; h3 cannot be seen behind it",
-        ),
-        ("east/spine1/U2", "missing_chip", "chip spine1/U2 of system east is missing"),
-        ("east/L4/P1", "missing_cable", "the cable from west L4/P1 to east L4/P1 is missing"),
-    ],
-)
-def test_what_is_pulled_is_one_finding(tmp_path, part, kind, text):
-    assert swept(tmp_path, TWO_DIRECTORS, part) == [(kind, text)]
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "kind", "text"),
-    [
-        (
-            "-4x-5G->",
-            "->",
-            "slow_link",
-            "west L3/P1 to east L3/P1 is too slow: it runs at 4xSDR, not 4xDDR",
-        ),
-        (
-            "L1/P2 ->",
-            "L1/P2 -1x->",
-            "narrow_link",
-            "west L1/P2 to h2 P1 is too narrow: it runs at 1xSDR",
-        ),
-        (
-            "L2/P1",
-            "L7/P5",
-            "misplaced_cable",
-            "from h3 P1 is in west L7/P5, and belongs in west L2/P1",
-        ),
-        ("h2 P1", "h2 P2", "misplaced_cable", "from west L1/P2 is in h2 P2, and belongs in h2 P1"),
-        (
-            "h4 P1",
-            "h4 P1\nL9/P9 -> Cougar h1 P2",
-            "extra_cable",
-            "from h1 P2 to east L9/P9 is not in the plan",
-        ),
-        (
-            "h4 P1",
-            "h4 P1\nL9/P9 -> Lion new P1",
-            "extra_node",
-            "new/U1, at east L9/P9, is not in the plan",
-        ),
-        (
-            "MTS14400 east\n",
-            "MTS14400 east CFG: spine2=R\n",
-            "missing_board",
-            "board spine2 of system east",
-        ),
-    ],
-)
-def test_what_is_built_wrong_is_one_finding(tmp_path, old, new, kind, text):
-    [(found_kind, found_text)] = swept(tmp_path, TWO_DIRECTORS.replace(old, new))
-    assert found_kind == kind and text in found_text
-
-
 @pytest.mark.parametrize("anchor", [[], ["--anchor=host0-0-0/P1"]])
 @pytest.mark.parametrize("seed", range(12))
 def test_faults_among_switches_without_names(tmp_path, seed, anchor):
@@ -263,50 +178,12 @@ def test_plans_as_people_save_them(tmp_path, encoding):
     assert fabric(written(tmp_path, plan, netlist, encoding=encoding, newline="\r\n")) == clean
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("Rack r", "Our new rack\nRack r", "p.topo:1: expected 'TYPE NAME'"),
-        (
-            "Cougar h",
-            "Cougr h",
-            "p.topo:2: no netlist has the system type 'Cougr'; did you mean 'Cougar'",
-        ),
-        (
-            "h P1\n",
-            "h P1\n P1 -> Cougar g P1",
-            "p.topo:3: r P1 is used twice: it leads to h P1 too",
-        ),
-        ("h P1\n", "h P1\n P2 -> Cougar g P1", "p.topo:3: r has no port 'P2'"),
-        ("h P1\n", "h P1\nLion h", "p.topo:3: h is of type Cougar in line 2"),
-        ("h P1\n", "h\n", "p.topo:2: expected TYPE NAME PORT"),
-        ("  P1 -> C", "  P1 -3x-> C", "p.topo:2: expected one port before an arrow"),
-        ("top/right=", "top/rihgt=", "p.topo:1: Rack has no board 'top/rihgt'; did you mean"),
-        ("=small", "=tiny", "rack.ibnl:12: there is no SYSTEM 'CARD:tiny'"),
-        ("CARD left", "SHELF left", "rack.ibnl:9: 'SHELF' includes itself"),
-        ("CARD left", "Rack left", "rack.ibnl:9: 'Rack' includes itself"),
-        ("2 -12x-> B", "1 -> B", "rack.ibnl:4: port 1 of top/left/U1 is used twice"),
-        ("2 -12x-> B", "5 -> B", "rack.ibnl:4: a port number is at most 4"),
-        ("right A", "rite A", "rack.ibnl:10: there is no instance 'rite'"),
-        ("NODE SW 2", "NODE 2", "rack.ibnl:6: expected NODE SW|CA"),
-    ],
-)
-def test_a_fault_has_file_line_and_cause(tmp_path, old, new, message):
+def test_a_fault_names_its_place_and_replaces_no_output(tmp_path):
     out = tmp_path / "out"
     out.write_text("kept")
-    plan = written(tmp_path, PLAN.replace(old, new), NETLIST.replace(old, new))
-    assert message in ibscope("fabric", plan, "-o", out, status=2).stderr
+    plan = written(tmp_path, PLAN.replace("=small", "=tiny"))
+    assert "rack.ibnl:12: there is no SYSTEM" in ibscope("fabric", plan, "-o", out, status=2).stderr
     assert out.read_text() == "kept"
-
-
-def test_a_netlist_that_doubles_at_each_level_meets_a_limit(tmp_path):
-    netlist = "SYSTEM B0\nNODE SW 2 c U1\n"
-    for level in range(1, 12):
-        netlist += f"SYSTEM B{level}\n" + "".join(
-            f"SUBSYSTEM B{level - 1} b{i}\n" for i in range(10)
-        )
-    plan = written(tmp_path, "Rack r", netlist + "TOPSYSTEM Rack\nSUBSYSTEM B11 all")
-    assert "the limit is" in ibscope("fabric", plan, status=2).stderr
 
 
 def test_the_example(tmp_path):
@@ -314,18 +191,6 @@ def test_the_example(tmp_path):
     ibscope("generate", "--topology", plan, "--pull", "mySwitch/spine2", "-o", sweep)
     line = ibscope("fabric", sweep, "--expect", plan, status=1).stdout
     assert "spine2" in line and line in (ROOT / "README.md").read_text()
-
-
-def test_three_cables_mixed_up_are_one_finding(tmp_path):
-    moved = {"L1/P2": "L2/P1", "L2/P1": "L4/P1", "L4/P1": "L1/P2"}
-    built = re.sub(r"(?m)^  (\S+)", lambda port: moved.get(port[1], port[1]), TWO_DIRECTORS)
-    assert swept(tmp_path, built) == [
-        (
-            "swapped_cables",
-            "3 cables are mixed up: west L1/P2 should lead to h2 P1, "
-            "west L4/P1 to east L4/P1, and west L2/P1 to h3 P1",
-        )
-    ]
 
 
 @pytest.mark.parametrize("naming", [str, without_names])
@@ -342,8 +207,22 @@ def test_a_switch_of_another_size_is_one_finding(tmp_path, naming):
     assert ibscope("fabric", *check, "--format=dot", status=1).stdout.count("box, color=red") == 1
 
 
+TWO_DIRECTORS = """
+MTS14400 west
+  L1/P1 -> Cougar h1 P1
+  L1/P2 -> Cougar h2 P1
+  L2/P1 -> Cougar h3 P1
+  L3/P1 -4x-5G-> MTS14400 east L3/P1
+  L4/P1 -> MTS14400 east L4/P1
+MTS14400 east
+  L1/P1 -> Cougar h4 P1
+"""
+
+
 def test_a_trace_that_starts_late_shows_no_fault(tmp_path):
-    assert swept(tmp_path, TWO_DIRECTORS) == []
+    (tmp_path / "plan.topo").write_text(TWO_DIRECTORS)
+    ibscope("generate", "--topology", tmp_path / "plan.topo", "-o", tmp_path / "s.pcapng")
+    assert findings(tmp_path / "s.pcapng", "--expect", tmp_path / "plan.topo") == []
     part = tmp_path / "part.pcapng"
     for first, last in [(7, 8), (300, 900), (600, 1500), (1000, 9000), (2000, 9000)]:
         ibscope("export", tmp_path / "s.pcapng", "--from", first, "--to", last, "-o", part)

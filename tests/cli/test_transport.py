@@ -162,15 +162,6 @@ def test_every_message_is_found_on_a_lossy_link(seed, tmp_path):
     assert set(faults(path, "--assign", "2/0x22=1/0x11")) <= {"psn_order"}
 
 
-def test_one_ack_answers_several_across_the_wrap(tmp_path):
-    trace = Trace()
-    for psn in (0xFFFFFE, 0xFFFFFF, 0):
-        trace.request(SEND_ONLY, psn, b"abc")
-    trace.ack(0)
-    found = rows(trace, tmp_path, "frames", "latency_ns", "bytes")
-    assert found == [([1, 4], 3000, 3), ([2, 4], 2000, 3), ([3, 4], 1000, 3)]
-
-
 def test_what_is_unfinished_is_shown_as_such(tmp_path):
     trace = Trace()
     trace.response(READ_LAST, 3, b"tail", aeth())

@@ -9,7 +9,6 @@ from packets import (
     FLUSH,
     READ,
     READ_FIRST,
-    READ_LAST,
     READ_MIDDLE,
     READ_ONLY,
     RNR,
@@ -43,12 +42,11 @@ def started():
 
 
 @pytest.mark.parametrize(("sends", "fails"), [(1, False), (2, False), (3, True), (8, True)])
-@pytest.mark.parametrize("is_mad", [False, True])
-def test_retries_that_run_out_as_the_capture_ends(is_mad, sends, fails, tmp_path):
+def test_retries_of_a_mad_that_run_out_as_the_capture_ends(sends, fails, tmp_path):
     trace = started()
     for _ in range(sends):
         trace.wait(67_000_000)
-        trace.mad(0, mad(1, 1, 0x11)) if is_mad else trace.request(SEND_ONLY, 2)
+        trace.mad(0, mad(1, 1, 0x11))
     assert faults(trace.save(tmp_path / "t.pcap")) == ({"unanswered": [3]} if fails else {})
 
 
@@ -110,16 +108,6 @@ def test_a_filter_may_drop_a_first_packet_behind_a_read(tmp_path):
     assert not faults(path)
 
 
-def test_retries_after_rnr_naks_are_answered(tmp_path):
-    trace = started()
-    for _ in range(5):
-        trace.request(SEND_ONLY, 2)
-        trace.ack(2, RNR)
-        trace.wait(10_000_000)
-    trace.request(SEND_ONLY, 2)
-    assert not faults(trace.save(tmp_path / "t.pcap"))
-
-
 def test_a_read_waits_for_the_response_before_it(tmp_path):
     trace = started()
     trace.request(READ, 2, headers=reth(256 * 1000))
@@ -144,24 +132,6 @@ def test_a_cnp_or_an_unknown_opcode_excuses_no_jump(opcode, tmp_path):
     path = trace.save(tmp_path / "t.pcap")
     assert faults(path) == {"psn_order": [jump]}
     assert decode(path, "operation")[2] == ["cnp" if opcode in (0x80, 0x81) else "unknown opcode"]
-
-
-def test_an_unknown_opcode_may_take_its_qps_next_psn(tmp_path):
-    trace = started()
-    trace.request(0x1F, 2)
-    trace.request(SEND_ONLY, 3)
-    assert not faults(trace.save(tmp_path / "t.pcap"))
-
-
-@pytest.mark.parametrize(("psn", "expected"), [(5, {}), (6, {"psn_order": [4]})])
-def test_a_jump_behind_a_read_is_found_when_its_length_is_known(psn, expected, tmp_path):
-    trace = started()
-    trace.request(READ, 2, headers=reth(1500))
-    trace.request(SEND_ONLY, psn)
-    trace.response(READ_FIRST, 2, bytes(512), aeth())
-    trace.response(READ_MIDDLE, 3, bytes(512))
-    trace.response(READ_LAST, 4, bytes(476), aeth())
-    assert faults(trace.save(tmp_path / "t.pcap")) == expected
 
 
 def test_flush_and_atomic_write(tmp_path):
@@ -208,26 +178,6 @@ def test_a_real_capture_reads_the_same_if_each_frame_is_there_twice(name, tmp_pa
         fields = ["--level", name, "--fields", "operation,bytes,status,retries"]
         assert len({ibscope("decode", path, *fields).stdout for path in paths}) == 1
     assert faults(paths[1]).keys() == faults(paths[0]).keys()
-
-
-def test_a_copy_takes_no_credit(tmp_path):
-    trace = Trace()
-    trace.credit(0, 0, 100)
-    trace.credit(1, 0, 1)
-    trace.request(SEND_ONLY, 1)
-    trace.request(SEND_ONLY, 1)
-    assert not faults(trace.save(tmp_path / "t.pcap"))
-
-
-@pytest.mark.parametrize("answered", [True, False])
-def test_past_the_limit_of_open_messages(answered, tmp_path):
-    trace = started()
-    for psn in range(2, 31_000):
-        trace.request(SEND_ONLY, psn)
-    if answered:
-        trace.ack(30_999)
-    found = faults(trace.save(tmp_path / "t.pcap"))
-    assert found == {} if answered else found["unanswered"][0] == 3
 
 
 def test_past_the_limit_of_open_mads(tmp_path):

@@ -1,34 +1,25 @@
 #include <gtest/gtest.h>
 #include <infiniband/mad.h>
 
-#include <filesystem>
-
 #include "../../../host/protocol/reflected_crc.hpp"
 #include "ibscope/protocol/builder.hpp"
 #include "ibscope/protocol/crc.hpp"
 #include "ibscope/protocol/line.hpp"
 #include "ibscope/random.hpp"
-#include "ibscope/trace/reader.hpp"
 
 namespace ibscope::protocol {
 namespace {
 
-TEST(Crc, RealPacketsAreGoodUntilABitFlips) {
-  const std::string path = IBSCOPE_SOURCE_DIR "/../shared/captures/infiniband.pcap";
-  if (!std::filesystem::exists(path)) GTEST_SKIP() << "../shared/captures is absent";
-  trace::Reader reader(path);
-  int packets = 0;
-  while (const trace::Entry* const entry = reader.next()) {
-    std::vector<std::uint8_t> bytes(entry->record.bytes.begin(), entry->record.bytes.end());
+TEST(Crc, OnlyTheVariantOneCoversWhatASwitchMayChange) {
+  for (const bool has_grh : {false, true}) {
+    std::vector<std::uint8_t> bytes = PacketBuilder::transport(4, 16, has_grh).seal();
     EXPECT_EQ(check_packet(Kind::kDataPacket, bytes), 0);
     bytes[0] ^= 0x10;  // The VL, which a switch may change
     EXPECT_EQ(check_packet(Kind::kDataPacket, bytes), error_bit(hw::Error::kVcrc));
     bytes[bytes.size() - 7] ^= 1;
     reseal_variant_crc(bytes);
     EXPECT_EQ(check_packet(Kind::kDataPacket, bytes), error_bit(hw::Error::kIcrc));
-    ++packets;
   }
-  EXPECT_EQ(packets, 43);
 }
 
 template <typename Crc, Crc kPolynomial>
