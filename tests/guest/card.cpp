@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <thread>
 
 #include "ibscope/descriptor.hpp"
@@ -72,6 +73,15 @@ bool eventually(const std::function<bool()>& condition) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   return true;
+}
+
+// The file says "running", or has the call's number and then its arguments in hexadecimal.
+std::optional<std::uintptr_t> asleep_in(pid_t thread, long system_call) {
+  std::istringstream words(contents_of(fmt::format("/proc/{}/syscall", thread)));
+  long number = 0;
+  std::uintptr_t argument = 0;
+  words >> number >> std::hex >> argument >> argument >> argument;
+  return words && number == system_call ? std::optional(argument) : std::nullopt;
 }
 
 void unload_module() { ASSERT_EQ(syscall(SYS_delete_module, "ibscope", O_NONBLOCK), 0) << errno; }

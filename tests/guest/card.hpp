@@ -1,8 +1,11 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "conformance/conformance.hpp"
@@ -31,6 +34,8 @@ int write_text(const std::string& path, const std::string& text);
 bool booted_with(const std::string& flag);
 // False if it has not come true after a minute.
 bool eventually(const std::function<bool()>& condition);
+// If the thread is asleep in this system call, the call's third argument.
+std::optional<std::uintptr_t> asleep_in(pid_t thread, long system_call);
 
 void unload_module();
 void load_module();

@@ -1,8 +1,9 @@
 // The driver's way to a card's controller. Only tools/vm --flash gives the card one.
 #include <ibscope/commands.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <chrono>
+#include <csignal>
 #include <filesystem>
 #include <thread>
 
@@ -107,10 +108,17 @@ TEST_F(Mailbox, TheFirstCommandOwnsTheCardUntilItsFileIsClosed) {
   EXPECT_EQ(Call(IBSCOPE_COMMAND_CHECK_IMAGE).on(other), 0);
 }
 
-// With a controller that is at its last command for longer than the driver waits.
+bool main_thread_awaits_status() {
+  const auto call = asleep_in(getpid(), SYS_ioctl);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel shows the ioctl's pointer as a number.
+  return call && reinterpret_cast<ibscope_ioc_mailbox*>(*call)->command == IBSCOPE_COMMAND_STATUS;
+}
+
+// The controller stays at its last command until the driver has given up waiting, which shows when
+// the library asks for the status instead.
 ibscope_outcome check_of_zeros(update::Controller& controller) {
   const std::jthread mend([] {
-    std::this_thread::sleep_for(std::chrono::seconds(33));
+    EXPECT_TRUE(eventually(main_thread_awaits_status));
     card("fault none");
   });
   return controller.send(IBSCOPE_COMMAND_CHECK_IMAGE, 0, bytes_of(ibscope_image_header{}));
@@ -127,13 +135,12 @@ TEST_F(Mailbox, TheLibraryDoesNotTakeAnAbandonedCommandsOutcomeForItsOwn) {
   const auto controller = update::open_card_controller(kNode);
   card("fault late-answer");
   const pid_t child = fork();
-  if (child == 0) {
-    alarm(2);
-    _exit(Call(IBSCOPE_COMMAND_DROP_WAITING).on(RawDevice()));
-  }
+  if (child == 0) _exit(Call(IBSCOPE_COMMAND_DROP_WAITING).on(RawDevice()));
+  EXPECT_TRUE(eventually([child] { return asleep_in(child, SYS_ioctl).has_value(); }));
+  kill(child, SIGKILL);
   int status = 0;
   waitpid(child, &status, 0);
-  EXPECT_EQ(WTERMSIG(status), SIGALRM);
+  EXPECT_EQ(WTERMSIG(status), SIGKILL);
   EXPECT_EQ(check_of_zeros(*controller), IBSCOPE_OUTCOME_NOT_AN_IMAGE);
 }
 

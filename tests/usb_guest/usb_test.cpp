@@ -1,4 +1,7 @@
 // libibscope through libusb, the guest's kernel and QEMU, to the firmware.
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <thread>
 
 #include "guest/card.hpp"
@@ -49,7 +52,8 @@ TEST(Libusb, AnUnplugEndsOpenTransfersAndTheNextCaptureWorks) {
   const auto port = usb::open_port("usb");
   port->claim();
   const std::jthread hand([] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    // libusb polls once it has opened the transfers.
+    EXPECT_TRUE(eventually([] { return asleep_in(getpid(), SYS_poll).has_value(); }));
     card("cable unplug");
   });
   std::vector<std::uint8_t> room(1 << 20);
