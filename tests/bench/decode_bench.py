@@ -7,7 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-PROGRAM = Path(__file__).resolve().parents[2] / "build/bin/ibscope"
+from support import BUILD, PROGRAM
+
 WHERE = "infiniband.bth.opcode in {0..12} and infiniband.lrh.slid == 1"
 FIELDS = ["frame.number", "infiniband.lrh.dlid", "infiniband.bth.opcode", "infiniband.bth.psn"]
 LEAST_FACTOR, MOST_MIB, MOST_GROWTH = 100, 200, 13
@@ -67,5 +68,5 @@ def main(folder):
     return int(missed)
 
 
-with tempfile.TemporaryDirectory(dir=PROGRAM.parent.parent) as scratch:
+with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
     sys.exit(main(Path(scratch)))

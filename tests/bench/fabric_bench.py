@@ -1,6 +1,5 @@
 """Times the rebuilding and checking of fat trees from their sweeps, beside IBDM's ibtopodiff."""
 
-import importlib
 import os
 import subprocess
 import sys
@@ -8,9 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "cli"))
-fabrics = importlib.import_module("fabrics")
-PROGRAM = fabrics.PROGRAM
+import fabrics
+from support import PROGRAM
 
 TREES = [(12, 9), (17, 13), (28, 18)]  # Pods, and half of a switch's ports that are used
 MOST_SECONDS, MOST_GROWTH = 2, 1.5

@@ -8,9 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
-from support import PROGRAM, ibscope  # noqa: E402
-from viewer import Page, Server  # noqa: E402
+from support import PROGRAM, ibscope
+from viewer import Page, Server
 
 MOST_FIRST_ROWS_S, MOST_STEP_MS, MOST_GROWTH = 1, 100, 1.5
 STEPS = 40

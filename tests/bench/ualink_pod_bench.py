@@ -1,12 +1,11 @@
 """Times the pod's transactions at 16 and at 256 ports, with the same number in all."""
 
-import os
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-PROGRAM = os.environ.get("IBSCOPE", str(Path(__file__).parents[2] / "build/bin/ibscope"))
+from support import PROGRAM
+
 TRANSACTIONS = 256_000
 ROUNDS = 5
 MOST_GROWTH = 2
