@@ -8,6 +8,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+option(IBSCOPE_UNITY "Compile each folder as one unit, which is far faster" ON)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
@@ -25,9 +27,9 @@ endif()
 
 # For our own code; Verilator's output is compiled without.
 function(ibscope_own_code target)
-  # Each folder is one translation unit. Most of the time of the compiler, and nearly all of
-  # clang-tidy's, goes into headers.
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # Most of the time of the compiler, and nearly all of clang-tidy's, goes into headers. A unit hides
+  # a missing #include, so tools/compile_alone.py checks each file too.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${IBSCOPE_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "^/.*\\.cpp$")
   foreach(source ${sources})

@@ -4,6 +4,19 @@ find_package(nlohmann_json REQUIRED)
 find_library(IBMAD ibmad REQUIRED)
 include(GoogleTest)
 
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# Each test leaves a JUnit file there, from which tools/skips.py counts what was skipped.
+set(reports ${PROJECT_BINARY_DIR}/reports)
+
+if(IBSCOPE_SANITIZE)
+  # These spend their time in the Verilated models, which are not instrumented.
+  set(test_filter "-*Lockstep.*:*/FullLoad.*:Load.*:BackToBack.*:Soak.*:PowerCutOnRtl.*:Cpu.*:Boot.A*:Usb.Neither*")
+  # tools/firmware builds the firmware once, for the ordinary build.
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/build/share ${PROJECT_BINARY_DIR}/share SYMBOLIC)
+else()
+  set(test_filter *)
+endif()
+
 function(ibscope_test_code target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${target} PRIVATE IBSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -11,16 +24,21 @@ function(ibscope_test_code target)
   ibscope_own_code(${target})
 endfunction()
 
-# A GoogleTest program from the files that match the patterns, with one CTest entry per test.
-function(ibscope_test name)
+# A GoogleTest program from the files that match the patterns.
+function(ibscope_test_program name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${name} ${sources})
   ibscope_test_code(${name})
   # Optimising test bodies costs far more than it saves.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE test_support GTest::gtest_main)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endfunction()
+
+# The same, with one CTest entry for each of its tests.
+function(ibscope_test name)
+  ibscope_test_program(${name} ${ARGN})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    TEST_FILTER ${test_filter} XML_OUTPUT_DIR ${reports} PROPERTIES TIMEOUT 600)
 endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
@@ -32,48 +50,41 @@ add_library(conformance OBJECT ${conformance_sources})
 ibscope_test_code(conformance)
 target_compile_options(conformance PRIVATE -O0)
 
-ibscope_test(host_test host/*.cpp host/*.c analysis/*.cpp sim/*.cpp firmware/*.cpp placer/*.cpp)
-target_link_libraries(host_test PRIVATE conformance ibscope_analysis ibscope_network ibscope_placer ZLIB::ZLIB ${IBMAD})
+ibscope_test(host_test host/*.cpp host/*.c analysis/*.cpp fabric/*.cpp sim/*.cpp firmware/*.cpp
+  placer/*.cpp)
+target_link_libraries(host_test PRIVATE conformance ibscope_analysis ibscope_network ibscope_placer
+  ZLIB::ZLIB ${IBMAD})
+
+ibscope_test(rtl_test rtl/*.cpp)
+target_link_libraries(rtl_test PRIVATE conformance ibscope_bench)
+
+ibscope_test(board_test board/*.cpp)
+target_link_libraries(board_test PRIVATE ibscope_board)
+
+if(TARGET ibscope_bench_variant)
+  add_executable(rtl_variant_test $<TARGET_OBJECTS:rtl_test>)
+  target_link_libraries(rtl_variant_test PRIVATE conformance test_support ibscope_bench_variant GTest::gtest_main)
+endif()
 
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
 target_link_libraries(fuzzer PRIVATE ibscope_models ibscope_analysis -fsanitize=fuzzer)
-set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-
-if(IBSCOPE_SIM)
-  ibscope_test(rtl_test rtl/*.cpp)
-  target_link_libraries(rtl_test PRIVATE conformance ibscope_bench)
-
-  ibscope_test(board_test board/*.cpp)
-  target_link_libraries(board_test PRIVATE ibscope_board)
-
-  # It runs in tools/vm --usb, where tests/cli/test_vm_usb.py starts it.
-  add_executable(usb_guest_test usb_guest/usb_test.cpp guest/card.cpp)
-  ibscope_test_code(usb_guest_test)
-  target_compile_options(usb_guest_test PRIVATE -O0)
-  target_link_libraries(usb_guest_test PRIVATE conformance test_support GTest::gtest_main
-    nlohmann_json::nlohmann_json)
-  set_target_properties(usb_guest_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-
-  # It runs in tools/vm, where tests/cli/test_vm_driver.py starts it.
-  file(GLOB guest_sources CONFIGURE_DEPENDS guest/*.cpp)
-  add_executable(guest_test ${guest_sources})
-  ibscope_test_code(guest_test)
-  target_compile_options(guest_test PRIVATE -O0)
-  target_link_libraries(guest_test PRIVATE conformance test_support nlohmann_json::nlohmann_json)
-  set_target_properties(guest_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-
-  if(TARGET ibscope_bench_variant)
-    add_executable(rtl_variant_test $<TARGET_OBJECTS:rtl_test>)
-    target_link_libraries(rtl_variant_test PRIVATE conformance test_support ibscope_bench_variant GTest::gtest_main)
-    set_target_properties(rtl_variant_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  endif()
-
-  foreach(bench sim_bench model_bench ring_bench controller_bench)
-    add_executable(${bench} bench/${bench}.cpp)
-    target_link_libraries(${bench} PRIVATE ibscope_board)
-    set_target_properties(${bench} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    ibscope_own_code(${bench})
-  endforeach()
-endif()
 
 add_subdirectory(cli)
+
+# The rest looks for leaks in the kernel, or measures speed, and the sanitizers would spoil both.
+if(IBSCOPE_SANITIZE)
+  return()
+endif()
+
+# These run in tools/vm, where tests/cli/test_vm_driver.py and test_vm_usb.py start them.
+ibscope_test_program(guest_test guest/*.cpp)
+ibscope_test_program(usb_guest_test usb_guest/*.cpp guest/card.cpp)
+foreach(program guest_test usb_guest_test)
+  target_link_libraries(${program} PRIVATE conformance nlohmann_json::nlohmann_json)
+endforeach()
+
+foreach(bench sim_bench model_bench ring_bench controller_bench)
+  add_executable(${bench} bench/${bench}.cpp)
+  target_link_libraries(${bench} PRIVATE ibscope_board)
+  ibscope_own_code(${bench})
+endforeach()

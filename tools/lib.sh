@@ -12,15 +12,22 @@ build_packages=(build-essential cmake ninja-build pkg-config python3 verilator l
 vm_packages=(qemu-system-x86 linux-headers-amd64 kmod cpio iproute2 ibverbs-providers)
 firmware_packages=(patch xz-utils gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf)
 test_packages=(ccache libgtest-dev libgmock-dev python3-pytest tshark gtkwave graphviz zstd lz4
-  clang-format clang-tidy shellcheck mypy flake8 "${vm_packages[@]}" linux-headers-6.12-amd64
-  sparse dkms udev pciutils strace dfu-util usbutils qemu-user openssl chromium chromium-driver
-  python3-selenium fonts-dejavu-core openmpi-bin infiniband-diags ibsim-utils opensm iverilog
-  dpkg-dev file groff-base
-  "${firmware_packages[@]}")
+  clang-14 clang-format clang-tidy shellcheck mypy flake8 "${vm_packages[@]}"
+  linux-headers-6.12-amd64 sparse dkms udev pciutils strace dfu-util usbutils qemu-user openssl
+  chromium chromium-driver python3-selenium fonts-dejavu-core openmpi-bin infiniband-diags
+  ibsim-utils opensm iverilog dpkg-dev file groff-base "${firmware_packages[@]}")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope
 conda=$cache/conda
+reports=build/reports
 
 say() { printf '\n== %s\n' "$*" >&2; }
+
+# skip STEP REASON: says that a step is left out, and notes it for the count in tools/skips.py.
+skip() {
+  say "Skipped: $1, because $2"
+  mkdir -p "$reports"
+  echo "<testcase name=\"$1\"><skipped message=\"$2\"/></testcase>" >"$reports/$1.xml"
+}
 
 die() {
   echo "$0: $*" >&2

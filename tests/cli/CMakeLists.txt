@@ -1,14 +1,24 @@
 # End-to-end tests: each file runs the built program as a user would.
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
-file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
-if(NOT IBSCOPE_SIM)
-  list(FILTER scripts EXCLUDE REGEX "test_(record|vm|install|update_board|view_page)")
+file(GLOB selections CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+set(environment IBSCOPE=$<TARGET_FILE:ibscope_cli>)
+
+if(IBSCOPE_SANITIZE)
+  # These are slow, or run none of our C++. A few of them stand for the bench and the bridge.
+  list(FILTER selections EXCLUDE REGEX "test_(record_|vm|install|update_board|view_page|crossings|skips)")
+  list(APPEND selections test_record_captures.py
+    test_vm.py::test_a_card_gives_the_packets_and_the_trigger_that_sim_gives
+    test_vm_usb.py::test_lsusb_lists_it_and_record_gives_the_packets)
+  list(APPEND environment IBSCOPE_SEEDS=1..25)
 endif()
-foreach(script ${scripts})
-  get_filename_component(name ${script} NAME_WE)
-  add_test(NAME cli.${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${script})
-  set_tests_properties(cli.${name} PROPERTIES
-    ENVIRONMENT "IBSCOPE=$<TARGET_FILE:ibscope_cli>" TIMEOUT 900)
+
+foreach(selection ${selections})
+  get_filename_component(name ${selection} NAME_WE)
+  add_test(NAME cli.${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider
+    --junitxml=${reports}/cli.${name}.xml ${CMAKE_CURRENT_SOURCE_DIR}/${selection})
+  # CTest shows a file as skipped if pytest's last line has skips, and no failure or error.
+  set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900
+    SKIP_REGULAR_EXPRESSION "\n([0-9]+ passed, )?[0-9]+ skipped in [^\n]*\n$")
   # The long ones start first, so that no core is idle at the end.
   if(name MATCHES "^test_(vm|update_board)")
     set_tests_properties(cli.${name} PROPERTIES COST 300)
