@@ -8,7 +8,7 @@ build_packages=(build-essential cmake ninja-build pkg-config python3 verilator l
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsodium-dev libusb-1.0-0-dev
   libusbredirparser-dev libibmad-dev libibumad-dev liblua5.4-dev libcpp-httplib-dev esbuild
   libedit-dev libibverbs-dev librdmacm-dev libdapl-dev libopenmpi-dev libibnetdisc-dev ibutils
-  libzstd-dev liblz4-dev)
+  libzstd-dev liblz4-dev libicu-dev)
 vm_packages=(qemu-system-x86 linux-headers-amd64 kmod cpio iproute2 ibverbs-providers)
 firmware_packages=(patch xz-utils gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf)
 test_packages=(ccache libgtest-dev libgmock-dev python3-pytest tshark gtkwave graphviz zstd lz4
@@ -87,8 +87,6 @@ kernel_release() {
     grep -oP '^linux-headers-\K\S+' || die "install linux-headers-$1 for the module"
 }
 
-drop_variant() { cmake build -DIBSCOPE_VARIANT_RTL= >/dev/null; }
-
 # Installs a program from conda-forge, unless it is there. False if that needs micromamba.
 from_conda() {
   local action=create
@@ -105,11 +103,20 @@ need_yosys() {
     die "this needs micromamba to fetch Yosys; see https://mamba.readthedocs.io for how to get it"
 }
 
-# Generates into the folder, and sets `rtl` to all the design's files, packages first.
+# Prints a line for each front end: its name, and its folder of RTL.
+list_front_ends() { cmake -P cmake/ListFrontEnds.cmake; }
+
+# list_rtl OUT [FRONT_END]: generates into OUT. Sets `rtl` to the arguments with which a tool reads
+# that front end's BusEngine, by default the first's, and `top_file` to its top module's file.
 list_rtl() {
+  local folder
+  folder=$(list_front_ends | awk -v name="${2:-}" '$1 == name || (NR == 1 && !name) { print $2 }')
+  [[ $folder ]] || die "there is no front end called $2"
   (cd tools && python3 -B -m specgen ../spec "../$1")
-  mapfile -t rtl < <(sed 's|^|rtl/|' rtl/{engine,sources}.f)
-  rtl=("$1"/rtl/*_pkg.sv "${rtl[@]}" "$1"/rtl/*_registers.sv)
+  mapfile -t rtl < <(sed 's|^|rtl/|' rtl/{engine,core}.f && sed "s|^|$folder/|" "$folder/sources.f")
+  rtl=(-I. "$1"/rtl/*_pkg.sv "${rtl[@]}" "$1"/rtl/*_registers.sv)
+  # shellcheck disable=SC2034
+  top_file=$(echo "$folder"/*bus_engine.sv)
 }
 
 # The same for the controller, after list_rtl.

@@ -96,7 +96,7 @@ void lanes(std::string_view input) {
 void waveform(std::string_view input) {
   const std::string path = as_file(input);
   trace::InputFile file(path);
-  if (sim::looks_like_fst(file.peek(sim::kFstSampleBytes))) return;
+  if (trace::starts_as_fst(file.peek(trace::kFstSampleBytes))) return;
   sim::Waveform waves(std::move(file), path, {});
   while (const sim::Cycle* const cycle = waves.next()) sim::frames_of(*cycle);
   (void)waves.notices();
