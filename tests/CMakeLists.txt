@@ -61,20 +61,17 @@ target_link_libraries(rtl_test PRIVATE conformance ibscope_bench)
 ibscope_test(board_test board/*.cpp)
 target_link_libraries(board_test PRIVATE ibscope_board)
 
-if(TARGET ibscope_bench_variant)
-  add_executable(rtl_variant_test $<TARGET_OBJECTS:rtl_test>)
-  target_link_libraries(rtl_variant_test PRIVATE conformance test_support ibscope_bench_variant GTest::gtest_main)
-endif()
-
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
 target_link_libraries(fuzzer PRIVATE ibscope_models ibscope_analysis -fsanitize=fuzzer)
 
 add_subdirectory(cli)
 
-# The rest looks for leaks in the kernel, or measures speed, and the sanitizers would spoil both.
+# The rest Verilates models of its own, looks for leaks in the kernel, or measures speed.
 if(IBSCOPE_SANITIZE)
   return()
 endif()
+
+add_subdirectory(tops)
 
 # These run in tools/vm, where tests/cli/test_vm_driver.py and test_vm_usb.py start them.
 ibscope_test_program(guest_test guest/*.cpp)
