@@ -11,6 +11,7 @@
 #include <iostream>
 
 #include "command_line.hpp"
+#include "ibscope/text_decoder.hpp"
 #include "terminal.hpp"
 
 namespace ibscope::cli::shell {
@@ -80,14 +81,29 @@ class Editor {
   std::string history_;
 };
 
-std::optional<std::string> read_piped_line() {
-  std::string line;
-  int next = 0;
-  while (line.size() <= kLongestStatement && (next = std::getchar()) != EOF && next != '\n')
-    line += static_cast<char>(next);
-  if (const ByteOrderMark mark = byte_order_mark(line); !mark.utf16) line.erase(0, mark.size);
-  return next == EOF && line.empty() ? std::nullopt : std::optional(line);
-}
+// The lines of a standard input that is no terminal.
+class PipedLines {
+ public:
+  std::optional<std::string> read() {
+    bool has_ended = false;
+    while (!has_ended && text_.size() <= kLongestStatement && text_.find('\n') == text_.npos) {
+      std::string bytes;
+      int next = 0;
+      while (next != '\n' && bytes.size() <= kLongestStatement && (next = std::getchar()) != EOF)
+        bytes += static_cast<char>(next);
+      has_ended = next == EOF;
+      text_ += decoder_.decode(bytes, has_ended);
+    }
+    if (text_.empty()) return std::nullopt;
+    std::string line = text_.substr(0, text_.find('\n'));
+    text_.erase(0, line.size() + 1);
+    return line;
+  }
+
+ private:
+  TextDecoder decoder_;
+  std::string text_;  // Decoded, and not yet given out
+};
 
 }  // namespace
 
@@ -98,11 +114,12 @@ bool run_prompt(Context& context, Interpreter& interpreter) {
     fmt::print("ibscope shell on {}. Try help, or a, b = pair(). Ctrl-D ends it.\n",
                analysis::name_in(kBackendNames, context.options.backend));
   }
+  PipedLines piped;
   bool has_passed = true;
   std::string statement;
   std::size_t lines_before = 0;  // In a pipe
   for (bool has_ended = false; !has_ended && !context.must_stop();) {
-    const auto line = editor ? editor->read(statement.empty() ? "> " : ">> ") : read_piped_line();
+    const auto line = editor ? editor->read(statement.empty() ? "> " : ">> ") : piped.read();
     if (editor && !line) std::puts("");
     if (stop_requested()) {
       statement.clear();
