@@ -1,10 +1,15 @@
-"""Fixtures for all tests: sample traces and the browser."""
+"""Fixtures for all tests: an empty folder to work in, sample traces, and the browser."""
 
 import pytest
 import samples
 
 # A failed assertion in these helpers then shows its values.
 pytest.register_assert_rewrite("wireshark")
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,10 @@
 """Every field that both we and tshark decode has the same value."""
 
 import random
-import struct
-import zlib
 
 import pytest
-from packets import SEND_ONLY, Trace, frames_of_pcap, mad, save_pcap, transport
+from containers import ethernet, ipv6, roce_ip
+from packets import SEND_ONLY, Trace, frames_of_pcap, mad, routed, save_pcap, transport
 from support import ROOT, decode, faults, level, tshark
 from wireshark import assert_fields_agree, common_fields
 
@@ -31,16 +30,8 @@ def test_random_attributes(tmp_path):
         method = 3 if management_class == 7 else 0x81
         trace.mad(1, mad(management_class, method, attribute, data=draw.randbytes(256 - at), at=at))
     seen = assert_fields_agree(trace.save(tmp_path / "mads.pcap"))
-    groups = (
-        "nodeinfo.",
-        "switchinfo.",
-        "portinfo.",
-        "sminfo.",
-        "pathrecord.",
-        "portcounters.",
-        "sa.smkey",
-        "cm.rep",
-    )
+    groups = ("nodeinfo.", "switchinfo.", "portinfo.", "sminfo.", "pathrecord.", "portcounters.")
+    groups += ("sa.smkey", "cm.rep")
     assert {name for name in common_fields() if name.startswith(groups)} <= seen
 
 
@@ -68,35 +59,15 @@ def test_roce_in_vlans_and_cooked_captures(tmp_path):
 @pytest.mark.parametrize("version", [1, 2])
 def test_roce_with_a_grh_or_ipv6(version, tmp_path):
     rest = transport(SEND_ONLY, 0x22, 5, payload=b"ping")
-    udp = struct.pack(">HHHH", 50000, 4791, len(rest) + 12, 0xFFFF) if version == 2 else b""
-    length = struct.pack(">HB", len(udp + rest) + 4, 17 if udp else 0x1B)
-    addresses = b"\xfe\x80" + bytes(13) + b"\1\xfe\x80" + bytes(13) + b"\2"
-    masked = (
-        b"\xff" * 8
-        + b"\x6f\xff\xff\xff"
-        + length
-        + b"\xff"
-        + addresses
-        + udp
-        + rest[:4]
-        + b"\xff"
-        + rest[5:]
-    )
-    frame = (
-        bytes(12)
-        + (b"\x86\xdd" if udp else b"\x89\x15")
-        + b"\x61\x23\x45\x67"
-        + length
-        + b"\x40"
-        + addresses
-        + udp
-        + rest
-    )
-    crc = zlib.crc32(masked)
-    path = save_pcap(
-        tmp_path / "roce", 1, [frame + struct.pack("<I", one) for one in (crc, crc ^ 1)]
-    )
+    if version == 1:
+        gids = [b"\xfd" + bytes(14) + bytes([host]) for host in (1, 2)]
+        frame = bytes(12) + b"\x89\x15" + routed(1, 2, gids, rest)[8:-2]
+    else:
+        frame = ethernet(roce_ip(0, rest, ipv6))
+    # The ICRC leaves out the traffic class and the flow label.
+    good = frame[:14] + b"\x61\x23\x45\x67" + frame[18:]
+    path = save_pcap(tmp_path / "roce", 1, [good, good[:-1] + bytes([good[-1] ^ 1])])
     assert tshark(path, "infiniband.bth.psn") == [["5"], ["5"]]
     assert decode(path, "bth.psn", "dst", "payload", "error.icrc") == [
-        ["5", "fe80::2/0x22", b"ping".hex(), bad] for bad in "01"
+        ["5", "fd00::2/0x22", b"ping".hex(), bad] for bad in "01"
     ]

@@ -70,12 +70,8 @@ NAMES = [b"host%d" % i for i in range(5)]
 def test_a_table_is_put_together(order, count, status, retries, tmp_path):
     path = node_table(order, NAMES).save(tmp_path / "t.pcap")
     (row,) = level(path, "sa")
-    assert (row["status"], row["sa.records"], row["retries"], row["packets"]) == (
-        status,
-        count,
-        retries,
-        len(order) + 2,
-    )
+    assert (row["status"], row["sa.records"]) == (status, count)
+    assert (row["retries"], row["packets"]) == (retries, len(order) + 2)
     found = [(one["sa.lid"], one["nodedescription.nodestring"]) for one in row["records"]]
     assert found == [(i + 1, f"host{i}") for i in range(count)]
     assert len(level(path, "sa", "--where", 'nodedescription.nodestring == "host4"')) == (
@@ -93,16 +89,8 @@ def test_a_node_description_stays_text(tmp_path):
     shown = '=cmd|"x",\\x1b[2J\\x0a\\xff'
     assert shown in ibscope("decode", path, "--level", "sa").stdout
     assert shown in ibscope("decode", path, "--detail").stdout
-    flags = [
-        "--level",
-        "sa",
-        "--fields",
-        "nodedescription.nodestring,sa.lid",
-        "--format",
-        "csv",
-        "-o",
-        "-",
-    ]
+    fields = "nodedescription.nodestring,sa.lid"
+    flags = ["--level", "sa", "--fields", fields, "--format", "csv", "-o", "-"]
     assert list(csv.reader(ibscope("export", path, *flags).stdout.splitlines()))[1:] == [
         ["'" + shown, "1"]
     ]
@@ -133,11 +121,7 @@ def test_scsi_commands_are_those_that_the_kernel_traced(first_frame, tmp_path):
 def test_srp_units_and_logins():
     names = [row["operation"] for row in level(CAPTURES / "srp.pcap", "srp")]
     assert names[:2] == ["SRP_LOGIN_REQ", "SRP_LOGIN_RSP"]
-    assert (names.count("SRP_CMD"), names.count("SRP_TSK_MGMT"), names.count("SRP_RSP")) == (
-        23,
-        1,
-        24,
-    )
+    assert [names.count(one) for one in ("SRP_CMD", "SRP_TSK_MGMT", "SRP_RSP")] == [23, 1, 24]
     assert not faults(CAPTURES / "srp.pcap")
     assert level(CAPTURES / "srp.pcap", "scsi", "--assign", "0x12=none") == []
     rejected = CAPTURES / "srp-login-rejected.pcap"

@@ -42,8 +42,7 @@ def refused(words, cause, **options):
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def folder():
     run("generate --count 50 -o in.pcapng")
     shutil.copy(ROOT / "examples/fabric/plan.topo", ".")
     Path("payload").write_bytes(bytes(range(256)))

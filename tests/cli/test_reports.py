@@ -32,11 +32,8 @@ def test_latencies(tmp_path):
     path = trace.save(tmp_path / "t.pcap")
     found = report("timing", path)
     (line,) = found["connections"]
-    assert (line["count"], line["incomplete"], line["slowest_frame"]) == (
-        700,
-        1,
-        2 * latencies.index(max(latencies)) + 1,
-    )
+    assert (line["count"], line["incomplete"]) == (700, 1)
+    assert line["slowest_frame"] == 2 * latencies.index(max(latencies)) + 1
     assert [line[key] for key in ("min_ns", "mean_ns", "max_ns")] == pytest.approx(
         [min(latencies), sum(latencies) / 700, max(latencies)], abs=1
     )
@@ -66,23 +63,8 @@ def test_usage_is_what_tshark_adds_up(retries_pcap):
 
 def test_a_recording_knows_its_link(tmp_path):
     source, path = tmp_path / "a.pcapng", tmp_path / "b.pcapng"
-    ibscope(
-        "generate",
-        "-o",
-        source,
-        "--count",
-        4000,
-        "--mix",
-        "stream",
-        "--payload",
-        256,
-        "--rate",
-        "ddr",
-        "--load",
-        "100%",
-        "--faults",
-        "1%",
-    )
+    traffic = ["--count", 4000, "--mix", "stream", "--payload", 256, "--faults", "1%"]
+    ibscope("generate", "-o", source, *traffic, "--rate", "ddr", "--load", "100%")
     ibscope("record", "--device", "model", "--replay", source, "--rate", "ddr", "-o", path)
     found = report("usage", path)
     one = found["directions"][1]
@@ -106,13 +88,8 @@ def test_a_starved_sender(tmp_path):
     trace.credit(1, 0, 4094 + 30, vl=3)
     path = trace.save(tmp_path / "t.pcap")
     lane = report("credits", path)["lanes"][0]
-    assert (lane["dir"], lane["vl"], lane["blocks"], lane["least_credit"], lane["most_credit"]) == (
-        0,
-        3,
-        10,
-        2,
-        20,
-    )
+    assert (lane["dir"], lane["vl"], lane["blocks"]) == (0, 3, 10)
+    assert (lane["least_credit"], lane["most_credit"]) == (2, 20)
     assert lane["starved"] == [
         {"from_frame": 4, "to_frame": 6, "from_ns": 3000, "duration_ns": 52_000}
     ]

@@ -9,11 +9,6 @@ from support import BUILD, ROOT
 from test_shared_captures import pytestmark as without_shared
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder_for_reports(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def count(*arguments, status=0):
     command = [sys.executable, "-B", ROOT / "tools/skips.py", *arguments]
     result = subprocess.run(command, capture_output=True, text=True)

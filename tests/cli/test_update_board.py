@@ -17,8 +17,7 @@ AS_SHIPPED = RELEASE, RELEASE, RELEASE, 16
 
 
 @pytest.fixture(autouse=True)
-def with_an_owned_board(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def with_an_owned_board():
     own_a_board()
 
 

@@ -14,8 +14,7 @@ FORMATS = ROOT / "tests/formats"
 
 
 @pytest.fixture(autouse=True)
-def with_a_key(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def with_a_key():
     make_key("owner")
     Path("payload").write_bytes(random.Random(1).randbytes(3001))
 

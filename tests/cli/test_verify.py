@@ -21,7 +21,7 @@ from packets import (
     reth,
     save_pcap,
 )
-from support import ROOT, faults, ibscope, level, objects
+from support import ROOT, faults, ibscope, level, objects, record
 
 
 def exchange(fault=None):
@@ -100,17 +100,7 @@ def test_symbol_errors_fail_and_gaps_blame_nobody():
 @pytest.mark.parametrize(("drop", "skipped"), [("ack", 4), ("link", 2)])
 def test_a_filter_is_no_fault(drop, skipped, tmp_path):
     source = exchange()[0].save(tmp_path / "t.pcap")
-    ibscope(
-        "record",
-        "--device",
-        "model",
-        "--replay",
-        source,
-        "--drop",
-        drop,
-        "-o",
-        tmp_path / "a.pcapng",
-    )
+    record(source, tmp_path / "a.pcapng", "--device", "model", "--drop", drop)
     ibscope("export", source, "--where", f"not {drop}", "-o", tmp_path / "b.pcapng")
     for name in ("a.pcapng", "b.pcapng"):
         assert ibscope("verify", tmp_path / name).stdout.count("skipped") == skipped
@@ -206,13 +196,8 @@ def test_a_decoder_is_saved_in_the_trace_and_held_in(tmp_path):
     assert decoded("return m.operation .. #m.data")[1:] == ["write516", "send0", "read4", "send100"]
     assert str(tmp_path).encode() not in path.read_bytes()
     assert "global 'io'" in decoded("return io.read()")[1]
-    assert ["too long" in one for one in decoded("while true do end")] == [
-        False,
-        True,
-        False,
-        False,
-        False,
-    ]
+    stopped = ["too long" in one for one in decoded("while true do end")]
+    assert stopped == [False, True, False, False, False]
     before = path.read_bytes()
     script.write_text("return 1")
     assert "'decode'" in ibscope("assign", path, f"7={script}", status=2).stderr

@@ -15,8 +15,7 @@ AWAIT = "until ibscope devices | grep -q ^usb:; do sleep 0.2; done"
 
 
 @pytest.fixture(autouse=True)
-def with_an_owned_board(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def with_an_owned_board():
     own_a_board()
 
 
