@@ -1,25 +1,25 @@
 """Fills the folders `traces` and `texts` with small inputs for the fuzzer to start from."""
 
 import gzip
-import importlib
 import random
 import subprocess
-import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "tests/cli"))
-packets, management, transport, verify, upli = (
-    importlib.import_module(name)
-    for name in ("packets", "test_management", "test_transport", "test_verify", "upli")
-)
-containers = importlib.import_module("containers")
+import containers
+import packets
+import samples
+import test_management as management
+import test_transport as transport
+import test_verify as verify
+from support import ROOT
+
 traces, texts = Path("traces"), Path("texts")
 
 for sample in (ROOT / "tests/formats").iterdir():
     (traces if sample.suffix == ".pcapng" else texts).joinpath(sample.name).write_bytes(
         sample.read_bytes()
     )
+samples.session(traces / "session")
 for path in [*ROOT.glob("tests/captures/*.pcap"), *ROOT.parent.glob("shared/captures/**/*.pcap")]:
     frames = list(packets.frames_of_pcap(path))
     for at in range(0, min(len(frames), 200), 16):
@@ -60,8 +60,6 @@ for number, text in enumerate(
         " PHY=4x LOG=ACT SPD=5\n",
         "SYSTEM B,B:x\nNODE SW 4 M U1\n1 -4x-5G-> P\n2 -> Q\nTOPSYSTEM T\nSUBSYSTEM B b\nP -> c P\n"
         "Q -> L1\nSUBSYSTEM B c\nQ -> L2\n\nT one CFG: c=x\nL1 -> T two L2\n",
-        upli.vcd(upli.random_cycles(random.Random(1), 12)),
-        "# names\nscope = tb\nReqVld = req_valid\n",
         "# lanes\n0011111010 - - - 1100001011 - - -\n",
         "10us ext 0x01\n20us button\n",
         '\7{"assignments":[{"qp":"4/0x48","protocol":"srp","peer":"::1/2"}]}',
