@@ -1,160 +1,216 @@
-// Decides the fate of each event: recorded, dropped, lost, or the end of a segment or of the run.
+// Decides, in one cycle, whether a candidate is recorded, dropped or lost, and when a segment or
+// the run ends. Two limits apply: the output buffer, and the window.
 //
-// It never waits for the bus. A record for which the output buffer has no room is lost, and so are
-// those after it until any record would fit. Then a gap record counts them. Room is kept back for
-// the trigger's record, for the gap before it, and for the end.
+// The output buffer holds records until the bus takes them. Admission never waits for it. A record
+// that does not fit is lost, and so are those after it, until the largest record would fit. A gap
+// record then counts them. Room is kept back for a trigger's record, and for gap and end records.
 //
-// A segment takes one trigger. It ends when its window is full or, if another segment follows,
-// with the next trigger, so that none is missed.
+// The window is the size of a segment that the user asked for. It limits a snapshot from the start,
+// and a segment in event or manual mode from its trigger on. Until then, the ring overwrites.
+//
+// A segment takes one trigger. It ends when its window is full. If another segment follows, it also
+// ends just before the next trigger, so that this becomes the trigger of that segment.
 module admission
   import hw_pkg::*, engine_pkg::*;
 (
     input logic clk_i,
-    input logic arm_i,
-    input logic recording_i,
+    input logic clear_i,  // A run is about to start
+    input logic flush_i,  // No run is being recorded
 
-    input mode_e          mode_i,
-    input window_t        window_i,
-    input window_t        post_trigger_i,
-    input logic    [31:0] segments_i,
-    input logic    [63:0] packet_limit_i,
+    input mode_e           mode_i,
+    input window_t         window_i,
+    input window_t         post_trigger_i,  // The part of the window that starts with the trigger
+    input logic [31:0]     segments_i,      // 0 counts as 1
+    input logic [63:0]     packet_limit_i,  // 0 means no limit
+    input output_pointer_t drained_i,       // Granules that have left the output buffer
 
     input  logic       valid_i,
     input  candidate_t candidate_i,
+    input  event_t     event_i,
     output logic       pop_o,
 
-    input fill_t drained_i,  // Position up to which the buffer is free
-
-    input  logic       ready_i,
+    input  logic       advance_i,  // The next stage takes the outputs
     output decision_t  decision_o,
-    output candidate_t candidate_o
+    output candidate_t candidate_o,
+    output event_t     event_o
 );
-  localparam int unsigned Closing = 4 * ShortRecord;
-  typedef logic signed [$bits(position_t):0] left_t;
-  typedef logic signed [$bits(fill_t):0] near_t;
+  localparam int unsigned ShortRecordsReserve = 4 * ShortRecord;
 
-  fill_t position_q;
-  near_t free_q;  // Triggers and closing records eat into what is kept back, so it may be negative
-  left_t left_q;  // Of the window
-  logic far_q;  // So much is left that any record fits. Otherwise a near_t holds it
+  typedef enum logic [1:0] {
+    SegmentNone,    // There is no run, or its last end record has been written
+    SegmentOpen,    // Candidates are being decided
+    SegmentClosing  // Writes a gap record if one is owed, and then the end record
+  } segment_state_e;
+
+  // Triggers, gaps and ends may use more than is left, so these are signed.
+  typedef logic signed [$bits(position_t):0] wide_count_t;
+  typedef logic signed [$bits(output_pointer_t):0] count_t;
+
+  segment_state_e state_q;
+  stop_reason_e stop_reason_q;   // Why the closing segment is the last. StopReasonNone if it is not
   logic [63:0] packets_left_q;
-  logic [31:0] segments_left_q;
-  stop_reason_e finishing_q;  // Why the segment that is closing is the last
-  logic running_q, in_gap_q, triggered_q, ever_triggered_q, closing_q, more_segments_q;
+  logic [31:0] segments_left_q;  // Including this one
+  logic more_segments_q;         // Another segment follows this one
+  logic segment_triggered_q;
+  logic run_triggered_q;
+  logic in_gap_q;                // Something was lost since the last gap record
 
-  function automatic logic is_far(input left_t left);
-    return !left[$high(left)] && left >> $bits(near_t) - 2 != 0;
+  count_t body;
+
+  assign body = count_t'(candidate_i.body);
+
+  // The window.
+
+  wide_count_t window_left_q;
+  logic window_far_from_full_q;  // Any record fits. Otherwise a count_t can hold window_left_q
+  logic overwrites;
+  logic window_nearly_full;      // The window is a limit now, and a record may not fit
+  logic window_full;
+  logic fits_window;
+
+  // The margin is over two of the largest records, so the flag may lag by a cycle.
+  function automatic logic is_far_from_full(input wide_count_t left);
+    return !left[$high(left)] && left >> ($bits(count_t) - 2) != 0;
   endfunction
 
-  logic overwrites, tight, window_full, fits_window;
-  logic reserving, fits_free, fits_buffer, roomy, fires;
-  near_t body;
-
-  assign body = near_t'(candidate_i.body);
   assign overwrites = mode_i inside {ModeManual, ModeEvent};
-  assign tight = !far_q && (overwrites ? triggered_q : mode_i == ModeSnapshot);
-  assign window_full = tight && (left_q[$bits(near_t)-1] || near_t'(left_q) == 0);
-  assign fits_window = !tight || body < near_t'(left_q);
+  assign window_nearly_full = !window_far_from_full_q &&
+      (overwrites ? segment_triggered_q : mode_i == ModeSnapshot);
+  assign window_full = window_nearly_full &&
+      (window_left_q[$bits(count_t)-1] || count_t'(window_left_q) == 0);
+  assign fits_window = !window_nearly_full || body < count_t'(window_left_q);
 
-  assign reserving = !triggered_q || more_segments_q;
-  assign fits_free = body < free_q;
-  assign fits_buffer = reserving ? near_t'(candidate_i.reserved) < free_q : fits_free;
-  assign roomy = reserving ? free_q >= near_t'(2 * MaxRecord + ShortRecord) :
-      free_q >= near_t'(MaxRecord + ShortRecord);
-  // Only triggers that follow each other faster than the bus can take them lack room.
-  assign fires = valid_i && candidate_i.verdict.trigger && reserving &&
-      (!ever_triggered_q || fits_free);
+  // The output buffer. Since a header is one granule, a record fits if its body is less than that.
 
-  // At most one of the actions is set.
-  logic active, open, gap_first, judging, stops, wanted;
-  logic records, drops, loses, writes_gap, closes, writes_end;
+  output_pointer_t write_pointer_q;
+  count_t free_q;                 // Granules, without ShortRecordsReserve
+  logic expects_trigger;          // A trigger may still come, so room is kept back for it
+  logic fits_with_reserve;        // The candidate fits if it may use that room
+  logic fits_buffer;              // It fits without
+  logic has_room_for_any_record;  // And for the gap record before it
+  logic fires;                    // The candidate is a trigger that will be recorded
 
-  assign active = running_q && ready_i;
-  assign open = active && !closing_q && !window_full;
-  assign gap_first = in_gap_q && (roomy || fires);
-  assign stops = open && !gap_first && valid_i && candidate_i.ends;
-  assign judging = open && !gap_first && valid_i && !candidate_i.ends;
-  assign wanted = judging && !fires && !candidate_i.verdict.drop;
+  assign expects_trigger = !segment_triggered_q || more_segments_q;
+  assign fits_with_reserve = body < free_q;
+  assign fits_buffer = expects_trigger ? count_t'(candidate_i.body_and_reserve) < free_q :
+      fits_with_reserve;
+  assign has_room_for_any_record = expects_trigger ?
+      free_q >= count_t'(2 * MaxRecord + ShortRecord) : free_q >= count_t'(MaxRecord + ShortRecord);
+  // The first trigger always has room. A later one has none if the bus has not caught up since.
+  assign fires = valid_i && candidate_i.verdict.trigger && expects_trigger &&
+      (!run_triggered_q || fits_with_reserve);
 
-  assign writes_end = active && closing_q && !in_gap_q;
-  assign writes_gap = (active && closing_q && in_gap_q) || (open && gap_first);
-  assign closes = (active && !closing_q && window_full) || stops || (judging && !pop_o);
-  assign drops = judging && !fires && candidate_i.verdict.drop;
-  assign loses = wanted && fits_window && (in_gap_q || !fits_buffer || candidate_i.is_gap);
-  assign records = pop_o && (fires ||
-      !(candidate_i.verdict.drop || in_gap_q || !fits_buffer || candidate_i.is_gap));
-  assign pop_o = judging && (fires ? !triggered_q : candidate_i.verdict.drop || fits_window);
+  // The decision.
 
-  task automatic start_segment(input logic [31:0] left, input logic more);
-    segments_left_q <= left;
-    more_segments_q <= overwrites && more;
-    left_q <= left_t'(window_i);
-    far_q <= is_far(left_t'(window_i));
-    triggered_q <= 1'b0;
-    closing_q <= 1'b0;
+  logic open;       // The segment can take a record in this cycle
+  logic closing;    // It can write one of its closing records
+  logic gap_first;  // The gap is over, and its record comes before the candidate
+  logic stops;      // The candidate asks for the run to end
+  logic judging;    // It is decided now, unless it ends the segment and waits for the next
+  logic overflows;  // It is lost, unless it fires
+
+  assign open = advance_i && state_q == SegmentOpen && !window_full;
+  assign closing = advance_i && state_q == SegmentClosing;
+  assign gap_first = in_gap_q && (has_room_for_any_record || fires);
+  assign stops = open && !gap_first && valid_i && candidate_i.is_end;
+  assign judging = open && !gap_first && valid_i && !candidate_i.is_end;
+  assign overflows = in_gap_q || !fits_buffer || candidate_i.is_gap;
+  assign pop_o = judging &&
+      (fires ? !segment_triggered_q : candidate_i.verdict.drop || fits_window);
+
+  // At most one of these six is set.
+  logic record;
+  logic drop;
+  logic lose;
+  logic write_gap;
+  logic close;
+  logic write_end;
+
+  assign record = pop_o && (fires || !(candidate_i.verdict.drop || overflows));
+  assign drop = judging && !fires && candidate_i.verdict.drop;
+  assign lose = judging && !fires && !candidate_i.verdict.drop && fits_window && overflows;
+  assign write_gap = (closing && in_gap_q) || (open && gap_first);
+  assign close = (advance_i && state_q == SegmentOpen && window_full) || stops ||
+      (judging && !pop_o);
+  assign write_end = closing && !in_gap_q;
+
+  task automatic open_segment(input logic [31:0] segments_left, input logic more_segments);
+    state_q <= SegmentOpen;
+    segments_left_q <= segments_left;
+    more_segments_q <= overwrites && more_segments;
+    segment_triggered_q <= 1'b0;
+    window_left_q <= wide_count_t'(window_i);
+    window_far_from_full_q <= is_far_from_full(wide_count_t'(window_i));
+  endtask
+
+  // Accounts for a record. `free` is the room in the output buffer without it.
+  task automatic allocate(input output_pointer_t free, input granules_t size);
+    write_pointer_q <= write_pointer_q + output_pointer_t'(size);
+    free_q <= count_t'(signed'(free - output_pointer_t'(size)));
+    window_left_q <= window_left_q - wide_count_t'(size);
   endtask
 
   always_ff @(posedge clk_i) begin
-    fill_t free;
+    output_pointer_t free;
 
-    if (ready_i) begin
-      decision_o <= '{records: records, drops: drops, loses: loses, writes_gap: writes_gap,
-                      writes_end: writes_end, fires: fires && records, dates: pop_o || stops,
-                      finishing: finishing_q};
-      if (valid_i) candidate_o <= candidate_i;
+    if (advance_i) begin
+      decision_o <= '{record: record, drop: drop, lose: lose, write_gap: write_gap,
+                      write_end: write_end, trigger: fires && record, take_time: pop_o || stops,
+                      stop_reason: stop_reason_q};
+      if (valid_i) begin
+        candidate_o <= candidate_i;
+        event_o <= event_i;
+      end
     end
 
-    free = fill_t'(OutputGranules - Closing) + drained_i - position_q;
-    free_q <= near_t'(signed'(free));
-    far_q  <= is_far(left_q);
-    if (writes_gap || writes_end) begin
-      position_q <= position_q + fill_t'(ShortRecord);
-      free_q <= near_t'(signed'(free - fill_t'(ShortRecord)));
-      left_q <= left_q - left_t'(ShortRecord);
-    end
-    if (records) begin
-      position_q <= position_q + fill_t'(candidate_i.size);
-      free_q <= near_t'(signed'(free - fill_t'(candidate_i.size)));
-      left_q <= left_q - left_t'(candidate_i.size);
+    free = output_pointer_t'(OutputGranules - ShortRecordsReserve) + drained_i - write_pointer_q;
+    free_q <= count_t'(signed'(free));
+    window_far_from_full_q <= is_far_from_full(window_left_q);
+    if (write_gap || write_end) allocate(free, granules_t'(ShortRecord));
+    if (record) begin
+      allocate(free, candidate_i.size);
       if (fires) begin
-        {triggered_q, ever_triggered_q} <= '1;
-        // An early trigger leaves part of the pre-trigger share unused; what follows may have it.
-        if (overwrites && left_q < left_t'(post_trigger_i)) begin
-          left_q <= left_t'(post_trigger_i) - left_t'(candidate_i.size);
-          far_q  <= is_far(left_t'(post_trigger_i));
+        {segment_triggered_q, run_triggered_q} <= '1;
+        // The post-trigger part starts here. After an early trigger, more than that is left of the
+        // window, and what follows may use it all.
+        if (overwrites && window_left_q < wide_count_t'(post_trigger_i)) begin
+          window_left_q <= wide_count_t'(post_trigger_i) - wide_count_t'(candidate_i.size);
+          window_far_from_full_q <= is_far_from_full(wide_count_t'(post_trigger_i));
         end
       end
       if (candidate_i.packet) begin
         packets_left_q <= packets_left_q - 1'b1;
         if (packets_left_q == 1) begin
-          closing_q   <= 1'b1;
-          finishing_q <= StopReasonCount;
+          state_q <= SegmentClosing;
+          stop_reason_q <= StopReasonCount;
         end
       end
     end
-    if (loses || writes_gap) in_gap_q <= loses;
-    if (closes) begin
-      closing_q <= 1'b1;
-      if (stops) finishing_q <= stop_reason_e'(candidate_i.verdict.what.detail[2:0]);
-      else if (!more_segments_q) finishing_q <= StopReasonBufferFull;
+    if (lose || write_gap) in_gap_q <= lose;
+    if (close) begin
+      state_q <= SegmentClosing;
+      if (stops) stop_reason_q <= stop_reason_e'(event_i.detail[2:0]);
+      else if (!more_segments_q) stop_reason_q <= StopReasonBufferFull;
     end
-    if (writes_end) begin
-      if (finishing_q != StopReasonNone) running_q <= 1'b0;
-      else start_segment(segments_left_q - 1'b1, segments_left_q > 2);
+    if (write_end) begin
+      if (stop_reason_q != StopReasonNone) state_q <= SegmentNone;
+      else open_segment(segments_left_q - 1'b1, segments_left_q > 2);
     end
 
-    if (arm_i) begin
-      start_segment(segments_i, segments_i > 1);
-      position_q <= '0;
+    if (clear_i) begin
+      open_segment(segments_i, segments_i > 1);
+      write_pointer_q <= '0;
       packets_left_q <= packet_limit_i;
-      finishing_q <= StopReasonNone;
-      {in_gap_q, ever_triggered_q, decision_o} <= '0;
-      running_q <= 1'b1;
-    end else if (recording_i) begin
-      assert (fill_t'(position_q - drained_i) <= fill_t'(OutputGranules));
-      assert ($onehot0({records, drops, loses, writes_gap, closes, writes_end}));
+      stop_reason_q <= StopReasonNone;
+      {in_gap_q, run_triggered_q, decision_o} <= '0;
+    end else if (flush_i) begin
+      state_q <= SegmentNone;
     end else begin
-      running_q <= 1'b0;
+      // The output buffer never overflows.
+      assert (output_pointer_t'(write_pointer_q - drained_i) <= output_pointer_t'(OutputGranules));
+      // A cycle does one thing, and each candidate that is popped is accounted for.
+      assert ($onehot0({record, drop, lose, write_gap, close, write_end}));
+      assert (pop_o == (record || drop || lose));
     end
   end
 endmodule

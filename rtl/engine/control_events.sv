@@ -1,23 +1,29 @@
 // Turns pins, commands and the passing of time into events, so that they take their place in time
-// among the packets. The end is the last event that it makes.
+// among the packets. The last event that it makes is the KindEnd that ends the run.
 //
-// It makes one event a cycle. Changes that come while its queue is full are counted in a gap.
+//   stage    holds
+//   Sample   The inputs of the cycle before, and whether the run's duration had passed by then
+//   Pending  One flag for each kind of event that waits for its turn
+//   Push     The one event that was chosen, on its way into the queue
+//
+// The queue fills if inputs change while the merge waits for a long packet. A change that finds its
+// flag still set is missed, and a KindGap event reports how many were.
 module control_events
   import hw_pkg::*, engine_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
 
-    input time_t                      now_ns_i,
-    input time_t                      duration_ns_i,
-    input logic                       button_i,
-    input logic                       trigger_in_i,
-    input logic  [BreakoutInputs-1:0] ext_i,
-    input logic                       wake_i,           // A timer has run out
-    input logic                       stop_command_i,
-    input logic                       stop_external_i,
+    input time_t now_ns_i,
+    input time_t duration_ns_i,  // The run ends at this time; 0 means never
+    input logic button_i,  // One cycle for each press
+    input logic trigger_in_i,  // One cycle for each edge
+    input logic [BreakoutInputs-1:0] ext_i,
+    input logic tick_i,  // Asks for an event that only tells the sequencer the time
+    input logic stop_command_i,  // One cycle
+    input logic stop_pin_i,  // A level
 
-    // As from a timed_queue.
+    // To the merge. The oldest event shows its time, and the rest comes in the cycle after the pop.
     output logic   event_valid_o,
     output time_t  event_ns_o,
     input  logic   event_pop_i,
@@ -25,91 +31,125 @@ module control_events
     output logic   busy_o
 );
   localparam int unsigned QueueDepth = 512;
+  localparam int unsigned ReservedEntries = 5;  // For events in flight, a gap and the end
 
-  // All inputs wait a cycle for the comparison with the duration.
+  typedef logic [MaxComparators-1:0] detail_t;
+
+  // Sample.
+
   time_t now_ns_q;
-  logic expired_q, pressed_q, edge_q, stop_pin_q, stop_command_q, ext_moved_q;
+  logic expired_q;  // The duration has passed
+  logic button_q;
+  logic trigger_in_q;
+  logic stop_pin_q;
+  logic stop_command_q;
+  logic ext_changed_q;
   logic [BreakoutInputs-1:0] ext_q;
 
-  logic push_q, ended_q, button_q, trigger_in_q, changed_q, stop_q, room_q, half_room_q;
-  logic [11:0] missed_q;
-  time_t pushed_ns_q;
-  kind_e pushed_kind_q, kind;
-  logic [MaxComparators-1:0] pushed_detail_q, detail;
-  logic [$clog2(QueueDepth):0] queued;
+  always_ff @(posedge clk_i) begin
+    now_ns_q <= now_ns_i;
+    expired_q <= !rst_i && duration_ns_i != '0 && now_ns_i >= duration_ns_i;
+    button_q <= !rst_i && button_i;
+    trigger_in_q <= !rst_i && trigger_in_i;
+    stop_pin_q <= !rst_i && stop_pin_i;
+    stop_command_q <= !rst_i && stop_command_i;
+    ext_changed_q <= !rst_i && ext_i != ext_q;
+    ext_q <= rst_i ? '0 : ext_i;
+  end
+
+  // Pending.
+
+  logic button_pending_q;
+  logic trigger_in_pending_q;
+  logic ext_pending_q;
+  logic stop_pending_q;
+  logic [11:0] missed_q;  // Changes that no gap event has reported yet. The count saturates
+  logic ended_q;          // The end has been pushed
+  logic has_room_q;       // The queue has room beyond its reserved entries
+  logic half_empty_q;     // It has enough room that a gap event is worth making
+  logic stopping;
+  logic missed;
+
+  assign stopping = expired_q || stop_pending_q || stop_pin_q;
+  assign missed = (button_q && button_pending_q) || (trigger_in_q && trigger_in_pending_q) ||
+      (ext_changed_q && ext_pending_q);
+
+  // Push.
+
+  logic push_q;
+  time_t push_ns_q;
+  kind_e push_kind_q;
+  detail_t push_detail_q;
+  logic [$clog2(QueueDepth):0] queue_level;
+
+  task automatic push(input kind_e kind, input detail_t detail);
+    push_q <= 1'b1;
+    push_kind_q <= kind;
+    push_detail_q <= detail;
+  endtask
+
+  always_ff @(posedge clk_i) begin
+    has_room_q <= 32'(queue_level) < QueueDepth - ReservedEntries;
+    half_empty_q <= 32'(queue_level) < QueueDepth / 2;
+    push_q <= 1'b0;
+    // A time step may have carried the clock far past the duration.
+    push_ns_q <= expired_q ? duration_ns_i : now_ns_q;
+
+    if (rst_i) begin
+      {button_pending_q, trigger_in_pending_q, ext_pending_q, stop_pending_q} <= '0;
+      {missed_q, ended_q} <= '0;
+    end else if (!ended_q) begin
+      if (missed && missed_q != '1) missed_q <= missed_q + 1'b1;
+      if (button_q) button_pending_q <= 1'b1;
+      if (trigger_in_q) trigger_in_pending_q <= 1'b1;
+      if (ext_changed_q) ext_pending_q <= 1'b1;
+      if (stop_command_q) stop_pending_q <= 1'b1;
+
+      // One event a cycle, in this order of priority.
+      if (missed_q != '0 && (stopping || half_empty_q)) begin
+        push(KindGap, loss_t'{others: missed_q, packets: '0});
+        missed_q <= 12'(missed && !stopping);
+      end else if (button_pending_q && has_room_q && !expired_q) begin
+        push(KindButton, '0);
+        button_pending_q <= 1'b0;
+      end else if (stopping) begin
+        push(KindEnd, expired_q ? detail_t'(StopReasonDuration) :
+             stop_pending_q ? detail_t'(StopReasonCommand) : detail_t'(StopReasonExternal));
+        ended_q <= 1'b1;
+      end else if (trigger_in_pending_q && has_room_q) begin
+        push(KindTriggerIn, '0);
+        trigger_in_pending_q <= 1'b0;
+      end else if ((ext_pending_q || ext_changed_q) && has_room_q) begin
+        push(KindInput, detail_t'(ext_q));
+        ext_pending_q <= 1'b0;
+      end else if (tick_i && !busy_o) begin
+        push(KindTick, '0);
+      end
+    end
+
+    // No event follows the end.
+    assert (rst_i || !push_q || ended_q == (push_kind_q == KindEnd));
+  end
+
+  kind_e popped_kind;
+  detail_t popped_detail;
 
   timed_queue #(
-      .Width($bits(kind) + $bits(detail)),
+      .Width($bits(kind_e) + $bits(detail_t)),
       .Depth(QueueDepth)
   ) u_queue (
       .clk_i,
       .rst_i,
       .push_i   (push_q),
-      .time_ns_i(pushed_ns_q),
-      .rest_i   ({pushed_kind_q, pushed_detail_q}),
+      .time_ns_i(push_ns_q),
+      .data_i   ({push_kind_q, push_detail_q}),
       .valid_o  (event_valid_o),
       .time_ns_o(event_ns_o),
       .pop_i    (event_pop_i),
-      .rest_o   ({kind, detail}),
-      .level_o  (queued)
+      .data_o   ({popped_kind, popped_detail}),
+      .level_o  (queue_level)
   );
 
-  assign event_o = '{kind: kind, detail: detail, default: '0};
-  assign busy_o = push_q || queued != '0 || pressed_q || edge_q || ext_moved_q;
-
-  task automatic push(input kind_e pushed_kind, input logic [MaxComparators-1:0] pushed_detail);
-    push_q <= 1'b1;
-    pushed_kind_q <= pushed_kind;
-    pushed_detail_q <= pushed_detail;
-  endtask
-
-  always_ff @(posedge clk_i) begin
-    push_q <= 1'b0;
-    // A time step may have carried the clock far past the duration.
-    pushed_ns_q <= expired_q ? duration_ns_i : now_ns_q;
-    if (rst_i) begin
-      {ended_q, button_q, trigger_in_q, changed_q, stop_q, missed_q} <= '0;
-    end else if (!ended_q) begin
-      logic stopping, missed;
-      stopping = expired_q || stop_q || stop_pin_q;
-      missed = (pressed_q && button_q) || (edge_q && trigger_in_q) ||
-          (ext_moved_q && changed_q);
-      if (missed && missed_q != '1) missed_q <= missed_q + 1'b1;
-      if (pressed_q) button_q <= 1'b1;
-      if (edge_q) trigger_in_q <= 1'b1;
-      if (ext_moved_q) changed_q <= 1'b1;
-      if (stop_command_q) stop_q <= 1'b1;
-
-      if (missed_q != '0 && (stopping || half_room_q)) begin
-        push(KindGap, loss_t'{others: missed_q, packets: '0});
-        missed_q <= 12'(missed && !stopping);
-      end else if (button_q && room_q && !expired_q) begin
-        push(KindButton, '0);
-        button_q <= 1'b0;
-      end else if (stopping) begin
-        push(KindEnd, expired_q ? 32'(StopReasonDuration) :
-             stop_q ? 32'(StopReasonCommand) : 32'(StopReasonExternal));
-        ended_q <= 1'b1;
-      end else if (trigger_in_q && room_q) begin
-        push(KindTriggerIn, '0);
-        trigger_in_q <= 1'b0;
-      end else if ((changed_q || ext_moved_q) && room_q) begin
-        push(KindInput, MaxComparators'(ext_q));
-        changed_q <= 1'b0;
-      end else if (wake_i && !busy_o) begin
-        push(KindTick, '0);
-      end
-    end
-
-    // The last entries are for a gap and the end.
-    room_q <= 32'(queued) < QueueDepth - 5;
-    half_room_q <= 32'(queued) < QueueDepth / 2;
-    now_ns_q <= now_ns_i;
-    expired_q <= duration_ns_i != '0 && now_ns_i >= duration_ns_i;
-    {pressed_q, edge_q} <= {button_i, trigger_in_i};
-    {stop_pin_q, stop_command_q} <= {stop_external_i, stop_command_i};
-    ext_moved_q <= ext_i != ext_q;
-    ext_q <= ext_i;
-    if (rst_i) {expired_q, pressed_q, edge_q, stop_pin_q, stop_command_q, ext_moved_q, ext_q} <= '0;
-  end
+  assign event_o = '{kind: popped_kind, detail: popped_detail, default: '0};
+  assign busy_o = push_q || queue_level != '0 || button_q || trigger_in_q || ext_changed_q;
 endmodule

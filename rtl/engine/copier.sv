@@ -1,92 +1,121 @@
-// Builds records, four granules a cycle: a header, then the body from an ingress buffer.
+// Writes records, at four granules a cycle: a header, and then a body from an ingress buffer.
+// Bodies leave each buffer in the order in which they came, so a command needs no address.
+//
+// The first read of a record starts one granule before its body, and the header takes the place of
+// that granule. So header and body are in line at once, and only one rotation is needed, from the
+// banks of the ingress buffer to those of the output buffer.
+//
+//   cycle  stage    does
+//   0      Read     Addresses four granules. A command stays here until its last four are read
+//   1      Combine  ORs the two buffers and the inline granules, of which only one is not blank
+//   2      Rotate   Gives count_o and row_o
 module copier
   import hw_pkg::*, engine_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
 
-    input  logic  next_is_long_i,  // The order that comes with ready_o does not fit one row
+    // ready_o is a register, so it needs to know of a long command one cycle ahead.
+    input  logic  next_is_long_i,  // The next command has more than Banks granules
     input  logic  valid_i,
     input  copy_t copy_i,
-    output logic  ready_o,
+    output logic  ready_o,         // There is no command, or this is its last cycle
 
-    output logic                                    read_o,
-    output logic      [                  Banks-1:0] blank_o       [Directions],
-    output logic      [$clog2(IngressGranules)-1:0] read_address_o,
-    input  row_t                                    read_banks_i  [Directions],
-    output granules_t                               free_o        [Directions],
+    // To the two ingress buffers, each a granule_ram.
+    output logic             read_o,
+    output logic [Banks-1:0] blank_o[Directions],
+    output ingress_address_t read_address_o,
+    input  row_t             read_banks_i[Directions],
+    output granules_t        free_o[Directions],
 
     output logic [2:0] count_o,
-    output row_t       row_o,    // Granule n of the run is at index n % Banks
-    output logic       idle_o
+    output row_t       row_o,  // Granule n of the run is at index n % Banks
+    output logic       idle_o  // Nothing more will come after this cycle
 );
-  typedef logic [$clog2(IngressGranules)-1:0] address_t;
+  // Read.
 
-  // The first read starts a granule before a direction's oldest body. The header takes that place.
-  address_t [Directions-1:0] before_body_q;
-  address_t cursor_q;
-  granules_t left_q, left;
-  logic dir, begun_q;
+  ingress_address_t [Directions-1:0] header_address_q;  // One before each buffer's oldest body
+  logic continuing_q;  // This is not the command's first cycle
+  ingress_address_t address_q;  // With continuing_q
+  granules_t remaining_q;  // With continuing_q
+  granules_t remaining;  // Granules of the record that have not been read
+  logic dir;
+  logic [1:0] header_bank;
+  logic [Banks-1:0] inline_banks;  // These take the header or the inline body, and not the buffer
+  logic [1:0] output_bank_q;  // Where the record starts in the output buffer
 
   assign dir = copy_i.header.dir;
-  assign left = begun_q ? left_q : copy_i.granules;
-  assign read_address_o = begun_q ? cursor_q : before_body_q[dir];
+  assign header_bank = header_address_q[dir][1:0];
+  assign remaining = continuing_q ? remaining_q : copy_i.granules;
+  assign read_address_o = continuing_q ? address_q : header_address_q[dir];
   assign read_o = valid_i;
 
-  // Only one source of each bank is not blank, so an OR chooses. A header and a body of the order's
-  // own are neighbours: one is for an even bank, and one for an odd.
-  logic [Banks-1:0] own, own_q;
-  granule_t [1:0] own_granules_q;
-
   always_comb begin
-    own = '0;
-    own[before_body_q[dir][1:0]] = !begun_q;
-    own[2'(before_body_q[dir][1:0]+1'b1)] = copy_i.has_own_body;
-    for (int i = 0; i < Directions; i++) blank_o[i] = !valid_i ? '0 : dir == 1'(i) ? own : '1;
+    inline_banks = '0;
+    inline_banks[header_bank] = !continuing_q;
+    inline_banks[2'(header_bank+1'b1)] = copy_i.has_inline_body;
+    for (int i = 0; i < Directions; i++) begin
+      blank_o[i] = !valid_i ? '0 : dir == 1'(i) ? inline_banks : '1;
+    end
   end
 
-  logic [2:0] reading_count_q;
-  logic [1:0] written_q, reading_rotation_q, rotation_q;
-  row_t banks_q;
-
-  assign idle_o = !valid_i && reading_count_q == '0;
-  always_comb for (int i = 0; i < Banks; i++) row_o[i] = banks_q[2'(2'(i)+rotation_q)];
+  // What the combine stage gets. The header and an inline body are neighbours, so one of them is
+  // for an even bank and the other for an odd one.
+  logic [2:0] read_count_q;
+  logic [1:0] read_rotation_q;
+  logic [Banks-1:0] inline_banks_q;
+  granule_t [1:0] inline_granules_q;
 
   always_ff @(posedge clk_i) begin
-    if (reading_count_q != '0) begin
-      for (int i = 0; i < Banks; i++) begin
-        banks_q[i] <= read_banks_i[0][i] | read_banks_i[1][i] |
-            (own_q[i] ? own_granules_q[i%2] : '0);
-      end
-    end
-    rotation_q <= reading_rotation_q;
-    count_o <= reading_count_q;
-
-    reading_count_q <= '0;
+    read_count_q <= '0;
     for (int i = 0; i < Directions; i++) free_o[i] <= '0;
     if (valid_i) begin
-      reading_count_q <= ready_o ? 3'(left) : 3'(Banks);
-      reading_rotation_q <= read_address_o[1:0] - written_q;
-      own_q <= own;
-      own_granules_q <= before_body_q[dir][0] ? {copy_i.header, copy_i.own_body} :
-          {copy_i.own_body, copy_i.header};
-      cursor_q <= read_address_o + address_t'(Banks);
-      left_q <= left - granules_t'(Banks);
-      begun_q <= !ready_o;
+      read_count_q <= ready_o ? 3'(remaining) : 3'(Banks);
+      read_rotation_q <= read_address_o[1:0] - output_bank_q;
+      inline_banks_q <= inline_banks;
+      inline_granules_q <= header_bank[0] ? {copy_i.header, copy_i.inline_body} :
+          {copy_i.inline_body, copy_i.header};
+      address_q <= read_address_o + ingress_address_t'(Banks);
+      remaining_q <= remaining - granules_t'(Banks);
+      continuing_q <= !ready_o;
       if (ready_o) begin
-        before_body_q[dir] <= before_body_q[dir] + address_t'(copy_i.free_granules);
+        header_address_q[dir] <= header_address_q[dir] + ingress_address_t'(copy_i.free_granules);
         free_o[dir] <= copy_i.free_granules;
-        written_q <= written_q + left[1:0];
+        output_bank_q <= output_bank_q + remaining[1:0];
       end
     end
-
-    ready_o <= ready_o ? !next_is_long_i : left <= granules_t'(2 * Banks);
+    ready_o <= ready_o ? !next_is_long_i : remaining <= granules_t'(2 * Banks);
 
     if (rst_i) begin
       ready_o <= 1'b1;
-      before_body_q <= '1;
-      begun_q <= 1'b0;
-      {reading_count_q, count_o, written_q} <= '0;
+      header_address_q <= '1;
+      continuing_q <= 1'b0;
+      {read_count_q, output_bank_q} <= '0;
     end
+
+    // ready_o was predicted rightly.
+    assert (rst_i || ready_o == (!valid_i || remaining <= granules_t'(Banks)));
+    // No more of a body is copied than is freed.
+    assert (rst_i || !valid_i || copy_i.has_inline_body ||
+            copy_i.granules <= copy_i.free_granules + 1'b1);
   end
+
+  // Combine, and rotate.
+
+  row_t banks_q;
+  logic [1:0] rotation_q;
+
+  always_ff @(posedge clk_i) begin
+    if (read_count_q != '0) begin
+      for (int i = 0; i < Banks; i++) begin
+        banks_q[i] <= read_banks_i[0][i] | read_banks_i[1][i] |
+            (inline_banks_q[i] ? inline_granules_q[i%2] : '0);
+      end
+    end
+    rotation_q <= read_rotation_q;
+    count_o <= rst_i ? '0 : read_count_q;
+  end
+
+  always_comb for (int i = 0; i < Banks; i++) row_o[i] = banks_q[2'(2'(i)+rotation_q)];
+  assign idle_o = !valid_i && read_count_q == '0;
 endmodule

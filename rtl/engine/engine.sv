@@ -1,8 +1,23 @@
-// From the front ends' beats to a stream of records: match, merge, sequence, record.
-// It knows no protocol.
+// The protocol-independent core of the analyzer. It takes the beats of two directions, puts their
+// events in order of time, runs the trigger on them, and writes a stream of records.
+//
+//              +-> comparators -+
+//   beats, x2 -+                v
+//              +-----------> ingress --+
+//                               :      +-> merge -> event_logic -> sequencer -> recorder -> records
+//   pins, time -> control_events-------+                                           ^
+//                               :..................... packet bodies ..............:
+//
+// Only a short description of each event goes down the pipeline. Its body stays in the ingress
+// buffer until the recorder copies or frees it. The comparators and the event logic are in
+// `matcher`. docs/internals/engine.md describes each stage.
+//
+// Back-pressure works by credit: each `ready` is a register that falls while its queue still has
+// room for all that is on its way. Between runs, `flush` holds the whole pipeline in reset.
 module engine
   import hw_pkg::*, engine_pkg::*;
 #(
+    // The trigger's capacities. The host reads them from the registers.
     parameter int unsigned Comparators = MaxComparators,
     parameter int unsigned Gates = MaxGates,
     parameter int unsigned Terms = MaxTerms,
@@ -12,73 +27,124 @@ module engine
     input logic clk_i,
     input logic rst_i,
 
-    input  reg_request_t        request_i,
-    output logic         [31:0] read_data_o,
+    // The match, sequencer and recorder registers. Other addresses read as zero.
+    input  reg_request_t request_i,
+    output logic [31:0]  read_data_o,
 
-    input  logic       [15:0] period_i,
-    input  time_t             time_step_ns_i,
-    output time_t             wake_ns_o,       // A time step must not carry the clock past this
-    output fine_time_t        now_o,
-    output logic              clear_o,         // A run is about to start
-    output run_state_e        state_o,
-    output logic              recording_o,
-    output logic              triggered_o,
-    output logic              done_o,
+    // Time. A bench skips idle time with time_step_ns_i, and a board ties that to zero.
+    input  logic [15:0] period_i,        // Of clk_i, in 1/256 ns
+    input  time_t       time_step_ns_i,  // Extra time that passes in this cycle
+    output time_t       wake_ns_o,       // A time step must not carry the clock past this
+    output fine_time_t  now_o,           // Front ends take their timestamps from this
 
-    input  logic                      button_i,      // One cycle per press
-    input  logic                      trigger_in_i,  // One cycle per edge
-    input  logic                      stop_i,
+    // The run.
+    output logic       clear_o,      // High in reset, and for one cycle before a run
+    output run_state_e state_o,
+    output logic       recording_o,  // Front ends are held in reset while this is low
+    output logic       triggered_o,
+    output logic       done_o,       // One cycle, when the run is over
+
+    // Pins, which must be synchronous to clk_i.
+    input  logic                      button_i,      // One cycle for each press
+    input  logic                      trigger_in_i,  // One cycle for each edge
+    input  logic                      stop_i,        // Ends the run
     input  logic [BreakoutInputs-1:0] ext_i,
-    output logic [       Outputs-1:0] outputs_o,
+    output logic [Outputs-1:0]        outputs_o,
 
-    input  logic    [Directions-1:0] beat_valid_i,
-    input  beat_t                    beat_i      [Directions],
-    input  layout_t                  layout_i    [Directions],
-    input  logic    [Directions-1:0] busy_i,                    // A beat is on its way
-    output logic    [Directions-1:0] ready_o,
+    // The front end. Each direction sends its events in order of time, and every valid beat is
+    // taken: up to ten more may come after ready_o falls. busy_i says that an event has its
+    // timestamp but has not been sent completely. It must rise within three cycles of the stamp.
+    input  logic [Directions-1:0] beat_valid_i,
+    input  beat_t                 beat_i[Directions],
+    input  layout_t               layout_i[Directions],
+    input  logic [Directions-1:0] busy_i,
+    output logic [Directions-1:0] ready_o,
 
-    // Records, up to four granules a cycle: granule n of the run is row_o[n % 4]. The buffer that
-    // takes them holds OutputGranules.
-    output logic [                     2:0] count_o,
-    output row_t                            row_o,
-    output logic                            boundary_o,      // A segment starts at boundary_at_o
+    // The records. They go to a buffer of OutputGranules, and there is no back-pressure: the engine
+    // writes only what fits. boundary_at_o and drained_i count granules since arming, and wrap.
+    output logic [2:0]                      count_o,  // Granules in this cycle
+    output row_t                            row_o,  // Granule n of the run is row_o[n % Banks]
+    output logic                            boundary_o,  // A new segment starts at boundary_at_o
     output logic [$clog2(OutputGranules):0] boundary_at_o,
-    input  logic [$clog2(OutputGranules):0] drained_i,
-    input  logic                            bus_error_i,
-    input  logic                            bus_quiet_i,
-    input  logic                            all_committed_i
+    input  logic [$clog2(OutputGranules):0] drained_i,  // Granules that have left the buffer
+    input  logic                            bus_error_i,  // Ends the run at once
+    input  logic                            bus_quiet_i,  // No bus transfer is open
+    input  logic                            all_committed_i  // Every granule has reached memory
 );
+  // The merge's sources are the directions, and then control_events.
   localparam int unsigned Control = Directions;
   localparam int unsigned Sources = Directions + 1;
 
-  logic flush, locked_q;
-  logic [31:0] match_read_data, sequencer_read_data, recorder_read_data;
-  // The recorder itself acts on arm and cancel.
-  /* verilator lint_off UNUSEDSIGNAL */
-  recorder_command_t command;
-  /* verilator lint_on UNUSEDSIGNAL */
-  logic codes;
-  time_t duration_ns, deadline_ns;
+  // Registers and run control.
+  logic flush;     // No run is being recorded
+  logic locked_q;  // Settings and tables ignore writes
+  logic record_sideband;
+  logic button_command;
+  logic stop_command;
+  time_t duration_ns;
+  logic [31:0] match_read_data;
+  logic [31:0] sequencer_read_data;
+  logic [31:0] recorder_read_data;
 
+  // From the comparators to the ingress queues.
   logic [MaxComparators-1:0] hits[Directions];
-  logic [Sources-1:0] source_valid, source_busy, source_busy_q, source_pop;
+  words_t hit_words[Directions];
+
+  // From the sources to the merge.
+  logic [Sources-1:0] source_valid;
+  logic [Sources-1:0] source_busy;
+  logic [Sources-1:0] source_busy_q;
+  logic [Sources-1:0] source_pop;
   time_t source_ns[Sources];
   event_t source_event[Sources];
-  words_t hit_words[Directions], source_words[Sources], merged_words, masked_words;
-  logic merged_valid, matched_valid, step_valid, sequencer_ready, recorder_ready;
-  logic merge_busy, matcher_busy, sequencer_busy, idle, wake_q;
-  event_t merged, matched;
+  words_t source_words[Sources];
+
+  // From the merge to the event logic.
+  logic merged_valid;
+  event_t merged_event;
+  words_t merged_words;
+
+  // From the matcher to the sequencer.
+  logic sequencer_ready;
+  logic matched_valid;
+  event_t matched_event;
   logic [MaxEvents-1:0] event_matches;
+  words_t masked_words;
+
+  // From the sequencer to the recorder.
+  logic recorder_ready;
+  logic step_valid;
   step_t step;
 
+  // The recorder's port to the ingress buffers.
   logic body_read;
+  ingress_address_t body_address;
   logic [Banks-1:0] body_blank[Directions];
-  logic [$clog2(IngressGranules)-1:0] body_address;
   row_t body_banks[Directions];
   granules_t body_free[Directions];
 
+  // A time-out acts when a later event reaches the sequencer. On a quiet link there is none, so a
+  // tick event is made once the deadline has passed and the pipeline is empty.
+  logic merge_busy;
+  logic matcher_busy;
+  logic sequencer_busy;
+  logic pipeline_empty;
+  logic tick_q;
+  time_t deadline_ns;
+
   assign recording_o = !flush;
   assign read_data_o = match_read_data | sequencer_read_data | recorder_read_data;
+  assign pipeline_empty = !source_busy[Control] && !merge_busy && !matcher_busy && !sequencer_busy;
+
+  always_ff @(posedge clk_i) begin
+    source_busy_q <= source_busy;
+    locked_q <= clear_o ? !rst_i : state_o != RunStateIdle;
+    tick_q <= pipeline_empty && deadline_ns < now_o.ns;
+    wake_ns_o <= pipeline_empty && source_busy == '0 ? deadline_ns : '0;
+
+    // The trigger cannot be changed during a run.
+    assert (flush || locked_q);
+  end
 
   timebase u_timebase (
       .clk_i,
@@ -90,61 +156,54 @@ module engine
   );
 
   for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
-    logic queue_busy;
+    logic ingress_busy;
 
     ingress #(
         .Dir(1'(dir))
     ) u_ingress (
         .clk_i,
-        .rst_i         (flush),
-        .codes_i       (codes),
-        .beat_valid_i  (beat_valid_i[dir]),
-        .beat_i        (beat_i[dir]),
-        .ready_o       (ready_o[dir]),
-        .hits_i        (hits[dir]),
-        .words_i       (hit_words[dir]),
-        .event_valid_o (source_valid[dir]),
-        .event_ns_o    (source_ns[dir]),
-        .event_o       (source_event[dir]),
-        .words_o       (source_words[dir]),
-        .event_pop_i   (source_pop[dir]),
-        .busy_o        (queue_busy),
-        .read_i        (body_read),
-        .blank_i       (body_blank[dir]),
-        .read_address_i(body_address),
-        .read_banks_o  (body_banks[dir]),
-        .free_i        (body_free[dir])
+        .rst_i            (flush),
+        .record_sideband_i(record_sideband),
+        .beat_valid_i     (beat_valid_i[dir]),
+        .beat_i           (beat_i[dir]),
+        .ready_o          (ready_o[dir]),
+        .hits_i           (hits[dir]),
+        .words_i          (hit_words[dir]),
+        .event_valid_o    (source_valid[dir]),
+        .event_ns_o       (source_ns[dir]),
+        .event_pop_i      (source_pop[dir]),
+        .event_o          (source_event[dir]),
+        .words_o          (source_words[dir]),
+        .busy_o           (ingress_busy),
+        .read_i           (body_read),
+        .blank_i          (body_blank[dir]),
+        .read_address_i   (body_address),
+        .read_banks_o     (body_banks[dir]),
+        .free_i           (body_free[dir])
     );
-    assign source_busy[dir] = busy_i[dir] || queue_busy;
+
+    assign source_busy[dir] = busy_i[dir] || ingress_busy;
   end
 
   control_events u_control (
       .clk_i,
-      .rst_i          (flush),
-      .now_ns_i       (now_o.ns),
-      .duration_ns_i  (duration_ns),
-      .button_i       (button_i || command.button),
+      .rst_i         (flush),
+      .now_ns_i      (now_o.ns),
+      .duration_ns_i (duration_ns),
+      .button_i      (button_i || button_command),
       .trigger_in_i,
       .ext_i,
-      .wake_i         (wake_q),
-      .stop_command_i (command.stop),
-      .stop_external_i(stop_i),
-      .event_valid_o  (source_valid[Control]),
-      .event_ns_o     (source_ns[Control]),
-      .event_o        (source_event[Control]),
-      .event_pop_i    (source_pop[Control]),
-      .busy_o         (source_busy[Control])
+      .tick_i        (tick_q),
+      .stop_command_i(stop_command),
+      .stop_pin_i    (stop_i),
+      .event_valid_o (source_valid[Control]),
+      .event_ns_o    (source_ns[Control]),
+      .event_pop_i   (source_pop[Control]),
+      .event_o       (source_event[Control]),
+      .busy_o        (source_busy[Control])
   );
 
-  assign source_words[Control] = 'x;
-  assign idle = !source_busy[Control] && !merge_busy && !matcher_busy && !sequencer_busy;
-
-  always_ff @(posedge clk_i) begin
-    source_busy_q <= source_busy;
-    locked_q <= clear_o ? !rst_i : state_o != RunStateIdle;
-    wake_q <= idle && deadline_ns < now_o.ns;
-    wake_ns_o <= idle && source_busy == '0 ? deadline_ns : '0;
-  end
+  assign source_words[Control] = 'x;  // Only packets have words
 
   merge #(
       .Sources(Sources)
@@ -159,7 +218,7 @@ module engine
       .words_i  (source_words),
       .ready_i  (sequencer_ready),
       .valid_o  (merged_valid),
-      .event_o  (merged),
+      .event_o  (merged_event),
       .words_o  (merged_words),
       .busy_o   (merge_busy)
   );
@@ -172,23 +231,23 @@ module engine
   ) u_matcher (
       .clk_i,
       .rst_i,
-      .flush_i    (flush),
+      .flush_i     (flush),
       .request_i,
-      .locked_i   (locked_q),
-      .read_data_o(match_read_data),
+      .locked_i    (locked_q),
+      .read_data_o (match_read_data),
       .beat_valid_i,
       .beat_i,
       .layout_i,
-      .hits_o     (hits),
-      .hit_words_o(hit_words),
-      .words_i    (merged_words),
-      .words_o    (masked_words),
-      .valid_i    (merged_valid),
-      .event_i    (merged),
-      .valid_o    (matched_valid),
-      .event_o    (matched),
-      .matches_o  (event_matches),
-      .busy_o     (matcher_busy)
+      .hits_o      (hits),
+      .hit_words_o (hit_words),
+      .valid_i     (merged_valid),
+      .event_i     (merged_event),
+      .words_i     (merged_words),
+      .words_o     (masked_words),
+      .valid_o     (matched_valid),
+      .event_o     (matched_event),
+      .matches_o   (event_matches),
+      .busy_o      (matcher_busy)
   );
 
   sequencer #(
@@ -204,7 +263,7 @@ module engine
       .words_valid_i(merged_valid),
       .words_i      (masked_words),
       .valid_i      (matched_valid),
-      .event_i      (matched),
+      .event_i      (matched_event),
       .matches_i    (event_matches),
       .ready_o      (sequencer_ready),
       .busy_o       (sequencer_busy),
@@ -219,24 +278,25 @@ module engine
       .clk_i,
       .rst_i,
       .request_i,
-      .read_data_o   (recorder_read_data),
-      .now_ns_i      (now_o.ns),
-      .command_o     (command),
-      .codes_o       (codes),
-      .duration_ns_o (duration_ns),
+      .read_data_o      (recorder_read_data),
+      .button_command_o (button_command),
+      .stop_command_o   (stop_command),
+      .record_sideband_o(record_sideband),
+      .duration_ns_o    (duration_ns),
+      .now_ns_i         (now_o.ns),
       .clear_o,
+      .flush_o          (flush),
       .state_o,
-      .flush_o       (flush),
       .triggered_o,
       .done_o,
-      .valid_i       (step_valid),
-      .step_i        (step),
-      .ready_o       (recorder_ready),
-      .read_o        (body_read),
-      .blank_o       (body_blank),
-      .read_address_o(body_address),
-      .read_banks_i  (body_banks),
-      .free_o        (body_free),
+      .valid_i          (step_valid),
+      .step_i           (step),
+      .ready_o          (recorder_ready),
+      .read_o           (body_read),
+      .blank_o          (body_blank),
+      .read_address_o   (body_address),
+      .read_banks_i     (body_banks),
+      .free_o           (body_free),
       .count_o,
       .row_o,
       .boundary_o,

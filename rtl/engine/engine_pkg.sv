@@ -1,156 +1,180 @@
-// Types inside the engine, and the interface that a front end gives it.
+// The types of the engine: first those that a front end or a top needs, then those that pass
+// between the engine's own stages.
+//
+// Everything that the engine orders, tests and records is an event: a packet, an ordered set, a
+// change of an input. A granule is 16 bytes, and is the unit of all buffers and records.
+//
+// In each struct the wide fields come last, where they lie on the simulator's word boundaries.
 package engine_pkg;
   import hw_pkg::*;
 
-  localparam int unsigned Anchors = 32;
-  localparam int unsigned FlagKinds = 12;  // Kinds that have a bit in event_flags_t
-  localparam int unsigned Banks = 4;  // Granules that the record path moves in a cycle
-  // What a front end may say about each byte, such as how it looked on the wire. The engine
+  localparam int unsigned Anchors = 32;  // Headers whose positions a front end can report
+  localparam int unsigned Banks = 4;  // Granules that the record path moves in one cycle
+  localparam int unsigned IngressGranules = 2048;  // Each direction's buffer for packet bodies
+  localparam int unsigned OutputGranules = 4096;  // The buffer for records, outside the engine
+
+  // A front end may add a sideband to each byte, such as how it looked on the wire. The engine
   // records it on request, and does not interpret it.
   localparam int unsigned SidebandBits = 16;
-  localparam int unsigned CodedGranules = 3;  // A granule of bytes with its raw codes
-  localparam int unsigned MaxBodyGranules = MaxPacketBytes / GranuleBytes * CodedGranules;
-  localparam int unsigned IngressGranules = 2048;
-  localparam int unsigned OutputGranules = 4096;
-  localparam int unsigned MaxRecord = 1 + MaxBodyGranules;
-  localparam int unsigned ShortRecord = 2;  // Granules of a gap or an end
-  localparam int unsigned ComparatorCycles = 3;
+  localparam int unsigned GranulesWithSideband = 1 + SidebandBits / 8;  // For one granule of data
 
-  typedef logic [63:0] time_t;
-  typedef logic [7:0] errors_t;
-  typedef logic [13:0] length_t;
-  typedef logic [10:0] granules_t;  // Size of a record
-  typedef logic [59:0] position_t;  // Granules since arming
-  typedef logic [43:0] window_t;  // In granules
-  typedef logic [$clog2(OutputGranules):0] fill_t;  // A position, as far as the output buffer cares
-  typedef logic [8*GranuleBytes-1:0] granule_t;
+  // Sizes of records in granules, with their header.
+  localparam int unsigned MaxRecord = 1 + MaxPacketBytes / GranuleBytes * GranulesWithSideband;
+  localparam int unsigned ShortRecord = 2;  // A gap record or an end record
+
+  // Cycles from a packet's last beat to the results of its comparisons.
+  localparam int unsigned ComparatorLatency = 3;
+
+  typedef logic [63:0] time_t;  // Nanoseconds since arming
+  typedef logic [7:0] errors_t;  // One bit for each error_e
+  typedef logic [13:0] length_t;  // The size of a packet, in bytes
+  typedef logic [10:0] granules_t;  // The size of a record, in granules
+  typedef logic [43:0] window_t;  // The size of a segment's buffer, in granules
+  typedef logic [59:0] position_t;  // Granules recorded since arming
+  typedef logic [$clog2(OutputGranules):0] output_pointer_t;  // The low bits of a position
+  typedef logic [$clog2(IngressGranules)-1:0] ingress_address_t;
+  typedef logic [8*GranuleBytes-1:0] granule_t;  // Its first byte is in bits 7:0
   typedef granule_t [Banks-1:0] row_t;
 
-  // The time since arming.
   typedef struct packed {
     time_t ns;
-    logic [TimeFractionBits-1:0] fraction;
+    logic [TimeFractionBits-1:0] fraction;  // Of a nanosecond
   } fine_time_t;
 
+  // One register access. Read data comes in the next cycle.
   typedef struct packed {
     logic write;
     logic read;
-    logic [15:0] address;
-    logic [31:0] data;
+    logic [15:0] address;  // In bytes
+    logic [31:0] data;     // To write
   } reg_request_t;
 
-  // What a front end had no room for. It is the body of its gap events.
-  typedef struct packed {
-    logic [11:0] others;  // Saturates
-    logic [19:0] packets;
-  } loss_t;
+  ///////////////////////////////
+  // What a front end delivers //
+  ///////////////////////////////
 
-  // Sixteen bytes of an event, first byte lowest. The last beat of an event holds fewer, perhaps
-  // none, and zeros after them.
+  // Sixteen bytes of an event. The last beat always holds fewer, with zeros after them, so an event
+  // of 32 bytes has two full beats and an empty one.
   typedef struct packed {
     logic first;
     logic last;
-    logic discard;  // With last: forget this event, a gap event will count it
-    logic [8:0] index;  // Of the beat in its event; wraps only for an empty last beat
-    length_t length;  // Of the event, up to and including this beat
+    logic discard;      // With `last`: forget this event. A later gap event must count it
+    logic [8:0] index;  // The beat's number in its event. Only an empty last beat may wrap
+    length_t length;    // Bytes of the event, up to and including this beat
     kind_e kind;
-    errors_t errors;  // Complete in the last beat
-    time_t time_ns;
+    errors_t errors;    // Only those of the last beat are used
+    time_t time_ns;     // When the event began
     granule_t data;
     logic [GranuleBytes-1:0][SidebandBits-1:0] sideband;
   } beat_t;
 
-  // The headers whose first byte is in a beat, and in which of its four 32-bit words.
+  // Tells the comparators where the headers are. The first three fields have a bit for each header.
+  // The last two have a bit for each byte of the beat, and are a run of ones from bit 0 up.
   typedef struct packed {
-    logic [Anchors-1:0] begins;
-    logic [Anchors-1:0] in_upper_half;
-    logic [Anchors-1:0] in_odd_word;
-    logic [GranuleBytes-1:0] in_packet;  // Each of these two is the beat's first so many bytes
-    logic [GranuleBytes-1:0] in_payload;
+    logic [Anchors-1:0] begins;           // The header's first byte is in this beat
+    logic [Anchors-1:0] in_upper_half;    // Bit 1 of the number of the 32-bit word where it begins
+    logic [Anchors-1:0] in_odd_word;      // Bit 0 of that number
+    logic [GranuleBytes-1:0] in_packet;   // The byte comes before the end of the packet
+    logic [GranuleBytes-1:0] in_payload;  // The byte comes before the end of the payload
   } layout_t;
 
-  // A whole event, whose body waits in an ingress buffer. In this and other structs the wide
-  // fields come last, where they lie on the simulator's word boundaries.
+  // Counts the events that a front end had no room for. It sends this as the data of a gap event.
+  typedef struct packed {
+    logic [11:0] others;  // Events that are not packets. The count saturates
+    logic [19:0] packets;
+  } loss_t;
+
+  ///////////////////////
+  // Inside the engine //
+  ///////////////////////
+
+  // A complete event, without its body. The body waits in an ingress buffer.
   typedef struct packed {
     kind_e kind;
     logic dir;
     errors_t errors;
     length_t length;
-    logic [BreakoutInputs-1:0] ext;  // Known after the merge
-    // Comparator results for packets, a loss_t for gaps, a stop_reason_e for the end, the levels
-    // for inputs, an output_change_t for outputs.
+    logic [BreakoutInputs-1:0] ext;  // The breakout inputs at its time. The merge fills them in
+    // Its meaning depends on the kind:
+    //   a packet    one result for each comparator
+    //   KindGap     a loss_t
+    //   KindEnd     a stop_reason_e
+    //   KindInput   the new levels, as far as the merge
+    //   KindOutput  an output_change_t
     logic [MaxComparators-1:0] detail;
     time_t time_ns;
   } event_t;
 
-  // The words of the first comparators.
+  // One word of a packet for each extractor: the word that the comparator of the same number tests.
   typedef logic [Extractors-1:0][31:0] words_t;
 
-  // An event, and what the sequencer made of it.
+  // What the sequencer asks the recorder to do with an event.
   typedef struct packed {
-    logic trigger;
+    logic trigger;        // The event fires the trigger, and so is recorded even with `drop`
     logic drop;
-    length_t kept;  // Bytes to record
-    event_t what;
+    length_t kept_bytes;  // How much of the body to record
   } verdict_t;
 
-  // What a step of the sequencer gives to record. The change has the verdict's time and inputs.
+  // The result of one step of the sequencer. It makes up to two records, both with the event's time
+  // and breakout inputs.
   typedef struct packed {
-    logic has_verdict;
-    logic has_change;
+    logic has_event;   // `verdict` and `evt` go to the recorder
+    logic has_change;  // The step changed the output pins
     output_change_t change;
     verdict_t verdict;
+    event_t evt;
   } step_t;
 
-  // A verdict, and the record that it would make.
+  // What admission needs to know of the record that an event would make.
   typedef struct packed {
-    logic packet;
-    logic codes;
-    logic is_gap;
-    logic ends;
-    granules_t body;
-    granules_t size;
-    fill_t reserved;  // The body, and the room that is kept back for a trigger
     verdict_t verdict;
+    logic packet;                       // The event is a data packet or a link packet
+    logic with_sideband;                // Its sideband is recorded too
+    logic is_gap;                       // It reports events that were lost before the merge
+    logic is_end;                       // It asks for the run to end
+    granules_t body;                    // Granules to record, without the header
+    granules_t size;                    // Granules to record, with the header
+    output_pointer_t body_and_reserve;  // `body`, plus the room that is kept for a trigger's record
   } candidate_t;
 
-  // What admission does in a cycle: at most one of the first five.
+  // What admission has decided in one cycle. At most one of the first five is set.
   typedef struct packed {
-    logic records;
-    logic drops;
-    logic loses;
-    logic writes_gap;
-    logic writes_end;
-    logic fires;
-    logic dates;  // A gap or an end that follows has this candidate's time
-    stop_reason_e finishing;  // With writes_end; none if another segment follows
+    logic record;  // Record the candidate
+    logic drop;  // Discard it, as the sequencer asked
+    logic lose;  // Discard it, and count it in the next gap record
+    logic write_gap;
+    logic write_end;
+    logic trigger;  // With `record`: this is the segment's trigger
+    logic take_time;  // A gap record or an end record that follows gets this candidate's time
+    stop_reason_e stop_reason;  // With `write_end`. It is StopReasonNone if a segment follows
   } decision_t;
 
-  // An order to the copier: write a record, free an event's body, or both.
+  // A command to the copier: write a record, free an event's body, or both.
   typedef struct packed {
-    granules_t granules;  // To write, the header included
-    granules_t free_granules;  // In the buffer of header.dir
-    logic has_own_body;  // Otherwise it is in an ingress buffer
+    granules_t granules;       // To write, with the header
+    granules_t free_granules;  // To free in the ingress buffer of header.dir
+    logic has_inline_body;     // The body is `inline_body`, and is not in an ingress buffer
     record_header_t header;
-    granule_t own_body;
+    granule_t inline_body;
   } copy_t;
 
   function automatic logic is_packet(input kind_e kind);
     return kind == KindDataPacket || kind == KindLinkPacket;
   endfunction
 
+  // Whether events of this kind come from one direction of the link.
   function automatic logic has_direction(input kind_e kind);
     return kind <= KindLinkState;
   endfunction
 
-  function automatic granules_t body_granules(input length_t length, input logic codes);
-    granules_t plain;
-    plain = granules_t'((length + length_t'(GranuleBytes - 1)) / length_t'(GranuleBytes));
-    return codes ? plain * granules_t'(CodedGranules) : plain;
+  function automatic granules_t body_granules(input length_t length, input logic with_sideband);
+    granules_t data;
+    data = granules_t'((length + length_t'(GranuleBytes - 1)) / length_t'(GranuleBytes));
+    return with_sideband ? data * granules_t'(GranulesWithSideband) : data;
   endfunction
 
-  // A length of at most `most` bytes, where 0 sets no limit.
-  function automatic length_t cut(input length_t length, input length_t most);
-    return most != '0 && most < length ? most : length;
+  // The smaller of the two, except that a limit of 0 means no limit.
+  function automatic length_t truncate(input length_t length, input length_t limit);
+    return limit != '0 && limit < length ? limit : length;
   endfunction
 endpackage

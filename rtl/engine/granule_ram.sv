@@ -1,26 +1,31 @@
-// A ring of granules in four banks, so that four in a row can be written or read in one cycle
-// from any address. Data goes bank by bank: the granule at an address is at index address % Banks.
+// A ring of granules in four banks, so that any four consecutive granules can be written, and any
+// four read, in one cycle.
+//
+// The data ports are ordered by bank: the granule at an address is at index address % Banks. So a
+// read at address 6 gives the granules 8, 9, 6 and 7, at the indices 0 to 3.
 module granule_ram
   import engine_pkg::*;
 #(
-    parameter int unsigned Granules = 2048
+    parameter int unsigned Granules = 2048  // A power of two
 ) (
     input logic clk_i,
 
-    input logic [                 2:0] write_count_i,
+    input logic [2:0]                  write_count_i,  // Granules to write, from 0 to Banks
     input logic [$clog2(Granules)-1:0] write_address_i,
     input row_t                        write_banks_i,
 
-    // Data comes a cycle later, and holds until the next read or blank.
+    // The data comes a cycle later, and stays until the next read or blank. A granule that is
+    // written in the cycle of its read is undefined.
     input  logic                        read_i,
-    input  logic [           Banks-1:0] blank_i,         // These banks give zeros instead
+    input  logic [Banks-1:0]            blank_i,  // These banks give zeros instead
     input  logic [$clog2(Granules)-1:0] read_address_i,
     output row_t                        read_banks_o
 );
   localparam int unsigned RowBits = $clog2(Granules / Banks);
+
   typedef logic [$clog2(Granules)-1:0] address_t;
 
-  // The row in which a bank has its granule of the four that start at an address.
+  // The banks before the one at the address have their granule in the next row.
   function automatic logic [RowBits-1:0] row_of(input address_t address, input logic [1:0] bank);
     return address[2+:RowBits] + RowBits'({1'b0, address[1:0]} > {1'b0, bank});
   endfunction
@@ -36,4 +41,7 @@ module granule_ram
       end
     end
   end
+
+  // No bank has to take two granules at once.
+  always_ff @(posedge clk_i) assert (32'(write_count_i) <= Banks);
 endmodule

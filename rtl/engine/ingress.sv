@@ -1,5 +1,11 @@
-// Holds one direction's events until the merge has put them in order: bodies in a ring of
-// granules, and the rest in a queue.
+// Holds one direction's events until the merge has put them in order.
+//
+// Each beat's data goes straight into a ring buffer, where it stays until the copier frees it. With
+// the last beat, the event's description enters a delay line, in which it waits for the results of
+// the comparators. Both then go into the queue that the merge reads.
+//
+//     freed_q               event_start_q           write_q
+//   -----|-- complete events -----|-- the open event --|----- free -----
 module ingress
   import hw_pkg::*, engine_pkg::*;
 #(
@@ -7,58 +13,64 @@ module ingress
 ) (
     input logic clk_i,
     input logic rst_i,
-    input logic codes_i,
+    input logic record_sideband_i,
 
     // The front end may still send BeatsInFlight beats after ready_o falls.
-    input  logic                       beat_valid_i,
-    /* verilator lint_off UNUSEDSIGNAL */
-    input  beat_t                      beat_i,        // Only comparators need `first` and `index`
-    /* verilator lint_on UNUSEDSIGNAL */
-    output logic                       ready_o,
-    input  logic  [MaxComparators-1:0] hits_i,
-    input  words_t                     words_i,
+    input  logic  beat_valid_i,
+    input  beat_t beat_i,
+    output logic  ready_o,
 
-    // As from a timed_queue.
+    // From the comparators, ComparatorLatency cycles after a packet's last beat.
+    input logic [MaxComparators-1:0] hits_i,
+    input words_t                    words_i,
+
+    // To the merge. The oldest event shows its time, and the rest comes in the cycle after the pop.
     output logic   event_valid_o,
     output time_t  event_ns_o,
     input  logic   event_pop_i,
     output event_t event_o,
     output words_t words_o,
-    output logic   busy_o,         // An event has ended, and has not left
+    output logic   busy_o,  // A complete event has not left yet
 
-    // As of a granule_ram.
-    input  logic                                    read_i,
-    input  logic      [                  Banks-1:0] blank_i,
-    input  logic      [$clog2(IngressGranules)-1:0] read_address_i,
-    output row_t                                    read_banks_o,
-    input  granules_t                               free_i
+    // The copier's port to the ring, which is a granule_ram.
+    input  logic             read_i,
+    input  logic [Banks-1:0] blank_i,
+    input  ingress_address_t read_address_i,
+    output row_t             read_banks_o,
+    input  granules_t        free_i  // So many of the oldest granules are no longer needed
 );
   localparam int unsigned BeatsInFlight = 10;
   localparam int unsigned QueueDepth = 512;
-  localparam int unsigned AddressBits = $clog2(IngressGranules);
-  typedef logic [AddressBits:0] pointer_t;
 
-  pointer_t write_q, event_start_q, freed_q;
-  logic [2:0] count;
+  // The ring of bodies.
 
-  // A gap's counts travel in its event, and an empty last beat adds nothing to a body.
+  typedef logic [$bits(ingress_address_t):0] pointer_t;  // One more bit tells full from empty
+
+  pointer_t write_q;
+  pointer_t event_start_q;
+  pointer_t freed_q;
+  pointer_t used;
+  logic [2:0] write_count;
+  row_t write_banks;
+
+  assign used = write_q - freed_q;
+
+  // A gap has no body, since its counts travel in the event. An empty last beat adds nothing.
   always_comb begin
-    count = 3'd0;
+    write_count = 3'd0;
     if (beat_valid_i && beat_i.kind != KindGap && !(beat_i.last && beat_i.length[3:0] == '0)) begin
-      count = codes_i && is_packet(beat_i.kind) ? 3'(CodedGranules) : 3'd1;
+      write_count = record_sideband_i && is_packet(beat_i.kind) ? 3'(GranulesWithSideband) : 3'd1;
     end
   end
 
-  // The data, and in the next two banks its codes. The fourth bank is not written.
-  row_t banks;
-
+  // The data goes to the bank at write_q, and the two halves of its sideband to the next two.
   always_comb begin
     for (int bank = 0; bank < Banks; bank++) begin
-      logic [1:0] place;
-      place = 2'(bank) - write_q[1:0];
-      banks[bank] = place == '0 ? beat_i.data :
-          place[1] ? beat_i.sideband[GranuleBytes-1:GranuleBytes/2]
-                   : beat_i.sideband[GranuleBytes/2-1:0];
+      logic [1:0] offset;
+      offset = 2'(bank) - write_q[1:0];
+      if (offset == '0) write_banks[bank] = beat_i.data;
+      else if (offset[1]) write_banks[bank] = beat_i.sideband[GranuleBytes-1:GranuleBytes/2];
+      else write_banks[bank] = beat_i.sideband[GranuleBytes/2-1:0];
     end
   end
 
@@ -66,38 +78,81 @@ module ingress
       .Granules(IngressGranules)
   ) u_bodies (
       .clk_i,
-      .write_count_i  (count),
-      .write_address_i(write_q[AddressBits-1:0]),
-      .write_banks_i  (banks),
+      .write_count_i  (write_count),
+      .write_address_i(ingress_address_t'(write_q)),
+      .write_banks_i  (write_banks),
       .read_i,
       .blank_i,
       .read_address_i,
       .read_banks_o
   );
 
-  // An event waits for its comparisons.
-  logic [ComparatorCycles-1:0] ended_q;
-  event_t ended_event_q;
-  logic [$clog2(QueueDepth):0] queued;
+  always_ff @(posedge clk_i) begin
+    if (rst_i) begin
+      write_q <= '0;
+      event_start_q <= '0;
+      freed_q <= '0;
+    end else begin
+      freed_q <= freed_q + pointer_t'(free_i);
+      write_q <= write_q + pointer_t'(write_count);
+      if (beat_valid_i && beat_i.last) begin
+        if (beat_i.discard) write_q <= event_start_q;
+        else event_start_q <= write_q + pointer_t'(write_count);
+      end
 
-  for (genvar i = 1; i < ComparatorCycles; i++) begin : g_wait
-    event_t event_q;
-    if (i == 1) begin : g_first
-      always_ff @(posedge clk_i) if (ended_q[0]) event_q <= ended_event_q;
-    end else begin : g_later
-      always_ff @(posedge clk_i) if (ended_q[i-1]) event_q <= g_wait[i-1].event_q;
+      // The ring never overflows, and the copier frees only complete events.
+      assert (used <= pointer_t'(IngressGranules));
+      assert (pointer_t'(event_start_q - freed_q) <= used);
+      // A first beat has the number 0, and every beat but the last is full.
+      assert (!beat_valid_i || !beat_i.first || beat_i.index == '0);
+      assert (!beat_valid_i || beat_i.last || beat_i.length[3:0] == '0);
     end
   end
 
-  event_t complete;
+  // The delay line.
+
+  logic [ComparatorLatency-1:0] delay_valid_q;
+  event_t complete;  // The event at its end, with the comparators' results
+
+  always_ff @(posedge clk_i) begin
+    delay_valid_q <= {delay_valid_q[ComparatorLatency-2:0],
+                      beat_valid_i && beat_i.last && !beat_i.discard};
+    if (rst_i) delay_valid_q <= '0;
+  end
+
+  for (genvar i = 0; i < ComparatorLatency; i++) begin : g_delay
+    event_t event_q;
+
+    if (i == 0) begin : g_first
+      always_ff @(posedge clk_i) begin
+        if (beat_valid_i && beat_i.last) begin
+          event_q <= '{
+              kind: beat_i.kind,
+              dir: Dir,
+              errors: beat_i.errors,
+              length: beat_i.kind == KindGap ? '0 : beat_i.length,
+              ext: '0,
+              detail: beat_i.kind == KindGap ? beat_i.data[$bits(loss_t)-1:0] : '0,
+              time_ns: beat_i.time_ns
+          };
+        end
+      end
+    end else begin : g_later
+      always_ff @(posedge clk_i) if (delay_valid_q[i-1]) event_q <= g_delay[i-1].event_q;
+    end
+  end
 
   always_comb begin
-    complete = g_wait[ComparatorCycles-1].event_q;
+    complete = g_delay[ComparatorLatency-1].event_q;
     if (is_packet(complete.kind)) complete.detail = hits_i;
   end
 
+  // The queue. It keeps the time apart, which is the last field of an event.
+
   localparam int unsigned UntimedBits = $bits(event_t) - $bits(time_t);
+
   logic [UntimedBits-1:0] untimed;
+  logic [$clog2(QueueDepth):0] queue_level;
 
   timed_queue #(
       .Width(UntimedBits + $bits(words_t)),
@@ -105,52 +160,22 @@ module ingress
   ) u_queue (
       .clk_i,
       .rst_i,
-      .push_i   (ended_q[ComparatorCycles-1]),
+      .push_i   (delay_valid_q[ComparatorLatency-1]),
       .time_ns_i(complete.time_ns),
-      .rest_i   ({complete[$high(complete)-:UntimedBits], words_i}),
+      .data_i   ({complete[$high(complete)-:UntimedBits], words_i}),
       .valid_o  (event_valid_o),
       .time_ns_o(event_ns_o),
       .pop_i    (event_pop_i),
-      .rest_o   ({untimed, words_o}),
-      .level_o  (queued)
+      .data_o   ({untimed, words_o}),
+      .level_o  (queue_level)
   );
 
   assign event_o = {untimed, time_t'(0)};
-  assign busy_o = ended_q != '0 || queued != '0;
+  assign busy_o = delay_valid_q != '0 || queue_level != '0;
 
+  // Each beat in flight may fill three granules, and may be a whole event.
   always_ff @(posedge clk_i) begin
-    if (beat_valid_i && beat_i.last) begin
-      ended_event_q <= '{
-          time_ns: beat_i.time_ns,
-          kind: beat_i.kind,
-          dir: Dir,
-          errors: beat_i.errors,
-          length: beat_i.kind == KindGap ? '0 : beat_i.length,
-          ext: '0,
-          detail: beat_i.kind == KindGap ? beat_i.data[$bits(loss_t)-1:0] : '0
-      };
-    end
-  end
-
-  always_ff @(posedge clk_i) begin
-    if (rst_i) begin
-      write_q <= '0;
-      event_start_q <= '0;
-      freed_q <= '0;
-      ended_q <= '0;
-      ready_o <= 1'b0;
-    end else begin
-      assert (pointer_t'(write_q - freed_q) <= pointer_t'(IngressGranules));
-      ready_o <= pointer_t'(write_q - freed_q) <
-          pointer_t'(IngressGranules - BeatsInFlight * CodedGranules) &&
-          32'(queued) < QueueDepth - BeatsInFlight - ComparatorCycles;
-      ended_q <= {ended_q[ComparatorCycles-2:0], beat_valid_i && beat_i.last && !beat_i.discard};
-      freed_q <= freed_q + pointer_t'(free_i);
-      write_q <= write_q + pointer_t'(count);
-      if (beat_valid_i && beat_i.last) begin
-        if (beat_i.discard) write_q <= event_start_q;
-        else event_start_q <= write_q + pointer_t'(count);
-      end
-    end
+    ready_o <= !rst_i && 32'(used) < IngressGranules - BeatsInFlight * GranulesWithSideband &&
+        32'(queue_level) < QueueDepth - BeatsInFlight - ComparatorLatency;
   end
 endmodule

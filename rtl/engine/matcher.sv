@@ -1,5 +1,8 @@
-// The match registers, and the two places that use them: comparators on each direction's beats, and
-// event logic on the merged events.
+// Finds out which of the trigger's expressions each event matches. It holds the match registers,
+// and the two stages that they program:
+//
+// - Before the merge, each direction's `comparators` test words of a packet as its beats go by.
+// - After the merge, one `event_logic` combines those results with the event's flags.
 module matcher
   import hw_pkg::*, engine_pkg::*;
 #(
@@ -10,42 +13,48 @@ module matcher
 ) (
     input logic clk_i,
     input logic rst_i,
-    input logic flush_i,
+    input logic flush_i,  // No run is being recorded
 
-    input  reg_request_t        request_i,
-    input  logic                locked_i,
-    output logic         [31:0] read_data_o,
+    input  reg_request_t request_i,
+    input  logic         locked_i,  // Settings and tables ignore writes
+    output logic [31:0]  read_data_o,
 
-    input  logic    [    Directions-1:0] beat_valid_i,
-    // Comparators have no use for a beat's time, errors and codes.
+    // Before the merge. The results come ComparatorLatency cycles after a packet's last beat.
+    input  logic [Directions-1:0] beat_valid_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input  beat_t                        beat_i      [Directions],
+    input  beat_t beat_i[Directions],  // Only its data and its position are used
     /* verilator lint_on UNUSEDSIGNAL */
-    input  layout_t                      layout_i    [Directions],
-    output logic    [MaxComparators-1:0] hits_o      [Directions],
-    output words_t                       hit_words_o [Directions],
+    input  layout_t layout_i[Directions],
+    output logic [MaxComparators-1:0] hits_o[Directions],
+    output words_t hit_words_o[Directions],
 
-    input  words_t words_i,  // Of the merged event
-    output words_t words_o,  // The same, masked
+    // After the merge. words_o is words_i with the comparators' masks applied, in the same cycle.
+    input  logic   valid_i,
+    input  event_t event_i,
+    input  words_t words_i,
+    output words_t words_o,
 
-    input  logic                   valid_i,
-    input  event_t                 event_i,
-    output logic                   valid_o,
-    output event_t                 event_o,
-    output logic   [MaxEvents-1:0] matches_o,
-    output logic                   busy_o
+    // Three cycles after valid_i.
+    output logic                 valid_o,
+    output event_t               event_o,
+    output logic [MaxEvents-1:0] matches_o,  // One bit for each expression
+    output logic                 busy_o
 );
+  // An image with smaller capacities does not use the upper bits.
   /* verilator lint_off UNUSEDSIGNAL */
-  logic [31:0] comparators_used, gates_used, terms_used;  // An image may have fewer
+  logic [31:0] comparators_used;
+  logic [31:0] gates_used;
+  logic [31:0] terms_used;
   /* verilator lint_on UNUSEDSIGNAL */
-  match_write_t write, late_write_q;
   words_t masks;
+  match_write_t write;  // A write to one of the tables, which their readers hold
+  match_write_t write_q;
 
   match_registers #(
       .Comparators(Comparators),
-      .Gates(Gates),
-      .Terms(Terms),
-      .Events(Events)
+      .Gates      (Gates),
+      .Terms      (Terms),
+      .Events     (Events)
   ) u_registers (
       .clk_i,
       .rst_i,
@@ -61,8 +70,9 @@ module matcher
 
   assign words_o = words_i & masks;
 
-  // So that synthesis cannot merge the directions' tables, and each lies beside its comparators.
-  always_ff @(posedge clk_i) late_write_q <= write;
+  // Direction 1 gets each write a cycle later. That keeps synthesis from merging the two copies of
+  // the tables, so that each copy can be placed beside its own comparators.
+  always_ff @(posedge clk_i) write_q <= write;
 
   for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
     logic [Comparators-1:0] hits;
@@ -74,7 +84,7 @@ module matcher
     ) u_comparators (
         .clk_i,
         .used_i  (comparators_used),
-        .write_i (dir == 0 ? write : late_write_q),
+        .write_i (dir == 0 ? write : write_q),
         .valid_i (beat_valid_i[dir]),
         .first_i (beat_i[dir].first),
         .last_i  (beat_i[dir].last),

@@ -1,8 +1,16 @@
-// Passes on one event a cycle, in order of time. The source with the lower number wins a tie.
-// Each leaves with the breakout inputs as they were at its time.
+// Merges several queues of events into one stream in order of time, at one event a cycle. The
+// source with the lower number wins a tie. Each event leaves with the breakout inputs as they were
+// at its time, which the merge knows from the KindInput events that it has passed on.
 //
-// An event waits while any source is busy but shows nothing, since that one may have begun earlier.
-// A source is busy within three cycles of stamping an event, which is sooner than any can show one.
+// A source shows an event only when it is complete, but its time is that of its start. So nothing
+// is popped while any source is busy and shows no event: that one may have begun earlier. This is
+// safe if a source is busy within three cycles of taking a timestamp, since no other source can
+// stamp and show an event in so short a time.
+//
+//   cycle  stage
+//   0      Choose: compare the times, and pop the earliest source
+//   1      Fetch: that source gives the rest of the event
+//   2      valid_o is high
 module merge
   import hw_pkg::*, engine_pkg::*;
 #(
@@ -11,21 +19,22 @@ module merge
     input logic clk_i,
     input logic rst_i,
 
-    input  logic  [Sources-1:0] valid_i,
-    input  logic  [Sources-1:0] busy_i,
-    input  time_t               time_ns_i[Sources],
-    output logic  [Sources-1:0] pop_o,
+    input  logic [Sources-1:0] valid_i,  // The source shows the time of its oldest event
+    input  logic [Sources-1:0] busy_i,   // It has an event, whether it shows one or not
+    input  time_t              time_ns_i[Sources],
+    output logic [Sources-1:0] pop_o,
 
-    // These come in the cycle after the pop, without a time.
+    // These come in the cycle after the pop. The event's time_ns and ext are not used.
     input event_t event_i[Sources],
     input words_t words_i[Sources],
 
-    input  logic   ready_i,  // There is room for the event that is popped now
+    input  logic   ready_i,  // There will be room for an event that is popped in this cycle
     output logic   valid_o,
     output event_t event_o,
     output words_t words_o,
-    output logic   busy_o
+    output logic   busy_o    // An event is in the fetch stage
 );
+  // Choose. All pairs are compared side by side, and the loser of each pair drops out.
   logic [Sources-1:0] earliest;
 
   always_comb begin
@@ -39,37 +48,42 @@ module merge
       end
     end
   end
+
   assign pop_o = ready_i && (busy_i & ~valid_i) == '0 ? earliest : '0;
 
+  // Fetch. pop_o comes late in its cycle, so all times are registered, and one is selected here.
   logic [Sources-1:0] popped_q;
   time_t [Sources-1:0] times_ns_q;
-  logic [BreakoutInputs-1:0] ext_q;
+  logic [BreakoutInputs-1:0] ext_q;  // The levels after the last KindInput event
 
   assign busy_o = popped_q != '0;
 
   always_ff @(posedge clk_i) begin
-    assert (rst_i || $onehot0(pop_o));
     if (popped_q != '0) begin
-      event_t what;
+      event_t evt;
       for (int source = 0; source < Sources; source++) begin
+        // Source 0 is the default.
         if (popped_q[source] || source == 0) begin
-          what = event_i[source];
-          what.time_ns = times_ns_q[source];
+          evt = event_i[source];
+          evt.time_ns = times_ns_q[source];
           words_o <= words_i[source];
         end
       end
-      what.ext = ext_q;
-      if (what.kind == KindInput) begin
-        what.ext = what.detail[BreakoutInputs-1:0];
-        // From here on it would be taken for comparator results.
-        what.detail[BreakoutInputs-1:0] = '0;
+      evt.ext = ext_q;
+      if (evt.kind == KindInput) begin
+        // The levels move out of `detail`, where the event logic would take them for comparators.
+        evt.ext = evt.detail[BreakoutInputs-1:0];
+        evt.detail[BreakoutInputs-1:0] = '0;
       end
-      event_o <= what;
-      ext_q   <= what.ext;
+      event_o <= evt;
+      ext_q <= evt.ext;
     end
     for (int source = 0; source < Sources; source++) times_ns_q[source] <= time_ns_i[source];
-    valid_o  <= popped_q != '0;
+    valid_o <= popped_q != '0;
     popped_q <= pop_o;
     if (rst_i) {valid_o, popped_q, ext_q} <= '0;
+
+    // Exactly one source is the earliest, unless none shows an event.
+    assert (rst_i || valid_i == '0 || $onehot(earliest));
   end
 endmodule

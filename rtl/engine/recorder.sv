@@ -1,58 +1,108 @@
-// Makes records of the sequencer's steps, and has the registers that start, end and count a run.
+// Makes records of the sequencer's steps. This module holds the registers that start, end and count
+// a run, and joins the stages.
+//
+//   verdict_queue -> admission -> header_builder -> copier -> records
+//                        |                            ^
+//                        v                            :
+//                   run_counters              the ingress buffers
+//
+// All stages after the queue stand still together while the copier is busy with a long record.
+// None of them ever waits for the bus.
 module recorder
   import hw_pkg::*, engine_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
 
-    input  reg_request_t        request_i,
-    output logic         [31:0] read_data_o,
+    input  reg_request_t request_i,
+    output logic [31:0]  read_data_o,
 
-    input  time_t             now_ns_i,
-    output recorder_command_t command_o,
-    output logic              codes_o,
-    output time_t             duration_ns_o,
-    output logic              clear_o,
-    output run_state_e        state_o,
-    output logic              flush_o,
-    output logic              triggered_o,
-    output logic              done_o,
+    // Commands and settings for the earlier stages.
+    output logic  button_command_o,
+    output logic  stop_command_o,
+    output logic  record_sideband_o,
+    output time_t duration_ns_o,
 
+    // The run. See run_control.
+    input  time_t      now_ns_i,
+    output logic       clear_o,
+    output logic       flush_o,
+    output run_state_e state_o,
+    output logic       triggered_o,
+    output logic       done_o,
+
+    // Steps that are already on their way are still taken after ready_o falls.
     input  logic  valid_i,
     input  step_t step_i,
     output logic  ready_o,
 
-    output logic                                    read_o,
-    output logic      [                  Banks-1:0] blank_o       [Directions],
-    output logic      [$clog2(IngressGranules)-1:0] read_address_o,
-    input  row_t                                    read_banks_i  [Directions],
-    output granules_t                               free_o        [Directions],
+    // To the ingress buffers. See copier.
+    output logic             read_o,
+    output logic [Banks-1:0] blank_o[Directions],
+    output ingress_address_t read_address_o,
+    input  row_t             read_banks_i[Directions],
+    output granules_t        free_o[Directions],
 
-    output logic [                     2:0] count_o,
-    output row_t                            row_o,
-    output logic                            boundary_o,      // A segment starts at boundary_at_o
-    output logic [$clog2(OutputGranules):0] boundary_at_o,
-    input  logic [$clog2(OutputGranules):0] drained_i,
-    input  logic                            bus_error_i,
-    input  logic                            bus_quiet_i,
-    input  logic                            all_committed_i
+    // To the output buffer. See engine.
+    output logic [2:0]      count_o,
+    output row_t            row_o,
+    output logic            boundary_o,
+    output output_pointer_t boundary_at_o,
+    input  output_pointer_t drained_i,
+    input  logic            bus_error_i,
+    input  logic            bus_quiet_i,
+    input  logic            all_committed_i
 );
-  logic recording, copier_idle, queue_valid, queue_pop, copy_valid, copy_ready;
-  candidate_t offered, decided;
-  decision_t decision;
-  copy_t copy;
-  stop_reason_e end_reason, stop_reason;
-  logic [47:0] window_bytes, post_trigger_bytes;
-  logic [63:0] packet_limit, recorded, dropped, lost;
-  logic [Directions-1:0][63:0] data_packets, link_packets, bytes, errors;
-  time_t trigger_ns;
-  position_t segment_start;
+  // Settings.
+  recorder_command_t command;
   recorder_options_t options;
-  logic [31:0] segments, segment, triggers;
+  logic [31:0] segments;
+  logic [47:0] window_bytes;
+  logic [47:0] post_trigger_bytes;
+  logic [63:0] packet_limit;
 
-  assign recording = !flush_o;
-  assign codes_o = options.codes;
-  assign boundary_at_o = $bits(boundary_at_o)'(segment_start);
+  // Status.
+  stop_reason_e stop_reason;
+  time_t trigger_ns;
+  logic [31:0] triggers;
+  logic [31:0] segment;
+  position_t segment_start;
+  logic [63:0] recorded;
+  logic [63:0] dropped;
+  logic [63:0] lost;
+  logic [Directions-1:0][63:0] data_packets;
+  logic [Directions-1:0][63:0] link_packets;
+  logic [Directions-1:0][63:0] bytes;
+  logic [Directions-1:0][63:0] errors;
+
+  // From the queue to admission.
+  logic offered_valid;
+  logic offered_pop;
+  candidate_t offered;
+  event_t offered_event;
+
+  // From admission to the header builder and the counters.
+  decision_t decision;
+  candidate_t decided;
+  event_t decided_event;
+  loss_t decided_loss;  // What a gap must count if that event is lost
+
+  // From the header builder to the copier and run control.
+  logic advance;  // The copier is ready, so all stages move on
+  logic copy_valid;
+  copy_t copy;
+  logic copier_idle;
+  stop_reason_e end_reason;
+
+  assign button_command_o = command.button;
+  assign stop_command_o = command.stop;
+  assign record_sideband_o = options.codes;
+  assign boundary_at_o = output_pointer_t'(segment_start);
+  assign decided_loss = decided.is_gap ? decided_event.detail :
+      loss_t'{others: 12'(!decided.packet), packets: 20'(decided.packet)};
+
+  // No candidate leaves the queue while the stages stand still.
+  always_ff @(posedge clk_i) assert (advance || !offered_pop);
 
   recorder_registers u_registers (
       .clk_i,
@@ -60,7 +110,7 @@ module recorder
       .request_i,
       .locked_i            (state_o != RunStateIdle),
       .read_data_o,
-      .command_o,
+      .command_o           (command),
       .status_i            ({triggered_o, stop_reason, state_o}),
       .options_o           (options),
       .segments_o          (segments),
@@ -85,79 +135,83 @@ module recorder
   run_control u_run (
       .clk_i,
       .rst_i,
-      .arm_i        (command_o.arm),
-      .abort_i      (command_o.cancel),
-      .ended_i      (end_reason != StopReasonNone && copier_idle),
-      .end_reason_i (end_reason),
+      .arm_i          (command.arm),
+      .abort_i        (command.cancel),
+      .ended_i        (end_reason != StopReasonNone && copier_idle),
+      .end_reason_i   (end_reason),
       .bus_error_i,
       .bus_quiet_i,
       .all_committed_i,
       .clear_o,
       .state_o,
       .flush_o,
-      .stop_reason_o(stop_reason),
+      .stop_reason_o  (stop_reason),
       .done_o
   );
 
   verdict_queue u_queue (
       .clk_i,
-      .rst_i      (!recording),
-      .codes_i    (options.codes),
+      .rst_i            (flush_o),
+      .record_sideband_i(options.codes),
       .valid_i,
       .step_i,
       .ready_o,
-      .valid_o    (queue_valid),
-      .candidate_o(offered),
-      .pop_i      (queue_pop)
+      .valid_o          (offered_valid),
+      .candidate_o      (offered),
+      .event_o          (offered_event),
+      .pop_i            (offered_pop)
   );
 
   admission u_admission (
       .clk_i,
-      .arm_i         (clear_o),
-      .recording_i   (recording),
+      .clear_i       (clear_o),
+      .flush_i       (flush_o),
       .mode_i        (options.mode),
       .window_i      (window_t'(window_bytes / 48'(GranuleBytes))),
       .post_trigger_i(window_t'(post_trigger_bytes / 48'(GranuleBytes))),
       .segments_i    (segments),
       .packet_limit_i(packet_limit),
-      .valid_i       (queue_valid),
-      .candidate_i   (offered),
-      .pop_o         (queue_pop),
       .drained_i,
-      .ready_i       (copy_ready),
+      .valid_i       (offered_valid),
+      .candidate_i   (offered),
+      .event_i       (offered_event),
+      .pop_o         (offered_pop),
+      .advance_i     (advance),
       .decision_o    (decision),
-      .candidate_o   (decided)
+      .candidate_o   (decided),
+      .event_o       (decided_event)
   );
 
-  ledger u_ledger (
+  header_builder u_headers (
       .clk_i,
-      .arm_i          (clear_o),
-      .recording_i    (recording),
+      .clear_i        (clear_o),
+      .flush_i        (flush_o),
+      .advance_i      (advance),
       .decision_i     (decision),
       .candidate_i    (decided),
-      .copy_ready_i   (copy_ready),
+      .event_i        (decided_event),
+      .loss_i         (decided_loss),
       .copy_valid_o   (copy_valid),
       .copy_o         (copy),
       .stop_reason_o  (end_reason),
-      .triggered_o,
-      .trigger_ns_o   (trigger_ns),
-      .triggers_o     (triggers),
       .segment_o      (segment),
       .segment_start_o(segment_start),
-      .boundary_o,
-      .recorded_o     (recorded),
-      .dropped_o      (dropped),
-      .lost_o         (lost)
+      .boundary_o
   );
 
-  traffic_counters u_counters (
+  run_counters u_counters (
       .clk_i,
       .clear_i       (clear_o),
-      .valid_i       (copy_ready && (decision.records || decision.drops || decision.loses)),
-      .dir_i         (decided.verdict.what.dir),
-      .kind_i        (decided.verdict.what.kind),
-      .length_i      (decided.verdict.what.length),
-      .errors_i      (decided.verdict.what.errors),
+      .advance_i     (advance),
+      .decision_i    (decision),
+      .event_i       (decided_event),
+      .lost_packets_i(decided_loss.packets),
+      .triggered_o,
+      .trigger_ns_o  (trigger_ns),
+      .triggers_o    (triggers),
+      .recorded_o    (recorded),
+      .dropped_o     (dropped),
+      .lost_o        (lost),
       .data_packets_o(data_packets),
       .link_packets_o(link_packets),
       .bytes_o       (bytes),
@@ -166,11 +220,11 @@ module recorder
 
   copier u_copier (
       .clk_i,
-      .rst_i         (!recording),
-      .next_is_long_i(decision.records && decided.body >= granules_t'(Banks)),
+      .rst_i         (flush_o),
+      .next_is_long_i(decision.record && decided.body >= granules_t'(Banks)),
       .valid_i       (copy_valid),
       .copy_i        (copy),
-      .ready_o       (copy_ready),
+      .ready_o       (advance),
       .read_o,
       .blank_o,
       .read_address_o,

@@ -1,24 +1,28 @@
-// The life of a run. Settings can change only while it is idle, and all that lies between the
-// front ends and the output buffer is held in reset unless it is recording.
+// The life of a run. Settings can change only while it is idle. Everything between the front ends
+// and the output buffer is held in reset unless it is recording.
+//
+//   Idle --arm--> Recording --last record written--> Draining --all in memory--> Idle
+//                     |                                  |
+//                     +-------- abort or bus error ------+--> Halting --bus quiet--> Idle
 module run_control
   import hw_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
 
-    input logic         arm_i,
-    input logic         abort_i,
-    input logic         ended_i,
-    input stop_reason_e end_reason_i,
+    input logic         arm_i,  // Ignored unless idle
+    input logic         abort_i,  // Ignored if idle
+    input logic         ended_i,  // The run's last record has been written to the output buffer
+    input stop_reason_e end_reason_i,  // With ended_i
     input logic         bus_error_i,
-    input logic         bus_quiet_i,
-    input logic         all_committed_i,
+    input logic         bus_quiet_i,  // No bus transfer is open
+    input logic         all_committed_i,  // Every record has reached memory
 
-    output logic         clear_o,        // Before a run, and in reset
+    output logic         clear_o,  // High in reset, and for one cycle before a run
     output run_state_e   state_o,
-    output logic         flush_o,        // The state is not `recording`
+    output logic         flush_o,  // The state is not RunStateRecording
     output stop_reason_e stop_reason_o,
-    output logic         done_o
+    output logic         done_o    // One cycle, on the return to idle
 );
   logic arming_q;
 
@@ -32,27 +36,43 @@ module run_control
 
   always_ff @(posedge clk_i) begin
     arming_q <= 1'b0;
-    done_o   <= 1'b0;
+    done_o <= 1'b0;
     if (rst_i) begin
       enter(RunStateIdle);
       stop_reason_o <= StopReasonNone;
-    end else if (state_o == RunStateIdle) begin
-      arming_q <= arm_i && !arming_q;
-      if (arming_q) begin
-        enter(RunStateRecording);
-        stop_reason_o <= StopReasonNone;
-      end
-    end else if (state_o != RunStateHalting && (bus_error_i || abort_i)) begin
-      enter(RunStateHalting);
-      stop_reason_o <= bus_error_i ? StopReasonBusError : StopReasonAborted;
-    end else if (state_o == RunStateRecording) begin
-      if (ended_i) begin
-        enter(RunStateDraining);
-        stop_reason_o <= end_reason_i;
-      end
-    end else if (bus_quiet_i && (all_committed_i || state_o == RunStateHalting)) begin
-      enter(RunStateIdle);
-      done_o  <= 1'b1;
+    end else begin
+      unique case (state_o)
+        RunStateIdle: begin
+          arming_q <= arm_i && !arming_q;
+          if (arming_q) begin
+            enter(RunStateRecording);
+            stop_reason_o <= StopReasonNone;
+          end
+        end
+        RunStateRecording, RunStateDraining: begin
+          if (bus_error_i || abort_i) begin
+            enter(RunStateHalting);
+            stop_reason_o <= bus_error_i ? StopReasonBusError : StopReasonAborted;
+          end else if (state_o == RunStateRecording && ended_i) begin
+            enter(RunStateDraining);
+            stop_reason_o <= end_reason_i;
+          end else if (state_o == RunStateDraining && bus_quiet_i && all_committed_i) begin
+            enter(RunStateIdle);
+            done_o <= 1'b1;
+          end
+        end
+        RunStateHalting: begin
+          if (bus_quiet_i) begin
+            enter(RunStateIdle);
+            done_o <= 1'b1;
+          end
+        end
+      endcase
+
+      // A run has a reason to stop from the moment when it no longer records.
+      assert (state_o == RunStateIdle || flush_o == (stop_reason_o != StopReasonNone));
+      // A run starts only from idle.
+      assert (!arming_q || state_o == RunStateIdle);
     end
   end
 endmodule

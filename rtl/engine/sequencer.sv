@@ -1,5 +1,9 @@
-// The trigger sequencer: its registers, the rules for all states, and the queue in which events
-// wait for the state machine.
+// Runs the trigger's program: gives each event a verdict, and drives the output pins. This module
+// holds the sequencer's registers, and joins its stages.
+//
+//   words -> extractors --+
+//                         +-> event_queue -> state_machine -> step_reporter -+-> to the recorder
+//   events ---------------+                                                  +-> output_pins
 module sequencer
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
@@ -10,30 +14,29 @@ module sequencer
     input logic clear_i,  // A run is about to start
     input logic flush_i,  // No run is being recorded
 
-    input  reg_request_t        request_i,
-    input  logic                locked_i,
-    output logic         [31:0] read_data_o,
+    input  reg_request_t request_i,
+    input  logic         locked_i,  // Settings and tables ignore writes
+    output logic [31:0]  read_data_o,
 
-    // An event's words come ahead of it, since they need not pass the event logic.
+    // An event's words come three cycles ahead of it, since they do not pass the event logic.
     input logic   words_valid_i,
     input words_t words_i,
 
-    // EventsInFlight more may come after ready_o falls.
-    input  logic                   valid_i,
-    input  event_t                 event_i,
-    input  logic   [MaxEvents-1:0] matches_i,
-    output logic                   ready_o,
-    output logic                   busy_o,
-    output time_t                  deadline_ns_o,
+    // Events that are already on their way are still taken after ready_o falls.
+    input  logic                 valid_i,
+    input  event_t               event_i,
+    input  logic [MaxEvents-1:0] matches_i,
+    output logic                 ready_o,
+    output logic                 busy_o,  // An event is inside, or deadline_ns_o is not up to date
+    output time_t                deadline_ns_o,  // Of the next time-out; all ones if there is none
 
-    input  logic                ready_i,
-    output logic                valid_o,
-    output step_t               step_o,
-    output logic  [Outputs-1:0] outputs_o
+    // Up to three more steps may come after ready_i falls.
+    input  logic               ready_i,
+    output logic               valid_o,
+    output step_t              step_o,
+    output logic [Outputs-1:0] outputs_o
 );
-  localparam int unsigned EventsInFlight = 8;
-  localparam int unsigned QueueDepth = 16;
-
+  // Settings.
   sequencer_rules_t rules;
   sequencer_options_t options;
   sequencer_forwarding_t forwarding;
@@ -41,18 +44,47 @@ module sequencer
   logic [Extractors-1:0][31:0] extractor_addend;
   sequencer_counter_test_t [CounterTests-1:0] counter_test;
   logic [CounterTests-1:0][31:0] counter_test_number;
-  sequencer_write_t write;
+  sequencer_write_t write;  // A write to one of the tables, which their readers hold
 
-  // The GTKWave save file names these. A step shows together with the state that it leads to.
-  logic [3:0] state;
-  logic [MaxEvents-1:0] step_matches;
-  logic [Counters-1:0][31:0] counters;
+  // From the extractors to the queue.
+  logic numbers_valid;
+  words_t numbers;
+
+  // From the queue to the state machine.
+  logic head_valid;
+  logic head_pop;
+  matched_event_t head;
+  words_t head_numbers;
+  logic queue_busy;
+  logic machine_busy;
+
+  // From the state machine to the reporter and the pins.
+  logic step_took_branch;
+  logic step_timed_out;
+  table_row_t step_row;
+  matched_event_t step_event;
+  time_t step_ns;
+  output_change_t output_change;
+
+  // The GTKWave save file shows these four by name. An event shows in the same cycle as the state
+  // to which it leads.
   logic step_valid;
+  logic [3:0] state;
+  logic [Counters-1:0][31:0] counters;
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic [MaxEvents-1:0] step_matches;
+  /* verilator lint_on UNUSEDSIGNAL */
+
+  assign step_matches = step_valid ? step_event.match.expressions : '0;
+  assign busy_o = queue_busy || machine_busy;
+
+  // The machine is cleared only while no event can be inside.
+  always_ff @(posedge clk_i) assert (rst_i || !clear_i || flush_i);
 
   sequencer_registers #(
-      .States(States),
+      .States       (States),
       .StateBranches(States * Branches),
-      .StateTimers(States * Timers)
+      .StateTimers  (States * Timers)
   ) u_registers (
       .clk_i,
       .rst_i,
@@ -72,75 +104,36 @@ module sequencer
       .write_o              (write)
   );
 
-  logic ruled_valid_q, numbers_valid, head_valid, has_numbers, head_pop, machine_busy;
-  ruled_t ruled_q, head;
-  words_t numbers, head_numbers;
-  logic [$clog2(QueueDepth):0] queued, queued_numbers;
-
   extractors u_extractors (
       .clk_i,
       .rst_i      (flush_i),
+      .enable_i   (options.tests_used),
       .extractor_i(extractor),
       .addend_i   (extractor_addend),
-      .wanted_i   (options.tests_used),
       .valid_i    (words_valid_i),
       .words_i,
       .valid_o    (numbers_valid),
       .numbers_o  (numbers)
   );
 
-  always_ff @(posedge clk_i) begin
-    ready_o <= 32'(queued) < QueueDepth - EventsInFlight;
-    ruled_valid_q <= valid_i && !flush_i;
-    assert (flush_i || ((has_numbers || !head_valid) && queued <= queued_numbers));
-    if (valid_i) begin
-      ruled_q <= '{
-          restarts: (matches_i & rules.restart_events) != '0,
-          presses: event_i.kind == KindButton && options.button_triggers,
-          pauses: options.tests_used && (matches_i & forwarding.pause_events) != '0,
-          drop: (matches_i & rules.drop_events) != '0,
-          kept: is_packet(event_i.kind) && (matches_i & rules.keep_events) != '0 ?
-              cut(event_i.length, rules.keep_bytes) : event_i.length,
-          matched: matches_i,
-          what: event_i
-      };
-    end
-  end
-
-  sync_fifo #(
-      .Width($bits(ruled_t)),
-      .Depth(QueueDepth)
-  ) u_queue (
+  event_queue u_queue (
       .clk_i,
-      .rst_i  (flush_i),
-      .push_i (ruled_valid_q),
-      .data_i (ruled_q),
-      .valid_o(head_valid),
-      .data_o (head),
-      .pop_i  (head_pop),
-      .level_o(queued)
+      .rst_i            (flush_i),
+      .rules_i          (rules),
+      .button_triggers_i(options.button_triggers),
+      .bubble_events_i  (options.tests_used ? forwarding.pause_events : '0),
+      .numbers_valid_i  (numbers_valid),
+      .numbers_i        (numbers),
+      .valid_i,
+      .event_i,
+      .matches_i,
+      .ready_o,
+      .valid_o          (head_valid),
+      .event_o          (head),
+      .numbers_o        (head_numbers),
+      .pop_i            (head_pop),
+      .busy_o           (queue_busy)
   );
-
-  sync_fifo #(
-      .Width($bits(words_t)),
-      .Depth(QueueDepth)
-  ) u_numbers (
-      .clk_i,
-      .rst_i  (flush_i),
-      .push_i (numbers_valid),
-      .data_i (numbers),
-      .valid_o(has_numbers),
-      .data_o (head_numbers),
-      .pop_i  (head_pop),
-      .level_o(queued_numbers)
-  );
-  assign busy_o = ruled_valid_q || queued != '0 || machine_busy;
-
-  logic took_branch, timed_out;
-  logic [$clog2(MaxStateBranches)-1:0] branch;
-  actions_t timeout_actions;
-  ruled_t taken;
-  time_t step_ns;
 
   state_machine #(
       .States(States)
@@ -150,7 +143,7 @@ module sequencer
       .flush_i,
       .write_i              (write),
       .options_i            (options),
-      .usual_sources_i      (forwarding.sources),
+      .bypass_sources_i     (forwarding.sources),
       .extractor_i          (extractor),
       .counter_test_i       (counter_test),
       .counter_test_number_i(counter_test_number),
@@ -160,11 +153,10 @@ module sequencer
       .pop_o                (head_pop),
       .ready_i,
       .took_event_o         (step_valid),
-      .took_branch_o        (took_branch),
-      .timed_out_o          (timed_out),
-      .branch_o             (branch),
-      .timeout_actions_o    (timeout_actions),
-      .event_o              (taken),
+      .took_branch_o        (step_took_branch),
+      .timed_out_o          (step_timed_out),
+      .row_o                (step_row),
+      .event_o              (step_event),
       .time_ns_o            (step_ns),
       .busy_o               (machine_busy),
       .deadline_ns_o,
@@ -172,25 +164,27 @@ module sequencer
       .counters_o           (counters)
   );
 
-  logic unused_matches;
-  assign step_matches   = step_valid ? taken.matched : '0;
-  assign unused_matches = ^step_matches;
-
   step_reporter #(
       .States(States)
   ) u_reporter (
       .clk_i,
       .clear_i,
-      .write_i          (write),
-      .took_event_i     (step_valid),
-      .took_branch_i    (took_branch),
-      .timed_out_i      (timed_out),
-      .branch_i         (branch),
-      .timeout_actions_i(timeout_actions),
-      .event_i          (taken),
-      .time_ns_i        (step_ns),
+      .write_i      (write),
+      .took_event_i (step_valid),
+      .took_branch_i(step_took_branch),
+      .timed_out_i  (step_timed_out),
+      .row_i        (step_row),
+      .event_i      (step_event),
+      .time_ns_i    (step_ns),
       .valid_o,
       .step_o,
+      .change_o     (output_change)
+  );
+
+  output_pins u_pins (
+      .clk_i,
+      .clear_i,
+      .change_i (output_change),
       .outputs_o
   );
 endmodule

@@ -1,74 +1,68 @@
-// Types that the parts of the sequencer share.
+// The types that the parts of the sequencer share.
+//
+// A step is what the sequencer does for one event or one time-out. docs/internals/engine.md
+// explains steps and quick time-outs.
 package sequencer_pkg;
   import hw_pkg::*, engine_pkg::*;
 
+  // A branch can ask for tests on the remembered values, and then tests on the counters.
   localparam int unsigned Tests = Extractors + CounterTests;
 
   typedef logic [$clog2(MaxStates)-1:0] state_number_t;
-  typedef logic [$clog2(Extractors)-1:0] source_t;
-  typedef logic [Counters-1:0][32:0] lookahead_t;  // Each counter plus two
+  typedef logic [$clog2(Extractors)-1:0] extractor_number_t;
 
-  // An event, and what the rules for all states make of it.
+  // A row of the branches' tables, {state, branch}, or of the time-outs' tables, {state, timer}.
+  typedef logic [$clog2(MaxStateBranches)-1:0] table_row_t;
+
+  // The counters are stored with two added, so that a test can look two increments ahead.
+  typedef logic [Counters-1:0][32:0] counters_plus_two_t;
+
+  // What the next-state logic needs to know of an event.
   typedef struct packed {
-    logic restarts;
-    logic presses;  // It is the button, and that triggers
-    logic pauses;
+    logic restart;  // It matches `restart on`, and so takes no branch
+    logic button_trigger;  // It is the button, and that fires the trigger in every state
+    logic [MaxEvents-1:0] expressions;  // Those that it matches
+  } match_t;
+
+  // An event, with the results of the rules that apply in every state.
+  typedef struct packed {
+    logic needs_bubble;  // An empty cycle must follow it. trigger_values says why
     logic drop;
-    length_t kept;
-    logic [MaxEvents-1:0] matched;
-    event_t what;
-  } ruled_t;
+    length_t kept_bytes;
+    match_t match;
+    event_t evt;
+  } matched_event_t;
 
-  // What a step does to the counters, timers and values.
+  // What a step does to the values, counters and timers. Of each pair, the first is done first.
   typedef struct packed {
-    logic forget;
-    logic [Values-1:0] remember;  // After forgetting
-    source_t [Values-1:0] sources;
+    logic forget;                             // All values
+    logic [Values-1:0] remember;
     logic [Counters-1:0] clear;
-    logic [Counters-1:0] count;  // After clearing
+    logic [Counters-1:0] count;
     logic [Timers-1:0] stop;
-    logic [Timers-1:0] start;  // After stopping
+    logic [Timers-1:0] start;
+    extractor_number_t [Values-1:0] sources;  // Where each value in `remember` comes from
   } effect_t;
 
-  // A state, with what the loop needs to know of it at once.
+  // The state register. It also holds where the state's quick time-out leads, since there is no
+  // time to look that up first.
   typedef struct packed {
-    state_number_t state;
+    state_number_t number;
     state_number_t quick_target;
     logic quick_restarts;
-  } place_t;
+  } state_t;
 
+  // A step, as the next-state logic chooses it.
   typedef struct packed {
-    logic acts;  // A branch was taken, and not merely counted
-    logic [$clog2(MaxStateBranches)-1:0] branch;
-    place_t place;
+    logic takes_branch;  // A branch acts, and does not just count towards its `N times`
+    table_row_t row;     // Of that branch, or of the time-out
+    state_t state;       // The state after the step
     effect_t effect;
-  } choice_t;
+  } transition_t;
 
-  // Each function reads only a part of its arguments.
-  /* verilator lint_off UNUSEDSIGNAL */
-  function automatic logic restarts(input actions_t actions, input sequencer_options_t options);
-    return actions.restart || (actions.trigger && !actions.move && options.trigger_restarts);
-  endfunction
-
-  function automatic place_t place_of(input state_number_t state,
-                                      input sequencer_state_uses_t uses);
-    return '{state: state, quick_target: uses.quick_target, quick_restarts: uses.quick_restarts};
-  endfunction
-
-  function automatic effect_t effect_of(input actions_t actions, input sequencer_options_t options);
-    effect_t effect;
-    effect = '{clear: actions.clear, count: actions.count, stop: actions.stop, start: actions.start,
-               default: '0};
-    if (restarts(actions, options)) {effect.forget, effect.clear, effect.stop} = '1;
-    if (restarts(actions, options) || actions.move) begin
-      effect.clear |= options.entry_counters;
-      effect.start |= options.entry_timers;
-    end
-    return effect;
-  endfunction
-  /* verilator lint_on UNUSEDSIGNAL */
-
-  function automatic logic relates(input logic less, equal, input relation_t relation);
+  // Whether a comparison with this outcome satisfies a relation.
+  function automatic logic satisfies(input logic less, input logic equal,
+                                     input relation_t relation);
     return less ? relation.less : equal ? relation.equal : relation.greater;
   endfunction
 endpackage

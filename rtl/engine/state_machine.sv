@@ -1,134 +1,163 @@
-// Runs the trigger's program, one event a cycle.
+// The trigger's state machine. It takes one step a cycle, for an event or for a time-out.
 //
-// A cycle only chooses a step. The next one carries it out, while it chooses the step after. So the
-// event being decided is the next one if the held one was just taken, and otherwise the held one.
+// The loop from the state register back to itself is the longest path of the design, so a step is
+// spread over three cycles, and only the second is in the loop.
 //
-// A time-out acts when an event later than its deadline is to be decided, and before that event.
-// It takes two cycles, unless it is quick: each event is also tried in the state where that leads.
+//   stage    event is in  does
+//   Prepare  event_i      Compares its numbers with the values, and its time with the timers
+//   Decide   next_q       Chooses the step, and loads the state register
+//   Apply    event_o      Changes the counters, values and timers, and reports the step
+//
+// The event in Decide must see the step in Apply. So the counters, values and timers prepare their
+// results for each thing that step could do, and effect_q selects among them.
+//
+// A time-out acts just before the first event that is later than its deadline. That event has by
+// then moved on to event_o, and is decided again from there. Here, B is such an event:
+//
+//   cycle     0       1        2         3         4
+//   phase     Stream  Stream   TimeOut   Retry     Stream
+//   next_q    A       B        C         C         C
+//   event_o           A        B         B         B
+//   decides   A       nothing  time-out  B         C
+//   applies           A        nothing   time-out  B
+//
+// Those two extra cycles would lose packets on a full link, if they came with each `within` that
+// runs out. So each state may have one quick time-out, which takes none. It only restarts or
+// changes state, and leads to a state without time-outs. Each event is tried in that state too, and
+// the timers say at the end of the cycle which of the two results holds.
 module state_machine
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
     parameter int unsigned States = MaxStates
 ) (
     input logic clk_i,
-    input logic clear_i,
-    input logic flush_i,
+    input logic clear_i,  // Restarts the machine for a new run
+    input logic flush_i,  // Discards the events inside
 
-    input sequencer_write_t                                 write_i,
-    input sequencer_options_t                               options_i,
-    input source_t                 [      Values-1:0]       usual_sources_i,
-    input sequencer_extractor_t    [  Extractors-1:0]       extractor_i,
-    input sequencer_counter_test_t [CounterTests-1:0]       counter_test_i,
-    input logic                    [CounterTests-1:0][31:0] counter_test_number_i,
+    input sequencer_write_t                           write_i,
+    input sequencer_options_t                         options_i,
+    input extractor_number_t [Values-1:0]             bypass_sources_i,
+    input sequencer_extractor_t [Extractors-1:0]      extractor_i,
+    input sequencer_counter_test_t [CounterTests-1:0] counter_test_i,
+    input logic [CounterTests-1:0][31:0]              counter_test_number_i,
 
-    input  logic   valid_i,
-    input  ruled_t event_i,
-    input  words_t numbers_i,
-    output logic   pop_o,
+    // The head of the event queue.
+    input  logic           valid_i,
+    input  matched_event_t event_i,
+    input  words_t         numbers_i,
+    output logic           pop_o,
 
-    // The step that was chosen in the cycle before. Up to three may follow the fall of ready_i.
-    input  logic                                   ready_i,
-    output logic                                   took_event_o,
-    output logic                                   took_branch_o,
-    output logic                                   timed_out_o,
-    output logic    [$clog2(MaxStateBranches)-1:0] branch_o,
-    output actions_t                               timeout_actions_o,
-    output ruled_t                                 event_o,
-    output time_t                                  time_ns_o,
+    // The step in Apply. Events that are already inside still come out after ready_i falls.
+    input  logic           ready_i,
+    output logic           took_event_o,   // It is the step for event_o
+    output logic           took_branch_o,  // With took_event_o: the branch in row_o acts
+    output logic           timed_out_o,    // It is the step for the time-out in row_o
+    output table_row_t     row_o,
+    output matched_event_t event_o,
+    output time_t          time_ns_o,
 
-    output logic  busy_o,
+    output logic busy_o,  // An event is inside, or deadline_ns_o is not up to date
     output time_t deadline_ns_o,  // Of the next time-out; all ones if there is none
-
-    output state_number_t                      state_o,
-    output logic          [Counters-1:0][31:0] counters_o
+    output state_number_t state_o,
+    output logic [Counters-1:0][31:0] counters_o
 );
-  typedef logic [$clog2(States)-1:0] index_t;
-  typedef logic [$clog2(States*Timers)-1:0] timeout_t;
+  // The encoding gives `streaming`, which enables many flip-flops, a flip-flop of its own.
+  typedef enum logic [1:0] {
+    PhaseStream = 2'b01,   // Decides next_q, and moves all events on by one stage
+    PhaseTimeOut = 2'b10,  // Decides the earliest time-out, as soon as ready_i is high
+    PhaseRetry = 2'b00     // Decides the event in event_o, which a time-out had held up
+  } phase_e;
 
-  /* verilator lint_off UNUSEDSIGNAL */
-  sequencer_state_uses_t uses_q[States], uses;  // The choosers read the rest
-  /* verilator lint_on UNUSEDSIGNAL */
-  actions_t timeout_actions_q[States*Timers];
+  phase_e phase_q;
+  logic streaming;
+  logic timing_out;
+  logic deciding;  // An event is in Decide
 
-  always_ff @(posedge clk_i) begin
-    if (write_i.state_uses) uses_q[index_t'(write_i.index)] <= $bits(uses)'(write_i.entry);
-    if (write_i.timeout_actions) begin
-      timeout_actions_q[timeout_t'(write_i.index)] <= $bits(actions_t)'(write_i.entry);
-    end
-  end
+  logic next_valid_q;  // next_q holds an event
+  logic held_valid_q;  // event_o holds an event
+  matched_event_t next_q;
+  match_t match_q;     // Of the event in Decide. This copy keeps a multiplexer out of the loop
 
-  logic shift_q, next_valid_q, held_valid_q, expiring_q, armed_q, settling_q, deciding;
-  ruled_t next_q;
-  place_t place_q;
-  effect_t effect_q;
+  state_t state_q;
+  effect_t effect_q;       // Of the step in Apply, or zero
+  logic cleared_q;         // The step in Apply is the restart that clear_i asked for
+  logic deadline_stale_q;  // deadline_ns_o does not show the last step yet
 
-  assign state_o = place_q.state;
-  assign uses = uses_q[index_t'(state_o)];
-  assign deciding = !expiring_q && (shift_q ? next_valid_q : held_valid_q);
-  assign pop_o = valid_i && ready_i && shift_q && !(next_valid_q && next_q.pauses);
-  assign busy_o = next_valid_q || held_valid_q || armed_q || settling_q;
+  assign {timing_out, streaming} = phase_q;
+  assign deciding = !timing_out && (streaming ? next_valid_q : held_valid_q);
+  assign pop_o = valid_i && ready_i && streaming && !(next_valid_q && next_q.needs_bubble);
+  assign busy_o = next_valid_q || held_valid_q || cleared_q || deadline_stale_q;
+  assign state_o = state_q.number;
 
-  logic first_timer;
-  logic [Timers-1:0] due;
-  time_t event_ns, coming_ns, step_ns, first_ns;
+  // Timers.
 
-  assign event_ns = shift_q ? next_q.what.time_ns : event_o.what.time_ns;
-  assign step_ns = expiring_q ? first_ns : event_ns;
-  // The cycle after a time-out is found decides nothing, so that need not be known here.
-  assign coming_ns = expiring_q ? event_o.what.time_ns :
-      shift_q ? event_i.what.time_ns : next_q.what.time_ns;
+  logic [Timers-1:0] due;          // The state's time-outs that come before the event in Decide
+  logic [Timers-1:0] quick_timer;  // The one that is quick, if any
+  logic earliest_timer;
+  time_t earliest_ns;
+  time_t step_ns;                  // Of the step in Decide
+  time_t next_event_ns;            // Of the event that is in Decide in the next cycle
+
+  assign step_ns = timing_out ? earliest_ns : streaming ? next_q.evt.time_ns : event_o.evt.time_ns;
+  // This is wrong if a time-out is found in this cycle, but the next one then decides no event.
+  assign next_event_ns = timing_out ? event_o.evt.time_ns :
+      streaming ? event_i.evt.time_ns : next_q.evt.time_ns;
 
   trigger_timers #(
       .States(States)
   ) u_timers (
       .clk_i,
       .write_i,
-      .state_i        (state_o),
-      .timeouts_i     (uses.timeouts),
-      .stepped_i      (took_event_o || timed_out_o || armed_q),
-      .step_ns_i      (time_ns_o),
+      .state_i        (state_q.number),
+      .applying_i     (took_event_o || timed_out_o || cleared_q),
+      .applied_ns_i   (time_ns_o),
       .stop_i         (effect_q.stop),
       .start_i        (effect_q.start),
-      .next_step_ns_i (step_ns),
-      .next_event_ns_i(coming_ns),
+      .step_ns_i      (step_ns),
+      .next_event_ns_i(next_event_ns),
       .due_o          (due),
-      .first_o        (first_timer),
-      .first_ns_o     (first_ns),
+      .quick_o        (quick_timer),
+      .earliest_o     (earliest_timer),
+      .earliest_ns_o  (earliest_ns),
       .deadline_ns_o
   );
 
-  logic [Extractors-1:0] values_passed;
+  // Tests on values and counters. Those named `quick` hold if the quick time-out comes first.
+
+  logic [Extractors-1:0] value_tests;
+  logic [CounterTests-1:0] counter_tests;
+  logic [CounterTests-1:0] quick_counter_tests;
+  logic [Branches-1:0] last_repeat;
+  logic [Branches-1:0] quick_last_repeat;
+  counters_plus_two_t counters_plus_two;
 
   trigger_values u_values (
       .clk_i,
-      .tests_used_i(options_i.tests_used),
+      .enable_i        (options_i.tests_used),
       .extractor_i,
-      .usual_sources_i,
-      .shift_i     (shift_q),
-      .forget_i    (effect_q.forget),
-      .remember_i  (effect_q.remember),
-      .sources_i   (effect_q.sources),
+      .bypass_sources_i,
+      .advance_i       (streaming),
       .numbers_i,
-      .present_i   (is_packet(event_i.what.kind) ? event_i.what.detail[Extractors-1:0] : '0),
-      .passed_o    (values_passed)
+      .present_i       (is_packet(event_i.evt.kind) ? event_i.evt.detail[Extractors-1:0] : '0),
+      .forget_i        (effect_q.forget),
+      .remember_i      (effect_q.remember),
+      .sources_i       (effect_q.sources),
+      .passed_o        (value_tests)
   );
-
-  logic [CounterTests-1:0] counters_passed, quick_counters_passed;
-  logic [Branches-1:0] completes, quick_completes;
-  lookahead_t lookahead;
 
   trigger_counters u_counters (
       .clk_i,
-      .tests_used_i    (options_i.tests_used),
+      .enable_i        (options_i.tests_used),
       .test_i          (counter_test_i),
       .number_i        (counter_test_number_i),
       .entry_counters_i(options_i.entry_counters),
       .clear_i         (effect_q.clear),
       .count_i         (effect_q.count),
-      .quick_restarts_i(place_q.quick_restarts),
-      .passed_o        (counters_passed),
-      .quick_passed_o  (quick_counters_passed),
-      .lookahead_o     (lookahead),
+      .deciding_i      (deciding),
+      .quick_restarts_i(state_q.quick_restarts),
+      .passed_o        (counter_tests),
+      .quick_passed_o  (quick_counter_tests),
+      .plus_two_o      (counters_plus_two),
       .counters_o
   );
 
@@ -136,126 +165,102 @@ module state_machine
       .States(States)
   ) u_repeats (
       .clk_i,
+      .enable_i           (options_i.entry_counters != '0),
       .write_i,
-      .state_i          (state_o),
-      .other_state_i    (place_q.quick_target),
-      .lookahead_i      (lookahead),
-      .used_i           (options_i.entry_counters != '0),
-      .clear_i          (effect_q.clear),
-      .count_i          (effect_q.count),
-      .completes_o      (completes),
-      .other_completes_o(quick_completes)
+      .state_i            (state_q.number),
+      .quick_target_i     (state_q.quick_target),
+      .plus_two_i         (counters_plus_two),
+      .clear_i            (effect_q.clear),
+      .count_i            (effect_q.count),
+      .last_repeat_o      (last_repeat),
+      .quick_last_repeat_o(quick_last_repeat)
   );
 
-  // Of the event being decided.
-  logic [MaxEvents-1:0] matched_q;
-  logic restarting_q, pressed_q;
+  // Decide.
 
-  effect_t quick_timeout;
-  logic plain_acts, quick_acts;
-  choice_t eventless, plain_taken, plain_passed_over, quick_taken, quick_passed_over;
+  effect_t quick_effect;          // Of the quick time-out itself
+  transition_t transition;
+  transition_t quick_transition;  // The quick time-out and then the event, as one step
 
-  // Both timers' actions are worked out while it is still open which comes first.
-  function automatic choice_t time_out(input logic timer);
-    actions_t actions;
-    state_number_t state;
-    choice_t choice;
-    actions = timeout_actions_q[{index_t'(state_o), timer}];
-    actions.stop[timer] = 1'b1;
-    state = actions.move ? actions.target : restarts(actions, options_i) ? '0 : state_o;
-    choice = '{place: place_of(state, uses_q[index_t'(state)]),
-               effect: effect_of(actions, options_i), default: '0};
-    return choice;
-  endfunction
+  // Its target has no time-outs, so the timers that entering that state starts do not matter.
+  assign quick_effect = '{
+          forget: state_q.quick_restarts,
+          clear: state_q.quick_restarts ? '1 : options_i.entry_counters,
+          stop: state_q.quick_restarts ? '1 : quick_timer,
+          default: '0
+      };
 
-  always_comb begin
-    eventless = '0;
-    if (clear_i) begin
-      eventless.place  = place_of('0, uses_q[0]);
-      eventless.effect = effect_of('{restart: 1'b1, default: '0}, options_i);
-    end else if (expiring_q && ready_i) begin
-      eventless = first_timer ? time_out(1'b1) : time_out(1'b0);
-    end else begin
-      eventless.place = place_q;
-    end
-
-    // The new state has no time-outs, so the timers that entering it starts do not matter.
-    quick_timeout = '0;
-    quick_timeout.forget = place_q.quick_restarts;
-    quick_timeout.clear = place_q.quick_restarts ? '1 : options_i.entry_counters;
-    quick_timeout.stop = place_q.quick_restarts ? '1 : uses.quick;
-  end
-
-  branch_chooser #(
+  next_state #(
       .States(States)
-  ) u_plain (
+  ) u_next (
       .clk_i,
       .write_i,
       .options_i,
-      .wanted_i     (deciding),
-      .state_i      (state_o),
-      .matched_i    (matched_q),
-      .restarts_i   (restarting_q),
-      .presses_i    (pressed_q),
-      .passed_i     ({counters_passed, values_passed}),
-      .completes_i  (completes),
-      .before_i     ('0),
-      .acts_o       (plain_acts),
-      .taken_o      (plain_taken),
-      .passed_over_o(plain_passed_over)
+      .enable_i      (1'b1),
+      .state_i       (state_q.number),
+      .prior_effect_i('0),
+      .restart_i     (clear_i),
+      .timeout_i     (timing_out && ready_i),
+      .timer_i       (earliest_timer),
+      .event_i       (deciding),
+      .match_i       (match_q),
+      .tests_i       ({counter_tests, value_tests}),
+      .last_repeat_i (last_repeat),
+      .transition_o  (transition)
   );
 
-  branch_chooser #(
+  next_state #(
       .States(States)
-  ) u_quick (
+  ) u_next_if_quick (
       .clk_i,
       .write_i,
       .options_i,
-      .wanted_i     (deciding && uses.quick != '0),
-      .state_i      (place_q.quick_target),
-      .matched_i    (matched_q),
-      .restarts_i   (restarting_q),
-      .presses_i    (pressed_q),
-      .passed_i     ({quick_counters_passed, place_q.quick_restarts ? '0 : values_passed}),
-      .completes_i  (quick_completes),
-      .before_i     (quick_timeout),
-      .acts_o       (quick_acts),
-      .taken_o      (quick_taken),
-      .passed_over_o(quick_passed_over)
+      .enable_i      (deciding && quick_timer != '0),
+      .state_i       (state_q.quick_target),
+      .prior_effect_i(quick_effect),
+      .restart_i     (1'b0),
+      .timeout_i     (1'b0),
+      .timer_i       (1'b0),
+      .event_i       (1'b1),
+      .match_i       (match_q),
+      .tests_i       ({quick_counter_tests, state_q.quick_restarts ? '0 : value_tests}),
+      .last_repeat_i (quick_last_repeat),
+      .transition_o  (quick_transition)
   );
 
   always_ff @(posedge clk_i) begin
-    choice_t choice;
-    logic late, slow;
+    transition_t chosen;
+    logic held_up;  // A time-out that is not quick must act before this event
 
-    slow = deciding && (due & ~uses.quick) != '0;
-    late = deciding && due != '0;
-    if (late) choice = quick_acts ? quick_taken : quick_passed_over;
-    else choice = plain_acts ? plain_taken : deciding ? plain_passed_over : eventless;
-    branch_o <= choice.branch;
-    {took_branch_o, effect_q} <= slow ? '0 : {choice.acts, choice.effect};
-    if (!slow) place_q <= choice.place;
+    held_up = deciding && (due & ~quick_timer) != '0;
+    chosen = deciding && due != '0 ? quick_transition : transition;
 
-    if (expiring_q) timeout_actions_o <= timeout_actions_q[{index_t'(state_o), first_timer}];
+    if (!held_up) state_q <= chosen.state;
+    {took_branch_o, effect_q} <= held_up ? '0 : {chosen.takes_branch, chosen.effect};
+    row_o <= chosen.row;
     time_ns_o <= clear_i ? '0 : step_ns;
-    settling_q <= took_event_o || armed_q;
-    armed_q <= clear_i;
-    took_event_o <= deciding && !slow;
-    timed_out_o <= expiring_q && ready_i;
-    expiring_q <= slow || (expiring_q && !ready_i);
+    took_event_o <= deciding && !held_up;
+    timed_out_o <= timing_out && ready_i;
+    cleared_q <= clear_i;
+    deadline_stale_q <= took_event_o || cleared_q;
 
-    if (!slow && !expiring_q) begin
-      matched_q <= shift_q ? event_i.matched : next_q.matched;
-      restarting_q <= shift_q ? event_i.restarts : next_q.restarts;
-      pressed_q <= shift_q ? event_i.presses : next_q.presses;
-    end
-    if (shift_q) begin
+    if (flush_i) phase_q <= PhaseStream;
+    else if (held_up) phase_q <= PhaseTimeOut;
+    else if (!timing_out) phase_q <= PhaseStream;
+    else phase_q <= ready_i ? PhaseRetry : PhaseTimeOut;
+
+    if (!held_up && !timing_out) match_q <= streaming ? event_i.match : next_q.match;
+    if (streaming) begin
       if (next_valid_q) event_o <= next_q;
       if (valid_i) next_q <= event_i;
       held_valid_q <= next_valid_q;
       next_valid_q <= pop_o;
     end
-    shift_q <= !slow && !expiring_q;
-    if (flush_i) {next_valid_q, held_valid_q, expiring_q} <= '0;
+    if (flush_i) {next_valid_q, held_valid_q} <= '0;
+
+    // The other two phases are there for an event that waits in event_o.
+    assert (flush_i || streaming || held_valid_q);
+    // match_q is a true copy.
+    assert (flush_i || !deciding || match_q == (streaming ? next_q.match : event_o.match));
   end
 endmodule

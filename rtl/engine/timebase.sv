@@ -1,14 +1,13 @@
-// Counts the time since arming.
+// Counts the time since arming, by adding the clock's period in each cycle of a run.
 module timebase
   import hw_pkg::*, engine_pkg::*;
 (
-    input  logic              clk_i,
-    input  logic              clear_i,
-    input  logic              run_i,
-    input  logic       [15:0] period_i,
-    // Added in this cycle. A bench skips idle time with it; a board ties it to zero.
-    input  time_t             step_ns_i,
-    output fine_time_t        now_o
+    input  logic        clk_i,
+    input  logic        clear_i,
+    input  logic        run_i,
+    input  logic [15:0] period_i,   // In 1/256 ns
+    input  time_t       step_ns_i,  // Also added. A bench skips idle time with it
+    output fine_time_t  now_o
 );
   always_ff @(posedge clk_i) begin
     if (clear_i) now_o <= '0;

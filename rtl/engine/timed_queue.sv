@@ -1,5 +1,7 @@
 // A queue in front of the merge. It shows only the time of its oldest entry, which is all that the
-// merge decides by. The rest follows in the cycle after the pop.
+// merge needs to choose. The entry's data follows in the cycle after the pop.
+//
+// So only the time needs a register behind its block RAM, and the late pop_i has few loads.
 module timed_queue
   import engine_pkg::*;
 #(
@@ -9,18 +11,19 @@ module timed_queue
     input logic clk_i,
     input logic rst_i,
 
-    input logic              push_i,
-    input time_t             time_ns_i,
-    input logic  [Width-1:0] rest_i,
+    input logic             push_i,  // Only while level_o is below Depth
+    input time_t            time_ns_i,
+    input logic [Width-1:0] data_i,
 
-    output logic                    valid_o,
-    output time_t                   time_ns_o,
-    input  logic                    pop_i,
-    output logic  [      Width-1:0] rest_o,
-    output logic  [$clog2(Depth):0] level_o
+    output logic                   valid_o,
+    output time_t                  time_ns_o,
+    input  logic                   pop_i,   // Only with valid_o
+    output logic [Width-1:0]       data_o,
+    output logic [$clog2(Depth):0] level_o  // An entry counts until its data has been given
 );
-  logic popped_q, has_rest;
-  logic [$clog2(Depth):0] times;
+  logic popped_q;
+  logic data_valid;
+  logic [$clog2(Depth):0] times_level;
 
   deep_fifo #(
       .Width($bits(time_t)),
@@ -33,25 +36,28 @@ module timed_queue
       .valid_o,
       .data_o (time_ns_o),
       .pop_i,
-      .level_o(times)
+      .level_o(times_level)
   );
 
   sync_fifo #(
       .Width(Width),
       .Depth(Depth)
-  ) u_rest (
+  ) u_data (
       .clk_i,
       .rst_i,
       .push_i,
-      .data_i (rest_i),
-      .valid_o(has_rest),
-      .data_o (rest_o),
+      .data_i,
+      .valid_o(data_valid),
+      .data_o,
       .pop_i  (popped_q),
       .level_o
   );
 
   always_ff @(posedge clk_i) begin
-    assert (rst_i || ((has_rest || !popped_q) && times <= level_o));
     popped_q <= pop_i && !rst_i;
+
+    // The data is there when it is due, and level_o covers both FIFOs.
+    assert (rst_i || !popped_q || data_valid);
+    assert (rst_i || times_level <= level_o);
   end
 endmodule

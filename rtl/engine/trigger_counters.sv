@@ -1,94 +1,139 @@
-// The sequencer's counters, and the tests on them.
+// The sequencer's saturating counters, and the tests that compare them with fixed numbers.
 //
-// A counter is kept, cleared, raised, or cleared and raised. The outcome of each test is ready for
-// all four before the step is known, so the state loop has no comparison in it.
+// The event in Decide must be tested on the counters as the step in Apply leaves them, and there is
+// no time for a 32-bit comparison. But a step can do only four things to a counter. Each test has
+// its result ready for all four, and the step selects one:
+//
+//   clear_i  count_i  the counter becomes  the result is in
+//   0        0        n                    pass_now_q
+//   0        1        n + 1                pass_next_q
+//   1        0        0                    pass_at_zero_q
+//   1        1        1                    pass_at_one_q
+//
+// Since a counter moves by one at a time, `less` and `equal` can be tracked from step to step. The
+// only wide comparison asks whether n + 2 equals the number, and it is outside the loop.
 module trigger_counters
   import hw_pkg::*, sequencer_pkg::*;
 (
     input logic clk_i,
 
-    input logic                                             tests_used_i,
-    input sequencer_counter_test_t [CounterTests-1:0]       test_i,
-    input logic                    [CounterTests-1:0][31:0] number_i,
-    input logic                    [    Counters-1:0]       entry_counters_i,
+    input logic enable_i,  // Without it, the tests are undefined. The counters always count
+    input sequencer_counter_test_t [CounterTests-1:0] test_i,
+    input logic [CounterTests-1:0][31:0] number_i,
+    input logic [Counters-1:0] entry_counters_i,  // Those that entering a state clears
 
-    // The step of the cycle before. The tests take it into account.
+    // The step in Apply.
     input logic [Counters-1:0] clear_i,
     input logic [Counters-1:0] count_i,
 
-    input  logic                    quick_restarts_i,
+    // The event in Decide.
+    input  logic deciding_i,
+    input  logic quick_restarts_i,  // The state's quick time-out clears all counters
     output logic [CounterTests-1:0] passed_o,
-    output logic [CounterTests-1:0] quick_passed_o,    // If a quick time-out comes first
+    output logic [CounterTests-1:0] quick_passed_o,  // If the quick time-out comes first
 
-    output lookahead_t                      lookahead_o,
-    output logic       [Counters-1:0][31:0] counters_o
+    // The counters before the step in Apply.
+    output counters_plus_two_t        plus_two_o,
+    output logic [Counters-1:0][31:0] counters_o
 );
-  typedef logic [CounterTests-1:0] each_t;
+  typedef logic [CounterTests-1:0] per_test_t;
 
-  // These depend on the tables alone.
-  each_t is_zero_q, is_one_q, is_two_q, is_most_q, pass_at_zero_q, pass_at_one_q, on_entry_q;
-  each_t [Counters-1:0] tests_of_q;
-  // How each counter compares, whether one more makes it equal, and the outcomes.
-  each_t less_q, equal_q, reaches_q, pass_kept_q, pass_raised_q;
-  each_t cleared, counted, quick_cleared;
+  for (genvar i = 0; i < Counters; i++) begin : g_counter
+    logic [32:0] plus_two_q;
+    logic saturated;
+
+    assign saturated = plus_two_q[32] && plus_two_q[0];  // All ones, plus two
+    assign plus_two_o[i] = plus_two_q;
+    assign counters_o[i] = plus_two_q[31:0] - 32'd2;
+
+    always_ff @(posedge clk_i) begin
+      if (clear_i[i]) plus_two_q <= count_i[i] ? 3 : 2;
+      else if (count_i[i] && !saturated) plus_two_q <= plus_two_q + 1'b1;
+    end
+  end
+
+  // These depend only on the settings, and so do not change during a run.
+  per_test_t is_zero_q;                  // The test's number is 0
+  per_test_t is_one_q;                   // It is 1
+  per_test_t is_two_q;                   // It is 2
+  per_test_t is_max_q;                   // It is all ones, where a counter saturates
+  per_test_t pass_at_zero_q;
+  per_test_t pass_at_one_q;
+  per_test_t on_entry_counter_q;         // The test's counter is one of entry_counters_i
+  per_test_t [Counters-1:0] tests_of_q;  // The tests on each counter
+
+  always_ff @(posedge clk_i) begin
+    if (enable_i) begin
+      for (int i = 0; i < CounterTests; i++) begin
+        is_zero_q[i] <= number_i[i] == 0;
+        is_one_q[i] <= number_i[i] == 1;
+        is_two_q[i] <= number_i[i] == 2;
+        is_max_q[i] <= number_i[i] == '1;
+        pass_at_zero_q[i] <= satisfies(!is_zero_q[i], is_zero_q[i], test_i[i].relation);
+        pass_at_one_q[i] <= satisfies(!is_zero_q[i] && !is_one_q[i], is_one_q[i],
+                                      test_i[i].relation);
+        on_entry_counter_q[i] <= entry_counters_i[test_i[i].counter];
+        for (int c = 0; c < Counters; c++) tests_of_q[c][i] <= 32'(test_i[i].counter) == c;
+      end
+    end
+  end
+
+  // These follow the test's counter, n.
+  per_test_t less_q;       // n is less than the number
+  per_test_t equal_q;      // n equals the number
+  per_test_t one_short_q;  // n + 1 equals the number
+  per_test_t pass_now_q;
+  per_test_t pass_next_q;
+
+  per_test_t cleared;        // The step in Apply clears the test's counter
+  per_test_t counted;        // It increments it
+  per_test_t quick_cleared;  // The quick time-out clears it
+
+  // Selects, for each test, the one of the four that matches what the step does.
+  function automatic per_test_t after_step(input per_test_t if_kept, input per_test_t if_counted,
+                                           input per_test_t at_zero, input per_test_t at_one);
+    return (cleared & ((counted & at_one) | (~counted & at_zero))) |
+        (~cleared & ((counted & if_counted) | (~counted & if_kept)));
+  endfunction
 
   always_comb begin
     {cleared, counted, quick_cleared, passed_o, quick_passed_o} = 'x;
-    if (tests_used_i) begin
+    if (enable_i) begin
       {cleared, counted} = '0;
       for (int i = 0; i < Counters; i++) begin
         if (clear_i[i]) cleared |= tests_of_q[i];
         if (count_i[i]) counted |= tests_of_q[i];
       end
-      passed_o = outcome(pass_kept_q, pass_raised_q, pass_at_zero_q, pass_at_one_q);
-      quick_cleared = quick_restarts_i ? '1 : on_entry_q;
+      passed_o = after_step(pass_now_q, pass_next_q, pass_at_zero_q, pass_at_one_q);
+      quick_cleared = quick_restarts_i ? '1 : on_entry_counter_q;
       quick_passed_o = (quick_cleared & pass_at_zero_q) | (~quick_cleared & passed_o);
     end
   end
 
-  function automatic each_t outcome(input each_t kept, raised, at_zero, at_one);
-    return (cleared & ((counted & at_one) | (~counted & at_zero))) |
-        (~cleared & ((counted & raised) | (~counted & kept)));
-  endfunction
-
   always_ff @(posedge clk_i) begin
-    if (tests_used_i) begin
-      each_t two_short, less, equal, reaches;
+    if (enable_i) begin
+      per_test_t two_short;
+      per_test_t less;
+      per_test_t equal;
+      per_test_t one_short;
       for (int i = 0; i < CounterTests; i++) begin
-        two_short[i] = lookahead_o[test_i[i].counter] == 33'(number_i[i]);
+        two_short[i] = plus_two_o[test_i[i].counter] == 33'(number_i[i]);
       end
-      less = outcome(less_q, less_q & ~reaches_q, ~is_zero_q, ~is_zero_q & ~is_one_q);
-      equal = outcome(equal_q, reaches_q | (equal_q & is_most_q), is_zero_q, is_one_q);
-      reaches = outcome(reaches_q, two_short, is_one_q, is_two_q);
+      less = after_step(less_q, less_q & ~one_short_q, ~is_zero_q, ~is_zero_q & ~is_one_q);
+      equal = after_step(equal_q, one_short_q | (equal_q & is_max_q), is_zero_q, is_one_q);
+      one_short = after_step(one_short_q, two_short, is_one_q, is_two_q);
       less_q <= less;
       equal_q <= equal;
-      reaches_q <= reaches;
-      pass_kept_q <= passed_o;
+      one_short_q <= one_short;
+      pass_now_q <= passed_o;
       for (int i = 0; i < CounterTests; i++) begin
-        pass_raised_q[i] <= relates(less[i] && !reaches[i],
-                                    reaches[i] || (equal[i] && is_most_q[i]), test_i[i].relation);
-        pass_at_zero_q[i] <= relates(!is_zero_q[i], is_zero_q[i], test_i[i].relation);
-        pass_at_one_q[i] <= relates(!is_zero_q[i] && !is_one_q[i], is_one_q[i], test_i[i].relation);
-        is_zero_q[i] <= number_i[i] == 0;
-        is_one_q[i] <= number_i[i] == 1;
-        is_two_q[i] <= number_i[i] == 2;
-        is_most_q[i] <= number_i[i] == '1;
-        for (int c = 0; c < Counters; c++) tests_of_q[c][i] <= 32'(test_i[i].counter) == c;
-        on_entry_q[i] <= entry_counters_i[test_i[i].counter];
+        pass_next_q[i] <= satisfies(less[i] && !one_short[i],
+                                    one_short[i] || (equal[i] && is_max_q[i]), test_i[i].relation);
+
+        // What is tracked is what a comparison would give.
+        assert (!deciding_i || less_q[i] == (counters_o[test_i[i].counter] < number_i[i]));
+        assert (!deciding_i || equal_q[i] == (counters_o[test_i[i].counter] == number_i[i]));
       end
     end
-  end
-
-  for (genvar i = 0; i < Counters; i++) begin : g_counter
-    logic [32:0] lookahead_q;
-    logic saturated;
-
-    assign saturated = lookahead_q[32] && lookahead_q[0];
-    always_ff @(posedge clk_i) begin
-      if (clear_i[i]) lookahead_q <= count_i[i] ? 3 : 2;
-      else if (count_i[i] && !saturated) lookahead_q <= lookahead_q + 1'b1;
-    end
-    assign lookahead_o[i] = lookahead_q;
-    assign counters_o[i]  = lookahead_q[31:0] - 32'd2;
   end
 endmodule

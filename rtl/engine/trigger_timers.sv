@@ -1,4 +1,8 @@
-// The sequencer's timers. They do not count: each holds the time at which it was started.
+// The sequencer's timers. They do not count. Each holds the timestamp of the step that started it,
+// and is compared with the timestamps of later events, so delays in the pipeline do not matter.
+//
+// A time-out belongs to a timer and a state: the state says whether the timer has one, and how long
+// it is. The stages Prepare, Decide and Apply are those of the state_machine.
 module trigger_timers
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
@@ -6,52 +10,62 @@ module trigger_timers
 ) (
     input logic clk_i,
 
-    // It keeps only the time-outs' lengths.
     /* verilator lint_off UNUSEDSIGNAL */
-    input sequencer_write_t write_i,
-    input state_number_t state_i,
+    input sequencer_write_t write_i,  // Only for state_uses and timeout_ns
+    input state_number_t    state_i,  // An image with fewer states does not use the upper bits
     /* verilator lint_on UNUSEDSIGNAL */
-    input logic          [Timers-1:0] timeouts_i,  // Those that the state has
 
-    // The step of the cycle before.
-    input logic               stepped_i,
-    input time_t              step_ns_i,
-    input logic  [Timers-1:0] stop_i,
-    input logic  [Timers-1:0] start_i,
+    // The step in Apply.
+    input logic              applying_i,
+    input time_t             applied_ns_i,
+    input logic [Timers-1:0] stop_i,
+    input logic [Timers-1:0] start_i,
 
-    // A cycle ahead: step_ns_i, and the time of the event that is decided.
-    input  time_t              next_step_ns_i,
-    input  time_t              next_event_ns_i,
-    output logic  [Timers-1:0] due_o,            // They ran out before that event
+    input time_t step_ns_i,        // Of the step in Decide
+    input time_t next_event_ns_i,  // Of the event that is in Decide in the next cycle
 
-    // The earliest time-out, a cycle later. It cannot act before the last step.
-    output logic  first_o,
-    output time_t first_ns_o,
-    output time_t deadline_ns_o  // One more cycle later; all ones if there is none
+    output logic [Timers-1:0] due_o,    // These time out before the event in Decide
+    output logic [Timers-1:0] quick_o,  // The timer of the state's quick time-out, if it has one
+
+    // The earliest time-out, one cycle after due_o. The lower timer wins a tie.
+    output logic  earliest_o,
+    output time_t earliest_ns_o,  // When it acts
+    output time_t deadline_ns_o   // Its deadline, one cycle later still; all ones if there is none
 );
   typedef logic [$clog2(States)-1:0] index_t;
 
-  logic [Timers-1:0] running_q, running, active_q, active;
-  time_t [Timers-1:0] deadlines_q;
-  time_t stepped_ns_q, since_step_ns_q;
+  /* verilator lint_off UNUSEDSIGNAL */
+  sequencer_state_uses_t states_q[States];  // Only `timeouts` and `quick` are read here
+  /* verilator lint_on UNUSEDSIGNAL */
 
-  assign running = (running_q & ~stop_i) | start_i;
-  assign active  = running & timeouts_i;
+  logic [Timers-1:0] running_d;
+  logic [Timers-1:0] running_q;
+  logic [Timers-1:0] active_d;  // It runs, and the state has a time-out for it
+  logic [Timers-1:0] active_q;
+  time_t [Timers-1:0] deadlines_q;
+  time_t last_step_ns_q;
+  time_t since_step_ns_q;       // From the step in Apply to the event in Decide
+
+  assign running_d = (running_q & ~stop_i) | start_i;
+  assign active_d = running_d & states_q[index_t'(state_i)].timeouts;
+  assign quick_o = states_q[index_t'(state_i)].quick;
 
   for (genvar i = 0; i < Timers; i++) begin : g_timer
     logic [47:0] lengths_q[States];
-    time_t started_ns_q, since_start_ns_q;
+    time_t started_ns_q;
+    time_t since_start_ns_q;  // To the event in Decide, unless the step in Apply starts it again
 
+    // Both differences were taken a cycle ago. One that is negative is not due.
     always_comb begin
       time_t elapsed_ns;
       elapsed_ns = start_i[i] ? since_step_ns_q : since_start_ns_q;
-      due_o[i] = active[i] && !elapsed_ns[63] &&
+      due_o[i] = active_d[i] && !elapsed_ns[63] &&
           (elapsed_ns[62:48] != '0 || elapsed_ns[47:0] > lengths_q[index_t'(state_i)]);
     end
 
     always_ff @(posedge clk_i) begin
       time_t started_ns;
-      started_ns = start_i[i] ? step_ns_i : started_ns_q;
+      started_ns = start_i[i] ? applied_ns_i : started_ns_q;
       started_ns_q <= started_ns;
       since_start_ns_q <= next_event_ns_i - started_ns;
       deadlines_q[i] <= started_ns + time_t'(lengths_q[index_t'(state_i)]);
@@ -61,19 +75,24 @@ module trigger_timers
     end
   end
 
-  logic [Timers-1:0] overdue;
-
+  // A timer may be past its deadline when a state with a time-out for it is entered. The time-out
+  // then acts at the time of that step, so that time never runs backwards.
   always_comb begin
-    first_o = active_q[1] && (!active_q[0] || deadlines_q[1] < deadlines_q[0]);
-    for (int i = 0; i < Timers; i++) overdue[i] = deadlines_q[i] < stepped_ns_q;
-    first_ns_o = overdue[first_o] ? stepped_ns_q : deadlines_q[first_o];
+    logic [Timers-1:0] overdue;
+    for (int i = 0; i < Timers; i++) overdue[i] = deadlines_q[i] < last_step_ns_q;
+    earliest_o = active_q[1] && (!active_q[0] || deadlines_q[1] < deadlines_q[0]);
+    earliest_ns_o = overdue[earliest_o] ? last_step_ns_q : deadlines_q[earliest_o];
   end
 
   always_ff @(posedge clk_i) begin
-    deadline_ns_o <= active_q == '0 ? '1 : deadlines_q[first_o];
-    if (stepped_i) stepped_ns_q <= step_ns_i;
-    since_step_ns_q <= next_event_ns_i - next_step_ns_i;
-    running_q <= running;
-    active_q  <= active;
+    if (write_i.state_uses) states_q[index_t'(write_i.index)] <= $bits(states_q[0])'(write_i.entry);
+    if (applying_i) last_step_ns_q <= applied_ns_i;
+    deadline_ns_o <= active_q == '0 ? '1 : deadlines_q[earliest_o];
+    since_step_ns_q <= next_event_ns_i - step_ns_i;
+    running_q <= running_d;
+    active_q <= active_d;
+
+    // Only a step starts or stops a timer.
+    assert (applying_i || (start_i | stop_i) == '0);
   end
 endmodule

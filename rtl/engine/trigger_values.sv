@@ -1,90 +1,112 @@
-// The sequencer's remembered values, and the tests on them.
+// The sequencer's remembered values, and the tests that compare an event's numbers with them.
 //
-// An event is compared as it moves up to be next: with the values as they are, and with the numbers
-// of the event ahead of it, which may be about to replace them. That covers one source for each
-// value. After an event that may use another, the machine leaves a place empty.
+// A comparison is too slow for the state machine's loop, so it is made one stage early, in Prepare.
+// The event ahead is then in Decide, and may be about to replace a value. So each test is made
+// twice: against the stored value, and through a bypass against the number of the event ahead. A
+// cycle later, remember_i says which of the two holds.
+//
+//   stage    its numbers are in
+//   Prepare  numbers_i
+//   Decide   decide_numbers_q
+//   Apply    apply_numbers_q
+//
+// Each value has a bypass from only one extractor. After an event that may remember from another,
+// the state machine leaves a bubble, so that the new value is stored in time.
 module trigger_values
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 (
     input logic clk_i,
 
-    input logic                                  tests_used_i,
-    // How an extractor makes its number is the extractors' business.
+    input logic                                  enable_i,     // Without it, passed_o is undefined
     /* verilator lint_off UNUSEDSIGNAL */
-    input sequencer_extractor_t [Extractors-1:0] extractor_i,
+    input sequencer_extractor_t [Extractors-1:0] extractor_i,  // Only `value` and `relation`
     /* verilator lint_on UNUSEDSIGNAL */
-    input source_t              [    Values-1:0] usual_sources_i,
+    input extractor_number_t [Values-1:0]        bypass_sources_i,
 
-    // The step of the cycle before.
-    input logic                 shift_i,
-    input logic                 forget_i,
-    input logic    [Values-1:0] remember_i,
-    input source_t [Values-1:0] sources_i,
+    input logic advance_i,  // The events move on by one stage
 
-    // The event that becomes next with shift_i.
-    input words_t                  numbers_i,
-    input logic   [Extractors-1:0] present_i,
+    // The event in Prepare.
+    input words_t                numbers_i,
+    input logic [Extractors-1:0] present_i,  // It has the extractor's field
 
-    output logic [Extractors-1:0] passed_o  // By the event that is being decided
+    // The step in Apply.
+    input logic                           forget_i,
+    input logic [Values-1:0]              remember_i,
+    input extractor_number_t [Values-1:0] sources_i,
+
+    output logic [Extractors-1:0] passed_o  // The tests that the event in Decide passes
 );
-  typedef logic [Extractors-1:0] each_t;
+  typedef logic [Extractors-1:0] per_test_t;  // Each extractor has one test
+  typedef logic [Values-1:0][31:0] values_t;
 
-  words_t next_numbers_q, held_numbers_q;
-  each_t next_present_q, held_present_q;
-  each_t against_stored_q, against_ahead_q, held_related_q, related;
-  logic [Values-1:0][31:0] values_q;
-  logic [Values-1:0] remembered_q;
+  values_t values_q;
+  logic [Values-1:0] value_valid_q;  // A test on a value that is not valid is false
+
+  words_t decide_numbers_q;
+  words_t apply_numbers_q;
+  per_test_t decide_present_q;
+  per_test_t apply_present_q;
+
+  per_test_t against_stored_q;
+  per_test_t against_bypass_q;
+  per_test_t compared;          // Whichever of those two holds
+  per_test_t retry_compared_q;  // The same, kept for an event that a time-out holds up
 
   always_comb begin
-    {related, passed_o} = 'x;
-    if (tests_used_i) begin
+    {compared, passed_o} = 'x;
+    if (enable_i) begin
       for (int i = 0; i < Extractors; i++) begin
         if (remember_i[extractor_i[i].value]) begin
-          related[i]  = against_ahead_q[i];
-          passed_o[i] = related[i];
+          compared[i] = against_bypass_q[i];
+          passed_o[i] = compared[i];
         end else begin
-          related[i]  = shift_i ? against_stored_q[i] : held_related_q[i];
-          passed_o[i] = related[i] && remembered_q[extractor_i[i].value] && !forget_i;
+          compared[i] = advance_i ? against_stored_q[i] : retry_compared_q[i];
+          passed_o[i] = compared[i] && value_valid_q[extractor_i[i].value] && !forget_i;
         end
       end
     end
   end
 
-  function automatic each_t compare(input logic [Values-1:0][31:0] values);
-    each_t result;
-    logic [31:0] value;
+  // Tests the event in Prepare against a set of values.
+  function automatic per_test_t compare(input values_t values);
+    per_test_t result;
     for (int i = 0; i < Extractors; i++) begin
+      logic [31:0] value;
       value = values[extractor_i[i].value];
       result[i] = present_i[i] &&
-          relates(numbers_i[i] < value, numbers_i[i] == value, extractor_i[i].relation);
+          satisfies(numbers_i[i] < value, numbers_i[i] == value, extractor_i[i].relation);
     end
     return result;
   endfunction
 
   always_ff @(posedge clk_i) begin
-    if (forget_i) remembered_q <= '0;
-    if (tests_used_i && shift_i) begin
-      logic [Values-1:0][31:0] values, ahead;
-      each_t has_ahead;
+    if (forget_i) value_valid_q <= '0;
+    if (enable_i && advance_i) begin
+      values_t values;  // After the step in Apply
+      values_t bypass;
+      per_test_t bypass_present;
       values = values_q;
       for (int i = 0; i < Values; i++) begin
         if (remember_i[i]) begin
-          values[i] = held_numbers_q[sources_i[i]];
-          remembered_q[i] <= held_present_q[sources_i[i]];
+          values[i] = apply_numbers_q[sources_i[i]];
+          value_valid_q[i] <= apply_present_q[sources_i[i]];
         end
-        ahead[i] = next_numbers_q[usual_sources_i[i]];
+        bypass[i] = decide_numbers_q[bypass_sources_i[i]];
       end
       for (int i = 0; i < Extractors; i++) begin
-        has_ahead[i] = next_present_q[usual_sources_i[extractor_i[i].value]];
+        bypass_present[i] = decide_present_q[bypass_sources_i[extractor_i[i].value]];
       end
       values_q <= values;
-      held_related_q <= related;
+      retry_compared_q <= compared;
       against_stored_q <= compare(values);
-      against_ahead_q <= compare(ahead) & has_ahead;
-      held_numbers_q <= next_numbers_q;
-      held_present_q <= next_present_q;
-      next_numbers_q <= numbers_i;
-      next_present_q <= present_i;
+      against_bypass_q <= compare(bypass) & bypass_present;
+      apply_numbers_q <= decide_numbers_q;
+      apply_present_q <= decide_present_q;
+      decide_numbers_q <= numbers_i;
+      decide_present_q <= present_i;
     end
+
+    // A step that remembers is always applied while the events move on.
+    assert (advance_i || remember_i == '0);
   end
 endmodule
