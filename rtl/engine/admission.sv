@@ -36,12 +36,6 @@ module admission
 );
   localparam int unsigned ShortRecordsReserve = 4 * ShortRecord;
 
-  typedef enum logic [1:0] {
-    SegmentNone,    // There is no run, or its last end record has been written
-    SegmentOpen,    // Candidates are being decided
-    SegmentClosing  // Writes a gap record if one is owed, and then the end record
-  } segment_state_e;
-
   // Triggers, gaps and ends may use more than is left, so these are signed.
   typedef logic signed [$bits(position_t):0] wide_count_t;
   typedef logic signed [$bits(output_pointer_t):0] count_t;

@@ -137,6 +137,13 @@ package engine_pkg;
     output_pointer_t body_and_reserve;  // `body`, plus the room that is kept for a trigger's record
   } candidate_t;
 
+  // The state of admission.
+  typedef enum logic [1:0] {
+    SegmentNone,    // There is no run, or its last end record has been written
+    SegmentOpen,    // Candidates are being decided
+    SegmentClosing  // Writes a gap record if one is owed, and then the end record
+  } segment_state_e;
+
   // What admission has decided in one cycle. At most one of the first five is set.
   typedef struct packed {
     logic record;  // Record the candidate

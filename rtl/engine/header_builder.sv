@@ -99,8 +99,7 @@ module header_builder
       size = decision_i.record ? candidate_i.size : granules_t'(ShortRecord);
       next_position = position_q + position_t'(size);
 
-      if (writes_short) copy_o <= short_copy();
-      else copy_o <= event_copy();
+      copy_o <= writes_short ? short_copy() : event_copy();
       if (writes) begin
         position_q <= next_position;
         previous_size_q <= size;

@@ -49,7 +49,7 @@ module trigger_proof
       written_q <= allowed &&
       written_q + decision.trigger + left <= allowed + dut.segment_triggered_q && left <= allowed &&
       (!dut.more_segments_q || left > 1) &&
-      (dut.state_q != dut.SegmentClosing || dut.stop_reason_q != StopReasonNone ||
+      (dut.state_q != SegmentClosing || dut.stop_reason_q != StopReasonNone ||
        dut.more_segments_q));
   assign covers = !started_q ? '0 :
       {written_q == 2, written_q == allowed && dut.pop_o && candidate.verdict.trigger};
