@@ -43,9 +43,10 @@ def main(build: Path, count: int, seed: int, only: list[int]) -> int:
     copy = build / "mutants"
     faults = plant(ROOT / "rtl", copy, count, seed)
     variant = [f"-DIBSCOPE_VARIANT_RTL={copy}", "-DIBSCOPE_VARIANT_ARGS=-Wno-lint;-Wno-UNOPTFLAT"]
-    subprocess.run(["cmake", build, *variant], check=True, stdout=subprocess.DEVNULL)
-    subprocess.run(["cmake", "--build", build, "--target", "rtl_variant_test"], check=True)
-    program = build / "tests/rtl_variant_test"
+    configure = ["cmake", "--preset", "default", "-B", str(build), *variant]
+    subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["cmake", "--build", build, "--target", "rtl_test"], check=True)
+    program = build / "tests/rtl_test"
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         limits = time_limits(program, pool)

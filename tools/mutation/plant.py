@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +33,7 @@ SWAPS = {
 }
 NEGATION = re.compile(r"[!~](?=[\w(])")
 RIGHT_SIDE = re.compile(r"(?:\breturn|[\w\]}] +(?:<|\||&|\+|\^)?=) ([^;]+);")
-NOT_LOGIC = re.compile(r"^\s*(//|localparam|parameter|typedef|assert|for \(|import)|'\{")
+NOT_LOGIC = re.compile(r"^\s*(//|localparam|parameter|typedef|for \(|import)|\bassert\b|: g_|'\{")
 # These run while the design is elaborated, when no fault can be picked yet.
 CONSTANT_FUNCTION = re.compile(r"function automatic \w+ (make_\w+|shift)\(")
 
@@ -103,23 +104,20 @@ def _sites(name: str, lines: list[str]) -> Iterator[list[Fault]]:
 
 def plant(rtl: Path, copy: Path, count: int, seed: int) -> list[Fault]:
     """Draws the faults evenly from all expressions. Fault n is number n + 1; 0 is none."""
-    engine = (rtl / "engine.f").read_text().split()
-    rest = (rtl / "sources.f").read_text().split()
-    names = engine + rest
+    # The RTL's tests run the core with the front end for InfiniBand.
+    lists = [Path("engine.f"), Path("core.f"), Path("ib/sources.f")]
+    names = [str(one.parent / name) for one in lists for name in (rtl / one).read_text().split()]
     files = {name: (rtl / name).read_text().splitlines() for name in names}
-    # The model that runs the faults is the one for InfiniBand.
-    built = {name: lines for name, lines in files.items() if not name.startswith("upli/")}
-    sites = [site for name, lines in built.items() for site in _sites(name, lines)]
+    sites = [site for name, lines in files.items() for site in _sites(name, lines)]
     chance = random.Random(seed)
     faults = [chance.choice(site) for site in chance.sample(sites, count)]
     for number, fault in sorted(enumerate(faults, 1), key=lambda pair: -pair[1].start):
         line = files[fault.file][fault.line - 1]
         either = f"(mutation_pkg::mutant == {number} ? ({fault.mutated}) : ({fault.original}))"
         files[fault.file][fault.line - 1] = line[: fault.start] + either + line[fault.end :]
+    shutil.copytree(rtl, copy, dirs_exist_ok=True)
     for name, lines in files.items():
-        (copy / name).parent.mkdir(parents=True, exist_ok=True)
         (copy / name).write_text("\n".join(lines) + "\n")
     (copy / "mutation_pkg.sv").write_text(SELECTOR)
-    (copy / "engine.f").write_text("\n".join(["mutation_pkg.sv", *engine, ""]))
-    (copy / "sources.f").write_text("\n".join([*rest, ""]))
+    (copy / "engine.f").write_text("mutation_pkg.sv\n" + (rtl / "engine.f").read_text())
     return faults
