@@ -56,9 +56,10 @@ std::optional<Value> read_any(const Operand& operand, const Subject& subject) {
     case Source::kExt:
       return record.ext;
     case Source::kKind:
+      // The flag for data packets is called `infiniband`, so it is false for those of others.
       return static_cast<std::uint32_t>(record.kind) == operand.bit &&
              record.carrier != Carrier::kOther &&
-             (record.carrier != Carrier::kUpli || record.kind != Kind::kDataPacket);
+             (record.protocol == hw::Protocol::kInfiniband || record.kind != Kind::kDataPacket);
     case Source::kError:
       return (record.errors & operand.bit) != 0;
     case Source::kInvariantCrc:

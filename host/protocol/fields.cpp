@@ -5,32 +5,14 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "ibscope/protocol/attributes.hpp"
-#include "ibscope/protocol/upli.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/text.hpp"
 
 namespace ibscope::protocol {
 namespace {
 
-Field kind_flag(std::string_view name, Kind kind) {
-  return {name, Format::kFlag, {Source::kKind, {}, static_cast<std::uint32_t>(kind), 1}};
-}
-
-Field syndrome_flag(std::string_view name, std::uint8_t opcode) {
-  return {name, Format::kFlag, kSyndromeOpcode, opcode};
-}
-
 Field plain(std::string_view name, Format format, Source source, std::uint32_t bits) {
   return {name, format, {source, {}, 0, bits}};
-}
-
-void add_upli_fields(std::vector<Field>& fields) {
-  fields.push_back(
-      {"upli", Format::kBytes, {Source::kHeader, Header::kUpli, 0, 8 * upli::kFrameBytes}});
-  for (const HeaderField& field : upli::kFields) {
-    fields.push_back(
-        {field.name, Format::kInteger, {Source::kHeader, field.header, field.bit, field.bits}});
-  }
 }
 
 void add_row_fields(std::vector<Field>& fields) {
@@ -92,20 +74,8 @@ std::vector<Field> make_fields() {
       plain("dir", Format::kInteger, Source::kDir, 1),
       plain("ext", Format::kInteger, Source::kExt, hw::kBreakoutInputs),
       plain("trigger", Format::kFlag, Source::kTrigger, 1),
-      plain("codes", Format::kCodes, Source::kCapturedLength, 32),
-      plain("invariant.crc", Format::kInteger, Source::kInvariantCrc, 8 * kIcrcBytes),
-      plain("variant.crc", Format::kInteger, Source::kVariantCrc, 8 * kVcrcBytes),
-      {"ip.src", Format::kIpv4, {Source::kAddress, {}, 0, 32}},
-      {"ip.dst", Format::kIpv4, {Source::kAddress, {}, 1, 32}},
-      {"ipv6.src", Format::kGid, {Source::kAddress, {}, 0, 128}},
-      {"ipv6.dst", Format::kGid, {Source::kAddress, {}, 1, 128}},
-      syndrome_flag("ack", 0),
-      syndrome_flag("rnr", 1),
-      syndrome_flag("nak", 3),
-      kind_flag("infiniband", Kind::kDataPacket),
       kind_flag("link", Kind::kLinkPacket),
       {"error", Format::kFlag, {Source::kError, {}, 0xFF, 1}},
-      {"mad.data", Format::kBytes, {Source::kHeader, Header::kMad, 8 * info(Header::kMad).bytes}},
   };
   for (const Kind kind :
        {Kind::kTs1, Kind::kTs2, Kind::kSkip, Kind::kLineError, Kind::kLinkState, Kind::kGap,
@@ -117,22 +87,10 @@ std::vector<Field> make_fields() {
     error_names[i] = fmt::format("error.{}", hw::kErrorNames[i]);
     fields.push_back({error_names[i], Format::kFlag, {Source::kError, {}, 1U << i, 1}});
   }
-  for (std::size_t i = 0; i < static_cast<std::size_t>(Header::kUpli); ++i) {
-    const auto header = static_cast<Header>(i);
-    if (header == Header::kLink) continue;
-    fields.push_back(
-        {kHeaders[i].name, Format::kBytes, {Source::kHeader, header, 0, 8 * kHeaders[i].bytes}});
-  }
-  for (const HeaderField& field : kHeaderFields) {
-    fields.push_back({field.name,
-                      field.gid ? Format::kGid : Format::kInteger,
-                      {Source::kHeader, field.header, field.bit, field.bits},
-                      field.syndrome_opcode,
-                      field.also_in});
-  }
-  for (const FieldGroup& group : attribute_groups())
-    fields.insert(fields.end(), group.fields.begin(), group.fields.end());
-  add_upli_fields(fields);
+  for (const Header header : {Header::kFrame, Header::kPayload})
+    fields.push_back(whole_header(info(header).name, header, 0));
+  for (const FrontEnd* one : front_ends())
+    fields.insert(fields.end(), one->fields.begin(), one->fields.end());
   add_row_fields(fields);
   return fields;
 }
@@ -147,6 +105,22 @@ std::string canonical(std::string_view name) {
 }
 
 }  // namespace
+
+Field field_of(const HeaderField& field) {
+  return {field.name,
+          field.gid ? Format::kGid : Format::kInteger,
+          {Source::kHeader, field.header, field.bit, field.bits},
+          field.syndrome_opcode,
+          field.also_in};
+}
+
+Field whole_header(std::string_view name, Header header, std::uint32_t bytes) {
+  return {name, Format::kBytes, {Source::kHeader, header, 0, 8 * bytes}};
+}
+
+Field kind_flag(std::string_view name, Kind kind) {
+  return {name, Format::kFlag, {Source::kKind, {}, static_cast<std::uint32_t>(kind), 1}};
+}
 
 std::span<const Field> all_fields() {
   static const std::vector<Field> kFields = make_fields();
@@ -168,22 +142,21 @@ const Field* find_field_or_row_field(std::string_view name) {
   return field != nullptr ? field : find_field("row." + std::string(name));
 }
 
-std::optional<std::uint8_t> find_opcode(std::string_view name) {
-  for (const upli::CommandInfo& command : upli::kCommands) {
-    if (command.name == lower_case(name)) return command.code;
+std::optional<NamedValue> find_opcode(std::string_view name) {
+  const std::string wanted = canonical(name);
+  for (const FrontEnd* one : front_ends()) {
+    const auto found = std::ranges::find(one->opcodes, wanted, &Opcode::name);
+    if (found != one->opcodes.end()) return NamedValue{find_field(one->opcode_field), found->code};
   }
-  const auto* const found = std::ranges::find(kOpcodes, canonical(name), &OpcodeInfo::name);
-  if (name.empty() || found == kOpcodes.end()) return std::nullopt;
-  return static_cast<std::uint8_t>(found - kOpcodes.begin());
+  return std::nullopt;
 }
 
 std::string describe_unknown(std::string_view name, std::span<const std::string_view> others) {
   std::vector<std::string_view> known(others.begin(), others.end());
   for (const Field& field : all_fields()) known.push_back(field.name);
-  for (const OpcodeInfo& opcode : kOpcodes) {
-    if (!opcode.name.empty()) known.push_back(opcode.name);
+  for (const FrontEnd* one : front_ends()) {
+    for (const Opcode& opcode : one->opcodes) known.push_back(opcode.name);
   }
-  for (const upli::CommandInfo& command : upli::kCommands) known.push_back(command.name);
   return fmt::format("unknown name {}{}", in_quotes(name), suggestion(canonical(name), known));
 }
 

@@ -7,9 +7,8 @@
 
 #include "formats.hpp"
 #include "ibscope/protocol/crc.hpp"
-#include "ibscope/protocol/packet.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/protocol/roce.hpp"
-#include "ibscope/protocol/upli.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -25,8 +24,6 @@ std::string_view link_type_name(std::uint32_t link_type) {
     case kLinkTypeCooked:
     case kLinkTypeCooked2:
       return " (Linux cooked)";
-    case kLinkTypeUpli:
-      return " (UPLI)";
     case 242:
       return " (IPoIB)";
     default:
@@ -50,17 +47,6 @@ void read_network_frame(std::uint32_t link_type, std::uint32_t fcs_bytes, Record
   if (link_type == kLinkTypeCooked) return after_header(14, 16);
   if (link_type == kLinkTypeCooked2) return after_header(0, 20);
   protocol::find_roce(record, protocol::ether_type_of_ip(record.bytes), 0, fcs_bytes);
-}
-
-bool has_the_size_of_upli(const Record& record) {
-  return record.original_length == upli::kFrameBytes ||
-         record.original_length == upli::kFrameBytes + upli::kDataBytes;
-}
-
-// Anyone may use that link type, so the frame must show that it is ours.
-bool holds_upli(const Record& record) {
-  return upli::Frame(record.bytes).get(upli::kVersion) == upli::kFrameVersion &&
-         has_the_size_of_upli(record);
 }
 
 // For an InfiniBand packet that was cut, though the file gives no longer length.
@@ -123,8 +109,8 @@ Bytes Reader::Container::take(std::size_t count, std::string_view what) {
 
 bool Reader::Container::is_known(std::uint32_t link_type) const {
   return link_type == kLinkTypeErf || link_type == kLinkTypeInfiniband ||
-         (link_type == kLinkTypeUpli && links_ != Links::kInfiniband) ||
-         (links_ == Links::kAll && may_carry_roce(link_type));
+         (links_ == Links::kAll && may_carry_roce(link_type)) ||
+         protocol::front_end_with_link_type(link_type) != nullptr;
 }
 
 [[gnu::noinline]] void Reader::Container::require_known(std::uint32_t link_type) const {
@@ -182,21 +168,30 @@ void Reader::Container::read_bare(const Captured& frame, Entry& entry) {
     entry.flags = frame.flags;
     record.carrier = Carrier::kOther;
     if (!is_known(frame.link_type)) return;
-    if (frame.link_type != kLinkTypeUpli) {
-      read_network_frame(frame.link_type, frame.fcs_bytes, record);
-    } else if (holds_upli(record)) {
-      return upli::classify(record);
-    } else if (!frame.may_be_foreign ||
-               ((frame.declared || ours_) && has_the_size_of_upli(record))) {
-      file_.fail(fmt::format("frame {} has link type {}, but is no UPLI frame of version {}",
-                             frames_, kLinkTypeUpli, upli::kFrameVersion));
-    }
+    if (!may_carry_roce(frame.link_type)) return read_private(frame, record);
+    read_network_frame(frame.link_type, frame.fcs_bytes, record);
     if (!record.is_roce()) return;
   }
   record.errors = errors_in_flags(frame);
   if (record.is_roce() && (frame.flags & pcapng::kDirectionMask) == 0) return;
   record.dir = is_outbound(frame);
   record.dir = sides_.direction_of(record);
+}
+
+// Anyone may use a private link type, so the frame must show that it is the front end's.
+void Reader::Container::read_private(const Captured& frame, Record& record) const {
+  using protocol::Recognition;
+  const protocol::FrontEnd& front_end = *protocol::front_end_with_link_type(frame.link_type);
+  const Recognition found = front_end.recognise(record);
+  if (found == Recognition::kOwn) {
+    record.protocol = front_end.protocol;
+    record.carrier = Carrier::kNative;
+    if (!front_end.frames_show_direction) record.dir = is_outbound(frame);
+  } else if (!frame.may_be_foreign ||
+             (found == Recognition::kOtherVersion && (frame.declared || ours_))) {
+    file_.fail(fmt::format("frame {} has link type {}, but is no {}", frames_, frame.link_type,
+                           front_end.frame_format));
+  }
 }
 
 bool Reader::Container::read_erf(const Captured& frame, const ErfRecord& erf, Entry& entry) {

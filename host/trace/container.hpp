@@ -71,6 +71,7 @@ class Reader::Container {
   bool read_erf(const Captured& frame, const ErfRecord& erf, Entry& entry);
   void read_foreign_erf(const ErfRecord& erf, Entry& entry) const;
   void read_bare(const Captured& frame, Entry& entry);
+  void read_private(const Captured& frame, Record& record) const;
 
   Links links_;
   std::size_t taken_ = 0;

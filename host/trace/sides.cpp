@@ -27,7 +27,7 @@ bool names_one_port(Bytes lid) {
     const Bytes both = roce_addresses(record);
     from = both.first(both.size() / 2);
     to = both.last(both.size() / 2);
-  } else if (record.carrier == Carrier::kInfiniband &&
+  } else if (record.is_native(hw::Protocol::kInfiniband) &&
              record.bytes.size() >= info(Header::kLrh).bytes) {
     from = record.bytes.subspan(kLrhSlid.bit / 8, 2);
     to = record.bytes.subspan(kLrhDlid.bit / 8, 2);

@@ -4,7 +4,7 @@
 
 #include "blocks.hpp"
 #include "comments.hpp"
-#include "ibscope/protocol/packet.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "omitted_text.hpp"
 
 namespace ibscope::trace {
@@ -88,8 +88,7 @@ Writer::Writer(OutputFile& file, std::string_view settings)
     : Writer(file, settings, hw::Protocol::kInfiniband) {}
 
 Writer::Writer(OutputFile& file, std::string_view settings, hw::Protocol protocol)
-    : Writer(file, {.settings = std::string(settings)},
-             protocol == hw::Protocol::kUalink ? kLinkTypeUpli : kLinkTypeErf) {}
+    : Writer(file, {.settings = std::string(settings)}, protocol::front_end(protocol).link_type) {}
 
 Writer::Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type)
     : file_(file), omitted_(metadata.omitted) {
@@ -179,14 +178,15 @@ void Writer::keep_on_failure() {
 void Writer::write(const Record& record) {
   if ((record.omitted & ~omitted_) != 0) [[unlikely]]
     declare(record.omitted);
-  if (record.kind == Kind::kDataPacket && record.carrier != Carrier::kUpli && !record.trigger &&
-      record.errors == 0 && record.ext == 0 && record.codes.empty() && !loss_.any() &&
-      link_types_.front() == kLinkTypeErf)
+  if (record.kind == Kind::kDataPacket && record.protocol == hw::Protocol::kInfiniband &&
+      !record.trigger && record.errors == 0 && record.ext == 0 && record.codes.empty() &&
+      !loss_.any() && link_types_.front() == kLinkTypeErf)
     return write_plain_packet(record);
-  static constexpr Origin kInErf;
-  static constexpr Origin kOfUpli{kLinkTypeUpli};
   if (!record.is_packet()) return write_event(record);
-  write_packet(record, record.carrier == Carrier::kUpli ? kOfUpli : kInErf);
+  const protocol::FrontEnd& front_end = protocol::front_end(record.protocol);
+  const bool flags_direction = record.dir == 1 && !front_end.frames_show_direction;
+  write_packet(
+      record, {.link_type = front_end.link_type, .flags = flags_direction ? pcapng::kOutbound : 0});
 }
 
 void Writer::copy(const Entry& entry) {

@@ -178,9 +178,8 @@ class ExpressionParser {
       return counter_test(static_cast<std::uint32_t>(counter - scope_.counters.begin()));
     }
     if (const auto opcode = protocol::find_opcode(tokens_.peek().text)) {
-      const bool is_upli = lower_case(tokens_.take().text).starts_with("upli.");
-      return Comparand{*protocol::find_field(is_upli ? "upli.cmd" : "bth.opcode")}.within(
-          {{*opcode, *opcode}});
+      tokens_.take();
+      return Comparand{*opcode->field}.within({{opcode->value, opcode->value}});
     }
     const bool parenthesised = tokens_.accept({"("});
     const Comparand left = comparand();

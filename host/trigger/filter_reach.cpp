@@ -11,10 +11,10 @@ std::optional<bool> fixed_outcome(const Test& test, Kind kind) {
   const protocol::Operand& operand = test.operand;
   if (operand.source == protocol::Source::kKind)
     return test.accepts(operand.bit == static_cast<std::uint32_t>(kind));
-  // On UPLI, frames of both kinds have the same headers.
+  // A front end's own headers may be in packets of both kinds.
   const bool tells_kinds_apart = operand.source == protocol::Source::kHeader &&
                                  operand.header != Header::kFrame &&
-                                 !protocol::is_upli(operand.header);
+                                 protocol::is_named(operand.header);
   if (tells_kinds_apart && (operand.header == Header::kLink) != (kind == Kind::kLinkPacket))
     return false;
   return std::nullopt;

@@ -172,7 +172,7 @@ std::vector<Piece> pieces_of(const protocol::Operand& operand) {
     const std::uint32_t word = bit / 32;
     const std::uint32_t stop = std::min(end, 32 * (word + 1));
     const hw::MatchComparatorPlace place{.word = static_cast<std::uint16_t>(word),
-                                         .anchor = protocol::info(operand.header).anchor,
+                                         .anchor = protocol::anchor_of(operand.header),
                                          .last_byte = static_cast<std::uint8_t>((stop - 1) / 8 % 4),
                                          .in_payload = protocol::in_payload(operand.header)};
     pieces.push_back({place, 32 * (word + 1) - stop, end - stop, stop - bit});

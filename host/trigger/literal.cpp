@@ -67,7 +67,7 @@ Bits quoted_bytes(std::string_view text) {
 
 Bits number(const std::string& text) {
   if (text == "true" || text == "false") return text == "true" ? "1" : "0";
-  if (const auto opcode = protocol::find_opcode(text)) return bits_of(*opcode, 8);
+  if (const auto opcode = protocol::find_opcode(text)) return bits_of(opcode->value, 8);
   if (text.starts_with("0x") || text.starts_with("0b")) {
     if (auto bits = expand_digits(text.substr(2), text[1] == 'x' ? 4 : 1)) return *bits;
     throw InputError(fmt::format("{} is not a number or a bit pattern", in_quotes(text)));

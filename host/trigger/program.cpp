@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ibscope/error.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/text.hpp"
 #include "tokens.hpp"
 
@@ -34,15 +35,12 @@ Distances spread(const std::vector<State>& states, Distances distances, bool for
 
 void require_own(const protocol::Operand& operand, std::string_view text, const Program& program,
                  hw::Protocol protocol) {
-  using protocol::Header;
-  if (operand.source != protocol::Source::kHeader || operand.header == Header::kFrame ||
-      operand.header == Header::kPayload)
-    return;
-  const bool is_upli = protocol::is_upli(operand.header);
-  if (is_upli == (protocol == hw::Protocol::kUalink)) return;
+  if (operand.source != protocol::Source::kHeader || protocol::is_common(operand.header)) return;
+  const hw::Protocol owner = protocol::protocol_of(operand.header);
+  if (owner == protocol) return;
   throw InputError(fmt::format(
       "{}: {} is about {}, and the device taps {}", printable(program.origin), in_quotes(text),
-      is_upli ? "UALink" : "InfiniBand", is_upli ? "InfiniBand" : "UALink"));
+      protocol::front_end(owner).title, protocol::front_end(protocol).title));
 }
 
 void require_own(const Node& node, std::string_view text, const Program& program,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <functional>
 #include <string>
 #include <vector>
@@ -13,22 +14,27 @@ namespace ibscope::analysis {
 struct Options {
   Levels levels = 0;     // Those whose rows are wanted
   bool describe = true;  // Rows get their detail and decoded text, and come in the trace's order
-  bool ignore_errors =
-      false;                // Packets with errors count, though their receiver would discard them
-  Assignments assignments;  // They win over the trace's own
+  // Packets with errors count, though their receiver would discard them.
+  bool ignore_errors = false;
+  Assignments assignments;        // They win over the trace's own
   std::function<bool()> goes_on;  // Asked at each entry, if there is one
 };
 
 struct Outcome {
+  [[nodiscard]] bool has(hw::Protocol protocol) const {
+    return protocols[static_cast<std::size_t>(protocol)];
+  }
+
   std::string damage;                // Why the file could not be read to its end
   std::vector<std::string> notices;  // What the user should know to judge the result
-  std::array<std::uint64_t, kRuleNames.size()> checked{};  // How often each rule had a say
-  std::array<std::string, kRuleNames.size()> unchecked;    // Why it had none, if that is known
+  // For each rule: how many things it judged; why it judged none, if that is known; and a
+  // decoder's reason why its findings mean nothing in this trace, if there is one.
+  std::array<std::uint64_t, kRuleNames.size()> checked{};
+  std::array<std::string, kRuleNames.size()> unchecked;
+  std::array<std::string, kRuleNames.size()> blind;
   Omissions omissions;
-  std::uint64_t understood = 0;  // Frames of InfiniBand, RoCE or UALink
-  std::uint64_t foreign = 0;     // All others
-  bool has_upli = false;
-  bool lacks_reset = false;  // Of UPLI, which tells how many credits there are only then
+  std::bitset<16> protocols;  // Those that the trace has packets of. RoCE counts as InfiniBand
+  std::uint64_t foreign = 0;  // Frames of none of them
 };
 
 // Decodes a trace in one pass and in bounded memory.

@@ -24,6 +24,18 @@ class Context : public Progress {
     static_cast<Progress&>(*this) = progress;
     if (!suspects_.empty()) judge_suspects(false);
   }
+  // The link lost a packet here: its receiver would discard it, or the link went down.
+  void note_loss() {
+    ++latest.losses;
+    latest.loss_ns = latest.now_ns;
+  }
+  // The capture missed something here. To the decoders, that is a loss too.
+  void note_gap() {
+    ++latest.gaps;
+    gap_times.add_gap();
+    note_loss();
+    go_to(latest);
+  }
   void finish() { judge_suspects(true); }
 
   // A row that starts with the packet. It must be given to close() or to cancel().
@@ -60,6 +72,8 @@ class Context : public Progress {
   Listener& listener;
   Assignments assignments;
   Outcome outcome;
+  // How far the trace has been read. The context itself lags behind while packets are held back.
+  Progress latest;
   GapTimes gap_times;
   std::uint64_t copy_delay_ns = 0;  // The longest between a packet and the capture's copy of it
 

@@ -10,7 +10,7 @@
 
 namespace ibscope::analysis {
 
-// A LID; for RoCE an IP address or a GID; for UALink an accelerator.
+// A LID; for RoCE an IP address or a GID; on an accelerator fabric, an accelerator's number.
 struct Address {
   enum class Type : std::uint8_t { kAny, kLid, kIpv4, kGid, kAccelerator };
 

@@ -7,7 +7,6 @@
 
 #include "analysis/assignments.hpp"
 #include "analysis/row.hpp"
-#include "ibscope/protocol/upli.hpp"
 #include "ibscope/trace/reader.hpp"
 
 // What a pass over a trace gives.
@@ -75,23 +74,6 @@ struct Credit {
   bool starved = false;                // Too few for the largest packet so far
 };
 
-// A beat of UPLI or a credit return, and what it leaves in its account.
-struct UpliCredit {
-  // The last is for frames that lack the signals to tell.
-  static constexpr std::array<std::string_view, 6> kAccountNames{"vc0", "vc1",  "vc2",
-                                                                 "vc3", "pool", "any"};
-  static constexpr std::uint8_t kPool = 4;
-  static constexpr std::uint8_t kAny = 5;
-
-  upli::Channel channel = upli::Channel::kRequest;
-  std::uint8_t port = 0;
-  std::uint8_t account = 0;
-  bool is_counted = false;  // No change so far was missed
-  bool is_known = false;    // Otherwise `left` is off by what there was at first
-  std::int32_t change = 0;
-  std::int64_t left = 0;
-};
-
 class Listener {
  public:
   virtual ~Listener() = default;
@@ -103,7 +85,6 @@ class Listener {
   virtual void finding(const Finding& /*finding*/) {}
   virtual void connection(const Connection& /*connection*/) {}
   virtual void credit(const protocol::Subject& /*subject*/, const Credit& /*credit*/) {}
-  virtual void upli_credit(const UpliCredit& /*credit*/) {}
 };
 
 }  // namespace ibscope::analysis

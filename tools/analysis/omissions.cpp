@@ -2,18 +2,25 @@
 
 #include <algorithm>
 
-#include "analysis/json.hpp"
-#include "ibscope/protocol/upli.hpp"
+#include "analysis/front_end.hpp"
 #include "ibscope/trigger/filter_reach.hpp"
 
 namespace ibscope::analysis {
 namespace {
 
+// A flood sends each direction's lanes as fast as it can. On a bus, both share a cycle.
+bool floods_lanes(const Json& settings) {
+  const std::string name = text_in(settings, "protocol");
+  const auto is_that_bus = [&name](const protocol::FrontEnd* one) {
+    return one->name == name && !one->has_line_code();
+  };
+  return text_in(settings, "timing") == "flood" &&
+         std::ranges::none_of(protocol::front_ends(), is_that_bus);
+}
+
 // Traces of the first release tell of their filter only in their settings.
 Omitted omitted_by_settings(const Json& settings) {
-  const bool floods_lanes = text_in(settings, "timing") == "flood" &&
-                            text_in(settings, "protocol") != name(hw::Protocol::kUalink);
-  Omitted bits = floods_lanes ? omitted::kOrder : 0;
+  Omitted bits = floods_lanes(settings) ? omitted::kOrder : 0;
   try {
     if (const std::string drop = text_in(settings, "drop"); !drop.empty())
       bits |= trigger::omitted_by_dropping(trigger::Expression::parse(drop));
@@ -58,20 +65,10 @@ Omitted omitted_in(const trace::Metadata& metadata) {
          omitted_by_counts(summary, by_settings & omitted::kMaybe);
 }
 
-Omitted omitted_by_absent_channel(std::string_view channel) {
-  const bool has_responses = channel == upli::info(upli::Channel::kReadResponse).name ||
-                             channel == upli::info(upli::Channel::kWriteResponse).name;
-  return has_responses ? omitted::kMaybeData : 0;
-}
-
 Omitted omitted_without_summary(const trace::Metadata& metadata) {
   Omitted bits = omitted_in(metadata);
   const Json summary = parse_object(metadata.summary);
-  if (const auto absent = summary.find("absent_channels"); absent != summary.end()) {
-    for (const Json& channel : *absent) {
-      if (channel.is_string()) bits |= omitted_by_absent_channel(channel.get<std::string>());
-    }
-  }
+  for (const FrontEnd* one : front_ends()) bits |= one->omitted_by_tap(summary);
   return omitted::settled(bits);
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "ibscope/protocol/upli.hpp"
 #include "ibscope/trace/reader.hpp"
 
 namespace ibscope::analysis {
@@ -24,7 +25,6 @@ Omitted omitted_in(const trace::Metadata& metadata);
 Omitted omitted_without_summary(const trace::Metadata& metadata);
 // A replay has no gap records either.
 Omitted omitted_in_a_replay_of(const trace::Metadata& metadata);
-// For a channel of UPLI that has no signals. A summary names them, and so settles this too.
-Omitted omitted_by_absent_channel(std::string_view channel);
+using upli::omitted_by_absent_channel;
 
 }  // namespace ibscope::analysis

@@ -16,9 +16,9 @@ std::vector<std::string_view> error_names(const Record& record);
 // Gives a single packet those fields of a row that make sense for it.
 class PacketFields final : public protocol::RowFields {
  public:
-  PacketFields(const protocol::Subject& packet, const Assignments& assignments,
+  PacketFields(const protocol::Subject& packet, const Assignments& assigned,
                const fabric::LidNames* names = nullptr)
-      : subject(packet), assignments_(assignments), names_(names) {
+      : subject(packet), assignments(assigned), lid_names(names) {
     subject.row = this;
   }
   PacketFields(const PacketFields&) = delete;
@@ -29,13 +29,8 @@ class PacketFields final : public protocol::RowFields {
   [[nodiscard]] std::optional<std::string> text(protocol::RowField field) const override;
 
   protocol::Subject subject;
-
- private:
-  [[nodiscard]] std::string decoded() const;
-  [[nodiscard]] std::string summary() const;
-
-  const Assignments& assignments_;
-  const fabric::LidNames* names_;  // For the summary
+  const Assignments& assignments;
+  const fabric::LidNames* lid_names;  // For the summary; may be null
 };
 
 }  // namespace ibscope::analysis

@@ -25,7 +25,7 @@ constexpr std::array<std::string_view, kRuleNames.size()> kNothingToCheck{
     "no packet follows another of its QP",
     "no packet's credit is known",
     "no request asks for an answer",
-    "no request has a tag of UALink"};
+    "no request has a tag"};
 
 // What could check nothing has not passed.
 void skip_if_idle(Check& check, std::string_view why) {
@@ -140,25 +140,20 @@ Json Verdict::json() const {
 
 std::string why_blind(Rule rule, const Outcome& outcome) {
   const auto& [data_packets, link_packets, order] = outcome.omissions;
-  const std::string reset = outcome.lacks_reset ? "the trace does not start at reset" : "";
+  const std::string& by_decoder = outcome.blind[static_cast<std::size_t>(rule)];
   const auto first_of = [](std::initializer_list<std::string> reasons) {
     const auto* const found = std::ranges::find_if_not(reasons, &std::string::empty);
     return found != reasons.end() ? *found : "";
   };
   switch (rule) {
     case Rule::kCreditOverrun:
-      return first_of({data_packets, link_packets, order, reset});
+      return first_of({data_packets, link_packets, order, by_decoder});
     case Rule::kUnanswered:
-      return first_of({data_packets, order});
+      return first_of({data_packets, order, by_decoder});
     case Rule::kPsnOrder:
-      return data_packets;
-    case Rule::kOpcodeOrder:
-      return outcome.has_upli ? first_of({data_packets, order, reset}) : "";
-    case Rule::kTagReuse:
-    case Rule::kLength:
-      return outcome.has_upli ? first_of({data_packets, order}) : "";
+      return first_of({data_packets, by_decoder});
     default:
-      return "";
+      return by_decoder;
   }
 }
 

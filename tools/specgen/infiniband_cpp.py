@@ -2,7 +2,6 @@
 
 from . import cpp
 from .common import camel
-from .front_ends.ualink.upli import Upli
 from .infiniband import Field, Header, Protocol
 
 TYPES = """\
@@ -10,7 +9,6 @@ struct HeaderInfo {
   std::string_view name;
   std::uint32_t bytes;  // 0 where the size varies
   bool extended;
-  std::uint8_t anchor;  // In the match tables, for the front end of its protocol
 };
 
 struct HeaderField {
@@ -42,15 +40,14 @@ def _field(header: Header, field: Field) -> str:
     return f'{{"{header.name}.{field.name}", {place}, {flags}, {guard}, {also_in}}}'
 
 
-def emit(protocol: Protocol, upli: Upli) -> str:
-    headers = [*protocol.headers.values(), Header("upli", "", upli.anchor, 0, False, [])]
-    headers += [Header(f"upli.{f.name}", "", f.anchor, 0, False, []) for f in upli.optional_fields]
+def emit(protocol: Protocol) -> str:
+    headers = list(protocol.headers.values())
     body = cpp.constants(protocol.constants)
-    body += ["// From kUpli on, each is a whole frame of UPLI that has a certain field."]
-    body += ["enum class Header : std::uint8_t {"]
+    body += ["// A header's value is its anchor in the match tables."]
+    body += ["enum class Header : std::uint16_t {"]
     body += [f"  k{camel(header.name)}," for header in headers]
     body += ["};", "", TYPES]
-    rows = [f'{{"{h.name}", {h.size}, {cpp.boolean(h.extended)}, {h.anchor}}}' for h in headers]
+    rows = [f'{{"{h.name}", {h.size}, {cpp.boolean(h.extended)}}}' for h in headers]
     body += cpp.array("HeaderInfo", "kHeaders", rows)
 
     fields = {

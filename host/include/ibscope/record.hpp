@@ -15,8 +15,9 @@ constexpr std::uint8_t error_bit(hw::Error error) {
   return static_cast<std::uint8_t>(1U << static_cast<unsigned>(error));
 }
 
-// What a packet came in. A device gives InfiniBand or UPLI; the rest is only in files.
-enum class Carrier : std::uint8_t { kInfiniband, kRoceV1, kRoceIpv4, kRoceIpv6, kOther, kUpli };
+// What a packet came in. A device gives native ones, which are as its front end took them off the
+// link. Files also hold InfiniBand's transport in RoCE, and other frames that no front end knows.
+enum class Carrier : std::uint8_t { kNative, kRoceV1, kRoceIpv4, kRoceIpv6, kOther, kUpli };
 
 // One event on the link, from a device or a file. The spans belong to whoever made the record,
 // and last until it makes the next.
@@ -28,12 +29,13 @@ struct Record {
   std::uint64_t time_ns = 0;  // Since 1970
   Bytes bytes;                // Packets only
   std::uint32_t original_length = 0;
-  std::span<const std::uint16_t> codes;  // None, or one packed hw::RawCode per byte
-  hw::Gap gap;                           // Kind::kGap only
-  hw::LinkState link_state;              // Kind::kLinkState only
-  hw::OutputChange output;               // Kind::kOutput only
-  std::uint8_t ext = 0;                  // The breakout inputs
-  Carrier carrier = Carrier::kInfiniband;
+  std::span<const std::uint16_t> codes;               // None, or one packed hw::RawCode per byte
+  hw::Gap gap;                                        // Kind::kGap only
+  hw::LinkState link_state;                           // Kind::kLinkState only
+  hw::OutputChange output;                            // Kind::kOutput only
+  std::uint8_t ext = 0;                               // The breakout inputs
+  hw::Protocol protocol = hw::Protocol::kInfiniband;  // Packets only: whose fields they have
+  Carrier carrier = Carrier::kNative;
   Omitted omitted = 0;            // From a device: what the filter of its run can leave out
   std::uint16_t network_at = 0;   // Of RoCE: where in the bytes its IP header or GRH is
   std::uint16_t mirrored_at = 0;  // Of RoCE in ERSPAN: where the frame that was on the link starts
@@ -47,6 +49,9 @@ struct Record {
     // A gap that counts nothing at all has lost an unknown number.
     if (kind == Kind::kGap) return gap.packets != 0 || gap.others == 0;
     return kind == Kind::kEnd || (kind == Kind::kLinkState && !link_state.up);
+  }
+  [[nodiscard]] constexpr bool is_native(hw::Protocol of) const {
+    return protocol == of && carrier == Carrier::kNative;
   }
   [[nodiscard]] constexpr bool is_roce() const {
     return carrier >= Carrier::kRoceV1 && carrier <= Carrier::kRoceIpv6;

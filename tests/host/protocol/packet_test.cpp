@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include <infiniband/mad.h>
 
-#include "../../../host/protocol/reflected_crc.hpp"
+#include "../../../host/infiniband/reflected_crc.hpp"
 #include "ibscope/protocol/builder.hpp"
 #include "ibscope/protocol/crc.hpp"
 #include "ibscope/protocol/line.hpp"

@@ -4,8 +4,8 @@
 
 #include <new>
 
+#include "analysis/front_end.hpp"
 #include "analysis/reports/report.hpp"
-#include "analysis/ualink/upli_outcome.hpp"
 
 namespace ibscope::analysis {
 namespace {
@@ -94,9 +94,7 @@ void Overview::entry(const Subject& subject, const trace::Entry& entry) {
           : static_cast<std::uint16_t>(std::min<std::uint32_t>(record.original_length, UINT16_MAX));
   sample.dir = record.dir;
   sample.lane = static_cast<std::uint8_t>(
-      record.kind == Kind::kLinkPacket   ? kLanes - 1
-      : record.carrier == Carrier::kUpli ? read_field(record.bytes, upli::kVc)
-                                         : read_field(subject.layout.from(Header::kLrh), kLrhVl));
+      record.kind == Kind::kLinkPacket ? kLanes - 1 : virtual_lane_of(subject).value_or(0));
   // Frame numbers index the samples, and a file may spend some on what is no packet.
   while (samples().size() < entry.frame) {
     const std::size_t at = samples().size();
@@ -108,7 +106,7 @@ void Overview::entry(const Subject& subject, const trace::Entry& entry) {
 }
 
 void Overview::row(const Row& row) {
-  const bool has_failed = is_failed_transaction(row);
+  const bool has_failed = front_end(row.first.protocol()).has_failed(row);
   if (!row.latency_ns && !has_failed) return;
   const std::scoped_lock lock(mutex_);
   const std::size_t at = row.first.frame() - 1;

@@ -51,7 +51,7 @@ class ConnectionsReport final : public Report {
   using Report::Report;
 
  private:
-  [[nodiscard]] bool knows_upli() const override { return false; }
+  [[nodiscard]] bool is_only_about_infiniband() const override { return true; }
   [[nodiscard]] Levels levels() const override { return level_bit(Level::kScsi); }
 
   void connection(const Connection& connection) override {

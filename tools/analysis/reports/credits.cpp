@@ -41,7 +41,7 @@ class CreditsReport final : public Report {
     Json spells = Json::array();
   };
 
-  [[nodiscard]] bool knows_upli() const override { return false; }
+  [[nodiscard]] bool is_only_about_infiniband() const override { return true; }
   [[nodiscard]] Levels levels() const override { return 0; }
 
   static std::uint64_t between(std::int64_t from, std::int64_t to) {

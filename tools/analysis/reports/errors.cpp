@@ -3,9 +3,8 @@
 #include <map>
 #include <utility>
 
-#include "analysis/packet_text.hpp"
+#include "analysis/front_end.hpp"
 #include "analysis/reports/report.hpp"
-#include "analysis/ualink/transactions.hpp"
 #include "analysis/verify.hpp"
 
 namespace ibscope::analysis {
@@ -55,9 +54,7 @@ class ErrorsReport final : public Report {
     if (record.errors != 0) {
       for (const std::string_view name : error_names(record))
         note(Layer::kLink, name,
-             record.carrier == Carrier::kUpli ? "a signal is X or Z"
-             : record.is_packet()             ? ""
-                                              : "between packets");
+             record.is_packet() ? front_end(record.protocol).error_text() : "between packets");
     }
     if (record.kind == Kind::kGap)
       note(Layer::kCapture, "gap", fmt::format("{} packets lost", record.gap.packets));
@@ -97,10 +94,8 @@ class ErrorsReport final : public Report {
       if (retry.cause == Retry::Cause::kDuplicate)
         count(layer, "duplicate", retry.frame, retry.time_ns, "in a " + row.operation);
     }
-    if (row.status.starts_with(Transactions::kBadStatus) || row.status == Transactions::kBadData) {
-      count(layer, "upli_status", row.first.frame(), row.first.time_ns(),
-            row.operation + ": " + row.status);
-    }
+    if (const auto kind = front_end(row.first.protocol()).error_kind(row); !kind.empty())
+      count(layer, kind, row.first.frame(), row.first.time_ns(), row.operation + ": " + row.status);
     if (layer != Layer::kTransport && row.complete && row.status != Row::kOk) {
       count(layer, layer == Layer::kStorage ? "scsi_status" : "mad_status", row.first.frame(),
             row.first.time_ns(), row.operation + ": " + row.status);

@@ -1,8 +1,25 @@
 #include "analysis/reports/report.hpp"
 
+#include <fmt/core.h>
+
+#include "analysis/front_end.hpp"
+#include "analysis/reports/text.hpp"
 #include "ibscope/text.hpp"
 
 namespace ibscope::analysis {
+
+std::span<const ReportType> reports() {
+  static const std::vector<ReportType> kAll = [] {
+    std::vector<ReportType> all{
+        {"errors", "What went wrong, by kind, with the frames", errors_report, errors_text},
+        {"timing", "Latency per operation and connection", timing_report, timing_text},
+        {"usage", "Utilisation, throughput and bit error rate", usage_report, usage_text}};
+    for (const FrontEnd* one : front_ends())
+      std::ranges::copy(one->reports(), std::back_inserter(all));
+    return all;
+  }();
+  return kAll;
+}
 
 Json Report::make(trace::Reader& reader, Options options, Outcome& outcome) {
   options.levels = levels();
@@ -14,8 +31,13 @@ Json Report::make(trace::Reader& reader, Options options, Outcome& outcome) {
     to_ns = *to->time_ns;
   Json json{{"from_ns", or_null(from_ns)}, {"to_ns", or_null(to_ns)}};
   json.update(result(outcome, reader.metadata()));
-  if (outcome.has_upli && !knows_upli())
-    outcome.notices.emplace_back("this report is about InfiniBand; for UALink see 'report ualink'");
+  for (const FrontEnd* other : front_ends()) {
+    if (!is_only_about_infiniband() || other->host.protocol == hw::Protocol::kInfiniband ||
+        !outcome.has(other->host.protocol) || other->reports().empty())
+      continue;
+    outcome.notices.push_back(fmt::format("this report is about InfiniBand; for {} see 'report {}'",
+                                          other->host.title, other->reports().front().name));
+  }
   json["notices"] = outcome.notices;
   return json;
 }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "analysis/analysis.hpp"
 #include "analysis/json.hpp"
@@ -31,7 +32,7 @@ class Report : public Listener {
 
  protected:
   [[nodiscard]] virtual Levels levels() const = 0;
-  [[nodiscard]] virtual bool knows_upli() const { return true; }
+  [[nodiscard]] virtual bool is_only_about_infiniband() const { return false; }
   virtual void add(const protocol::Subject& /*subject*/) {}
   virtual void add(const Row& /*row*/) {}
   virtual Json result(const Outcome& outcome, const trace::Metadata& metadata) = 0;
@@ -52,12 +53,22 @@ class Report : public Listener {
   std::uint64_t origin_ns_ = 0;
 };
 
+struct ReportType {
+  std::string_view name;
+  std::string_view summary;
+  std::unique_ptr<Report> (*make)(const ReportOptions&);
+  std::string (*text)(const Json& report);
+};
+
+// Those for any protocol, and then those of each front end.
+std::span<const ReportType> reports();
+
+std::unique_ptr<Report> ualink_report(const ReportOptions& options);
 std::unique_ptr<Report> errors_report(const ReportOptions& options);
 std::unique_ptr<Report> timing_report(const ReportOptions& options);
 std::unique_ptr<Report> usage_report(const ReportOptions& options);
 std::unique_ptr<Report> credits_report(const ReportOptions& options);
 std::unique_ptr<Report> connections_report(const ReportOptions& options);
-std::unique_ptr<Report> ualink_report(const ReportOptions& options);
 
 // Of data. 0 if the trace does not say.
 double link_bits_per_second(const std::optional<hw::LinkState>& link, const Json& summary,

@@ -3,14 +3,13 @@
 
 #include "analysis/reports/report.hpp"
 #include "analysis/reports/series.hpp"
+#include "ibscope/protocol/front_end.hpp"
 
 namespace ibscope::analysis {
 namespace {
 
 using namespace protocol;
 
-constexpr double kLineBitsPerBit = 10.0 / 8;
-constexpr std::uint64_t kDelimiterBytes = 2;
 // What Ethernet adds to a captured frame: preamble, FCS and the gap.
 constexpr std::uint64_t kEthernetBytes = 24;
 // With no error in so many bits, the rate is below 3 / bits at 95% confidence.
@@ -102,12 +101,12 @@ class UsageReport final : public Report {
     Traffic one{.errors = (record.errors & ~error_bit(hw::Error::kEbp)) != 0};
     if (record.is_packet()) {
       ++(record.kind == Kind::kDataPacket ? one.packets : one.link_packets);
-      one.bytes = record.is_roce() ? ethernet_bytes(subject) : record.original_length;
       one.payload_bytes = std::min(subject.layout.payload_bytes(), record.original_length);
-      one.wire_bytes = one.bytes + (record.is_roce() ? kEthernetBytes : kDelimiterBytes);
-      // The rest of a frame was on wires of its own.
-      if (record.carrier == Carrier::kUpli) one.bytes = one.wire_bytes = one.payload_bytes;
-      is_upli_ |= record.carrier == Carrier::kUpli;
+      link_ = &protocol::front_end(record.protocol);
+      one.bytes = record.is_roce()                ? ethernet_bytes(subject)
+                  : link_->headers_have_own_wires ? one.payload_bytes
+                                                  : record.original_length;
+      one.wire_bytes = one.bytes + (record.is_roce() ? kEthernetBytes : link_->framing_bytes);
       is_roce_ |= record.is_roce();
       if (is_in_hole_) end_hole(relative(record.time_ns));
       last_dir_ = record.dir;
@@ -115,10 +114,7 @@ class UsageReport final : public Report {
     }
     total_[record.dir] += one;
     if (from_ns) series_.at(relative(record.time_ns), *from_ns)[record.dir] += one;
-    if (subject.layout.has(Header::kLrh))
-      lanes_[{record.dir, read_field(record.bytes, kLrhVl)}] += one;
-    if (subject.layout.has(upli::kVc.header) && record.kind == Kind::kDataPacket)
-      lanes_[{record.dir, read_field(record.bytes, upli::kVc)}] += one;
+    if (const auto lane = virtual_lane_of(subject)) lanes_[{record.dir, *lane}] += one;
   }
 
   void note_break(const Record& record) {
@@ -154,9 +150,7 @@ class UsageReport final : public Report {
   [[nodiscard]] Json direction_json(std::size_t dir, double speed, double seconds) const {
     const Traffic& traffic = total_[dir];
     const double bits = (speed > 0 && !is_roce_ ? speed * seconds : bits_in(traffic.wire_bytes)) *
-                        (is_upli_   ? 0
-                         : is_roce_ ? 1
-                                    : kLineBitsPerBit);
+                        (is_roce_ ? 1 : link_->line_bits_per_bit);
     return {
         {"dir", dir},
         {"link_bits_per_second", speed > 0 ? Json(speed) : Json()},
@@ -244,7 +238,7 @@ class UsageReport final : public Report {
   bool is_in_hole_ = false;
   std::uint64_t lost_ = 0;
   bool is_roce_ = false;
-  bool is_upli_ = false;  // It has no line, and so no bit error rate
+  const protocol::FrontEnd* link_ = protocol::front_ends().front();  // Of the latest packet
 };
 
 }  // namespace

@@ -346,7 +346,7 @@ void Transactions::finish(const Json& summary) {
     }
     abandon(open_.begin(), is_overdue ? "no response" : "the trace ends first");
   }
-  if (context_.outcome.has_upli) give_notices();
+  give_notices();
 }
 
 void Transactions::give_notices() {

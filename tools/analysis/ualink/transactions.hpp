@@ -14,9 +14,6 @@ namespace ibscope::analysis {
 // What we do not know the meaning of gives a status that starts with "unknown", and no finding.
 class Transactions {
  public:
-  static constexpr std::string_view kBadStatus = upli_status::kError;
-  static constexpr std::string_view kBadData = upli_status::kBadData;
-
   explicit Transactions(Context& context) : context_(context) {}
 
   // With the recording's settings.

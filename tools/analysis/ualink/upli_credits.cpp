@@ -53,7 +53,7 @@ void UpliCredits::book(UpliCredit& credit) {
   credit.is_counted = !has_lost_count_ && !balances.lacks_counts;
   credit.is_known = credit.is_counted && balances.began_with_return == true;
   credit.left = balances.left[credit.port][credit.account] += credit.change;
-  context_.listener.upli_credit(credit);
+  if (listener_ != nullptr) listener_->upli_credit(credit);
 }
 
 void UpliCredits::spend(const protocol::Subject& subject, Balances& balances, UpliCredit& credit) {

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "analysis/front_end.hpp"
 #include "analysis/row.hpp"
 #include "ibscope/protocol/upli.hpp"
 
@@ -30,17 +31,6 @@ inline UpliOutcome upli_outcome(const Row& row) {
   const bool has_failed = row.complete || row.status.starts_with(upli_status::kError) ||
                           row.status == upli_status::kBadData;
   return has_failed ? UpliOutcome::kFailed : UpliOutcome::kUnfinished;
-}
-
-inline bool is_failed_transaction(const Row& row) {
-  return row.first.carrier() == Carrier::kUpli && upli_outcome(row) == UpliOutcome::kFailed;
-}
-
-// For what counts frames, not rows: a beat with a status other than 0, or with bad data.
-inline bool is_unsuccessful_beat(const Record& record) {
-  if (record.carrier != Carrier::kUpli || record.kind != Kind::kDataPacket) return false;
-  const upli::Frame frame(record.bytes);
-  return frame.get(upli::kStatus).value_or(0) != 0 || frame.get(upli::kDataError) == 1U;
 }
 
 }  // namespace ibscope::analysis

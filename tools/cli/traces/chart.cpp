@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "analysis/table.hpp"
 #include "ibscope/units.hpp"
-#include "traces/table.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -28,7 +28,7 @@ double round_top(double value) {
 std::string label(double x, double y, std::string_view anchor, std::string_view text,
                   std::string_view colour = "#222") {
   return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\" fill=\"{}\">{}</text>\n",
-                     x, y, anchor, colour, xml_text(text));
+                     x, y, anchor, colour, analysis::xml_text(text));
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ std::string series_svg(const Json& series, const Chart& chart) {
       "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {} {}\" font-family=\"sans-serif\" "
       "font-size=\"12\">\n"
       "<title>{}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n",
-      kLeft + kWidth + 150, kTop + kHeight + 50, xml_text(chart.title));
+      kLeft + kWidth + 150, kTop + kHeight + 50, analysis::xml_text(chart.title));
   svg += label(kLeft, 24, "start",
                fmt::format("{}, per {}", chart.title, format_time(series["interval_ns"])));
   const double start_ns = points.empty() ? 0 : points[0]["time_ns"].get<double>();

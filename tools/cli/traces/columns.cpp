@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
+#include "analysis/table.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "json.hpp"
 #include "traces/describe.hpp"
-#include "traces/table.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -39,7 +39,8 @@ void append_cells(std::string& line, std::span<const Column> columns, Style styl
     const std::size_t start = line.size();
     if (!value(*column.field) && style == Style::kJson) line += "null";
     if (style == Style::kCsv)
-      line.replace(start, std::string::npos, csv_cell(std::string_view(line).substr(start)));
+      line.replace(start, std::string::npos,
+                   analysis::csv_cell(std::string_view(line).substr(start)));
     line += style == Style::kTabs ? '\t' : ',';
   }
   line.pop_back();

@@ -3,9 +3,9 @@
 #include <bit>
 #include <iterator>
 
+#include "analysis/front_end.hpp"
 #include "analysis/packet_text.hpp"
 #include "ibscope/protocol/attributes.hpp"
-#include "ibscope/protocol/upli.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
 #include "link_flags.hpp"
@@ -51,16 +51,13 @@ void append_codes(std::string& line, const Record& record) {
 const std::vector<const Field*>& usual_fields() {
   static const std::vector<const Field*> kFields = [] {
     std::vector<const Field*> fields;
-    for (const char* name : {"frame.number", "time_ns", "dir", "ext", "frame.len", "frame.comment",
-                             "ip.src", "ip.dst", "ipv6.src", "ipv6.dst"})
+    for (const char* name : {"frame.number", "time_ns", "dir", "ext", "frame.len", "frame.comment"})
       fields.push_back(protocol::find_field(name));
-    for (const protocol::HeaderField& field : protocol::kHeaderFields)
-      fields.push_back(protocol::find_field(field.name));
-    for (const protocol::HeaderField& field : upli::kFields) {
-      if (field.name != upli::kVersion.name && field.name != upli::kPresent.name)
-        fields.push_back(protocol::find_field(field.name));
+    for (const protocol::FrontEnd* one : protocol::front_ends()) {
+      for (const std::string_view name : analysis::front_end(one->protocol).packet_fields())
+        fields.push_back(protocol::find_field(name));
     }
-    for (const char* name : {"immdt", "ieth", "payload", "invariant.crc", "variant.crc", "codes"})
+    for (const char* name : {"payload", "invariant.crc", "variant.crc", "codes"})
       fields.push_back(protocol::find_field(name));
     return fields;
   }();

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/front_end.hpp"
 #include "analysis/management/mad_text.hpp"
 #include "ibscope/protocol/attributes.hpp"
 #include "ibscope/text.hpp"
@@ -41,14 +42,15 @@ void append_summary(std::string& line, const Row& row, const fabric::LidNames* n
 }
 
 void append_json(std::string& line, const Row& row) {
-  static const std::vector<Column> kColumns = columns_named(
-      "frame.number,time_ns,dir,operation,status,src,dst,connection,packets,bytes,latency_ns,"
-      "retries,naks,rnrs,"
-      "detail,decoded,mad.mgmtclass,mad.method,mad.status,mad.transactionid,mad.attributeid,mad."
-      "attributemodifier,"
-      "sa.records,srp.tag,scsi.lun,scsi.opcode,scsi.cdb,scsi.lba,scsi.blocks,scsi.status,scsi."
-      "sense_key,scsi.asc,"
-      "scsi.ascq,scsi.residual,scsi.data,upli.cmd,upli.tag,upli.addr,upli.vc,upli.cycle");
+  static const std::vector<Column> kColumns = [] {
+    std::string names =
+        "frame.number,time_ns,dir,operation,status,src,dst,connection,packets,bytes,latency_ns,"
+        "retries,naks,rnrs,detail,decoded";
+    for (const analysis::FrontEnd* one : analysis::front_ends()) {
+      for (const std::string_view name : one->row_fields()) names.append(",").append(name);
+    }
+    return columns_named(names);
+  }();
   line += fmt::format(R"({{"level":"{}",)", name_in(analysis::kLevelNames, row.level));
   row.any_view([&line](const Subject& view) {
     for (const Column& column : kColumns) append_member(line, column.name, *column.field, view);

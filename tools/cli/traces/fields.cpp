@@ -3,10 +3,10 @@
 #include <cstdio>
 #include <memory>
 
+#include "analysis/table.hpp"
 #include "commands.hpp"
 #include "json.hpp"
 #include "traces/describe.hpp"
-#include "traces/table.hpp"
 
 namespace ibscope::cli {
 
@@ -34,7 +34,7 @@ std::string_view type_of(Format format) {
 namespace {
 
 int list_fields(const std::string& part, bool json) {
-  Table table({"Name", "Type", ">Bits"});
+  analysis::Table table({"Name", "Type", ">Bits"});
   std::string lines;
   for (const protocol::Field& field : protocol::all_fields()) {
     if (field.name.find(lower_case(part)) == std::string_view::npos) continue;

@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <memory>
 
+#include "analysis/front_end.hpp"
 #include "analysis/omissions.hpp"
-#include "analysis/ualink/upli_outcome.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "ibscope/units.hpp"

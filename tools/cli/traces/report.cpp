@@ -1,26 +1,33 @@
 #include "analysis/reports/report.hpp"
 
+#include <fmt/format.h>
+
 #include <cstdio>
 #include <memory>
 
+#include "analysis/reports/text.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/output_file.hpp"
 #include "ibscope/units.hpp"
 #include "link_flags.hpp"
 #include "traces/chart.hpp"
-#include "traces/report_text.hpp"
 #include "traces/source.hpp"
 
 namespace ibscope::cli {
 namespace {
 
-struct Topic {
-  const char* name;
-  const char* summary;
-  std::unique_ptr<analysis::Report> (*make)(const analysis::ReportOptions&);
-  std::string (*text)(const Json&);
-  std::optional<Chart> chart;
-};
+// Of the reports that have a series over time.
+std::optional<Chart> chart_of(std::string_view report) {
+  const auto time = [](double ns) {
+    return format_time(static_cast<std::uint64_t>(std::min(ns, 1e19)));
+  };
+  const auto blocks = [](double count) { return fmt::format("{:g} blocks", count); };
+  if (report == "timing") return Chart{"Latency", "_ns", time};
+  if (report == "usage")
+    return Chart{"Throughput in each direction", "bits_per_second", analysis::format_bit_rate};
+  if (report == "credits") return Chart{"Least credit of each sender and VL", "credit", blocks};
+  return std::nullopt;
+}
 
 struct ReportFlags {
   Source source;
@@ -36,7 +43,7 @@ void write_text(trace::OutputFile& file, const std::string& text) {
   file.commit();
 }
 
-int run_report(const Topic& topic, ReportFlags& options) {
+int run_report(const analysis::ReportType& topic, ReportFlags& options) {
   const int on_stdout = int{options.json} + int{trace::names_stdout(options.csv)} +
                         int{trace::names_stdout(options.svg)};
   if (on_stdout > 1)
@@ -58,7 +65,8 @@ int run_report(const Topic& topic, ReportFlags& options) {
     std::fputs((options.json ? dump(report) + '\n' : topic.text(report)).c_str(), stdout);
   conclude(outcome);
   if (csv) write_text(*csv, series_csv(report["series"]));
-  if (svg && topic.chart) write_text(*svg, series_svg(report["series"], *topic.chart));
+  if (const auto chart = chart_of(topic.name); svg && chart)
+    write_text(*svg, series_svg(report["series"], *chart));
   return kDone;
 }
 
@@ -93,32 +101,17 @@ void add_link_speed_flags(Command& command, ReportFlags& options) {
 }  // namespace
 
 void add_report(Command& root) {
-  static const std::array<Topic, 6> kTopics{{
-      {"errors", "What went wrong, by kind, with the frames", analysis::errors_report, errors_text},
-      {"timing", "Latency per operation and connection", analysis::timing_report, timing_text,
-       Chart{
-           "Latency", "_ns",
-           [](double ns) { return format_time(static_cast<std::uint64_t>(std::min(ns, 1e19))); }}},
-      {"usage", "Utilisation, throughput and bit error rate", analysis::usage_report, usage_text,
-       Chart{"Throughput in each direction", "bits_per_second", format_bit_rate}},
-      {"credits", "Flow control per VL, and when a sender was starved", analysis::credits_report,
-       credits_text,
-       Chart{"Least credit of each sender and VL", "credit",
-             [](double blocks) { return fmt::format("{:g} blocks", blocks); }}},
-      {"connections", "Which QPs talk, and how that is known", analysis::connections_report,
-       connections_text},
-      {"ualink", "UPLI's flows and credits, and a pod's layers and links", analysis::ualink_report,
-       ualink_text},
-  }};
   const auto options = std::make_shared<ReportFlags>();
-  Command parent = root.subcommand(
-      "report", "Sum up a trace: errors, timing, usage, credits, connections or ualink");
-  for (const Topic& topic : kTopics) {
-    Command command = parent.subcommand(topic.name, topic.summary);
+  std::vector<std::string_view> names;
+  for (const analysis::ReportType& topic : analysis::reports()) names.push_back(topic.name);
+  Command parent =
+      root.subcommand("report", fmt::format("Sum up a trace: {}", fmt::join(names, ", ")));
+  for (const analysis::ReportType& topic : analysis::reports()) {
+    Command command = parent.subcommand(std::string(topic.name), std::string(topic.summary));
     add_source_flags(command, options->source);
     add_range_flags(command, options->report.range);
     command.flag("--json", "Print one JSON object", options->json);
-    if (topic.chart) add_series_flags(command, *options);
+    if (chart_of(topic.name)) add_series_flags(command, *options);
     if (topic.make == analysis::usage_report) add_link_speed_flags(command, *options);
     command.runs([&topic, options] { return run_report(topic, *options); });
   }

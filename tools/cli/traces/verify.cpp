@@ -3,11 +3,11 @@
 #include <cstdio>
 #include <memory>
 
+#include "analysis/table.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/output_file.hpp"
 #include "json.hpp"
 #include "traces/source.hpp"
-#include "traces/table.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -64,16 +64,17 @@ std::string to_junit(std::vector<Check> checks, const std::string& path,
   std::string text = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"{}\" "
       "tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n",
-      xml_text(path), checks.size(), count(Result::kFail), count(Result::kError),
+      analysis::xml_text(path), checks.size(), count(Result::kFail), count(Result::kError),
       count(Result::kSkipped));
   for (const Check& check : checks) {
-    text +=
-        fmt::format(R"(  <testcase classname="ibscope.verify" name="{}">)", xml_text(check.name));
+    text += fmt::format(R"(  <testcase classname="ibscope.verify" name="{}">)",
+                        analysis::xml_text(check.name));
     if (check.result != Result::kPass) {
       text += fmt::format(
           "<{0} message=\"{1}\">{2}</{0}>",
           check.result == Result::kFail ? "failure" : name_in(Check::kResultNames, check.result),
-          xml_text(check.result == Result::kFail ? check.failures.front().message : check.why),
+          analysis::xml_text(check.result == Result::kFail ? check.failures.front().message
+                                                           : check.why),
           failure_lines(check, Check::kMostListed, xml_text));
     }
     text += "</testcase>\n";

@@ -113,15 +113,27 @@ struct Field {
   bool is_alias = false;
 };
 
+// The fields that front ends have most of.
+Field field_of(const HeaderField& field);
+Field whole_header(std::string_view name, Header header, std::uint32_t bytes);
+Field kind_flag(std::string_view name, Kind kind);
+
 inline constexpr Operand kSyndromeOpcode{Source::kHeader, Header::kAeth, kAethSyndromeOpcode.bit,
                                          kAethSyndromeOpcode.bits};
 
 std::span<const Field> all_fields();
 // In any letter case, with or without Wireshark's prefix. Null if there is none.
 const Field* find_field(std::string_view name);
-std::optional<std::uint8_t> find_opcode(std::string_view name);
 // The same, but "row." may be left out too.
 const Field* find_field_or_row_field(std::string_view name);
+
+// What an opcode's name stands for.
+struct NamedValue {
+  const Field* field;
+  std::uint8_t value;
+};
+std::optional<NamedValue> find_opcode(std::string_view name);
+
 // "unknown name 'x'", with a suggestion if a field, an opcode or one of `others` is close.
 std::string describe_unknown(std::string_view name, std::span<const std::string_view> others = {});
 

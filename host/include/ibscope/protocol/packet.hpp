@@ -22,20 +22,54 @@ constexpr std::uint32_t lowest_bit(Value value) {
   return low != 0 ? std::countr_zero(low)
                   : 64 + std::countr_zero(static_cast<std::uint64_t>(value >> 64));
 }
+
+// The named values of Header are InfiniBand's, which RoCE shares. Any other front end numbers its
+// own headers by their anchors, which are the numbers that its RTL gives them for the matcher.
+inline constexpr std::uint32_t kAnchors = 32;
+constexpr Header own_header(hw::Protocol protocol, std::uint32_t anchor) {
+  return static_cast<Header>(static_cast<std::uint32_t>(protocol) << 8 |
+                             (kHeaders.size() + anchor));
+}
+constexpr hw::Protocol protocol_of(Header header) {
+  return static_cast<hw::Protocol>(static_cast<std::uint32_t>(header) >> 8);
+}
+constexpr bool is_named(Header header) {
+  return static_cast<std::size_t>(header) < kHeaders.size();
+}
+constexpr std::uint8_t anchor_of(Header header) {
+  return static_cast<std::uint8_t>(static_cast<std::size_t>(header) -
+                                   (is_named(header) ? 0 : kHeaders.size()));
+}
+// These two mean the same, and have the same anchors, in every front end.
+constexpr bool is_common(Header header) {
+  return header == Header::kFrame || header == Header::kPayload;
+}
+// Of a named header.
 constexpr const HeaderInfo& info(Header header) {
   return kHeaders[static_cast<std::size_t>(header)];
 }
 
-// Where the headers of a packet are, as its LRH and opcode say. A packet may be too short for them.
+// Where the headers of a packet are. A packet may be too short for those that it announces.
 class Layout {
  public:
-  Layout(Kind kind, Bytes packet);
-  // This one knows RoCE and UPLI too.
+  // As the record's front end places them.
   explicit Layout(const Record& record);
-  // Of a data packet, up to the BTH. That is all that the checks of length and CRC need.
+  // Of an InfiniBand packet.
+  Layout(Kind kind, Bytes packet);
+  // Of an InfiniBand data packet, up to the BTH. That is all that the checks of length and CRC
+  // need.
   static Layout of_base_headers(Bytes packet);
 
-  [[nodiscard]] bool has(Header header) const { return (present_ >> index(header) & 1U) != 0; }
+  // For front ends. place() gives where a named header ends.
+  std::uint32_t place(Header header, std::uint32_t offset);
+  void set_end(std::uint32_t end) { end_ = payload_end_ = end; }
+  // Places all headers of an InfiniBand or RoCE packet.
+  void place_transport(const Record& record);
+
+  [[nodiscard]] bool has(Header header) const {
+    return (present_ >> index(header) & 1U) != 0 &&
+           (is_named(header) || protocol_of(header) == protocol_);
+  }
   [[nodiscard]] std::uint32_t offset(Header header) const { return offsets_[index(header)]; }
   // From a header's first byte to the end of the packet, or of the payload for what is in it.
   // Empty if the packet lacks the header.
@@ -53,13 +87,11 @@ class Layout {
   [[nodiscard]] std::size_t shortest() const;
 
  private:
-  static constexpr std::size_t index(Header header) { return static_cast<std::size_t>(header); }
+  static constexpr std::size_t index(Header header) { return static_cast<std::uint8_t>(header); }
   explicit Layout(Bytes packet) : packet_(packet) {}
-  std::uint32_t place(Header header, std::uint32_t offset);
   std::uint32_t place_base_headers(std::uint32_t next_header);
   void place_infiniband(Kind kind);
   void place_roce(const Record& record);
-  void place_upli(const Record& record);
   // Of the headers after the BTH, and the payload.
   void place_rest(std::uint32_t next);
 
@@ -67,10 +99,10 @@ class Layout {
   std::uint64_t present_ = 0;
   std::uint32_t end_ = 0;
   std::uint32_t payload_end_ = 0;
-  std::array<std::uint16_t, kHeaders.size()> offsets_{};
+  hw::Protocol protocol_{};
+  std::array<std::uint16_t, kHeaders.size() + kAnchors> offsets_{};
+  static_assert(kHeaders.size() + kAnchors <= 64, "present_ has a bit for each");
 };
-
-constexpr bool is_upli(Header header) { return header >= Header::kUpli; }
 
 constexpr bool in_payload(Header header) {
   return header == Header::kPayload || header == Header::kMad;
@@ -79,7 +111,7 @@ constexpr bool in_payload(Header header) {
 inline std::uint32_t Layout::place(Header header, std::uint32_t offset) {
   present_ |= std::uint64_t{1} << index(header);
   offsets_[index(header)] = static_cast<std::uint16_t>(offset);
-  return offset + info(header).bytes;
+  return offset + (is_named(header) ? info(header).bytes : 0);
 }
 
 inline std::uint32_t Layout::place_base_headers(std::uint32_t next_header) {

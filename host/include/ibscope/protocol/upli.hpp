@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
@@ -18,9 +19,7 @@ constexpr const SignalInfo& info(Signal signal) {
 
 // The bit of the field `present` that stands for a field. 0 for one that every frame has.
 constexpr std::uint32_t presence_bit(const protocol::HeaderField& field) {
-  return 1U << (static_cast<unsigned>(field.header) -
-                static_cast<unsigned>(protocol::Header::kUpli)) >>
-         1;
+  return kPresenceBits[protocol::anchor_of(field.header)];
 }
 
 // Such as "read". Empty for a code that is not in the table.
@@ -33,6 +32,13 @@ constexpr std::string_view command_name(std::uint64_t code) {
 
 // Whether its response is a read response.
 constexpr bool fetches(std::uint64_t command) { return command == kRead || command == kAtomic; }
+
+// What a trace lacks if a waveform has no signals for the channel with that name.
+constexpr Omitted omitted_by_absent_channel(std::string_view channel) {
+  const bool has_responses =
+      channel == info(Channel::kReadResponse).name || channel == info(Channel::kWriteResponse).name;
+  return has_responses ? omitted::kMaybeData : 0;
+}
 
 // A view of a frame's bytes, which may be cut short.
 class Frame {
@@ -63,7 +69,7 @@ class Frame {
 // Fills in what follows from the bytes of a record that is a frame.
 inline void classify(Record& record) {
   const Frame frame(record.bytes);
-  record.carrier = Carrier::kUpli;
+  record.protocol = hw::Protocol::kUalink;
   record.kind = frame.is_credit() ? Kind::kLinkPacket : Kind::kDataPacket;
   record.dir = frame.dir();
   if (frame.get(kUnknown) == 1U) record.errors = error_bit(hw::Error::kCode);

@@ -17,8 +17,8 @@ inline constexpr std::uint32_t kLinkTypeErf = 197;
 inline constexpr std::uint32_t kLinkTypeUpli = 147;  // The first of those for private use
 inline constexpr std::string_view kTriggerComment = "trigger";
 
-// What a file may hold. A device taps InfiniBand or UPLI; kAll adds Ethernet and IP, for RoCE.
-enum class Links : std::uint8_t { kAll, kInfiniband, kTapped };
+// What a file may hold: what a front end can tap, or also Ethernet and IP, for RoCE.
+enum class Links : std::uint8_t { kAll, kTapped };
 
 struct Entry {
   Record record;
@@ -39,7 +39,7 @@ struct Metadata {
   std::string summary;      // JSON, or empty
   std::string assignments;  // JSON, or empty. They come before the first entry
   std::string comment;
-  std::string model;  // JSON, or empty: what a simulated pod told of itself at the end
+  std::string model;  // JSON, or empty: what a simulation told of itself at the end
   Omitted omitted = 0;
   std::uint64_t unplaced_loss = 0;         // Packets that the capture says it lost, but not where
   bool has_breaks = false;                 // Between two of its frames; see Record::is_break()

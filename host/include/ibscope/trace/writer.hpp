@@ -47,7 +47,7 @@ class Writer {
   void write_unplaced_loss(std::uint64_t packets);
   // A JSON object that says how the run ended.
   void write_summary(std::string_view summary);
-  // A JSON object in which a simulated pod tells what no tap can see.
+  // A JSON object in which a simulation tells what no tap can see.
   void write_model(std::string_view report);
 
   // The frame number of the last packet written.

@@ -2,7 +2,7 @@
 
 from ... import cpp
 from ...common import camel
-from .upli import Signal, Upli
+from .upli import ANCHORS, Signal, Upli
 
 TYPES = """\
 struct CommandInfo {
@@ -36,6 +36,10 @@ def _signal(signal: Signal) -> str:
     return f'{{"{signal.name}", {owner}, {signal.bits}, {signal.ports}, {signal.at}, {flags}}}'
 
 
+def _header(anchor: int) -> str:
+    return f"protocol::own_header(hw::Protocol::kUalink, {anchor})"
+
+
 def _enum(name: str, members: list[str]) -> list[str]:
     return [f"enum class {name} : std::uint8_t {{", *(f"  k{each}," for each in members), "};", ""]
 
@@ -52,11 +56,15 @@ def emit(upli: Upli) -> str:
     body += ["", *cpp.array("CommandInfo", "kCommands", rows)]
     rows = [f'{{"{name}", {direction}}}' for name, direction in upli.directions.items()]
     body += cpp.array("ChannelInfo", "kChannels", rows)
+    body += [f"inline constexpr protocol::Header kFrameHeader = {_header(upli.anchor)};"]
+    body += ["// For each anchor, its bit in the field `present`, or 0 if it has none."]
+    bits = {field.anchor: 1 << n for n, field in enumerate(upli.optional_fields)}
+    rows = [f"{bits.get(anchor, 0):#x}" for anchor in range(ANCHORS)]
+    body += cpp.array("std::uint32_t", "kPresenceBits", rows)
     for name, field in upli.fields.items():
-        header = "Upli" if field.presence is None else f"Upli{camel(name)}"
-        row = f'{{"upli.{name}", protocol::Header::k{header}, {field.bit}, {field.bits}}}'
+        row = f'{{"upli.{name}", {_header(field.anchor)}, {field.bit}, {field.bits}}}'
         body.append(f"inline constexpr protocol::HeaderField k{camel(name)}{row};")
     rows = [f"k{camel(name)}" for name in upli.fields]
     body += ["", *cpp.array("protocol::HeaderField", "kFields", rows)]
     body += cpp.array("SignalInfo", "kSignals", [_signal(signal) for signal in upli.signals])
-    return cpp.header_file("upli.toml", "ibscope::upli", ['"ibscope/protocol/tables.hpp"'], body)
+    return cpp.header_file("upli.toml", "ibscope::upli", ['"ibscope/protocol/packet.hpp"'], body)

@@ -1,4 +1,4 @@
-#include "analysis/reports/pod_report.hpp"
+#include "analysis/ualink/pod_report.hpp"
 
 #include "ibscope/text.hpp"
 

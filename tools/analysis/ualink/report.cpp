@@ -1,14 +1,16 @@
+#include "analysis/ualink/report.hpp"
+
 #include <map>
 
-#include "analysis/reports/pod_report.hpp"
-#include "analysis/reports/report.hpp"
+#include "analysis/ualink/pod_report.hpp"
+#include "analysis/ualink/upli_credits.hpp"
 #include "analysis/ualink/upli_outcome.hpp"
 #include "analysis/verify.hpp"
 
 namespace ibscope::analysis {
 namespace {
 
-class UalinkReport final : public Report {
+class UalinkReport final : public Report, public UpliCreditListener {
  public:
   using Report::Report;
 
@@ -40,7 +42,8 @@ class UalinkReport final : public Report {
   [[nodiscard]] Levels levels() const override { return level_bit(Level::kTransport); }
 
   void add(const protocol::Subject& subject) override {
-    if (subject.record.carrier != Carrier::kUpli || subject.record.kind != Kind::kDataPacket)
+    if (subject.record.protocol != hw::Protocol::kUalink ||
+        subject.record.kind != Kind::kDataPacket)
       return;
     Beats& channel =
         channels_[static_cast<std::size_t>(upli::Frame(subject.record.bytes).channel())];
@@ -49,7 +52,7 @@ class UalinkReport final : public Report {
   }
 
   void add(const Row& row) override {
-    if (row.first.carrier() != Carrier::kUpli || row.first.dir() != 0 ||
+    if (row.first.protocol() != hw::Protocol::kUalink || row.first.dir() != 0 ||
         row.operation == upli::info(upli::Channel::kOrigData).name)
       return;
     const std::pair key{row.src.address, row.dst.address};

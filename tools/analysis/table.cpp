@@ -1,10 +1,10 @@
-#include "traces/table.hpp"
+#include "analysis/table.hpp"
 
 #include <fmt/core.h>
 
 #include "ibscope/text.hpp"
 
-namespace ibscope::cli {
+namespace ibscope::analysis {
 
 std::string csv_cell(std::string_view text) {
   const bool is_formula = trim(text).find_first_of("=+-@") == 0;
@@ -49,4 +49,4 @@ std::string Table::text() const {
   return text;
 }
 
-}  // namespace ibscope::cli
+}  // namespace ibscope::analysis

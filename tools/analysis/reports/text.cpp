@@ -1,38 +1,19 @@
-#include "traces/report_text.hpp"
+#include "analysis/reports/text.hpp"
 
 #include <fmt/format.h>
 
 #include "analysis/frame_list.hpp"
+#include "analysis/table.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/units.hpp"
-#include "traces/table.hpp"
 
-namespace ibscope::cli {
+namespace ibscope::analysis {
 namespace {
+
+using namespace cell;
 
 constexpr std::size_t kRunsShown = 8;
 constexpr std::size_t kSpellsShown = 10;
-
-std::string plain(const Json& value) {
-  return value.is_null()     ? "-"
-         : value.is_string() ? printable(value.get<std::string>())
-                             : dump(value);
-}
-std::string time(const Json& ns) {
-  return ns.is_null()
-             ? "-"
-             : format_time(static_cast<std::uint64_t>(std::min(ns.get<double>() + 0.5, 1e19)));
-}
-std::string rate(const Json& value) { return value.is_null() ? "-" : format_bit_rate(value); }
-std::string share(const Json& value) {
-  return value.is_null() ? "-" : fmt::format("{:.3g}%", 100 * value.get<double>());
-}
-
-std::string span_line(const Json& report) {
-  if (report["from_ns"].is_null()) return "There are no packets in this range.\n";
-  return fmt::format("From {} s to {} s\n", format_seconds(report["from_ns"]),
-                     format_seconds(report["to_ns"]));
-}
 
 std::string connection_of(const Json& group) {
   if (group["connection"].is_null()) return "none";
@@ -48,8 +29,8 @@ std::string latency_table(const Json& groups, bool by_connection) {
     if (by_connection && group["connection"].is_null()) continue;
     has_any = true;
     table.add({by_connection ? connection_of(group) : plain(group["level"]),
-               plain(group["operation"]), plain(group["count"]), time(group["min_ns"]),
-               time(group["mean_ns"]), time(group["p99_ns"]), time(group["max_ns"]),
+               plain(group["operation"]), plain(group["count"]), duration(group["min_ns"]),
+               duration(group["mean_ns"]), duration(group["p99_ns"]), duration(group["max_ns"]),
                plain(group["slowest_frame"]), plain(group["incomplete"])});
   }
   return has_any ? '\n' + table.text() : "";
@@ -71,69 +52,33 @@ std::string set_up_text(const Json& connection) {
   return text;
 }
 
-std::string pod_text(const Json& pod) {
-  constexpr std::size_t kLinksShown = 16;
-  Table layers({"Layer", ">Mean", ">Max"});
-  for (const Json& layer : pod["layers"])
-    layers.add({plain(layer["layer"]), time(layer["mean_ns"]), time(layer["max_ns"])});
-  struct Link {
-    const Json* port;
-    const char* way;
-    [[nodiscard]] double figure(const char* key) const { return (*port)[way][key]; }
-  };
-  std::vector<Link> links;
-  for (const Json& port : pod["ports"]) {
-    for (const char* way : {"up", "down"}) {
-      if (port[way]["tx_flits"] != 0) links.push_back({&port, way});
-    }
-  }
-  std::ranges::stable_sort(links, std::greater(), [](const Link& link) {
-    return std::pair(link.figure("replays"), link.figure("peak_backlog"));
-  });
-  Table table({">Port", "Way", ">Tx flits", ">Rx flits", ">CRC errors", ">Replays", ">Utilisation",
-               ">Peak backlog", ">Mean wait"});
-  for (const Link& link : std::span(links).first(std::min(links.size(), kLinksShown))) {
-    const Json& counts = (*link.port)[link.way];
-    table.add({plain((*link.port)["port"]), link.way, plain(counts["tx_flits"]),
-               plain(counts["rx_flits"]), plain(counts["crc_errors"]), plain(counts["replays"]),
-               share(counts["utilisation"]), plain(counts["peak_backlog"]),
-               time(counts["mean_wait_ns"])});
-  }
-  return fmt::format(
-      "\nThe simulated pod, in all its {}: {} of {} transactions completed, {} failed with "
-      "an error status\n\n{}\n{}{}",
-      time(pod["time_ns"]), plain(pod["completed"]), plain(pod["posted"]), plain(pod["failed"]),
-      layers.text(), table.text(),
-      links.size() > kLinksShown
-          ? "These have the most replays and backlog; --json has all links.\n"
-          : "");
-}
-
 }  // namespace
 
-std::string ualink_text(const Json& report) {
-  const std::string pod = report["pod"].is_null() ? "" : pod_text(report["pod"]);
-  if (report["credits"].empty()) return "There are no frames of UPLI here.\n" + pod;
-  Table channels({"Channel", ">Beats", ">Data", ">Throughput"});
-  for (const Json& one : report["channels"])
-    channels.add({plain(one["channel"]), plain(one["beats"]), format_size(one["data_bytes"]),
-                  rate(one["bits_per_second"])});
-  Table flows({">From", ">To", ">Requests", ">Completed", ">Failed", ">Unknown", ">Bytes",
-               ">Throughput", ">Mean latency"});
-  for (const Json& one : report["flows"])
-    flows.add({plain(one["src"]), plain(one["dst"]), plain(one["transactions"]),
-               plain(one["completed"]), plain(one["failed"]), plain(one["unknown"]),
-               format_size(one["bytes"]), rate(one["bits_per_second"]), time(one["mean_ns"])});
-  Table credits(
-      {"Credits for", ">Port", "Account", ">Spent", ">Returned", ">Peak use", ">Of", ">Left"});
-  for (const Json& one : report["credits"]) {
-    if (one["spent"] == 0) continue;
-    credits.add({plain(one["channel"]), plain(one["port"]), plain(one["account"]),
-                 plain(one["spent"]), plain(one["returned"]), plain(one["peak_use"]),
-                 plain(one["most"]), plain(one["left"])});
-  }
-  return fmt::format("{}\n{}\n{}\n{}{}", span_line(report), channels.text(), flows.text(),
-                     credits.text(), pod);
+namespace cell {
+
+std::string plain(const Json& value) {
+  return value.is_null()     ? "-"
+         : value.is_string() ? printable(value.get<std::string>())
+                             : dump(value);
+}
+std::string duration(const Json& ns) {
+  return ns.is_null()
+             ? "-"
+             : format_time(static_cast<std::uint64_t>(std::min(ns.get<double>() + 0.5, 1e19)));
+}
+std::string rate(const Json& bits_per_second) {
+  return bits_per_second.is_null() ? "-" : format_bit_rate(bits_per_second);
+}
+std::string share(const Json& fraction) {
+  return fraction.is_null() ? "-" : fmt::format("{:.3g}%", 100 * fraction.get<double>());
+}
+
+}  // namespace cell
+
+std::string span_line(const Json& report) {
+  if (report["from_ns"].is_null()) return "There are no packets in this range.\n";
+  return fmt::format("From {} s to {} s\n", format_seconds(report["from_ns"]),
+                     format_seconds(report["to_ns"]));
 }
 
 std::string format_bit_rate(double bits_per_second) {
@@ -147,7 +92,7 @@ std::string errors_text(const Json& report) {
   if (report["kinds"].empty()) return "No errors.\n";
   Table table({"Layer", "Kind", ">Count", ">First", "Frames", "For example"});
   for (const Json& kind : report["kinds"]) {
-    analysis::FrameList frames;
+    FrameList frames;
     for (const Json& frame : kind["frames"]) frames.add(frame.get<std::uint64_t>());
     table.add({plain(kind["layer"]), plain(kind["kind"]), plain(kind["count"]),
                format_seconds(kind["first_ns"]), frames.text(kRunsShown), plain(kind["example"])});
@@ -209,15 +154,15 @@ std::string credits_text(const Json& report) {
   for (const Json& lane : report["lanes"]) {
     has_updates |= lane["updates"] != 0;
     lanes.add({"direction " + plain(lane["dir"]), plain(lane["vl"]), plain(lane["packets"]),
-               plain(lane["blocks"]), plain(lane["updates"]), time(lane["longest_silence_ns"]),
+               plain(lane["blocks"]), plain(lane["updates"]), duration(lane["longest_silence_ns"]),
                plain(lane["least_credit"]), plain(lane["most_credit"]), plain(lane["overruns"]),
-               plain(lane["starvations"]), time(lane["starved_ns"])});
+               plain(lane["starvations"]), duration(lane["starved_ns"])});
     for (std::size_t i = 0; i < std::min(lane["starved"].size(), kSpellsShown); ++i) {
       const Json& spell = lane["starved"][i];
       spells += fmt::format("Direction {}, VL {}: starved at {} s for {}{}, from frame {}{}\n",
                             plain(lane["dir"]), plain(lane["vl"]), format_seconds(spell["from_ns"]),
                             spell["to_frame"].is_null() ? "at least " : "",
-                            time(spell["duration_ns"]), plain(spell["from_frame"]),
+                            duration(spell["duration_ns"]), plain(spell["from_frame"]),
                             spell["to_frame"].is_null() ? "" : " to " + plain(spell["to_frame"]));
     }
     if (lane["starvations"] > kSpellsShown)
@@ -252,4 +197,4 @@ std::string connections_text(const Json& report) {
                                     plain(report["handshakes"]));
 }
 
-}  // namespace ibscope::cli
+}  // namespace ibscope::analysis

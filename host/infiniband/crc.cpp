@@ -109,7 +109,7 @@ bool roce_icrc_holds(const Record& record, const Layout& layout, std::size_t end
 }
 
 std::uint8_t check_packet(const Record& record) {
-  if (record.carrier == Carrier::kInfiniband) return check_packet(record.kind, record.bytes);
+  if (record.is_native(hw::Protocol::kInfiniband)) return check_packet(record.kind, record.bytes);
   if (!record.is_roce()) return 0;
   const Layout layout(record);
   const std::size_t headers_end = layout.offset(Header::kBth) + info(Header::kBth).bytes;

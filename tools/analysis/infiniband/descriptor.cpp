@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include <iterator>
+
+#include "analysis/front_end.hpp"
+#include "analysis/infiniband/decoder.hpp"
+#include "analysis/ipoib.hpp"
+#include "analysis/management/mad_text.hpp"
+#include "analysis/reports/report.hpp"
+#include "analysis/reports/text.hpp"
+#include "ibscope/protocol/roce.hpp"
+
+namespace ibscope::infiniband {
+namespace {
+
+using namespace analysis;
+using namespace protocol;
+
+std::optional<std::uint64_t> number_in(const HeaderField& field, const Subject& subject) {
+  const auto value = read({Source::kHeader, field.header, field.bit, field.bits}, subject);
+  return value ? std::optional(static_cast<std::uint64_t>(*value)) : std::nullopt;
+}
+
+std::string_view name_of(const Subject& subject) {
+  if (subject.record.kind == Kind::kLinkPacket) return "link";
+  if (subject.record.carrier == Carrier::kOther) return "not RoCE";
+  if (!subject.layout.has(Header::kBth)) return "raw";
+  const auto opcode = number_in(kBthOpcode, subject);
+  if (!opcode) return "short";
+  if (is_cnp(static_cast<std::uint32_t>(*opcode))) return "cnp";
+  return kOpcodes[*opcode].name.empty() ? "unknown opcode" : kOpcodes[*opcode].name;
+}
+
+std::string decoded_of(const PacketFields& fields) {
+  const auto packet = Packet::of(fields.subject);
+  if (!packet || packet->role.operation != Operation::kSend || !packet->role.starts) return {};
+  if (packet->has(Header::kMad)) {
+    const std::string status = mad_status(packet->payload());
+    return mad_title(packet->payload()) + (status == "ok" ? "" : " " + status);
+  }
+  const Assignments::Entry* const assigned = fields.assignments.protocol_of(packet->dst);
+  if (assigned != nullptr && assigned->protocol != Protocol::kIpoib) return {};
+  return describe_ipoib(packet->payload(), assigned != nullptr);
+}
+
+std::string summary_of(const PacketFields& fields) {
+  const Subject& subject = fields.subject;
+  std::string line(name_of(subject));
+  const auto add = [&](const HeaderField& field, fmt::format_string<std::uint64_t> format) {
+    if (const auto value = number_in(field, subject))
+      fmt::format_to(std::back_inserter(line), format, std::uint64_t{*value});
+  };
+  if (const Bytes both = roce_addresses(subject.record); !both.empty()) {
+    line += fmt::format("  {}>{}", Address::of(both.first(both.size() / 2)).text(),
+                        Address::of(both.last(both.size() / 2)).text());
+  }
+  for (const auto& [field, before] : {std::pair{&kLrhSlid, "  lid "}, {&kLrhDlid, ">"}}) {
+    if (const auto lid = number_in(*field, subject))
+      fmt::format_to(std::back_inserter(line), "{}{}{}", before, *lid,
+                     fields.lid_names != nullptr ? fields.lid_names->note(*lid) : "");
+  }
+  add(kBthDestqp, "  qp {:#x}");
+  add(kBthPsn, "  psn {}");
+  add(kRethVa, "  va {:#x}");
+  add(kRethDmalen, "  length {}");
+  add(kAtomicethVa, "  va {:#x}");
+  if (const auto syndrome = number_in(kAethSyndromeOpcode, subject)) {
+    line += std::array{"  ack", "  rnr", "  reserved", "  nak"}[*syndrome];
+    if (syndrome != kAck) add(kAethSyndromeErrorCode, " {}");
+    if (syndrome == kNak)
+      line += fmt::format(" ({})", nak_name(read_field(subject.layout.from(Header::kAeth),
+                                                       kAethSyndromeErrorCode)));
+  }
+  add(kLinkVl, "  vl {}");
+  add(kLinkFctbs, "  sent {}");
+  add(kLinkFccl, "  limit {}");
+  if (const std::string more = decoded_of(fields); !more.empty()) line += "  " + more;
+  return line;
+}
+
+class Descriptor final : public analysis::FrontEnd {
+ public:
+  Descriptor() : analysis::FrontEnd(hw::Protocol::kInfiniband) {}
+
+  std::unique_ptr<Decoder> make_decoder(Context& context) const override {
+    return infiniband::make_decoder(context);
+  }
+
+  std::span<const ReportType> reports() const override {
+    static constexpr std::array kReports{
+        ReportType{"credits", "Flow control per VL, and when a sender was starved", credits_report,
+                   credits_text},
+        ReportType{"connections", "Which QPs talk, and how that is known", connections_report,
+                   connections_text}};
+    return kReports;
+  }
+
+  std::string_view packet_name(const Subject& subject) const override { return name_of(subject); }
+
+  std::string packet_text(RowField field, const PacketFields& fields) const override {
+    if (field == RowField::kSummary) return summary_of(fields);
+    if (field == RowField::kDecoded) return decoded_of(fields);
+    const auto packet = Packet::of(fields.subject);
+    return packet ? (field == RowField::kSrc ? packet->src : packet->dst).text() : "";
+  }
+
+  std::vector<std::string_view> packet_fields() const override {
+    std::vector<std::string_view> names{"ip.src", "ip.dst", "ipv6.src", "ipv6.dst"};
+    for (const HeaderField& field : kHeaderFields) names.push_back(field.name);
+    names.insert(names.end(), {"immdt", "ieth"});
+    return names;
+  }
+
+  std::vector<std::string_view> row_fields() const override {
+    return {"mad.mgmtclass",     "mad.method",      "mad.status",
+            "mad.transactionid", "mad.attributeid", "mad.attributemodifier",
+            "sa.records",        "srp.tag",         "scsi.lun",
+            "scsi.opcode",       "scsi.cdb",        "scsi.lba",
+            "scsi.blocks",       "scsi.status",     "scsi.sense_key",
+            "scsi.asc",          "scsi.ascq",       "scsi.residual",
+            "scsi.data"};
+  }
+};
+
+}  // namespace
+
+const analysis::FrontEnd& analysis_descriptor() {
+  static const Descriptor kDescriptor;
+  return kDescriptor;
+}
+
+}  // namespace ibscope::infiniband
