@@ -13,9 +13,7 @@ pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
 
 add_subdirectory(host)
 add_subdirectory(kmod)
-if(IBSCOPE_SIM)
-  add_subdirectory(rtl)
-endif()
+include(cmake/Models.cmake)
 add_subdirectory(sim)
 add_subdirectory(tools)
 # tools/firmware puts the controller's programs there.

@@ -12,7 +12,8 @@ set(dependencies icu-uc libibmad liblz4 libsodium libusb-1.0 libzstd zlib)
 pkg_check_modules(HOST REQUIRED ${dependencies})
 
 # For C++ and C. It links its dependencies by name, so that find_package needs no pkg-config.
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+  c/*.cpp common/*.cpp device/*.cpp protocol/*.cpp trace/*.cpp trigger/*.cpp update/*.cpp usb/*.cpp)
 add_library(ibscope STATIC ${sources})
 set(include_folders
   ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kmod/include
@@ -23,6 +24,8 @@ target_include_directories(ibscope SYSTEM PRIVATE ${HOST_INCLUDE_DIRS})
 target_compile_features(ibscope PUBLIC cxx_std_20)
 target_compile_options(ibscope PRIVATE -fPIC -fno-semantic-interposition)
 target_compile_definitions(ibscope PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
+ibscope_add_descriptors(ibscope FOLDER host HEADER ibscope/protocol/front_end.hpp
+  NAMESPACE protocol FUNCTION host_descriptor)
 ibscope_own_code(ibscope)
 
 # The C interface as a shared library.

@@ -14,18 +14,6 @@
 
 namespace ibscope {
 
-ByteOrderMark byte_order_mark(std::string_view start) {
-  if (start.starts_with("\xEF\xBB\xBF")) return {.size = 3};
-  if (start.starts_with("\xFF\xFE")) return {.size = 2, .utf16 = true};
-  if (start.starts_with("\xFE\xFF")) return {.size = 2, .utf16 = true, .big_endian = true};
-  return {};
-}
-
-ByteOrderMark byte_order_mark(std::span<const std::uint8_t> start) {
-  return byte_order_mark(
-      std::string_view(reinterpret_cast<const char*>(start.data()), start.size()));
-}
-
 std::string read_file(const std::string& path, std::size_t most_bytes) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
                                                              std::fclose);

@@ -4,6 +4,7 @@
 
 #include "ibscope/device/kernel.hpp"
 #include "ibscope/error.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/units.hpp"
 #include "ibscope/usb/analyzer.hpp"
 
@@ -41,8 +42,9 @@ void validate(const Settings& settings) {
 
 void validate(const Settings& settings, hw::Protocol protocol) {
   validate(settings);
-  if (settings.codes && protocol != hw::Protocol::kInfiniband)
-    throw InputError("raw codes are InfiniBand's; UPLI has none");
+  const protocol::FrontEnd& front_end = protocol::front_end(protocol);
+  if (settings.codes && !front_end.has_line_code())
+    throw InputError(fmt::format("raw codes are a line code's; {} has none", front_end.title));
   trigger::require_protocol(program_of(settings), protocol);
 }
 

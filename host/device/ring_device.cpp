@@ -1,9 +1,8 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "ibscope/error.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trigger/filter_reach.hpp"
 #include "upload.hpp"
 
@@ -23,10 +22,10 @@ trigger::Capacity usable(const trigger::Capacity& claimed) {
           std::min(claimed.values, most.values)};
 }
 
+// A number that is too large for the type must not wrap around to a known one.
 hw::Protocol known_protocol(std::uint32_t code) {
-  if (code >= hw::kProtocolNames.size())
-    throw IoError(fmt::format("the BusEngine has protocol {}; a newer ibscope knows it", code));
-  return static_cast<hw::Protocol>(code);
+  return protocol::front_end(static_cast<hw::Protocol>(std::min<std::uint32_t>(code, UINT8_MAX)))
+      .protocol;
 }
 
 ibscope_ioc_config config_of(const Settings& settings) {
@@ -104,8 +103,7 @@ class RingDevice final : public Device {
     if (!reading_) return Read::kEnd;
     if (!segment_.reader.next(segment_.visible, record) && !wait_for(record))
       return reading_ ? Read::kNothingYet : Read::kEnd;
-    if (info_.protocol == hw::Protocol::kUalink && record.is_packet())
-      record.carrier = Carrier::kUpli;
+    if (record.is_packet()) record.protocol = info_.protocol;
     record.omitted = omitted_;
     return record.kind != Kind::kEnd ? Read::kRecord : end_segment(record);
   }

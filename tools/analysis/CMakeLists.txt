@@ -6,5 +6,3 @@ target_link_libraries(ibscope_analysis PUBLIC ibscope_fabric nlohmann_json::nloh
 ibscope_add_descriptors(ibscope_analysis FOLDER tools/analysis HEADER analysis/front_end.hpp
   NAMESPACE analysis FUNCTION analysis_descriptor)
 ibscope_own_code(ibscope_analysis)
-ibscope_add_descriptors(ibscope FOLDER host HEADER ibscope/protocol/front_end.hpp
-  NAMESPACE protocol FUNCTION host_descriptor)

@@ -21,14 +21,6 @@ std::string in_quotes(std::string_view text);
 // "; did you mean 'x'?" for the known name that is closest, or nothing if none is close.
 std::string suggestion(std::string_view name, std::span<const std::string_view> known);
 
-struct ByteOrderMark {
-  std::size_t size = 0;  // 0 if the text has none
-  bool utf16 = false;
-  bool big_endian = false;
-};
-ByteOrderMark byte_order_mark(std::string_view start);
-ByteOrderMark byte_order_mark(std::span<const std::uint8_t> start);
-
 // A whole file. Throws InputError if it cannot be read, or is larger than the limit.
 std::string read_file(const std::string& path, std::size_t most_bytes);
 // The same for a file of text, which to_utf8() decodes.
