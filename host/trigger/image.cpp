@@ -166,7 +166,8 @@ class Compiler {
            all == hw::Actions{.target = all.target, .move = all.move, .restart = all.restart};
   }
 
-  // A value's usual source is the first one named.
+  // Each value has a bypass from one extractor: the first from which a branch remembers it. The
+  // sequencer must pause after an event that remembers it from another.
   void forward(const hw::SequencerBranchPacket& packet, unsigned event) {
     constexpr unsigned kSourceBits = std::bit_width(hw::kExtractors - 1);
     for (unsigned value = 0; value < hw::kValues; ++value) {
@@ -267,7 +268,7 @@ class Compiler {
   std::size_t counters_ = 0;
   std::size_t timers_ = 0;
   hw::SequencerForwarding forwarding_{};
-  unsigned forwarded_ = 0;  // Values that have a usual source
+  unsigned forwarded_ = 0;  // Values whose bypass has been chosen
   Image image_;
 };
 

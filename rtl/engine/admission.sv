@@ -74,34 +74,34 @@ module admission
       (window_left_q[$bits(count_t)-1] || count_t'(window_left_q) == 0);
   assign fits_window = !window_nearly_full || body < count_t'(window_left_q);
 
-  // The output buffer. Since a header is one granule, a record fits if its body is less than that.
+  // The output buffer. A header is one granule, so a record fits if body < free_q.
 
   output_pointer_t write_pointer_q;
-  count_t free_q;                 // Granules, without ShortRecordsReserve
+  count_t free_q;                 // Free granules, less ShortRecordsReserve
   logic expects_trigger;          // A trigger may still come, so room is kept back for it
-  logic fits_with_reserve;        // The candidate fits if it may use that room
-  logic fits_buffer;              // It fits without
-  logic has_room_for_any_record;  // And for the gap record before it
+  logic fits_in_reserve;          // The candidate fits if it may use that room
+  logic fits_buffer;              // It fits and leaves that room free
+  logic has_room_for_any_record;  // The largest fits, after a gap record
   logic fires;                    // The candidate is a trigger that will be recorded
 
   assign expects_trigger = !segment_triggered_q || more_segments_q;
-  assign fits_with_reserve = body < free_q;
+  assign fits_in_reserve = body < free_q;
   assign fits_buffer = expects_trigger ? count_t'(candidate_i.body_and_reserve) < free_q :
-      fits_with_reserve;
+      fits_in_reserve;
   assign has_room_for_any_record = expects_trigger ?
       free_q >= count_t'(2 * MaxRecord + ShortRecord) : free_q >= count_t'(MaxRecord + ShortRecord);
   // The first trigger always has room. A later one has none if the bus has not caught up since.
   assign fires = valid_i && candidate_i.verdict.trigger && expects_trigger &&
-      (!run_triggered_q || fits_with_reserve);
+      (!run_triggered_q || fits_in_reserve);
 
   // The decision.
 
   logic open;       // The segment can take a record in this cycle
   logic closing;    // It can write one of its closing records
   logic gap_first;  // The gap is over, and its record comes before the candidate
-  logic stops;      // The candidate asks for the run to end
-  logic judging;    // It is decided now, unless it ends the segment and waits for the next
-  logic overflows;  // It is lost, unless it fires
+  logic stops;      // The candidate is the one that asks for the run to end
+  logic judging;    // It is any other candidate. If it is not popped, it closes the segment
+  logic overflows;  // It cannot be recorded, unless it fires
 
   assign open = advance_i && state_q == SegmentOpen && !window_full;
   assign closing = advance_i && state_q == SegmentClosing;

@@ -12,8 +12,8 @@
 // buffer until the recorder copies or frees it. The comparators and the event logic are in
 // `matcher`. docs/internals/engine.md describes each stage.
 //
-// Back-pressure works by credit: each `ready` is a register that falls while its queue still has
-// room for all that is on its way. Between runs, `flush` holds the whole pipeline in reset.
+// Each `ready` is a registered inverse of almost-full: it falls while its queue still has room for
+// all that is on its way. Between runs, `flush` holds the whole pipeline in reset.
 module engine
   import hw_pkg::*, engine_pkg::*;
 #(

@@ -14,7 +14,7 @@ package engine_pkg;
   localparam int unsigned OutputGranules = 4096;  // The buffer for records, outside the engine
 
   // A front end may add a sideband to each byte, such as how it looked on the wire. The engine
-  // records it on request, and does not interpret it.
+  // records it on request, and does not interpret it. Registers and records call it `codes`.
   localparam int unsigned SidebandBits = 16;
   localparam int unsigned GranulesWithSideband = 1 + SidebandBits / 8;  // For one granule of data
 

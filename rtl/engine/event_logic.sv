@@ -130,7 +130,7 @@ module event_logic
   always_ff @(posedge clk_i) begin
     if (terms_valid_q) begin
       event_o <= terms_event_q;
-      // A program without terms matches nothing, and need not write the tables.
+      // If no term is true, nothing matches, whatever the tables hold.
       matches_o <= terms_q == '0 ? '0 : MaxEvents'(Events'(kind_allowed & ~no_term_true));
     end
     if (gates_valid_q) begin

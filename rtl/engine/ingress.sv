@@ -147,7 +147,7 @@ module ingress
     if (is_packet(complete.kind)) complete.detail = hits_i;
   end
 
-  // The queue. It keeps the time apart, which is the last field of an event.
+  // The queue. It holds the time, which is the last field of an event, apart from the rest.
 
   localparam int unsigned UntimedBits = $bits(event_t) - $bits(time_t);
 

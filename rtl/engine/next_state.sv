@@ -165,7 +165,7 @@ module next_state
                                  trigger: event_i && match_i.button_trigger, default: '0});
       end
       if (hits != '0) begin
-        // The two selections that `first` would be too late for are written as trees.
+        // `acts` and the counters are selected by trees, since `first` would add a level of logic.
         first = hits[0] ? 2'd0 : hits[1] ? 2'd1 : hits[2] ? 2'd2 : 2'd3;
         transition_o.effect.count = hits[1:0] != '0 ? repeat_counter[{1'b0, !hits[0]}] :
             repeat_counter[{1'b1, !hits[2]}];

@@ -16,6 +16,9 @@ module output_pins
       if (clear_i) cycles_left_q <= '0;
       else if (change_i.pulses[i]) cycles_left_q <= $bits(cycles_left_q)'(PulseCycles - 1);
       else if (cycles_left_q != '0) cycles_left_q <= cycles_left_q - 1'b1;
+
+      // The count stops at zero, and does not wrap.
+      assert (32'(cycles_left_q) < PulseCycles);
     end
   end
 endmodule

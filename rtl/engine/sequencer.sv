@@ -30,7 +30,7 @@ module sequencer
     output logic                 busy_o,  // An event is inside, or deadline_ns_o is not up to date
     output time_t                deadline_ns_o,  // Of the next time-out; all ones if there is none
 
-    // Up to three more steps may come after ready_i falls.
+    // Steps that are already on their way still come out after ready_i falls.
     input  logic               ready_i,
     output logic               valid_o,
     output step_t              step_o,

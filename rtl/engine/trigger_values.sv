@@ -19,7 +19,7 @@ module trigger_values
 
     input logic                                  enable_i,     // Without it, passed_o is undefined
     /* verilator lint_off UNUSEDSIGNAL */
-    input sequencer_extractor_t [Extractors-1:0] extractor_i,  // Only `value` and `relation`
+    input sequencer_extractor_t [Extractors-1:0] extractor_i,  // For `value` and `relation`
     /* verilator lint_on UNUSEDSIGNAL */
     input extractor_number_t [Values-1:0]        bypass_sources_i,
 
