@@ -4,12 +4,30 @@ import re
 import sys
 from pathlib import Path
 
+# From the top down. Each may include only itself and those after it.
+FIRMWARE_LAYERS = (
+    "firmware/boot/",
+    "firmware/application/",
+    "firmware/transports/",
+    "firmware/usb/standard",
+    "firmware/usb/dfu",
+    "firmware/usb/descriptors",
+    "firmware/usb/control",
+    "firmware/service/",
+    "firmware/board/",
+    "firmware/update/",
+    "firmware/include/",
+)
 # For each folder, the beginnings of the paths that it may include. The first that fits counts.
 SHARED_HEADERS = ("kmod/include/", "firmware/include/")
 RULES: list[tuple[tuple[str, ...], tuple[str, ...]]] = [
     (("host/",), ("host/", *SHARED_HEADERS)),
     (("sim/",), ("sim/", "host/", "firmware/update/", *SHARED_HEADERS)),
-    (("firmware/",), ("firmware/", "kmod/include/ibscope/mailbox.h")),
+    *(
+        ((layer,), (*FIRMWARE_LAYERS[place:], "kmod/include/ibscope/mailbox.h"))
+        for place, layer in enumerate(FIRMWARE_LAYERS)
+    ),
+    (("firmware/",), ("firmware/include/",)),  # Until a new folder has its place among the layers
     (("kmod/",), ("kmod/",)),
     (("tools/",), ("tools/", "sim/", "host/", "firmware/update/", *SHARED_HEADERS)),
     (("rtl/",), ("rtl/",)),
