@@ -26,7 +26,7 @@ struct Rig {
   // Also sets event mode.
   void trigger_on(const std::string& expression);
   void drop(const std::string& expression);
-  [[nodiscard]] device::Block block(std::uint32_t type) const { return {*bench, type, 1}; }
+  [[nodiscard]] device::Block block(std::uint32_t type) const { return {*bench, type}; }
 
   sim::LinkOptions link;
   sim::BenchOptions board;

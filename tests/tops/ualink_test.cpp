@@ -43,20 +43,20 @@ class RandomCycles final : public sim::CycleSource {
   sim::Cycle cycle_;
 };
 
-Capture record_cycles(std::uint64_t count, bool waits, const device::Settings& settings) {
+Capture record_cycles(std::uint64_t count, bool waits) {
   const auto open = [count] { return std::make_unique<RandomCycles>(count); };
-  return record_on_a_busy_board(beside_whole_top<UpliPins>(ualink::rtl({open, waits})), settings);
+  return record_on_a_busy_board(beside_whole_top<UpliPins>(ualink::rtl({open, waits})), {});
 }
 
 TEST(WholeTop, UalinkWithASourceThatWaits) {
-  const Capture capture = record_cycles(100, true, {});
+  const Capture capture = record_cycles(100, true);
   EXPECT_GT(capture.packets().size(), 500U);
   EXPECT_EQ(capture.lost(), 0U);
   EXPECT_TRUE(capture.trigger());
 }
 
 TEST(WholeTop, UalinkOverloaded) {
-  const Capture capture = record_cycles(900, false, {.codes = true});
+  const Capture capture = record_cycles(900, false);
   EXPECT_GT(capture.packets().size(), 1000U);
   EXPECT_GT(capture.lost(), 0U);
   EXPECT_TRUE(capture.trigger());

@@ -60,7 +60,8 @@ inline Capture record_on_a_busy_board(const sim::FrontEndRtl& front_end,
                                 .build = sim::Build::kSmall,
                                 .awkward_control = true,
                                 .random_start = false};
-  settings.trigger = trigger::Program::parse("dir == 0 then 5 times dir == 1 within 20us");
+  settings.trigger =
+      trigger::Program::parse("dir == 0 then 5 times dir == 1 and frame[1:1] != 0x55 within 20us");
   const auto device = device::open_engine(std::make_shared<sim::Bench>(board, front_end), "sim");
   device->configure(settings);
   device->arm();
