@@ -71,23 +71,24 @@ endfunction()
 # What a smaller FPGA would hold, so that an update of the BusEngine has something to change.
 set(IBSCOPE_SMALL_CAPACITY -GComparators=16 -GGates=8 -GTerms=16 -GEvents=8 -GStates=8
   CACHE INTERNAL "")
-# tools/lint checks the whole tops with -Wall.
-set(common VERILATOR_ARGS --inline-mult 1 ${IBSCOPE_VARIANT_ARGS})
-set(waves TRACE_FST VERILATOR_ARGS --trace-structs --trace-max-width 1024 --output-split-ctrace 2000)
+# The models that record are built for speed, and with waves. Verilator's -O3 inlines every module,
+# which saves copying wide signals from port to port. tools/lint checks the RTL with -Wall.
+set(for_recording OPT_FAST -O3 TRACE_FST VERILATOR_ARGS -O3 --trace-structs --trace-max-width 1024
+  --output-split-ctrace 2000 ${IBSCOPE_VARIANT_ARGS})
 
 ibscope_bus_engine_sources(core)
 # In waves the core's signals are below `ibscope.bus_engine`, whatever the front end.
 ibscope_verilate(ibscope_core SOURCES ${core} TOP_MODULE bus_engine_core PREFIX VCore
-  OPT_FAST -O2 ${waves} ${common} --l2-name bus_engine)
+  ${for_recording} --l2-name bus_engine)
 ibscope_verilate(ibscope_small_core SOURCES ${core} TOP_MODULE bus_engine_core PREFIX VSmallCore
-  OPT_FAST -O1 ${common} ${IBSCOPE_SMALL_CAPACITY})
+  OPT_FAST -O1 VERILATOR_ARGS --inline-mult 1 ${IBSCOPE_SMALL_CAPACITY} ${IBSCOPE_VARIANT_ARGS})
 
 # The folder rtl/FOLDER has the module FOLDER_front_end, which becomes the class VFOLDER_front_end.
 foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
   get_filename_component(folder ${${name}_RTL} NAME)
   ibscope_bus_engine_sources(sources ${name})
   ibscope_verilate(ibscope_rtl_${name} SOURCES ${sources} TOP_MODULE ${folder}_front_end
-    PREFIX V${folder}_front_end OPT_FAST -O2 ${waves} ${common})
+    PREFIX V${folder}_front_end ${for_recording})
 endforeach()
 
 ibscope_read_file_lists(controller ${CMAKE_CURRENT_SOURCE_DIR}/controller.f)
