@@ -75,7 +75,7 @@ std::string to_junit(std::vector<Check> checks, const std::string& path,
           check.result == Result::kFail ? "failure" : name_in(Check::kResultNames, check.result),
           analysis::xml_text(check.result == Result::kFail ? check.failures.front().message
                                                            : check.why),
-          failure_lines(check, Check::kMostListed, xml_text));
+          failure_lines(check, Check::kMostListed, analysis::xml_text));
     }
     text += "</testcase>\n";
   }
