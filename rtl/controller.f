@@ -1,3 +1,4 @@
+common/axi_pkg.sv
 soc/soc_bus_pkg.sv
 soc/rv32_pkg.sv
 soc/usb_pkg.sv

@@ -1,7 +1,10 @@
-// The board's controller. It is a chip of its own, since it loads the BusEngine's FPGA and must
-// work without one. All ports are synchronous to clk_i but the button and the engine's three lamps.
+// The board's controller: a RISC-V CPU with its memories and devices. It is a chip of its own,
+// since it loads the BusEngine's FPGA and must work while that is empty.
+// docs/internals/controller.md has a diagram.
+//
+// All ports are synchronous to clk_i, except button_i and the three inputs named engine_*.
 module controller
-  import soc_pkg::*, soc_bus_pkg::*, usb_pkg::*;
+  import axi_pkg::*, soc_pkg::*, soc_bus_pkg::*, usb_pkg::*;
 #(
     parameter string RomFile = ""
 ) (
@@ -43,7 +46,7 @@ module controller
     input  logic [31:0] mailbox_data_i,
     output logic [31:0] mailbox_data_o,
 
-    // The FPGA's configuration port, and the BusEngine's lamps
+    // The FPGA's configuration port, and the BusEngine's state
     output logic       engine_clear_o,
     output logic       engine_byte_valid_o,
     output logic       engine_byte_last_o,
@@ -52,7 +55,8 @@ module controller
     input  logic       engine_recording_i,
     input  logic       engine_triggered_i,
 
-    // AXI4-Lite master, with one address for both channels
+    // AXI4-Lite master. One address serves both channels, all bytes of a word are written, and it
+    // is always ready for responses.
     output logic [15:0] m_address_o,
     output logic        m_awvalid_o,
     input  logic        m_awready_i,
@@ -74,22 +78,62 @@ module controller
     input  logic        ram_done_i,
     input  logic [31:0] ram_data_i
 );
-  logic rst, asleep, flash_busy, flash_select, usb_wakes, bulk_filling, mailbox_answer;
-  logic bulk_read, bulk_taken, bulk_done;
-  logic [29:0] bulk_word;
-  logic [31:0] system_data, flash_data, usb_data, endpoint_data, mailbox_data, flash_received;
-  request_t request;
-  answer_t answer, engine_answer, board_ram_answer;
-  reg_request_t registers;
+  logic rst;
+  logic asleep;
   system_pins_t pins;
+
+  // The CPU's bus. Each device has a select, and its data or its answer.
+  request_t request;
+  logic writes;
+  answer_t answer;
+  logic to_endpoint;
+  logic [31:0] endpoint_data;
+  logic to_mailbox;
+  logic [31:0] mailbox_data;
+  logic to_engine;
+  answer_t engine_answer;
+  logic to_board_ram;
+  answer_t board_ram_answer;
+
+  // The register files, and what each has read.
+  reg_request_t registers;
+  logic [31:0] system_data;
+  logic [31:0] flash_data;
+  logic [31:0] usb_data;
+
+  logic flash_select;
   flash_transfer_t flash_transfer;
-  logic to_endpoint, to_mailbox, to_engine, to_board_ram, writes, unused_word;
+  logic flash_busy;
+  logic [31:0] flash_received;
+
+  logic mailbox_answer;
+  logic usb_wakes;
+
+  // The bulk endpoint's reads.
+  logic bulk_filling;
+  logic bulk_read;
+  logic bulk_taken;
+  logic bulk_done;
+
+  // The RAM has fewer address bits, and the ports leave out AXI's constant signals.
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic [29:0] bulk_word;
+  axil_req_t axil_req;
+  /* verilator lint_on UNUSEDSIGNAL */
+  axil_rsp_t axil_rsp;
 
   assign writes = request.strobes != '0;
   assign idle_o = asleep && !bulk_filling;
   assign engine_clear_o = rst;
   assign flash_select_no = !flash_select;
-  assign unused_word = bulk_word[29];
+
+  assign m_address_o = axil_req.aw_addr;
+  assign m_awvalid_o = axil_req.aw_valid;
+  assign m_wvalid_o = axil_req.w_valid;
+  assign m_wdata_o = axil_req.w_data;
+  assign m_arvalid_o = axil_req.ar_valid;
+  assign axil_rsp = '{aw_ready: m_awready_i, w_ready: m_wready_i, b_valid: m_bvalid_i,
+                      ar_ready: m_arready_i, r_valid: m_rvalid_i, r_data: m_rdata_i, default: '0};
 
   rv32_core #(
       .StartAddress(RomBase)
@@ -209,24 +253,15 @@ module controller
 
   axil_master u_engine_port (
       .clk_i,
-      .rst_i    (rst),
-      .present_i(pins.engine_ready),
-      .start_i  (to_engine),
-      .write_i  (writes),
-      .address_i(request.address[15:0]),
-      .data_i   (request.data),
-      .answer_o (engine_answer),
-      .address_o(m_address_o),
-      .awvalid_o(m_awvalid_o),
-      .awready_i(m_awready_i),
-      .wvalid_o (m_wvalid_o),
-      .wready_i (m_wready_i),
-      .wdata_o  (m_wdata_o),
-      .bvalid_i (m_bvalid_i),
-      .arvalid_o(m_arvalid_o),
-      .arready_i(m_arready_i),
-      .rvalid_i (m_rvalid_i),
-      .rdata_i  (m_rdata_i)
+      .rst_i     (rst),
+      .present_i (pins.engine_ready),
+      .start_i   (to_engine),
+      .write_i   (writes),
+      .address_i (request.address[15:0]),
+      .data_i    (request.data),
+      .answer_o  (engine_answer),
+      .axil_req_o(axil_req),
+      .axil_rsp_i(axil_rsp)
   );
 
   board_ram_port u_ram_port (

@@ -1,7 +1,10 @@
-// Brings a level into the domain of clk_i.
+// A synchroniser of two flip-flops, which brings a level into the domain of clk_i. A change shows
+// at q_o after the second rising edge, or after the third if the first flip-flop misses it.
 //
-// Constraints: d_i comes straight from a flop or a pin. If its bits form one value, at most one
-// changes at a time, and the delay to first_q is at most one period of the faster clock.
+// Constraints:
+//  - d_i comes straight from a flip-flop or a pin, so that it has no glitches.
+//  - If its bits form one value, at most one of them changes at a time, and the delay to first_q
+//    is at most one period of the faster clock.
 module cdc_sync #(
     parameter int unsigned Width = 1
 ) (

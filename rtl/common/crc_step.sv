@@ -1,27 +1,31 @@
-// A reflected CRC over Bytes bytes a cycle, as one XOR tree per bit of the result.
+// Checks the CRC of a message that arrives in beats of Bytes bytes, first byte lowest.
 //
-// A message ends with its own CRC and is padded with zeros to whole beats. What is left in the
-// register then depends only on the amount of padding, so no end position needs logic of its own.
+// The CRC is of the usual reflected kind, like Ethernet's: the register starts as all ones, and the
+// result is sent inverted. Each bit of the register is updated by one XOR tree.
+//
+// The message ends with its own CRC, and its last beat is padded with zeros. What a good message
+// leaves in the register, the residue, then depends only on the amount of padding. So the check is
+// one comparison with a small table, wherever in a beat the message ends.
 module crc_step #(
     parameter int unsigned Width = 32,
-    parameter logic [Width-1:0] Polynomial = '1,
+    parameter logic [Width-1:0] Polynomial = '1,  // Reflected: 32'hEDB88320 for CRC-32
     parameter int unsigned Bytes = 16
 ) (
     input logic clk_i,
 
     input logic                     valid_i,
-    input logic                     first_i,
+    input logic                     first_i,  // This beat starts a message
     input logic [      8*Bytes-1:0] data_i,
-    input logic [$clog2(Bytes)-1:0] count_i,  // Bytes of the message in its last beat, maybe none
+    input logic [$clog2(Bytes)-1:0] count_i,  // The message's bytes in its last beat, perhaps 0
 
-    output logic good_o  // A cycle after the last beat
+    output logic good_o  // From the cycle after the last beat until the next beat
 );
   localparam int unsigned Bits = 8 * Bytes;
   typedef logic [Width-1:0] crc_t;
   typedef logic [Width-1:0][Bits-1:0] matrix_t;
   typedef crc_t [Bytes-1:0] residues_t;
 
-  // These run only at elaboration.
+  // These three functions run only at elaboration.
   /* verilator coverage_off */
   function automatic crc_t shift(input crc_t crc);
     return (crc >> 1) ^ (crc[0] ? Polynomial : '0);
@@ -57,7 +61,8 @@ module crc_step #(
   localparam matrix_t Matrix = make_matrix();
   localparam residues_t Residues = make_residues();
 
-  crc_t crc_q, residue_q;
+  crc_t crc_q;
+  crc_t residue_q;  // What crc_q should be, if the latest beat was the last
 
   always_ff @(posedge clk_i) begin
     if (valid_i) begin

@@ -1,5 +1,8 @@
-// A sync_fifo with a register behind it, since a block RAM's data takes half a cycle to come.
-// A word shows three cycles after its push. level_o leaves out the word at the output.
+// A sync_fifo with a register after it, for FIFOs that are large enough to be in block RAM. Such
+// a RAM's read data takes half a cycle to arrive, which leaves no time for logic behind it.
+//
+// It is used like a sync_fifo, with two differences. A word appears three cycles after its push,
+// and level_o does not count the word at the output.
 module deep_fifo #(
     parameter int unsigned Width = 8,
     parameter int unsigned Depth = 512  // A power of two
@@ -15,10 +18,11 @@ module deep_fifo #(
     input  logic                   pop_i,
     output logic [$clog2(Depth):0] level_o
 );
-  logic fetched, moves;
-  logic [Width-1:0] next;
+  logic inner_valid;
+  logic inner_pop;  // The sync_fifo's oldest word moves to the output register
+  logic [Width-1:0] inner_data;
 
-  assign moves = fetched && (!valid_o || pop_i);
+  assign inner_pop = inner_valid && (!valid_o || pop_i);
 
   sync_fifo #(
       .Width(Width),
@@ -28,15 +32,15 @@ module deep_fifo #(
       .rst_i,
       .push_i,
       .data_i,
-      .valid_o(fetched),
-      .data_o (next),
-      .pop_i  (moves),
+      .valid_o(inner_valid),
+      .data_o (inner_data),
+      .pop_i  (inner_pop),
       .level_o
   );
 
   always_ff @(posedge clk_i) begin
-    assert (rst_i || !pop_i || valid_o);
-    if (moves) data_o <= next;
-    valid_o <= !rst_i && (fetched || (valid_o && !pop_i));
+    assert (rst_i || !pop_i || valid_o);  // No underflow
+    if (inner_pop) data_o <= inner_data;
+    valid_o <= !rst_i && (inner_valid || (valid_o && !pop_i));
   end
 endmodule

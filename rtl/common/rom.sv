@@ -1,5 +1,5 @@
-// A constant table in block RAM, of which each gives two ports.
-// Read data comes a cycle later and holds until the next read.
+// A constant table with any number of read ports. Synthesis makes one copy in block RAM for every
+// two ports. Read data comes a cycle after read_i, and holds until the next read.
 module rom #(
     parameter int unsigned Width = 8,
     parameter int unsigned Depth = 1024,

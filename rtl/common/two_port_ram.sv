@@ -1,5 +1,6 @@
-// One write port and one read port. Read data comes a cycle later and holds until the next read.
-// Reading an address in the cycle that it is written gives an undefined word.
+// A RAM with one write port and one read port. Read data comes a cycle after read_i, and holds
+// until the next read. Reading an address in the cycle in which it is written gives an undefined
+// word, which saves the bypass logic that synthesis would otherwise add.
 module two_port_ram #(
     parameter int unsigned Width = 8,
     parameter int unsigned Depth = 512

@@ -81,12 +81,10 @@ module axil_slave
   // An access is copied a cycle before it is accepted. That is safe because AXI makes the master
   // hold it unchanged until then.
   always_ff @(posedge clk_i) begin
-    if (!rst_i && state_q == WriteAccept) begin
-      assert (axil_req_i.aw_valid && axil_req_i.aw_addr == request_o.address);
-      assert (axil_req_i.w_valid && axil_req_i.w_data == request_o.data);
-    end
-    if (!rst_i && state_q == ReadAccept) begin
-      assert (axil_req_i.ar_valid && axil_req_i.ar_addr == request_o.address);
-    end
+    assert (rst_i || state_q != WriteAccept ||
+            (axil_req_i.aw_valid && axil_req_i.aw_addr == request_o.address &&
+             axil_req_i.w_valid && axil_req_i.w_data == request_o.data));
+    assert (rst_i || state_q != ReadAccept ||
+            (axil_req_i.ar_valid && axil_req_i.ar_addr == request_o.address));
   end
 endmodule

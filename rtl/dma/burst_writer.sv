@@ -1,63 +1,67 @@
-// Buffers records and writes them to pages in AXI4 bursts that end on 1 KiB boundaries.
-// A part of a burst goes out once it has waited a while, with strobes for its partial beats.
+// Buffers records, and writes them to the ring's pages in AXI4 bursts.
+//
+// Positions count granules since the run began. Four of them follow each other through the data:
+//
+//   committed_o <= drained_o <= issued_q <= written_q
+//
+// Granules before written_q are in the buffer, and those before issued_q have had their address
+// sent. Those before drained_o have left the buffer, and those before committed_o are in memory.
+//
+// A burst normally ends on a 1 KiB boundary, so it never crosses a page. A shorter burst goes out
+// at the end of a segment, or when its data has waited FlushCycles. Strobes mask the rest of its
+// first and last beats.
 module burst_writer
-  import hw_pkg::*, engine_pkg::*;
+  import axi_pkg::*, hw_pkg::*, engine_pkg::*;
 (
     input logic clk_i,
     input logic clear_i,
-    input logic enable_i,  // May start bursts
+    input logic enable_i,  // It may start bursts
 
-    input  logic [                     2:0] count_i,
+    input  logic [                     2:0] count_i,    // The granules in row_i
     input  row_t                            row_i,
     output logic [$clog2(OutputGranules):0] drained_o,
 
-    // Records from this position on belong to the next segment's pages.
-    input  logic                            boundary_i,
+    input  logic                            boundary_i,      // A segment ends at boundary_at_i
     input  logic [$clog2(OutputGranules):0] boundary_at_i,
-    output logic                            at_boundary_o,
-    input  logic                            crossed_i,
+    output logic                            at_boundary_o,   // All of a segment has been issued
+    input  logic                            next_segment_i,  // The next one's pages follow
 
     input  logic        page_valid_i,
     input  logic [51:0] page_i,
     output logic        page_pop_o,
 
-    output logic         awvalid_o,
-    input  logic         awready_i,
-    output logic [ 63:0] awaddr_o,
-    output logic [  7:0] awlen_o,
-    output logic         wvalid_o,
-    input  logic         wready_i,
-    output logic [511:0] wdata_o,
-    output logic [ 63:0] wstrb_o,
-    output logic         wlast_o,
-    input  logic         bvalid_i,
-    input  logic         bfailed_i,  // This response or an earlier one was an error
+    output logic    aw_valid_o,
+    input  logic    aw_ready_i,
+    output axi_ax_t aw_o,
+    output logic    w_valid_o,
+    input  logic    w_ready_i,
+    output axi_w_t  w_o,
+    input  logic    b_valid_i,
+    input  logic    b_error_i,   // This response or an earlier one was an error
 
-    input  position_t limit_i,
+    input  position_t limit_i,          // The host has room up to here
     output position_t committed_o,
-    output logic      all_committed_o,
-    output logic      quiet_o
+    output logic      all_committed_o,  // Nothing is buffered or outstanding
+    output logic      quiet_o           // No burst is outstanding
 );
   localparam int unsigned BurstGranules = 64;
   localparam int unsigned PageGranules = PageBytes / GranuleBytes;
   localparam int unsigned MaxBursts = 32;
-  localparam int unsigned PatienceCycles = 63;
+  localparam int unsigned FlushCycles = 63;
   localparam int unsigned AddressBits = $clog2(OutputGranules);
   typedef logic [AddressBits:0] pointer_t;
   typedef logic [$clog2(BurstGranules):0] size_t;
 
   pointer_t written_q;
   position_t issued_q;
-  logic [$clog2(PatienceCycles+1)-1:0] waited_q;
+  logic issue;  // A burst starts: its address goes out in the next cycle
+  logic [$clog2(MaxBursts):0] outstanding_bursts;  // Issued, and without a response so far
+  logic [$clog2(MaxBursts):0] unsent_bursts;  // Issued, with data still in the buffer
 
-  logic issue;
-  logic [$clog2(MaxBursts):0] open_bursts, unsent_bursts;
-  logic [$clog2(PageGranules)-1:0] in_page;
-
-  // A boundary is known before any record beyond it is written. A segment is at least three
-  // granules, so the queue has room for all that the buffer can hold.
+  // Segment boundaries. Each is announced before any record beyond it is written. A segment has
+  // at least three granules, so the FIFO has room for all that the buffer can hold.
   logic has_boundary;
-  pointer_t segment_end;
+  pointer_t segment_end;  // The oldest boundary
   logic [$clog2(OutputGranules/2):0] boundaries;
 
   sync_fifo #(
@@ -70,24 +74,41 @@ module burst_writer
       .data_i (boundary_at_i),
       .valid_o(has_boundary),
       .data_o (segment_end),
-      .pop_i  (crossed_i),
+      .pop_i  (next_segment_i),
       .level_o(boundaries)
   );
 
-  // Planning takes three cycles, and starts again after each burst. What it sees is old, but
-  // there is only ever more to write and more room for it.
-  logic [2:0] planned_q;
-  pointer_t unissued_q, to_boundary_q, waiting_q;
-  size_t allowed_q, most_q, size_q, to_burst_end;
-  logic had_boundary_q, ends_segment_q, ripe_q, ends_page_q;
+  // The address channel. The next burst is planned in three stages, which start again after each
+  // issue. Their inputs are up to three cycles old. That is safe, because data and room only grow.
+  logic [2:0] plan_valid_q;  // Bit n: stage n + 1 has seen the present issued_q
+  // Stage 1 measures distances from issued_q.
+  pointer_t unissued_q;  // To written_q; 0 while a boundary is on its way through its FIFO
+  pointer_t to_boundary_q;  // To segment_end
+  logic had_boundary_q;  // to_boundary_q is valid
+  size_t host_room_q;  // To limit_i, but at most a whole burst
+  // Stage 2 takes the smaller of each pair.
+  pointer_t available_q;  // The unissued granules of this segment
+  logic ends_segment_q;  // They reach the segment's end
+  size_t max_size_q;  // What the host's room and the next 1 KiB boundary allow
+  // Stage 3 decides.
+  size_t size_q;  // The burst's granules
+  logic ends_page_q;  // It fills its page
+  logic burst_ready_q;  // It is complete, or has waited long enough
 
-  assign in_page = issued_q[$bits(in_page)-1:0];
+  logic [$clog2(FlushCycles+1)-1:0] waited_q;  // For how many cycles data has been available
+  logic [$clog2(PageGranules)-1:0] page_offset;  // Of issued_q
+  size_t to_burst_end;  // From issued_q to the next 1 KiB boundary
+  logic [63:0] aw_addr_q;
+  logic [7:0] aw_len_q;
+
+  assign aw_o = '{addr: aw_addr_q, len: aw_len_q, size: AxiSize64Bytes, burst: AxiBurstIncr};
+  assign page_offset = issued_q[$bits(page_offset)-1:0];
   assign to_burst_end = size_t'(BurstGranules) - size_t'(issued_q[$clog2(BurstGranules)-1:0]);
-  assign issue = planned_q == '1 && ripe_q && enable_i && page_valid_i && !awvalid_o &&
-      32'(open_bursts) < MaxBursts;
+  assign issue = plan_valid_q == '1 && burst_ready_q && enable_i && page_valid_i && !aw_valid_o &&
+      32'(outstanding_bursts) < MaxBursts;
   assign page_pop_o = issue && ends_page_q;
 
-  function automatic size_t allowed();
+  function automatic size_t host_room();
     position_t ahead;
     logic behind;
     {behind, ahead} = {1'b0, limit_i} - {1'b0, issued_q};
@@ -99,43 +120,60 @@ module burst_writer
     size_t size;
     logic  ends_segment;
 
-    if (awready_i) awvalid_o <= 1'b0;
+    if (aw_ready_i) aw_valid_o <= 1'b0;
     if (issue) begin
-      awvalid_o <= 1'b1;
-      awaddr_o <= {page_i, in_page[$bits(in_page)-1:2], 6'b0};
-      awlen_o <= (8'(in_page[1:0]) + 8'(size_q) - 1'b1) / 8'(Banks);
+      // A burst is not empty, has its data in the buffer, and keeps AXI's 4 KiB rule.
+      assert (clear_i || (size_q != '0 && pointer_t'(size_q) <= written_q - pointer_t'(issued_q)));
+      assert (clear_i || 32'(page_offset) + 32'(size_q) <= PageGranules);
+      aw_valid_o <= 1'b1;
+      aw_addr_q <= {page_i, page_offset[$bits(page_offset)-1:2], 6'b0};
+      aw_len_q <= (8'(page_offset[1:0]) + 8'(size_q) - 1'b1) / 8'(Banks);
       issued_q <= issued_q + position_t'(size_q);
       waited_q <= '0;
-    end else if (planned_q[1] && waiting_q != '0 && 32'(waited_q) != PatienceCycles) begin
+    end else if (plan_valid_q[1] && available_q != '0 && 32'(waited_q) != FlushCycles) begin
       waited_q <= waited_q + 1'b1;
     end
 
-    size = waiting_q < pointer_t'(most_q) ? size_t'(waiting_q) : most_q;
+    // Stage 3
+    size = available_q < pointer_t'(max_size_q) ? size_t'(available_q) : max_size_q;
     size_q <= size;
-    ends_page_q <= size == to_burst_end && in_page[$bits(in_page)-1:$clog2(BurstGranules)] == '1;
-    ripe_q <= size != '0 &&
-        (size == to_burst_end || ends_segment_q || 32'(waited_q) == PatienceCycles);
+    ends_page_q <= size == to_burst_end &&
+        page_offset[$bits(page_offset)-1:$clog2(BurstGranules)] == '1;
+    burst_ready_q <= size != '0 &&
+        (size == to_burst_end || ends_segment_q || 32'(waited_q) == FlushCycles);
 
+    // Stage 2
     ends_segment = had_boundary_q && to_boundary_q <= unissued_q;
     ends_segment_q <= ends_segment;
-    waiting_q <= ends_segment ? to_boundary_q : unissued_q;
-    most_q <= to_burst_end < allowed_q ? to_burst_end : allowed_q;
+    available_q <= ends_segment ? to_boundary_q : unissued_q;
+    max_size_q <= to_burst_end < host_room_q ? to_burst_end : host_room_q;
 
-    allowed_q <= allowed();
+    // Stage 1
+    host_room_q <= host_room();
     had_boundary_q <= has_boundary;
     to_boundary_q <= segment_end - pointer_t'(issued_q);
     unissued_q <= has_boundary || boundaries == '0 ? written_q - pointer_t'(issued_q) : '0;
-    at_boundary_o <= has_boundary && segment_end == pointer_t'(issued_q) && !crossed_i;
+    at_boundary_o <= has_boundary && segment_end == pointer_t'(issued_q) && !next_segment_i;
 
-    planned_q <= issue ? '0 : {planned_q[1:0], 1'b1};
+    plan_valid_q <= issue ? '0 : {plan_valid_q[1:0], 1'b1};
     written_q <= written_q + pointer_t'(count_i);
-    if (clear_i) {written_q, issued_q, waited_q, awvalid_o, planned_q, at_boundary_o} <= '0;
+    // The buffer does not overflow.
+    assert (clear_i || pointer_t'(written_q - drained_o) <= pointer_t'(OutputGranules));
+    if (clear_i) {written_q, issued_q, waited_q, aw_valid_o, plan_valid_q, at_boundary_o} <= '0;
   end
 
-  // Data. A burst stays within BurstGranules, so the place of its last granule describes it.
-  logic sending, send_beat, last_beat;
-  logic [$clog2(BurstGranules)-1:0] last_granule;
-  logic [1:0] last_lane;
+  // The data channel. A burst stays within 1 KiB, so its last granule's offset in that describes
+  // it. A beat is one row of the buffer, whose read register is WDATA.
+  logic sending;  // An issued burst has data in the buffer
+  logic [$clog2(BurstGranules)-1:0] last_granule;  // Of that burst
+  logic send_beat;  // A beat is read from the buffer
+  logic last_beat;  // It is the burst's last
+  logic [1:0] last_bank;  // The last granule of the beat that belongs to the burst
+  row_t w_data;
+  logic [63:0] w_strb_q;
+  logic w_last_q;
+
+  assign w_o = '{data: w_data, strb: w_strb_q, last: w_last_q};
 
   sync_fifo #(
       .Width($bits(last_granule)),
@@ -144,16 +182,16 @@ module burst_writer
       .clk_i,
       .rst_i  (clear_i),
       .push_i (issue),
-      .data_i ($bits(last_granule)'(size_t'(in_page) + size_q - 1'b1)),
+      .data_i ($bits(last_granule)'(size_t'(page_offset) + size_q - 1'b1)),
       .valid_o(sending),
       .data_o (last_granule),
       .pop_i  (send_beat && last_beat),
       .level_o(unsent_bursts)
   );
 
-  assign send_beat = sending && (!wvalid_o || wready_i);
+  assign send_beat = sending && (!w_valid_o || w_ready_i);
   assign last_beat = drained_o[$high(last_granule):2] == last_granule[$high(last_granule):2];
-  assign last_lane = last_beat ? last_granule[1:0] : '1;
+  assign last_bank = last_beat ? last_granule[1:0] : '1;
 
   granule_ram #(
       .Granules(OutputGranules)
@@ -165,49 +203,51 @@ module burst_writer
       .read_i         (send_beat),
       .blank_i        ('0),
       .read_address_i ({drained_o[AddressBits-1:2], 2'b0}),
-      .read_banks_o   (wdata_o)
+      .read_banks_o   (w_data)
   );
 
   always_ff @(posedge clk_i) begin
-    if (wready_i) wvalid_o <= 1'b0;
+    if (w_ready_i) w_valid_o <= 1'b0;
     if (send_beat) begin
       for (int i = 0; i < Banks; i++) begin
-        wstrb_o[i*GranuleBytes+:GranuleBytes] <=
-            {GranuleBytes{i >= int'(drained_o[1:0]) && i <= int'(last_lane)}};
+        w_strb_q[i*GranuleBytes+:GranuleBytes] <=
+            {GranuleBytes{i >= int'(drained_o[1:0]) && i <= int'(last_bank)}};
       end
-      wvalid_o  <= 1'b1;
-      wlast_o   <= last_beat;
-      drained_o <= {drained_o[AddressBits:2], last_lane} + 1'b1;
+      w_valid_o  <= 1'b1;
+      w_last_q   <= last_beat;
+      drained_o <= {drained_o[AddressBits:2], last_bank} + 1'b1;
     end
-    if (clear_i) {wvalid_o, drained_o} <= '0;
+    if (clear_i) {w_valid_o, drained_o} <= '0;
   end
 
-  // Responses.
-  logic answerable;
-  size_t answered_size;
+  // The response channel. With a single ID, responses come in the order of the bursts.
+  logic answer_expected;
+  size_t answered_size;  // Of the oldest outstanding burst
 
   sync_fifo #(
       .Width($bits(size_t)),
       .Depth(MaxBursts)
-  ) u_open (
+  ) u_outstanding (
       .clk_i,
       .rst_i  (clear_i),
       .push_i (issue),
       .data_i (size_q),
-      .valid_o(answerable),
+      .valid_o(answer_expected),
       .data_o (answered_size),
-      .pop_i  (bvalid_i && answerable),
-      .level_o(open_bursts)
+      .pop_i  (b_valid_i && answer_expected),
+      .level_o(outstanding_bursts)
   );
 
   always_ff @(posedge clk_i) begin
-    assert (clear_i || unsent_bursts <= open_bursts);
-    if (bvalid_i && answerable && !bfailed_i) begin
+    assert (clear_i || unsent_bursts <= outstanding_bursts);
+    // AXI: a response comes only after the burst's last beat.
+    assert (clear_i || !b_valid_i || (answer_expected && outstanding_bursts > unsent_bursts));
+    if (b_valid_i && answer_expected && !b_error_i) begin
       committed_o <= committed_o + position_t'(answered_size);
     end
     if (clear_i) committed_o <= '0;
     all_committed_o <= quiet_o && written_q == pointer_t'(issued_q) && count_i == '0;
   end
 
-  assign quiet_o = open_bursts == '0;
+  assign quiet_o = outstanding_bursts == '0;
 endmodule

@@ -1,5 +1,11 @@
-// Moves records into a ring of scattered pages over AXI4, and raises the interrupt.
-// It is always ready for responses. All bursts are INCR of 64-byte beats; reads are one beat.
+// Writes the engine's records to a ring of scattered pages in host memory, over AXI4.
+//
+//   page_walker        reads the ring's page table, and offers its pages in order
+//   burst_writer       buffers the records, and writes them to those pages
+//   landmarks          tells the host where records start in what has been written
+//   interrupt_control  tells the host when to look
+//
+// After an error response, nothing more is started or counted as committed until the next run.
 module dma
   import axi_pkg::*, hw_pkg::*, engine_pkg::*;
 (
@@ -9,50 +15,76 @@ module dma
     input  reg_request_t        request_i,
     output logic         [31:0] read_data_o,
 
-    input  logic                                  clear_i,
-    input  run_state_e                            state_i,
-    input  logic                                  triggered_i,
-    input  logic                                  done_i,
-    input  logic       [                     2:0] count_i,
-    input  row_t                                  row_i,
-    input  logic                                  boundary_i,
-    input  logic       [$clog2(OutputGranules):0] boundary_at_i,
-    output logic       [$clog2(OutputGranules):0] drained_o,
-    output logic                                  error_o,
-    output logic                                  quiet_o,
-    output logic                                  all_committed_o,
-    output logic                                  irq_o,
+    // From the engine's run control
+    input logic       clear_i,      // Before a run, and in reset
+    input run_state_e state_i,
+    input logic       triggered_i,
+    input logic       done_i,       // The run has just ended
+
+    // Records come in rows. The engine compares its own position with drained_o, and so never
+    // sends more than the buffer holds.
+    input  logic [                     2:0] count_i,        // The granules in row_i, perhaps 0
+    input  row_t                            row_i,
+    input  logic                            boundary_i,     // A segment ends at boundary_at_i
+    input  logic [$clog2(OutputGranules):0] boundary_at_i,
+    output logic [$clog2(OutputGranules):0] drained_o,      // Granules that have left the buffer
+
+    output logic error_o,          // A read or a write of this run has failed
+    output logic quiet_o,          // No read or write is outstanding
+    output logic all_committed_o,  // Every record so far is in memory
+    output logic irq_o,
 
     output axi_req_t axi_req_o,
     input  axi_rsp_t axi_rsp_i
 );
-  logic enable, write_failed, read_failed, page_valid, page_pop, walker_quiet, writer_quiet;
-  logic at_boundary, crosses;
+  logic enable;  // Reads and writes may start
+  logic write_failed;  // This cycle's response is an error
+  logic read_failed;
+  logic walker_quiet;
+  logic writer_quiet;
+  logic at_boundary;  // The writer has issued all of a segment
+  logic next_segment;  // Walker and writer both go on to the next one
+
+  // The page that the writer fills.
+  logic page_valid;
   logic [51:0] page;
+  logic page_pop;
+
+  // To and from the registers, which spec/engine.toml describes.
+  position_t committed;
   logic [63:0] committed_bytes;
-  logic [31:0] data_bytes, data_cycles;
-  interrupts_t pending, acknowledge, irq_enable;
-  position_t committed, closed_start, open_start, trigger, record;
+  interrupts_t pending;
+  interrupts_t acknowledge;
+  interrupts_t irq_enable;
+  logic [31:0] data_bytes;
+  logic [31:0] data_cycles;
   logic [31:0] closed_segments;
+  position_t closed_start;
+  position_t open_start;
   logic has_trigger;
-  // Their low bits are below the alignment.
+  position_t trigger;
+  position_t record;
+  // These three are aligned, so their low bits are not used.
   /* verilator lint_off UNUSEDSIGNAL */
-  logic [63:0] first_descriptor, limit_bytes;
+  logic [63:0] first_descriptor;
   logic [31:0] segment_stride;
+  logic [63:0] limit_bytes;
   /* verilator lint_on UNUSEDSIGNAL */
 
+  assign {axi_req_o.b_ready, axi_req_o.r_ready} = '1;
   assign enable = state_i inside {RunStateRecording, RunStateDraining} && !error_o;
   assign write_failed = axi_rsp_i.b_valid && axi_rsp_i.b_resp != AxiOkay;
   assign read_failed = axi_rsp_i.r_valid && axi_rsp_i.r_resp != AxiOkay;
-  assign {axi_req_o.aw.size, axi_req_o.ar.size} = {2{AxiSize64Bytes}};
-  assign {axi_req_o.aw.burst, axi_req_o.ar.burst} = {2{AxiBurstIncr}};
-  assign axi_req_o.ar.len = '0;
-  assign {axi_req_o.b_ready, axi_req_o.r_ready} = '1;
-  assign crosses = at_boundary && walker_quiet && enable;
+  assign next_segment = at_boundary && walker_quiet && enable;
   assign quiet_o = walker_quiet && writer_quiet;
   assign committed_bytes = 64'(committed) * GranuleBytes;
 
-  always_ff @(posedge clk_i) error_o <= !clear_i && (error_o || write_failed || read_failed);
+  always_ff @(posedge clk_i) begin
+    assert (clear_i || 32'(count_i) <= Banks);
+    // Once the engine is idle, the host may free the ring.
+    assert (clear_i || state_i != RunStateIdle || quiet_o);
+    error_o <= !clear_i && (error_o || write_failed || read_failed);
+  end
 
   dma_registers u_registers (
       .clk_i,
@@ -90,7 +122,7 @@ module dma
       .record_o         (record)
   );
 
-  // Once all is written, a descriptor that nothing needs must not keep the run open.
+  // Once all records are in memory, reading further descriptors would only delay the run's end.
   page_walker u_walker (
       .clk_i,
       .clear_i,
@@ -98,13 +130,13 @@ module dma
                           !(state_i == RunStateDraining && all_committed_o)),
       .first_descriptor_i(first_descriptor[63:6]),
       .segment_stride_i  (segment_stride[31:6]),
-      .next_segment_i    (crosses),
-      .arvalid_o(axi_req_o.ar_valid),
-      .arready_i(axi_rsp_i.ar_ready),
-      .araddr_o(axi_req_o.ar.addr),
-      .rvalid_i(axi_rsp_i.r_valid),
-      .rdata_i(axi_rsp_i.r_data),
-      .rerror_i          (read_failed),
+      .next_segment_i    (next_segment),
+      .ar_valid_o        (axi_req_o.ar_valid),
+      .ar_ready_i        (axi_rsp_i.ar_ready),
+      .ar_o              (axi_req_o.ar),
+      .r_valid_i         (axi_rsp_i.r_valid),
+      .r_data_i          (axi_rsp_i.r_data),
+      .r_error_i         (read_failed),
       .valid_o           (page_valid),
       .page_o            (page),
       .pop_i             (page_pop),
@@ -114,32 +146,29 @@ module dma
   burst_writer u_writer (
       .clk_i,
       .clear_i,
-      .enable_i    (enable),
+      .enable_i      (enable),
       .count_i,
       .row_i,
       .drained_o,
       .boundary_i,
       .boundary_at_i,
-      .at_boundary_o(at_boundary),
-      .crossed_i   (crosses),
-      .page_valid_i(page_valid),
-      .page_i      (page),
-      .page_pop_o  (page_pop),
-      .awvalid_o(axi_req_o.aw_valid),
-      .awready_i(axi_rsp_i.aw_ready),
-      .awaddr_o(axi_req_o.aw.addr),
-      .awlen_o(axi_req_o.aw.len),
-      .wvalid_o(axi_req_o.w_valid),
-      .wready_i(axi_rsp_i.w_ready),
-      .wdata_o(axi_req_o.w.data),
-      .wstrb_o(axi_req_o.w.strb),
-      .wlast_o(axi_req_o.w.last),
-      .bvalid_i(axi_rsp_i.b_valid),
-      .bfailed_i   (write_failed || error_o),
-      .limit_i     (limit_bytes[63:$clog2(GranuleBytes)]),
-      .committed_o (committed),
+      .at_boundary_o (at_boundary),
+      .next_segment_i(next_segment),
+      .page_valid_i  (page_valid),
+      .page_i        (page),
+      .page_pop_o    (page_pop),
+      .aw_valid_o    (axi_req_o.aw_valid),
+      .aw_ready_i    (axi_rsp_i.aw_ready),
+      .aw_o          (axi_req_o.aw),
+      .w_valid_o     (axi_req_o.w_valid),
+      .w_ready_i     (axi_rsp_i.w_ready),
+      .w_o           (axi_req_o.w),
+      .b_valid_i     (axi_rsp_i.b_valid),
+      .b_error_i     (write_failed || error_o),
+      .limit_i       (limit_bytes[63:$clog2(GranuleBytes)]),
+      .committed_o   (committed),
       .all_committed_o,
-      .quiet_o     (writer_quiet)
+      .quiet_o       (writer_quiet)
   );
 
   interrupt_control u_interrupt (

@@ -1,7 +1,14 @@
-// Finds code boundaries in one lane's raw bits, from K28.5 at either disparity.
+// Finds the boundaries between codes in one lane's raw bits, and shifts the bits to them.
 //
-// A lane that is locked moves only when two commas in a row agree on another offset, since a bit
-// error can forge one.
+// The comma, K28.5, has a bit pattern that no other sequence of valid codes contains, so its bit
+// offset, from 0 to 9, is that of every code. A lane that is not locked takes the offset of any
+// comma at once. A locked lane moves only when two commas in a row have the same new offset,
+// because a single bit error can forge one.
+//
+//   Step 1   previous_q   Holds a word until the next arrives, since a code may span both.
+//   Step 2   commas_q     Has the offsets at which the word contains a comma.
+//   Step 3   offset_q     Is the offset that applies to the word.
+//   Step 4   word_o       Is the word, shifted.
 module ib_aligner
   import ib_line_pkg::*, ib_pkg::*;
 (
@@ -12,14 +19,14 @@ module ib_aligner
     input  lane_word_t word_i,
     input  logic       locked_i,
     output lane_word_t word_o,
-    output logic       moved_o
+    output logic       moved_o    // word_o has another offset than the word before
 );
   localparam int unsigned WordBits = 10 * Symbols;
   localparam int unsigned MultiplierBits = 18;
-  typedef logic [WordBits+8:0] window_t;
+  typedef logic [WordBits+8:0] window_t;  // A word, and the first nine bits of the next
 
-  // One bit for each offset at which a comma starts. Looking at edges, not levels, finds both
-  // disparities at once.
+  // Bit n says that a comma starts at offset n. The comma's two disparities are each other's
+  // inverse, so comparing the edges between bits finds both at once.
   function automatic code_t comma_offsets(input window_t window);
     localparam code_t CommaEdges = ComCode ^ (ComCode >> 1);
     window_t edges;
@@ -30,10 +37,11 @@ module ib_aligner
     return found[0] | found[1] | found[2] | found[3];
   endfunction
 
-  // From here on, offset n is bit 9 - n. Multiplying by it shifts, and costs next to no LUTs.
-  localparam code_t NoOffset = 10'h200;
+  // From here on, offset n is one-hot at bit 9 - n. Multiplying by such a value is a shift, which
+  // the FPGA's multipliers then do in place of LUTs.
+  localparam code_t ZeroOffset = 10'h200;
 
-  function automatic code_t first_of(input code_t offsets);
+  function automatic code_t earliest_offset(input code_t offsets);
     code_t result;
     result = '0;
     for (int i = 0; i < 10; i++) if (offsets[i]) result = code_t'(1 << i);
@@ -50,18 +58,25 @@ module ib_aligner
   endfunction
 
   lane_word_t previous_q;
-  window_t searched_q, window_q;
-  logic [Symbols:0] searched_present_q, present_q;
-  logic moves_q;
-  code_t commas_q, doubt_q, offset_q;
+  window_t window2_q;  // A name's digit is its step
+  logic [Symbols:0] present2_q;
+  code_t commas_q;
+  window_t window3_q;
+  logic [Symbols:0] present3_q;
+  code_t offset_q;
+  code_t candidate_q;  // The latest comma's offsets, if they differed from offset_q
+  logic moves_q;  // offset_q has just changed
 
   always_ff @(posedge clk_i) begin
     if (step_i) begin
       logic moves;
+      assert (rst_i || ($onehot(offset_q) && (offset_q & candidate_q) == '0));
+
       moved_o <= moves_q;
-      word_o.codes <= shifted(window_q, offset_q);
-      word_o.present <= present_q[Symbols-1:0] &
-          ((offset_q & NoOffset) != '0 ? '1 : present_q[Symbols:1]);
+      word_o.codes <= shifted(window3_q, offset_q);
+      // A code that spans two groups of ten raw bits needs a signal in both.
+      word_o.present <= present3_q[Symbols-1:0] &
+          ((offset_q & ZeroOffset) != '0 ? '1 : present3_q[Symbols:1]);
 
       moves = 1'b0;
       if (commas_q != '0) begin
@@ -69,22 +84,22 @@ module ib_aligner
         logic  agrees;
         for (int i = 0; i < 10; i++) commas[9-i] = commas_q[i];
         agrees = (commas & offset_q) != '0;
-        moves  = !agrees && (!locked_i || (commas & doubt_q) != '0);
-        doubt_q <= moves || agrees ? '0 : commas;
-        if (moves) offset_q <= first_of(commas);
+        moves  = !agrees && (!locked_i || (commas & candidate_q) != '0);
+        candidate_q <= moves || agrees ? '0 : commas;
+        if (moves) offset_q <= earliest_offset(commas);
       end
       moves_q <= moves;
-      window_q <= searched_q;
-      present_q <= searched_present_q;
+      window3_q <= window2_q;
+      present3_q <= present2_q;
 
-      searched_q <= {word_i.codes[0][8:0], previous_q.codes};
-      searched_present_q <= {word_i.present[0], previous_q.present};
+      window2_q <= {word_i.codes[0][8:0], previous_q.codes};
+      present2_q <= {word_i.present[0], previous_q.present};
       commas_q <= comma_offsets({word_i.codes[0][8:0], previous_q.codes});
       previous_q <= word_i;
     end
     if (rst_i) begin
-      offset_q <= NoOffset;
-      doubt_q  <= '0;
+      offset_q <= ZeroOffset;
+      candidate_q <= '0;
     end
   end
 endmodule

@@ -1,5 +1,7 @@
-// Fills in a beat's bytes from its codes. Up to here only the codes travel, which saves two fifths
-// of every buffer and multiplexer on the way.
+// Fills in a beat's bytes, by looking up each of its codes in a ROM. It takes two cycles.
+//
+// The engine needs both, since it can record the raw codes. Up to here only the codes travel, which
+// saves two fifths of every buffer and multiplexer on the way.
 module ib_byte_decoder
   import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
 (
@@ -11,10 +13,10 @@ module ib_byte_decoder
 
     output logic  valid_o,
     output beat_t beat_o,
-    output logic  busy_o
+    output logic  busy_o    // A beat is still here
 );
   raw_code_t [GranuleBytes-1:0] codes;
-  granule_t decoded;
+  granule_t decoded;  // The bytes of beat_q
 
   assign codes = beat_i.sideband;
 
@@ -41,9 +43,11 @@ module ib_byte_decoder
       beat_o <= beat_q;
       beat_o.data <= decoded;
       if (!is_packet(beat_q.kind)) begin
-        beat_o.data[8*SlotBytes-1:0] <= body_in(beat_q.sideband[SlotBytes-1:0]);
+        beat_o.data[8*SlotBytes-1:0] <= unpack_body(beat_q.sideband[SlotBytes-1:0]);
       end
     end
+    // The CRC check and the engine rely on zeros after an event's end.
+    assert (rst_i || !valid_o || !beat_o.last || beat_o.data >> 8 * beat_o.length[3:0] == '0);
     if (valid_i) beat_q <= beat_i;
     valid_o <= !rst_i && valid_q;
     valid_q <= !rst_i && valid_i;

@@ -1,4 +1,11 @@
-// Adds a layout to each beat, and length and CRC errors to each packet's last.
+// Checks each packet's length and CRCs, and tells the engine where its headers are.
+//
+//   Cycle 1   parsed_q   Has the beat, and ib_parser has read its headers.
+//   Cycle 2   summed_q   Has the beat and its layout, and both CRC registers include it.
+//   Cycle 3   beat_o     Has the CRC errors, which mean something only in a packet's last beat.
+//
+// The VCRC covers all of a packet, and a link packet's LPCRC is checked in the same way. The ICRC
+// covers only what no switch may change, so it gets the beat with the other bits masked.
 module ib_checker
   import hw_pkg::*, engine_pkg::*, ib_spec_pkg::*, ib_pkg::*;
 (
@@ -11,18 +18,24 @@ module ib_checker
     output logic    valid_o,
     output beat_t   beat_o,
     output layout_t layout_o,
-    output logic    busy_o
+    output logic    busy_o     // A beat is still here
 );
-  logic parsed_valid_q, summed_valid_q;
-  beat_t parsed_q, summed_q;
-  layout_t summed_layout_q;
-  logic summed_has_icrc_q;
-
+  logic parsed_valid_q;
+  beat_t parsed_q;
+  // From the parser, whose ports say what these mean.
   logic [Headers-1:0] present;
   header_word_t [Headers-1:0] word;
   length_t payload_end;
   granule_t invariant;
-  logic has_icrc, bad_length, vcrc_good, icrc_good;
+  logic has_icrc;
+  logic bad_length;
+
+  logic summed_valid_q;
+  beat_t summed_q;
+  layout_t summed_layout_q;
+  logic summed_has_icrc_q;
+  logic vcrc_good;
+  logic icrc_good;
 
   ib_parser u_parser (
       .clk_i,
@@ -93,6 +106,7 @@ module ib_checker
       summed_has_icrc_q <= has_icrc;
       layout = '{in_packet: in_packet, in_payload: in_packet & bytes_before(payload_end),
                  default: '0};
+      // A beat has four words, and all headers start in the first few beats.
       if (32'(parsed_q.index) < 2 ** $bits(header_word_t) / 4) begin
         for (int a = 0; a < Headers; a++) begin
           layout.begins[a] = present[a] && word[a] >> 2 == header_word_t'(parsed_q.index);
@@ -103,6 +117,9 @@ module ib_checker
       end
       summed_layout_q <= layout;
     end
+    // Beats come in order: each is an event's first exactly if the one before was a last.
+    assert (rst_i || !valid_i || !parsed_valid_q || beat_i.first == parsed_q.last);
+    assert (rst_i || !valid_i || 32'(beat_i.length) <= MaxPacketBytes);
     if (valid_i) parsed_q <= beat_i;
     valid_o <= !rst_i && summed_valid_q;
     summed_valid_q <= !rst_i && parsed_valid_q;

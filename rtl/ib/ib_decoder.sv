@@ -1,6 +1,11 @@
-// Says what the codes of one lane's word mean, and checks their disparity, in two steps. After a
-// gap or a restart, the first code that shows the running disparity sets it. Many do not, such as
-// those of a training sequence's body.
+// The 8b/10b decoder of one lane: says what each code means, and checks the running disparity.
+// It does not give the bytes; ib_byte_decoder does that much later.
+//
+//   Step 1   facts       Has each code's entry from a table in ROM.
+//   Step 2   symbols_o   Adds the disparity, which runs through the word's four codes.
+//
+// After a gap in the signal or a restart, the running disparity is unknown, and is not checked.
+// The first code that is not neutral sets it. The body of a training sequence has none such.
 module ib_decoder
   import ib_line_pkg::*, ib_pkg::*;
 (
@@ -8,10 +13,10 @@ module ib_decoder
     input logic step_i,
 
     input  lane_word_t word_i,
-    input  logic       restart_i,  // word_i does not follow the last word
-    input  logic       shown_i,    // A step later. Otherwise no symbol is present
+    input  logic       restart_i,  // word_i does not follow the word before
+    input  logic       link_up_i,  // A step after word_i. If low, no symbol is present
     output symbols_t   symbols_o,
-    output logic       bad_word_o  // Shown or not
+    output logic       bad_word_o  // symbols_o has an error, whether the link is up or not
 );
   /* verilator lint_off UNUSEDSIGNAL */
   code_facts_t [Symbols-1:0] facts;
@@ -29,21 +34,23 @@ module ib_decoder
   );
 
   lane_word_t word_q;
-  each_symbol_t bad_q;
-  logic restart_q, positive_q, known_q;
+  logic restart_q;
+  logic positive_q;  // The running disparity
+  logic known_q;  // positive_q is valid
+  symbol_mask_t bad_q;  // The symbols of symbols_o that have an error
 
   assign bad_word_o = bad_q != '0;
 
   always_ff @(posedge clk_i) begin
     if (step_i) begin
       logic positive, known;
-      each_symbol_t bad;
+      symbol_mask_t bad;
       positive = positive_q;
       known = known_q && !restart_q;
       for (int i = 0; i < Symbols; i++) begin
         symbol_t symbol;
         symbol = '0;
-        symbol.present = word_q.present[i] && shown_i;
+        symbol.present = word_q.present[i] && link_up_i;
         symbol.code = word_q.codes[i];
         symbol.code_error = facts[i].is_bad;
         symbol.disparity_error = known && !facts[i].is_bad && !facts[i].legal_at[positive];

@@ -1,8 +1,20 @@
-// Delays early lanes until marks line up, and decides the link's width.
+// Removes the skew between the lanes, and decides whether the link is 4X, 1X or down.
 //
-// Only a mark that comes well after the one before is used: among skip sets sent back to back,
-// nothing shows which belong together. A link that is up changes its delays only when two
-// measurements in a row agree.
+// The sender puts a marker (see ib_lane_monitor) on all lanes at once. Each lane counts the symbols
+// since its marker, which is the marker's age. When the last lane's marker arrives, the differences
+// in age are the delays that line the lanes up. They may be up to MaxDelay symbols.
+//
+// A marker counts only if it comes MinMarkerSpacing symbols or more after the one before. Among
+// skip sets that are sent back to back, nothing shows which markers belong together. A link that
+// is up changes its delays only when two measurements in a row agree.
+//
+//   Step 1   age_q               Has each lane's age.
+//   Step 2   measured_q          Has the delays that those ages ask for.
+//   Step 3   state_q, delays_q   Have the decision.
+//   Step 4   word_o, up_o        Show its effect.
+//
+// A word takes four steps too, plus its lane's delay. So new delays apply from the word in which
+// the last marker came, and the marker's own set is already lined up.
 module ib_deskew
   import ib_line_pkg::*, ib_pkg::*;
 (
@@ -10,33 +22,34 @@ module ib_deskew
     input logic rst_i,
     input logic step_i,
 
-    input lane_word_t   word_i  [Lanes],
-    input each_symbol_t marks_i [Lanes],
-    input each_lane_t   signal_i,
-    input each_lane_t   locked_i,
-    input each_lane_t   fresh_i,
+    input lane_word_t   word_i   [Lanes],
+    input symbol_mask_t markers_i[Lanes],
+    input lane_mask_t   signal_i,
+    input lane_mask_t   locked_i,
+    input lane_mask_t   just_locked_i,
 
     output lane_word_t word_o[Lanes],
-    output logic       shifted_o,   // The delays changed, so word_o does not follow the last
+    output logic       shifted_o,      // The delays changed, so word_o does not follow the last
     output logic       up_o,
-    output logic       wide_o,
-    output logic       solo_last_o  // The one lane of a 1X link is lane 3, not lane 0
+    output logic       wide_o,         // The link is 4X, not 1X
+    output logic       on_last_lane_o  // The one lane of a 1X link is lane 3, not lane 0
 );
   localparam int unsigned MaxDelay = 7;
-  localparam int unsigned Isolation = TrainingSymbols - 1;
-  localparam int unsigned Old = 31;
-  typedef logic [4:0] age_t;
+  localparam int unsigned MinMarkerSpacing = TrainingSymbols - 1;
+  localparam int unsigned MaxAge = 31;  // Ages stop here. It also stands for "no marker so far"
+  typedef logic [4:0] age_t;  // In symbols, at the end of a word
   typedef logic [Lanes-1:0][2:0] delays_t;
 
-  // Symbols since each lane's last mark, and since its last usable one.
-  age_t [Lanes-1:0] quiet_q, age_q;
+  age_t [Lanes-1:0] age_q;  // Of the latest marker that counts
+  age_t [Lanes-1:0] any_age_q;  // Of the latest marker, whether it counts or not
+  lane_mask_t marked_q;  // The word had a marker that counts
   delays_t delays_q;
-  each_lane_t marked_q;
 
-  function automatic age_t older(input age_t age);
-    return 32'(age) >= Old - Symbols ? age_t'(Old) : age + age_t'(Symbols);
+  function automatic age_t one_word_older(input age_t age);
+    return 32'(age) >= MaxAge - Symbols ? age_t'(MaxAge) : age + age_t'(Symbols);
   endfunction
 
+  // `word`, delayed by up to three symbols, which come from the end of the word before it.
   /* verilator lint_off UNUSEDSIGNAL */
   function automatic lane_word_t delayed(input lane_word_t earlier, word,
                                          input logic [1:0] symbols);
@@ -50,127 +63,135 @@ module ib_deskew
   /* verilator lint_on UNUSEDSIGNAL */
 
   for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
-    lane_word_t oldest_q, older_q, word_q, newer_q, newest_q;
+    lane_word_t word1_q, word2_q, word3_q, word4_q, word5_q;  // word_i, so many steps ago
 
     always_ff @(posedge clk_i) begin
       if (step_i) begin
-        age_t quiet, age;
+        age_t any_age, age;
         logic marked;
-        quiet = fresh_i[lane] ? age_t'(Old) : older(quiet_q[lane]);
-        age = locked_i[lane] && !fresh_i[lane] ? older(age_q[lane]) : age_t'(Old);
+        any_age = just_locked_i[lane] ? age_t'(MaxAge) : one_word_older(any_age_q[lane]);
+        age = locked_i[lane] && !just_locked_i[lane] ?
+            one_word_older(age_q[lane]) : age_t'(MaxAge);
         marked = 1'b0;
-        if (marks_i[lane] != '0) begin
+        if (markers_i[lane] != '0) begin
           for (int i = 0; i < Symbols; i++) begin
-            if (marks_i[lane][i]) begin
-              if (32'(quiet) >= Isolation + Symbols - 1 - i) begin
+            if (markers_i[lane][i]) begin
+              if (32'(any_age) >= MinMarkerSpacing + Symbols - 1 - i) begin
                 age = age_t'(Symbols - 1 - i);
                 marked = 1'b1;
               end
-              quiet = age_t'(Symbols - 1 - i);
+              any_age = age_t'(Symbols - 1 - i);
             end
           end
         end
-        quiet_q[lane] <= quiet;
+        any_age_q[lane] <= any_age;
         age_q[lane] <= age;
         marked_q[lane] <= marked;
 
-        word_o[lane] <= delayed(delays_q[lane][2] ? oldest_q : older_q,
-                                delays_q[lane][2] ? older_q : word_q, delays_q[lane][1:0]);
-        oldest_q <= older_q;
-        older_q <= word_q;
-        word_q <= newer_q;
-        newer_q <= newest_q;
-        newest_q <= word_i[lane];
+        word_o[lane] <= delayed(delays_q[lane][2] ? word5_q : word4_q,
+                                delays_q[lane][2] ? word4_q : word3_q, delays_q[lane][1:0]);
+        word5_q <= word4_q;
+        word4_q <= word3_q;
+        word3_q <= word2_q;
+        word2_q <= word1_q;
+        word1_q <= word_i[lane];
       end
     end
   end
 
   typedef enum logic [1:0] {
     Down,
-    Alone,  // One lane has shown a mark, and the others noise
-    Narrow,
-    Wide
+    Checking1x,  // An outer lane alone is locked, but others have a signal and may yet lock too
+    Up1x,        // An outer lane alone is locked: the others are dark, or missed two markers
+    Up4x         // All lanes are locked and lined up
   } state_e;
 
-  // The delays that the latest marks ask for, and how the lanes were then.
   typedef struct packed {
-    each_lane_t signal;
-    each_lane_t locked;
-    each_lane_t fresh;
+    lane_mask_t signal;
+    lane_mask_t locked;
+    lane_mask_t just_locked;
   } lanes_t;
 
-  lanes_t aged_lanes_q, lanes_q;
+  lanes_t lanes1_q;  // The lanes' inputs, in step with age_q
+  lanes_t lanes_q;  // The same, in step with measured_q
+  logic any_marked_q;  // measured_q is new
   delays_t measured_q;
-  logic any_marked_q, close_q;
+  logic in_range_q;  // Every lane had a marker at most MaxDelay symbols before the last
+  logic one_outer_lane;  // Only lane 0 or only lane 3 is locked
 
   state_e state_q;
-  delays_t candidate_q, applied_q;
-  logic [1:0] lingering_q;
-  logic solo;
+  delays_t candidate_q;  // The measurement before this one
+  delays_t applied_q;  // The delays that word_o was made with
+  logic [1:0] drain_steps_q;  // For how long up_o stays after the link went down
 
-  assign solo = lanes_q.locked == 4'b0001 || lanes_q.locked == 4'b1000;
+  assign one_outer_lane = lanes_q.locked == 4'b0001 || lanes_q.locked == 4'b1000;
 
+  // The lane whose marker is the youngest is the latest, and needs no delay.
   task automatic measure();
     age_t youngest;
     delays_t delays;
-    logic close;
+    logic in_range;
     /* verilator lint_off UNUSEDSIGNAL */
-    each_symbol_t ages;  // A mark that was just seen is less than a word old
+    symbol_mask_t ages;  // One-hot for each new marker, which is less than a word old
     /* verilator lint_on UNUSEDSIGNAL */
     ages = '0;
     for (int lane = 0; lane < Lanes; lane++) ages |= Symbols'(marked_q[lane]) << age_q[lane][1:0];
     youngest = ages[0] ? 0 : ages[1] ? 1 : ages[2] ? 2 : 3;
-    close = 1'b1;
+    in_range = 1'b1;
     for (int lane = 0; lane < Lanes; lane++) begin
-      close &= age_q[lane] - youngest <= age_t'(MaxDelay);
+      in_range &= age_q[lane] - youngest <= age_t'(MaxDelay);
       delays[lane] = 3'(age_q[lane] - youngest);
     end
     measured_q <= delays;
-    close_q <= close;
+    in_range_q <= in_range;
   endtask
 
   always_ff @(posedge clk_i) begin
     if (step_i) begin
-      logic holds;
-      holds = lanes_q.fresh == '0 && (state_q == Wide ? lanes_q.locked == '1 : solo);
-      if (!holds) state_q <= Down;
+      logic lock_holds;  // The lanes that the link uses have stayed locked
+      assert (rst_i || state_q != Up4x || wide_o);
+      assert (rst_i || state_q != Up1x || (!wide_o && delays_q == '0));
+
+      lock_holds = lanes_q.just_locked == '0 &&
+          (state_q == Up4x ? lanes_q.locked == '1 : one_outer_lane);
+      if (!lock_holds) state_q <= Down;
       if (any_marked_q && lanes_q.locked == '1) begin
-        if (close_q) begin
+        if (in_range_q) begin
           candidate_q <= measured_q;
-          if (!holds || state_q != Wide || measured_q == candidate_q) delays_q <= measured_q;
-          state_q <= Wide;
+          if (!lock_holds || state_q != Up4x || measured_q == candidate_q) delays_q <= measured_q;
+          state_q <= Up4x;
           wide_o  <= 1'b1;
         end
-      end else if (any_marked_q && solo) begin
-        if (lanes_q.signal == lanes_q.locked || (holds && state_q != Down)) begin
-          state_q <= Narrow;
+      end else if (any_marked_q && one_outer_lane) begin
+        if (lanes_q.signal == lanes_q.locked || (lock_holds && state_q != Down)) begin
+          state_q <= Up1x;
           delays_q <= '0;
           wide_o <= 1'b0;
-          solo_last_o <= lanes_q.locked[Lanes-1];
+          on_last_lane_o <= lanes_q.locked[Lanes-1];
         end else begin
-          state_q <= Alone;
+          state_q <= Checking1x;
         end
       end
 
-      // Delayed lanes still hold good symbols when the link goes down.
-      up_o <= state_q inside {Narrow, Wide} || lingering_q != '0;
-      if (state_q == Wide) lingering_q <= '1;
-      else if (lingering_q != '0) lingering_q <= lingering_q - 1'b1;
-      if (state_q == Narrow) lingering_q <= 2'd1;
+      // When the link goes down, the words on their way to word_o are still good.
+      up_o <= state_q inside {Up1x, Up4x} || drain_steps_q != '0;
+      if (state_q == Up4x) drain_steps_q <= '1;
+      else if (drain_steps_q != '0) drain_steps_q <= drain_steps_q - 1'b1;
+      if (state_q == Up1x) drain_steps_q <= 2'd1;
 
       shifted_o <= delays_q != applied_q;
       applied_q <= delays_q;
       any_marked_q <= marked_q != '0;
       if (marked_q != '0) measure();
-      lanes_q <= aged_lanes_q;
-      aged_lanes_q <= '{signal: signal_i, locked: locked_i, fresh: fresh_i};
+      lanes_q <= lanes1_q;
+      lanes1_q <= '{signal: signal_i, locked: locked_i, just_locked: just_locked_i};
     end
     if (rst_i) begin
       state_q <= Down;
-      lingering_q <= '0;
+      drain_steps_q <= '0;
       up_o <= 1'b0;
       wide_o <= 1'b0;
-      solo_last_o <= 1'b0;
+      on_last_lane_o <= 1'b0;
     end
   end
 endmodule

@@ -1,7 +1,17 @@
-// Regroups slots into beats that start with their event's first byte.
+// Regroups slots into beats, so that each event starts at the first byte of a beat.
 //
-// In one cycle it completes a beat and keeps the rest of the word for the next, unless the rest
-// completes another. So a busy link costs one cycle per beat, however packets fall across words.
+// A slot completes a beat if it fills the beat's last quarter or ends its event. In one cycle the
+// gearbox completes one beat, and saves the word's remaining slots for the next. Only if those
+// complete another beat does the word stay for a further cycle. So a busy link costs one cycle for
+// each beat, however its packets fall across words. With packets A and B:
+//
+//   Cycle    0             1             2             3
+//   word_i   -  A0 A1 A2   A3 A4 A5 B0   (the same)    B1 B2 B3 B4
+//   Beat                   A0 A1 A2 A3   A4 A5         B0 B1 B2 B3
+//   Saved    A0 A1 A2                    B0            B4
+//
+// Stage 1 makes a plan from the slots' flags, and stage 2 moves the codes as that plan says. So a
+// beat comes out two cycles after the one shown here, even if ready_i has fallen since.
 module ib_gearbox
   import hw_pkg::*, engine_pkg::*, ib_pkg::*;
 (
@@ -15,142 +25,166 @@ module ib_gearbox
 
     input  logic  ready_i,
     output logic  valid_o,
-    output beat_t beat_o,   // With codes, but no data
-    output logic  busy_o
+    output beat_t beat_o,   // It has codes, but no data yet
+    output logic  busy_o    // An event, or a part of one, is still here
 );
-  localparam int unsigned Places = GranuleBytes / SlotBytes;
+  localparam int unsigned Positions = GranuleBytes / SlotBytes;
   typedef logic [1:0] slot_number_t;
 
-  each_symbol_t done_q, todo, closing, taken, rest;
-  slot_number_t closer;
-  logic last_beat_q;
+  // The slots of word_i.
+  symbol_mask_t done_q;  // Went into a beat in an earlier cycle
+  symbol_mask_t todo;  // Are valid, and not done
+  symbol_mask_t completing;  // Those of them that complete a beat
+  slot_number_t last_slot;  // The first of these, which completes this cycle's beat
+  symbol_mask_t taken;  // Go into this cycle's beat. If no beat is completed, none do
+  symbol_mask_t rest;  // Are left after that
+  logic one_beat_left_q;  // The word stayed, and this cycle finishes it
 
+  // The lowest slot that is set. If none of the first three is, it must be the fourth.
   function automatic slot_number_t lowest(input logic [Symbols-2:0] slots);
     return slots[0] ? 2'd0 : slots[1] ? 2'd1 : slots[2] ? 2'd2 : 2'd3;
   endfunction
 
-  // `taken` goes up to and including the first slot that closes a beat, or is none.
   always_comb begin
     for (int i = 0; i < Symbols; i++) todo[i] = word_i.word.slots[i].valid && !done_q[i];
-    closing = word_i.closing & ~done_q;
-    closer = lowest(closing[Symbols-2:0]);
-    taken = todo & (closing[0] ? 4'b0001 : closing[1] ? 4'b0011 : closing[2] ? 4'b0111 :
-        {Symbols{closing[3]}});
+    completing = word_i.completes_beat & ~done_q;
+    last_slot = lowest(completing[Symbols-2:0]);
+    taken = todo & (completing[0] ? 4'b0001 : completing[1] ? 4'b0011 :
+        completing[2] ? 4'b0111 : {Symbols{completing[3]}});
     rest = todo & ~taken;
   end
-  assign pop_o = valid_i && ready_i && (word_i.one_beat || last_beat_q);
+  assign pop_o = valid_i && ready_i && (word_i.at_most_one_beat || one_beat_left_q);
 
-  // One stage plans from the slots, and the next moves the codes.
   typedef struct packed {
-    logic [Places-1:0] empty;  // In the beat that closes
-    logic [Places-1:0] fresh;  // It comes from this word
-    slot_number_t [Places-1:0] from;
-    logic [Places-2:0] kept;  // For the next beat
-    slot_number_t [Places-2:0] kept_from;
-    logic starts_here;  // The beat's event began in this word, in first_slot
-    slot_number_t first_slot;
-    logic opens;  // So did what is open afterwards, in opening_slot
-    slot_number_t opening_slot;
+    // For each position of the beat that is completed:
+    logic [Positions-1:0] empty;  // It lies after the event's end
+    logic [Positions-1:0] from_word;  // It comes from this word, not from the saved codes
+    slot_number_t [Positions-1:0] from;  // From which slot
+    // For each position of the next beat. A slot for the fourth would complete it.
+    logic [Positions-2:0] saves;  // This word has its codes
+    slot_number_t [Positions-2:0] saves_from;  // In which slot
+    // Where the events began, which gives their times:
+    logic starts_here;  // The beat's event began in this word
+    slot_number_t start_slot;
+    logic next_starts_here;  // So did the event that is open after this cycle
+    slot_number_t next_start_slot;
+    // The beat's own fields:
     logic first;
     logic [9:0] index;
-    slot_t closer;  // With the errors of the whole event so far
+    slot_t last_slot;  // Its errors are those of the whole event so far
   } plan_t;
 
-  logic planned_q, closes_q;
+  // Stage 1 follows the open event.
+  logic in_event_q;
+  logic first_q;  // The next beat is an event's first
+  logic [9:0] index_q;  // Of the next beat in its event
+  errors_t errors_q;  // Of the event so far
+  logic planned_q;  // plan_q and word_q are new
+  logic completes_q;  // The plan completes a beat
+  // Stage 2 does not need all fields of the slots.
   /* verilator lint_off UNUSEDSIGNAL */
-  plan_t   plan_q;  // Of the slots, only some fields are still needed
+  plan_t plan_q;
   framed_t word_q;
   /* verilator lint_on UNUSEDSIGNAL */
 
-  // The event that is open, and the part of its next beat that has come.
-  logic open_q, first_q;
-  logic [9:0] index_q;
-  errors_t errors_q;
-  time_t word_ns_q;
-  slot_number_t first_slot_q;
-  content_t [Places-2:0] codes_q;
+  // Stage 2 keeps what the open event's earlier words had.
+  time_t start_word_ns_q;  // The time of the word in which it began
+  slot_number_t start_slot_q;  // The slot in which it began
+  slot_codes_t [Positions-2:0] saved_codes_q;  // The part of its next beat that has come
 
-  assign busy_o = open_q || closes_q || valid_o;
+  assign busy_o = in_event_q || completes_q || valid_o;
 
   always_ff @(posedge clk_i) begin
-    valid_o <= closes_q && !rst_i;
-    if (closes_q) begin
+    // Stage 2
+    valid_o <= completes_q && !rst_i;
+    if (completes_q) begin
       logic [3:0] offset_ns;
-      offset_ns = 4'(plan_q.starts_here ? 4'(plan_q.first_slot) : 4'(first_slot_q)) *
+      offset_ns = 4'(plan_q.starts_here ? 4'(plan_q.start_slot) : 4'(start_slot_q)) *
           4'(symbol_ns(rate_i));
       beat_o.data <= '0;
       beat_o.first <= plan_q.first;
-      beat_o.last <= plan_q.closer.last;
-      beat_o.discard <= plan_q.closer.discard;
+      beat_o.last <= plan_q.last_slot.last;
+      beat_o.discard <= plan_q.last_slot.discard;
       beat_o.index <= plan_q.index[8:0];
-      beat_o.length <= {plan_q.index, plan_q.closer.place, 2'b0} + length_t'(plan_q.closer.count);
-      beat_o.kind <= plan_q.closer.kind;
-      beat_o.errors <= plan_q.closer.errors;
-      beat_o.time_ns <= (plan_q.starts_here ? word_q.time_ns : word_ns_q) + time_t'(offset_ns);
-      for (int place = 0; place < Places; place++) begin
-        if (plan_q.empty[place]) begin
-          beat_o.sideband[SlotBytes*place+:SlotBytes] <= '0;
-        end else if (plan_q.fresh[place] || place == Places - 1) begin
-          beat_o.sideband[SlotBytes*place+:SlotBytes] <= word_q.codes[plan_q.from[place]];
+      beat_o.length <= {plan_q.index, plan_q.last_slot.position, 2'b0} +
+          length_t'(plan_q.last_slot.count);
+      beat_o.kind <= plan_q.last_slot.kind;
+      beat_o.errors <= plan_q.last_slot.errors;
+      beat_o.time_ns <= (plan_q.starts_here ? word_q.time_ns : start_word_ns_q) +
+          time_t'(offset_ns);
+      for (int position = 0; position < Positions; position++) begin
+        if (plan_q.empty[position]) begin
+          beat_o.sideband[SlotBytes*position+:SlotBytes] <= '0;
+        end else if (plan_q.from_word[position] || position == Positions - 1) begin
+          beat_o.sideband[SlotBytes*position+:SlotBytes] <= word_q.codes[plan_q.from[position]];
         end else begin
-          beat_o.sideband[SlotBytes*place+:SlotBytes] <= codes_q[place%(Places-1)];
+          beat_o.sideband[SlotBytes*position+:SlotBytes] <= saved_codes_q[position%(Positions-1)];
         end
       end
     end
     if (planned_q) begin
-      if (plan_q.opens) {word_ns_q, first_slot_q} <= {word_q.time_ns, plan_q.opening_slot};
-      for (int place = 0; place < Places - 1; place++) begin
-        if (plan_q.kept[place]) codes_q[place] <= word_q.codes[plan_q.kept_from[place]];
+      if (plan_q.next_starts_here) begin
+        {start_word_ns_q, start_slot_q} <= {word_q.time_ns, plan_q.next_start_slot};
+      end
+      for (int position = 0; position < Positions - 1; position++) begin
+        if (plan_q.saves[position]) begin
+          saved_codes_q[position] <= word_q.codes[plan_q.saves_from[position]];
+        end
       end
     end
 
-    {planned_q, closes_q} <= '0;
+    // Stage 1
+    assert (rst_i || done_q == '0 || valid_i);  // A word stays until it is popped
+    {planned_q, completes_q} <= '0;
     if (valid_i && ready_i) begin
       plan_t plan;
-      logic closes, ends, open;
+      logic completes, ends, open;
       errors_t errors;
 
-      closes = closing != '0;
-      plan = '{starts_here: !open_q, first_slot: lowest(todo[Symbols-2:0]), first: first_q,
-               index: index_q, closer: word_i.word.slots[closer], default: '0};
-      ends = closes && plan.closer.last;
-      open = closes ? !ends : open_q;
-      plan.opens = !open_q || ends;
-      plan.opening_slot = ends ? lowest(rest[Symbols-2:0]) : plan.first_slot;
-      for (int place = 0; place < Places; place++) begin
-        each_symbol_t here;
-        for (int i = 0; i < Symbols; i++) here[i] = word_i.word.slots[i].place == 2'(place);
-        plan.empty[place] = place > int'(plan.closer.place) ||
-            (2'(place) == plan.closer.place && plan.closer.count == '0);
-        plan.fresh[place] = (taken & here) != '0;
-        plan.from[place] = lowest((Symbols - 1)'(todo & here));
-        if (place < Places - 1) begin
-          plan.kept[place%(Places-1)] = (rest & here) != '0;
-          plan.kept_from[place%(Places-1)] = lowest((Symbols - 1)'(rest & here));
+      completes = completing != '0;
+      plan = '{starts_here: !in_event_q, start_slot: lowest(todo[Symbols-2:0]), first: first_q,
+               index: index_q, last_slot: word_i.word.slots[last_slot], default: '0};
+      ends = completes && plan.last_slot.last;
+      // Only an event's last beat may be short.
+      assert (rst_i || !completes || ends ||
+              (plan.last_slot.position == '1 && 32'(plan.last_slot.count) == SlotBytes));
+      open = completes ? !ends : in_event_q;
+      plan.next_starts_here = !in_event_q || ends;
+      plan.next_start_slot = ends ? lowest(rest[Symbols-2:0]) : plan.start_slot;
+      for (int position = 0; position < Positions; position++) begin
+        symbol_mask_t here;  // The slots that go to this position
+        for (int i = 0; i < Symbols; i++) here[i] = word_i.word.slots[i].position == 2'(position);
+        plan.empty[position] = position > int'(plan.last_slot.position) ||
+            (2'(position) == plan.last_slot.position && plan.last_slot.count == '0);
+        plan.from_word[position] = (taken & here) != '0;
+        plan.from[position] = lowest((Symbols - 1)'(todo & here));
+        if (position < Positions - 1) begin
+          plan.saves[position%(Positions-1)] = (rest & here) != '0;
+          plan.saves_from[position%(Positions-1)] = lowest((Symbols - 1)'(rest & here));
         end
       end
 
-      plan.closer.errors = errors_q;
+      plan.last_slot.errors = errors_q;
       errors = '0;
       for (int i = 0; i < Symbols; i++) begin
-        if (taken[i]) plan.closer.errors |= word_i.word.slots[i].errors;
+        if (taken[i]) plan.last_slot.errors |= word_i.word.slots[i].errors;
         if (rest[i]) errors |= word_i.word.slots[i].errors;
       end
-      errors_q <= (ends ? '0 : plan.closer.errors) | (pop_o ? errors : '0);
+      errors_q <= (ends ? '0 : plan.last_slot.errors) | (pop_o ? errors : '0);
 
-      if (closes) begin
+      if (completes) begin
         first_q <= ends;
         index_q <= ends ? '0 : index_q + 1'b1;
       end
-      open_q <= open || (pop_o && rest != '0);
-      last_beat_q <= !pop_o && at_most_one(closing & rest);
+      in_event_q <= open || (pop_o && rest != '0);
+      one_beat_left_q <= !pop_o && at_most_one(completing & rest);
       done_q <= pop_o ? '0 : done_q | taken;
-      {planned_q, closes_q} <= {1'b1, closes};
+      {planned_q, completes_q} <= {1'b1, completes};
       plan_q <= plan;
       word_q <= word_i.word;
     end
     if (rst_i) begin
-      {closes_q, last_beat_q, done_q, open_q, index_q, errors_q} <= '0;
+      {completes_q, one_beat_left_q, done_q, in_event_q, index_q, errors_q} <= '0;
       first_q <= 1'b1;
     end
   end

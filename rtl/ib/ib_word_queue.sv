@@ -1,9 +1,11 @@
-// Lets whole events through while a run is on, and buffers bursts that come faster than the
-// gearbox can take them.
+// Buffers framed words. A word can hold four small events, each of which costs the gearbox a cycle,
+// and the engine may hold the gearbox back, but the link cannot wait.
 //
-// When the buffer is full, the open event is discarded, and events are counted until half of it is
-// free. Then comes a gap event with the counts. It has the time at which the loss began, so that a
-// stop in the meantime cannot overtake it.
+// Only whole events pass: after a reset or a loss, slots are dropped until one starts an event.
+//
+// When the FIFO is nearly full, the open event gets a last slot that discards it. Further events
+// are only counted, until half of the FIFO is free. Then a gap event with the counts goes in. It
+// has the time at which the loss began, so that a stop in the meantime cannot overtake it.
 module ib_word_queue
   import hw_pkg::*, engine_pkg::*, ib_pkg::*;
 (
@@ -16,22 +18,23 @@ module ib_word_queue
     output logic    valid_o,
     output queued_t word_o,
     input  logic    pop_i,
-    output logic    busy_o
+    output logic    busy_o    // An event, or a part of one, is still here
 );
   localparam int unsigned Depth = 512;
-  localparam int unsigned Headroom = 4;
+  localparam int unsigned Headroom = 4;  // For the push that is under way, and the discarding slot
 
-  logic push_q, open_q, losing_q;
-  framed_t pushed_q;
-  loss_t loss_q;
+  logic push_q;
+  framed_t entry_q;  // What is pushed. During a loss it keeps the time at which that began
+  symbol_mask_t completes_beat;  // Of entry_q
   logic [$clog2(Depth):0] level;
-
-  each_symbol_t closing;
+  logic in_event_q;  // An event's first slot has been let in, and its last has not
+  logic losing_q;  // Events are counted, not stored
+  loss_t loss_q;  // The counts so far
 
   always_comb begin
     for (int i = 0; i < Symbols; i++) begin
-      closing[i] = pushed_q.slots[i].valid &&
-          (pushed_q.slots[i].last || pushed_q.slots[i].place == '1);
+      completes_beat[i] = entry_q.slots[i].valid &&
+          (entry_q.slots[i].last || entry_q.slots[i].position == '1);
     end
   end
 
@@ -42,22 +45,23 @@ module ib_word_queue
       .clk_i,
       .rst_i,
       .push_i (push_q),
-      .data_i ({at_most_one(closing), closing, pushed_q}),
+      .data_i ({at_most_one(completes_beat), completes_beat, entry_q}),
       .valid_o,
       .data_o (word_o),
       .pop_i,
       .level_o(level)
   );
 
-  assign busy_o = valid_i || open_q || losing_q || push_q || level != '0 || valid_o;
+  assign busy_o = valid_i || in_event_q || losing_q || push_q || level != '0 || valid_o;
 
   // As gates, which are faster here than the adders of $countones.
-  function automatic logic [2:0] ones(input each_symbol_t b);
+  function automatic logic [2:0] count_ones(input symbol_mask_t b);
     return {&b, (b[0] & b[1]) ^ (b[2] & b[3]) ^ ((b[0] ^ b[1]) & (b[2] ^ b[3])), ^b};
   endfunction
 
+  // Adds the events that start in word_i.
   function automatic loss_t count_word(input loss_t so_far);
-    each_symbol_t packets, others;
+    symbol_mask_t packets, others;
     logic [$bits(so_far.others):0] sum;
     for (int i = 0; i < Symbols; i++) begin
       {packets[i], others[i]} = '0;
@@ -65,11 +69,12 @@ module ib_word_queue
         {packets[i], others[i]} = is_packet(word_i.slots[i].kind) ? 2'b10 : 2'b01;
       end
     end
-    sum = $bits(sum)'(so_far.others) + $bits(sum)'(ones(others));
+    sum = $bits(sum)'(so_far.others) + $bits(sum)'(count_ones(others));
     return '{others: sum[$high(sum)] ? '1 : $bits(so_far.others)'(sum),
-             packets: so_far.packets + $bits(so_far.packets)'(ones(packets))};
+             packets: so_far.packets + $bits(so_far.packets)'(count_ones(packets))};
   endfunction
 
+  // A word with one slot: the one that discards the open event, or else a gap event.
   function automatic slot_t [Symbols-1:0] gap_slots(input logic discard);
     slot_t [Symbols-1:0] slots;
     slots = '0;
@@ -80,36 +85,37 @@ module ib_word_queue
 
   always_ff @(posedge clk_i) begin
     push_q <= 1'b0;
-    if (valid_i && !losing_q) pushed_q <= word_i;
+    if (valid_i && !losing_q) entry_q <= word_i;
     if (rst_i) begin
-      open_q   <= 1'b0;
+      in_event_q <= 1'b0;
       losing_q <= 1'b0;
     end else if (losing_q) begin
       loss_q <= count_word(loss_q);
       if (32'(level) < Depth / 2) begin
         push_q <= 1'b1;
-        pushed_q.slots <= gap_slots(1'b0);
-        pushed_q.codes[0] <= as_content(count_word(loss_q));
+        entry_q.slots <= gap_slots(1'b0);
+        entry_q.codes[0] <= pack_body(count_word(loss_q));
         losing_q <= 1'b0;
       end
     end else if (valid_i && 32'(level) >= Depth - Headroom) begin
-      push_q <= open_q;
-      pushed_q.slots <= gap_slots(1'b1);
-      loss_q <= count_word('{others: '0, packets: 20'(open_q)});
-      open_q <= 1'b0;
+      push_q <= in_event_q;
+      entry_q.slots <= gap_slots(1'b1);
+      loss_q <= count_word('{others: '0, packets: 20'(in_event_q)});
+      in_event_q <= 1'b0;
       losing_q <= 1'b1;
     end else if (valid_i) begin
-      logic open;
-      open = open_q;
+      logic in_event;
+      in_event = in_event_q;
       for (int i = 0; i < Symbols; i++) begin
         if (word_i.slots[i].valid) begin
-          open |= word_i.slots[i].first;
-          if (open) push_q <= 1'b1;
-          else pushed_q.slots[i].valid <= 1'b0;
-          open &= !word_i.slots[i].last;
+          assert (!(in_event && word_i.slots[i].first));  // Events do not overlap
+          in_event |= word_i.slots[i].first;
+          if (in_event) push_q <= 1'b1;
+          else entry_q.slots[i].valid <= 1'b0;
+          in_event &= !word_i.slots[i].last;
         end
       end
-      open_q <= open;
+      in_event_q <= in_event;
     end
   end
 endmodule

@@ -1,5 +1,8 @@
-// Memory that a PCIe host and the firmware use by turns. The host rings; the memory is then the
-// firmware's until it answers. A restart of the controller leaves a request standing.
+// A memory that a PCIe host and the firmware use by turns, and a doorbell that says whose turn it
+// is. The host writes a request and sets the doorbell. The memory then belongs to the firmware,
+// until it clears the doorbell with answer_i. Writes out of turn are ignored.
+//
+// Only power resets the doorbell, so a request outlasts a restart of the controller.
 module mailbox
   import soc_pkg::*;
 (
@@ -14,7 +17,7 @@ module mailbox
     input  logic                            answer_i,
     output logic                            doorbell_o,
 
-    // The upper half of the addresses is the doorbell. Read data comes a cycle later.
+    // Every address in the upper half is the doorbell. Read data comes a cycle later.
     input  logic                            host_select_i,
     input  logic                            host_write_i,
     input  logic [$clog2(MailboxBytes)-2:0] host_word_i,
@@ -23,10 +26,12 @@ module mailbox
 );
   localparam int unsigned WordBits = $clog2(MailboxBytes) - 2;
 
-  logic at_doorbell, shows_memory_q, was_rung_q;
+  logic at_doorbell;  // The host addresses the doorbell
+  logic shows_memory_q;  // The host reads the memory in its turn. Other reads give the doorbell
+  logic doorbell_read_q;  // The doorbell at the time of that read
 
   assign at_doorbell = host_word_i[WordBits];
-  assign host_data_o = shows_memory_q ? cpu_data_o : 32'(was_rung_q);
+  assign host_data_o = shows_memory_q ? cpu_data_o : 32'(doorbell_read_q);
 
   word_memory #(
       .Words(MailboxBytes / 4)
@@ -41,7 +46,7 @@ module mailbox
 
   always_ff @(posedge clk_i) begin
     shows_memory_q <= !at_doorbell && !doorbell_o;
-    was_rung_q <= doorbell_o;
+    doorbell_read_q <= doorbell_o;
     if (answer_i || power_rst_i) doorbell_o <= 1'b0;
     else if (host_select_i && host_write_i && at_doorbell) doorbell_o <= 1'b1;
   end

@@ -1,8 +1,15 @@
-// An RV32IM CPU with one bus. An instruction runs in the cycle that it arrives, and asks for the
-// next; loads, stores and products take a cycle more.
+// An RV32IM CPU without a pipeline, with one bus for instructions and data.
 //
-// There are no interrupts or CSRs. An illegal instruction or a misaligned access halts it, and the
-// watchdog does the rest.
+// An instruction is executed in the cycle in which it arrives from the bus, and that cycle also
+// asks for the next. A load, a store or a multiplication takes a second cycle:
+//
+//   Cycle       0           1           2           3
+//   state_q     Execute     Execute     LoadStore   Execute
+//   answer_i    add         lw          its data    the next
+//   request_o   fetch lw    read data   fetch       ...
+//
+// There are no interrupts or CSRs. An illegal instruction or a misaligned access halts the CPU,
+// and the watchdog then restarts it.
 module rv32_core
   import rv32_pkg::*, soc_bus_pkg::*;
 #(
@@ -14,22 +21,31 @@ module rv32_core
     input  answer_t  answer_i
 );
   typedef enum logic [2:0] {
-    Start,
-    Execute,
-    Access,
-    Arithmetic,
-    Halted
+    Start,      // Fetches the first instruction
+    Execute,    // Waits for an instruction, and executes it
+    LoadStore,  // Waits for the answer to a load or a store
+    MulDiv,     // Waits for a product, a quotient or a remainder
+    Halted      // Until the next reset
   } state_e;
 
   state_e state_q, state_d;
+  word_t pc_q, pc_d;
   word_t registers_q[32];
-  word_t pc_q, pc_d, immediate, a, b, address, result, arithmetic_result;
+
   instruction_t instruction;
-  logic writes, arithmetic_done;
-  // Of the instruction that waits for its data.
+  word_t immediate;
+  word_t a;  // The value of rs1
+  word_t b;  // The value of rs2
+  word_t address;  // Of a load, a store or JALR
+  logic writes_rd;
+  word_t result;  // For rd
+  logic muldiv_done;
+  word_t muldiv_result;
+
+  // What LoadStore and MulDiv still need of their instruction, which has left the bus by then.
   logic [4:0] rd_q;
   logic [2:0] funct3_q;
-  logic [1:0] lane_q;
+  logic [1:0] byte_offset_q;
 
   assign instruction = answer_i.data;
   assign immediate = immediate_of(instruction);
@@ -39,29 +55,29 @@ module rv32_core
 
   rv32_muldiv u_muldiv (
       .clk_i,
-      .start_i (state_q == Execute && state_d == Arithmetic),
+      .start_i (state_q == Execute && state_d == MulDiv),
       .funct3_i(instruction.funct3),
       .a_i     (a),
       .b_i     (b),
-      .done_o  (arithmetic_done),
-      .result_o(arithmetic_result)
+      .done_o  (muldiv_done),
+      .result_o(muldiv_result)
   );
 
   always_comb begin
     logic fetches;
-    logic [1:0] size_mask;
+    logic [1:0] size_mask;  // The address bits that are zero in an aligned access
     state_d = state_q;
     pc_d = pc_q;
     fetches = 1'b0;
-    writes = 1'b0;
+    writes_rd = 1'b0;
     result = '0;
     request_o = '{data: b << 8 * address[1:0], address: address, default: '0};
     size_mask = {instruction.funct3[1], |instruction.funct3[1:0]};
 
     if (state_q == Execute && answer_i.done) begin
       fetches = 1'b1;
-      writes  = 1'b1;
-      pc_d    = pc_q + 4;
+      writes_rd = 1'b1;
+      pc_d = pc_q + 4;
       case (instruction.opcode)
         OpLui:   result = immediate;
         OpAuipc: result = pc_q + immediate;
@@ -70,40 +86,40 @@ module rv32_core
           pc_d   = instruction.opcode == OpJal ? pc_q + immediate : {address[31:1], 1'b0};
         end
         OpBranch: begin
-          writes = 1'b0;
+          writes_rd = 1'b0;
           if (branch_is_taken(instruction.funct3, a, b)) pc_d = pc_q + immediate;
         end
         OpImmediate: begin
-          result = alu(instruction.funct3, instruction.funct3 == 3'd5 && instruction[30], a,
-                       immediate);
+          result = alu(instruction.funct3, instruction.funct3 == AluShiftRight && instruction[30],
+                       a, immediate);
         end
         OpRegister: begin
           result = alu(instruction.funct3, instruction[30], a, b);
           if (instruction.funct7 == FunctMultiply) begin
-            {fetches, writes} = '0;
-            state_d = Arithmetic;
+            {fetches, writes_rd} = '0;
+            state_d = MulDiv;
           end
         end
         OpLoad, OpStore: begin
-          {fetches, writes} = '0;
+          {fetches, writes_rd} = '0;
           request_o.valid = (address[1:0] & size_mask) == '0;
-          state_d = request_o.valid ? Access : Halted;
+          state_d = request_o.valid ? LoadStore : Halted;
           if (instruction.opcode == OpStore) begin
             request_o.strobes = {{2{size_mask[1]}}, size_mask[0], 1'b1} << address[1:0];
           end
         end
-        default: writes = 1'b0;
+        default: writes_rd = 1'b0;  // FENCE has nothing to wait for
       endcase
       if (!is_legal(instruction.opcode, instruction.funct3, instruction.funct7) || pc_d[1]) begin
-        {fetches, writes, request_o.valid} = '0;
+        {fetches, writes_rd, request_o.valid} = '0;
         state_d = Halted;
       end
-    end else if (state_q == Access && answer_i.done) begin
-      {fetches, writes} = '1;
-      result = loaded(funct3_q, lane_q, answer_i.data);
-    end else if (state_q == Arithmetic && arithmetic_done) begin
-      {fetches, writes} = '1;
-      result = arithmetic_result;
+    end else if (state_q == LoadStore && answer_i.done) begin
+      {fetches, writes_rd} = '1;
+      result = load_result(funct3_q, byte_offset_q, answer_i.data);
+    end else if (state_q == MulDiv && muldiv_done) begin
+      {fetches, writes_rd} = '1;
+      result = muldiv_result;
     end else if (state_q == Start) begin
       fetches = !rst_i;
     end
@@ -116,12 +132,16 @@ module rv32_core
   end
 
   always_ff @(posedge clk_i) begin
-    if (writes) registers_q[state_q == Execute ? instruction.rd : rd_q] <= result;
+    // Instructions are fetched from aligned addresses, and only a store writes to the bus.
+    assert (rst_i || state_q == Halted || pc_q[1:0] == '0);
+    assert (rst_i || !request_o.valid || request_o.strobes == '0 || state_d == LoadStore);
+
+    if (writes_rd) registers_q[state_q == Execute ? instruction.rd : rd_q] <= result;
     if (state_q == Execute) begin
-      // What is written to register 0 is never read.
+      // A store's result goes to register 0, which is never read.
       rd_q <= instruction.opcode == OpStore ? '0 : instruction.rd;
       funct3_q <= instruction.funct3;
-      lane_q <= address[1:0];
+      byte_offset_q <= address[1:0];
     end
     state_q <= rst_i ? Start : state_d;
     pc_q <= rst_i ? StartAddress : pc_d;

@@ -1,4 +1,8 @@
-// The M extension. A product takes one cycle, and a quotient or remainder 33.
+// The M extension. A product takes one cycle. A quotient or a remainder takes 33: the magnitudes
+// are divided one bit at a time, and the sign is put back at the end.
+//
+//   funct3   0     1      2        3       4     5      6     7
+//            MUL   MULH   MULHSU   MULHU   DIV   DIVU   REM   REMU
 module rv32_muldiv
   import rv32_pkg::*;
 (
@@ -9,12 +13,16 @@ module rv32_muldiv
     input word_t       a_i,
     input word_t       b_i,
 
-    output logic  done_o,  // From the cycle after the start
+    output logic  done_o,  // Valid from the cycle after start_i
     output word_t result_o
 );
-  word_t high_q, low_q, divisor_q, chosen;
-  logic [5:0] steps_q;
-  logic wants_high_q, negate_q;
+  word_t high_q;  // The product's high half, or the remainder
+  word_t low_q;  // Its low half, or the dividend, which shifts out as the quotient shifts in
+  word_t divisor_q;
+  logic [5:0] steps_q;  // Bits of the quotient that are still to find
+  logic wants_high_q;  // The result is high_q, not low_q
+  logic negate_q;  // The result is negative
+  word_t chosen;
 
   assign done_o   = steps_q == '0;
   assign chosen   = wants_high_q ? high_q : low_q;

@@ -24,8 +24,21 @@ package rv32_pkg;
     logic [6:0] opcode;
   } instruction_t;
 
-  localparam logic [6:0] FunctAlternate = 7'h20;
-  localparam logic [6:0] FunctMultiply = 7'h01;
+  // funct3 of the arithmetic instructions.
+  typedef enum logic [2:0] {
+    AluAdd,
+    AluShiftLeft,
+    AluLess,
+    AluLessUnsigned,
+    AluXor,
+    AluShiftRight,
+    AluOr,
+    AluAnd
+  } alu_op_e;
+
+  // Their funct7, where it is not zero.
+  localparam logic [6:0] FunctAlternate = 7'h20;  // SUB and SRA
+  localparam logic [6:0] FunctMultiply = 7'h01;  // The M extension
 
   function automatic word_t immediate_of(input word_t bits);
     case (bits[6:0])
@@ -39,16 +52,17 @@ package rv32_pkg;
 
   function automatic logic is_legal(input logic [6:0] opcode, input logic [2:0] funct3,
                                     input logic [6:0] funct7);
-    logic plain;
-    plain = funct7 == '0 || (funct7 == FunctAlternate && funct3 inside {3'd0, 3'd5});
+    logic in_base_set;
+    in_base_set = funct7 == '0 ||
+        (funct7 == FunctAlternate && funct3 inside {AluAdd, AluShiftRight});
     case (opcode)
       OpLui, OpAuipc, OpJal, OpFence: return 1'b1;
       OpJalr: return funct3 == '0;
       OpBranch: return funct3[2:1] != 2'b01;
-      OpLoad: return funct3 inside {3'd0, 3'd1, 3'd2, 3'd4, 3'd5};
-      OpStore: return funct3 <= 3'd2;
-      OpImmediate: return plain || funct3[1:0] != 2'b01;
-      OpRegister: return plain || funct7 == FunctMultiply;
+      OpLoad: return funct3 inside {3'd0, 3'd1, 3'd2, 3'd4, 3'd5};  // LB, LH, LW, LBU, LHU
+      OpStore: return funct3 <= 3'd2;  // SB, SH, SW
+      OpImmediate: return in_base_set || funct3[1:0] != 2'b01;  // Only shifts have a funct7
+      OpRegister: return in_base_set || funct7 == FunctMultiply;
       default: return 1'b0;
     endcase
   endfunction
@@ -56,26 +70,28 @@ package rv32_pkg;
   function automatic word_t alu(input logic [2:0] funct3, input logic alternate, input word_t a,
                                 input word_t b);
     case (funct3)
-      3'd0: return alternate ? a - b : a + b;
-      3'd1: return a << b[4:0];
-      3'd2: return word_t'($signed(a) < $signed(b));
-      3'd3: return word_t'(a < b);
-      3'd4: return a ^ b;
-      3'd5: return word_t'($signed({alternate && a[31], a}) >>> b[4:0]);
-      3'd6: return a | b;
-      default: return a & b;
+      AluAdd: return alternate ? a - b : a + b;
+      AluShiftLeft: return a << b[4:0];
+      AluLess: return word_t'($signed(a) < $signed(b));
+      AluLessUnsigned: return word_t'(a < b);
+      AluXor: return a ^ b;
+      AluShiftRight: return word_t'($signed({alternate && a[31], a}) >>> b[4:0]);
+      AluOr: return a | b;
+      default: return a & b;  // AluAnd
     endcase
   endfunction
 
+  // In funct3, bit 2 asks for "less" in place of "equal", bit 1 for unsigned, and bit 0 negates.
   function automatic logic branch_is_taken(input logic [2:0] funct3, input word_t a,
                                            input word_t b);
     return funct3[0] ^ (!funct3[2] ? a == b : funct3[1] ? a < b : $signed(a) < $signed(b));
   endfunction
 
-  function automatic word_t loaded(input logic [2:0] funct3, input logic [1:0] lane,
-                                   input word_t data);
+  // In funct3, bits 1:0 give the size, and bit 2 asks for no sign extension.
+  function automatic word_t load_result(input logic [2:0] funct3, input logic [1:0] byte_offset,
+                                        input word_t data);
     word_t shifted;
-    shifted = data >> 8 * lane;
+    shifted = data >> 8 * byte_offset;
     case (funct3[1:0])
       2'd0: return {{24{shifted[7] && !funct3[2]}}, shifted[7:0]};
       2'd1: return {{16{shifted[15] && !funct3[2]}}, shifted[15:0]};

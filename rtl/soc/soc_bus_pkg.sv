@@ -1,19 +1,21 @@
-// The controller's two buses.
+// The controller's two buses: the CPU's, and the one that leads from there to the register files.
 package soc_bus_pkg;
-  // Valid for one cycle. The answer comes in a later one, and no request comes before it.
+  // A request of the CPU is valid for one cycle, and its answer comes in a later one. The next
+  // request comes in the cycle of that answer at the earliest.
   typedef struct packed {
     logic valid;
-    logic [3:0] strobes;  // None for a read
+    logic [3:0] strobes;  // The bytes to write, or none for a read
     logic [31:0] address;
     logic [31:0] data;
   } request_t;
 
   typedef struct packed {
-    logic done;
+    logic done;  // For one cycle
     logic [31:0] data;
   } answer_t;
 
-  // To the generated register files.
+  // To all the generated register files. In the cycle after a read, the one that has the address
+  // gives the value, and the others give zero.
   typedef struct packed {
     logic write;
     logic read;

@@ -1,10 +1,13 @@
-// The system block: reset, ticks, sleep, lamps and the FPGA's configuration port.
+// The `system` block of registers: reset, time, sleep, the lamps and the FPGA's configuration port.
+//
+// The firmware sleeps by writing a command, which the bus does not answer while asleep_o is high.
+// The next tick, a USB event or the mailbox's doorbell ends the sleep.
 module system_control
   import soc_pkg::*, soc_bus_pkg::*;
 (
     input  logic clk_i,
     input  logic power_rst_i,
-    output logic rst_o,
+    output logic rst_o,        // For all else in the controller
 
     input  reg_request_t        request_i,
     output logic         [31:0] read_data_o,
@@ -14,16 +17,16 @@ module system_control
     input logic         [11:0] board_ram_mib_i,
     input system_pins_t        pins_i,
     input logic                tick_i,
-    input logic                usb_wakes_i,
+    input logic                usb_wakes_i,      // A USB event is pending
 
     output logic                 asleep_o,
-    output logic                 answer_o,
+    output logic                 answer_o,       // Clears the mailbox's doorbell
     output leds_t                leds_o,
     output system_engine_image_t engine_image_o
 );
   system_command_t command;
   restart_cause_e cause;
-  logic [31:0] ticks_q;
+  logic [31:0] ticks_q;  // Since the last reset
   logic asleep_q;
 
   assign asleep_o = (asleep_q || command.sleep) && !usb_wakes_i && !pins_i.doorbell;
@@ -58,6 +61,7 @@ module system_control
   );
 
   always_ff @(posedge clk_i) begin
+    assert (rst_o || !asleep_o || !(request_i.read || request_i.write));  // The CPU is held
     asleep_q <= asleep_o && !tick_i && !rst_o;
     ticks_q  <= rst_o ? '0 : ticks_q + 32'(tick_i);
   end

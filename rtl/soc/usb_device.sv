@@ -1,39 +1,56 @@
-// The endpoints and their registers. usb_pkg describes the port to the USB core.
+// The `usb` block of registers, and the two endpoints behind it. It sends each transaction of the
+// USB core to its endpoint, and stalls those for endpoints that do not exist.
 module usb_device
   import soc_pkg::*, soc_bus_pkg::*, usb_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
 
+    // The CPU's accesses to the registers and to endpoint 0's buffers. request_i has the address
+    // and the data for both.
     input  reg_request_t        request_i,
     output logic         [31:0] read_data_o,
     input  logic                buffer_read_i,
     input  logic                buffer_write_i,
     output logic         [31:0] buffer_data_o,
-    output logic                wakes_o,
-    output logic                filling_o,
+    output logic                wakes_o,         // An event waits for the firmware
+    output logic                filling_o,       // The bulk endpoint is reading the RAM
 
+    // The USB core; see usb_pkg
     input  logic             bus_reset_i,
-    input  logic       [3:0] endpoint_i,   // Through the whole transaction
+    input  logic       [3:0] endpoint_i,   // Stays through the transaction
     input  from_core_t       core_i,
     output to_core_t         core_o,
     output logic             attach_o,
     output logic       [6:0] address_o,
 
+    // The bulk endpoint's reads of the board's RAM
     output logic        read_o,
     input  logic        read_taken_i,
     output logic [29:0] read_word_o,
     input  logic        read_done_i,
     input  logic [31:0] read_data_i
 );
-  usb_events_t events, clear;
+  // Endpoint 0
   usb_control_t control;
-  to_core_t from_control, from_bulk;
+  usb_events_t events;
+  usb_events_t clear;
   logic [63:0] setup;
   logic [6:0] received_bytes;
-  logic [29:0] first_word, words;
+  to_core_t from_control;
+
+  // Endpoint 1
+  logic is_bulk;  // The transaction is for it
+  logic bulk_open;
+  logic bulk_start;
+  logic [29:0] first_word;
+  logic [29:0] words;
   logic [3:0] unused_alignment;
-  logic bulk_open, bulk_start, is_bulk;
+  to_core_t from_bulk;
+
+  always_ff @(posedge clk_i) begin
+    assert (rst_i || $onehot0({core_i.starts, core_i.step, core_i.good}));
+  end
 
   assign wakes_o = events != '0;
   assign is_bulk = endpoint_i == 4'd1 && core_i.token == UsbTokenIn;

@@ -1,6 +1,6 @@
-// A RAM with byte strobes, or a ROM. Read data comes a cycle later.
+// A RAM of 32-bit words with byte strobes, or a ROM. Read data comes a cycle after select_i.
 //
-// A ROM's words come from File. A simulation can name another with +rom=FILE.
+// A ROM's words come from File, in hexadecimal. A simulation can name another with +rom=FILE.
 module word_memory #(
     parameter int unsigned Words = 1024,
     parameter bit IsRom = 1'b0,

@@ -22,7 +22,7 @@ module fifo_proof (
       .clk_i(clk), .rst_i(rst), .push_i(push), .data_i(data),
       .valid_o(valid), .data_o(out), .pop_i(pop), .level_o(level));
   fifo_rules #(.Depth(Depth)) u_rules (
-      .write_i(dut.write_q), .read_i(dut.read_q), .valid_i(valid), .stored_i(dut.stored_q),
+      .write_i(dut.write_q), .read_i(dut.read_q), .valid_i(valid), .stored_i(dut.ram_has_word_q),
       .level_i(level), .head_o(head), .holds_o(pointers_hold));
 
   always_ff @(posedge clk) begin

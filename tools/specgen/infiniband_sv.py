@@ -54,22 +54,17 @@ def emit(protocol: Protocol) -> str:
         f"localparam int unsigned Headers = {count};",
         f"localparam {sv.logic(count)} IsExtended = {count}'h{extended:x};",
         "",
-        f"function automatic {sv.logic(count)} extended_headers(input logic [7:0] opcode);",
-        "  case (opcode)",
-        *(
-            f"    8'h{opcode.value:02x}: return {count}'h{opcode.header_mask:x};  // {opcode.name}"
-            for opcode in protocol.opcodes
-            if opcode.headers
-        ),
-        "    default: return '0;",
-        "  endcase",
-        "endfunction",
+        "// What follows the BTH. Both fields are indexed by a header's anchor.",
+        "typedef struct packed {",
+        "  logic [Headers-1:0] has_header;",
+        "  logic [Headers-1:0][3:0] words_after_bth;  // Before the header; 0 if it is absent",
+        "} opcode_layout_t;",
         "",
-        "// The words between the BTH and each extended header or the payload; 0 if it is absent.",
-        f"function automatic logic [{count - 1}:0][3:0] words_after_bth(input logic [7:0] opcode);",
+        "function automatic opcode_layout_t opcode_layout(input logic [7:0] opcode);",
         "  case (opcode)",
         *(
-            f"    8'h{opcode.value:02x}: return {4 * count}'h{_offsets(opcode, payload):x};"
+            f"    8'h{opcode.value:02x}: return {{{count}'h{opcode.header_mask:x}, "
+            f"{4 * count}'h{_offsets(opcode, payload):x}}};  // {opcode.name}"
             for opcode in protocol.opcodes
             if opcode.headers
         ),

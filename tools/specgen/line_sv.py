@@ -21,15 +21,17 @@ DATA_MEANINGS: Meanings = {"ts1": ("ts1_id",), "ts2": ("ts2_id",)}
 MEANINGS = ["plain", *CONTROL_MEANINGS, *DATA_MEANINGS]
 
 TYPES = """\
-// What the framer looks for. A bad code is plain, as data is.
+// What a symbol means to the framer. `plain` is a data byte or a bad code. `starts` is SDP or
+// SLP, and `ends` is EGP or EBP. `ts1` and `ts2` are the identifiers of training sequences.
 typedef struct packed {{
 {meanings}
 }} meaning_t;
 
+// What is known of ten bits by themselves.
 typedef struct packed {{
   logic [1:0] spare;
-  logic is_bad;
-  logic to_positive;  // The disparity after it, unless neither is set
+  logic is_bad;  // They are no code, at either disparity
+  logic to_positive;  // The running disparity after the code. A neutral code sets neither
   logic to_negative;
   logic [1:0] legal_at;  // Indexed by "the disparity before is positive"
   meaning_t means;
