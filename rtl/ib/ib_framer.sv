@@ -3,7 +3,7 @@
 //
 //   Steps 1, 2   ib_slot_classifier says what each slot would mean, in a packet or outside.
 //   Step 3       Tracking settles which slots are in a packet. Each depends on the one before.
-//   Step 4       Describing gives each slot its kind, position, bytes and errors.
+//   Step 4       Describing gives each slot its kind, its bytes and its errors.
 //
 // A packet always gets a last slot. If its end delimiter is missing, it ends at the next start
 // delimiter or comma, or when the signal goes. It is cut, with a length error, after MaxPacketBytes
@@ -51,7 +51,7 @@ module ib_framer
 
   // Describing.
   logic data_packet_q;  // The open packet is a data packet, not a link packet
-  logic [1:0] position_q;  // Of its next slot in a beat
+  logic [1:0] quarter_q;  // The quarter of a beat that its next slot fills
   logic report_q;  // The link's state waits for a free slot
   logic was_stopped_q;  // recording_i was low in the cycle before
 
@@ -59,13 +59,13 @@ module ib_framer
     valid_o <= 1'b0;
     if (step_i) begin
       logic data_packet, report, any_valid;
-      logic [1:0] position;
+      logic [1:0] quarter;
       logic [2:0] line_errors;
       symbol_mask_t line_error_slot;
       slot_t [Symbols-1:0] slots;
 
       data_packet = data_packet_q;
-      position = position_q;
+      quarter = quarter_q;
       report = report_q;
       {line_errors, line_error_slot, any_valid} = '0;
 
@@ -78,13 +78,13 @@ module ib_framer
         found = classes_q[i];
         slot  = '0;
         if (in_packet_q[i]) begin
-          if (found.starts) {data_packet, position} = {found.starts_data, 2'd0};
+          if (found.starts) {data_packet, quarter} = {found.starts_data, 2'd0};
           slot = '{valid: 1'b1, first: found.starts, last: found.ends || cut_q[i],
-                   discard: 1'b0, position: position, count: cut_q[i] ? '0 : found.count,
+                   discard: 1'b0, quarter: quarter, count: cut_q[i] ? '0 : found.count,
                    kind: data_packet ? KindDataPacket : KindLinkPacket,
                    errors: cut_q[i] ? error_bit(ErrorLength) : errors_t'(found.packet_errors)};
           if (found.starts) slot.errors |= errors_t'(found.start_errors);
-          position++;
+          quarter++;
           codes_o[i] <= codes_q[i];
           if (found.ends) begin
             for (int b = 0; b < SlotBytes; b++) if (3'(b) >= found.count) codes_o[i][b] <= '0;
@@ -121,7 +121,7 @@ module ib_framer
       valid_o <= any_valid || line_error_slot != '0;
       slots_o <= slots;
       data_packet_q <= data_packet;
-      position_q <= position;
+      quarter_q <= quarter;
       report_q <= report || next_state_q != state_q;
     end
     if (!recording_i || was_stopped_q) report_q <= recording_i;

@@ -28,7 +28,7 @@ module ib_gearbox
     output beat_t beat_o,   // It has codes, but no data yet
     output logic  busy_o    // An event, or a part of one, is still here
 );
-  localparam int unsigned Positions = GranuleBytes / SlotBytes;
+  localparam int unsigned Quarters = GranuleBytes / SlotBytes;
   typedef logic [1:0] slot_number_t;
 
   // The slots of word_i.
@@ -56,13 +56,13 @@ module ib_gearbox
   assign pop_o = valid_i && ready_i && (word_i.at_most_one_beat || one_beat_left_q);
 
   typedef struct packed {
-    // For each position of the beat that is completed:
-    logic [Positions-1:0] empty;  // It lies after the event's end
-    logic [Positions-1:0] from_word;  // It comes from this word, not from the saved codes
-    slot_number_t [Positions-1:0] from;  // From which slot
-    // For each position of the next beat. A slot for the fourth would complete it.
-    logic [Positions-2:0] saves;  // This word has its codes
-    slot_number_t [Positions-2:0] saves_from;  // In which slot
+    // For each quarter of the beat that is completed:
+    logic [Quarters-1:0] empty;  // It lies after the event's end
+    logic [Quarters-1:0] from_word;  // It comes from this word, not from the saved codes
+    slot_number_t [Quarters-1:0] from;  // From which slot
+    // For each quarter of the next beat. A slot for the fourth would complete it.
+    logic [Quarters-2:0] saves;  // This word has its codes
+    slot_number_t [Quarters-2:0] saves_from;  // In which slot
     // Where the events began, which gives their times:
     logic starts_here;  // The beat's event began in this word
     slot_number_t start_slot;
@@ -90,7 +90,7 @@ module ib_gearbox
   // Stage 2 keeps what the open event's earlier words had.
   time_t start_word_ns_q;  // The time of the word in which it began
   slot_number_t start_slot_q;  // The slot in which it began
-  slot_codes_t [Positions-2:0] saved_codes_q;  // The part of its next beat that has come
+  slot_codes_t [Quarters-2:0] saved_codes_q;  // The part of its next beat that has come
 
   assign busy_o = in_event_q || completes_q || valid_o;
 
@@ -106,19 +106,19 @@ module ib_gearbox
       beat_o.last <= plan_q.last_slot.last;
       beat_o.discard <= plan_q.last_slot.discard;
       beat_o.index <= plan_q.index[8:0];
-      beat_o.length <= {plan_q.index, plan_q.last_slot.position, 2'b0} +
+      beat_o.length <= {plan_q.index, plan_q.last_slot.quarter, 2'b0} +
           length_t'(plan_q.last_slot.count);
       beat_o.kind <= plan_q.last_slot.kind;
       beat_o.errors <= plan_q.last_slot.errors;
       beat_o.time_ns <= (plan_q.starts_here ? word_q.time_ns : start_word_ns_q) +
           time_t'(offset_ns);
-      for (int position = 0; position < Positions; position++) begin
-        if (plan_q.empty[position]) begin
-          beat_o.sideband[SlotBytes*position+:SlotBytes] <= '0;
-        end else if (plan_q.from_word[position] || position == Positions - 1) begin
-          beat_o.sideband[SlotBytes*position+:SlotBytes] <= word_q.codes[plan_q.from[position]];
+      for (int quarter = 0; quarter < Quarters; quarter++) begin
+        if (plan_q.empty[quarter]) begin
+          beat_o.sideband[SlotBytes*quarter+:SlotBytes] <= '0;
+        end else if (plan_q.from_word[quarter] || quarter == Quarters - 1) begin
+          beat_o.sideband[SlotBytes*quarter+:SlotBytes] <= word_q.codes[plan_q.from[quarter]];
         end else begin
-          beat_o.sideband[SlotBytes*position+:SlotBytes] <= saved_codes_q[position%(Positions-1)];
+          beat_o.sideband[SlotBytes*quarter+:SlotBytes] <= saved_codes_q[quarter%(Quarters-1)];
         end
       end
     end
@@ -126,9 +126,9 @@ module ib_gearbox
       if (plan_q.next_starts_here) begin
         {start_word_ns_q, start_slot_q} <= {word_q.time_ns, plan_q.next_start_slot};
       end
-      for (int position = 0; position < Positions - 1; position++) begin
-        if (plan_q.saves[position]) begin
-          saved_codes_q[position] <= word_q.codes[plan_q.saves_from[position]];
+      for (int quarter = 0; quarter < Quarters - 1; quarter++) begin
+        if (plan_q.saves[quarter]) begin
+          saved_codes_q[quarter] <= word_q.codes[plan_q.saves_from[quarter]];
         end
       end
     end
@@ -147,20 +147,20 @@ module ib_gearbox
       ends = completes && plan.last_slot.last;
       // Only an event's last beat may be short.
       assert (rst_i || !completes || ends ||
-              (plan.last_slot.position == '1 && 32'(plan.last_slot.count) == SlotBytes));
+              (plan.last_slot.quarter == '1 && 32'(plan.last_slot.count) == SlotBytes));
       open = completes ? !ends : in_event_q;
       plan.next_starts_here = !in_event_q || ends;
       plan.next_start_slot = ends ? lowest(rest[Symbols-2:0]) : plan.start_slot;
-      for (int position = 0; position < Positions; position++) begin
-        symbol_mask_t here;  // The slots that go to this position
-        for (int i = 0; i < Symbols; i++) here[i] = word_i.word.slots[i].position == 2'(position);
-        plan.empty[position] = position > int'(plan.last_slot.position) ||
-            (2'(position) == plan.last_slot.position && plan.last_slot.count == '0);
-        plan.from_word[position] = (taken & here) != '0;
-        plan.from[position] = lowest((Symbols - 1)'(todo & here));
-        if (position < Positions - 1) begin
-          plan.saves[position%(Positions-1)] = (rest & here) != '0;
-          plan.saves_from[position%(Positions-1)] = lowest((Symbols - 1)'(rest & here));
+      for (int quarter = 0; quarter < Quarters; quarter++) begin
+        symbol_mask_t here;  // The slots that go to this quarter
+        for (int i = 0; i < Symbols; i++) here[i] = word_i.word.slots[i].quarter == 2'(quarter);
+        plan.empty[quarter] = quarter > int'(plan.last_slot.quarter) ||
+            (2'(quarter) == plan.last_slot.quarter && plan.last_slot.count == '0);
+        plan.from_word[quarter] = (taken & here) != '0;
+        plan.from[quarter] = lowest((Symbols - 1)'(todo & here));
+        if (quarter < Quarters - 1) begin
+          plan.saves[quarter%(Quarters-1)] = (rest & here) != '0;
+          plan.saves_from[quarter%(Quarters-1)] = lowest((Symbols - 1)'(rest & here));
         end
       end
 

@@ -65,7 +65,7 @@ package ib_pkg;
     logic first;  // Of the event
     logic last;
     logic discard;  // With last: the event did not fit in ib_word_queue, so forget it
-    logic [1:0] position;  // The quarter of a beat to which the bytes go
+    logic [1:0] quarter;  // Of a beat: where the bytes go
     logic [2:0] count;  // Bytes. Only an event's last slot has fewer than four
     kind_e kind;
     errors_t errors;  // Found in this slot

@@ -34,7 +34,7 @@ module ib_word_queue
   always_comb begin
     for (int i = 0; i < Symbols; i++) begin
       completes_beat[i] = entry_q.slots[i].valid &&
-          (entry_q.slots[i].last || entry_q.slots[i].position == '1);
+          (entry_q.slots[i].last || entry_q.slots[i].quarter == '1);
     end
   end
 
