@@ -219,6 +219,39 @@ TEST(Lanes, BitErrorsNeverPassUnflagged) {
   }
 }
 
+// The receiver's assertions end the run if they fail.
+TEST(Lanes, AnyBitsStillGiveWholeEvents) {
+  constexpr std::array kControls{line::kCom, line::kSdp, line::kSlp, line::kEgp, line::kEbp};
+  const Packet packet = numbered(1, 100).front();
+  for (const std::uint64_t seed : seeds(6)) {
+    SCOPED_TRACE(repeat_hint(seed));
+    Random random(seed);
+    std::vector<trace::LaneRow> rows;
+    // Pieces of links of both widths, each cut off at a random place.
+    for (int piece = 0; piece < 200; ++piece) {
+      LaneScript script(random.chance(0.5) ? 1 : line::kLanes);
+      script.skip().send(packet).send(packet).train(1).send(packet);
+      script.delay(0, 0, random.chance(0.2) ? random.below(64) : 0);
+      script.rows.resize(random.below(script.rows.size()));
+      rows.insert(rows.end(), script.rows.begin(), script.rows.end());
+    }
+    for (trace::LaneRow& row : rows) {
+      for (std::size_t lane = 0; lane < line::kLanes; ++lane) {
+        if (random.chance(0.01)) row[lane] = random.below(1024);
+        if (random.chance(0.01)) row[lane] = line::kEncoding[0][k(random.pick(kControls))] & 0x3FF;
+        if (random.chance(0.001)) row[lane].reset();
+      }
+    }
+    LaneScript clean;
+    clean.train(8).send(packet).idle(20);
+    rows.insert(rows.end(), clean.rows.begin(), clean.rows.end());
+
+    const auto packets = Rig(seed).record(rows).packets();
+    ASSERT_GT(packets.size(), 100U);
+    expect_same({packets.back()}, {packet});
+  }
+}
+
 TEST(Lanes, ADarkLinkClaimsNothing) {
   for (const std::uint64_t seed : seeds(4)) {
     Rig rig(seed);
