@@ -213,8 +213,8 @@ module burst_writer
         w_strb_q[i*GranuleBytes+:GranuleBytes] <=
             {GranuleBytes{i >= int'(drained_o[1:0]) && i <= int'(last_bank)}};
       end
-      w_valid_o  <= 1'b1;
-      w_last_q   <= last_beat;
+      w_valid_o <= 1'b1;
+      w_last_q <= last_beat;
       drained_o <= {drained_o[AddressBits:2], last_bank} + 1'b1;
     end
     if (clear_i) {w_valid_o, drained_o} <= '0;

@@ -15,7 +15,7 @@ module page_walker
 
     input logic [57:0] first_descriptor_i,  // In units of 64 bytes
     input logic [25:0] segment_stride_i,    // In units of 64 bytes
-    input logic        next_segment_i,      // Drops the level pages, and goes to the next ring
+    input logic        next_segment_i,      // Drops the queued pages, and goes to the next ring
 
     output logic            ar_valid_o,
     input  logic            ar_ready_i,

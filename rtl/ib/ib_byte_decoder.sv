@@ -1,7 +1,7 @@
 // Fills in a beat's bytes, by looking up each of its codes in a ROM. It takes two cycles.
 //
-// The engine needs both, since it can record the raw codes. Up to here only the codes travel, which
-// saves two fifths of every buffer and multiplexer on the way.
+// The codes stay in the beat, as its sideband, which the engine can record. Up to here only they
+// travel, which saves two fifths of every buffer and multiplexer on the way.
 module ib_byte_decoder
   import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
 (

@@ -5,7 +5,7 @@
 //   Step 2   symbols_o   Adds the disparity, which runs through the word's four codes.
 //
 // After a gap in the signal or a restart, the running disparity is unknown, and is not checked.
-// The first code that is not neutral sets it. The body of a training sequence has none such.
+// The first code that is not neutral sets it. A training sequence's body has only neutral ones.
 module ib_decoder
   import ib_line_pkg::*, ib_pkg::*;
 (

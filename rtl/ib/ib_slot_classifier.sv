@@ -2,7 +2,7 @@
 // of the two applies depends on the slots before it, and is left to ib_framer.
 //
 // A slot's own symbol is the one on lane 0, which may start a packet or an ordered set. Its content
-// is the four symbols content that. Here a packet has the bytes a to f, and S and E are delimiters:
+// is the four symbols after that. Here a packet has the bytes a to f, and S and E are delimiters:
 //
 //   4X   Lane 0   S  d       Slot 0 has S as its own symbol, and the content a b c d.
 //        Lane 1   a  e       Slot 1 has the content e f, and ends the packet.
@@ -12,7 +12,7 @@
 //   1X   Lane 0   S a b c d e f E     Slots 0 and 4 have the same contents as those two. The other
 //                                     slots have none, and are said to be consumed.
 //
-// Content reaches into the next word, so a word's classes come out two steps content it went in.
+// Content reaches into the next word, so a word's classes come out two steps after it went in.
 module ib_slot_classifier
   import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
 (
@@ -23,7 +23,7 @@ module ib_slot_classifier
     input logic     wide_i,            // The link is 4X, not 1X
 
     output logic                      wide_o,
-    output slot_class_t    [Symbols-1:0] classes_o,
+    output slot_class_t [Symbols-1:0] classes_o,
     output word_codes_t               codes_o
 );
   // Each function reads only a part of a symbol.
@@ -111,7 +111,7 @@ module ib_slot_classifier
         if (lane0[i].means.comma) slot_class.ordered_set = ordered_set(lane0[i+1+:SlotBytes]);
         slot_class.start_errors = code_errors(lane0[i]);
         slot_class.idle_errors = idle_errors(lane0[i], others, wide_q);
-        // Only a packet's last slot has fewer than four bytes, and it always has.
+        // A slot has fewer than four bytes exactly if it ends the packet.
         assert (slot_class.ends == (32'(slot_class.count) < SlotBytes));
         classes_o[i] <= slot_class;
         for (int b = 0; b < SlotBytes; b++) codes_o[i][b] <= raw(content[b]);
