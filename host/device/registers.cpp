@@ -10,8 +10,7 @@
 
 namespace ibscope::device {
 
-Block::Block(Transport& transport, std::uint32_t type, std::uint32_t /*unused*/)
-    : transport_(transport) {
+Block::Block(Transport& transport, std::uint32_t type) : transport_(transport) {
   const auto* const needed =
       std::ranges::find(ibscope_needed_blocks, type, &ibscope_needed_block::type);
   if (needed == std::end(ibscope_needed_blocks))

@@ -11,7 +11,7 @@ namespace ibscope::device {
 class Block {
  public:
   // Throws IoError if the image lacks the block, or has a version of it that we cannot run.
-  Block(Transport& transport, std::uint32_t type, std::uint32_t unused = 0);
+  Block(Transport& transport, std::uint32_t type);
 
   [[nodiscard]] std::uint32_t version() const { return version_; }
   [[nodiscard]] std::uint64_t read(hw::Register reg) const;
