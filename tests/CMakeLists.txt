@@ -71,6 +71,7 @@ if(IBSCOPE_SANITIZE)
   return()
 endif()
 
+add_subdirectory(cells)
 add_subdirectory(tops)
 
 # These run in tools/vm, where tests/cli/test_vm_driver.py and test_vm_usb.py start them.
