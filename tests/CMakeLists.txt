@@ -61,8 +61,11 @@ target_link_libraries(rtl_test PRIVATE conformance ibscope_bench)
 ibscope_test(board_test board/*.cpp)
 target_link_libraries(board_test PRIVATE ibscope_board)
 
+ibscope_test(capture_test capture/*.cpp)
+target_link_libraries(capture_test PRIVATE ibscope_capture)
+
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
-target_link_libraries(fuzzer PRIVATE ibscope_models ibscope_analysis -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE ibscope_sim_front_ends ibscope_analysis -fsanitize=fuzzer)
 
 add_subdirectory(cli)
 

@@ -5,6 +5,7 @@ pkg_check_modules(LUA REQUIRED IMPORTED_TARGET GLOBAL lua5.4-c++)
 
 add_subdirectory(fabric)
 add_subdirectory(analysis)
+add_subdirectory(capture)
 add_subdirectory(rdma)
 add_subdirectory(viewer)
 add_subdirectory(cli)

@@ -5,10 +5,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "front_end.hpp"
 #include "ibscope/error.hpp"
-#include "infiniband/bench/rtl.hpp"
-#include "traffic/generator.hpp"
-#include "ualink/bench/rtl.hpp"
 
 namespace ibscope::sim {
 namespace {
@@ -23,15 +21,14 @@ constexpr std::uint64_t kLingerCycles = 2000;
 Fpga::Fpga(Setup setup, Memory& memory) : memory_(memory) { connect(std::move(setup)); }
 
 void Fpga::connect(Setup setup) {
-  std::unique_ptr<FileReplay> replay;
   if (!setup.replay.empty()) {
     if (std::filesystem::exists(setup.replay) && !std::filesystem::is_regular_file(setup.replay))
       throw InputError("--replay: each run starts the replay anew, so it must be a plain file");
-    replay = std::make_unique<FileReplay>(std::filesystem::absolute(setup.replay));
+    setup.replay = std::filesystem::absolute(setup.replay);
   }
+  std::unique_ptr<TrafficSource> source = open_source(setup);
   bench_.reset();
-  replay_ = std::move(replay);
-  setup_ = std::move(setup);
+  source_ = std::move(source);
   restart();
 }
 
@@ -42,20 +39,9 @@ void Fpga::load(std::optional<Build> build) {
   interrupt_rises_ = 0;
   was_recording_ = false;
   if (!build) return;
-  BenchOptions options = setup_.bench;
+  BenchOptions options = source_->traffic.setup.bench;
   options.build = *build;
-  if (replay_ && replay_->holds_upli()) {
-    const UpliInput tap{[this] { return replay_->cycles(); }, setup_.link.timing == Timing::kKeep};
-    bench_ = std::make_unique<Bench>(options, ualink::rtl(tap), static_cast<Memory*>(this));
-    return;
-  }
-  const TrafficOptions endless{
-      .seed = setup_.bench.seed, .packets = UINT64_MAX, .speed = setup_.link.speed};
-  auto stimulus = replay_ ? replay_->stimulus(setup_.link, setup_.bench.seed)
-                          : transmit_packets(setup_.link, setup_.bench.seed,
-                                             [endless] { return generate_traffic(endless); });
-  bench_ = std::make_unique<Bench>(options, infiniband::rtl(setup_.link.speed, std::move(stimulus)),
-                                   static_cast<Memory*>(this));
+  bench_ = std::make_unique<Bench>(options, source_->rtl(), static_cast<Memory*>(this));
 }
 
 void Fpga::load_image(std::string_view image) {
@@ -108,7 +94,8 @@ void Fpga::run_a_moment() {
 
 void Fpga::finish() {
   if (bench_) bench_->save_waves();
-  if (replay_ && !replay_->fault().empty()) throw InputError(replay_->fault());
+  const auto& replay = source_->traffic.replay;
+  if (replay && !replay->fault().empty()) throw InputError(replay->fault());
 }
 
 }  // namespace ibscope::sim

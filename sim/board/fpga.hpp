@@ -6,8 +6,7 @@
 #include <string_view>
 
 #include "bench/bench.hpp"
-#include "bench/setup.hpp"
-#include "link/file_replay.hpp"
+#include "source/traffic_source.hpp"
 
 namespace ibscope::sim {
 
@@ -47,9 +46,8 @@ class Fpga final : private Memory {
   void report_unused_inputs();
 
   Memory& memory_;
-  Setup setup_;
   std::optional<Build> build_;
-  std::unique_ptr<FileReplay> replay_;
+  std::unique_ptr<TrafficSource> source_;
   std::unique_ptr<Bench> bench_;
   std::uint64_t sleep_cycle_ = 0;
   std::uint64_t interrupt_rises_ = 0;

@@ -23,8 +23,12 @@ using EventSourceFactory = std::function<std::unique_ptr<EventSource>()>;
 // A link with no skew, clock offset or bit errors, which carries the packets in their order.
 // Throws InputError for options that need real lanes.
 EventSourceFactory ideal_link(const LinkOptions& options, PacketSourceFactory open,
-                              const PinChanges& pins = {}, bool stop_at_end = true);
-// The same events, but the external stop waits for the last of the pins, which `open` has too.
-EventSourceFactory end_after_pins(EventSourceFactory open, const PinChanges& pins);
+                              bool stop_at_end = true);
+// A tap that gives each packet at its own time, and stops after the last.
+EventSourceFactory ideal_tap(hw::Protocol protocol, PacketSourceFactory open);
+
+// The same events, with those of the front panel among them. With `stop_waits`, the external stop
+// comes after the last of these.
+EventSourceFactory with_pins(EventSourceFactory open, const PinChanges& pins, bool stop_waits);
 
 }  // namespace ibscope::sim

@@ -15,12 +15,10 @@ constexpr std::uint64_t kSettleSymbols = kSettleWords * kWordSymbols;
 // Times count from arming until a record leaves.
 class IdealLink final : public EventSource {
  public:
-  IdealLink(const LinkOptions& options, std::unique_ptr<PacketSource> source, PinChanges pins,
-            bool stop_at_end)
+  IdealLink(const LinkOptions& options, std::unique_ptr<PacketSource> source, bool stop_at_end)
       : options_(options),
         symbol_ns_(options.speed.symbol_ns()),
         source_(std::move(source)),
-        pins_(in_order(std::move(pins))),
         stop_at_end_(stop_at_end),
         packet_(source_->next()) {
     const hw::LinkState state{true, options.speed.lanes != 1, options.speed.rate};
@@ -46,26 +44,17 @@ class IdealLink final : public EventSource {
   bool next(Record& record) override {
     if (std::exchange(packet_sent_, false)) packet_ = source_->next();
     if (waiting_.empty() && packet_) add_skips();
-    const bool has_packet = waiting_.empty() && packet_;
-    std::uint64_t time_ns = has_packet ? packet_start() : end_time();
-    if (!waiting_.empty()) time_ns = waiting_.front().time_ns;
-
-    if (next_pin_ < pins_.size() && pins_[next_pin_].time_ns < time_ns) {
-      const PinChange& pin = pins_[next_pin_++];
-      if (pin.kind == Kind::kInput && std::exchange(ext_, pin.ext) == pin.ext) return next(record);
-      record = {.kind = pin.kind, .time_ns = pin.time_ns};
-    } else if (has_packet) {
-      send_packet(time_ns, record);
+    if (waiting_.empty() && packet_) {
+      send_packet(packet_start(), record);
     } else if (!waiting_.empty()) {
       record = waiting_.front();
       waiting_.pop_front();
     } else if (stop_at_end_) {
-      record = {.kind = Kind::kEnd, .time_ns = time_ns};
+      record = {.kind = Kind::kEnd, .time_ns = end_time()};
     } else {
       return false;
     }
     record.time_ns += start_ns_;
-    record.ext = ext_;
     return true;
   }
 
@@ -76,8 +65,7 @@ class IdealLink final : public EventSource {
   }
 
   [[nodiscard]] std::uint64_t end_time() const {
-    return stop_at_end_ ? std::max(free_ns_[0], free_ns_[1]) + kSettleSymbols * symbol_ns_
-                        : UINT64_MAX;
+    return std::max(free_ns_[0], free_ns_[1]) + kSettleSymbols * symbol_ns_;
   }
 
   [[nodiscard]] std::uint64_t packet_start() const {
@@ -128,13 +116,10 @@ class IdealLink final : public EventSource {
   LinkOptions options_;
   std::uint64_t symbol_ns_;
   std::unique_ptr<PacketSource> source_;
-  PinChanges pins_;
   bool stop_at_end_;
   Packet* packet_;
   bool packet_sent_ = false;
   std::deque<Record> waiting_;
-  std::size_t next_pin_ = 0;
-  std::uint8_t ext_ = 0;
   std::uint8_t last_dir_ = 0;
   std::uint64_t start_ns_ = 0;
   std::uint64_t lateness_ns_ = 0;
@@ -146,12 +131,12 @@ class IdealLink final : public EventSource {
 }  // namespace
 
 EventSourceFactory ideal_link(const LinkOptions& options, PacketSourceFactory open,
-                              const PinChanges& pins, bool stop_at_end) {
+                              bool stop_at_end) {
   if (options.timing == Timing::kFlood || options.bit_error_rate > 0) {
     throw InputError("the model has no lanes: flood timing and bit errors need the sim device");
   }
-  return [options, open = std::move(open), pins, stop_at_end] {
-    return std::make_unique<IdealLink>(options, open(), pins, stop_at_end);
+  return [options, open = std::move(open), stop_at_end] {
+    return std::make_unique<IdealLink>(options, open(), stop_at_end);
   };
 }
 

@@ -34,7 +34,7 @@ class RecordLog {
                                 record.ext,
                                 record.link_state,
                                 record.output,
-                                record.carrier};
+                                record.protocol};
     copy_bytes(record.bytes, &storage_[end_] + sizeof(Entry));
     end_ += size;
     buffer_bytes_ += buffer_bytes;
@@ -54,7 +54,7 @@ class RecordLog {
                          .link_state = entry.link_state,
                          .output = entry.output,
                          .ext = entry.ext,
-                         .carrier = entry.carrier};
+                         .protocol = entry.protocol};
     forget();
   }
 
@@ -78,7 +78,7 @@ class RecordLog {
     std::uint8_t ext;
     hw::LinkState link_state;
     hw::OutputChange output;
-    Carrier carrier;
+    hw::Protocol protocol;
   };
 
   static std::size_t stored_size(std::size_t length) {

@@ -83,50 +83,35 @@ class RecordedCycles final : public CycleSource {
   Cycle cycle_;
 };
 
-// Times count from arming until a record leaves.
-class IdealTap final : public EventSource {
+class IdealCycleTap final : public EventSource {
  public:
-  IdealTap(std::unique_ptr<CycleSource> source, PinChanges pins)
-      : source_(std::move(source)), pins_(in_order(std::move(pins))) {}
+  explicit IdealCycleTap(std::unique_ptr<CycleSource> source)
+      : source_(std::move(source)), now_ns_(source_->start_ns()) {}
 
   [[nodiscard]] std::uint64_t start_ns() const override { return source_->start_ns(); }
 
   bool next(Record& record) override {
-    while (next_frame_ == frames_.size() && !has_ended_) take_cycle();
-    if (next_pin_ < pins_.size() && pins_[next_pin_].time_ns < now_ns_) {
-      const PinChange& pin = pins_[next_pin_++];
-      if (pin.kind == Kind::kInput && std::exchange(ext_, pin.ext) == pin.ext) return next(record);
-      record = {.kind = pin.kind, .time_ns = pin.time_ns};
-    } else if (has_ended_) {
-      record = {.kind = Kind::kEnd, .time_ns = now_ns_};
-    } else {
-      record = {.time_ns = now_ns_, .bytes = frames_[next_frame_++]};
-      record.original_length = static_cast<std::uint32_t>(record.bytes.size());
-      upli::classify(record);
+    while (next_frame_ == frames_.size()) {
+      const Cycle* const cycle = source_->next();
+      if (cycle == nullptr) {
+        record = {.kind = Kind::kEnd, .time_ns = now_ns_};
+        return true;
+      }
+      now_ns_ = std::max(now_ns_, cycle->time_ns);
+      frames_ = frames_of(*cycle);
+      next_frame_ = 0;
     }
-    record.time_ns += start_ns();
-    record.ext = ext_;
+    record = {.time_ns = now_ns_, .bytes = frames_[next_frame_++]};
+    record.original_length = static_cast<std::uint32_t>(record.bytes.size());
+    upli::classify(record);
     return true;
   }
 
  private:
-  void take_cycle() {
-    const Cycle* const cycle = source_->next();
-    has_ended_ = cycle == nullptr;
-    if (has_ended_) return;
-    now_ns_ = std::max(now_ns_, cycle->time_ns - std::min(cycle->time_ns, start_ns()));
-    frames_ = frames_of(*cycle);
-    next_frame_ = 0;
-  }
-
   std::unique_ptr<CycleSource> source_;
-  PinChanges pins_;
-  std::size_t next_pin_ = 0;
-  std::uint8_t ext_ = 0;
-  std::uint64_t now_ns_ = 0;
+  std::uint64_t now_ns_;
   std::vector<std::vector<std::uint8_t>> frames_;
   std::size_t next_frame_ = 0;
-  bool has_ended_ = false;
 };
 
 }  // namespace
@@ -151,8 +136,8 @@ std::unique_ptr<CycleSource> cycles_of(std::unique_ptr<PacketSource> frames) {
   return std::make_unique<RecordedCycles>(std::move(frames));
 }
 
-EventSourceFactory ideal_tap(CycleSourceFactory open, const PinChanges& pins) {
-  return [open = std::move(open), pins] { return std::make_unique<IdealTap>(open(), pins); };
+EventSourceFactory ideal_tap(CycleSourceFactory open) {
+  return [open = std::move(open)] { return std::make_unique<IdealCycleTap>(open()); };
 }
 
 }  // namespace ibscope::sim

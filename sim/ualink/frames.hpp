@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "link/pins.hpp"
 #include "model/event_source.hpp"
 #include "ualink/cycle.hpp"
 
@@ -15,6 +14,6 @@ std::vector<std::vector<std::uint8_t>> frames_of(const Cycle& cycle);
 std::unique_ptr<CycleSource> cycles_of(std::unique_ptr<PacketSource> frames);
 
 // What a tap that never loses anything gives the reference model.
-EventSourceFactory ideal_tap(CycleSourceFactory open, const PinChanges& pins = {});
+EventSourceFactory ideal_tap(CycleSourceFactory open);
 
 }  // namespace ibscope::sim

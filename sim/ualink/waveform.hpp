@@ -14,8 +14,6 @@ namespace ibscope::sim {
 // The cycles of a UPLI interface in a VCD or FST file.
 class Waveform {
  public:
-  static bool holds_one(trace::InputFile& file) { return holds_waveform(file); }
-
   // `path` names the file, which FST needs to open again. Throws InputError.
   Waveform(trace::InputFile file, const std::string& path, const SignalMap& map);
 

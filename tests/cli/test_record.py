@@ -8,10 +8,9 @@ import resource
 import signal
 import subprocess
 import termios
-import time
 
 import pytest
-from support import PROGRAM, decode, ibscope, tshark
+from support import PROGRAM, decode, ibscope, tshark, wait_until
 
 COUNTS = ["packets", "link_packets", "dropped", "lost", "overwritten"]
 
@@ -40,9 +39,8 @@ def start_long_run(*flags, **options):
     generate("--count", 300, "--load", "0.000001%")
     command = [PROGRAM, "record", "--replay", "in", "-o", "out", "--idle", "simulate", "--json"]
     process = subprocess.Popen([*command, *flags], stdout=subprocess.PIPE, **options)
-    while not os.path.exists("out.partial"):
-        assert process.poll() is None
-        time.sleep(0.01)
+    wait_until(lambda: os.path.exists("out.partial") or process.poll() is not None)
+    assert process.poll() is None
     return process
 
 
@@ -96,8 +94,8 @@ def test_the_same_seed_gives_the_same_file():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_saves_what_was_recorded(number):
-    process = start_long_run()
-    time.sleep(0.2)
+    process = start_long_run("--progress", stderr=subprocess.PIPE)
+    next(line for line in process.stderr if json.loads(line)["recorded"] > 0)
     process.send_signal(number)
     summary = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, summary["stop_reason"]) == (0, "command")
@@ -111,8 +109,7 @@ def test_an_interrupt_ends_the_wait_for_a_pipe(tmp_path):
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         process.stdin.write((tmp_path / "in").read_bytes())
         process.stdin.flush()
-        while not os.path.exists("out.partial") or not is_asleep(process):
-            time.sleep(0.01)
+        wait_until(lambda: os.path.exists("out.partial") and is_asleep(process))
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=60) == 0
     assert decode("out", "frame") == decode("in", "frame")
@@ -220,11 +217,12 @@ def test_a_killed_stream_can_be_read(tmp_path):
     command = [PROGRAM, "record", "--script", "load.lua", "-o", "out"]
     recorder = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
     partial = tmp_path / "out.partial"
-    while not partial.exists() or partial.stat().st_size < 500_000:
+    try:
+        wait_until(lambda: partial.exists() and partial.stat().st_size >= 500_000)
         assert recorder.poll() is None
-        time.sleep(0.01)
-    recorder.kill()
-    recorder.wait()
+    finally:
+        recorder.kill()
+        recorder.wait()
     # The kill may fall into a write.
     result = subprocess.run([PROGRAM, "decode", partial], capture_output=True, text=True)
     assert len(result.stdout.splitlines()) > 100 and "ERROR" not in result.stdout

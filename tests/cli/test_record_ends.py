@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from packets import SEND_ONLY, Trace
 from support import PROGRAM, decode, ibscope
-from upli import replay, request
 
 DEVICES = ["sim", "model"]
 
@@ -72,20 +71,6 @@ def test_idle_ends_with_a_timer_that_starts_itself_for_ever_or_at_the_duration(d
 
     summary, _ = record(device, "--at-end", "idle", "--duration", "500ms", trigger=heartbeat)
     assert (summary["stop_reason"], summary["counters"]) == ("duration", {"beats": 0})
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_idle_on_upli(tmp_path, device):
-    Path("late").write_text("state a { on upli.read -> goto b }\nstate b { after 1s -> trigger }")
-    cycles = {1: request(5), 9: {}}
-    _, summary, _ = replay(tmp_path, cycles, "--trigger", "late", device=device, status=1)
-    assert summary["timer_running"]
-    idle = "--at-end", "idle"
-    trace, summary, _ = replay(tmp_path, cycles, "--trigger", "late", *idle, device=device)
-    assert summary["trigger_time_ns"] == int(decode(trace, "time_ns")[0][0]) + 10**9
-    manual = "--mode", "manual", "--press-at", "1s"
-    _, summary, _ = replay(tmp_path, cycles, *manual, *idle, device=device)
-    assert (fired_after_ns(summary), summary["inputs_to_come"]) == (10**9, 0)
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -1,6 +1,7 @@
 """UALink through the RTL: other simulators' waveforms, the pod, and the reference model."""
 
 import random
+import subprocess
 
 import pytest
 from scripts import recorded, shell
@@ -143,7 +144,7 @@ def test_a_recording_that_ends_first_still_has_the_pods_report(tmp_path):
     ("flags", "cause"),
     [
         (["--when", "bth.psn == 1"], "is about InfiniBand, and the device taps UALink"),
-        (["--waves", "x.fst"], "built without"),
+        (["--timing", "packed"], "--timing: UPLI takes keep or flood"),
         (["--codes"], "raw codes"),
         (["--rate", "qdr"], "no lanes"),
         (["--protocol", "infiniband"], "but UALink's"),
@@ -164,3 +165,26 @@ def test_upli_is_refused_on_infiniband(tmp_path):
     ]:
         assert cause in replay(tmp_path, tmp_path / "ib.pcap", *flags, device="sim", status=2)[2]
     assert "--protocol ualink" in recorded(tmp_path, "pod_open {}", status=1)[2]
+
+
+@pytest.mark.parametrize("device", ["sim", "model"])
+def test_idle_lets_timers_and_the_button_act(tmp_path, device):
+    late = tmp_path / "late"
+    late.write_text("state a { on upli.read -> goto b }\nstate b { after 1s -> trigger }")
+    cycles = {1: request(5), 9: {}}
+    _, summary, _ = replay(tmp_path, cycles, "--trigger", late, device=device, status=1)
+    assert summary["timer_running"]
+    idle = "--at-end", "idle"
+    trace, summary, _ = replay(tmp_path, cycles, "--trigger", late, *idle, device=device)
+    assert summary["trigger_time_ns"] == int(decode(trace, "time_ns")[0][0]) + 10**9
+    manual = "--mode", "manual", "--press-at", "1s"
+    _, summary, _ = replay(tmp_path, cycles, *manual, *idle, device=device)
+    fired_after_ns = summary["trigger_time_ns"] - summary["start_time_ns"]
+    assert (fired_after_ns, summary["inputs_to_come"]) == (10**9, 0)
+
+
+def test_waves_show_the_tap_and_the_engine(tmp_path):
+    waves = tmp_path / "out.fst"
+    replay(tmp_path, {1: request(5), 9: {}}, "--waves", waves, device="sim")
+    text = subprocess.run(["fst2vcd", waves], capture_output=True, check=True).stdout
+    assert b"upli_front_end" in text and b"u_sequencer" in text

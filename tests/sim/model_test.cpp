@@ -6,7 +6,8 @@ namespace {
 
 std::unique_ptr<device::Device> open_model(const Script& script) {
   const auto packets = [sent = script.packets] { return std::make_unique<sim::PacketList>(sent); };
-  return sim::open_model(sim::ideal_link({}, packets, script.pins, script.stop_at_end));
+  return sim::open_model(
+      sim::with_pins(sim::ideal_link({}, packets, script.stop_at_end), script.pins, false));
 }
 
 INSTANTIATE_TEST_SUITE_P(Model, Conformance,

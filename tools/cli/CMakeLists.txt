@@ -3,23 +3,44 @@ pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 if(NOT IBSCOPE_SIM)
   list(FILTER sources EXCLUDE REGEX "/bridge.cpp$")
 endif()
-add_executable(ibscope_cli ${sources})
-set_target_properties(ibscope_cli PROPERTIES OUTPUT_NAME ibscope)
-target_include_directories(ibscope_cli PRIVATE .)
-target_compile_definitions(ibscope_cli PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ibscope_cli PRIVATE ibscope_network ibscope_pod ibscope_analysis ibscope_page
-  CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::EDIT PkgConfig::LUA)
+add_library(ibscope_commands STATIC ${sources})
+target_include_directories(ibscope_commands PRIVATE .)
+target_compile_definitions(ibscope_commands PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ibscope_commands PUBLIC ibscope_capture PRIVATE ibscope_network
+  ibscope_script_models ibscope_page CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::EDIT PkgConfig::LUA)
 if(TARGET ibscope_mpi)
-  add_dependencies(ibscope_cli ibscope_mpi)
+  add_dependencies(ibscope_commands ibscope_mpi)
 endif()
 if(IBSCOPE_SIM)
-  target_compile_definitions(ibscope_cli PRIVATE IBSCOPE_SIM)
-  target_link_libraries(ibscope_cli PRIVATE ibscope_qemu)
+  target_compile_definitions(ibscope_commands PRIVATE IBSCOPE_SIM)
+  target_link_libraries(ibscope_commands PRIVATE ibscope_qemu)
 endif()
-ibscope_own_code(ibscope_cli)
+ibscope_own_code(ibscope_commands)
+
+add_library(ibscope_main OBJECT main.cpp)
+target_link_libraries(ibscope_main PUBLIC ibscope_commands)
+ibscope_own_code(ibscope_main)
+
+add_executable(ibscope_cli)
+target_link_libraries(ibscope_cli PRIVATE ibscope_main)
+set_target_properties(ibscope_cli PROPERTIES OUTPUT_NAME ibscope)
+
+# build/tests/ibscope is the same program, with the tests' front ends too.
+if(IBSCOPE_TESTS)
+  add_executable(ibscope_test_cli)
+  target_link_libraries(ibscope_test_cli PRIVATE ibscope_main)
+  foreach(library ibscope ibscope_analysis ibscope_sim_front_ends ibscope_commands)
+    target_link_libraries(ibscope_test_cli PRIVATE
+      $<TARGET_NAME_IF_EXISTS:${library}_with_test_front_ends>)
+  endforeach()
+  set_target_properties(ibscope_test_cli PROPERTIES OUTPUT_NAME ibscope
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()
+
 install(TARGETS ibscope_cli COMPONENT tools)
 
 install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"$<TARGET_FILE:ibscope_cli>\"

@@ -3,11 +3,10 @@
 #include <filesystem>
 #include <memory>
 
+#include "capture/setup_options.hpp"
 #include "commands.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
-#include "link_flags.hpp"
-#include "setup_flags.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -15,20 +14,15 @@ namespace {
 // A line of the control channel stands for many: a request's words, and an answer's lines.
 constexpr char kSeparator = '\t';
 
-bool second_of(std::string_view text, std::string_view first, std::string_view second) {
-  return parse_choice(text, std::array{first, second}) == 1;
-}
-
 void add_card_flags(Command& command, sim::Setup& setup) {
-  add_setup_flags(command, setup);
-  command
+  command.options(capture::setup_options(setup))
       .option("--at-end", "WHAT", "stop the run when the replay ends, or idle (default stop)",
               [&setup](const auto& text) {
-                setup.bench.stop_at_end = !second_of(text, "stop", "idle");
+                setup.bench.stop_at_end = !parse_either(text, "stop", "idle");
               })
       .option("--clock", "WHOSE", "Date runs by the replay, or by the host (default replay)",
               [&setup](const auto& text) {
-                setup.bench.calendar = !second_of(text, "replay", "host");
+                setup.bench.calendar = !parse_either(text, "replay", "host");
               });
 }
 
@@ -65,10 +59,10 @@ void add_hand_commands(Command& root, sim::Bridge& bridge, std::string& output) 
     });
   };
   command("button", "hold or release the trigger button", "ACTION", [&bridge](const auto& text) {
-    bridge.controller().hold_button(second_of(text, "release", "hold"));
+    bridge.controller().hold_button(parse_either(text, "release", "hold"));
   });
   command("cable", "plug or unplug the USB cable", "ACTION",
-          [&bridge](const auto& text) { bridge.usb().plug(second_of(text, "unplug", "plug")); });
+          [&bridge](const auto& text) { bridge.usb().plug(parse_either(text, "unplug", "plug")); });
   command("cut-power", "Cut the power in a flash operation, after N more", "N",
           [&bridge](const auto& text) { bridge.flash().plan({parse_number(text)}); });
   command("power-up", "Switch the board off if it is on, and on again", nullptr,

@@ -88,6 +88,21 @@ Command& Command::flag(const std::string& names, const std::string& help, bool& 
   return *this;
 }
 
+Command& Command::options(const capture::Options& list) {
+  for (const capture::Option& one : list.all()) {
+    const std::string name = "--" + one.name;
+    if (!one.heading.empty()) group(one.heading);
+    if (one.flag != nullptr) {
+      flag(name, one.help, *one.flag);
+    } else if (one.is_repeated) {
+      repeated(name, one.value_name, one.help, one.set);
+    } else {
+      option(name, one.value_name, one.help, one.set);
+    }
+  }
+  return *this;
+}
+
 Command Command::noting(std::string& given) const {
   Command copy = *this;
   copy.given_ = &given;

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "capture/observer.hpp"
+#include "capture/option.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 
@@ -16,6 +18,11 @@ class App;
 }
 
 namespace ibscope::cli {
+
+using capture::parse_between;
+using capture::parse_choice;
+using capture::parse_either;
+using capture::store;
 
 enum ExitStatus : int { kDone = 0, kAnswerIsNo = 1, kBadInput = 2, kIoFailure = 3 };
 
@@ -26,7 +33,7 @@ inline constexpr const char* kReplaceNothing = "--replace-nothing";
 // setter is reported with the option's name.
 class Command {
  public:
-  using Setter = std::function<void(const std::string&)>;
+  using Setter = capture::Option::Setter;
 
   explicit Command(CLI::App& app, std::function<int()>& chosen) : app_(&app), chosen_(&chosen) {}
 
@@ -43,6 +50,8 @@ class Command {
   Command& repeated(const std::string& names, const std::string& value_name,
                     const std::string& help, const Setter& set);
   Command& flag(const std::string& names, const std::string& help, bool& value);
+  // Adds each as --NAME. One that has a heading starts a group().
+  Command& options(const capture::Options& list);
   // The same command, but an option that is added through it and given leaves its name in `given`.
   [[nodiscard]] Command noting(std::string& given) const;
   // Takes all from `--`, or from the first word that is no option, to the end.
@@ -67,18 +76,10 @@ int run_words(const std::string& program, std::vector<std::string> words,
 // Prints a message on stderr, after the program's name.
 void report(std::string_view message);
 
-inline Command::Setter store(std::string& target) {
-  return [&target](const std::string& text) { target = text; };
-}
-
-// The position of a word in `names`, in any letter case.
-template <typename Names>
-std::size_t parse_choice(std::string_view text, const Names& names) {
-  const auto found = std::find(names.begin(), names.end(), lower_case(trim(text)));
-  if (found == names.end()) {
-    throw InputError(fmt::format("{} is not one of {}", in_quotes(text), fmt::join(names, ", ")));
-  }
-  return static_cast<std::size_t>(found - names.begin());
-}
+// Prints each notice of the capture library as a message.
+class NoticePrinter : public capture::Observer {
+ public:
+  void notice(const std::string& text) override { report(text); }
+};
 
 }  // namespace ibscope::cli

@@ -5,10 +5,10 @@
 #include <map>
 #include <memory>
 
-#include "analyzer.hpp"
+#include "capture/devices.hpp"
 #include "commands.hpp"
-#include "ibscope/device/kernel.hpp"
 #include "ibscope/trace/reader.hpp"
+#include "record.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -50,14 +50,9 @@ struct Call {
 
 // By Wireshark's name for them, which becomes part of its preferences' names.
 std::map<std::string, std::string> devices() {
-  std::vector<std::string> names{"model"};
-#ifdef IBSCOPE_SIM
-  names.emplace_back("sim");
-#endif
-  for (const device::KernelDevice& card : device::list_kernel_devices()) names.push_back(card.path);
-  for (const usb::Listing& listing : usb::list_analyzers()) names.push_back(listing.name);
   std::map<std::string, std::string> found;
-  for (const std::string& name : names) {
+  for (const capture::DeviceEntry& device : capture::find_devices()) {
+    const std::string& name = device.name;
     std::string interface = name.starts_with("/dev/") ? name.substr(5) : "ibscope-" + name;
     std::ranges::replace_if(
         interface, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
@@ -78,7 +73,7 @@ std::string device_of(const Call& call) {
 void print_settings(const std::string& device) {
   int number = 0;
   for (const Setting& setting : kSettings) {
-    if (setting.only_simulated && !is_simulated(device)) continue;
+    if (setting.only_simulated && !capture::is_simulated(device)) continue;
     fmt::print("arg {{number={}}}{{call=--{}}}{{display={}}}{{type={}}}{}\n", number, setting.name,
                setting.title, setting.type,
                setting.name == "replay" ? "{required=true}{mustexist=true}" : "");
@@ -100,7 +95,7 @@ int check_filter(const std::string& filter) {
   return kDone;
 }
 
-int capture(Call call) {
+int record_into_fifo(Call call) {
   if (call.fifo.empty()) throw InputError("--capture needs --fifo");
   if (!trim(call.filter).empty()) {
     trigger::Expression::parse(call.filter, "capture filter");
@@ -108,16 +103,17 @@ int capture(Call call) {
     drop =
         fmt::format("not ({}\n){}", call.filter, trim(drop).empty() ? "" : " or (" + drop + "\n)");
   }
-  std::vector<std::string> words{"record", "--device", device_of(call), "--output", call.fifo};
+  RecordCommand command;
+  command.options.device = device_of(call);
+  command.options.output = call.fifo;
   for (const auto& [name, value] : call.values) {
-    if (!trim(value).empty() && value != "auto")
-      words.push_back(fmt::format("--{}={}", name, value));
+    if (!trim(value).empty() && value != "auto") command.options.set(name, value);
   }
-  return run_words("ibscope", words, add_record);
+  return run_record(command);
 }
 
 int answer(const Call& call) {
-  if (call.captures) return capture(call);
+  if (call.captures) return record_into_fifo(call);
   if (call.lists) {
     fmt::print("extcap {{version={}}}\n", IBSCOPE_VERSION);
     for (const auto& [interface, device] : devices())

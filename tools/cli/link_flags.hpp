@@ -1,33 +1,21 @@
 #pragma once
 
+#include "capture/devices.hpp"
+#include "capture/setup_options.hpp"
 #include "command_line.hpp"
-#include "link/link_options.hpp"
 
 namespace ibscope::cli {
 
-// --rate and --width.
-void add_speed_flags(Command& command, sim::LinkSpeed& speed);
-// Those flags, for another process.
-std::vector<std::string> speed_flags(const sim::LinkSpeed& speed);
+using capture::describe;
 
-// "A" for both directions, or "A/B" for one each.
-template <typename Setter>
-Command::Setter per_direction(Setter set) {
-  return [set](const std::string& text) {
-    const auto parts = split(text, '/');
-    if (parts.size() > hw::kDirections) throw InputError("give one value, or two as DIR0/DIR1");
-    for (std::size_t dir = 0; dir < hw::kDirections; ++dir) set(dir, parts[dir % parts.size()]);
-  };
+// --rate and --width.
+inline void add_speed_flags(Command& command, sim::LinkSpeed& speed) {
+  command.options(capture::speed_options(speed));
 }
 
-// Lane numbers such as 0,2, or none, as one bit per lane.
-std::uint8_t parse_lanes(std::string_view text);
-bool parse_reversed(std::string_view text);
-
-// "4X QDR", with whatever else is unusual; or "down".
-std::string describe(const hw::LinkState& link);
-
-// An integer option's value, which must lie between the bounds.
-std::uint64_t parse_between(std::string_view text, std::uint64_t low, std::uint64_t high);
+// Those flags, for another process.
+inline std::vector<std::string> speed_flags(const sim::LinkSpeed& speed) {
+  return {fmt::format("--rate={}", name(speed.rate)), fmt::format("--width={}x", speed.lanes)};
+}
 
 }  // namespace ibscope::cli

@@ -21,8 +21,6 @@ int main(int argc, char** argv) {
     add_devices(root);
     add_update(root);
     add_extcap(root);
-#ifdef IBSCOPE_SIM
-    add_bridge(root);
-#endif
+    if constexpr (IBSCOPE_HAS_RTL) add_bridge(root);
   });
 }

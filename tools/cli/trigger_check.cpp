@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "capture/trigger_problems.hpp"
 #include "command_line.hpp"
 #include "ibscope/trigger/image.hpp"
 #include "json.hpp"
@@ -9,6 +10,7 @@
 namespace ibscope::cli {
 namespace {
 
+using capture::problems_of;
 using trigger::Program;
 
 std::vector<std::string> unreachable_states(const Program& program) {
@@ -18,33 +20,6 @@ std::vector<std::string> unreachable_states(const Program& program) {
     if (!moves[state]) names.push_back(program.states[state].name);
   }
   return names;
-}
-
-std::vector<std::string> problems_of(const Program& program) {
-  std::vector<std::string> problems;
-  const auto moves = program.moves_from_start();
-  for (std::size_t state = 0; state < moves.size(); ++state) {
-    if (moves[state]) continue;
-    problems.push_back(fmt::format("{}: state {} is unreachable", program.states[state].place,
-                                   in_quotes(program.states[state].name)));
-  }
-  for (const trigger::State& state : program.states) {
-    for (auto branch = state.branches.begin(); branch != state.branches.end(); ++branch) {
-      const auto hides_it = [&branch](const trigger::Branch& earlier) {
-        return earlier.when.kinds == branch->when.kinds &&
-               earlier.when.root.same_as(branch->when.root);
-      };
-      if (std::none_of(state.branches.begin(), branch, hides_it)) continue;
-      problems.push_back(
-          fmt::format("{}: in state {}, an earlier branch takes every event of 'on {}'",
-                      state.place, in_quotes(state.name), one_line(branch->when.text)));
-    }
-  }
-  if (program.can_fire() && !program.moves_to_trigger().front()) {
-    problems.push_back(
-        fmt::format("{}: no reachable state fires the trigger", printable(program.origin)));
-  }
-  return problems;
 }
 
 std::string dot_text(std::string_view text) {
@@ -152,10 +127,6 @@ Json trigger_json(const Program& program, const trigger::Image& image) {
           {"dot", diagram(program)}};
 }
 
-void warn_of_problems(const Program& program) {
-  for (const std::string& problem : problems_of(program)) report(problem);
-}
-
 int check_trigger(const Program& program, CheckFormat format) {
   const trigger::Image image = trigger::compile(program, {});
   const std::string text = format == CheckFormat::kJson  ? dump(trigger_json(program, image)) + '\n'
@@ -163,8 +134,9 @@ int check_trigger(const Program& program, CheckFormat format) {
                            : format == CheckFormat::kRegisters ? registers(image)
                                                                : as_text(program, image);
   std::fputs(text.c_str(), stdout);
-  warn_of_problems(program);
-  return problems_of(program).empty() ? kDone : kAnswerIsNo;
+  const std::vector<std::string> problems = problems_of(program);
+  for (const std::string& problem : problems) report(problem);
+  return problems.empty() ? kDone : kAnswerIsNo;
 }
 
 }  // namespace ibscope::cli

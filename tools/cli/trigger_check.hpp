@@ -17,7 +17,4 @@ int explain_trigger(const trigger::Program& program, const std::string& trace_pa
 // What `trigger check --json` prints.
 Json trigger_json(const trigger::Program& program, const trigger::Image& image);
 
-// Warns on stderr of what `trigger check` would fail on.
-void warn_of_problems(const trigger::Program& program);
-
 }  // namespace ibscope::cli

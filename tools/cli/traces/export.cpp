@@ -1,14 +1,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "analysis/omissions.hpp"
-#include "analysis/packet_text.hpp"
+#include "capture/export.hpp"
 #include "commands.hpp"
-#include "ibscope/protocol/crc.hpp"
-#include "ibscope/trace/subjects.hpp"
-#include "ibscope/trace/writer.hpp"
-#include "ibscope/trigger/filter_reach.hpp"
-#include "json.hpp"
 #include "traces/listing.hpp"
 
 namespace ibscope::cli {
@@ -37,171 +31,24 @@ FileFormat format_for(const std::string& path) {
                                printable(path), fmt::join(kFormatNames, "|")));
 }
 
-class Copier {
- public:
-  Copier(Selection& selection, FileFormat format, trace::OutputFile& file)
-      : selection_(selection), format_(format), file_(file) {}
-
-  analysis::Outcome run() {
-    analysis::Outcome outcome =
-        selection_.level == analysis::Level::kPacket ? analysis::Outcome() : find_frames_of_rows();
-    trace::Reader reader(selection_.source.path);
-    try {
-      trace::for_each_subject(reader,
-                              [&](const protocol::Subject& subject, const trace::Entry& entry) {
-                                if (!assignments_) start(reader, entry.link_type);
-                                if (takes(subject, entry)) copy(reader.metadata(), entry, outcome);
-                                return true;
-                              });
-      if (!frames_of_rows_) selection_.range.check(reader.file().name());
-    } catch (const trace::DamagedFile& error) {
-      if (!assignments_) throw;
-      outcome.damage = error.what();
-    }
-    if (!assignments_) start(reader, trace::kLinkTypeErf);
-    if (pcapng_) finish(*pcapng_, reader.metadata());
-    if (!pcapng_ && !pcap_) start_pcap(reader.metadata(), first_link_type_);
-    outcome.notices.push_back(fmt::format("{} frame{} exported", copied_, copied_ == 1 ? "" : "s"));
-    return outcome;
-  }
-
- private:
-  analysis::Outcome find_frames_of_rows() {
-    if (std::error_code absent;
-        std::filesystem::exists(selection_.source.path, absent) !=
-            std::filesystem::is_regular_file(selection_.source.path, absent) ||
-        selection_.source.path == "-")
-      throw InputError("the packets of rows take two passes, so the trace must be a file");
-    std::vector<bool>& frames = frames_of_rows_.emplace();
-    return select_rows(selection_, [&frames](const analysis::Row& row) {
-      for (const std::uint64_t frame : row.frames.numbers()) {
-        if (frame >= frames.size()) frames.resize(frame + 1);
-        frames[frame] = true;
-      }
-    });
-  }
-
-  void start(const trace::Reader& reader, std::uint32_t link_type) {
-    assignments_ = assignments_for(selection_, reader);
-    first_link_type_ = link_type;
-    // A trace must say at its start what it omits, and the source may tell that only at its end.
-    const bool says_all_at_its_start =
-        reader.metadata().format == "pcap" && link_type != trace::kLinkTypeErf;
-    whole_ = says_all_at_its_start ? reader.metadata() : trace::survey(selection_.source.path);
-    if (format_ == FileFormat::kPcap) return;
-    trace::Metadata head = reader.metadata();
-    declared_ = analysis::omitted_in(head) | omitted_by_selection();
-    if (whole_) declared_ |= undeclared(analysis::omitted_in(*whole_));
-    head.omitted = declared_;
-    pcapng_.emplace(file_, head, link_type);
-  }
-
-  // Gaps have a place only in ERF records.
-  void start_pcap(const trace::Metadata& so_far, std::uint32_t link_type) {
-    const bool loses_gaps = link_type != trace::kLinkTypeErf && (!whole_ || whole_->has_breaks);
-    pcap_.emplace(file_, link_type,
-                  analysis::omitted_without_summary(whole_.value_or(so_far)) |
-                      omitted_by_selection() | (loses_gaps ? omitted::kLoss : 0));
-  }
-
-  // A filter that is declared covers what it turns out to have left out.
-  [[nodiscard]] Omitted undeclared(Omitted bits) const {
-    return static_cast<Omitted>(bits & ~omitted::settled(declared_));
-  }
-
-  [[nodiscard]] Omitted omitted_by_selection() const {
-    if (frames_of_rows_) return omitted::kMaybe;
-    return selection_.where ? trigger::omitted_by_selecting(*selection_.where) : 0;
-  }
-
-  // Gaps stay, since what they hide may have been wanted.
-  bool takes(const protocol::Subject& subject, const trace::Entry& entry) {
-    if (!frames_of_rows_ && !selection_.range.add(subject, entry)) {
-      is_cut_ |= subject.record.is_packet();
-      return false;
-    }
-    const Kind kind = subject.record.kind;
-    if (kind == Kind::kGap || kind == Kind::kEnd || kind == Kind::kLinkState) return true;
-    const bool is_wanted =
-        frames_of_rows_
-            ? entry.frame < frames_of_rows_->size() && (*frames_of_rows_)[entry.frame]
-            : !selection_.where ||
-                  (assignments_ && selection_.where->matches(
-                                       analysis::PacketFields(subject, *assignments_).subject));
-    if (!is_wanted && subject.record.is_packet() && subject.record.carrier != Carrier::kOther)
-      ++unselected_[kind == Kind::kLinkPacket];
-    return is_wanted;
-  }
-
-  void copy(const trace::Metadata& so_far, const trace::Entry& entry, analysis::Outcome& outcome) {
-    const Record& record = entry.record;
-    copied_ += record.is_packet();
-    if (pcapng_) return pcapng_->copy(entry);
-    if (!pcap_) start_pcap(so_far, entry.link_type);
-    if (pcap_) pcap_->copy(entry);
-    const auto say_once = [&outcome](std::string_view notice) {
-      if (std::ranges::count(outcome.notices, notice) == 0) outcome.notices.emplace_back(notice);
-    };
-    if (!entry.comment.empty() || record.kind == Kind::kGap)
-      say_once(
-          "pcap has no room for gaps' own records, markers and the trigger; pcapng keeps them");
-    const bool is_flagged =
-        record.errors != 0 && record.is_roce() &&
-        (record.bytes.size() < record.original_length || protocol::check_packet(record) == 0);
-    if (is_flagged && entry.link_type != trace::kLinkTypeErf)
-      say_once("a pcap of this link type has no room for error flags; pcapng keeps them");
-  }
-
-  // The summary tells `verify` which absences are the selection's doing.
-  void finish(trace::Writer& writer, const trace::Metadata& source) const {
-    if (!source.model.empty()) writer.write_model(source.model);
-    writer.write_unplaced_loss(source.unplaced_loss);
-    const Omitted of_source = analysis::omitted_in(source);
-    writer.declare(undeclared(of_source));
-    // A summary would settle what a filter of the source did, which nothing here can tell.
-    if ((of_source & omitted::kMaybe) != 0 && source.summary.empty()) return;
-    Json summary = analysis::parse_object(source.summary);
-    for (const auto& [key, count] : {std::pair{"unselected_packets", unselected_[0]},
-                                     {"unselected_link_packets", unselected_[1]}}) {
-      if (count != 0) summary[key] = analysis::count_in(summary, key) + count;
-    }
-    if (summary.is_null() && omitted_by_selection() != 0) summary["unselected_packets"] = 0;
-    if (is_cut_ && summary.contains("from_reset"))
-      summary.update({{"from_reset", false}, {"end_time_ns", Json()}});
-    if (!summary.is_null()) writer.write_summary(dump(summary));
-  }
-
-  Selection& selection_;
-  FileFormat format_;
-  trace::OutputFile& file_;
-  std::optional<std::vector<bool>> frames_of_rows_;
-  std::optional<analysis::Assignments> assignments_;
-  std::optional<trace::Writer> pcapng_;
-  std::optional<trace::PcapWriter> pcap_;
-  std::array<std::uint64_t, 2> unselected_{};
-  std::uint64_t copied_ = 0;
-  std::optional<trace::Metadata> whole_;  // Of the source, unless that is a pipe
-  std::uint32_t first_link_type_ = trace::kLinkTypeErf;
-  Omitted declared_ = 0;
-  bool is_cut_ = false;
-};
-
 int export_trace(ExportOptions& options) {
   Selection& selection = options.selection;
   selection.settle();
   const FileFormat format = options.format ? *options.format : format_for(options.output);
-  const bool has_packets = format == FileFormat::kPcapng || format == FileFormat::kPcap;
-  if (has_packets && (!selection.columns.empty() || selection.detail))
-    throw InputError("--fields and --detail are for text, CSV and JSON");
-  trace::OutputFile file(options.output, has_packets                   ? trace::FileKind::kTrace
-                                         : format == FileFormat::kCsv  ? trace::FileKind::kCsv
-                                         : format == FileFormat::kJson ? trace::FileKind::kJson
-                                                                       : trace::FileKind::kText);
-  const Style style = format == FileFormat::kCsv    ? Style::kCsv
-                      : format == FileFormat::kJson ? Style::kJson
-                                                    : Style::kTabs;
-  finish_output(file, has_packets ? Copier(selection, format, file).run()
-                                  : write_listing(selection, style, file));
+  if (format == FileFormat::kPcapng || format == FileFormat::kPcap) {
+    if (!selection.columns.empty() || selection.detail)
+      throw InputError("--fields and --detail are for text, CSV and JSON");
+    NoticePrinter printer;
+    conclude(
+        capture::export_packets(selection, {options.output, format == FileFormat::kPcap}, printer));
+    return kDone;
+  }
+  const auto [kind, style] =
+      format == FileFormat::kCsv    ? std::pair(trace::FileKind::kCsv, Style::kCsv)
+      : format == FileFormat::kJson ? std::pair(trace::FileKind::kJson, Style::kJson)
+                                    : std::pair(trace::FileKind::kText, Style::kTabs);
+  trace::OutputFile file(options.output, kind);
+  finish_output(file, write_listing(selection, style, file));
   return kDone;
 }
 

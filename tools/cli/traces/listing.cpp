@@ -68,10 +68,11 @@ class Listing {
       if (!selection_.where || selection_.where->matches(subject)) write(subject);
     };
     std::optional<analysis::Assignments> assignments;
+    NoticePrinter printer;
     try {
       trace::for_each_subject(
           reader, [&](const protocol::Subject& subject, const trace::Entry& entry) {
-            if (!assignments) assignments = assignments_for(selection_, reader);
+            if (!assignments) assignments = assignments_for(selection_, reader, printer);
             if (selection_.names) selection_.names->learn(subject);
             if (!selection_.range.add(subject, entry)) return !selection_.range.is_past();
             if ((kinds & kind_bit(subject.record.kind)) == 0) return true;
@@ -123,15 +124,15 @@ class Listing {
 analysis::Outcome write_listing(Selection& selection, Style style, trace::OutputFile& file) {
   Listing listing(selection, style, file);
   if (selection.level == Level::kPacket) return listing.write_packets();
-  return select_rows(selection, [&listing](const analysis::Row& row) { listing.write(row); });
+  return select_rows(
+      selection, [&listing](const analysis::Row& row) { listing.write(row); },
+      [&selection](const protocol::Subject& subject) {
+        if (selection.names) selection.names->learn(subject);
+      });
 }
 
 void finish_output(trace::OutputFile& file, analysis::Outcome outcome) {
-  if (outcome.damage.empty()) {
-    file.commit();
-  } else if (const std::string path = file.salvage(); path != "-") {
-    outcome.damage += fmt::format("\n  what came before is in {}", printable(path));
-  }
+  capture::keep_output(file, outcome);
   conclude(outcome);
 }
 

@@ -21,26 +21,6 @@ void refuse_row_field(const protocol::Operand& operand, std::string_view name) {
         in_quotes(name)));
 }
 
-class RowSelector final : public analysis::Listener {
- public:
-  RowSelector(Selection& selection, const std::function<void(const analysis::Row&)>& visit)
-      : selection_(selection), visit_(visit) {}
-
-  void entry(const protocol::Subject& subject, const trace::Entry& entry) override {
-    selection_.range.add(subject, entry);
-    if (selection_.names) selection_.names->learn(subject);
-  }
-  void row(const analysis::Row& row) override {
-    if (selection_.range.holds(row.first.frame()) &&
-        (!selection_.where || row.matches(*selection_.where)))
-      visit_(row);
-  }
-
- private:
-  Selection& selection_;
-  const std::function<void(const analysis::Row&)>& visit_;
-};
-
 }  // namespace
 
 void refuse_row_fields(const trigger::Node& node) {
@@ -89,26 +69,6 @@ void add_selection_flags(Command& command, Selection& selection) {
       .flag("--detail", "Show every field, the bytes and the raw codes under each line",
             selection.detail);
   add_range_flags(command, selection.range);
-}
-
-analysis::Outcome select_rows(Selection& selection,
-                              const std::function<void(const analysis::Row&)>& visit) {
-  trace::Reader reader(selection.source.path);
-  RowSelector selector(selection, visit);
-  selection.source.options.levels = level_bit(selection.level);
-  analysis::Outcome outcome = analyse(reader, selection.source.options, selector);
-  if (outcome.damage.empty()) selection.range.check(reader.file().name());
-  return outcome;
-}
-
-analysis::Assignments assignments_for(const Selection& selection, const trace::Reader& reader) {
-  analysis::Assignments assignments = selection.source.options.assignments;
-  try {
-    assignments.add_saved(reader.metadata().assignments);
-  } catch (const InputError& error) {
-    report(fmt::format("{}: its assignments are left out: {}", reader.file().name(), error.what()));
-  }
-  return assignments;
 }
 
 }  // namespace ibscope::cli

@@ -1,18 +1,12 @@
 #pragma once
 
-#include <string>
-
-#include "analysis/analysis.hpp"
-#include "analysis/range.hpp"
+#include "capture/selection.hpp"
 #include "command_line.hpp"
 
 // What the commands that read a trace have in common.
 namespace ibscope::cli {
 
-struct Source {
-  std::string path;
-  analysis::Options options;
-};
+using capture::Source;
 
 // FILE, --assign and --ignore-errors.
 void add_source_flags(Command& command, Source& source);

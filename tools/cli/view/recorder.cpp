@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "analyzer.hpp"
+#include "capture/devices.hpp"
 #include "command_line.hpp"
 #include "ibscope/trace/output_file.hpp"
 #include "trigger_check.hpp"
@@ -68,7 +68,7 @@ std::vector<std::string> Recorder::arguments_for(const Request& request) const {
   };
   pass_on({"when", "drop", "mode", "buffer", "position", "count", "duration", "upload"});
   if (request.text("codes") == "true") arguments.emplace_back("--codes");
-  if (!is_simulated(device)) return arguments;
+  if (!capture::is_simulated(device)) return arguments;
   if (request.text("replay").empty())
     throw InputError("choose the file that the simulated link carries");
   arguments.push_back("--replay=" + from_folder(request.text("replay")));

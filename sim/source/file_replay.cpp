@@ -1,53 +1,29 @@
-#include "link/file_replay.hpp"
+#include "source/file_replay.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
+#include "front_end.hpp"
 #include "ibscope/text.hpp"
-#include "ualink/frames.hpp"
+#include "waves/sampler.hpp"
 
 namespace ibscope::sim {
 
-class FileReplay::Source final : public PacketSource {
+class FileReplay::Packets final : public PacketSource {
  public:
-  explicit Source(FileReplay& replay) : replay_(replay) {}
+  explicit Packets(FileReplay& replay) : replay_(replay) {}
 
   Packet* next() override {
     if (replay_.first_) return std::exchange(replay_.first_, nullptr);
-    try {
-      return replay_.read_packet();
-    } catch (const trace::DamagedFile& damage) {
-      replay_.fault_ = damage.what();
-      return nullptr;
-    }
+    return replay_.until_damage([this] { return replay_.read_packet(); });
   }
 
  private:
   FileReplay& replay_;
 };
 
-class FileReplay::Samples final : public CycleSource {
- public:
-  explicit Samples(FileReplay& replay) : replay_(replay) {}
-
-  const Cycle* next() override {
-    try {
-      return replay_.waveform_ && replay_.fault_.empty() ? replay_.waveform_->next() : nullptr;
-    } catch (const trace::DamagedFile& damage) {
-      replay_.fault_ = damage.what();
-      return nullptr;
-    }
-  }
-
- private:
-  FileReplay& replay_;
-};
-
-FileReplay::FileReplay(std::string path, SignalMap signals)
-    : path_(std::move(path)), signals_(std::move(signals)) {
-  open();
-}
+FileReplay::FileReplay(std::string path) : path_(std::move(path)) { open(); }
 
 void FileReplay::open() {
   trace::InputFile file(path_);
@@ -56,19 +32,25 @@ void FileReplay::open() {
   waveform_.reset();
   fault_.clear();
   foreign_frames_ = 0;
-  if (Waveform::holds_one(file)) {
-    waveform_.emplace(std::move(file), path_, signals_);
+  if (holds_waveform(file)) {
+    format_ = Format::kWaveform;
+    waveform_.emplace(std::move(file));
     return;
   }
   if (trace::looks_like_text(file.peek(64))) {
+    format_ = Format::kLanes;
     lanes_.emplace(std::move(file));
     return;
   }
+  format_ = Format::kPackets;
   reader_.emplace(std::move(file), trace::Links::kTapped);
   reader_->skip_checks();
   first_ = read_packet();
-  if (first_ == nullptr && foreign_frames_ != 0)
-    throw InputError(fmt::format("{}: none of its frames is InfiniBand or UPLI", printable(path_)));
+  if (first_ != nullptr || foreign_frames_ == 0) return;
+  std::vector<std::string_view> known;
+  for (const FrontEnd* const one : front_ends()) known.push_back(one->tapped);
+  throw InputError(
+      fmt::format("{}: none of its frames is {}", printable(path_), fmt::join(known, " or ")));
 }
 
 // The first run takes the file as it was opened, since a pipe cannot be opened twice.
@@ -89,8 +71,8 @@ Packet* FileReplay::read_packet() {
           fmt::format("frame {} has only {} of its {} bytes, so it cannot be replayed",
                       entry->frame, record.bytes.size(), record.original_length));
     }
-    if (!carrier_) carrier_ = record.carrier;
-    if (carrier_ != record.carrier)
+    if (!protocol_) protocol_ = record.protocol;
+    if (protocol_ != record.protocol)
       reader_->file().fail(
           fmt::format("frame {} has another protocol than the first", entry->frame));
     packet_ = {record.kind, record.dir, record.has(hw::Error::kEbp), record.time_ns,
@@ -103,34 +85,22 @@ Packet* FileReplay::read_packet() {
 
 std::unique_ptr<PacketSource> FileReplay::packets() {
   rewind();
-  return std::make_unique<Source>(*this);
+  if (!reader_) return std::make_unique<PacketList>(std::vector<Packet>());
+  return std::make_unique<Packets>(*this);
 }
 
-std::unique_ptr<CycleSource> FileReplay::cycles() {
-  if (!waveform_) return cycles_of(packets());
+LaneSource FileReplay::lanes() {
   rewind();
-  return std::make_unique<Samples>(*this);
+  return [this] { return until_damage([this] { return lanes_ ? lanes_->next() : std::nullopt; }); };
 }
 
-std::unique_ptr<Stimulus> FileReplay::stimulus(const LinkOptions& options, std::uint64_t seed) {
-  if (holds_upli())
-    throw InputError(printable(path_) + ": it holds UALink, and this board taps InfiniBand");
-  if (!holds_lanes()) return transmit_packets(options, seed, [this] { return packets(); });
-  return transmit_lanes(options.speed, [this]() -> LaneSource {
-    rewind();
-    return [this]() -> std::optional<trace::LaneRow> {
-      try {
-        return lanes_ ? lanes_->next() : std::nullopt;
-      } catch (const trace::DamagedFile& damage) {
-        fault_ = damage.what();
-        return std::nullopt;
-      }
-    };
-  });
+trace::InputFile FileReplay::waveform() {
+  rewind();
+  if (!waveform_) throw InputError(printable(path_) + ": it no longer holds a waveform");
+  return std::move(*waveform_);
 }
 
 std::vector<std::string> FileReplay::notices() const {
-  if (waveform_) return waveform_->notices();
   if (foreign_frames_ == 0) return {};
   return {fmt::format("{}: {} of its frames are of another protocol, and were not replayed",
                       printable(path_), foreign_frames_)};
@@ -143,7 +113,6 @@ trace::Metadata FileReplay::metadata() const {
 }
 
 double FileReplay::share_read() const {
-  if (waveform_) return waveform_->file().share_read();
   return lanes_ ? lanes_->file().share_read() : reader_ ? reader_->file().share_read() : 0;
 }
 

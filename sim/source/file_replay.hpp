@@ -1,13 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ibscope/trace/lane_reader.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "link/stimulus.hpp"
-#include "ualink/waveform.hpp"
 
 namespace ibscope::sim {
 
@@ -17,19 +18,34 @@ namespace ibscope::sim {
 // Damage in the middle of the file ends the replay there, so that what came before is recorded.
 class FileReplay {
  public:
-  // Throws InputError if not even the first packet or row can be read.
-  explicit FileReplay(std::string path, SignalMap signals = {});
+  enum class Format : std::uint8_t { kPackets, kLanes, kWaveform };
 
-  [[nodiscard]] bool holds_lanes() const { return lanes_.has_value(); }
-  [[nodiscard]] bool holds_waveform() const { return waveform_.has_value(); }
-  [[nodiscard]] bool holds_upli() const { return waveform_ || carrier_ == Carrier::kUpli; }
-  // Throws InputError for UPLI.
-  std::unique_ptr<Stimulus> stimulus(const LinkOptions& options, std::uint64_t seed);
-  // From the start of the file. Not for lane files.
+  // Throws InputError if not even the first packet or row can be read.
+  explicit FileReplay(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] Format format() const { return format_; }
+  // Of the first packet, if there is one.
+  [[nodiscard]] std::optional<hw::Protocol> protocol() const { return protocol_; }
+
+  // One of these fits the format. Each call starts at the beginning of the file.
   std::unique_ptr<PacketSource> packets();
-  // The same for UPLI.
-  std::unique_ptr<CycleSource> cycles();
-  [[nodiscard]] TapFacts facts() const { return waveform_ ? waveform_->facts() : TapFacts(); }
+  LaneSource lanes();
+  trace::InputFile waveform();
+
+  // Gives what `read` gives. If the file is damaged, that is noted, and the result is empty.
+  template <typename Read>
+  auto until_damage(Read read) -> decltype(read()) {
+    try {
+      if (fault_.empty()) return read();
+    } catch (const trace::DamagedFile& damage) {
+      fault_ = damage.what();
+    }
+    return {};
+  }
+  // Why the replay ended before the file did; empty if it did not.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+
   [[nodiscard]] std::vector<std::string> notices() const;
   // What a packet file says about itself: all of it, or of a pipe as much as has been read.
   [[nodiscard]] trace::Metadata metadata() const;
@@ -37,25 +53,22 @@ class FileReplay {
   [[nodiscard]] bool has_passed_a_break() const {
     return reader_ && reader_->metadata().has_breaks;
   }
-
-  // Why the replay ended before the file did; empty if it did not.
-  [[nodiscard]] const std::string& fault() const { return fault_; }
+  // Of a packet file or a lane file.
   [[nodiscard]] double share_read() const;
 
  private:
-  class Source;
-  class Samples;
+  class Packets;
 
   void open();
   void rewind();
   Packet* read_packet();
 
   std::string path_;
-  SignalMap signals_;
-  std::optional<Waveform> waveform_;
-  std::optional<Carrier> carrier_;  // Of the first packet
+  Format format_ = Format::kPackets;
+  std::optional<hw::Protocol> protocol_;
   std::optional<trace::Reader> reader_;
   std::optional<trace::LaneReader> lanes_;
+  std::optional<trace::InputFile> waveform_;
   Packet packet_;
   Packet* first_ = nullptr;
   mutable std::optional<trace::Metadata> surveyed_;

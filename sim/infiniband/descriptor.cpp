@@ -1,0 +1,59 @@
+#include "front_end.hpp"
+#include "infiniband/bench/rtl.hpp"
+#include "traffic/generator.hpp"
+
+namespace ibscope::infiniband {
+namespace {
+
+using Format = sim::FileReplay::Format;
+
+// Puts packets, or the bits of a lane file, on the lanes of both directions.
+class LinkSource final : public sim::TrafficSource {
+ public:
+  using TrafficSource::TrafficSource;
+
+  sim::FrontEndRtl rtl() override {
+    if constexpr (sim::kHasRtl) return infiniband::rtl(traffic.setup.link.speed, stimulus());
+    return {};
+  }
+
+  sim::EventSourceFactory model_events() override {
+    const sim::BenchOptions& board = traffic.setup.bench;
+    if (traffic.replays(Format::kLanes) || !board.waves.empty() || board.bus.stall_share > 0) {
+      throw InputError(
+          "the model has no lanes, bus or signals: lane files, stalls and waves need the sim "
+          "device");
+    }
+    return sim::ideal_link(traffic.setup.link, packets());
+  }
+
+ private:
+  [[nodiscard]] std::unique_ptr<sim::Stimulus> stimulus() const {
+    const sim::LinkOptions& link = traffic.setup.link;
+    const std::uint64_t seed = traffic.setup.bench.seed;
+    if (traffic.replays(Format::kLanes))
+      return sim::transmit_lanes(link.speed, [this] { return traffic.replay->lanes(); });
+    if (traffic.replay || traffic.socket) return sim::transmit_packets(link, seed, packets(true));
+    // A card in a guest is always on a busy link.
+    const sim::TrafficOptions endless{.seed = seed, .packets = UINT64_MAX, .speed = link.speed};
+    return sim::transmit_packets(link, seed, [endless] { return sim::generate_traffic(endless); });
+  }
+};
+
+}  // namespace
+
+const sim::FrontEnd& sim_descriptor() {
+  static const sim::FrontEnd kDescriptor{
+      .protocol = hw::Protocol::kInfiniband,
+      .tapped = "InfiniBand",
+      .make_source = sim::make_source<LinkSource>,
+      .timings = {sim::Timing::kKeep, sim::Timing::kPacked, sim::Timing::kFlood},
+      .other_format = Format::kLanes,
+      .takes_scripts = true,
+      .lacks_traffic =
+          "the simulated link needs --replay FILE, which 'ibscope generate' makes, or --script "
+          "FILE.lua"};
+  return kDescriptor;
+}
+
+}  // namespace ibscope::infiniband

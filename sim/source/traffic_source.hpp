@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "bench/front_end_rtl.hpp"
+#include "bench/setup.hpp"
+#include "ibscope/device/device.hpp"
+#include "model/event_source.hpp"
+#include "source/file_replay.hpp"
+
+namespace ibscope::sim {
+
+// Whether this build has the Verilated models. Call what needs them under `if constexpr`.
+inline constexpr bool kHasRtl = IBSCOPE_HAS_RTL;
+
+struct FrontEnd;
+
+// Where a waveform has the signals. Both may be empty.
+struct SignalNames {
+  std::string file;   // Says what the waveform calls them
+  std::string scope;  // Wins over the scope in that file
+};
+
+// What a link carries: a file, or what another process sends, or neither.
+struct Traffic {
+  [[nodiscard]] bool replays(FileReplay::Format format) const {
+    return replay && replay->format() == format;
+  }
+
+  const FrontEnd& front_end;
+  Setup setup;
+  std::unique_ptr<FileReplay> replay;
+  SignalNames signals;
+  std::optional<int> socket;  // With a PacketSender at its other end
+};
+
+// Gives one analyzer its traffic, in the form that its front end takes. It must outlive the device.
+// A real analyzer has a source without traffic, which only helps to describe its runs.
+//
+// Each front end derives one. The defaults suit a front end that takes whole packets, each at its
+// own time.
+class TrafficSource {
+ public:
+  explicit TrafficSource(Traffic given) : traffic(std::move(given)) {}
+  virtual ~TrafficSource() = default;
+
+  // The Verilated front end with this traffic, for one Bench. Empty unless kHasRtl.
+  virtual FrontEndRtl rtl() = 0;
+  // What the reference model gets, without the front panel's events. Throws InputError for options
+  // that need the RTL.
+  virtual EventSourceFactory model_events();
+
+  // Of the replay, from 0 to 1.
+  [[nodiscard]] virtual std::optional<double> share_read() const;
+  // What the user should know of the part that has been replayed.
+  [[nodiscard]] virtual std::vector<std::string> notices() const;
+  // Adds to a run's summary what the trace's frames cannot say of their source.
+  virtual void add_to_summary(nlohmann::ordered_json& /*summary*/,
+                              const device::Status& /*status*/) const {}
+  // After the run: the report of the model that sent the traffic, if it has one.
+  virtual std::string take_model_report() { return {}; }
+
+  const Traffic traffic;
+
+ protected:
+  // Of a packet file or the socket. A script can send what only lanes carry, such as a bad code.
+  // Unless `has_lanes`, reading such a thing throws InputError.
+  [[nodiscard]] PacketSourceFactory packets(bool has_lanes = false) const;
+  // Throws InputError for the options that the model of a tap cannot follow.
+  void refuse_rtl_options() const;
+};
+
+}  // namespace ibscope::sim

@@ -1,0 +1,133 @@
+#include "capture/analyzer.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "analysis/front_end.hpp"
+#include "analysis/omissions.hpp"
+#include "bench/bench.hpp"
+#include "bench/wave_view.hpp"
+#include "capture/devices.hpp"
+#include "ibscope/protocol/front_end.hpp"
+#include "ibscope/usb/port.hpp"
+#include "model/model_device.hpp"
+
+namespace ibscope::capture {
+namespace {
+
+using ReplayFormat = sim::FileReplay::Format;
+
+bool has_lanes(const sim::FrontEnd& front_end) {
+  return protocol::front_end(front_end.protocol).has_line_code();
+}
+
+bool describes_lanes(const RecordOptions& options) {
+  const sim::LinkOptions& link = options.setup.link;
+  return link.speed.rate != sim::LinkSpeed().rate || link.speed.lanes != sim::LinkSpeed().lanes ||
+         !link.training || link.bit_error_rate > 0 ||
+         std::ranges::any_of(link.directions,
+                             [](const sim::DirectionOptions& one) {
+                               return one.ppm || one.delay_bits || one.inverted != 0 ||
+                                      one.reversed;
+                             }) ||
+         std::ranges::any_of(options.settings.lanes,
+                             [](const hw::LinkLanes& one) { return one.pack() != 0; });
+}
+
+// Throws InputError for options that do not fit the traffic or its front end.
+void check_simulation(const RecordOptions& options, const sim::Traffic& traffic) {
+  const sim::FrontEnd& front_end = traffic.front_end;
+  if (!traffic.replay && !traffic.socket) throw InputError(std::string(front_end.lacks_traffic));
+  if (!(options.signals + options.scope).empty() && !traffic.replays(ReplayFormat::kWaveform))
+    throw InputError("--signals and --scope are for the replay of a VCD or FST file");
+  if (!has_lanes(front_end) && describes_lanes(options)) {
+    throw InputError(
+        fmt::format("{} has no lanes, so it takes no rate, width, skew, wiring or bit errors",
+                    front_end.tapped));
+  }
+  if (std::ranges::count(front_end.timings, options.setup.link.timing) != 0) return;
+  std::vector<std::string_view> names;
+  names.reserve(front_end.timings.size());
+  for (const sim::Timing timing : front_end.timings)
+    names.push_back(sim::kTimingNames[static_cast<std::size_t>(timing)]);
+  throw BadOption("timing", fmt::format("{} takes {}", front_end.tapped, fmt::join(names, " or ")));
+}
+
+}  // namespace
+
+Analyzer::Analyzer(const RecordOptions& options, const device::Settings& settings) {
+  if (!is_simulated(options.device)) {
+    open_real(options);
+    return;
+  }
+  source_ = sim::open_source(setup_of(options, settings),
+                             {options.protocol, {options.signals, options.scope}, options.connect});
+  check_simulation(options, source_->traffic);
+  lower_case(options.device) == "sim" ? open_rtl() : open_model();
+}
+
+void Analyzer::open_real(const RecordOptions& options) {
+  if (options.device.find('/') == std::string::npos && !usb::is_usb_name(options.device)) {
+    throw BadOption("device",
+                    in_quotes(options.device) + " is not sim, model, usb or /dev/ibscopeN");
+  }
+  device_ = device::open_analyzer(options.device);
+  if (!options.simulation_flag.empty()) {
+    throw InputError(
+        fmt::format("{} is for the devices sim and model. For one in a guest, give it to "
+                    "tools/vm, or to 'ibscope-card link' there",
+                    options.simulation_flag));
+  }
+  const hw::Protocol own = device_->info().protocol;
+  if (options.protocol.value_or(own) != own) {
+    throw BadOption("protocol", fmt::format("{} has a BusEngine for {}", printable(options.device),
+                                            protocol::front_end(own).name));
+  }
+  source_ = sim::open_source({}, {.protocol = own});
+}
+
+void Analyzer::open_model() {
+  const sim::BenchOptions& board = source_->traffic.setup.bench;
+  device_ = sim::open_model(
+      sim::with_pins(source_->model_events(), board.pins, board.timer_wait_ns.has_value()),
+      source_->traffic.front_end.protocol, board.timer_wait_ns.value_or(0));
+}
+
+void Analyzer::open_rtl() {
+  if constexpr (sim::kHasRtl) {
+    bench_ = std::make_shared<sim::Bench>(source_->traffic.setup.bench, source_->rtl());
+    device_ = device::open_engine(bench_, "sim");
+  } else {
+    throw IoError("this ibscope was built without the RTL simulation; use --device model");
+  }
+}
+
+bool Analyzer::uploads() const { return usb::is_usb_name(device_->info().name); }
+
+bool Analyzer::may_lack_lock() const {
+  const sim::Traffic& traffic = source_->traffic;
+  return has_lanes(traffic.front_end) && !traffic.socket &&
+         !traffic.replays(ReplayFormat::kPackets);
+}
+
+Omitted Analyzer::omitted_by_source() const {
+  if (replay() == nullptr) return 0;
+  // What the source adds to the summary, such as a channel that it lacks, can mean omissions too.
+  analysis::Json facts;
+  source_->add_to_summary(facts, {});
+  return analysis::omitted_in_a_replay_of(replay()->metadata()) |
+         analysis::front_end(device_->info().protocol).omitted_by_tap(facts);
+}
+
+void Analyzer::save_waves(const device::Settings& settings, bool run_was_good) const {
+  if constexpr (sim::kHasRtl) {
+    const std::string& waves = source_->traffic.setup.bench.waves;
+    if (waves.empty()) return;
+    bench_->save_waves(run_was_good);
+    if (!run_was_good) return;
+    const trigger::Program program = device::program_of(settings);
+    sim::write_wave_view(waves, program, trigger::compile(program, device_->info().capacity));
+  }
+}
+
+}  // namespace ibscope::capture

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "capture/record_options.hpp"
+#include "front_end.hpp"
+
+namespace ibscope::sim {
+class Bench;
+}
+
+namespace ibscope::capture {
+
+// The device that the options name, and the simulation behind it if there is one.
+class Analyzer {
+ public:
+  Analyzer(const RecordOptions& options, const device::Settings& settings);
+
+  [[nodiscard]] device::Device& device() const { return *device_; }
+  [[nodiscard]] sim::TrafficSource& source() const { return *source_; }
+  // Null unless the link carries a file.
+  [[nodiscard]] const sim::FileReplay* replay() const { return source_->traffic.replay.get(); }
+
+  // Whether the records take long to reach the host.
+  [[nodiscard]] bool uploads() const;
+  // False where there are no lanes, or where we make the link and so know that it trains.
+  [[nodiscard]] bool may_lack_lock() const;
+  // What the replayed file lacks of its own link. Of a pipe, as far as it has been read.
+  [[nodiscard]] Omitted omitted_by_source() const;
+  void save_waves(const device::Settings& settings, bool run_was_good) const;
+
+ private:
+  void open_real(const RecordOptions& options);
+  void open_model();
+  void open_rtl();
+
+  std::unique_ptr<sim::TrafficSource> source_;
+  std::shared_ptr<sim::Bench> bench_;
+  std::unique_ptr<device::Device> device_;
+};
+
+}  // namespace ibscope::capture

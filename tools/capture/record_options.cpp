@@ -1,0 +1,135 @@
+#include "capture/record_options.hpp"
+
+#include <filesystem>
+#include <vector>
+
+#include "capture/setup_options.hpp"
+#include "front_end.hpp"
+#include "ibscope/protocol/front_end.hpp"
+#include "ibscope/units.hpp"
+
+namespace ibscope::capture {
+namespace {
+
+void add_device_options(Options& list, RecordOptions& options) {
+  std::vector<std::string_view> names;
+  for (const protocol::FrontEnd* const one : protocol::front_ends()) names.push_back(one->name);
+  list.option(
+          "device", "DEVICE",
+          "sim, the Verilated RTL (default); model, which is fast; usb[:SERIAL]; or /dev/ibscopeN",
+          store(options.device))
+      .option("protocol", "NAME",
+              fmt::format("{} (default: that of the replay or device)", fmt::join(names, " or ")),
+              [&options](const auto& text) {
+                options.protocol = protocol::front_end_named(text).protocol;
+              });
+}
+
+void add_recording_options(Options& list, RecordOptions& options) {
+  device::Settings& settings = options.settings;
+  list.heading("Recording")
+      .option("when", "SEQUENCE",
+              "Trigger on it, as in 'A then 3 times B within 10us restart on X'",
+              [&options](const auto& text) { options.when = text; })
+      .option("trigger", "FILE", "Run a trigger file",
+              [&options](const auto& text) { options.trigger_file = text; })
+      .option("drop", "EXPR", "Leave out what matches",
+              [&options](const auto& text) { options.drop = text; })
+      .option("mode", "MODE",
+              "stream, snapshot, manual or event (default: event with a trigger, else stream)",
+              [&options](const auto& text) {
+                options.mode = static_cast<hw::Mode>(parse_choice(text, hw::kModeNames));
+              })
+      .option("buffer", "SIZE", "Room for records (default 16MiB)",
+              [&settings](const auto& text) { settings.buffer_bytes = parse_size(text); })
+      .option("position", "SHARE", "The share of the buffer before the trigger (default 50%)",
+              [&settings](const auto& text) { settings.position = parse_share(text); })
+      .option("segments", "N", "Split the buffer, and record a window around each of N triggers",
+              [&settings](const auto& text) {
+                settings.segments =
+                    static_cast<std::uint32_t>(parse_between(text, 1, device::kMostSegments));
+              })
+      .option("upload", "SIZE", "Save only so much of the buffer: around the trigger, or its start",
+              [&settings](const auto& text) {
+                settings.upload_bytes = parse_size(text);
+                if (settings.upload_bytes == 0) throw InputError("the size must be above 0");
+              })
+      .option("count", "N", "Stop after recording so many packets",
+              [&settings](const auto& text) {
+                settings.packet_limit = parse_between(text, 1, UINT64_MAX);
+              })
+      .option("duration", "TIME", "Stop after so much link time",
+              [&settings](const auto& text) {
+                settings.duration_ns = parse_time_ns(text);
+                if (settings.duration_ns == 0) throw InputError("the duration must be above 0");
+              })
+      .flag("codes", "Record each packet's raw 10-bit codes too", settings.codes)
+      .add(receiver_options(settings));
+}
+
+Options simulation_options(RecordOptions& options) {
+  std::vector<std::string_view> in_waveforms;
+  for (const sim::FrontEnd* const one : sim::front_ends()) {
+    if (one->other_format == sim::FileReplay::Format::kWaveform)
+      in_waveforms.push_back(one->tapped);
+  }
+  return setup_options(options.setup)
+      .heading("Simulated link")
+      .option("script", "FILE.lua", "In place of --replay: what a script of 'ibscope shell' sends",
+              store(options.script))
+      .option("at-end", "WHAT",
+              "stop when the replay ends (default), or idle until timers and inputs have acted",
+              [&options](const auto& text) {
+                options.idles_at_end = parse_either(text, "stop", "idle");
+              })
+      .option("signals", "FILE",
+              fmt::format("What a waveform calls {}'s signals", fmt::join(in_waveforms, " or ")),
+              store(options.signals))
+      .option("scope", "PATH", "The scope of a waveform that has them, if several do",
+              store(options.scope))
+      .noting(options.simulation_flag);
+}
+
+}  // namespace
+
+Options record_options(RecordOptions& options) {
+  Options list;
+  add_device_options(list, options);
+  add_recording_options(list, options);
+  return list.add(simulation_options(options));
+}
+
+void RecordOptions::set(std::string_view name, const std::string& text) {
+  record_options(*this).set(name, text);
+}
+
+device::Settings settings_of(const RecordOptions& options) {
+  device::Settings settings = options.settings;
+  if (options.when && options.trigger_file) throw InputError("give --when or --trigger, not both");
+  if (std::error_code ignored; options.when && options.when->find('.') != std::string::npos &&
+                               std::filesystem::is_regular_file(*options.when, ignored)) {
+    throw InputError(fmt::format("--when: {} is a file; use --trigger", in_quotes(*options.when)));
+  }
+  if (options.when) settings.trigger = trigger::Program::parse(*options.when, "--when");
+  if (options.trigger_file) settings.trigger = trigger::Program::load(*options.trigger_file);
+  if (options.drop) settings.drop = trigger::Expression::parse(*options.drop, "--drop");
+  settings.mode = options.mode.value_or(device::usual_mode(settings));
+  device::validate(settings);
+  return settings;
+}
+
+// Timers may start each other for ever. All the time-outs' lengths together are enough for each
+// to act once, and the margin covers an input's way to the timer that it starts.
+sim::Setup setup_of(const RecordOptions& options, const device::Settings& settings) {
+  constexpr std::uint64_t kMarginNs = 1000;
+  sim::Setup setup = options.setup;
+  if (!options.idles_at_end) return setup;
+  std::uint64_t& wait_ns = setup.bench.timer_wait_ns.emplace(kMarginNs);
+  const trigger::Program program = device::program_of(settings);
+  for (const trigger::State& state : program.states) {
+    for (const trigger::Timeout& timeout : state.timeouts) wait_ns += timeout.time_ns;
+  }
+  return setup;
+}
+
+}  // namespace ibscope::capture

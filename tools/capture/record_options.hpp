@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "bench/setup.hpp"
+#include "capture/option.hpp"
+#include "ibscope/device/device.hpp"
+
+namespace ibscope::capture {
+
+struct RecordOptions {
+  // Sets what the flag --NAME of `ibscope record` sets, from the same text. A flag without a value
+  // takes "true" or "false". Throws BadOption.
+  void set(std::string_view name, const std::string& text);
+
+  std::string device = "sim";
+  std::string output;
+  std::optional<hw::Protocol> protocol;  // By default, that of the replay or the device
+
+  std::optional<std::string> when;
+  std::optional<std::string> trigger_file;
+  std::optional<std::string> drop;
+  std::optional<hw::Mode> mode;
+  device::Settings settings;  // Without the four above
+
+  // The rest is for the devices sim and model.
+  sim::Setup setup;
+  std::string signals;
+  std::string scope;
+  bool idles_at_end = false;
+  std::string simulation_flag;  // One of their flags that was given, for a real device to refuse
+
+  // In place of a replay, the link can carry what another process or thread sends. This is called
+  // at most once, before arming. It gives a socket that stays open until record() returns, and
+  // has a sim::PacketSender at its other end. The run ends when that end closes.
+  std::function<int(hw::Protocol)> connect;
+  std::string script;  // The value of --script. It is for `connect` to run it
+};
+
+// The flags of `ibscope record` that fill in `options`, which must outlive them.
+Options record_options(RecordOptions& options);
+
+// Parses the expressions and settles the mode. Throws InputError.
+device::Settings settings_of(const RecordOptions& options);
+// The simulated link and board, with what --at-end makes of the trigger.
+sim::Setup setup_of(const RecordOptions& options, const device::Settings& settings);
+
+}  // namespace ibscope::capture

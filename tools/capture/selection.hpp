@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "analysis/analysis.hpp"
+#include "analysis/range.hpp"
+#include "capture/observer.hpp"
+#include "ibscope/trace/output_file.hpp"
+#include "ibscope/trigger/expression.hpp"
+
+namespace ibscope::capture {
+
+// A trace, and how to analyse it.
+struct Source {
+  std::string path;
+  analysis::Options options;
+};
+
+// Which packets or rows of a trace to take. The range is found while the trace is read, so a
+// selection serves once.
+struct Selection {
+  Source source;
+  analysis::Level level = analysis::Level::kPacket;
+  analysis::Range range;
+  std::optional<trigger::Expression> where;
+};
+
+// Gives the rows that are selected, at a level above packets. `see`, if there is one, gets every
+// record of the trace.
+analysis::Outcome select_rows(Selection& selection,
+                              const std::function<void(const analysis::Row&)>& visit,
+                              const std::function<void(const protocol::Subject&)>& see = {});
+
+// Those of the selection, and of the trace as far as they can be read.
+analysis::Assignments assignments_for(const Selection& selection, const trace::Reader& reader,
+                                      Observer& observer);
+
+// Puts a file that was made from a trace in its place. If the trace was damaged, it keeps what
+// there is without replacing a file, and adds to the outcome's `damage` where that is.
+void keep_output(trace::OutputFile& file, analysis::Outcome& outcome);
+
+}  // namespace ibscope::capture

@@ -1,0 +1,151 @@
+#include "capture/setup_options.hpp"
+
+#include <cmath>
+#include <span>
+
+#include "ibscope/units.hpp"
+
+namespace ibscope::capture {
+namespace {
+
+constexpr double kMostPpm = 1000;
+constexpr double kMostStallShare = 0.99;
+constexpr std::uint64_t kLongestBusWaitNs = 1'000'000'000;
+
+std::uint64_t parse_bus_time(std::string_view text) {
+  const std::uint64_t time_ns = parse_time_ns(text);
+  if (time_ns > kLongestBusWaitNs)
+    throw InputError(fmt::format("{} is more than 1 s", in_quotes(text)));
+  return time_ns;
+}
+
+// "A" for both directions, or "A/B" for one each.
+template <typename Setter>
+Option::Setter per_direction(Setter set) {
+  return [set](const std::string& text) {
+    const auto parts = split(text, '/');
+    if (parts.size() > hw::kDirections) throw InputError("give one value, or two as DIR0/DIR1");
+    for (std::size_t dir = 0; dir < hw::kDirections; ++dir) set(dir, parts[dir % parts.size()]);
+  };
+}
+
+// Lane numbers such as 0,2, or none, as one bit per lane.
+std::uint8_t parse_lanes(std::string_view text) {
+  unsigned lanes = 0;
+  if (lower_case(text) == "none") return 0;
+  for (const auto lane : split(text, ',')) lanes |= 1U << parse_between(lane, 0, line::kLanes - 1);
+  return static_cast<std::uint8_t>(lanes);
+}
+
+bool parse_reversed(std::string_view text) { return parse_either(text, "normal", "reversed"); }
+
+void add_link_options(Options& list, sim::Setup& setup) {
+  sim::LinkOptions& link = setup.link;
+  list.heading("Simulated link")
+      .option("replay", "FILE",
+              "What the link carries: pcap, pcapng, ERF, .lanes, VCD or FST, maybe compressed",
+              store(setup.replay))
+      .option("timing", "TIMING", "keep, packed or flood (default keep)",
+              [&link](const auto& text) {
+                link.timing = static_cast<sim::Timing>(parse_choice(text, sim::kTimingNames));
+              })
+      .add(speed_options(link.speed))
+      .option("seed", "N", "Draws skew, clock offsets, bit errors and stalls (default 1)",
+              [&setup](const auto& text) { setup.bench.seed = parse_number(text); })
+      .option("link-start", "STATE", "training, or up to show only skip sets (default training)",
+              [&link](const auto& text) { link.training = !parse_either(text, "training", "up"); })
+      .option(
+          "idle", "HOW", "skip long idle times, or simulate them (default skip)",
+          [&link](const auto& text) { link.skip_idle = !parse_either(text, "skip", "simulate"); })
+      .option("skew", "BITS", "Each lane's delay in bits, such as 0,13,60,7",
+              per_direction([&link](std::size_t dir, std::string_view text) {
+                const auto values = split(text, ',');
+                if (values.size() != line::kLanes) throw InputError("give four delays");
+                auto& delays = link.directions[dir].delay_bits.emplace();
+                for (std::size_t lane = 0; lane < line::kLanes; ++lane) {
+                  delays[lane] = static_cast<std::uint32_t>(
+                      parse_between(values[lane], 0, sim::kMostDelayBits));
+                }
+              }))
+      .option("ppm", "PPM", "The clock's offset, such as 100/-100",
+              per_direction([&link](std::size_t dir, std::string_view text) {
+                const double ppm = parse_real(text);
+                if (std::abs(ppm) > kMostPpm) throw InputError("the limit is 1000 ppm either way");
+                link.directions[dir].ppm = ppm;
+              }))
+      .option("wire-inverted", "LANES", "Swap the wires of these lanes",
+              per_direction([&link](std::size_t dir, std::string_view text) {
+                link.directions[dir].inverted = parse_lanes(text);
+              }))
+      .option("wire-order", "ORDER", "Connect the lanes normal or reversed",
+              per_direction([&link](std::size_t dir, std::string_view text) {
+                link.directions[dir].reversed = parse_reversed(text);
+              }))
+      .option("bit-errors", "RATE", "The chance that a bit is flipped, such as 1e-6",
+              [&link](const auto& text) {
+                link.bit_error_rate = parse_real(text);
+                if (link.bit_error_rate < 0 || link.bit_error_rate > 0.5) {
+                  throw InputError("the rate must be between 0 and 0.5");
+                }
+              });
+}
+
+void add_board_options(Options& list, sim::BenchOptions& bench) {
+  list.heading("Simulated board")
+      .option("bus-latency", "TIME", "From a write to its answer (default 200ns)",
+              [&bench](const auto& text) { bench.bus.latency_ns = parse_bus_time(text); })
+      .option("bus-stalls", "SHARE", "The share of time in which the bus takes nothing",
+              [&bench](const auto& text) {
+                bench.bus.stall_share = parse_share(text);
+                if (bench.bus.stall_share > kMostStallShare) throw InputError("the limit is 99%");
+              })
+      .option("bus-stall-time", "TIME", "The length of each stall (default one cycle)",
+              [&bench](const auto& text) { bench.bus.stall_ns = parse_bus_time(text); })
+      .repeated("press-at", "TIME", "Press the trigger button so long after arming",
+                [&bench](const auto& text) {
+                  bench.pins.push_back({parse_time_ns(text), Kind::kButton});
+                })
+      .option("inputs", "FILE", "Drive the breakout inputs, trigger input and button",
+              [&bench](const auto& text) {
+                std::ranges::copy(sim::read_pin_changes(text), std::back_inserter(bench.pins));
+              })
+      .option("waves", "FILE.fst", "Write every RTL signal, and FILE.gtkw for GTKWave",
+              store(bench.waves));
+}
+
+}  // namespace
+
+Options speed_options(sim::LinkSpeed& speed) {
+  return Options()
+      .option("rate", "sdr|ddr|qdr", "The link's rate (default sdr)",
+              [&speed](const auto& text) {
+                speed.rate = static_cast<hw::Rate>(
+                    1 + parse_choice(text, std::span(hw::kRateNames).subspan(1)));
+              })
+      .option("width", "4x|1x", "The link's width (default 4x)", [&speed](const auto& text) {
+        speed.lanes = parse_either(text, "4x", "1x") ? 1 : line::kLanes;
+      });
+}
+
+Options receiver_options(device::Settings& settings) {
+  return Options()
+      .option("polarity", "LANES", "Take these lanes as inverted, such as 0,2 or none/1",
+              per_direction([&settings](std::size_t dir, std::string_view text) {
+                settings.lanes[dir].inverted = parse_lanes(text);
+                settings.lanes[dir].force_polarity = true;
+              }))
+      .option("lane-order", "ORDER", "Take the lanes as normal or reversed",
+              per_direction([&settings](std::size_t dir, std::string_view text) {
+                settings.lanes[dir].reversed = parse_reversed(text);
+                settings.lanes[dir].force_order = true;
+              }));
+}
+
+Options setup_options(sim::Setup& setup) {
+  Options list;
+  add_link_options(list, setup);
+  add_board_options(list, setup.bench);
+  return list;
+}
+
+}  // namespace ibscope::capture

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "capture/record_options.hpp"
+
+namespace ibscope::cli {
+
+struct RecordCommand {
+  capture::RecordOptions options;
+  bool json = false;
+  bool progress = false;
+  bool from_shell = false;  // The link carries what the parent process sends
+};
+
+// Records as `ibscope record` does: signals and keys steer the run, and its summary is printed.
+// Gives the exit status.
+int run_record(const RecordCommand& command);
+
+}  // namespace ibscope::cli
