@@ -7,7 +7,7 @@ import resource
 import subprocess
 
 import pytest
-from support import PROGRAM, ROOT, capture, decode, ibscope, level, objects, tshark
+from support import PROGRAM, ROOT, decode, ibscope, level, objects, tshark
 
 SAMPLE = ROOT / "tests/formats/trace-v1.pcapng"
 SRP = ROOT / "tests/captures/srp.pcap"
@@ -21,14 +21,15 @@ def dump(path, where="frame"):
 
 
 @pytest.mark.parametrize("ending", ["pcapng", "PCAP"])
-@pytest.mark.parametrize("name", ["infiniband.pcap", "soft-roce.pcap"])
-def test_a_selection_is_what_tshark_selects(name, ending, tmp_path):
+@pytest.mark.parametrize("is_roce", [False, True])
+def test_a_selection_is_what_tshark_selects(is_roce, ending, session_pcap, tmp_path):
+    source = SRP if is_roce else session_pcap
     out, where = tmp_path / f"out.{ending}", "infiniband.bth.opcode != 17"
-    ibscope("export", capture(name), "--from", 9, "--to", 40, "--where", where, "-o", out)
+    ibscope("export", source, "--from", 9, "--to", 25, "--where", where, "-o", out)
     fields = ["frame.time_epoch", "frame.len", "infiniband.bth.psn", "infiniband.invariant.crc"]
     assert (
         tshark(out, *fields)
-        == tshark(capture(name), *fields, where=f"{where} and frame.number in {{9..40}}")
+        == tshark(source, *fields, where=f"{where} and frame.number in {{9..25}}")
         != []
     )
 
@@ -135,10 +136,8 @@ def test_detail_names_each_raw_code():
 
 
 @pytest.mark.parametrize("device", ["model", "sim"])
-def test_tshark_records_through_extcap(device, tmp_path):
-    if device not in ibscope("devices").stdout:
-        pytest.skip("this build has no RTL")
-    source, out = capture("infiniband.pcap"), tmp_path / "out.pcapng"
+def test_tshark_records_through_extcap(device, session_pcap, tmp_path):
+    source, out = session_pcap, tmp_path / "out.pcapng"
     home = {"env": {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}}
     ibscope("extcap", "install", **home)
 
@@ -154,6 +153,6 @@ def test_tshark_records_through_extcap(device, tmp_path):
 
     record(when="rc.send_only then 7 times ack")
     assert decode(out, "frame", "dir") == decode(source, "frame", "dir")
-    assert tshark(out, "frame.number", where='frame.comment == "trigger"') == [["31"]]
+    assert tshark(out, "frame.number", where='frame.comment == "trigger"') == [["26"]]
     record("-f", "mad")
     assert decode(out, "frame") == decode(source, "frame", where="mad")

@@ -6,7 +6,8 @@ import re
 import subprocess
 
 import pytest
-from support import ROOT, capture, decode, ibscope, tshark
+from support import ROOT, decode, ibscope, tshark
+from wireshark import selections
 
 COOKBOOK = ROOT / "docs/cookbook"
 FIELDS = [
@@ -73,9 +74,9 @@ def random_filter(chance, rows, depth):
     return chance.choice(forms)
 
 
-@pytest.mark.parametrize(("name", "count"), [("infiniband.pcap", 120), ("rc-retries.pcap", 80)])
-def test_the_rtl_keeps_what_tshark_selects(name, count):
-    path = capture(name)
+@pytest.mark.parametrize(("name", "count"), [("session_pcap", 120), ("retries_pcap", 80)])
+def test_the_rtl_keeps_what_wireshark_selects(name, count, request):
+    path = request.getfixturevalue(name)
     rows = tshark(path, *(f"infiniband.{field}" for field in FIELDS))
     # A field that is the same in every frame would select all or nothing.
     varies = [len(set(column)) > 1 for column in zip(*rows, strict=True)]
@@ -83,9 +84,9 @@ def test_the_rtl_keeps_what_tshark_selects(name, count):
     frames = decode(path, "frame")
     chance = random.Random(name)
     selective = 0
-    for number in range(count):
-        text = random_filter(chance, rows, number % 3)
-        chosen = [frames[int(row[0]) - 1] for row in tshark(path, "frame.number", where=text)]
+    filters = [random_filter(chance, rows, number % 3) for number in range(count)]
+    for text, numbers in zip(filters, selections(path, filters), strict=True):
+        chosen = [frames[number - 1] for number in numbers]
         record(path, "--timing", "packed", "--drop", f"not ({text})")
         assert decode("out", "frame") == chosen, text
         selective += 0 < len(chosen) < len(frames)
@@ -96,8 +97,8 @@ def test_the_rtl_keeps_what_tshark_selects(name, count):
     "when",
     ["nak then 2 times ack", "rnr then dir == 0 within 1s", "2 times nak restart on rnr"],
 )
-def test_rtl_model_and_explain_agree_on_a_capture(when):
-    path = capture("rc-retries.pcap")
+def test_rtl_model_and_explain_agree_on_a_capture(when, retries_pcap):
+    path = retries_pcap
     frames = [
         record(path, "--when", when, "--device", d)["trigger_packet"] for d in ("sim", "model")
     ]
@@ -110,14 +111,14 @@ def test_rtl_model_and_explain_agree_on_a_capture(when):
     )
 
 
-def test_segments_mark_each_trigger_for_wireshark():
-    path = capture("rc-retries.pcap")
+def test_segments_mark_each_trigger_for_wireshark(retries_pcap):
+    path = retries_pcap
     summary = record(path, "--when", "nak", "--segments", 8, "--buffer", "8KiB")
     naks = "infiniband.aeth.syndrome.opcode == 3"
     marked = tshark("out", "frame.number", where="frame.comment")
     assert marked == tshark("out", "frame.number", where=naks)
     assert marked == [[str(trigger["packet"])] for trigger in summary["triggers"]]
-    assert len(marked) == 3 and summary["packets"] + summary["overwritten"] == 165
+    assert len(marked) == 3 and summary["packets"] + summary["overwritten"] == 130
 
 
 @pytest.mark.parametrize("device", ["sim", "model"])
@@ -156,14 +157,14 @@ def test_check_shows_resources_unreachable_states_and_a_diagram(tmp_path):
     assert re.search(rb'edge s0 fired .*payload\[0\] == \\"}\\"', plain.stdout)
 
 
-def test_explain_lists_steps_and_the_closest_comparison():
+def test_explain_lists_steps_and_the_closest_comparison(session_pcap):
     when = "2 times mad.mgmtclass == 7 then bth.opcode == 17 and lrh.slid == 3"
-    text = ibscope("trigger", "explain", when, capture("infiniband.pcap"), status=1).stdout
+    text = ibscope("trigger", "explain", when, session_pcap, status=1).stdout
     assert re.match(
-        r"frame 7 .* step1: on mad.mgmtclass == 7 -> 1 of 2\nframe 8 .* goto step2", text
+        r"frame 10 .* step1: on mad.mgmtclass == 7 -> 1 of 2\nframe 11 .* goto step2", text
     )
     assert "The furthest state was 'step2'" in text
-    assert "was frame 31:\n    lrh.slid == 3 failed: it had 4" in text
+    assert "was frame 14:\n    lrh.slid == 3 failed: it had 2" in text
 
 
 def test_explain_measures_to_the_nearest_value_that_would_pass():
@@ -173,8 +174,8 @@ def test_explain_measures_to_the_nearest_value_that_would_pass():
         assert f"it had {longest} " in ibscope("trigger", "explain", when, "in", status=1).stdout
 
 
-def test_explain_says_how_late_a_match_was_and_counts_repeated_timeouts():
-    path = capture("infiniband.pcap")
+def test_explain_says_how_late_a_match_was_and_counts_repeated_timeouts(session_pcap):
+    path = session_pcap
     first, second = (int(row[0]) for row in decode(path, "time_ns")[:2])
     when = "frame.number == 1 then bth within 1us"
     lines = ibscope("trigger", "explain", when, path, "--json", status=1).stdout.splitlines()
