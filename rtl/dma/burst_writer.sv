@@ -1,15 +1,19 @@
 // Buffers records, and writes them to the ring's pages in AXI4 bursts.
 //
-// Positions count granules since the run began. Four of them follow each other through the data:
+// Positions count granules, of 16 bytes, since the run began. A row of four granules is one AXI
+// beat. Each of these four positions stays at or behind the one above it:
 //
-//   committed_o <= drained_o <= issued_q <= written_q
+//   written_q     The granules before it have come into the buffer.
+//   issued_q      Their burst's address has been sent.
+//   drained_o     They have left the buffer on the data channel.
+//   committed_o   They are in memory.
 //
-// Granules before written_q are in the buffer, and those before issued_q have had their address
-// sent. Those before drained_o have left the buffer, and those before committed_o are in memory.
+// A burst ends at the next multiple of 1 KiB at the latest, so it never crosses a 4 KiB page. It
+// ends earlier at the end of a segment, or if it has waited FlushCycles for more data or for the
+// host to make room. It may then start or end inside a beat, whose other bytes get no strobes.
 //
-// A burst normally ends on a 1 KiB boundary, so it never crosses a page. A shorter burst goes out
-// at the end of a segment, or when its data has waited FlushCycles. Strobes mask the rest of its
-// first and last beats.
+// Each segment has its own pages, but positions run on. So a segment starts in its first page at
+// the offset at which the segment before it ended.
 module burst_writer
   import axi_pkg::*, hw_pkg::*, engine_pkg::*;
 (
@@ -18,16 +22,16 @@ module burst_writer
     input logic enable_i,  // It may start bursts
 
     input  logic [                     2:0] count_i,    // The granules in row_i
-    input  row_t                            row_i,
+    input  row_t                            row_i,      // Index = position % Banks
     output logic [$clog2(OutputGranules):0] drained_o,
 
     input  logic                            boundary_i,      // A segment ends at boundary_at_i
     input  logic [$clog2(OutputGranules):0] boundary_at_i,
     output logic                            at_boundary_o,   // All of a segment has been issued
-    input  logic                            next_segment_i,  // The next one's pages follow
+    input  logic                            next_segment_i,  // The next segment's pages follow
 
     input  logic        page_valid_i,
-    input  logic [51:0] page_i,
+    input  logic [51:0] page_i,        // The page's address, without its low 12 bits
     output logic        page_pop_o,
 
     output logic    aw_valid_o,
@@ -59,7 +63,8 @@ module burst_writer
   logic [$clog2(MaxBursts):0] unsent_bursts;  // Issued, with data still in the buffer
 
   // Segment boundaries. Each is announced before any record beyond it is written. A segment has
-  // at least three granules, so the FIFO has room for all that the buffer can hold.
+  // at least three granules, its trigger's record and its end record. So the FIFO has room for all
+  // the segments that the buffer can hold.
   logic has_boundary;
   pointer_t segment_end;  // The oldest boundary
   logic [$clog2(OutputGranules/2):0] boundaries;
@@ -89,7 +94,7 @@ module burst_writer
   // Stage 2 takes the smaller of each pair.
   pointer_t available_q;  // The unissued granules of this segment
   logic ends_segment_q;  // They reach the segment's end
-  size_t max_size_q;  // What the host's room and the next 1 KiB boundary allow
+  size_t max_size_q;  // What the host's room and the next multiple of 1 KiB allow
   // Stage 3 decides.
   size_t size_q;  // The burst's granules
   logic ends_page_q;  // It fills its page
@@ -97,7 +102,7 @@ module burst_writer
 
   logic [$clog2(FlushCycles+1)-1:0] waited_q;  // For how many cycles data has been available
   logic [$clog2(PageGranules)-1:0] page_offset;  // Of issued_q
-  size_t to_burst_end;  // From issued_q to the next 1 KiB boundary
+  size_t to_burst_end;  // From issued_q to the next multiple of 1 KiB
   logic [63:0] aw_addr_q;
   logic [7:0] aw_len_q;
 
@@ -162,8 +167,8 @@ module burst_writer
     if (clear_i) {written_q, issued_q, waited_q, aw_valid_o, plan_valid_q, at_boundary_o} <= '0;
   end
 
-  // The data channel. A burst stays within 1 KiB, so its last granule's offset in that describes
-  // it. A beat is one row of the buffer, whose read register is WDATA.
+  // The data channel. Each burst starts where the one before it ended, so the FIFO only needs to
+  // say where it ends, as an offset within 1 KiB. The buffer's read register is WDATA.
   logic sending;  // An issued burst has data in the buffer
   logic [$clog2(BurstGranules)-1:0] last_granule;  // Of that burst
   logic send_beat;  // A beat is read from the buffer

@@ -1,20 +1,23 @@
 // Removes the skew between the lanes, and decides whether the link is 4X, 1X or down.
 //
-// The sender puts a marker (see ib_lane_monitor) on all lanes at once. Each lane counts the symbols
-// since its marker, which is the marker's age. When the last lane's marker arrives, the differences
-// in age are the delays that line the lanes up. They may be up to MaxDelay symbols.
+// A marker is the comma that starts an ordered set (SKP, TS1 or TS2). The sender puts it on all
+// lanes at once. Each lane counts the symbols since its marker, which is the marker's age. When the
+// last lane's marker arrives, the differences in age are the delays that line the lanes up. They
+// may be up to MaxDelay symbols; a measurement with more is ignored.
 //
 // A marker counts only if it comes MinMarkerSpacing symbols or more after the one before. Among
-// skip sets that are sent back to back, nothing shows which markers belong together. A link that
+// ordered sets that follow more closely, nothing shows which markers belong together. A link that
 // is up changes its delays only when two measurements in a row agree.
 //
-//   Step 1   age_q               Has each lane's age.
-//   Step 2   measured_q          Has the delays that those ages ask for.
-//   Step 3   state_q, delays_q   Have the decision.
-//   Step 4   word_o, up_o        Show its effect.
+// The pipeline moves in each cycle with step_i, in which a word of four symbols arrives:
 //
-// A word takes four steps too, plus its lane's delay. So new delays apply from the word in which
-// the last marker came, and the marker's own set is already lined up.
+//   Stage 1   age_q               The age of each lane's marker
+//   Stage 2   measured_q          The delays that those ages ask for
+//   Stage 3   state_q, delays_q   The link's width, and the delays in use
+//   Stage 4   word_o, up_o        The delayed lanes
+//
+// The words pass four stages too, besides their lane's delay. So new delays apply from the word in
+// which the last marker came, and that marker's ordered set is already lined up.
 module ib_deskew
   import ib_line_pkg::*, ib_pkg::*;
 (
@@ -24,17 +27,18 @@ module ib_deskew
 
     input lane_word_t   word_i   [Lanes],
     input symbol_mask_t markers_i[Lanes],
-    input lane_mask_t   signal_i,
-    input lane_mask_t   locked_i,
-    input lane_mask_t   just_locked_i,
+    input lane_mask_t   signal_i,       // The lane has a signal, which may be noise
+    input lane_mask_t   locked_i,       // It has shown a marker, and few errors since
+    input lane_mask_t   just_locked_i,  // Its lock began in this word
 
     output lane_word_t word_o[Lanes],
-    output logic       shifted_o,      // The delays changed, so word_o does not follow the last
+    output logic       shifted_o,      // The delays changed, so symbols were skipped or repeated
     output logic       up_o,
     output logic       wide_o,         // The link is 4X, not 1X
     output logic       on_last_lane_o  // The one lane of a 1X link is lane 3, not lane 0
 );
   localparam int unsigned MaxDelay = 7;
+  // This is more than twice MaxDelay, and training sequences that are back to back still count.
   localparam int unsigned MinMarkerSpacing = TrainingSymbols - 1;
   localparam int unsigned MaxAge = 31;  // Ages stop here. It also stands for "no marker so far"
   typedef logic [4:0] age_t;  // In symbols, at the end of a word
@@ -101,8 +105,8 @@ module ib_deskew
 
   typedef enum logic [1:0] {
     Down,
-    Checking1x,  // An outer lane alone is locked, but others have a signal and may yet lock too
-    Up1x,        // An outer lane alone is locked: the others are dark, or missed two markers
+    Checking1x,  // Only lane 0 or lane 3 is locked, but others have a signal and may lock too
+    Up1x,        // The others have no signal, or have still not locked at its second marker
     Up4x         // All lanes are locked and lined up
   } state_e;
 
@@ -173,7 +177,8 @@ module ib_deskew
         end
       end
 
-      // When the link goes down, the words on their way to word_o are still good.
+      // When the link goes down, the words on their way to word_o are still good. A 4X link's
+      // delayed lanes hold up to two words more than a 1X link's lane.
       up_o <= state_q inside {Up1x, Up4x} || drain_steps_q != '0;
       if (state_q == Up4x) drain_steps_q <= '1;
       else if (drain_steps_q != '0) drain_steps_q <= drain_steps_q - 1'b1;
