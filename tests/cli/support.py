@@ -8,21 +8,11 @@ import uuid
 from pathlib import Path
 from xml.etree import ElementTree
 
-import pytest
-
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("IBSCOPE", str(ROOT / "build/bin/ibscope"))
 BUILD = Path(PROGRAM).parents[1]
 # tools/skips.py counts what the JUnit files there have skipped.
 REPORTS = BUILD / "reports"
-
-
-def capture(name):
-    """A capture that the project did not make. Skips the test where there is none."""
-    path = ROOT.parent / "shared/captures" / name
-    if not path.exists():
-        pytest.skip(f"../shared/captures/{name} is absent")
-    return path
 
 
 def ibscope(*arguments, status=0, **options):

@@ -44,7 +44,8 @@ def check(folder, body, constraints=CLOCKS + LIMIT):
         endmodule""")
     (folder / "top.sdc").write_text(constraints)
     cells = " ".join(f"rtl/common/cdc_{name}.sv" for name in ("sync", "stream"))
-    script = f"read_slang --top top {folder}/top.sv {cells}; synth_ecp5 -json {folder}/netlist.json"
+    read = f"read_slang --top top --ignore-assertions {folder}/top.sv {cells}"
+    script = f"{read}; synth_ecp5 -json {folder}/netlist.json"
     subprocess.run([YOSYS, "-q", "-p", script], cwd=ROOT, check=True)
     command = [sys.executable, "-B", "-m", "synthesis", "prepare", folder / "top.sdc", folder]
     return subprocess.run(command, cwd=ROOT / "tools", capture_output=True, text=True)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <functional>
 #include <map>
 
@@ -13,8 +14,10 @@
 #include "fabric/findings.hpp"
 #include "fabric/sources.hpp"
 #include "fabric/write_text.hpp"
+#include "front_end.hpp"
 #include "ibscope/descriptor.hpp"
 #include "ibscope/trace/annotate.hpp"
+#include "ibscope/trace/input_file.hpp"
 #include "ibscope/trace/lane_reader.hpp"
 #include "ibscope/trace/writer.hpp"
 #include "ibscope/trigger/image.hpp"
@@ -22,8 +25,6 @@
 #include "ibscope/update/image.hpp"
 #include "ibscope/update/keys.hpp"
 #include "link/pins.hpp"
-#include "ualink/frames.hpp"
-#include "ualink/waveform.hpp"
 
 namespace {
 
@@ -71,12 +72,10 @@ void decode(std::string_view input) {
 }
 
 void report(std::string_view input) {
-  using namespace analysis;
-  constexpr std::array kMakers{errors_report,  timing_report,      usage_report,
-                               credits_report, connections_report, ualink_report};
+  const analysis::ReportType& type = analysis::reports()[input.size() % analysis::reports().size()];
   trace::Reader reader(as_file(input));
-  Outcome outcome;
-  dump(kMakers[input.size() % kMakers.size()]({})->make(reader, {.ignore_errors = true}, outcome));
+  analysis::Outcome outcome;
+  analysis::dump(type.make({})->make(reader, {.ignore_errors = true}, outcome));
 }
 
 void annotate(std::string_view input) {
@@ -93,13 +92,29 @@ void lanes(std::string_view input) {
   }
 }
 
+// Takes a file through the front end that claims it, as `record --device model --replay` does.
+void replay(const std::string& path, const sim::SignalNames& signals) {
+  const auto source = sim::open_source({.replay = path}, {.signals = signals});
+  const sim::EventSourceFactory start = source->model_events();
+  const auto events = start();
+  for (Record record; events->next(record) && record.kind != Kind::kEnd;) {
+  }
+  (void)source->notices();
+}
+
 void waveform(std::string_view input) {
   const std::string path = as_file(input);
-  trace::InputFile file(path);
-  if (trace::starts_as_fst(file.peek(trace::kFstSampleBytes))) return;
-  sim::Waveform waves(std::move(file), path, {});
-  while (const sim::Cycle* const cycle = waves.next()) sim::frames_of(*cycle);
-  (void)waves.notices();
+  // We did not write FST's parser.
+  if (!trace::starts_as_fst(trace::InputFile(path).peek(trace::kFstSampleBytes))) replay(path, {});
+}
+
+// The names are read before the waveform, so that needs no signals.
+void signal_names(std::string_view input) {
+  static const std::string kPath = [] {
+    std::ofstream("empty.vcd") << "$timescale 1ns $end\n$enddefinitions $end\n";
+    return "empty.vcd";
+  }();
+  replay(kPath, {.file = as_file(input)});
 }
 
 void check_fabric(std::string_view input) {
@@ -142,7 +157,7 @@ const std::map<std::string_view, void (*)(std::string_view)> kTargets{
     {"annotate", annotate},
     {"lanes", lanes},
     {"waveform", waveform},
-    {"signals", [](std::string_view input) { sim::SignalMap::load(as_file(input)); }},
+    {"signals", signal_names},
     {"values", values},
     {"fabric", check_fabric},
     {"plan", plan},
