@@ -23,7 +23,7 @@ inline Parameters operator+(Parameters some, const Parameters& more) {
   return some;
 }
 
-inline constexpr Parameter kName{"name", "", "For the handle; otherwise one is made up"};
+inline constexpr Parameter kName{"name", "", "A name for the handle. Default: a generated one"};
 inline constexpr Parameter kTimeout{"timeout", "5s", "How long to wait"};
 
 class Arguments;

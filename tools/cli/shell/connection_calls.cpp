@@ -26,7 +26,7 @@ Parameters endpoint_parameters() {
       {"retries", "", "0 to 7 (default)"},
       {"rnr_retries", "", "0 to 6, or 7 (default) for no limit"},
       {"rnr_timer", "",
-       "The code, 0 to 31, of the wait that it asks for when it has no receive. Default: 6, 80 us"},
+       "The timer code, 0 to 31, that its RNR NAKs carry. Default: 6, which is 80 us"},
       {"psn", "", "Its first PSN, on the model. Default: drawn from the seed"}};
 }
 
@@ -164,36 +164,36 @@ std::vector<Call> endpoint_calls() {
   const Parameter ep = handle_parameter(kEp);
   return {
       {"pair",
-       "Gives two endpoints, connected unless they are for datagrams, in new zones of the first "
+       "Returns two endpoints, connected unless they are for datagrams, in new zones of the first "
        "two adapters",
        endpoint_parameters() + Parameters{kTimeout}, make_pair, true},
       {"ep_create", "Makes an endpoint",
        Parameters{kZone,
-                  {"evd", "", "For all its events. Default: one of its own"},
-                  {"recv_evd", "", "For those of receives"},
-                  {"request_evd", "", "For those of other work"},
-                  {"connect_evd", "", "For those of its connection"}} +
+                  {"evd", "", "The dispatcher for all its events. Default: a new one"},
+                  {"recv_evd", "", "The dispatcher for receive completions"},
+                  {"request_evd", "", "The dispatcher for all other completions"},
+                  {"connect_evd", "", "The dispatcher for connection events"}} +
            endpoint_parameters() + Parameters{kName},
        create_endpoint},
-      {"ep_modify", "Changes one that has no connection and no work",
+      {"ep_modify", "Changes an endpoint that has no connection and no posted work",
        Parameters{ep} + endpoint_parameters(), renew_endpoint},
-      {"ep_reset", "Makes a disconnected one unconnected, with a new QP", {ep}, renew_endpoint},
-      query_call("ep_query", kEp, "Gives its state, QP and dispatchers, and for datagrams a `to`"),
+      {"ep_reset", "Gives a disconnected endpoint a new QP, so that it can connect again", {ep}, renew_endpoint},
+      query_call("ep_query", kEp, "Returns an endpoint's state, QP and dispatchers. For datagrams, the result can be passed as `to`"),
       {"ep_get_status",
-       "Gives its state",
+       "Returns an endpoint's state",
        {ep},
        [](Arguments& given) { return Json(given.ep().state_name()); }},
-      free_call("ep_free", kEp, "Frees it, with its connection and work"),
+      free_call("ep_free", kEp, "Frees an endpoint, with its connection and posted work"),
   };
 }
 
 std::vector<Call> service_calls() {
   const Parameter port{"port", "7471", "The connection qualifier"};
-  const Parameter evd{"evd", "", "For its requests. Default: one of its own"};
+  const Parameter evd{"evd", "", "The dispatcher for its connection requests. Default: a new one"};
   const Parameter ep = handle_parameter(kEp);
   return {
       {"psp_create",
-       "Listens for requests",
+       "Makes a service point, which listens for connection requests",
        {kAdapter, port, evd, kName},
        [](Arguments& given) {
          return create_service_point(given, given.small<std::uint16_t>("port", 1), nullptr);
@@ -202,7 +202,7 @@ std::vector<Call> service_calls() {
        "Listens on any free port",
        {kAdapter, evd, kName},
        [](Arguments& given) { return create_service_point(given, 0, nullptr); }},
-      query_call("psp_query", kPsp, "Gives its address and port, for a `to`"),
+      query_call("psp_query", kPsp, "Returns a service point's address and port. The result can be passed as `to`"),
       free_call("psp_free", kPsp),
       {"rsp_create",
        "Listens for one request, for this endpoint",
@@ -210,10 +210,10 @@ std::vector<Call> service_calls() {
        [](Arguments& given) {
          return create_service_point(given, given.small<std::uint16_t>("port", 1), &given.ep());
        }},
-      query_call("rsp_query", kRsp, "As psp_query"),
+      query_call("rsp_query", kRsp, "Returns a reserved service point's address and port"),
       free_call("rsp_free", kRsp),
       {"ep_connect",
-       "Asks for a connection. An event tells the outcome",
+       "Starts to connect an endpoint. An event reports the outcome",
        {ep,
         {"to", "", "An address, an adapter, a service point or its query. Default: the latest psp"},
         port,
@@ -221,12 +221,12 @@ std::vector<Call> service_calls() {
         kTimeout},
        connect_endpoint},
       {"ep_dup_connect",
-       "The same, to where another endpoint is connected",
-       {ep, {"like", "", "That endpoint, which must have asked too"}, kPrivateData, kTimeout},
+       "Connects an endpoint to the same address and port as another",
+       {ep, {"like", "", "The other endpoint, which must be the active side of its connection"}, kPrivateData, kTimeout},
        connect_alike},
-      query_call("cr_query", kCr, "Gives who asks, and the private data"),
+      query_call("cr_query", kCr, "Returns a connection request's peer and private data"),
       {"cr_accept",
-       "Accepts a request, and gives the endpoint",
+       "Accepts a request, and returns the endpoint",
        {handle_parameter(kCr),
         {"ep", "", "Default: the reserved one, or the adapter's latest unconnected one"},
         kPrivateData},
@@ -234,7 +234,7 @@ std::vector<Call> service_calls() {
       free_call("cr_reject", kCr, "Rejects a request"),
       {"cr_handoff",
        "Passes a request to another service point of its adapter, where it gets a new handle",
-       {handle_parameter(kCr), {"port", "", "Of that service point"}},
+       {handle_parameter(kCr), {"port", "", "The port of the other service point"}},
        [](Arguments& given) {
          given.session.hand_off(given.handle<rdma::Cr>("cr", {kCr}),
                                 given.small<std::uint16_t>("port", 1));

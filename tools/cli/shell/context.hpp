@@ -77,7 +77,7 @@ class Context {
   unsigned scratch_files_ = 0;
 };
 
-// Runs this program, and gives the JSON objects that it prints. Status 1 is no failure.
+// Runs this program, and returns the JSON objects that it prints. Status 1 is no failure.
 Json objects_from(const std::vector<std::string>& arguments);
 
 }  // namespace ibscope::cli::shell

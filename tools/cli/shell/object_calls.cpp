@@ -16,7 +16,7 @@ constexpr std::uint64_t kLongestQueue = 1'000'000;
 constexpr Parameter kDispatcher{
     "evd", "", "Or an endpoint or service point, for its dispatchers. Default: the latest"};
 constexpr Parameter kSeed{"seed", "1", "Chooses the pattern"};
-constexpr Parameter kRemoteRead{"remote_read", "true", "With remote_write, it allows atomics"};
+constexpr Parameter kRemoteRead{"remote_read", "true", "Allows remote reads. Atomics need both this and remote_write"};
 constexpr Parameter kRemoteWrite{"remote_write", "true", ""};
 
 Json close_adapter(Arguments& given) {
@@ -100,7 +100,7 @@ Json bind_window(Arguments& given) {
 std::vector<Call> adapter_calls() {
   return {
       {"ia_list",
-       "Gives the names of the adapters",
+       "Returns the names of the adapters",
        {},
        [](Arguments& given) { return Json(given.session.backend.adapter_names()); }},
       {"ia_open",
@@ -110,10 +110,10 @@ std::vector<Call> adapter_calls() {
          return Json(
              given.session.open(given.text_or_empty("adapter"), given.text_or_empty("name")).name);
        }},
-      query_call("ia_query", kIa, "Gives its name and address"),
+      query_call("ia_query", kIa, "Returns an adapter's name and address"),
       {"ia_close",
-       "Closes it, and frees all that belongs to it",
-       {handle_parameter(kIa), {"graceful", "false", "Refuse if anything still does"}},
+       "Closes an adapter, and frees all its objects",
+       {handle_parameter(kIa), {"graceful", "false", "If true, fails while the adapter still has objects"}},
        close_adapter},
       {"pz_create",
        "Makes a protection zone",
@@ -121,7 +121,7 @@ std::vector<Call> adapter_calls() {
        [](Arguments& given) {
          return Json(given.session.create_pz(given.ia(), given.text_or_empty("name")).name);
        }},
-      query_call("pz_query", kPz, "Gives its adapter"),
+      query_call("pz_query", kPz, "Returns a zone's adapter"),
       free_call("pz_free", kPz),
   };
 }
@@ -129,7 +129,7 @@ std::vector<Call> adapter_calls() {
 std::vector<Call> dispatcher_calls() {
   const Parameter length{
       "length", "1024",
-      "Bounds requests and software events. An endpoint's depth bounds its completions"};
+      "The most connection requests and software events that it queues. Completions are limited by the endpoint's depth instead"};
   return {
       {"evd_create",
        "Makes an event dispatcher",
@@ -140,10 +140,10 @@ std::vector<Call> dispatcher_calls() {
              given.session.create_evd(given.ia(), events, given.text_or_empty("name")).name);
        }},
       {"evd_wait",
-       "Gives the next event",
-       {kDispatcher, {"event", "", "Fail unless it is this one"}, kTimeout},
+       "Returns the next event",
+       {kDispatcher, {"event", "", "The expected kind of event. Any other is an error"}, kTimeout},
        wait_for_event},
-      {"evd_dequeue", "Gives the next event, or nil", {kDispatcher}, dequeue_event},
+      {"evd_dequeue", "Returns the next event, or nil", {kDispatcher}, dequeue_event},
       {"evd_post_se",
        "Adds a software event",
        {handle_parameter(kEvd), {"cookie", "0", ""}},
@@ -152,8 +152,8 @@ std::vector<Call> dispatcher_calls() {
                                      static_cast<std::int64_t>(given.number("cookie")));
          return Json();
        }},
-      {"evd_resize", "Changes its length", {handle_parameter(kEvd), length}, resize_dispatcher},
-      query_call("evd_query", kEvd, "Gives its length, and how many events it holds"),
+      {"evd_resize", "Changes a dispatcher's queue length", {handle_parameter(kEvd), length}, resize_dispatcher},
+      query_call("evd_query", kEvd, "Returns a dispatcher's queue length, and how many events it holds"),
       free_call("evd_free", kEvd),
   };
 }
@@ -171,7 +171,7 @@ std::vector<Call> memory_calls() {
         kName},
        create_region},
       {"lmr_write",
-       "Puts a string into it",
+       "Copies a string into a region",
        {lmr, {"data", "", "Any bytes"}, kOffset},
        [](Arguments& given) {
          const std::string data = given.text("data");
@@ -179,24 +179,24 @@ std::vector<Call> memory_calls() {
          return Json();
        }},
       {"lmr_read",
-       "Gives its bytes as a string",
+       "Returns a region's bytes as a string",
        {lmr, kSize, kOffset},
        [](Arguments& given) {
          const rdma::Memory memory = given.part_of(local_region(given));
          return Json(std::string(memory.begin(), memory.end()));
        }},
       {"lmr_fill",
-       "Fills it with a pattern",
+       "Fills a region with a pattern",
        {lmr, kSeed, kSize, kOffset},
        [](Arguments& given) {
          rdma::fill_pattern(given.part_of(local_region(given)), given.number("seed"));
          return Json();
        }},
       {"lmr_check",
-       "Fails unless it holds that pattern",
+       "Fails unless a region holds the pattern of lmr_fill",
        {lmr, kSeed, kSize, kOffset},
        check_region},
-      query_call("lmr_query", kLmr, "Gives its size, address and key, for a `remote`"),
+      query_call("lmr_query", kLmr, "Returns a region's size, address and key. The result can be passed as `remote`"),
       free_call("lmr_free", kLmr),
       {"rmr_create",
        "Makes a window, which gives out part of a region under a key of its own",
@@ -205,10 +205,10 @@ std::vector<Call> memory_calls() {
          return Json(given.session.create_rmr(given.pz(), given.text_or_empty("name")).name);
        }},
       {"rmr_bind",
-       "Binds it at once, with a new key. Size 0 unbinds it",
+       "Binds a window to part of a region at once, with a new key. Size 0 unbinds it",
        {handle_parameter(kRmr), lmr, kSize, kOffset, kRemoteRead, kRemoteWrite},
        bind_window},
-      query_call("rmr_query", kRmr, "As lmr_query"),
+      query_call("rmr_query", kRmr, "Returns a window's size, address and key"),
       free_call("rmr_free", kRmr),
   };
 }

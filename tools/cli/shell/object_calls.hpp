@@ -10,11 +10,11 @@ inline Parameter handle_parameter(rdma::Sort sort) {
 }
 
 inline constexpr Parameter kAdapter{"ia", "",
-                                    "Or any handle of it. Default: the latest, or a new one"};
+                                    "An adapter, or any of its objects. Default: the latest adapter, or a new one"};
 inline constexpr Parameter kZone{
     "pz", "",
-    "Or an endpoint or region in it, or an adapter. Default: the latest adapter's, or a new one"};
-inline constexpr Parameter kOffset{"offset", "0", "In the region"};
+    "A zone, an endpoint or region in it, or an adapter. Default: the latest adapter's zone, or a new one"};
+inline constexpr Parameter kOffset{"offset", "0", "Bytes from the start of the region"};
 inline constexpr Parameter kSize{"size", "", "Default: to the region's end"};
 
 inline Call query_call(std::string_view name, rdma::Sort sort, std::string_view summary) {
@@ -25,7 +25,7 @@ inline Call query_call(std::string_view name, rdma::Sort sort, std::string_view 
 }
 
 inline Call free_call(std::string_view name, rdma::Sort sort,
-                      std::string_view summary = "Frees it, unless it is in use") {
+                      std::string_view summary = "Frees the object. Fails if it is in use") {
   const Parameter which = handle_parameter(sort);
   return {name, summary, {which}, [=](Arguments& given) {
             given.session.free(given.handle<rdma::Object>(which.name, {sort}));

@@ -240,23 +240,23 @@ Json list_pod_faults(Arguments& given) {
 }
 
 std::vector<Call> pod_shape_calls() {
-  const Parameter side{"side", "originator", "Which of the port's interfaces; or completer"};
+  const Parameter side{"side", "originator", "Which of the port's interfaces to tap: originator or completer"};
   return {
       {"pod_open",
-       "Builds a pod, in place of the one before",
-       {{"accelerators", "4", "Each has a port on each switch; there can be 256 ports"},
-        {"switches", "1", "Up to 4"},
-        {"gbps", "400", "Of a link, each way"},
-        {"clock_ps", "1000", "UPLI's period"},
-        {"tl_delay", "10ns", "At each end of a transfer"},
-        {"pcs_delay", "20ns", "Of each link"},
+       "Builds a pod, which replaces any earlier one",
+       {{"accelerators", "4", "How many accelerators. Each has one port on each switch, and a pod has at most 256 ports"},
+        {"switches", "1", "How many switches, up to 4"},
+        {"gbps", "400", "The rate of a link in each direction"},
+        {"clock_ps", "1000", "The period of UPLI's clock"},
+        {"tl_delay", "10ns", "The transaction layer's delay, at each end of a transfer"},
+        {"pcs_delay", "20ns", "The delay of each link"},
         {"switch_delay", "50ns", ""},
         {"memory_delay", "50ns", ""},
-        {"memory", "1MiB", "Of each accelerator"},
-        {"vc_credits", "16", "For each VC of each channel"},
-        {"pool_credits", "64", "For each channel"},
+        {"memory", "1MiB", "The size of each accelerator's memory"},
+        {"vc_credits", "16", "Credits for each VC of each channel"},
+        {"pool_credits", "64", "Shared credits for each channel"},
         {"buffer", "256", "TL flits that a link's receiver holds for each VC and class"},
-        {"queue", "32", "The same for a switch's output"},
+        {"queue", "32", "TL flits that a switch's output holds for each VC and class"},
         {"tap", "0", "The port that the analyzer sees"},
         side},
        open_pod},
@@ -268,25 +268,25 @@ std::vector<Call> pod_shape_calls() {
          return Json();
        }},
       {"pod_report",
-       "Gives the counts of each link, and the latency by layer",
+       "Returns the counts of each link, and the latency by layer",
        {},
        [](Arguments& given) { return given.context.pod().report(); }},
       {"pod_fault",
-       "Adds a fault, and gives its number",
+       "Adds a fault, and returns its number",
        {{"kind", "", "crc, lose, lose_credits, error, withhold_credits, slow or dead"},
         {"port", "", "Default: all"},
-        {"way", "", "For crc, lose and dead: up to the switch, or down. Default: both"},
+        {"way", "", "For crc, lose and dead: up (towards the switch) or down. Default: both"},
         {"channel", "",
          "For credits: request, orig_data, read_response or write_response. Default: all"},
-        {"skip", "0", "For the first four kinds: leave so many alone first"},
-        {"every", "1", "Then take every nth"},
-        {"rate", "1", "And strike it with this chance"},
-        {"count", "", "Strikes in all, or \"all\". Default: 1, but all with every or rate"},
-        {"duration", "", "Of the last three kinds. Default: for good"},
-        {"delay", "1us", "What a slow port's memory takes longer"},
-        {"status", "2", "Of an error response"}},
+        {"skip", "0", "For crc, lose, lose_credits and error: how many matches pass before the first fault"},
+        {"every", "1", "After `skip`, only every nth match can get the fault"},
+        {"rate", "1", "The probability that such a match gets the fault"},
+        {"count", "", "How many times the fault occurs, or \"all\". The default is once, or without limit if `every` or `rate` is given"},
+        {"duration", "", "How long withhold_credits, slow or dead lasts. Default: without end"},
+        {"delay", "1us", "For slow: the extra delay of the port's memory"},
+        {"status", "2", "For error: the status of the response"}},
        add_pod_fault},
-      {"pod_faults", "Gives each fault's counts: matched and struck", {}, list_pod_faults},
+      {"pod_faults", "Returns how often each fault has `matched`, and how often it was applied (`struck`)", {}, list_pod_faults},
       {"pod_faults_clear",
        "Removes all faults",
        {},
@@ -298,34 +298,34 @@ std::vector<Call> pod_shape_calls() {
 }
 
 std::vector<Call> pod_traffic_calls() {
-  const Parameters ends{{"src", "0", "The accelerator that asks"}, {"dst", "1", ""}};
+  const Parameters ends{{"src", "0", "The accelerator that sends the request"}, {"dst", "1", ""}};
   const Parameter address{"address", "0", ""};
   const Parameter data{"data", "", "A multiple of 4 bytes, up to 256"};
-  const Parameter accelerator{"accelerator", "", ""};
+  const Parameter accelerator{"accelerator", "", "Its number"};
   const Parameters how{
-      {"vc", "0", ""}, {"wait", "true", "Otherwise it is posted, and gives nothing"}, kPodPatience};
+      {"vc", "0", ""}, {"wait", "true", "If false, the call only posts the request and returns nothing"}, kPodPatience};
   return {
-      {"pod_read", "Gives `status`, `tag`, `latency_ns`, `layers_ns` and `data`",
+      {"pod_read", "Reads remote memory. Returns `status`, `tag`, `latency_ns`, `layers_ns` and `data`",
        ends + Parameters{address, {"size", "64", data.help}} + how,
        [](Arguments& given) {
          return transact(
              given, {.command = upli::kRead, .bytes = transfer_size("size", given.number("size"))});
        }},
-      {"pod_write", "Gives the same without `data`",
+      {"pod_write", "Writes remote memory. Returns `status`, `tag`, `latency_ns` and `layers_ns`",
        ends + Parameters{address, data, {"full", "false", "Use the command write_full"}} + how,
        [](Arguments& given) {
          return send_data(given, given.flag("full") ? upli::kWriteFull : upli::kWrite);
        }},
-      {"pod_fetch_add", "Adds to 8 bytes, and gives their `old` value too",
-       ends + Parameters{address, {"add", "1", ""}, {"result", "true", "Otherwise no `old`"}} + how,
+      {"pod_fetch_add", "Adds atomically to 8 remote bytes. Returns what pod_write does, and their `old` value",
+       ends + Parameters{address, {"add", "1", ""}, {"result", "true", "If false, uses the atomic without a result, so there is no `old`"}} + how,
        [](Arguments& given) { return send_atomic(given, pod::kAdd, "add"); }},
-      {"pod_compare_swap", "Swaps 8 bytes if they are equal, and gives their `old` value too",
-       ends + Parameters{address, {"compare", "", ""}, {"swap", "", ""}} + how,
+      {"pod_compare_swap", "Replaces 8 remote bytes by `swap` if they equal `compare`. Returns what pod_fetch_add does",
+       ends + Parameters{address, {"compare", "", "The value that the memory must have"}, {"swap", "", "The value to write"}} + how,
        [](Arguments& given) { return send_atomic(given, pod::kCompareSwap, "swap"); }},
       {"pod_send", "Sends a message", ends + Parameters{data} + how,
        [](Arguments& given) { return send_data(given, upli::kMessage); }},
       {"pod_receive",
-       "Gives the oldest message's `src` and `data`, or nil",
+       "Returns the oldest message's `src` and `data`, or nil",
        {accelerator},
        receive_message},
       {"pod_wait",
@@ -339,27 +339,27 @@ std::vector<Call> pod_traffic_calls() {
        }},
       {"pod_sleep",
        "Lets the pod's time pass",
-       {{"time", "", ""}},
+       {{"time", "", "How long"}},
        [](Arguments& given) {
          given.context.pod().run_for(pod_time(given, "time"));
          return Json();
        }},
       {"pod_peek",
-       "Gives memory, without a transaction",
-       {accelerator, address, {"size", "", ""}},
+       "Reads an accelerator's memory directly, without a transaction",
+       {accelerator, address, {"size", "", "How many bytes"}},
        peek_memory},
-      {"pod_poke", "Changes it", {accelerator, address, {"data", "", "Any bytes"}}, poke_memory},
+      {"pod_poke", "Writes an accelerator's memory directly, without a transaction", {accelerator, address, {"data", "", "Any bytes"}}, poke_memory},
       {"pod_load",
-       "Runs a pattern on the first 192 KiB of each memory, and checks all data. Gives "
+       "Runs a pattern on the first 192 KiB of each memory, and checks all data. Returns "
        "`completed`, "
        "`failed`, `wrong`, `elapsed_ns`, `gbps` and `latency_ns`",
-       {{"pattern", "pairs", "Or all_to_all, incast or one_to_one"},
-        {"operation", "write", "Or read, atomic or mixed"},
-        {"size", "256", "Of a read or write"},
-        {"count", "1000", "From each source"},
-        {"depth", "64", "Open at once, at each source"},
-        {"src", "0", "For one_to_one"},
-        {"dst", "1", "For that and incast"},
+       {{"pattern", "pairs", "pairs, all_to_all, incast or one_to_one"},
+        {"operation", "write", "write, read, atomic or mixed"},
+        {"size", "256", "Bytes of each read or write"},
+        {"count", "1000", "Transactions from each source"},
+        {"depth", "64", "Outstanding transactions at each source"},
+        {"src", "0", "The source, for one_to_one"},
+        {"dst", "1", "The destination, for one_to_one and incast"},
         {"vc", "0", ""},
         kPodPatience},
        run_pod_load},
@@ -369,7 +369,7 @@ std::vector<Call> pod_traffic_calls() {
 }  // namespace
 
 std::vector<Topic> pod_topics() {
-  return {{"The UALink pod", pod_shape_calls()}, {"Its traffic", pod_traffic_calls()}};
+  return {{"The UALink pod", pod_shape_calls()}, {"The pod's traffic", pod_traffic_calls()}};
 }
 
 }  // namespace ibscope::cli::shell
