@@ -3,7 +3,26 @@
 #include <chrono>
 #include <thread>
 
+#include "rdma/module.hpp"
+
 namespace ibscope::rdma {
+namespace {
+
+std::unique_ptr<Backend> open_module(std::string_view module, std::string_view packages,
+                                     Cluster& cluster) {
+  void* const open = load_function(module, "ibscope_open_backend", packages);
+  return std::unique_ptr<Backend>(reinterpret_cast<decltype(&ibscope_open_backend)>(open)(cluster));
+}
+
+}  // namespace
+
+std::unique_ptr<Backend> open_verbs(Cluster& cluster) {
+  return open_module("verbs", "libibverbs-dev and librdmacm-dev", cluster);
+}
+
+std::unique_ptr<Backend> open_dat(Cluster& cluster) {
+  return open_module("dat", "libdapl-dev", cluster);
+}
 
 std::uint64_t Backend::now_ns() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

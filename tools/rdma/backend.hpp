@@ -167,8 +167,11 @@ class Backend {
   std::deque<Event> events;
 };
 
+// Both load a module, and throw IoError if that or an adapter is missing.
 std::unique_ptr<Backend> open_verbs(Cluster& cluster);
 std::unique_ptr<Backend> open_dat(Cluster& cluster);
+// Each of those modules defines it.
+extern "C" Backend* ibscope_open_backend(Cluster& cluster);
 
 // For a backend that polls: spins at first, and then naps, so that others get the CPU.
 class Pause {

@@ -1,6 +1,5 @@
 #include "rdma/cluster.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -8,12 +7,11 @@
 #include <chrono>
 #include <climits>
 #include <cstdlib>
-#include <filesystem>
 
-#include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/units.hpp"
 #include "rdma/backend.hpp"
+#include "rdma/module.hpp"
 
 namespace ibscope::rdma {
 namespace {
@@ -27,15 +25,7 @@ bool was_launched() {
 }
 
 std::unique_ptr<Ranks> join_ranks() {
-  const auto path =
-      std::filesystem::canonical("/proc/self/exe").parent_path() / "../lib/ibscope/mpi.so";
-  // MPI's own modules look for its symbols.
-  void* const module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* const join = module != nullptr ? dlsym(module, "ibscope_join_ranks") : nullptr;
-  if (join == nullptr) {
-    throw IoError(fmt::format("cannot load MPI: {}; install libopenmpi-dev and build again",
-                              printable(dlerror())));
-  }
+  void* const join = load_function("mpi", "ibscope_join_ranks", "libopenmpi-dev");
   return std::unique_ptr<Ranks>(reinterpret_cast<decltype(&ibscope_join_ranks)>(join)());
 }
 

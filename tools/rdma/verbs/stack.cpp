@@ -8,7 +8,7 @@
 
 #include "ibscope/error.hpp"
 #include "rdma/socket_address.hpp"
-#include "rdma/verbs.hpp"
+#include "rdma/verbs/verbs.hpp"
 
 namespace ibscope::rdma {
 namespace verbs {
@@ -162,8 +162,6 @@ void Stack::progress(std::uint64_t /*deadline_ns*/) {
 
 }  // namespace verbs
 
-std::unique_ptr<Backend> open_verbs(Cluster& cluster) {
-  return std::make_unique<verbs::Stack>(cluster);
-}
+Backend* ibscope_open_backend(Cluster& cluster) { return new verbs::Stack(cluster); }
 
 }  // namespace ibscope::rdma

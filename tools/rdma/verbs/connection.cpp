@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "rdma/socket_address.hpp"
-#include "rdma/verbs.hpp"
+#include "rdma/verbs/verbs.hpp"
 
 namespace ibscope::rdma::verbs {
 namespace {

@@ -323,8 +323,6 @@ class Registry final : public Backend {
 }  // namespace
 }  // namespace dat
 
-std::unique_ptr<Backend> open_dat(Cluster& cluster) {
-  return std::make_unique<dat::Registry>(cluster);
-}
+Backend* ibscope_open_backend(Cluster& cluster) { return new dat::Registry(cluster); }
 
 }  // namespace ibscope::rdma

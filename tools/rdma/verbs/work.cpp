@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "rdma/verbs.hpp"
+#include "rdma/verbs/verbs.hpp"
 
 namespace ibscope::rdma::verbs {
 namespace {
