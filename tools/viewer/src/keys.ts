@@ -4,28 +4,27 @@ import { filesDialog } from "./dialogs/files";
 import { notesDialog } from "./dialogs/markers";
 import { optionsDialog } from "./dialogs/options";
 import { h, table } from "./dom";
+import type { Tab } from "./front_end";
 import { changeSettings, settings } from "./settings";
 import type { TraceTab } from "./trace/trace_tab";
 import { change, levels, openFile, view } from "./view";
 
-export const tabs = ["trace", "ladder", "reports", "record", "fabric", "ualink"];
-
 /** The keys, what they do, and the action, which gets the number of the key. Without one, a pane handles them. */
 type Shortcut = [keys: string, what: string, action?: (which: number) => void];
 
-function shortcuts(trace: TraceTab): Record<string, Shortcut[]> {
+function shortcuts(trace: TraceTab, tabs: Tab[]): Record<string, Shortcut[]> {
   const edit = (input: HTMLInputElement) => () => (input.focus(), input.select());
   return {
     Anywhere: [
       [
-        "1 2 3 4 5 6",
-        "Trace, ladder, reports, record, fabric, UALink",
-        (which) => change({ tab: tabs[which] }),
+        tabs.map((_, i) => i + 1).join(" "),
+        tabs.map(({ title }) => title).join(", "),
+        (which) => change({ tab: tabs[which]?.name }),
       ],
       ["o", "Open a file", () => filesDialog("Open a trace", openFile)],
       ["c", "Markers and comment", notesDialog],
       [",", "Display options", optionsDialog],
-      ["?", "This sheet", () => helpDialog(trace)],
+      ["?", "This sheet", () => helpDialog(trace, tabs)],
       ["Esc", "Close, or back to the list"],
     ],
     "In the trace": [
@@ -73,7 +72,7 @@ function shortcuts(trace: TraceTab): Record<string, Shortcut[]> {
   };
 }
 
-export function helpDialog(trace: TraceTab): void {
+export function helpDialog(trace: TraceTab, tabs: Tab[]): void {
   const columns = [
     { title: "Key", cell: ([keys]: Shortcut) => keys.split(" ").map((key) => h("kbd", {}, key)) },
     { title: "Does", cell: ([, what]: Shortcut) => what },
@@ -83,12 +82,12 @@ export function helpDialog(trace: TraceTab): void {
     h(
       "div",
       { class: "keys" },
-      Object.entries(shortcuts(trace)).map(([title, list]) => table(title, columns, list)),
+      Object.entries(shortcuts(trace, tabs)).map(([title, list]) => table(title, columns, list)),
     ),
   ).classList.add("wide");
 }
 
-export function listenToKeys(trace: TraceTab): void {
+export function listenToKeys(trace: TraceTab, tabs: Tab[]): void {
   addEventListener("keydown", (event) => {
     if (event.ctrlKey !== event.altKey || event.metaKey || document.querySelector("dialog[open]"))
       return;
@@ -96,7 +95,7 @@ export function listenToKeys(trace: TraceTab): void {
     if (event.key === "Escape")
       return view.tab === "trace" ? trace.list.lines.focus() : target.blur();
     if (target.matches("input:not([type=checkbox]), textarea, select")) return;
-    for (const [title, list] of Object.entries(shortcuts(trace))) {
+    for (const [title, list] of Object.entries(shortcuts(trace, tabs))) {
       for (const [keys, , action] of title === "Anywhere" || view.tab === "trace" ? list : []) {
         const which = keys.split(" ").indexOf(event.key === "=" ? "+" : event.key);
         if (which < 0 || !action) continue;

@@ -2,10 +2,10 @@
 import { get, run, Turns, wait } from "./api";
 import { button, choice, fill, h } from "./dom";
 import { count, duration, seconds, size } from "./format";
+import { meaningOf } from "./front_end";
 import { frameLink } from "./links";
 import { endText } from "./report_tables";
 import { fetchReport } from "./reports_tab";
-import { syndromeOf } from "./trace/cells";
 import type { Connection, ConnectionEnd, Item, Items, Packet, Place } from "./types";
 import { change, numberIn, view, watch } from "./view";
 
@@ -33,8 +33,8 @@ function rung(
     isMad || left.address !== right.address
       ? packet.src.split("/")[0] === left.address
       : packet.dst === endText(right);
-  const syndrome = syndromeOf(packet);
-  const faults = [...packet.errors, ...(syndrome.includes("NAK") ? [syndrome] : [])];
+  const meanings = packet.fields.map(([name, value]) => meaningOf(name, value));
+  const faults = [...packet.errors, ...meanings.flatMap((one) => (one?.isBad ? [one.text] : []))];
   const text =
     packet.kind === "gap"
       ? `gap: ${packet.note}`

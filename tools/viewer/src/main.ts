@@ -6,7 +6,8 @@ import { button, fill, h } from "./dom";
 import { FabricTab } from "./fabric_tab";
 import { loadFacts, trace, watchFacts } from "./facts";
 import { duration, plural } from "./format";
-import { helpDialog, listenToKeys, tabs } from "./keys";
+import { frontEnds, loadFrontEnds, type FrontEnd, type Tab } from "./front_end";
+import { helpDialog, listenToKeys } from "./keys";
 import { LadderTab } from "./ladder_tab";
 import { message, say, trouble } from "./messages";
 import { RecordTab } from "./record/record_tab";
@@ -16,10 +17,8 @@ import "./style/base.css";
 import "./style/fabric.css";
 import "./style/sheets.css";
 import "./style/trace.css";
-import "./style/ualink.css";
 import { TraceTab } from "./trace/trace_tab";
 import type { Start } from "./types";
-import { UalinkTab } from "./ualink/ualink_tab";
 import { change, openFile, view, watch } from "./view";
 
 function showSummary(summary: HTMLElement): void {
@@ -35,26 +34,24 @@ function showSummary(summary: HTMLElement): void {
   if (error !== "") say(`${error}. What came before is shown.`, true);
 }
 
-function build(start: Start): void {
+function build(start: Start, modules: FrontEnd[]): void {
+  loadFrontEnds(start.front_ends, modules);
   loadSettings(start);
   if (view.file === "" && start.file !== "") change({ file: start.file }, false);
   const traceTab = new TraceTab();
-  const panes = [
-    traceTab,
-    new LadderTab(() => traceTab.list.selected),
-    new ReportsTab(),
-    new RecordTab(),
-    new FabricTab(),
-    new UalinkTab(),
+  const tabs: Tab[] = [
+    { name: "trace", title: "Trace", create: () => traceTab },
+    { name: "ladder", title: "Ladder", create: () => new LadderTab(() => traceTab.list.selected) },
+    { name: "reports", title: "Reports", create: () => new ReportsTab() },
+    { name: "record", title: "Record", worksWithoutTrace: true, create: () => new RecordTab() },
+    { name: "fabric", title: "Fabric", create: () => new FabricTab() },
+    ...frontEnds.flatMap(({ tab }) => tab ?? []),
   ];
+  const panes = tabs.map((tab) => tab.create());
   const open = () => filesDialog("Open a trace", openFile);
   const fileButton = button("", open, { id: "file", title: `Open a file in ${start.folder} (O)` });
-  const tabButtons = tabs.map((tab, i) =>
-    button(
-      tab.replace(/^ual|./, (first) => first.toUpperCase()),
-      () => change({ tab }),
-      { id: `tab-${tab}`, title: `Key ${i + 1}` },
-    ),
+  const tabButtons = tabs.map(({ name, title }, i) =>
+    button(title, () => change({ tab: name }), { id: `tab-${name}`, title: `Key ${i + 1}` }),
   );
   const welcome = h("div", { id: "welcome", class: "empty" });
   const summary = h("span", { id: "summary" });
@@ -69,7 +66,7 @@ function build(start: Start): void {
       fileButton,
       button("Markers", notesDialog, { title: "Markers and comment (C)" }),
       button("Options", optionsDialog, { title: "Display options (,)" }),
-      button("Keys", () => helpDialog(traceTab), { title: "Keyboard (?)" }),
+      button("Keys", () => helpDialog(traceTab, tabs), { title: "Keyboard (?)" }),
     ),
     h(
       "main",
@@ -81,9 +78,9 @@ function build(start: Start): void {
   );
 
   const showPane = () => {
-    welcome.hidden =
-      ["record", "ualink"].includes(view.tab) ||
-      (view.file !== "" && trace.error === "" && tabs.includes(view.tab));
+    const chosen = tabs.find(({ name }) => name === view.tab);
+    const hasTrace = view.file !== "" && trace.error === "";
+    welcome.hidden = chosen !== undefined && (hasTrace || chosen.worksWithoutTrace === true);
     if (!welcome.hidden) {
       fill(
         welcome,
@@ -98,8 +95,8 @@ function build(start: Start): void {
         ),
       );
     }
-    panes.forEach((pane, i) => (pane.element.hidden = !welcome.hidden || tabs[i] !== view.tab));
-    tabButtons.forEach((one, i) => one.setAttribute("aria-current", String(tabs[i] === view.tab)));
+    panes.forEach((pane, i) => (pane.element.hidden = !welcome.hidden || tabs[i] !== chosen));
+    tabButtons.forEach((one, i) => one.setAttribute("aria-current", String(tabs[i] === chosen)));
     traceTab.counter.hidden = traceTab.element.hidden;
     fileButton.textContent = view.file || "Open…";
     document.title = view.file ? `${view.file} · ibscope` : "ibscope";
@@ -115,12 +112,15 @@ function build(start: Start): void {
   watch(["file"], () => (say(""), loadFacts()));
   watch(["file", "tab"], enterPane);
   watchFacts(() => (showPane(), showSummary(summary)));
-  listenToKeys(traceTab);
+  listenToKeys(traceTab, tabs);
   loadFacts();
   enterPane();
   panes.forEach((pane) => pane.update());
 }
 
-get<Start>("start")
-  .then(build)
-  .catch((error) => fill(document.body, h("pre", { class: "empty error" }, messageOf(error))));
+/** The bundle's entry, which CMake writes, calls this with the front ends' modules. */
+export function main(modules: FrontEnd[]): void {
+  get<Start>("start")
+    .then((start) => build(start, modules))
+    .catch((error) => fill(document.body, h("pre", { class: "empty error" }, messageOf(error))));
+}

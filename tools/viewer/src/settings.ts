@@ -1,12 +1,8 @@
 // Display options, which the program keeps from run to run.
 import { coalesce, post, run } from "./api";
+import { frontEnds } from "./front_end";
 import { say } from "./messages";
 import type { FieldInfo, Start } from "./types";
-
-export const headerNames =
-  "ip ipv6 lrh grh bth rwh rdeth deth xrceth reth atomiceth aeth atomicacketh immdt ieth mad link upli payload crc".split(
-    " ",
-  );
 
 export const trafficKinds: Record<string, string[]> = {
   skips: ["skip"],
@@ -31,15 +27,9 @@ const usual = {
   timeline: true,
   beep: false,
   hiddenTraffic: ["skips", "training"],
-  hiddenFields: (
-    "lrh.lver lrh.sl lrh.reserved2 lrh.lnh lrh.reserved5 lrh.pktlen grh.ipver grh.tclass grh.flowlabel grh.paylen " +
-    "grh.nxthdr grh.hoplmt bth.se bth.m bth.padcnt bth.tver bth.p_key bth.reserved8 bth.reserved7 bth.a deth.q_key " +
-    "atomiceth.va atomiceth.r_key aeth.syndrome.reserved aeth.syndrome.opcode aeth.syndrome.credit_count " +
-    "aeth.syndrome.error_code mad.baseversion mad.mgmtclass mad.classversion mad.method mad.status " +
-    "mad.classspecific mad.transactionid link.lpcrc invariant.crc variant.crc " +
-    "upli.credit upli.unknown upli.attr upli.meta upli.beats upli.data_error upli.cmd"
-  ).split(" "),
-  order: headerNames,
+  // The defaults of these two come from the front ends.
+  hiddenFields: [] as string[],
+  order: [] as string[],
   colours: {} as Record<string, string>,
   bases: {} as Record<string, string>, // By field: "decimal" or "hex"
 };
@@ -76,7 +66,7 @@ const takes: Partial<Record<keyof Settings, (text: string) => boolean>> = {
   time: among(Object.keys(choices.time)),
   hiddenTraffic: among(Object.keys(trafficKinds)),
   hiddenFields: (name) => fields.has(name),
-  order: among(headerNames),
+  order: (header) => usual.order.includes(header),
   colours: (colour) => CSS.supports("color", colour),
   bases: among(["decimal", "hex"]),
 };
@@ -102,6 +92,9 @@ function checked(key: keyof Settings, value: unknown, faults: string[]): unknown
 export function loadSettings(start: Start): void {
   start.fields.forEach((field) => fields.set(field.name, field));
   opcodes.push(...start.opcodes);
+  usual.hiddenFields = frontEnds.flatMap((one) => one.hiddenFields ?? []);
+  usual.order = [...new Set([...frontEnds.flatMap((one) => one.headers), "payload", "crc"])];
+  Object.assign(settings, structuredClone(usual));
   const faults: string[] = [];
   for (const [name, value] of Object.entries(start.settings)) {
     const key = (Object.keys(usual) as (keyof Settings)[]).find(
@@ -111,7 +104,7 @@ export function loadSettings(start: Start): void {
   }
   if (faults.length > 0) say(`viewer.json: ${faults.join("; ")}`, true);
   if (start.settings_fault !== "") say(start.settings_fault, true);
-  settings.order = [...new Set([...settings.order, ...headerNames])];
+  settings.order = [...new Set([...settings.order, ...usual.order])];
   saved = structuredClone(settings);
   prefersDark.addEventListener("change", apply);
   apply();
@@ -147,24 +140,10 @@ export function headerOf(field: string): string {
   return field.endsWith(".crc") ? "crc" : (field.split(".")[0] ?? "");
 }
 
-const usualColours: Record<string, string> = {
-  ip: "#3b82f6",
-  ipv6: "#3b82f6",
-  lrh: "#3b82f6",
-  grh: "#06b6d4",
-  bth: "#22a55a",
-  reth: "#d9a406",
-  atomiceth: "#d9a406",
-  aeth: "#a855f7",
-  atomicacketh: "#a855f7",
-  mad: "#14b8a6",
-  deth: "#84a216",
-  link: "#6366f1",
-  upli: "#22a55a",
-  payload: "#8b95a5",
-  crc: "#8b95a5",
-};
-
 export function colourOf(header: string): string {
-  return settings.colours[header] ?? usualColours[header] ?? "#c07a3a";
+  return (
+    settings.colours[header] ??
+    frontEnds.map((one) => one.colours?.[header]).find(Boolean) ??
+    (header === "payload" || header === "crc" ? "#8b95a5" : "#c07a3a")
+  );
 }

@@ -13,12 +13,19 @@ export interface FieldInfo {
   bits: number;
 }
 
+export interface FrontEndInfo {
+  name: string;
+  headers: string[];
+  opcode_field: string;
+}
+
 export interface Start {
   version: string;
   folder: string;
   file: string;
   fields: FieldInfo[];
   opcodes: string[];
+  front_ends: FrontEndInfo[];
   settings: Record<string, unknown>;
   settings_fault: string;
 }

@@ -1,4 +1,5 @@
 import { button, checkbox, choice, fill, h, labelled } from "../dom";
+import { isNameField } from "../front_end";
 import {
   changeSettings,
   choices,
@@ -17,8 +18,7 @@ function headerLine(header: string, move: (header: string, by: number) => void):
     .filter(
       ({ name, type }) =>
         headerOf(name) === header &&
-        name !== "bth.opcode" &&
-        name !== "mad.attributeid" &&
+        !isNameField(name) &&
         (name.includes(".") ? type !== "bytes" : /payload|immdt|ieth/.test(name)),
     )
     .map(({ name }) => name);

@@ -2,16 +2,16 @@
 import { h, type Child } from "../dom";
 import { named } from "../facts";
 import { count, duration, hex, seconds, size } from "../format";
+import { frontEnds, isNameField, isOpcodeField, isUnknown, meaningOf } from "../front_end";
 import { colourOf, fields, headerOf, settings } from "../settings";
 import type { Item, Packet, Row } from "../types";
 
-const usuallyHex =
-  /qp|key|guid|\.va$|crc|mask|syndrome$|transactionid|attributeid|method|mgmtclass|status|serviceid$|dt$|commid|eecn|\.addr$/;
-const nakNames = ["sequence", "invalid request", "access", "operational", "invalid RD request"];
+const usuallyHex = /key|crc|mask|status|\.addr$/;
 
 export function isHex(name: string): boolean {
   const base = settings.bases[name] ?? settings.numbers;
-  return base === "auto" ? usuallyHex.test(name) : base === "hex";
+  if (base !== "auto") return base === "hex";
+  return usuallyHex.test(name) || frontEnds.some((one) => one.hexFields?.test(name));
 }
 
 export function shown(name: string, value: string): string {
@@ -26,15 +26,6 @@ export function condition(name: string, value: string): string {
   if (type !== "bytes") return `${name} == ${shown(name, value)}`;
   const bytes = value.match(/../g)?.slice(0, 8) ?? [];
   return `${name}[0:${bytes.length}] == ${bytes.join(":")}`;
-}
-
-export function syndromeOf(packet: Packet): string {
-  const value = packet.fields.find(([name]) => name === "aeth.syndrome")?.[1];
-  if (value === undefined) return "";
-  const code = Number(value) & 31;
-  return (
-    ["ACK", "RNR NAK", "reserved", `NAK ${nakNames[code] ?? code}`][(Number(value) >> 5) & 3] ?? ""
-  );
 }
 
 function cell(
@@ -58,11 +49,10 @@ function packetCells(packet: Packet): Child {
   const groups = new Map<string, HTMLElement[]>(settings.order.map((name) => [name, []]));
   for (const field of packet.fields) {
     const [name, value] = field;
-    if (settings.hiddenFields.includes(name) || name === "bth.opcode" || name === "mad.attributeid")
-      continue;
+    if (settings.hiddenFields.includes(name) || isNameField(name)) continue;
     const header = headerOf(name);
-    const syndrome = name === "aeth.syndrome" ? syndromeOf(packet) : "";
-    const text = /^lrh\.[sd]lid$/.test(name)
+    const meaning = meaningOf(name, value);
+    const text = frontEnds.some((one) => one.addressFields?.includes(name))
       ? named(value, shown(name, value))
       : shown(name, value);
     const label =
@@ -71,9 +61,15 @@ function packetCells(packet: Packet): Child {
         : name.slice(name.lastIndexOf(".") + 1).replace(/^attribute(?!id)/, "");
     groups
       .get(header)
-      ?.push(cell(header, label, syndrome || text, field, syndrome.includes("NAK") ? "bad" : ""));
+      ?.push(cell(header, label, meaning?.text ?? text, field, meaning?.isBad ? "bad" : ""));
   }
-  if (packet.highlights) groups.get("mad")?.push(cell("mad", "contents", packet.highlights));
+  const contents = packet.fields.find(([name]) =>
+    frontEnds.some((one) => one.contentsField === name),
+  );
+  if (contents && packet.highlights) {
+    const header = headerOf(contents[0]);
+    groups.get(header)?.push(cell(header, "contents", packet.highlights));
+  }
   if (
     packet.payload !== "" &&
     packet.highlights === undefined &&
@@ -91,17 +87,16 @@ function packetCells(packet: Packet): Child {
         ]),
       );
   }
-  const opcode = packet.fields.find(([name]) => name === "bth.opcode" || name === "upli.cmd");
+  const opcode = packet.fields.find(([name]) => isOpcodeField(name));
   const label = packet.frame === 0 ? "event" : size(packet.length);
-  const attribute = packet.fields.find(([name]) => name === "mad.attributeid");
   return [
     h(
       "span",
       { class: "group" },
-      attribute && packet.decoded !== ""
-        ? cell("mad", `${label} ${packet.name}`, packet.decoded, attribute, "name")
+      contents && packet.decoded !== ""
+        ? cell(headerOf(contents[0]), `${label} ${packet.name}`, packet.decoded, contents, "name")
         : cell(
-            opcode ? "bth" : packet.kind === "link_packet" ? "link" : "payload",
+            opcode ? headerOf(opcode[0]) : packet.kind === "link_packet" ? "link" : "payload",
             label,
             packet.name,
             opcode,
@@ -116,9 +111,6 @@ function packetCells(packet: Packet): Child {
     [...groups.values()].map((cells) => cells.length > 0 && h("span", { class: "group" }, cells)),
   ];
 }
-
-/** Whether we do not know what its command, status or beat count means. That is no fault. */
-export const isUnknown = (row: Row): boolean => /^unknown (command|status|beat)/.test(row.status);
 
 function rowCells(row: Row): Child {
   const text = (header: string, name: string, value: string, kind = "") =>

@@ -2,10 +2,11 @@
 import { coalesce, get, run } from "../api";
 import { button, fill, h, type Child } from "../dom";
 import { duration, plural, seconds, size } from "../format";
+import { isNameField, isOpcodeField, isUnknown, meaningOf } from "../front_end";
 import { colourOf, headerOf, hiddenKinds } from "../settings";
 import type { Item, Packet, Row } from "../types";
 import { view } from "../view";
-import { isUnknown, shown, syndromeOf } from "./cells";
+import { shown } from "./cells";
 
 const bytesInALine = 8;
 
@@ -146,7 +147,9 @@ export class Detail {
     for (const [name, value] of packet.fields) {
       const header = /^(dir|ext|time_ns)$/.test(name) ? "frame" : headerOf(name);
       const meaning =
-        name === "bth.opcode" ? packet.name : name === "aeth.syndrome" ? syndromeOf(packet) : "";
+        isOpcodeField(name) && isNameField(name)
+          ? packet.name
+          : (meaningOf(name, value)?.text ?? "");
       const text =
         (shown(name, value).length > 48 ? `${value.slice(0, 48)}…` : shown(name, value)) +
         (meaning && ` ${meaning}`);
