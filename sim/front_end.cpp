@@ -38,7 +38,7 @@ std::unique_ptr<TrafficSource> open_source(const Setup& setup, const SourceOptio
     if (!asked.takes_scripts)
       throw InputError(fmt::format("a script cannot send {} traffic", title_of(asked)));
     return asked.make_source(
-        {.front_end = asked, .setup = setup, .socket = options.connect(asked.protocol)});
+        {.front_end = asked, .setup = setup, .feed = options.connect(asked.protocol)});
   }
   if (options.connect) throw InputError("give --replay or --script, not both");
   auto replay = std::make_unique<FileReplay>(setup.replay);

@@ -47,7 +47,7 @@ const FrontEnd& front_end(hw::Protocol protocol);
 struct SourceOptions {
   std::optional<hw::Protocol> protocol;  // By default, that of the replay
   SignalNames signals;
-  std::function<int(hw::Protocol)> connect;  // Gives Traffic::socket, if there is no replay
+  std::function<Channel*(hw::Protocol)> connect;  // Gives Traffic::feed, if there is no replay
 };
 
 // Opens the setup's replay, if it has one, and chooses the front end. Throws InputError.

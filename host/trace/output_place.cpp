@@ -156,6 +156,7 @@ void begin_command(bool replaces_nothing) {
   const std::scoped_lock lock(files.mutex);
   files.has_begun = true;
   files.replaces_nothing = replaces_nothing;
+  files.inputs.clear();  // A forked process has those of its parent
 }
 
 void note_input(int descriptor, const std::string& name) {

@@ -33,7 +33,7 @@ class LinkSource final : public sim::TrafficSource {
     const std::uint64_t seed = traffic.setup.bench.seed;
     if (traffic.replays(Format::kLanes))
       return sim::transmit_lanes(link.speed, [this] { return traffic.replay->lanes(); });
-    if (traffic.replay || traffic.socket) return sim::transmit_packets(link, seed, packets(true));
+    if (traffic.replay || traffic.feed) return sim::transmit_packets(link, seed, packets(true));
     // A card in a guest is always on a busy link.
     const sim::TrafficOptions endless{.seed = seed, .packets = UINT64_MAX, .speed = link.speed};
     return sim::transmit_packets(link, seed, [endless] { return sim::generate_traffic(endless); });

@@ -20,9 +20,7 @@ std::vector<std::string> TrafficSource::notices() const {
 
 PacketSourceFactory TrafficSource::packets(bool has_lanes) const {
   if (traffic.replay) return [this] { return traffic.replay->packets(); };
-  return [this, has_lanes] {
-    return std::make_unique<PacketReceiver>(traffic.socket.value(), has_lanes);
-  };
+  return [this, has_lanes] { return std::make_unique<PacketReceiver>(*traffic.feed, has_lanes); };
 }
 
 void TrafficSource::refuse_rtl_options() const {

@@ -12,6 +12,7 @@
 #include "ibscope/device/device.hpp"
 #include "model/event_source.hpp"
 #include "source/file_replay.hpp"
+#include "traffic/channel.hpp"
 
 namespace ibscope::sim {
 
@@ -36,7 +37,7 @@ struct Traffic {
   Setup setup;
   std::unique_ptr<FileReplay> replay;
   SignalNames signals;
-  std::optional<int> socket;  // With a PacketSender at its other end
+  Channel* feed = nullptr;  // To the process that runs a script
 };
 
 // Gives one analyzer its traffic, in the form that its front end takes. It must outlive the device.
@@ -68,7 +69,7 @@ class TrafficSource {
   const Traffic traffic;
 
  protected:
-  // Of a packet file or the socket. A script can send what only lanes carry, such as a bad code.
+  // Of a packet file or the feed. A script can send what only lanes carry, such as a bad code.
   // Unless `has_lanes`, reading such a thing throws InputError.
   [[nodiscard]] PacketSourceFactory packets(bool has_lanes = false) const;
   // Throws InputError for the options that the model of a tap cannot follow.

@@ -2,20 +2,20 @@
 
 #include <string>
 
-#include "traffic/packet_stream.hpp"
+#include "traffic/channel.hpp"
 #include "ualink/cycle.hpp"
 
 // A tapped port on its way from a process that runs a pod to one that records: first a cycle that
 // tells the time, then the others, then the pod's report.
 namespace ibscope::sim {
 
-void send_cycle(PacketSender& sender, const Cycle& cycle);
-// It ends the stream.
-void send_report(PacketSender& sender, std::string_view report);
+inline void send_cycle(Channel& recorder, const Cycle& cycle) {
+  recorder.queue(MessageType::kCycle, bytes_of(cycle));
+}
 
 class CycleReceiver {
  public:
-  explicit CycleReceiver(int socket) : socket_(socket) {}
+  explicit CycleReceiver(Channel& source) : source_(source) {}
 
   // Once. This object must outlive it.
   std::unique_ptr<CycleSource> cycles();
@@ -28,13 +28,11 @@ class CycleReceiver {
 
   const Cycle* next();
 
-  int socket_;
-  std::optional<PacketReceiver> packets_;
+  Channel& source_;
   Cycle cycle_;
   std::string report_;
   bool from_reset_ = false;
-  bool has_ended_ = false;
-  bool is_whole_ = false;
+  bool is_streaming_ = false;
 };
 
 }  // namespace ibscope::sim

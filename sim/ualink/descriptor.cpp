@@ -32,7 +32,7 @@ class WaveformCycles final : public sim::CycleSource {
 class TapSource final : public sim::TrafficSource {
  public:
   explicit TapSource(sim::Traffic given) : TrafficSource(std::move(given)) {
-    if (traffic.socket) pod_.emplace(*traffic.socket);
+    if (traffic.feed) pod_.emplace(*traffic.feed);
     if (!traffic.replays(sim::FileReplay::Format::kWaveform)) return;
     if (!traffic.signals.file.empty()) signals_ = sim::SignalMap::load(traffic.signals.file);
     if (!traffic.signals.scope.empty()) signals_.scope = traffic.signals.scope;

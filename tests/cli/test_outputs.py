@@ -237,7 +237,6 @@ def test_no_code_writes_a_file_past_the_rule():
     allowed = {
         "host/trace/output_file.cpp",
         "host/update/keys.cpp",
-        "tools/cli/view/temporary_file.hpp",
     }
     writes = re.compile(r'ofstream|O_CREAT|O_TRUNC|\brename\w*\(|copy_file|fopen\(.*"[wa]')
     found = {

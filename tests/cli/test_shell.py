@@ -4,14 +4,16 @@ import os
 import pty
 import re
 import select
+import shutil
 import signal
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 import pytest
 from scripts import EXAMPLES, saved, shell
-from support import PROGRAM, ROOT, ibscope
+from support import PROGRAM, ROOT, decode, ibscope, wait_until
 
 SAYS = {
     "atomics": "the counter is 50",
@@ -250,6 +252,29 @@ def test_a_backend_without_adapters(backend):
     assert "tools/vm --roce" in result.stderr
 
 
+def test_rdma_stacks_are_not_loaded_at_the_start():
+    libraries = subprocess.check_output(["ldd", PROGRAM], text=True)
+    assert "libc.so" in libraries
+    assert not re.search(r"lib(ibverbs|rdmacm|dat2|mpi)\b", libraries)
+
+
+@pytest.mark.parametrize("backend, library", [("verbs", "libibverbs"), ("dat", "libdat2")])
+def test_a_stack_is_loaded_from_beside_the_program(tmp_path, backend, library):
+    (tmp_path / "bin").mkdir()
+    command = [shutil.copy(PROGRAM, tmp_path / "bin"), "shell", "--backend", backend]
+
+    def run():
+        environment = {**os.environ, "LD_DEBUG": "files"}
+        return subprocess.run(command, input="", capture_output=True, text=True, env=environment)
+
+    without = run()
+    assert without.returncode == 3 and f"file={library}" not in without.stderr
+    assert re.search(rf"cannot load {backend}: .*/{backend}.so: .*; install lib", without.stderr)
+    shutil.copytree(Path(PROGRAM).parents[1] / "lib/ibscope", tmp_path / "lib/ibscope")
+    moved = run().stderr
+    assert f"file={library}" in moved and "cannot load" not in moved
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_script_as_editors_save_it(tmp_path, encoding):
     text = "#!/usr/bin/env -S ibscope shell\n" + (EXAMPLES / "atomics.lua").read_text()
@@ -263,6 +288,43 @@ def test_an_interrupt_ends_a_script_that_catches_errors(tmp_path):
         running.stdout.readline()
         running.send_signal(signal.SIGINT)
         assert running.wait(30) == 1
+
+
+def killed_when_it_prints(*arguments):
+    """Returns once all of the command's processes have ended, since they share its output."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen([PROGRAM, *arguments], **pipes) as running:
+        assert running.stdout.readline() == b"in\n"
+        running.kill()
+        running.communicate(timeout=30)
+
+
+def test_the_analyzer_saves_its_trace_if_the_shell_is_killed(tmp_path):
+    out = tmp_path / "out.pcapng"
+    text = f"""
+        analyzer_arm{{device="model", output="{out}"}}
+        a, b = pair(); ep_post_rdma_write(a, lmr_create(a, "1MiB"), lmr_create(b, "1MiB"))
+        complete(a); print("in"); while true do end
+        """
+    killed_when_it_prints("shell", saved(tmp_path, text))
+    assert len(decode(out, "bth.psn", where="rc.rdma_write_middle")) > 200
+
+
+def test_a_script_ends_if_its_recorder_is_killed(tmp_path):
+    script = saved(tmp_path, "print('in'); while true do end")
+    killed_when_it_prints("record", "--device=model", "--script", script, "-o", tmp_path / "out")
+
+
+def test_a_trace_that_a_script_has_read_can_be_recorded_again(tmp_path):
+    text = """
+        for size = 1, 2 do
+          analyzer_arm{device="model", output="out.pcapng"}
+          for _ = 1, size do pair() end
+          analyzer_stop()
+          assert(#trace_decode{where="mad"} == 3 * size)
+        end
+        """
+    shell(tmp_path, text)
 
 
 TERMINAL = {"TERM": "xterm", "LANG": "C.UTF-8"}
@@ -286,12 +348,12 @@ class Terminal:
             seen = raw.decode(errors="replace")  # A read, or Ctrl-C, may cut a character
         return seen
 
+    def await_editor(self):
+        """libedit prints the prompt before it takes the terminal, which would swallow a Ctrl-D."""
+        wait_until(lambda: not termios.tcgetattr(self.keys)[3] & termios.ICANON)
+
     def leave(self):
-        # libedit prints the prompt before it takes the terminal, which would swallow a Ctrl-D.
-        deadline = time.monotonic() + 30
-        while termios.tcgetattr(self.keys)[3] & termios.ICANON:
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
+        self.await_editor()
         os.write(self.keys, b"\x04")
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
@@ -324,13 +386,15 @@ def test_an_interrupt_right_after_a_key_is_not_missed(tmp_path):
 
 
 def test_an_interrupt_that_discards_a_key_just_seen_is_not_missed(tmp_path):
-    strace = ["strace", "-o", "/dev/null", "-I", "never", "-E", "LSAN_OPTIONS=detect_leaks=0"]
+    calls = tmp_path / "calls"
+    strace = ["strace", "-o", calls, "-I", "never", "-E", "LSAN_OPTIONS=detect_leaks=0"]
     if subprocess.run([*strace, "true"]).returncode != 0:
         pytest.skip("processes cannot be traced here")
     terminal = Terminal(tmp_path, [*strace, "-e", "inject=ppoll:delay_exit=300000"])
-    time.sleep(0.1)
+    terminal.await_editor()
     terminal.type("x", "")
-    time.sleep(0.1)  # Into the delay between the poll and the read
+    # The poll has seen the key, and strace now holds the shell back from reading it.
+    wait_until(lambda: re.search(r"ppoll.* = 1 .*DELAYED", calls.read_text()))
     terminal.type("\x03", r"\n> ")
     assert terminal.leave() == 0
 

@@ -5,9 +5,10 @@ import subprocess
 
 import packets
 import pytest
+from containers import pcap
 from fabrics import director_plan
 from selenium.webdriver.common.keys import Keys
-from support import ROOT, decode, ibscope, level, objects, tshark
+from support import BUILD, ROOT, decode, ibscope, level, objects, tshark
 from viewer import Server, until
 
 MARKUP = '<img src=x onerror="document.title=1"><b id=injected>'
@@ -335,3 +336,22 @@ def test_the_fabric_beside_its_plan_and_names_in_the_list(page, tmp_path):
             "not in the viewer's folder"
             in server.get("report", 400, file="both.pcapng", name="fabric", plan="../x")["error"]
         )
+
+
+def test_a_nodes_name_cannot_reorder_the_page(page, tmp_path):
+    plan, sweep = tmp_path / "plan.topo", tmp_path / "sweep.pcapng"
+    plan.write_text("MTS3600 leaf\nP1 -> MT23108 a\u202ez P1\n")
+    ibscope("generate", "--topology", plan, "-o", sweep)
+    with Server(sweep, tmp_path / ".config") as server:
+        page.open(server.url).find("#list .line")
+        page.press("5")
+        page.find(".tile", "a\\xe2\\x80\\xaez")
+        assert "\u202e" not in page.run("return document.body.textContent")
+
+
+def test_a_front_end_without_a_module_shows_its_frames_and_fields(page, tmp_path):
+    trace = pcap(tmp_path / "toy.pcap", 162, [bytes([1, 0, 0, 7]), bytes([2, 0, 1, 0])])
+    with Server(trace, tmp_path / ".config", program=BUILD / "tests/ibscope") as server:
+        page.open(server.url).find('.line[data-frame="2"] .name[data-field="toy.op"]', "toy.pong")
+        assert page.attributes('.line [data-field="toy.value"]', "data-value") == ["7", "256"]
+        page.find('#detail [data-field="toy.value"]', "7")

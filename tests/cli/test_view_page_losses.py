@@ -145,37 +145,6 @@ def test_a_trigger_from_a_field_keeps_the_steps_that_were_typed(opened):
     assert typed == "nak" and picked.startswith("lrh.dlid ==")
 
 
-def test_the_form_offers_a_new_name_for_a_second_pod(page, tmp_path):
-    with Server(tmp_path, tmp_path / ".config") as server:
-        page.open(server.url).click("#tab-ualink")
-        for name in ("pod.pcapng", "pod-2.pcapng"):
-            page.click('[data-call="pod_open"] button')
-            assert page.find("#file").text == name
-
-
-def test_a_pods_recording_keeps_its_notes_and_replaces_no_other(server, path):
-    pod = path.parent / "pod.pcapng"
-    write = {"call": "pod_write", "src": "0", "dst": "1", "address": "0", "data": "four"}
-    server.post("podstep", call="pod_open", output=pod.name, accelerators="2", switches="1")
-    server.post("podstep", **write)
-    frames = decode(pod, "frame")
-    server.post("marker", file=pod.name, frame=1, text="page")
-    ibscope("mark", pod, len(frames), "command")
-    ibscope("comment", pod, "about it")
-    server.post("podstep", **write)
-    now = decode(pod, "frame", "frame.comment")
-    assert len(now) > len(frames)
-    assert [one for one in now if one[1]] == [[*frames[0], "page"], [*frames[-1], "command"]]
-    assert objects("info", pod)[0]["comment"] == "about it"
-
-    before = pod.read_bytes()
-    assert "already" in server.post("podstep", 400, call="pod_open", output=pod.name)["error"]
-    assert pod.read_bytes() == before
-    pod.write_bytes(path.read_bytes())
-    assert "another recording" in server.post("podstep", 400, **write)["error"]
-    assert pod.read_bytes() == path.read_bytes()
-
-
 def test_a_run_from_the_page_and_a_file_that_takes_its_name_both_stay(server, path):
     long, out = path.parent / "long.pcapng", path.parent / "out.pcapng"
     ibscope("generate", "--count", 200_000, "--payload", "0..8", "-o", long)

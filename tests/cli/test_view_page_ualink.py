@@ -1,9 +1,20 @@
 """The viewer's UALink tab, in headless Chromium."""
 
+import re
+import subprocess
+from pathlib import Path
+
 import pytest
-from support import ibscope, level, report
-from upli import EXAMPLES, replay, run_icarus
-from viewer import Server
+from scripts import recorded
+from support import decode, ibscope, level, objects, report
+from upli import EXAMPLES, replay, request, response, run_icarus
+from viewer import PATIENCE, Server
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Server(tmp_path, tmp_path / ".config") as running:
+        yield running
 
 
 @pytest.fixture(scope="module")
@@ -120,3 +131,96 @@ def test_a_pod_whose_recording_is_cut_says_so(tmp_path):
         assert "limit" not in opened["result"]
         loaded = server.post("podstep", call="pod_load", pattern="incast", dst="0", count="1000")
         assert "ends at the page's limit of 200000 frames" in loaded["result"]
+
+
+def test_a_failed_transaction_is_an_error_and_an_unknown_one_is_none(page, tmp_path):
+    cycles = {n: request(n) for n in (1, 2, 3)}
+    cycles |= {4: response(1), 5: response(2, RdRspStatus=2), 6: response(3, RdRspStatus=9)}
+    trace, _, _ = replay(tmp_path, cycles)
+    with Server(trace, tmp_path / ".config") as server:
+        page.open(server.url).find("[data-done=true]", "1 error ")
+        page.press("6")
+        page.find("#flow th", "Failed")
+        assert page.texts("#flow td")[1:5] == ["3", "1", "1", "1"]
+
+
+def test_the_form_offers_a_new_name_for_a_second_pod(page, tmp_path):
+    with Server(tmp_path, tmp_path / ".config") as server:
+        page.open(server.url).click("#tab-ualink")
+        for name in ("pod.pcapng", "pod-2.pcapng"):
+            page.click('[data-call="pod_open"] button')
+            assert page.find("#file").text == name
+
+
+def test_a_pods_recording_keeps_its_notes_and_replaces_no_other(server, tmp_path):
+    pod, path = tmp_path / "pod.pcapng", tmp_path / "a.pcapng"
+    ibscope("generate", "--count", 20, "-o", path)
+    write = {"call": "pod_write", "src": "0", "dst": "1", "address": "0", "data": "four"}
+    server.post("podstep", call="pod_open", output=pod.name, accelerators="2", switches="1")
+    server.post("podstep", **write)
+    frames = decode(pod, "frame")
+    server.post("marker", file=pod.name, frame=1, text="page")
+    ibscope("mark", pod, len(frames), "command")
+    ibscope("comment", pod, "about it")
+    server.post("podstep", **write)
+    now = decode(pod, "frame", "frame.comment")
+    assert len(now) > len(frames)
+    assert [one for one in now if one[1]] == [[*frames[0], "page"], [*frames[-1], "command"]]
+    assert objects("info", pod)[0]["comment"] == "about it"
+
+    before = pod.read_bytes()
+    assert "already" in server.post("podstep", 400, call="pod_open", output=pod.name)["error"]
+    assert pod.read_bytes() == before
+    pod.write_bytes(path.read_bytes())
+    assert "another recording" in server.post("podstep", 400, **write)["error"]
+    assert pod.read_bytes() == path.read_bytes()
+
+    # The step that could not be saved has not happened.
+    pod.unlink()
+    server.post("podstep", call="pod_faults_clear")
+    assert len(level(pod, "transport")) == 2
+
+
+def test_after_each_step_the_trace_is_that_of_a_script_of_all_steps(server, tmp_path):
+    """The faults would run out between two steps, if the pod settled there."""
+    for call, values in [
+        ("pod_open", {"output": "pod.pcapng", "accelerators": "4", "switches": "2"}),
+        ("pod_write", {"data": "four"}),
+        ("pod_fault", {"kind": "slow", "duration": "10us"}),
+        ("pod_load", {"operation": "mixed", "count": "20"}),
+        ("pod_fault", {"kind": "dead", "duration": "3us"}),
+        ("pod_read", {"timeout": "1us"}),
+        ("pod_read", {"size": "4"}),
+    ]:
+        steps = server.post("podstep", call=call, **values)["steps"]
+        server.post("podstep", 400, call="pod_read", dst="9")
+        script = "\n".join(f"pcall(function() {step} end)" for step in steps)
+        flags = ["--protocol", "ualink", "--count", 200_000]
+        expected = recorded(tmp_path, script, *flags)[0].read_bytes()
+        assert (tmp_path / "pod.pcapng").read_bytes() == expected, steps
+
+
+def test_a_step_sends_only_its_own_cycles_to_the_analyzer(server):
+    """The kernel counts what the pod's process and its children read, which is those cycles."""
+    [pod] = subprocess.check_output(["pgrep", "-P", str(server.process.pid)], text=True).split()
+
+    def bytes_read():
+        return int(re.search(r"rchar: (\d+)", Path(f"/proc/{pod}/io").read_text())[1])
+
+    def cost(call, **values):
+        before = bytes_read()
+        server.post("podstep", call=call, **values)
+        return bytes_read() - before
+
+    server.post("podstep", call="pod_open", output="pod.pcapng", accelerators="2")
+    load = cost("pod_load", count="1000")
+    assert 0 < cost("pod_read") < load / 5
+
+
+def test_the_pod_ends_with_a_viewer_that_is_killed(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    server = Server(tmp_path, tmp_path / ".config", stderr=subprocess.PIPE)
+    server.post("podstep", call="pod_open", output="pod.pcapng")
+    server.process.kill()
+    # The pod's process has the same stderr, so this waits for it too.
+    assert server.process.communicate(timeout=PATIENCE)[1].endswith("until Ctrl-C\n")

@@ -66,9 +66,9 @@ def until(condition, what=""):
 
 
 class Server:
-    def __init__(self, path, config, *flags, **options):
+    def __init__(self, path, config, *flags, program=PROGRAM, **options):
         self.process = subprocess.Popen(
-            [PROGRAM, "view", str(path), "--port", "0", "--no-browser", *map(str, flags)],
+            [program, "view", str(path), "--port", "0", "--no-browser", *map(str, flags)],
             stdout=subprocess.PIPE,
             text=True,
             env={**os.environ, "XDG_CONFIG_HOME": str(config)},

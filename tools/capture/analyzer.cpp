@@ -37,7 +37,7 @@ bool describes_lanes(const RecordOptions& options) {
 // Throws InputError for options that do not fit the traffic or its front end.
 void check_simulation(const RecordOptions& options, const sim::Traffic& traffic) {
   const sim::FrontEnd& front_end = traffic.front_end;
-  if (!traffic.replay && !traffic.socket) throw InputError(std::string(front_end.lacks_traffic));
+  if (!traffic.replay && !traffic.feed) throw InputError(std::string(front_end.lacks_traffic));
   if (!(options.signals + options.scope).empty() && !traffic.replays(ReplayFormat::kWaveform))
     throw InputError("--signals and --scope are for the replay of a VCD or FST file");
   if (!has_lanes(front_end) && describes_lanes(options)) {
@@ -106,8 +106,7 @@ bool Analyzer::uploads() const { return usb::is_usb_name(device_->info().name); 
 
 bool Analyzer::may_lack_lock() const {
   const sim::Traffic& traffic = source_->traffic;
-  return has_lanes(traffic.front_end) && !traffic.socket &&
-         !traffic.replays(ReplayFormat::kPackets);
+  return has_lanes(traffic.front_end) && !traffic.feed && !traffic.replays(ReplayFormat::kPackets);
 }
 
 Omitted Analyzer::omitted_by_source() const {

@@ -8,6 +8,7 @@
 #include "bench/setup.hpp"
 #include "capture/option.hpp"
 #include "ibscope/device/device.hpp"
+#include "traffic/channel.hpp"
 
 namespace ibscope::capture {
 
@@ -34,9 +35,9 @@ struct RecordOptions {
   std::string simulation_flag;  // One of their flags that was given, for a real device to refuse
 
   // In place of a replay, the link can carry what another process or thread sends. This is called
-  // at most once, before arming. It gives a socket that stays open until record() returns, and
-  // has a sim::PacketSender at its other end. The run ends when that end closes.
-  std::function<int(hw::Protocol)> connect;
+  // at most once, before arming. It gives a channel to that source, which must last until
+  // record() returns. The run ends with the source's kEnd, or when the channel closes.
+  std::function<sim::Channel*(hw::Protocol)> connect;
   std::string script;  // The value of --script. It is for `connect` to run it
 };
 

@@ -100,7 +100,7 @@ Json RunReport::settings() const {
             {"protocol", protocol::front_end(info.protocol).name}};
   for (const sim::FrontEnd* const one : sim::front_ends()) {
     if (one->script_model.empty()) continue;
-    const bool made_it = one == &traffic.front_end && traffic.socket;
+    const bool made_it = one == &traffic.front_end && traffic.feed;
     json[std::string(one->script_model)] = made_it ? Json(true) : Json();
   }
   json.update(

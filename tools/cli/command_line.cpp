@@ -49,7 +49,6 @@ int parse_and_run(CLI::App& app, int argc, char** argv, const std::function<int(
     std::fputs(app.help().c_str(), stderr);
     return kBadInput;
   }
-  begin_command(app.count(kReplaceNothing) != 0);
   return chosen();
 }
 
@@ -153,7 +152,6 @@ int run_command_line(int argc, char** argv, const std::function<void(Command&)>&
     CLI::App app("An open InfiniBand protocol analyzer", "ibscope");
     app.set_version_flag("--version", "ibscope " IBSCOPE_VERSION);
     app.require_subcommand(0, 1);
-    app.add_flag(kReplaceNothing)->group("");
     std::function<int()> chosen;
     Command root(app, chosen);
     add_commands(root);

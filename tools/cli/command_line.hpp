@@ -26,9 +26,6 @@ using capture::store;
 
 enum ExitStatus : int { kDone = 0, kAnswerIsNo = 1, kBadInput = 2, kIoFailure = 3 };
 
-// Before the command's name, in a process that the viewer starts: no output replaces any file.
-inline constexpr const char* kReplaceNothing = "--replace-nothing";
-
 // A thin face of CLI11, which is too slow to compile once per command. An InputError from a
 // setter is reported with the option's name.
 class Command {

@@ -13,9 +13,4 @@ inline void add_speed_flags(Command& command, sim::LinkSpeed& speed) {
   command.options(capture::speed_options(speed));
 }
 
-// Those flags, for another process.
-inline std::vector<std::string> speed_flags(const sim::LinkSpeed& speed) {
-  return {fmt::format("--rate={}", name(speed.rate)), fmt::format("--width={}x", speed.lanes)};
-}
-
 }  // namespace ibscope::cli

@@ -60,10 +60,8 @@ int run_record(const RecordCommand& command) {
   std::optional<ScriptRun> script;
   if (!options.script.empty()) {
     options.connect = [&](hw::Protocol protocol) {
-      return script.emplace(options.script, options.setup, protocol).socket();
+      return &script.emplace(options.script, options.setup, protocol).channel();
     };
-  } else if (command.from_shell) {
-    options.connect = [](hw::Protocol) { return Child::kSocket; };
   }
 
   const capture::RecordResult result = RecordTerminal(command).record(options);
@@ -89,8 +87,6 @@ void add_record(Command& root) {
       .group("Options")
       .flag("--json", "Print the summary as JSON", given->json)
       .flag("--progress", "Print the progress on stderr as lines of JSON", given->progress)
-      .group("")
-      .flag("--from-shell", "", given->from_shell)
       .footer(
           "A value for the lanes holds for both directions, or is given twice as DIR0/DIR1.\n"
           "Enter or SIGUSR1 presses the trigger button. Ctrl-C stops, and saves what was "

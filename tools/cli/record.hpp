@@ -8,7 +8,6 @@ struct RecordCommand {
   capture::RecordOptions options;
   bool json = false;
   bool progress = false;
-  bool from_shell = false;  // The link carries what the parent process sends
 };
 
 // Records as `ibscope record` does: signals and keys steer the run, and its summary is printed.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "front_end_hooks.hpp"
 #include "ibscope/units.hpp"
 #include "shell/lua_values.hpp"
 
@@ -45,8 +46,10 @@ const std::vector<Topic>& topics() {
   static const std::vector<Topic> kTopics = [] {
     std::vector<Topic> all;
     for (const auto& more : {general_topics, object_topics, connection_topics, transfer_topics,
-                             model_topics, pod_topics})
+                             model_topics, analyzer_topics})
       std::ranges::move(more(), std::back_inserter(all));
+    for (const FrontEnd* const front_end : front_ends())
+      std::ranges::move(front_end->shell_topics(), std::back_inserter(all));
     return all;
   }();
   return kTopics;
@@ -66,6 +69,18 @@ std::vector<std::string_view> call_names() {
   for (const Topic& topic : topics())
     std::ranges::transform(topic.calls, std::back_inserter(names), &Call::name);
   return names;
+}
+
+std::string_view status_of(const std::exception& error) {
+  if (const auto* const failure = dynamic_cast<const Failure*>(&error)) return failure->status;
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return rdma::kInvalidParameter;
+  if (dynamic_cast<const IoError*>(&error) != nullptr) return rdma::kAbort;
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return rdma::kNoResources;
+  return rdma::kInternalError;
+}
+
+std::string failure_text(const Call& call, const std::exception& error) {
+  return fmt::format("{}: {} ({})", call.name, error.what(), status_of(error));
 }
 
 Arguments::Arguments(Context& where, const Call& call, const Json& positional, Json named)

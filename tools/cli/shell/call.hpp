@@ -46,11 +46,15 @@ const std::vector<Topic>& topics();
 const Call* find_call(std::string_view name);
 std::vector<std::string_view> call_names();
 
+// The DAT status of what a call has thrown, and the message that a script gets for it.
+std::string_view status_of(const std::exception& error);
+std::string failure_text(const Call& call, const std::exception& error);
+
 std::vector<Topic> object_topics();
 std::vector<Topic> connection_topics();
 std::vector<Topic> transfer_topics();
 std::vector<Topic> model_topics();
-std::vector<Topic> pod_topics();
+std::vector<Topic> analyzer_topics();
 std::vector<Topic> general_topics();
 
 // The values of one call. A getter throws Failure for one that is wrong, or absent with no default.

@@ -17,11 +17,13 @@ constexpr Parameter kPrivateData{
 Parameters endpoint_parameters() {
   return {
       {"type", "", "rc (default), or ud for datagrams"},
-      {"depth", "", "Work that each queue holds until its completion is taken. Default: 256"},
+      {"depth", "",
+       "How much work each queue holds. Work counts until its completion is taken. Default: 256"},
       {"mtu", "", "256 to 4096. Default: the path's, or 1024 on the model"},
       {"sl", "", "The service level. Default: 0"},
       {"ack_timeout", "",
-       "Such as 100us, rounded up to 4.096 us times a power of two. Default: the path's, or 4.2 ms "
+       "The ACK time-out, such as 100us. It is rounded up to 4.096 us times a power of two. "
+       "Default: the path's, or 4.2 ms "
        "on the model"},
       {"retries", "", "0 to 7 (default)"},
       {"rnr_retries", "", "0 to 6, or 7 (default) for no limit"},
@@ -177,8 +179,13 @@ std::vector<Call> endpoint_calls() {
        create_endpoint},
       {"ep_modify", "Changes an endpoint that has no connection and no posted work",
        Parameters{ep} + endpoint_parameters(), renew_endpoint},
-      {"ep_reset", "Gives a disconnected endpoint a new QP, so that it can connect again", {ep}, renew_endpoint},
-      query_call("ep_query", kEp, "Returns an endpoint's state, QP and dispatchers. For datagrams, the result can be passed as `to`"),
+      {"ep_reset",
+       "Gives a disconnected endpoint a new QP, so that it can connect again",
+       {ep},
+       renew_endpoint},
+      query_call("ep_query", kEp,
+                 "Returns an endpoint's state, QP and dispatchers. For datagrams, the result can "
+                 "be passed as `to`"),
       {"ep_get_status",
        "Returns an endpoint's state",
        {ep},
@@ -202,7 +209,8 @@ std::vector<Call> service_calls() {
        "Listens on any free port",
        {kAdapter, evd, kName},
        [](Arguments& given) { return create_service_point(given, 0, nullptr); }},
-      query_call("psp_query", kPsp, "Returns a service point's address and port. The result can be passed as `to`"),
+      query_call("psp_query", kPsp,
+                 "Returns a service point's address and port. The result can be passed as `to`"),
       free_call("psp_free", kPsp),
       {"rsp_create",
        "Listens for one request, for this endpoint",
@@ -222,7 +230,10 @@ std::vector<Call> service_calls() {
        connect_endpoint},
       {"ep_dup_connect",
        "Connects an endpoint to the same address and port as another",
-       {ep, {"like", "", "The other endpoint, which must be the active side of its connection"}, kPrivateData, kTimeout},
+       {ep,
+        {"like", "", "The other endpoint, which must be the active side of its connection"},
+        kPrivateData,
+        kTimeout},
        connect_alike},
       query_call("cr_query", kCr, "Returns a connection request's peer and private data"),
       {"cr_accept",

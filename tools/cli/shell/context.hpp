@@ -5,12 +5,13 @@
 #include <string>
 
 #include "analysis/packet.hpp"
-#include "child.hpp"
+#include "capture/record_options.hpp"
 #include "json.hpp"
+#include "process.hpp"
 #include "rdma/network/network.hpp"
 #include "rdma/session.hpp"
-#include "traffic/packet_stream.hpp"
-#include "ualink/pod/pod.hpp"
+#include "shell/simulation.hpp"
+#include "temporary_folder.hpp"
 
 namespace ibscope::cli::shell {
 
@@ -22,37 +23,39 @@ struct Options {
   sim::LinkSpeed speed;
   std::uint64_t seed = 1;
   std::uint64_t rank_timeout_ns = 60'000'000'000;
-  bool to_recorder = false;  // The parent process records the link
-  bool records_pod = false;  // Or the pod, instead
+  // Under `record --script`: the process that records, and the front end that it has.
+  sim::Channel* recorder = nullptr;
+  hw::Protocol recorded{};
 };
 
 // What the calls work on.
 class Context {
   // First, since the cluster asks must_stop() while it starts.
-  std::optional<sim::PacketSender> recorder_;
+  bool has_finished_ = false;
 
  public:
   explicit Context(const Options& chosen);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  ~Context();
 
   // Throws Failure on another backend.
   [[nodiscard]] sim::network::Network& model() const;
-  [[nodiscard]] bool recorder_has_left() const { return recorder_ && recorder_->reader_has_left(); }
+  [[nodiscard]] bool recorder_has_left() const;
   [[nodiscard]] bool must_stop() const;
 
-  // Throws Failure if none is open.
-  [[nodiscard]] sim::pod::Pod& pod() const;
-  // These two throw Failure if it would disturb a recording.
-  void open_pod(const sim::pod::Parameters& parameters, const sim::pod::TapPlace& tap);
-  void move_tap(const sim::pod::TapPlace& tap);
+  // A front end's own simulation, which the analyzer taps in place of the link. Null if the script
+  // has opened none.
+  [[nodiscard]] Simulation* bus() const { return bus_.get(); }
+  void replace_bus(std::unique_ptr<Simulation> bus);
 
   // Without an output, the trace goes to a file that lasts as long as the shell.
-  void arm(std::vector<std::string> flags, const std::string& output);
-  // Gives the summary of `record --json`.
+  void arm(capture::RecordOptions recording);
+  [[nodiscard]] bool is_armed() const { return analyzer_ != nullptr; }
+  // Lets the traffic that is under way end, as long as the script need not stop.
+  void settle();
+  // Saves the trace. Gives the summary of `record --json`, with the trace's "path".
   Json stop_analyzer();
-  // Lets the link fall quiet, and ends all recording.
+  // Settles, and ends all recording.
   void finish(bool has_passed);
 
   const Options options;
@@ -63,21 +66,12 @@ class Context {
   rdma::Session session;
 
  private:
-  std::string scratch_path();
-  [[nodiscard]] bool is_pod_recorded() const { return options.records_pod || analyzer_taps_pod_; }
-  void tap_pod();
-  void end_pod_stream(sim::PacketSender& sender);
+  [[nodiscard]] Simulation& tapped() const { return bus_ ? *bus_ : *link_; }
 
-  std::unique_ptr<sim::pod::Pod> pod_;
-  bool analyzer_taps_pod_ = false;
-  std::unique_ptr<Child> analyzer_;
-  std::optional<sim::PacketSender> to_analyzer_;
-  std::string armed_path_;
-  std::string scratch_folder_;
-  unsigned scratch_files_ = 0;
+  std::unique_ptr<Simulation> link_;  // Null on a real backend
+  std::unique_ptr<Simulation> bus_;
+  TemporaryFolder scratch_;
+  std::unique_ptr<Process> analyzer_;
 };
-
-// Runs this program, and returns the JSON objects that it prints. Status 1 is no failure.
-Json objects_from(const std::vector<std::string>& arguments);
 
 }  // namespace ibscope::cli::shell

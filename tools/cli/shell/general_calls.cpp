@@ -1,10 +1,10 @@
 // Help, time, ranks and the load test.
 
+#include "analysis/table.hpp"
 #include "ibscope/units.hpp"
 #include "rdma/load.hpp"
 #include "shell/help.hpp"
 #include "shell/lua_values.hpp"
-#include "traces/table.hpp"
 
 namespace ibscope::cli::shell {
 namespace {
@@ -24,7 +24,7 @@ Json print_help(Arguments& given) {
 }
 
 Json list_handles(Arguments& given) {
-  Table table({"Name", "Sort", "Adapter", "Attributes"});
+  analysis::Table table({"Name", "Sort", "Adapter", "Attributes"});
   Json list = Json::array();
   for (const rdma::Object* const object : given.session.handles.all()) {
     Json attributes = attributes_of(*object);
@@ -67,8 +67,8 @@ Json run_load_test(Arguments& given) {
       .timeout_ns = given.time_ns("timeout")};
   const auto depths = given.numbers("depths", 1, 4096);
   const bool prints = given.flag("print") && given.context.cluster.rank() == 0;
-  Table table({">Size", ">Depth", ">Verified", ">MB/s", ">Messages/s", ">Min", ">p50", ">p90",
-               ">p99", ">p99.9", ">Max"});
+  analysis::Table table({">Size", ">Depth", ">Verified", ">MB/s", ">Messages/s", ">Min", ">p50",
+                         ">p90", ">p99", ">p99.9", ">Max"});
   Json rows = Json::array();
   rdma::LoadResult result;
   for (const std::uint64_t size : given.numbers("sizes", 0, rdma::kLargestRegion)) {
@@ -119,7 +119,8 @@ std::vector<Topic> general_topics() {
          print_help},
         {"handles",
          "Lists the handles",
-         {{"print", "true", "If false, returns the handles' attributes as a list and prints nothing"}},
+         {{"print", "true",
+           "If false, returns the handles' attributes as a list and prints nothing"}},
          list_handles},
         {"now",
          "Returns the time in nanoseconds. On the model, that is simulated time",
@@ -139,7 +140,8 @@ std::vector<Topic> general_topics() {
          {{"value", "", "This rank's value. Pass a table by name: gather{value = t}"}},
          gather_values},
         {"load_test",
-         "Measures each size at each depth, checks every payload, and returns the rows of the report",
+         "Measures each size at each depth, checks every payload, and returns the rows of the "
+         "report",
          {{"pattern", "pairs",
            "pairs (each even node sends to the next), all_to_all, or incast (all send to node 0)"},
           {"operation", "send", "send, write (with immediate data) or read"},

@@ -47,21 +47,11 @@ Json perform(lua_State* state, const Call& call) {
 
 int enter_call(lua_State* state) {
   const Call& call = *static_cast<const Call*>(lua_touserdata(state, lua_upvalueindex(1)));
-  const auto fail = [&](const std::exception& error, std::string_view status) {
-    return luaL_error(state, "%s",
-                      fmt::format("{}: {} ({})", call.name, error.what(), status).c_str());
-  };
   Json result;
   try {
     result = perform(state, call);
-  } catch (const rdma::Failure& failure) {
-    return fail(failure, failure.status);
-  } catch (const InputError& error) {
-    return fail(error, rdma::kInvalidParameter);
-  } catch (const std::bad_alloc& error) {
-    return fail(error, rdma::kNoResources);
   } catch (const std::exception& error) {
-    return fail(error, rdma::kInternalError);
+    return luaL_error(state, "%s", failure_text(call, error).c_str());
   }
   if (!call.gives_many) {
     push_json(state, result);

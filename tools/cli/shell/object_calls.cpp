@@ -14,9 +14,11 @@ using enum rdma::Sort;
 
 constexpr std::uint64_t kLongestQueue = 1'000'000;
 constexpr Parameter kDispatcher{
-    "evd", "", "Or an endpoint or service point, for its dispatchers. Default: the latest"};
+    "evd", "",
+    "A dispatcher, or an endpoint or service point for its dispatchers. Default: the latest"};
 constexpr Parameter kSeed{"seed", "1", "Chooses the pattern"};
-constexpr Parameter kRemoteRead{"remote_read", "true", "Allows remote reads. Atomics need both this and remote_write"};
+constexpr Parameter kRemoteRead{"remote_read", "true",
+                                "Allows remote reads. Atomics need both this and remote_write"};
 constexpr Parameter kRemoteWrite{"remote_write", "true", ""};
 
 Json close_adapter(Arguments& given) {
@@ -113,7 +115,8 @@ std::vector<Call> adapter_calls() {
       query_call("ia_query", kIa, "Returns an adapter's name and address"),
       {"ia_close",
        "Closes an adapter, and frees all its objects",
-       {handle_parameter(kIa), {"graceful", "false", "If true, fails while the adapter still has objects"}},
+       {handle_parameter(kIa),
+        {"graceful", "false", "If true, fails while the adapter still has objects"}},
        close_adapter},
       {"pz_create",
        "Makes a protection zone",
@@ -127,9 +130,9 @@ std::vector<Call> adapter_calls() {
 }
 
 std::vector<Call> dispatcher_calls() {
-  const Parameter length{
-      "length", "1024",
-      "The most connection requests and software events that it queues. Completions are limited by the endpoint's depth instead"};
+  const Parameter length{"length", "1024",
+                         "The most connection requests and software events that it queues. "
+                         "Completions are limited by the endpoint's depth instead"};
   return {
       {"evd_create",
        "Makes an event dispatcher",
@@ -152,8 +155,12 @@ std::vector<Call> dispatcher_calls() {
                                      static_cast<std::int64_t>(given.number("cookie")));
          return Json();
        }},
-      {"evd_resize", "Changes a dispatcher's queue length", {handle_parameter(kEvd), length}, resize_dispatcher},
-      query_call("evd_query", kEvd, "Returns a dispatcher's queue length, and how many events it holds"),
+      {"evd_resize",
+       "Changes a dispatcher's queue length",
+       {handle_parameter(kEvd), length},
+       resize_dispatcher},
+      query_call("evd_query", kEvd,
+                 "Returns a dispatcher's queue length, and how many events it holds"),
       free_call("evd_free", kEvd),
   };
 }
@@ -196,7 +203,8 @@ std::vector<Call> memory_calls() {
        "Fails unless a region holds the pattern of lmr_fill",
        {lmr, kSeed, kSize, kOffset},
        check_region},
-      query_call("lmr_query", kLmr, "Returns a region's size, address and key. The result can be passed as `remote`"),
+      query_call("lmr_query", kLmr,
+                 "Returns a region's size, address and key. The result can be passed as `remote`"),
       free_call("lmr_free", kLmr),
       {"rmr_create",
        "Makes a window, which gives out part of a region under a key of its own",

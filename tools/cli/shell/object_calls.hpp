@@ -9,11 +9,11 @@ inline Parameter handle_parameter(rdma::Sort sort) {
   return {analysis::name_in(rdma::kSortNames, sort), "", "Default: the latest"};
 }
 
-inline constexpr Parameter kAdapter{"ia", "",
-                                    "An adapter, or any of its objects. Default: the latest adapter, or a new one"};
-inline constexpr Parameter kZone{
-    "pz", "",
-    "A zone, an endpoint or region in it, or an adapter. Default: the latest adapter's zone, or a new one"};
+inline constexpr Parameter kAdapter{
+    "ia", "", "An adapter, or any of its objects. Default: the latest adapter, or a new one"};
+inline constexpr Parameter kZone{"pz", "",
+                                 "A zone, an endpoint or region in it, or an adapter. Default: the "
+                                 "latest adapter's zone, or a new one"};
 inline constexpr Parameter kOffset{"offset", "0", "Bytes from the start of the region"};
 inline constexpr Parameter kSize{"size", "", "Default: to the region's end"};
 

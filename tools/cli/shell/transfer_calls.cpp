@@ -112,10 +112,11 @@ std::vector<Topic> transfer_topics() {
       "The local region, which the call also returns. Default: the zone's latest, or a new one"};
   const Parameter remote{"remote", "", "A region, a window, or a table with address and key"};
   const Parameter remote_offset{"remote_offset", "0",
-                                "Bytes from the start of the remote region. It is not checked locally, so you can provoke a remote access error"};
+                                "Bytes from the start of the remote region. It is not checked "
+                                "locally, so you can provoke a remote access error"};
   const Parameter data{"data", "", "A string to put into the region and to send"};
-  const Parameter immediate{"immediate", "",
-                            "32 bits of immediate data, which the peer gets in a receive completion"};
+  const Parameter immediate{
+      "immediate", "", "32 bits of immediate data, which the peer gets in a receive completion"};
   const Parameter cookie{"cookie", "0", "Comes back in the completion"};
   const auto posting = [](Operation operation) {
     return [operation](Arguments& given) { return post(given, operation); };
@@ -146,7 +147,8 @@ std::vector<Topic> transfer_topics() {
                 {ep, lmr, remote, kSize, kOffset, remote_offset, cookie},
                 posting(Operation::kRead)},
                {"ep_post_fetch_add",
-                "Posts an atomic add on 8 remote bytes. The completion has their old value as `original`",
+                "Posts an atomic add on 8 remote bytes. The completion has their old value as "
+                "`original`",
                 {ep, lmr, remote, {"add", "1", ""}, kOffset, remote_offset, cookie},
                 posting(Operation::kFetchAdd)},
                {"ep_post_cmp_swap",
@@ -163,7 +165,9 @@ std::vector<Topic> transfer_topics() {
                {"complete",
                 "Waits for an endpoint's completions, fails unless they are successes, and returns "
                 "the last",
-                {ep, {"count", "1", ""}, {"timeout", kTimeout.usual, "How long to wait for each completion"}},
+                {ep,
+                 {"count", "1", ""},
+                 {"timeout", kTimeout.usual, "How long to wait for each completion"}},
                 await_completions},
            }}};
 }

@@ -27,8 +27,8 @@ std::string_view usual_csv_columns(Level level) {
 
 class Listing {
  public:
-  Listing(Selection& selection, Style style, trace::OutputFile& file)
-      : selection_(selection), style_(style), file_(file) {
+  Listing(Selection& selection, Style style, const LineTaker& take)
+      : selection_(selection), style_(style), take_(take) {
     if (selection.detail && !is_for_people())
       throw InputError("--detail is for plain text, without --fields");
     if (selection.names && !is_for_people())
@@ -67,11 +67,13 @@ class Listing {
     const auto offer = [this](const protocol::Subject& subject) {
       if (!selection_.where || selection_.where->matches(subject)) write(subject);
     };
+    const std::function<bool()>& goes_on = selection_.source.options.goes_on;
     std::optional<analysis::Assignments> assignments;
     NoticePrinter printer;
     try {
       trace::for_each_subject(
           reader, [&](const protocol::Subject& subject, const trace::Entry& entry) {
+            if (goes_on && !goes_on()) return false;
             if (!assignments) assignments = assignments_for(selection_, reader, printer);
             if (selection_.names) selection_.names->learn(subject);
             if (!selection_.range.add(subject, entry)) return !selection_.range.is_past();
@@ -107,22 +109,28 @@ class Listing {
 
   void end_line() {
     line_ += '\n';
-    file_.write(line_);
+    take_(line_);
     line_.clear();
-    if (is_watched_) file_.pass_on_to_reader();
   }
 
   Selection& selection_;
   Style style_;
-  trace::OutputFile& file_;
+  const LineTaker& take_;
   std::string line_;
-  bool is_watched_ = isatty(STDOUT_FILENO) != 0;
 };
 
 }  // namespace
 
 analysis::Outcome write_listing(Selection& selection, Style style, trace::OutputFile& file) {
-  Listing listing(selection, style, file);
+  const bool is_watched = isatty(STDOUT_FILENO) != 0;
+  return write_listing(selection, style, [&file, is_watched](std::string_view line) {
+    file.write(line);
+    if (is_watched) file.pass_on_to_reader();
+  });
+}
+
+analysis::Outcome write_listing(Selection& selection, Style style, const LineTaker& take) {
+  Listing listing(selection, style, take);
   if (selection.level == Level::kPacket) return listing.write_packets();
   return select_rows(
       selection, [&listing](const analysis::Row& row) { listing.write(row); },

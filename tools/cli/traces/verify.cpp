@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "ibscope/trace/output_file.hpp"
 #include "json.hpp"
+#include "traces/analyses.hpp"
 #include "traces/source.hpp"
 
 namespace ibscope::cli {
@@ -82,29 +83,15 @@ std::string to_junit(std::vector<Check> checks, const std::string& path,
   return text + "</testsuite>\n</testsuites>\n";
 }
 
-void add_rules(std::string_view names, std::vector<analysis::Rule>& rules) {
-  for (const std::string_view name : split(names, ',')) {
-    const bool is_all = lower_case(name) == "all";
-    for (std::size_t i = 0; i < analysis::kRuleNames.size(); ++i) {
-      const auto rule = static_cast<analysis::Rule>(i);
-      if ((is_all || i == parse_choice(name, analysis::kRuleNames)) &&
-          std::ranges::count(rules, rule) == 0)
-        rules.push_back(rule);
-    }
-  }
-}
-
 int verify(VerifyOptions& options) {
-  analysis::Verification& verification = options.verification;
-  if (verification.rules.empty() && verification.scripts.empty())
-    add_rules("all", verification.rules);
   if (options.json && trace::names_stdout(options.junit))
     throw InputError("--json and '--junit -' both need stdout");
   trace::Reader reader(options.source.path);
   std::optional<trace::OutputFile> junit;
   if (!options.junit.empty()) junit.emplace(options.junit, trace::FileKind::kJunit);
 
-  const analysis::Verdict verdict = analysis::verify(reader, options.source.options, verification);
+  const analysis::Verdict verdict =
+      verify_trace(reader, options.source.options, options.verification);
   if (junit) {
     junit->write(to_junit(verdict.checks, options.source.path, verdict.outcome.damage));
     junit->commit();
@@ -112,10 +99,7 @@ int verify(VerifyOptions& options) {
   if (!trace::names_stdout(options.junit))
     std::fputs((options.json ? dump(verdict.json()) + '\n' : to_text(verdict.checks)).c_str(),
                stdout);
-  conclude(verdict.outcome);
-  for (const Check& check : verdict.checks) {
-    if (check.result == Result::kError) throw InputError(check.why);
-  }
+  conclude(verdict);
   return verdict.passed() ? kDone : kAnswerIsNo;
 }
 

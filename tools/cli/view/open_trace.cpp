@@ -1,9 +1,8 @@
 #include "view/open_trace.hpp"
 
-#include "analysis/reports/report.hpp"
-#include "analysis/verify.hpp"
 #include "fabric/render.hpp"
 #include "fabric/sources.hpp"
+#include "traces/analyses.hpp"
 #include "traces/selection.hpp"
 
 namespace ibscope::cli {
@@ -110,28 +109,22 @@ std::shared_ptr<Index> OpenTrace::index(const Request& request, const std::strin
 }
 
 Json OpenTrace::report(const Request& request) {
-  constexpr std::array<std::string_view, 7> kNames{"errors",      "timing", "usage", "credits",
-                                                   "connections", "ualink", "verify"};
-  constexpr std::array kMakers{errors_report,  timing_report,      usage_report,
-                               credits_report, connections_report, ualink_report};
-  const std::size_t which = parse_choice(request.text("name"), kNames);
+  const std::string name = request.text("name");
+  const ReportType* const type = name == "verify" ? nullptr : &report_named(name);
   ReportOptions chosen;
   if (!request.text("from").empty()) chosen.range.from = Range::Bound::parse(request.text("from"));
   if (!request.text("to").empty()) chosen.range.to = Range::Bound::parse(request.text("to"));
   const auto work = [=](trace::Reader& reader, const Options& options, Outcome& outcome) {
-    if (which < kMakers.size()) {
-      Json result = kMakers[which](chosen)->make(reader, options, outcome);
+    if (type != nullptr) {
+      Json result = type->make(chosen)->make(reader, options, outcome);
       result.erase("series");
       return result;
     }
-    Verification all;
-    for (std::size_t rule = 0; rule < kRuleNames.size(); ++rule)
-      all.rules.push_back(static_cast<Rule>(rule));
-    const Verdict verdict = verify(reader, options, all);
+    const Verdict verdict = verify_trace(reader, options);
     outcome = verdict.outcome;
     return verdict.json();
   };
-  return progress_of(dump({which, request.text("from"), request.text("to")}), work);
+  return progress_of(dump({name, request.text("from"), request.text("to")}), work);
 }
 
 Json OpenTrace::fabric_report(const Request& request, const Folder& folder) {

@@ -1,10 +1,7 @@
 #include "view/recorder.hpp"
 
-#include <csignal>
-
 #include "capture/devices.hpp"
 #include "command_line.hpp"
-#include "ibscope/trace/output_file.hpp"
 #include "trigger_check.hpp"
 
 namespace ibscope::cli {
@@ -19,17 +16,13 @@ Json check_trigger_text(const Request& request) {
 
 }  // namespace
 
-Recorder::~Recorder() {
-  const std::scoped_lock lock(mutex_);
-  if (child_) child_->signal(SIGTERM);
-}
-
 void Recorder::add_routes(Routes& routes) {
   const auto state = [this](const Request&) {
     const std::scoped_lock lock(mutex_);
     return state_;
   };
-  routes["devices"] = {false, [this](const Request&) { return devices(); }};
+  routes["devices"] = {
+      false, [](const Request&) { return capture::devices_json(capture::list_devices()); }};
   routes["trigger"] = {true, check_trigger_text};
   routes["recording"] = {false, state};
   routes["record"] = {true, [this, state](const Request& request) {
@@ -39,88 +32,90 @@ void Recorder::add_routes(Routes& routes) {
                       }};
 }
 
-Json Recorder::devices() const {
-  return analysis::parse_object(Child::run({"devices", "--json"}, folder_.root()));
-}
-
-std::vector<std::string> Recorder::arguments_for(const Request& request) const {
+// The viewer runs in its folder, so that messages name files as the page does.
+Recorder::Flags Recorder::flags_of(const Request& request) const {
   const std::string device = request.text("device");
-  const Json known = devices()["devices"];
-  if (std::ranges::none_of(known, [&device](const Json& one) { return one["name"] == device; }))
+  if (std::ranges::count(capture::find_devices(), device, &capture::DeviceEntry::name) == 0)
     throw InputError(fmt::format("there is no device {}", in_quotes(device)));
   const auto from_folder = [this](const std::string& name) {
     return "./" + folder_.resolve(name).lexically_relative(folder_.root()).string();
   };
-  const std::string output = request.text("output");
-  folder_.require_new_recording(output);
+  folder_.require_new_recording(request.text("output"));
 
-  std::vector<std::string> arguments{kReplaceNothing,
-                                     "record",
-                                     "--json",
-                                     "--progress",
-                                     "--device=" + device,
-                                     "--output=" + from_folder(output)};
+  Flags flags{{"device", device}, {"output", from_folder(request.text("output"))}};
   const auto pass_on = [&](std::initializer_list<const char*> names) {
     for (const char* name : names) {
-      if (!trim(request.text(name)).empty())
-        arguments.push_back(fmt::format("--{}={}", name, request.text(name)));
+      if (!trim(request.text(name)).empty()) flags[name] = request.text(name);
     }
   };
-  pass_on({"when", "drop", "mode", "buffer", "position", "count", "duration", "upload"});
-  if (request.text("codes") == "true") arguments.emplace_back("--codes");
-  if (!capture::is_simulated(device)) return arguments;
-  if (request.text("replay").empty())
+  pass_on({"when", "drop", "mode", "buffer", "position", "count", "duration", "upload", "codes"});
+  if (!capture::is_simulated(device)) return flags;
+  // A run that waits for a pipe could not be stopped.
+  if (request.text("replay").empty() || is_fifo(folder_.resolve(request.text("replay"))))
     throw InputError("choose the file that the simulated link carries");
-  arguments.push_back("--replay=" + from_folder(request.text("replay")));
+  flags["replay"] = from_folder(request.text("replay"));
   pass_on({"timing", "rate", "width"});
-  return arguments;
+  return flags;
 }
 
 void Recorder::start(const Request& request) {
-  std::vector<std::string> arguments = arguments_for(request);
+  const Flags flags = flags_of(request);
   const std::scoped_lock lock(mutex_);
-  if (child_) throw InputError("a recording is on; stop it first");
-  Child& child = child_.emplace(std::move(arguments), folder_.root());
+  if (state_["running"]) throw InputError("a recording is on; stop it first");
   state_ = {{"running", true},
             {"output", request.text("output")},
             {"progress", Json()},
             {"summary", Json()},
             {"messages", ""}};
-  follower_ = std::jthread([this, &child] { follow(child); });
+  controls_.press_button = controls_.abort_upload = false;
+  thread_ = std::jthread([this, flags](std::stop_token stop) {
+    controls_.stop = std::move(stop);
+    try {
+      record(flags);
+    } catch (const std::exception& error) {
+      notice(error.what());
+    }
+    const std::scoped_lock at_end(mutex_);
+    state_["running"] = false;
+  });
 }
 
-void Recorder::follow(Child& child) {
-  child.read_lines([this](const std::string& line) {
-    const Json object = analysis::parse_object(line);
+void Recorder::record(const Flags& flags) {
+  capture::RecordOptions options;
+  for (const auto& [name, text] : flags) options.set(name, text);
+  const capture::RecordResult result = capture::record(options, *this, controls_);
+  for (const std::string& text : result.notices) notice(text);
+  {
     const std::scoped_lock lock(mutex_);
-    if (object.is_null()) {
-      constexpr std::string_view kKeptIn = trace::NameTaken::kKeptIn;
-      if (const std::size_t at = line.find(kKeptIn); at != std::string::npos)
-        state_["output"] =
-            std::filesystem::path(line.substr(at + kKeptIn.size())).lexically_normal().string();
-      state_["messages"] =
-          (state_["messages"].get<std::string>() + line + '\n').substr(0, kLongestMessages);
-    } else {
-      state_[object.contains("stop_reason") ? "summary" : "progress"] = object;
-    }
-  });
+    state_["summary"] = result.summary;
+    if (result.path != options.output)
+      state_["output"] = std::filesystem::path(result.path).lexically_normal().string();
+  }
+  if (result.late_failure) std::rethrow_exception(result.late_failure);
+  if (result.missed_trigger) notice(std::string(capture::RecordResult::kMissedTrigger));
+}
+
+void Recorder::notice(const std::string& text) {
   const std::scoped_lock lock(mutex_);
-  const int status = child.wait();
-  if (status > kAnswerIsNo && state_["messages"].get<std::string>().empty())
-    state_["messages"] = fmt::format("The recording ended with status {}.", status);
-  state_["running"] = false;
-  child_.reset();
+  state_["messages"] = fmt::format("{}ibscope: {}\n", state_["messages"].get<std::string>(), text)
+                           .substr(0, kLongestMessages);
+}
+
+void Recorder::progress(const capture::Progress& progress) {
+  const std::scoped_lock lock(mutex_);
+  state_["progress"] = progress.json();
 }
 
 void Recorder::control(const std::string& action) {
-  constexpr std::array kSignals{SIGTERM, SIGUSR1, SIGUSR2};
-  const int number =
-      kSignals[parse_choice(action, std::array<std::string_view, 3>{"stop", "trigger", "cut"})];
+  enum Action : std::uint8_t { kStop, kTrigger, kCut };
+  const std::size_t chosen =
+      parse_choice(action, std::array<std::string_view, 3>{"stop", "trigger", "cut"});
   const std::scoped_lock lock(mutex_);
-  // Before its first line it does not catch them.
-  if (!child_ || (number != SIGTERM && state_["progress"].is_null()))
+  if (!state_["running"] || (chosen != kStop && state_["progress"].is_null()))
     throw InputError("no recording is armed");
-  child_->signal(number);
+  if (chosen == kStop) thread_.request_stop();
+  if (chosen == kTrigger) controls_.press_button = true;
+  if (chosen == kCut) controls_.abort_upload = true;
 }
 
 }  // namespace ibscope::cli

@@ -1,42 +1,44 @@
 #pragma once
 
 #include <mutex>
-#include <optional>
 #include <thread>
 
-#include "child.hpp"
+#include "capture/record.hpp"
 #include "view/folder.hpp"
 #include "view/request.hpp"
 
 namespace ibscope::cli {
 
-// Runs one `ibscope record` at a time for the page.
-class Recorder {
+// Makes one recording at a time for the page, on a thread of its own. When it is destroyed, a run
+// that is on is stopped and saved.
+class Recorder final : private capture::Observer {
  public:
   explicit Recorder(const Folder& folder) : folder_(folder) {}
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
-  // A run that is on is stopped and saved.
-  ~Recorder();
 
   void add_routes(Routes& routes);
 
  private:
-  [[nodiscard]] Json devices() const;
-  [[nodiscard]] std::vector<std::string> arguments_for(const Request& request) const;
+  // Flags of `ibscope record`, by name.
+  using Flags = std::map<std::string, std::string>;
+
+  [[nodiscard]] Flags flags_of(const Request& request) const;
   void start(const Request& request);
-  void follow(Child& child);
+  void record(const Flags& flags);
   void control(const std::string& action);
+
+  void notice(const std::string& text) override;
+  [[nodiscard]] bool wants_progress() const override { return true; }
+  void progress(const capture::Progress& progress) override;
 
   const Folder& folder_;
   std::mutex mutex_;
-  std::optional<Child> child_;
   Json state_{{"running", false},
               {"output", ""},
               {"progress", Json()},
               {"summary", Json()},
               {"messages", ""}};
-  std::jthread follower_;
+  capture::Controls controls_;
+  std::jthread thread_;
 };
 
 }  // namespace ibscope::cli

@@ -2,7 +2,7 @@
 
 #include "analysis/management/mad_text.hpp"
 #include "analysis/packet_text.hpp"
-#include "child.hpp"
+#include "capture/export.hpp"
 #include "command_line.hpp"
 #include "traces/describe.hpp"
 #include "view/open_trace.hpp"
@@ -233,9 +233,10 @@ void add_trace_routes(Routes& routes, const Folder& folder, const std::string& f
             std::filesystem::path(request.text("file")).replace_extension("marked.pcapng");
         if (exists(folder.resolve(name)))
           throw InputError(fmt::format("{} is there already; open that", in_quotes(name)));
-        Child::run({kReplaceNothing, "export", folder.resolve(request.text("file")), "--output",
-                    folder.resolve(name)},
-                   folder.root());
+        capture::Selection all{.source = {.path = folder.resolve(request.text("file"))}};
+        capture::Observer quiet;
+        const Outcome outcome = export_packets(all, {.output = folder.resolve(name)}, quiet);
+        if (!outcome.damage.empty()) throw InputError(outcome.damage);
         return Json{{"file", name}};
       }};
 }

@@ -5,18 +5,22 @@
 #include <sys/wait.h>
 
 #include <cstdio>
+#include <cstring>
 #include <memory>
 
 #include "commands.hpp"
+#include "front_end_hooks.hpp"
+#include "ibscope/command_files.hpp"
+#include "ibscope/protocol/front_end.hpp"
+#include "ibscope/trace/output_file.hpp"
 #include "link_flags.hpp"
+#include "temporary_folder.hpp"
 #include "terminal.hpp"
 #include "traces/describe.hpp"
 #include "traces/selection.hpp"
-#include "view/pod_runner.hpp"
 #include "view/recorder.hpp"
 #include "view/server.hpp"
 #include "view/stored_options.hpp"
-#include "view/temporary_file.hpp"
 #include "view/trace_routes.hpp"
 
 namespace ibscope::cli {
@@ -37,16 +41,27 @@ void spare_address_space() {
     mallopt(M_ARENA_MAX, 1);
 }
 
+// What the page needs to show a front end that has no module in it.
+Json front_end_json(const protocol::FrontEnd& front_end) {
+  std::vector<std::string> headers;
+  for (const protocol::Field& field : front_end.fields) {
+    const std::string header(split(field.name, '.').front());
+    if (std::ranges::count(headers, header) == 0) headers.push_back(header);
+  }
+  return {{"name", front_end.name}, {"headers", headers}, {"opcode_field", front_end.opcode_field}};
+}
+
 Json start_facts(const Folder& folder, const std::string& file) {
   Json fields = Json::array();
   for (const protocol::Field& field : protocol::all_fields())
     fields.push_back(
         {{"name", field.name}, {"type", type_of(field.format)}, {"bits", field.operand.bits}});
   Json opcodes = Json::array();
-  for (const protocol::OpcodeInfo& opcode : protocol::kOpcodes) {
-    if (!opcode.name.empty()) opcodes.push_back(opcode.name);
+  Json described = Json::array();
+  for (const protocol::FrontEnd* const front_end : protocol::front_ends()) {
+    for (const protocol::Opcode& opcode : front_end->opcodes) opcodes.push_back(opcode.name);
+    described.push_back(front_end_json(*front_end));
   }
-  for (const upli::CommandInfo& command : upli::kCommands) opcodes.push_back(command.name);
   Json settings = Json::object();
   std::string fault;
   try {
@@ -60,6 +75,7 @@ Json start_facts(const Folder& folder, const std::string& file) {
           {"file", file},
           {"fields", fields},
           {"opcodes", opcodes},
+          {"front_ends", described},
           {"settings", settings},
           {"settings_fault", fault}};
 }
@@ -71,27 +87,24 @@ Json check_expression(const Request& request) {
 }
 
 // Other users can read a command line, so the browser gets the token from a file that they cannot.
-class BrowserLink {
- public:
-  explicit BrowserLink(const std::string& url)
-      : file_(
-            ".html",
-            fmt::format(R"(<!doctype html><meta http-equiv="refresh" content="0;url={}">)", url)) {
-    std::string program = "xdg-open";
-    const std::array<char*, 3> arguments{program.data(), file_.path.data(), nullptr};
-    posix_spawn_file_actions_t actions{};
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    if (pid_t id = 0; !file_.is_written || posix_spawnp(&id, program.c_str(), &actions, nullptr,
-                                                        arguments.data(), environ) != 0)
-      report("no browser could be started; open the URL in one");
-    posix_spawn_file_actions_destroy(&actions);
-  }
+void open_browser(const std::string& url, TemporaryFolder& scratch) {
+  std::string path = scratch.new_path(".html");
+  trace::OutputFile link(path, trace::FileKind::kText);
+  link.write(fmt::format(R"(<!doctype html><meta http-equiv="refresh" content="0;url={}">)", url));
+  link.commit();
 
- private:
-  TemporaryFile file_;
-};
+  std::string program = "xdg-open";
+  const std::array<char*, 3> arguments{program.data(), path.data(), nullptr};
+  posix_spawn_file_actions_t actions{};
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  pid_t id = 0;
+  const int cause =
+      posix_spawnp(&id, program.c_str(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (cause != 0) throw IoError(std::strerror(cause));
+}
 
 int view(const ViewOptions& options) {
   spare_address_space();
@@ -107,7 +120,11 @@ int view(const ViewOptions& options) {
   const std::string file =
       is_directory(path) ? "" : path.lexically_relative(folder.root()).string();
 
+  fs::current_path(folder.root());
+  begin_command(/*replaces_nothing=*/true);
+
   Routes routes;
+  for (const FrontEnd* const front_end : front_ends()) front_end->add_routes(routes, folder);
   routes["start"] = {false, [&](const Request&) { return start_facts(folder, file); }};
   routes["files"] = {
       false, [&folder](const Request& request) { return folder.list(request.text("folder")); }};
@@ -120,15 +137,17 @@ int view(const ViewOptions& options) {
   add_trace_routes(routes, folder, file);
   Recorder recorder(folder);
   recorder.add_routes(routes);
-  PodRunner pod(folder);
-  pod.add_routes(routes);
 
   catch_signals();
-  std::optional<BrowserLink> link;
+  TemporaryFolder scratch;
   serve(options.port, routes, [&](const std::string& url) {
     std::puts(url.c_str());
     report("the viewer runs until Ctrl-C");
-    if (!options.no_browser) link.emplace(url);
+    try {
+      if (!options.no_browser) open_browser(url, scratch);
+    } catch (const std::runtime_error&) {
+      report("no browser could be started; open the URL in one");
+    }
   });
   return kDone;
 }

@@ -1,8 +1,9 @@
 // The UALink pod: its shape, its transactions, loads and faults.
 
+#include "ualink/pod_calls.hpp"
 #include "ibscope/units.hpp"
-#include "shell/call.hpp"
 #include "ualink/pod/load.hpp"
+#include "ualink/pod_simulation.hpp"
 
 namespace ibscope::cli::shell {
 namespace {
@@ -16,7 +17,7 @@ pod::Picoseconds pod_time(const Arguments& given, std::string_view name) {
 }
 
 std::uint16_t accelerator_number(const Arguments& given, std::string_view name) {
-  return given.small<std::uint16_t>(name, 0, given.context.pod().parameters().accelerators - 1);
+  return given.small<std::uint16_t>(name, 0, pod_of(given.context).parameters().accelerators - 1);
 }
 
 pod::TapPlace tap_place(const Arguments& given, std::string_view port, std::uint32_t ports) {
@@ -24,7 +25,7 @@ pod::TapPlace tap_place(const Arguments& given, std::string_view port, std::uint
           given.choice<pod::Side>("side", pod::kSideNames)};
 }
 
-Json open_pod(Arguments& given) {
+Json build_pod(Arguments& given) {
   constexpr std::uint32_t kMostCredits = 4096;
   constexpr std::uint32_t kLargestCost = 1 + pod::kMostBeats;
   const auto delay = [&given](std::string_view name) {
@@ -48,7 +49,7 @@ Json open_pod(Arguments& given) {
       .seed = given.context.options.seed};
   if (parameters.memory_bytes % pod::Accelerator::kPageBytes != 0)
     Arguments::refuse("memory", "it must be a multiple of 4 KiB");
-  given.context.open_pod(parameters, tap_place(given, "tap", parameters.ports()));
+  open_pod(given.context, parameters, tap_place(given, "tap", parameters.ports()));
   return {};
 }
 
@@ -81,7 +82,7 @@ Json result_of(const pod::Transaction& transaction, const pod::Message& response
 }
 
 Json transact(Arguments& given, pod::Message request) {
-  pod::Pod& pod = given.context.pod();
+  pod::Pod& pod = pod_of(given.context);
   request.src = accelerator_number(given, "src");
   request.dst = accelerator_number(given, "dst");
   request.vc = given.small<std::uint8_t>("vc", 0, pod::kVcs - 1);
@@ -127,7 +128,7 @@ Json send_atomic(Arguments& given, pod::Atomic operation, std::string_view opera
 // Calls `visit` with each piece of the memory, and its offset from the address.
 template <typename Visitor>
 void for_each_piece(const Arguments& given, std::uint64_t bytes, Visitor visit) {
-  pod::Pod& pod = given.context.pod();
+  pod::Pod& pod = pod_of(given.context);
   pod::Accelerator& accelerator = pod.accelerator(accelerator_number(given, "accelerator"));
   const std::uint64_t room = pod.parameters().memory_bytes;
   const std::uint64_t address = given.number("address", 0, room);
@@ -157,7 +158,7 @@ Json poke_memory(Arguments& given) {
 }
 
 Json receive_message(Arguments& given) {
-  auto& inbox = given.context.pod().accelerator(accelerator_number(given, "accelerator")).inbox;
+  auto& inbox = pod_of(given.context).accelerator(accelerator_number(given, "accelerator")).inbox;
   if (inbox.empty()) return {};
   const pod::Message message = std::move(inbox.front());
   inbox.pop_front();
@@ -175,7 +176,7 @@ Json run_pod_load(Arguments& given) {
                   .dst = accelerator_number(given, "dst"),
                   .vc = given.small<std::uint8_t>("vc", 0, pod::kVcs - 1),
                   .patience = pod_time(given, "timeout")};
-  const pod::LoadResult result = run_load(given.context.pod(), load);
+  const pod::LoadResult result = run_load(pod_of(given.context), load);
   if (result.missing != 0) fail_for_time(given, result.missing);
   Json latency = Json::object();
   if (result.completed != 0) {
@@ -194,7 +195,7 @@ Json run_pod_load(Arguments& given) {
 Json add_pod_fault(Arguments& given) {
   using enum pod::Fault::Type;
   constexpr std::size_t kMostFaults = 1000;
-  pod::Pod& pod = given.context.pod();
+  pod::Pod& pod = pod_of(given.context);
   if (pod.faults().size() == kMostFaults)
     throw rdma::Failure(rdma::kNoResources,
                         fmt::format("there are {} faults already", kMostFaults));
@@ -231,7 +232,7 @@ Json add_pod_fault(Arguments& given) {
 
 Json list_pod_faults(Arguments& given) {
   Json list = Json::array();
-  for (const pod::Fault& fault : given.context.pod().faults()) {
+  for (const pod::Fault& fault : pod_of(given.context).faults()) {
     list.push_back({{"kind", analysis::name_in(pod::Fault::kTypeNames, fault.type)},
                     {"matched", fault.matched},
                     {"struck", fault.struck}});
@@ -240,11 +241,14 @@ Json list_pod_faults(Arguments& given) {
 }
 
 std::vector<Call> pod_shape_calls() {
-  const Parameter side{"side", "originator", "Which of the port's interfaces to tap: originator or completer"};
+  const Parameter side{"side", "originator",
+                       "Which of the port's interfaces to tap: originator or completer"};
   return {
       {"pod_open",
        "Builds a pod, which replaces any earlier one",
-       {{"accelerators", "4", "How many accelerators. Each has one port on each switch, and a pod has at most 256 ports"},
+       {{"accelerators", "4",
+         "How many accelerators. Each has one port on each switch, and a pod has at most 256 "
+         "ports"},
         {"switches", "1", "How many switches, up to 4"},
         {"gbps", "400", "The rate of a link in each direction"},
         {"clock_ps", "1000", "The period of UPLI's clock"},
@@ -259,53 +263,64 @@ std::vector<Call> pod_shape_calls() {
         {"queue", "32", "TL flits that a switch's output holds for each VC and class"},
         {"tap", "0", "The port that the analyzer sees"},
         side},
-       open_pod},
+       build_pod},
       {"pod_tap",
        "Moves the tap",
-       {{"port", "", "accelerator × switches + switch"}, side},
+       {{"port", "", "The port's number, which is accelerator × switches + switch"}, side},
        [](Arguments& given) {
-         given.context.move_tap(tap_place(given, "port", given.context.pod().parameters().ports()));
+         move_tap(given.context,
+                  tap_place(given, "port", pod_of(given.context).parameters().ports()));
          return Json();
        }},
       {"pod_report",
        "Returns the counts of each link, and the latency by layer",
        {},
-       [](Arguments& given) { return given.context.pod().report(); }},
+       [](Arguments& given) { return pod_of(given.context).report(); }},
       {"pod_fault",
        "Adds a fault, and returns its number",
        {{"kind", "", "crc, lose, lose_credits, error, withhold_credits, slow or dead"},
-        {"port", "", "Default: all"},
+        {"port", "", "The port that has the fault. Default: all"},
         {"way", "", "For crc, lose and dead: up (towards the switch) or down. Default: both"},
         {"channel", "",
          "For credits: request, orig_data, read_response or write_response. Default: all"},
-        {"skip", "0", "For crc, lose, lose_credits and error: how many matches pass before the first fault"},
+        {"skip", "0",
+         "For crc, lose, lose_credits and error: how many matches pass before the first fault"},
         {"every", "1", "After `skip`, only every nth match can get the fault"},
         {"rate", "1", "The probability that such a match gets the fault"},
-        {"count", "", "How many times the fault occurs, or \"all\". The default is once, or without limit if `every` or `rate` is given"},
+        {"count", "",
+         "How many times the fault occurs, or \"all\". The default is once, or without limit if "
+         "`every` or `rate` is given"},
         {"duration", "", "How long withhold_credits, slow or dead lasts. Default: without end"},
         {"delay", "1us", "For slow: the extra delay of the port's memory"},
         {"status", "2", "For error: the status of the response"}},
        add_pod_fault},
-      {"pod_faults", "Returns how often each fault has `matched`, and how often it was applied (`struck`)", {}, list_pod_faults},
+      {"pod_faults",
+       "Returns how often each fault has `matched`, and how often it was applied (`struck`)",
+       {},
+       list_pod_faults},
       {"pod_faults_clear",
        "Removes all faults",
        {},
        [](Arguments& given) {
-         given.context.pod().clear_faults();
+         pod_of(given.context).clear_faults();
          return Json();
        }},
   };
 }
 
 std::vector<Call> pod_traffic_calls() {
-  const Parameters ends{{"src", "0", "The accelerator that sends the request"}, {"dst", "1", ""}};
+  const Parameters ends{{"src", "0", "The accelerator that sends the request"},
+                        {"dst", "1", "The accelerator that answers"}};
   const Parameter address{"address", "0", ""};
   const Parameter data{"data", "", "A multiple of 4 bytes, up to 256"};
-  const Parameter accelerator{"accelerator", "", "Its number"};
+  const Parameter accelerator{"accelerator", "", "The accelerator's number"};
   const Parameters how{
-      {"vc", "0", ""}, {"wait", "true", "If false, the call only posts the request and returns nothing"}, kPodPatience};
+      {"vc", "0", ""},
+      {"wait", "true", "If false, the call only posts the request and returns nothing"},
+      kPodPatience};
   return {
-      {"pod_read", "Reads remote memory. Returns `status`, `tag`, `latency_ns`, `layers_ns` and `data`",
+      {"pod_read",
+       "Reads remote memory. Returns `status`, `tag`, `latency_ns`, `layers_ns` and `data`",
        ends + Parameters{address, {"size", "64", data.help}} + how,
        [](Arguments& given) {
          return transact(
@@ -316,11 +331,22 @@ std::vector<Call> pod_traffic_calls() {
        [](Arguments& given) {
          return send_data(given, given.flag("full") ? upli::kWriteFull : upli::kWrite);
        }},
-      {"pod_fetch_add", "Adds atomically to 8 remote bytes. Returns what pod_write does, and their `old` value",
-       ends + Parameters{address, {"add", "1", ""}, {"result", "true", "If false, uses the atomic without a result, so there is no `old`"}} + how,
+      {"pod_fetch_add",
+       "Adds atomically to 8 remote bytes. Returns what pod_write does, and their `old` value",
+       ends +
+           Parameters{address,
+                      {"add", "1", ""},
+                      {"result", "true",
+                       "If false, uses the atomic without a result, so there is no `old`"}} +
+           how,
        [](Arguments& given) { return send_atomic(given, pod::kAdd, "add"); }},
-      {"pod_compare_swap", "Replaces 8 remote bytes by `swap` if they equal `compare`. Returns what pod_fetch_add does",
-       ends + Parameters{address, {"compare", "", "The value that the memory must have"}, {"swap", "", "The value to write"}} + how,
+      {"pod_compare_swap",
+       "Replaces 8 remote bytes by `swap` if they equal `compare`. Returns what pod_fetch_add does",
+       ends +
+           Parameters{address,
+                      {"compare", "", "The value that the memory must have"},
+                      {"swap", "", "The value to write"}} +
+           how,
        [](Arguments& given) { return send_atomic(given, pod::kCompareSwap, "swap"); }},
       {"pod_send", "Sends a message", ends + Parameters{data} + how,
        [](Arguments& given) { return send_data(given, upli::kMessage); }},
@@ -332,23 +358,26 @@ std::vector<Call> pod_traffic_calls() {
        "Runs until no transaction is open",
        {kPodPatience},
        [](Arguments& given) {
-         pod::Pod& pod = given.context.pod();
+         pod::Pod& pod = pod_of(given.context);
          if (!pod.run_until([&pod] { return pod.open() == 0; }, pod_time(given, "timeout")))
            fail_for_time(given, pod.open());
          return Json();
        }},
       {"pod_sleep",
        "Lets the pod's time pass",
-       {{"time", "", "How long"}},
+       {{"time", "", "How much time passes"}},
        [](Arguments& given) {
-         given.context.pod().run_for(pod_time(given, "time"));
+         pod_of(given.context).run_for(pod_time(given, "time"));
          return Json();
        }},
       {"pod_peek",
        "Reads an accelerator's memory directly, without a transaction",
        {accelerator, address, {"size", "", "How many bytes"}},
        peek_memory},
-      {"pod_poke", "Writes an accelerator's memory directly, without a transaction", {accelerator, address, {"data", "", "Any bytes"}}, poke_memory},
+      {"pod_poke",
+       "Writes an accelerator's memory directly, without a transaction",
+       {accelerator, address, {"data", "", "Any bytes"}},
+       poke_memory},
       {"pod_load",
        "Runs a pattern on the first 192 KiB of each memory, and checks all data. Returns "
        "`completed`, "

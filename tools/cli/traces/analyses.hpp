@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "analysis/reports/report.hpp"
+#include "analysis/verify.hpp"
+
+// Reports and rules by their names, for the commands, the shell and the viewer. All throw
+// InputError.
+namespace ibscope::cli {
+
+const analysis::ReportType& report_named(std::string_view name);
+
+// Takes a list such as "crc,length", or "all".
+void add_rules(std::string_view names, std::vector<analysis::Rule>& rules);
+// With neither rules nor scripts, it checks all rules.
+analysis::Verdict verify_trace(trace::Reader& reader, const analysis::Options& options,
+                               analysis::Verification verification = {});
+// Prints the notices. Throws if the file was damaged, or a script had an error.
+void conclude(const analysis::Verdict& verdict);
+
+}  // namespace ibscope::cli

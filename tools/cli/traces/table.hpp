@@ -1,7 +1,0 @@
-#pragma once
-
-#include "analysis/table.hpp"
-
-namespace ibscope::cli {
-using analysis::Table;
-}
