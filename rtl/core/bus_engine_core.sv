@@ -1,15 +1,18 @@
-// All of a BusEngine but its front end. It knows no protocol.
+// The part of the BusEngine, the FPGA design that records, that is the same for every protocol. It
+// takes each direction's packets from a front end, runs the trigger on them, and writes records to
+// the host's memory.
 //
 //   streams_i --> engine --> dma --> m_* (AXI4)
-//                   ^         ^
+//
 //   s_* (AXI4-Lite) --> axil_slave --> the registers of identity, link, engine and dma
 //
-// Each image has a thin top level that joins this module to one front end. front_end_pkg describes
-// the signals between the two.
+// A front end turns one protocol's signals into packets. Each protocol has a thin top level that
+// joins its front end to this module. front_end_pkg describes the signals between the two, and
+// board_ports.svh describes the other ports.
 module bus_engine_core
   import axi_pkg::*, hw_pkg::*, engine_pkg::*, front_end_pkg::*;
 #(
-    // The trigger's capacity
+    // How large a trigger can be. Events counts its expressions, which `matcher` evaluates.
     parameter int unsigned Comparators = MaxComparators,
     parameter int unsigned Gates = MaxGates,
     parameter int unsigned Terms = MaxTerms,
@@ -60,8 +63,8 @@ module bus_engine_core
   // The board's other inputs. Each asynchronous pin is synchronised on its own, so inputs that
   // change together may be seen a cycle apart.
   logic rst_q;
-  logic [15:0] period_q;
-  time_t time_step_q;
+  logic [15:0] period_q;  // The period of clk_i, in 1/256 ns
+  time_t time_step_q;  // Idle time that a bench skips; zero on a board
   logic button;
   logic button_q;
   logic button_pressed;
@@ -69,7 +72,7 @@ module bus_engine_core
   logic trigger_in_q;
   logic trigger_in_rose;
   logic stop;
-  logic [BreakoutInputs-1:0] ext;
+  logic [BreakoutInputs-1:0] ext;  // The breakout inputs, whose levels are recorded with each event
 
   cdc_sync #(
       .Width(3 + BreakoutInputs)

@@ -22,13 +22,13 @@ module burst_writer
     input logic enable_i,  // It may start bursts
 
     input  logic [                     2:0] count_i,    // The granules in row_i
-    input  row_t                            row_i,      // Index = position % Banks
+    input  row_t                            row_i,      // Granule n is at index n % Banks
     output logic [$clog2(OutputGranules):0] drained_o,
 
     input  logic                            boundary_i,      // A segment ends at boundary_at_i
     input  logic [$clog2(OutputGranules):0] boundary_at_i,
     output logic                            at_boundary_o,   // All of a segment has been issued
-    input  logic                            next_segment_i,  // The next segment's pages follow
+    input  logic                            next_segment_i,  // Go on to the next segment's pages
 
     input  logic        page_valid_i,
     input  logic [51:0] page_i,        // The page's address, without its low 12 bits
@@ -43,9 +43,9 @@ module burst_writer
     input  logic    b_valid_i,
     input  logic    b_error_i,   // This response or an earlier one was an error
 
-    input  position_t limit_i,          // The host has room up to here
+    input  position_t limit_i,          // The host has room for the granules before this position
     output position_t committed_o,
-    output logic      all_committed_o,  // Nothing is buffered or outstanding
+    output logic      all_committed_o,  // Nothing is buffered or outstanding. Errors are ignored
     output logic      quiet_o           // No burst is outstanding
 );
   localparam int unsigned BurstGranules = 64;
@@ -84,7 +84,8 @@ module burst_writer
   );
 
   // The address channel. The next burst is planned in three stages, which start again after each
-  // issue. Their inputs are up to three cycles old. That is safe, because data and room only grow.
+  // issue. Their inputs are up to three cycles old. That is safe, because written_q and limit_i
+  // only grow.
   logic [2:0] plan_valid_q;  // Bit n: stage n + 1 has seen the present issued_q
   // Stage 1 measures distances from issued_q.
   pointer_t unissued_q;  // To written_q; 0 while a boundary is on its way through its FIFO

@@ -31,7 +31,7 @@ module dma
 
     output logic error_o,          // A read or a write of this run has failed
     output logic quiet_o,          // No read or write is outstanding
-    output logic all_committed_o,  // Every record so far is in memory
+    output logic all_committed_o,  // Every record so far is in memory, unless error_o is high
     output logic irq_o,
 
     output axi_req_t axi_req_o,

@@ -1,15 +1,22 @@
-// Decides, in one cycle, whether a candidate is recorded, dropped or lost, and when a segment or
-// the run ends. Two limits apply: the output buffer, and the window.
+// Decides, in one cycle, what becomes of a candidate, which is an event that may become a record.
+// It is recorded, dropped because the sequencer asks for that, or lost for lack of room. This
+// module also decides when a segment or the run ends. Sizes are in granules of 16 bytes.
 //
-// The output buffer holds records until the bus takes them. Admission never waits for it. A record
-// that does not fit is lost, and so are those after it, until the largest record would fit. A gap
-// record then counts them. Room is kept back for a trigger's record, and for gap and end records.
+// The output buffer holds records until the DMA takes them. Admission never waits for it. A record
+// that does not fit is lost, and so are those after it, until the largest record would fit, a
+// trigger fires or the segment ends. A gap record then counts the losses. Two reserves are kept in
+// the buffer: one for gap and end records, and one for a trigger's record while one may still come.
 //
-// The window is the size of a segment that the user asked for. It limits a snapshot from the start,
-// and a segment in event or manual mode from its trigger on. Until then, the ring overwrites.
+// A run has one or more segments. The window is the size that the user asked for each to have.
 //
-// A segment takes one trigger. It ends when its window is full. If another segment follows, it also
-// ends just before the next trigger, so that this becomes the trigger of that segment.
+//   mode           the window
+//   stream         Is not used
+//   snapshot       Limits the segment from its start
+//   event, manual  Limits it once it has a trigger. Until then, new records overwrite the oldest
+//
+// A segment ends when its window is full, or too full for the next record. It takes one trigger. If
+// another segment follows, a second trigger ends this segment and becomes the trigger of that one.
+// In the last segment, a second trigger is treated like any other event.
 module admission
   import hw_pkg::*, engine_pkg::*;
 (
@@ -21,9 +28,10 @@ module admission
     input window_t         window_i,
     input window_t         post_trigger_i,  // The part of the window that starts with the trigger
     input logic [31:0]     segments_i,      // 0 counts as 1
-    input logic [63:0]     packet_limit_i,  // 0 means no limit
+    input logic [63:0]     packet_limit_i,  // Packets to record in the run; 0 means no limit
     input output_pointer_t drained_i,       // Granules that have left the output buffer
 
+    // The head of the verdict queue. A candidate's `body` is its size without the header.
     input  logic       valid_i,
     input  candidate_t candidate_i,
     input  event_t     event_i,
@@ -36,7 +44,7 @@ module admission
 );
   localparam int unsigned ShortRecordsReserve = 4 * ShortRecord;
 
-  // Triggers, gaps and ends may use more than is left, so these are signed.
+  // These are signed, because trigger, gap and end records may take more than is left.
   typedef logic signed [$bits(position_t):0] wide_count_t;
   typedef logic signed [$bits(output_pointer_t):0] count_t;
 
@@ -55,14 +63,15 @@ module admission
 
   // The window.
 
-  wide_count_t window_left_q;
+  wide_count_t window_left_q;    // It counts down even while the window is no limit
   logic window_far_from_full_q;  // Any record fits. Otherwise a count_t can hold window_left_q
-  logic overwrites;
+  logic overwrites;              // In this mode, records before the trigger may be overwritten
   logic window_nearly_full;      // The window is a limit now, and a record may not fit
   logic window_full;
   logic fits_window;
 
-  // The margin is over two of the largest records, so the flag may lag by a cycle.
+  // Whether 4096 granules or more are left. That is over two of the largest records, so
+  // window_far_from_full_q may lag by a cycle.
   function automatic logic is_far_from_full(input wide_count_t left);
     return !left[$high(left)] && left >> ($bits(count_t) - 2) != 0;
   endfunction
@@ -79,10 +88,10 @@ module admission
   output_pointer_t write_pointer_q;
   count_t free_q;                 // Free granules, less ShortRecordsReserve
   logic expects_trigger;          // A trigger may still come, so room is kept back for it
-  logic fits_in_reserve;          // The candidate fits if it may use that room
+  logic fits_in_reserve;          // The candidate fits if it may use that room too
   logic fits_buffer;              // It fits and leaves that room free
-  logic has_room_for_any_record;  // The largest fits, after a gap record
-  logic fires;                    // The candidate is a trigger that will be recorded
+  logic has_room_for_any_record;  // A gap record and the largest record would both fit that way
+  logic fires;                    // The candidate is the trigger of this segment or of the next
 
   assign expects_trigger = !segment_triggered_q || more_segments_q;
   assign fits_in_reserve = body < free_q;
@@ -90,18 +99,19 @@ module admission
       fits_in_reserve;
   assign has_room_for_any_record = expects_trigger ?
       free_q >= count_t'(2 * MaxRecord + ShortRecord) : free_q >= count_t'(MaxRecord + ShortRecord);
-  // The first trigger always has room. A later one has none if the bus has not caught up since.
+  // The run's first trigger always has room. A later one may find the reserve still in use, and
+  // is then treated like any other event.
   assign fires = valid_i && candidate_i.verdict.trigger && expects_trigger &&
       (!run_triggered_q || fits_in_reserve);
 
   // The decision.
 
   logic open;       // The segment can take a record in this cycle
-  logic closing;    // It can write one of its closing records
+  logic closing;    // The segment can take its last gap record or its end record in this cycle
   logic gap_first;  // The gap is over, and its record comes before the candidate
   logic stops;      // The candidate is the one that asks for the run to end
-  logic judging;    // It is any other candidate. If it is not popped, it closes the segment
-  logic overflows;  // It cannot be recorded, unless it fires
+  logic judging;    // Any other candidate is being decided. If not popped, it closes the segment
+  logic overflows;  // The candidate would be lost, or reports a loss in an earlier stage
 
   assign open = advance_i && state_q == SegmentOpen && !window_full;
   assign closing = advance_i && state_q == SegmentClosing;
@@ -165,8 +175,8 @@ module admission
       allocate(free, candidate_i.size);
       if (fires) begin
         {segment_triggered_q, run_triggered_q} <= '1;
-        // The post-trigger part starts here. After an early trigger, more than that is left of the
-        // window, and what follows may use it all.
+        // At least post_trigger_i is left for the trigger and what follows it. If the trigger comes
+        // before the earlier part of the window is full, they get the rest of that part too.
         if (overwrites && window_left_q < wide_count_t'(post_trigger_i)) begin
           window_left_q <= wide_count_t'(post_trigger_i) - wide_count_t'(candidate_i.size);
           window_far_from_full_q <= is_far_from_full(wide_count_t'(post_trigger_i));

@@ -7,7 +7,8 @@
 //   Push     The one event that was chosen, on its way into the queue
 //
 // The queue fills if inputs change while the merge waits for a long packet. A change that finds its
-// flag still set is missed, and a KindGap event reports how many were.
+// flag still set is missed, and a KindGap event reports how many were. An event that has to wait
+// gets the time at which it is chosen. One that still waits when the run ends is not reported.
 module control_events
   import hw_pkg::*, engine_pkg::*;
 (
@@ -23,7 +24,7 @@ module control_events
     input logic stop_command_i,  // One cycle
     input logic stop_pin_i,  // A level
 
-    // To the merge. The oldest event shows its time, and the rest comes in the cycle after the pop.
+    // To the merge. The oldest event's time comes first, and the rest in the cycle after the pop.
     output logic   event_valid_o,
     output time_t  event_ns_o,
     input  logic   event_pop_i,
@@ -92,7 +93,7 @@ module control_events
     has_room_q <= 32'(queue_level) < QueueDepth - ReservedEntries;
     half_empty_q <= 32'(queue_level) < QueueDepth / 2;
     push_q <= 1'b0;
-    // A time step may have carried the clock far past the duration.
+    // A bench that skips idle time may have carried the clock far past the duration.
     push_ns_q <= expired_q ? duration_ns_i : now_ns_q;
 
     if (rst_i) begin

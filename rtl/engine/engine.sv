@@ -34,7 +34,7 @@ module engine
     // Time. A bench skips idle time with time_step_ns_i, and a board ties that to zero.
     input  logic [15:0] period_i,        // Of clk_i, in 1/256 ns
     input  time_t       time_step_ns_i,  // Extra time that passes in this cycle
-    output time_t       wake_ns_o,       // A time step must not carry the clock past this
+    output time_t       wake_ns_o,       // A bench must not skip idle time past this
     output fine_time_t  now_o,           // Front ends take their timestamps from this
 
     // The run.

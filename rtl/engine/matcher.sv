@@ -40,7 +40,7 @@ module matcher
     output logic [MaxEvents-1:0] matches_o,  // One bit for each expression
     output logic                 busy_o
 );
-  // An image with smaller capacities does not use the upper bits.
+  // A build with smaller capacities does not use the upper bits.
   /* verilator lint_off UNUSEDSIGNAL */
   logic [31:0] comparators_used;
   logic [31:0] gates_used;

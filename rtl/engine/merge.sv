@@ -2,10 +2,10 @@
 // source with the lower number wins a tie. Each event leaves with the breakout inputs as they were
 // at its time, which the merge knows from the KindInput events that it has passed on.
 //
-// A source shows an event only when it is complete, but its time is that of its start. So nothing
-// is popped while any source is busy and shows no event: that one may have begun earlier. This is
-// safe if a source is busy within three cycles of taking a timestamp, since no other source can
-// stamp and show an event in so short a time.
+// A source raises valid_i only when an event is complete, but the event's time is that of its
+// start. So nothing is popped while any source has busy_i without valid_i: its event may be the
+// earliest. A source must raise busy_i within three cycles of taking a timestamp, since no other
+// source can get from a timestamp to valid_i in so short a time.
 //
 //   cycle  stage
 //   0      Choose: compare the times, and pop the earliest source
@@ -19,14 +19,14 @@ module merge
     input logic clk_i,
     input logic rst_i,
 
-    input  logic [Sources-1:0] valid_i,  // The source shows the time of its oldest event
-    input  logic [Sources-1:0] busy_i,   // It has an event, whether it shows one or not
+    input  logic [Sources-1:0] valid_i,  // time_ns_i has the time of the source's oldest event
+    input  logic [Sources-1:0] busy_i,   // The source has an event, complete or not
     input  time_t              time_ns_i[Sources],
     output logic [Sources-1:0] pop_o,
 
     // These come in the cycle after the pop. The event's time_ns and ext are not used.
     input event_t event_i[Sources],
-    input words_t words_i[Sources],
+    input words_t words_i[Sources],  // The packet's words for the extractors
 
     input  logic   ready_i,  // There will be room for an event that is popped in this cycle
     output logic   valid_o,
@@ -83,7 +83,7 @@ module merge
     popped_q <= pop_o;
     if (rst_i) {valid_o, popped_q, ext_q} <= '0;
 
-    // Exactly one source is the earliest, unless none shows an event.
+    // Exactly one source is the earliest, unless none is valid.
     assert (rst_i || valid_i == '0 || $onehot(earliest));
   end
 endmodule

@@ -22,7 +22,7 @@ module repeat_tests
     input logic               enable_i,    // Without it, the outputs are undefined
     /* verilator lint_off UNUSEDSIGNAL */
     input sequencer_write_t   write_i,     // Only for branch_times, and a condition's counter
-    input state_number_t      state_i,     // An image with fewer states does not use the upper bits
+    input state_number_t      state_i,     // A build with fewer states does not use the upper bits
     input state_number_t      quick_target_i,
     input counters_plus_two_t plus_two_i,  // These counters never saturate, so bit 32 is not used
     /* verilator lint_on UNUSEDSIGNAL */

@@ -1,18 +1,21 @@
-// The trigger's state machine. It takes one step a cycle, for an event or for a time-out.
+// The trigger's state machine. In each cycle it takes one step, for an event or for a time-out. A
+// step chooses the next state, and has an effect on the trigger's counters, timers and values. A
+// value is a field remembered from an earlier packet. The fields of the present one are `numbers`.
 //
 // The loop from the state register back to itself is the longest path of the design, so a step is
 // spread over three cycles, and only the second is in the loop.
 //
 //   stage    event is in  does
-//   Prepare  event_i      Compares its numbers with the values, and its time with the timers
-//   Decide   next_q       Chooses the step, and loads the state register
+//   Prepare  event_i      Compares its numbers with the values, and finds how long each timer ran
+//   Decide   next_q       Checks for time-outs, chooses the step, and loads the state register
 //   Apply    event_o      Changes the counters, values and timers, and reports the step
 //
-// The event in Decide must see the step in Apply. So the counters, values and timers prepare their
-// results for each thing that step could do, and effect_q selects among them.
+// The event in Decide must see the effect of the step in Apply, which is not stored yet. So each
+// test is worked out for every effect that the step could have, and effect_q selects the result.
 //
-// A time-out acts just before the first event that is later than its deadline. That event has by
-// then moved on to event_o, and is decided again from there. Here, B is such an event:
+// A time-out acts just before the first event that is later than its deadline. (On a quiet link,
+// the engine sends a tick event once deadline_ns_o has passed.) That event is held up: it waits in
+// event_o while the time-out is decided, and is then decided again. Here, B is such an event:
 //
 //   cycle     0       1        2         3         4
 //   phase     Stream  Stream   TimeOut   Retry     Stream
@@ -21,10 +24,11 @@
 //   decides   A       nothing  time-out  B         C
 //   applies           A        nothing   time-out  B
 //
-// Those two extra cycles would lose packets on a full link, if they came with each `within` that
-// runs out. So each state may have one quick time-out, which takes none. It only restarts or
-// changes state, and leads to a state without time-outs. Each event is tried in that state too, and
-// the timers say at the end of the cycle which of the two results holds.
+// A trigger such as `A then B within 20ns` can time out after every packet, and those two extra
+// cycles would then lose packets on a full link. So the host may mark one time-out of each state as
+// quick, if it only restarts the trigger or changes state, and leads to a state without time-outs.
+// Each event is decided both in the present state and in that one, and the second result is used if
+// the quick time-out alone is due. It then costs no cycle, and does not show on timed_out_o.
 module state_machine
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
@@ -34,6 +38,8 @@ module state_machine
     input logic clear_i,  // Restarts the machine for a new run
     input logic flush_i,  // Discards the events inside
 
+    // The trigger's program: the host's writes to its tables, and its settings. trigger_values and
+    // trigger_counters explain the last four.
     input sequencer_write_t                           write_i,
     input sequencer_options_t                         options_i,
     input extractor_number_t [Values-1:0]             bypass_sources_i,
@@ -44,7 +50,7 @@ module state_machine
     // The head of the event queue.
     input  logic           valid_i,
     input  matched_event_t event_i,
-    input  words_t         numbers_i,
+    input  words_t         numbers_i,  // The fields that the extractors took from event_i
     output logic           pop_o,
 
     // The step in Apply. Events that are already inside still come out after ready_i falls.
@@ -52,12 +58,12 @@ module state_machine
     output logic           took_event_o,   // It is the step for event_o
     output logic           took_branch_o,  // With took_event_o: the branch in row_o acts
     output logic           timed_out_o,    // It is the step for the time-out in row_o
-    output table_row_t     row_o,
+    output table_row_t     row_o,          // {state, branch} or {state, timer}
     output matched_event_t event_o,
-    output time_t          time_ns_o,
+    output time_t          time_ns_o,      // When the event began, or when the time-out acts
 
     output logic busy_o,  // An event is inside, or deadline_ns_o is not up to date
-    output time_t deadline_ns_o,  // Of the next time-out; all ones if there is none
+    output time_t deadline_ns_o,  // The next time-out's deadline, or all ones if there is none
     output state_number_t state_o,
     output logic [Counters-1:0][31:0] counters_o
 );
@@ -76,10 +82,10 @@ module state_machine
   logic next_valid_q;  // next_q holds an event
   logic held_valid_q;  // event_o holds an event
   matched_event_t next_q;
-  match_t match_q;     // Of the event in Decide. This copy keeps a multiplexer out of the loop
+  match_t match_q;     // A copy from the event in Decide, to keep a multiplexer out of the loop
 
   state_t state_q;
-  effect_t effect_q;       // Of the step in Apply, or zero
+  effect_t effect_q;       // The effect of the step in Apply, or zero if there is none
   logic cleared_q;         // The step in Apply is the restart that clear_i asked for
   logic deadline_stale_q;  // deadline_ns_o does not show the last step yet
 
@@ -95,11 +101,11 @@ module state_machine
   logic [Timers-1:0] quick_timer;  // The one that is quick, if any
   logic earliest_timer;
   time_t earliest_ns;
-  time_t step_ns;                  // Of the step in Decide
-  time_t next_event_ns;            // Of the event that is in Decide in the next cycle
+  time_t step_ns;                  // The time of the step in Decide
+  time_t next_event_ns;            // The time of the event that is in Decide in the next cycle
 
   assign step_ns = timing_out ? earliest_ns : streaming ? next_q.evt.time_ns : event_o.evt.time_ns;
-  // This is wrong if a time-out is found in this cycle, but the next one then decides no event.
+  // This is wrong when an event is held up, but then the next cycle decides no event.
   assign next_event_ns = timing_out ? event_o.evt.time_ns :
       streaming ? event_i.evt.time_ns : next_q.evt.time_ns;
 
@@ -127,7 +133,7 @@ module state_machine
   logic [Extractors-1:0] value_tests;
   logic [CounterTests-1:0] counter_tests;
   logic [CounterTests-1:0] quick_counter_tests;
-  logic [Branches-1:0] last_repeat;
+  logic [Branches-1:0] last_repeat;  // One more match completes the branch's `N times`
   logic [Branches-1:0] quick_last_repeat;
   counters_plus_two_t counters_plus_two;
 
@@ -178,11 +184,11 @@ module state_machine
 
   // Decide.
 
-  effect_t quick_effect;          // Of the quick time-out itself
+  effect_t quick_effect;          // The effect of the quick time-out alone
   transition_t transition;
   transition_t quick_transition;  // The quick time-out and then the event, as one step
 
-  // Its target has no time-outs, so the timers that entering that state starts do not matter.
+  // Entering a state normally starts timers. The quick target has no time-outs, so it needs none.
   assign quick_effect = '{
           forget: state_q.quick_restarts,
           clear: state_q.quick_restarts ? '1 : options_i.entry_counters,
@@ -258,7 +264,7 @@ module state_machine
     end
     if (flush_i) {next_valid_q, held_valid_q} <= '0;
 
-    // The other two phases are there for an event that waits in event_o.
+    // In PhaseTimeOut and PhaseRetry, an event always waits in event_o.
     assert (flush_i || streaming || held_valid_q);
     // match_q is a true copy.
     assert (flush_i || !deciding || match_q == (streaming ? next_q.match : event_o.match));

@@ -12,7 +12,7 @@ module trigger_timers
 
     /* verilator lint_off UNUSEDSIGNAL */
     input sequencer_write_t write_i,  // Only for state_uses and timeout_ns
-    input state_number_t    state_i,  // An image with fewer states does not use the upper bits
+    input state_number_t    state_i,  // A build with fewer states does not use the upper bits
     /* verilator lint_on UNUSEDSIGNAL */
 
     // The step in Apply.

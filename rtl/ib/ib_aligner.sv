@@ -5,19 +5,19 @@
 // comma at once. A locked lane moves only when two commas in a row have the same new offset,
 // because a single bit error can forge one.
 //
-//   Step 1   previous_q   Holds a word until the next arrives, since a code may span both.
-//   Step 2   commas_q     Has the offsets at which the word contains a comma.
-//   Step 3   offset_q     Is the offset that applies to the word.
-//   Step 4   word_o       Is the word, shifted.
+//   Stage 1   previous_q   Holds a word until the next arrives, since a code may span both.
+//   Stage 2   commas_q     Has the offsets at which the word contains a comma.
+//   Stage 3   offset_q     Is the offset that applies to the word.
+//   Stage 4   word_o       Is the word, shifted.
 module ib_aligner
   import ib_line_pkg::*, ib_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
-    input logic step_i,
+    input logic step_i,  // Clock enable: a word of four symbol times arrives
 
     input  lane_word_t word_i,
-    input  logic       locked_i,
+    input  logic       locked_i,  // From this lane's ib_lane_monitor
     output lane_word_t word_o,
     output logic       moved_o    // word_o has another offset than the word before
 );
@@ -41,6 +41,7 @@ module ib_aligner
   // the FPGA's multipliers then do in place of LUTs.
   localparam code_t ZeroOffset = 10'h200;
 
+  // The lowest of these offsets, which is the highest bit that is set.
   function automatic code_t earliest_offset(input code_t offsets);
     code_t result;
     result = '0;
@@ -58,13 +59,13 @@ module ib_aligner
   endfunction
 
   lane_word_t previous_q;
-  window_t window2_q;  // A name's digit is its step
+  window_t window2_q;  // The digit in a name is the number of its stage
   logic [Symbols:0] present2_q;
   code_t commas_q;
   window_t window3_q;
   logic [Symbols:0] present3_q;
   code_t offset_q;
-  code_t candidate_q;  // The latest comma's offsets, if they differed from offset_q
+  code_t candidate_q;  // The latest commas' offsets, if they await a second comma; otherwise zero
   logic moves_q;  // offset_q has just changed
 
   always_ff @(posedge clk_i) begin

@@ -1,8 +1,8 @@
 // The 8b/10b decoder of one lane: says what each code means, and checks the running disparity.
 // It does not give the bytes; ib_byte_decoder does that much later.
 //
-//   Step 1   facts       Has each code's entry from a table in ROM.
-//   Step 2   symbols_o   Adds the disparity, which runs through the word's four codes.
+//   Stage 1   facts       Has each code's entry from a table in ROM.
+//   Stage 2   symbols_o   Adds the disparity, which runs through the word's four codes.
 //
 // After a gap in the signal or a restart, the running disparity is unknown, and is not checked.
 // The first code that is not neutral sets it. A training sequence's body has only neutral ones.
@@ -10,7 +10,7 @@ module ib_decoder
   import ib_line_pkg::*, ib_pkg::*;
 (
     input logic clk_i,
-    input logic step_i,
+    input logic step_i,  // Clock enable: a word of four symbol times arrives
 
     input  lane_word_t word_i,
     input  logic       restart_i,  // word_i does not follow the word before

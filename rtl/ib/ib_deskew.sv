@@ -26,10 +26,10 @@ module ib_deskew
     input logic step_i,
 
     input lane_word_t   word_i   [Lanes],
-    input symbol_mask_t markers_i[Lanes],
-    input lane_mask_t   signal_i,       // The lane has a signal, which may be noise
-    input lane_mask_t   locked_i,       // It has shown a marker, and few errors since
-    input lane_mask_t   just_locked_i,  // Its lock began in this word
+    input symbol_mask_t markers_i[Lanes],  // The symbols of word_i that are markers
+    input lane_mask_t   signal_i,          // The lane has a signal, which may be noise
+    input lane_mask_t   locked_i,          // It has shown a marker, and few errors since
+    input lane_mask_t   just_locked_i,     // Its lock began in this word
 
     output lane_word_t word_o[Lanes],
     output logic       shifted_o,      // The delays changed, so symbols were skipped or repeated
@@ -44,8 +44,8 @@ module ib_deskew
   typedef logic [4:0] age_t;  // In symbols, at the end of a word
   typedef logic [Lanes-1:0][2:0] delays_t;
 
-  age_t [Lanes-1:0] age_q;  // Of the latest marker that counts
-  age_t [Lanes-1:0] any_age_q;  // Of the latest marker, whether it counts or not
+  age_t [Lanes-1:0] age_q;  // The age of the latest marker that counts
+  age_t [Lanes-1:0] any_age_q;  // The age of the latest marker, whether it counts or not
   lane_mask_t marked_q;  // The word had a marker that counts
   delays_t delays_q;
 
@@ -67,7 +67,7 @@ module ib_deskew
   /* verilator lint_on UNUSEDSIGNAL */
 
   for (genvar lane = 0; lane < Lanes; lane++) begin : g_lane
-    lane_word_t word1_q, word2_q, word3_q, word4_q, word5_q;  // word_i, so many steps ago
+    lane_word_t word1_q, word2_q, word3_q, word4_q, word5_q;  // word_i, 1 to 5 words ago
 
     always_ff @(posedge clk_i) begin
       if (step_i) begin
@@ -106,7 +106,7 @@ module ib_deskew
   typedef enum logic [1:0] {
     Down,
     Checking1x,  // Only lane 0 or lane 3 is locked, but others have a signal and may lock too
-    Up1x,        // The others have no signal, or have still not locked at its second marker
+    Up1x,        // That lane is alone: the others have no signal, or no lock by its second marker
     Up4x         // All lanes are locked and lined up
   } state_e;
 
@@ -116,8 +116,8 @@ module ib_deskew
     lane_mask_t just_locked;
   } lanes_t;
 
-  lanes_t lanes1_q;  // The lanes' inputs, in step with age_q
-  lanes_t lanes_q;  // The same, in step with measured_q
+  lanes_t lanes1_q;  // The lanes' inputs, delayed to match age_q
+  lanes_t lanes_q;  // The same, delayed to match measured_q
   logic any_marked_q;  // measured_q is new
   delays_t measured_q;
   logic in_range_q;  // Every lane had a marker at most MaxDelay symbols before the last
@@ -126,7 +126,7 @@ module ib_deskew
   state_e state_q;
   delays_t candidate_q;  // The measurement before this one
   delays_t applied_q;  // The delays that word_o was made with
-  logic [1:0] drain_steps_q;  // For how long up_o stays after the link went down
+  logic [1:0] drain_steps_q;  // For how many words up_o stays high after the link goes down
 
   assign one_outer_lane = lanes_q.locked == 4'b0001 || lanes_q.locked == 4'b1000;
 

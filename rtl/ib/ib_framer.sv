@@ -1,9 +1,9 @@
 // Finds the events in a stream of symbols: packets, ordered sets, line errors and changes of the
 // link's state. Each comes out as a run of slots, from one marked `first` to one marked `last`.
 //
-//   Steps 1, 2   ib_slot_classifier says what each slot would mean, in a packet or outside.
-//   Step 3       Tracking settles which slots are in a packet. Each depends on the one before.
-//   Step 4       Describing gives each slot its kind, its bytes and its errors.
+//   Stages 1, 2   ib_slot_classifier says what each slot would mean, in a packet or outside.
+//   Stage 3       Tracking settles which slots are in a packet. Each depends on the one before.
+//   Stage 4       Describing gives each slot its kind, its bytes and its errors.
 //
 // A packet always gets a last slot. If its end delimiter is missing, it ends at the next start
 // delimiter or comma, or when the signal goes. It is cut, with a length error, after MaxPacketBytes
@@ -13,7 +13,7 @@ module ib_framer
 (
     input logic clk_i,
     input logic rst_i,
-    input logic step_i,
+    input logic step_i,  // Clock enable: a word of four symbol times arrives
 
     input symbols_t    symbols_i[Lanes],
     input logic        wide_i,            // The link is 4X, not 1X

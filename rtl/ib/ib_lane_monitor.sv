@@ -5,15 +5,15 @@
 // when the aligner moves, or when there are too many errors: a counter goes up for each word with
 // a bad code, and down for each good word. At 31 the lane loses lock.
 //
-//   Step 1   next_q           Holds a word until the next arrives, since a set may span both.
-//   Step 2   word_q, sets_q   Have the word, and the ordered sets that start in it.
-//   Step 3   the outputs      Have the word at the right polarity, and the lock.
+//   Stage 1   next_q           Holds a word until the next arrives, since a set may span both.
+//   Stage 2   word_q, sets_q   Have the word, and the ordered sets that start in it.
+//   Stage 3   the outputs      Have the word at the right polarity, and the lock.
 module ib_lane_monitor
   import ib_line_pkg::*, ib_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
-    input logic step_i,
+    input logic step_i,  // Clock enable: a word of four symbol times arrives
 
     input lane_word_t word_i,
     input logic       moved_i,            // The aligner changed its offset at word_i

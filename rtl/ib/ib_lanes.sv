@@ -10,7 +10,7 @@ module ib_lanes
 (
     input logic clk_i,
     input logic rst_i,
-    input logic step_i,
+    input logic step_i,  // Clock enable: a word of four symbol times arrives
 
     input lane_word_t  word_i    [Lanes],
     input link_lanes_t override_i,
@@ -44,7 +44,7 @@ module ib_lanes
   logic reverse_q;  // `deskewed` is to be reversed
   lane_mask_t bad_words;  // From the decoders, and so after the reversal
 
-  // The link's state follows the words through the decoders' two steps. This is the first.
+  // The link's state follows the words through the decoders' two stages. This is the first.
   logic up1_q;
   logic wide1_q;
   logic reversed1_q;
@@ -115,7 +115,7 @@ module ib_lanes
       {up1_q, wide1_q, reversed1_q} <= {up, wide, reverse_q};
       reverse_q <= !wide ? on_last_lane :
           override_i.force_order ? override_i.reversed : trained_reversed_q;
-      // When the whole link is dark, the order is forgotten: the next cable may differ.
+      // When no lane has a signal, the order is forgotten: the next cable may differ.
       if (says_last[0] || says_first[Lanes-1]) trained_reversed_q <= 1'b1;
       if (says_first[0] || says_last[Lanes-1] || (signal == '0 && !up)) trained_reversed_q <= 1'b0;
     end

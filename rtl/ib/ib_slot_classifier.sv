@@ -17,7 +17,7 @@ module ib_slot_classifier
   import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
 (
     input logic clk_i,
-    input logic step_i,
+    input logic step_i,  // Clock enable: a word of four symbol times arrives
 
     input symbols_t symbols_i[Lanes],
     input logic     wide_i,            // The link is 4X, not 1X

@@ -1,7 +1,8 @@
 // An RV32IM CPU without a pipeline, with one bus for instructions and data.
 //
 // An instruction is executed in the cycle in which it arrives from the bus, and that cycle also
-// asks for the next. A load, a store or a multiplication takes a second cycle:
+// asks for the next. A load, a store or a multiplication takes one more cycle, and a division 33
+// more. With a bus that answers in the next cycle:
 //
 //   Cycle       0           1           2           3
 //   state_q     Execute     Execute     LoadStore   Execute
@@ -36,7 +37,7 @@ module rv32_core
   word_t immediate;
   word_t a;  // The value of rs1
   word_t b;  // The value of rs2
-  word_t address;  // Of a load, a store or JALR
+  word_t address;  // The address for a load, a store or JALR
   logic writes_rd;
   word_t result;  // For rd
   logic muldiv_done;

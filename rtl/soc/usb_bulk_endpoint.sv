@@ -1,7 +1,8 @@
 // Endpoint 1, which sends a range of the board's RAM to the host without the CPU.
 //
 // It fills a buffer with one packet, and answers NAK meanwhile. The packet stays there until the
-// host has acknowledged it, so a damaged one is sent again. Then the buffer is filled anew.
+// host has acknowledged it, so a damaged one is sent again. Then the buffer is filled anew. No
+// zero-length packet follows a range that ends with a full packet.
 module usb_bulk_endpoint
   import soc_pkg::*, usb_pkg::*;
 (
@@ -10,15 +11,15 @@ module usb_bulk_endpoint
 
     // From and to the USB core; see usb_pkg
     input  logic     token_i,  // An IN transaction starts
-    input  logic     step_i,
-    input  logic     good_i,
+    input  logic     step_i,   // The USB core asks for the packet's next word
+    input  logic     good_i,   // The host has acknowledged the packet
     output to_core_t core_o,
 
     input  logic        open_i,        // If low, every token gets STALL
     input  logic        start_i,       // Send the range below, in place of what is left
-    input  logic [29:0] first_word_i,
+    input  logic [29:0] first_word_i,  // In 32-bit words. Both are read some cycles after start_i
     input  logic [29:0] words_i,
-    output logic        filling_o,
+    output logic        filling_o,     // The next packet is still being read from the RAM
 
     // To the RAM. Several reads may be outstanding, and they are answered in order.
     output logic        read_o,
@@ -34,7 +35,7 @@ module usb_bulk_endpoint
   logic [29:0] words_left_q;  // Of the range, not requested yet
   count_t requested_q;  // Words of this packet that have been requested from the RAM
   count_t filled_q;  // Those that have arrived
-  logic [$clog2(Words)-1:0] sent_q;  // Those that the core has taken in this transaction
+  logic [$clog2(Words)-1:0] sent_q;  // Those that the USB core has taken in this transaction
   usb_answer_e answer_q;
   logic [31:0] to_host;
 
