@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from packets import frames_of_pcap
 from support import ROOT, decode, faults, ibscope, level, report, tshark
-from viewer import Server
+from viewer import Server, until
 
 COUNT = 6000
 
@@ -226,3 +226,24 @@ def test_options_of_version_1_are_read_and_broken_ones_are_left_alone(folder, tm
         stored.write_text("{broken")
         assert server.get("start")["settings"] == {}
         assert stored.read_text() == "{broken"
+
+
+def test_a_recording_gives_its_messages_and_a_copy_can_be_marked(tmp_path):
+    ibscope("generate", "--count", 20, "-o", tmp_path / "a.pcapng")
+    ibscope("export", tmp_path / "a.pcapng", "-o", tmp_path / "b.pcap")
+
+    def record(**flags):
+        server.post("record", action="start", device="model", replay="a.pcapng", **flags)
+        return until(lambda: not (run := server.get("recording"))["running"] and run)
+
+    with Server(tmp_path, tmp_path / ".config") as server:
+        refused = record(output="no.pcapng", buffer="much")
+        assert refused["summary"] is None and "--buffer: " in refused["messages"]
+        missed = record(output="out.pcapng", when="nak", codes=False)
+        assert missed["summary"]["packets"] + missed["summary"]["link_packets"] == 20
+        assert "never fired" in missed["messages"]
+        assert missed["output"] == "out.pcapng" and not (tmp_path / "no.pcapng").exists()
+
+        copy = server.post("convert", file="b.pcap")["file"]
+        assert server.get("trace", file=copy)["can_change"]
+        assert decode(tmp_path / copy, "frame") == decode(tmp_path / "b.pcap", "frame")

@@ -32,17 +32,18 @@ void Recorder::add_routes(Routes& routes) {
                       }};
 }
 
-// The viewer runs in its folder, so that messages name files as the page does.
+// The viewer runs in its folder, so with this path messages name a file as the page does.
+std::string Recorder::relative_path(const std::string& name) const {
+  return "./" + folder_.resolve(name).lexically_relative(folder_.root()).string();
+}
+
 Recorder::Flags Recorder::flags_of(const Request& request) const {
   const std::string device = request.text("device");
   if (std::ranges::count(capture::find_devices(), device, &capture::DeviceEntry::name) == 0)
     throw InputError(fmt::format("there is no device {}", in_quotes(device)));
-  const auto from_folder = [this](const std::string& name) {
-    return "./" + folder_.resolve(name).lexically_relative(folder_.root()).string();
-  };
   folder_.require_new_recording(request.text("output"));
 
-  Flags flags{{"device", device}, {"output", from_folder(request.text("output"))}};
+  Flags flags{{"device", device}};
   const auto pass_on = [&](std::initializer_list<const char*> names) {
     for (const char* name : names) {
       if (!trim(request.text(name)).empty()) flags[name] = request.text(name);
@@ -53,13 +54,14 @@ Recorder::Flags Recorder::flags_of(const Request& request) const {
   // A run that waits for a pipe could not be stopped.
   if (request.text("replay").empty() || is_fifo(folder_.resolve(request.text("replay"))))
     throw InputError("choose the file that the simulated link carries");
-  flags["replay"] = from_folder(request.text("replay"));
+  flags["replay"] = relative_path(request.text("replay"));
   pass_on({"timing", "rate", "width"});
   return flags;
 }
 
 void Recorder::start(const Request& request) {
   const Flags flags = flags_of(request);
+  const std::string output = relative_path(request.text("output"));
   const std::scoped_lock lock(mutex_);
   if (state_["running"]) throw InputError("a recording is on; stop it first");
   state_ = {{"running", true},
@@ -68,10 +70,10 @@ void Recorder::start(const Request& request) {
             {"summary", Json()},
             {"messages", ""}};
   controls_.press_button = controls_.abort_upload = false;
-  thread_ = std::jthread([this, flags](std::stop_token stop) {
+  thread_ = std::jthread([this, flags, output](std::stop_token stop) {
     controls_.stop = std::move(stop);
     try {
-      record(flags);
+      record(flags, output);
     } catch (const std::exception& error) {
       notice(error.what());
     }
@@ -80,8 +82,9 @@ void Recorder::start(const Request& request) {
   });
 }
 
-void Recorder::record(const Flags& flags) {
+void Recorder::record(const Flags& flags, const std::string& output) {
   capture::RecordOptions options;
+  options.output = output;
   for (const auto& [name, text] : flags) options.set(name, text);
   const capture::RecordResult result = capture::record(options, *this, controls_);
   for (const std::string& text : result.notices) notice(text);

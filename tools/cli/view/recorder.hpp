@@ -21,9 +21,10 @@ class Recorder final : private capture::Observer {
   // Flags of `ibscope record`, by name.
   using Flags = std::map<std::string, std::string>;
 
+  [[nodiscard]] std::string relative_path(const std::string& name) const;
   [[nodiscard]] Flags flags_of(const Request& request) const;
   void start(const Request& request);
-  void record(const Flags& flags);
+  void record(const Flags& flags, const std::string& output);
   void control(const std::string& action);
 
   void notice(const std::string& text) override;
