@@ -3,7 +3,6 @@ include(cmake/Version.cmake)
 project(ibscope VERSION ${IBSCOPE_VERSION} LANGUAGES C CXX)
 
 option(IBSCOPE_TESTS "Build the tests and benchmarks" ON)
-option(IBSCOPE_SIM "Build the Verilated engine and all that needs it" ON)
 option(IBSCOPE_SANITIZE "Build with ASan and UBSan" OFF)
 option(IBSCOPE_FUZZ "Instrument the code for libFuzzer" OFF)
 option(IBSCOPE_WERROR "Treat warnings as errors" OFF)

@@ -22,17 +22,15 @@ ibscope_own_code(ibscope_kernel)
 find_package(nlohmann_json REQUIRED)
 file(GLOB front_end_sources CONFIGURE_DEPENDS front_end.cpp source/*.cpp)
 add_library(ibscope_sim_front_ends STATIC ${front_end_sources})
-target_compile_definitions(ibscope_sim_front_ends PUBLIC IBSCOPE_HAS_RTL=$<BOOL:${IBSCOPE_SIM}>)
-target_compile_options(ibscope_sim_front_ends PRIVATE -O3)
 target_link_libraries(ibscope_sim_front_ends PUBLIC ibscope_models nlohmann_json::nlohmann_json
-  $<TARGET_NAME_IF_EXISTS:ibscope_bench>)
+  ibscope_bench)
 ibscope_add_descriptors(ibscope_sim_front_ends FOLDER sim HEADER front_end.hpp NAMESPACE sim
   FUNCTION sim_descriptor)
 ibscope_own_code(ibscope_sim_front_ends)
 foreach(name ${IBSCOPE_TEST_FRONT_ENDS})
   target_include_directories(ibscope_sim_front_ends_with_test_front_ends PRIVATE ${${name}_ROOT}/sim)
   target_link_libraries(ibscope_sim_front_ends_with_test_front_ends PUBLIC
-    $<TARGET_NAME_IF_EXISTS:ibscope_bench_${name}>)
+    ibscope_bench_${name})
 endforeach()
 
 # A front end whose scripts drive a model of its own adds that here, in sim/NAME/CMakeLists.txt.
@@ -43,8 +41,6 @@ foreach(name ${IBSCOPE_FRONT_ENDS})
   endif()
 endforeach()
 
-if(IBSCOPE_SIM)
-  add_subdirectory(bench)
-  add_subdirectory(board)
-  add_subdirectory(qemu)
-endif()
+add_subdirectory(bench)
+add_subdirectory(board)
+add_subdirectory(qemu)

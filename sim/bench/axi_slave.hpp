@@ -15,8 +15,8 @@
 
 #include "bench/options.hpp"
 #include "ibscope/hw.hpp"
-#include "ibscope/random.hpp"
 #include "kernel/time.hpp"
+#include "random.hpp"
 
 namespace ibscope::sim {
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "ibscope/random.hpp"
+#include "random.hpp"
 
 namespace ibscope::sim {
 namespace {

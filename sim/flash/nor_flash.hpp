@@ -9,7 +9,7 @@
 
 #include "ibscope/bytes.hpp"
 #include "ibscope/descriptor.hpp"
-#include "ibscope/random.hpp"
+#include "random.hpp"
 #include "update/update.h"
 
 namespace ibscope::sim {

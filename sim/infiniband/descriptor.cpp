@@ -12,10 +12,7 @@ class LinkSource final : public sim::TrafficSource {
  public:
   using TrafficSource::TrafficSource;
 
-  sim::FrontEndRtl rtl() override {
-    if constexpr (sim::kHasRtl) return infiniband::rtl(traffic.setup.link.speed, stimulus());
-    return {};
-  }
+  sim::FrontEndRtl rtl() override { return infiniband::rtl(traffic.setup.link.speed, stimulus()); }
 
   sim::EventSourceFactory model_events() override {
     const sim::BenchOptions& board = traffic.setup.bench;

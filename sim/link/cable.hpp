@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "ibscope/random.hpp"
 #include "link/stimulus.hpp"
+#include "random.hpp"
 
 namespace ibscope::sim {
 

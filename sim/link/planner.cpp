@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ibscope/random.hpp"
+#include "random.hpp"
 
 namespace ibscope::sim {
 namespace {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <optional>
 
-#include "ibscope/trace/lane_reader.hpp"
 #include "kernel/time.hpp"
+#include "link/lane_reader.hpp"
 #include "link/link_options.hpp"
 #include "traffic/packet_source.hpp"
 
@@ -65,7 +65,7 @@ class Stimulus {
 
 // Each is called once per run.
 using PacketSourceFactory = std::function<std::unique_ptr<PacketSource>()>;
-using LaneSource = std::function<std::optional<trace::LaneRow>()>;
+using LaneSource = std::function<std::optional<LaneRow>()>;
 using LaneSourceFactory = std::function<LaneSource()>;
 
 // A link that carries the packets, with training, idle and skip sets around them.

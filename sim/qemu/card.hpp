@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "board/controller_model.hpp"
-#include "ibscope/random.hpp"
 #include "qemu/config_space.hpp"
 #include "qemu/iommu.hpp"
+#include "random.hpp"
 
 namespace ibscope::sim {
 

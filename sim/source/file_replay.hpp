@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "ibscope/trace/lane_reader.hpp"
 #include "ibscope/trace/reader.hpp"
+#include "link/lane_reader.hpp"
 #include "link/stimulus.hpp"
 
 namespace ibscope::sim {
@@ -67,7 +67,7 @@ class FileReplay {
   Format format_ = Format::kPackets;
   std::optional<hw::Protocol> protocol_;
   std::optional<trace::Reader> reader_;
-  std::optional<trace::LaneReader> lanes_;
+  std::optional<LaneReader> lanes_;
   std::optional<trace::InputFile> waveform_;
   Packet packet_;
   Packet* first_ = nullptr;

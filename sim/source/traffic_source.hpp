@@ -16,9 +16,6 @@
 
 namespace ibscope::sim {
 
-// Whether this build has the Verilated models. Call what needs them under `if constexpr`.
-inline constexpr bool kHasRtl = IBSCOPE_HAS_RTL;
-
 struct FrontEnd;
 
 // Where a waveform has the signals. Both may be empty.
@@ -50,7 +47,7 @@ class TrafficSource {
   explicit TrafficSource(Traffic given) : traffic(std::move(given)) {}
   virtual ~TrafficSource() = default;
 
-  // The Verilated front end with this traffic, for one Bench. Empty unless kHasRtl.
+  // The Verilated front end with this traffic, for one Bench.
   virtual FrontEndRtl rtl() = 0;
   // What the reference model gets, without the front panel's events. Throws InputError for options
   // that need the RTL.

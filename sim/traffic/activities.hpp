@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "ibscope/protocol/builder.hpp"
-#include "ibscope/random.hpp"
+#include "random.hpp"
 #include "traffic/generator.hpp"
 
 namespace ibscope::sim {

@@ -41,8 +41,7 @@ class TapSource final : public sim::TrafficSource {
 
   sim::FrontEndRtl rtl() override {
     const bool waits_for_tap = traffic.setup.link.timing == sim::Timing::kKeep;
-    if constexpr (sim::kHasRtl) return ualink::rtl({[this] { return cycles(); }, waits_for_tap});
-    return {};
+    return ualink::rtl({[this] { return cycles(); }, waits_for_tap});
   }
 
   sim::EventSourceFactory model_events() override {

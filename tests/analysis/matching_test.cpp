@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ibscope/random.hpp"
+#include "random.hpp"
 
 namespace ibscope::analysis {
 namespace {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "ibscope/random.hpp"
+#include "random.hpp"
 
 namespace ibscope::testing {
 

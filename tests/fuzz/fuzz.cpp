@@ -18,12 +18,12 @@
 #include "ibscope/descriptor.hpp"
 #include "ibscope/trace/annotate.hpp"
 #include "ibscope/trace/input_file.hpp"
-#include "ibscope/trace/lane_reader.hpp"
 #include "ibscope/trace/writer.hpp"
 #include "ibscope/trigger/image.hpp"
 #include "ibscope/units.hpp"
 #include "ibscope/update/image.hpp"
 #include "ibscope/update/keys.hpp"
+#include "link/lane_reader.hpp"
 #include "link/pins.hpp"
 
 namespace {
@@ -88,7 +88,7 @@ void annotate(std::string_view input) {
 }
 
 void lanes(std::string_view input) {
-  for (trace::LaneReader reader{trace::InputFile(as_file(input))}; reader.next();) {
+  for (sim::LaneReader reader{trace::InputFile(as_file(input))}; reader.next();) {
   }
 }
 

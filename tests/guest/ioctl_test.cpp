@@ -2,7 +2,7 @@
 #include "guest/raw_device.hpp"
 #include "ibscope/device/kernel.hpp"
 #include "ibscope/error.hpp"
-#include "ibscope/random.hpp"
+#include "random.hpp"
 #include "support/scratch.hpp"
 
 namespace ibscope::testing {

@@ -38,7 +38,7 @@ Capture Rig::record(const Packets& packets) {
   return run();
 }
 
-Capture Rig::record(const std::vector<trace::LaneRow>& rows) {
+Capture Rig::record(const std::vector<sim::LaneRow>& rows) {
   open(sim::transmit_lanes(link.speed, [rows]() -> sim::LaneSource {
     return [rows, next = std::size_t{0}]() mutable {
       return next < rows.size() ? std::optional(rows[next++]) : std::nullopt;

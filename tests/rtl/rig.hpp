@@ -22,7 +22,7 @@ struct Rig {
   void open(const Packets& packets);
   Capture run();
   Capture record(const Packets& packets);
-  Capture record(const std::vector<trace::LaneRow>& rows);
+  Capture record(const std::vector<sim::LaneRow>& rows);
   // Also sets event mode.
   void trigger_on(const std::string& expression);
   void drop(const std::string& expression);

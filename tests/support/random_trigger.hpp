@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ibscope/random.hpp"
+#include "random.hpp"
 #include "support/records.hpp"
 
 namespace ibscope::testing {

@@ -1,7 +1,7 @@
 #include <Vupli_bus_engine.h>
 #include <Vupli_front_end.h>
 
-#include "ibscope/random.hpp"
+#include "random.hpp"
 #include "tops/whole_top.hpp"
 #include "ualink/bench/rtl.hpp"
 

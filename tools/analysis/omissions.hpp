@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 
-#include "ibscope/protocol/upli.hpp"
 #include "ibscope/trace/reader.hpp"
 
 namespace ibscope::analysis {
@@ -25,6 +24,5 @@ Omitted omitted_in(const trace::Metadata& metadata);
 Omitted omitted_without_summary(const trace::Metadata& metadata);
 // A replay has no gap records either.
 Omitted omitted_in_a_replay_of(const trace::Metadata& metadata);
-using upli::omitted_by_absent_channel;
 
 }  // namespace ibscope::analysis

@@ -94,12 +94,8 @@ void Analyzer::open_model() {
 }
 
 void Analyzer::open_rtl() {
-  if constexpr (sim::kHasRtl) {
-    bench_ = std::make_shared<sim::Bench>(source_->traffic.setup.bench, source_->rtl());
-    device_ = device::open_engine(bench_, "sim");
-  } else {
-    throw IoError("this ibscope was built without the RTL simulation; use --device model");
-  }
+  bench_ = std::make_shared<sim::Bench>(source_->traffic.setup.bench, source_->rtl());
+  device_ = device::open_engine(bench_, "sim");
 }
 
 bool Analyzer::uploads() const { return usb::is_usb_name(device_->info().name); }
@@ -119,14 +115,12 @@ Omitted Analyzer::omitted_by_source() const {
 }
 
 void Analyzer::save_waves(const device::Settings& settings, bool run_was_good) const {
-  if constexpr (sim::kHasRtl) {
-    const std::string& waves = source_->traffic.setup.bench.waves;
-    if (waves.empty()) return;
-    bench_->save_waves(run_was_good);
-    if (!run_was_good) return;
-    const trigger::Program program = device::program_of(settings);
-    sim::write_wave_view(waves, program, trigger::compile(program, device_->info().capacity));
-  }
+  const std::string& waves = source_->traffic.setup.bench.waves;
+  if (waves.empty()) return;
+  bench_->save_waves(run_was_good);
+  if (!run_was_good) return;
+  const trigger::Program program = device::program_of(settings);
+  sim::write_wave_view(waves, program, trigger::compile(program, device_->info().capacity));
 }
 
 }  // namespace ibscope::capture

@@ -29,7 +29,7 @@ void look_at(DeviceEntry& entry) {
 
 std::vector<DeviceEntry> find_devices() {
   std::vector<DeviceEntry> found;
-  if (sim::kHasRtl) found.push_back({"sim", "sim", "The Verilated RTL"});
+  found.push_back({"sim", "sim", "The Verilated RTL"});
   found.push_back({"model", "model", "The reference model"});
   for (const device::KernelDevice& card : device::list_kernel_devices())
     found.push_back({card.path, "kernel", "PCI card " + card.slot, card.slot, card.in_use});
@@ -83,8 +83,6 @@ analysis::Json capacity_json(const trigger::Capacity& capacity) {
 bool is_simulated(const std::string& device) {
   return lower_case(device) == "sim" || lower_case(device) == "model";
 }
-
-std::string best_simulated_device() { return sim::kHasRtl ? "sim" : "model"; }
 
 std::string describe(const hw::LinkState& link) {
   if (!link.up) return link.overrun ? "down, its clock is too fast" : "down";

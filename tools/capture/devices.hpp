@@ -36,8 +36,6 @@ analysis::Json capacity_json(const trigger::Capacity& capacity);
 
 // Whether the name is that of a device that runs in this program.
 bool is_simulated(const std::string& device);
-// The RTL if this build has it, and otherwise the model.
-std::string best_simulated_device();
 
 // "4X QDR", with whatever else is unusual; or "down".
 std::string describe(const hw::LinkState& link);

@@ -4,20 +4,14 @@ pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp fabric/*.cpp shell/*.cpp traces/*.cpp view/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
-if(NOT IBSCOPE_SIM)
-  list(FILTER sources EXCLUDE REGEX "/bridge.cpp$")
-endif()
 add_library(ibscope_commands STATIC ${sources})
 target_include_directories(ibscope_commands PUBLIC .)
 target_compile_definitions(ibscope_commands PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ibscope_commands PUBLIC ibscope_capture PRIVATE ibscope_network
-  ibscope_script_models ibscope_page CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::EDIT PkgConfig::LUA)
+  ibscope_script_models ibscope_qemu ibscope_page
+  CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::EDIT PkgConfig::LUA)
 ibscope_add_descriptors(ibscope_commands FOLDER tools/cli HEADER front_end_hooks.hpp NAMESPACE cli
   FUNCTION cli_descriptor)
-if(IBSCOPE_SIM)
-  target_compile_definitions(ibscope_commands PRIVATE IBSCOPE_SIM)
-  target_link_libraries(ibscope_commands PRIVATE ibscope_qemu)
-endif()
 ibscope_own_code(ibscope_commands)
 
 add_library(ibscope_main OBJECT main.cpp)
@@ -33,8 +27,7 @@ if(IBSCOPE_TESTS)
   add_executable(ibscope_test_cli)
   target_link_libraries(ibscope_test_cli PRIVATE ibscope_main)
   foreach(library ibscope ibscope_analysis ibscope_sim_front_ends ibscope_commands)
-    target_link_libraries(ibscope_test_cli PRIVATE
-      $<TARGET_NAME_IF_EXISTS:${library}_with_test_front_ends>)
+    target_link_libraries(ibscope_test_cli PRIVATE ${library}_with_test_front_ends)
   endforeach()
   set_target_properties(ibscope_test_cli PROPERTIES OUTPUT_NAME ibscope
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -21,6 +21,6 @@ int main(int argc, char** argv) {
     add_devices(root);
     add_update(root);
     add_extcap(root);
-    if constexpr (IBSCOPE_HAS_RTL) add_bridge(root);
+    add_bridge(root);
   });
 }

@@ -1,9 +1,9 @@
 #include <cstdio>
 #include <utility>
 
+#include "analysis/trigger/diagnosis.hpp"
 #include "command_line.hpp"
 #include "ibscope/trace/subjects.hpp"
-#include "ibscope/trigger/diagnosis.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
 #include "trigger_check.hpp"

@@ -6,10 +6,8 @@
 #include "ibscope/device/kernel.hpp"
 #include "ibscope/usb/analyzer.hpp"
 
-#ifdef IBSCOPE_SIM
 #include "board/shipment.hpp"
 #include "board/usb_board.hpp"
-#endif
 
 namespace ibscope::cli {
 namespace {
@@ -71,7 +69,6 @@ update::Controller& UpdateTarget::open(bool dry_run) {
   return *controller_;
 }
 
-#ifdef IBSCOPE_SIM
 void UpdateTarget::open_simulation(bool dry_run) {
   const auto shipment = sim::Shipment::installed();
   board_ = std::make_shared<sim::UsbBoard>(
@@ -83,10 +80,5 @@ void UpdateTarget::open_simulation(bool dry_run) {
   board_->controller.hold_button(hold_button_);
   controller_ = usb::open_controller(port);
 }
-#else
-void UpdateTarget::open_simulation(bool /*dry_run*/) {
-  throw IoError("this ibscope was built without the RTL simulation");
-}
-#endif
 
 }  // namespace ibscope::cli

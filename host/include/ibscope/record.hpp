@@ -17,7 +17,7 @@ constexpr std::uint8_t error_bit(hw::Error error) {
 
 // What a packet came in. A device gives native ones, which are as its front end took them off the
 // link. Files also hold InfiniBand's transport in RoCE, and other frames that no front end knows.
-enum class Carrier : std::uint8_t { kNative, kRoceV1, kRoceIpv4, kRoceIpv6, kOther, kUpli };
+enum class Carrier : std::uint8_t { kNative, kRoceV1, kRoceIpv4, kRoceIpv6, kOther };
 
 // One event on the link, from a device or a file. The spans belong to whoever made the record,
 // and last until it makes the next.

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "ibscope/random.hpp"
+#include "random.hpp"
 #include "ualink/pod/message.hpp"
 
 namespace ibscope::sim::pod {

@@ -6,7 +6,7 @@
 
 #include "ibscope/device/transport.hpp"
 #include "ibscope/error.hpp"
-#include "ibscope/random.hpp"
+#include "random.hpp"
 
 extern "C" unsigned kind_as_c_sees_it(const void* header);
 

@@ -5,7 +5,7 @@
 #include "ibscope/protocol/builder.hpp"
 #include "ibscope/protocol/crc.hpp"
 #include "ibscope/protocol/line.hpp"
-#include "ibscope/random.hpp"
+#include "random.hpp"
 
 namespace ibscope::protocol {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <regex>
 
-#include "ibscope/trace/lane_reader.hpp"
 #include "ibscope/trace/output_file.hpp"
+#include "link/lane_reader.hpp"
 #include "support/scratch.hpp"
 
 namespace ibscope::testing {
@@ -58,10 +58,10 @@ TEST(OutputFile, SaysWhyItCannotBeWritten) {
   EXPECT_THAT(message_of<IoError>([&] { full.commit(); }), HasSubstr("No space left"));
 }
 
-std::vector<trace::LaneRow> rows_of(const std::string& text) {
+std::vector<sim::LaneRow> rows_of(const std::string& text) {
   const Scratch scratch;
-  trace::LaneReader reader{trace::InputFile(scratch.write("a.lanes", text))};
-  std::vector<trace::LaneRow> rows;
+  sim::LaneReader reader{trace::InputFile(scratch.write("a.lanes", text))};
+  std::vector<sim::LaneRow> rows;
   while (const auto row = reader.next()) rows.push_back(*row);
   return rows;
 }
@@ -71,7 +71,7 @@ const std::string kClean = "1000000000 - - - - - - 0000000011\n- - - - - - - -\n
 TEST(LaneReader, TakesFilesAsPeopleSaveThem) {
   const auto clean = rows_of(kClean);
   ASSERT_EQ(clean.size(), 2U);
-  EXPECT_EQ(clean[0], (trace::LaneRow{1, {}, {}, {}, {}, {}, {}, 0x300}));
+  EXPECT_EQ(clean[0], (sim::LaneRow{1, {}, {}, {}, {}, {}, {}, 0x300}));
 
   const auto replaced = [](const char* from, const char* to) {
     return std::regex_replace(kClean, std::regex(from), to);

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
-#include "ibscope/random.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "ibscope/trace/writer.hpp"
+#include "random.hpp"
 #include "support/records.hpp"
 #include "support/scratch.hpp"
 

@@ -1,5 +1,5 @@
 #include "ibscope/error.hpp"
-#include "ibscope/random.hpp"
+#include "random.hpp"
 #include "rtl/rig.hpp"
 #include "support/scratch.hpp"
 

@@ -69,7 +69,7 @@ TEST(Merge, DirectionZeroWinsATie) {
   LaneScript script;
   script.train();
   for (const Packet& packet : numbered(9, 0)) script.send(packet);
-  for (trace::LaneRow& row : script.idle(20).rows) std::copy_n(row.begin(), 4, row.begin() + 4);
+  for (sim::LaneRow& row : script.idle(20).rows) std::copy_n(row.begin(), 4, row.begin() + 4);
   const auto packets = Rig().record(script.rows).packets();
   ASSERT_EQ(packets.size(), 18U);
   for (std::size_t i = 0; i < packets.size(); i += 2) {

@@ -1,5 +1,5 @@
 #include "ibscope/protocol/builder.hpp"
-#include "ibscope/random.hpp"
+#include "random.hpp"
 #include "rtl/ib/lane_script.hpp"
 #include "rtl/rig.hpp"
 

@@ -50,7 +50,7 @@ class LaneScript {
     }
   }
 
-  std::vector<trace::LaneRow> rows;
+  std::vector<sim::LaneRow> rows;
 
  private:
   LaneScript& flush() {

@@ -1,4 +1,4 @@
-#include "ibscope/random.hpp"
+#include "random.hpp"
 #include "rtl/ib/lane_script.hpp"
 #include "rtl/rig.hpp"
 
@@ -160,7 +160,7 @@ TEST(Lanes, LosingALaneEndsThePacketAndTheLinkComesBackNarrow) {
       wide.rows[row][2].reset();
     LaneScript narrow(1);
     narrow.idle(300).train(4).send(packet).idle(20);
-    for (trace::LaneRow row : narrow.rows) {
+    for (sim::LaneRow row : narrow.rows) {
       if (noise) row[1] = row[2] = row[3] = 0x3F0;
       wide.rows.push_back(row);
     }
@@ -226,7 +226,7 @@ TEST(Lanes, AnyBitsStillGiveWholeEvents) {
   for (const std::uint64_t seed : seeds(6)) {
     SCOPED_TRACE(repeat_hint(seed));
     Random random(seed);
-    std::vector<trace::LaneRow> rows;
+    std::vector<sim::LaneRow> rows;
     // Pieces of links of both widths, each cut off at a random place.
     for (int piece = 0; piece < 200; ++piece) {
       LaneScript script(random.chance(0.5) ? 1 : line::kLanes);
@@ -235,7 +235,7 @@ TEST(Lanes, AnyBitsStillGiveWholeEvents) {
       script.rows.resize(random.below(script.rows.size()));
       rows.insert(rows.end(), script.rows.begin(), script.rows.end());
     }
-    for (trace::LaneRow& row : rows) {
+    for (sim::LaneRow& row : rows) {
       for (std::size_t lane = 0; lane < line::kLanes; ++lane) {
         if (random.chance(0.01)) row[lane] = random.below(1024);
         if (random.chance(0.01)) row[lane] = line::kEncoding[0][k(random.pick(kControls))] & 0x3FF;
@@ -255,7 +255,7 @@ TEST(Lanes, AnyBitsStillGiveWholeEvents) {
 TEST(Lanes, ADarkLinkClaimsNothing) {
   for (const std::uint64_t seed : seeds(4)) {
     Rig rig(seed);
-    const Capture capture = rig.record(std::vector<trace::LaneRow>(100));
+    const Capture capture = rig.record(std::vector<sim::LaneRow>(100));
     for (const device::DirectionStatus& direction : capture.status.directions)
       EXPECT_EQ(direction.link, hw::LinkState{.rate = hw::Rate::kSdr});
   }

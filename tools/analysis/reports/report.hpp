@@ -63,7 +63,6 @@ struct ReportType {
 // Those for any protocol, and then those of each front end.
 std::span<const ReportType> reports();
 
-std::unique_ptr<Report> ualink_report(const ReportOptions& options);
 std::unique_ptr<Report> errors_report(const ReportOptions& options);
 std::unique_ptr<Report> timing_report(const ReportOptions& options);
 std::unique_ptr<Report> usage_report(const ReportOptions& options);

@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "analysis/front_end.hpp"
 #include "analysis/row.hpp"
 #include "ibscope/protocol/upli.hpp"
 

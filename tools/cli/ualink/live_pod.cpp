@@ -26,7 +26,6 @@ Json record_call(shell::Context& context, const Json& request) {
   Json traces = Json::array();
   const auto record = [&](const std::function<void()>& work) {
     capture::RecordOptions recording;
-    recording.device = capture::best_simulated_device();
     recording.output = request["paths"][traces.size()];
     recording.settings.packet_limit = room;
     context.arm(recording);

@@ -3,8 +3,8 @@
 #include <deque>
 #include <optional>
 
-#include "ibscope/random.hpp"
 #include "ibscope/trigger/expression.hpp"
+#include "random.hpp"
 #include "traffic/packet_source.hpp"
 
 namespace ibscope::sim::network {

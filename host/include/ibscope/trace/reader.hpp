@@ -14,7 +14,6 @@
 namespace ibscope::trace {
 
 inline constexpr std::uint32_t kLinkTypeErf = 197;
-inline constexpr std::uint32_t kLinkTypeUpli = 147;  // The first of those for private use
 inline constexpr std::string_view kTriggerComment = "trigger";
 
 // What a file may hold: what a front end can tap, or also Ethernet and IP, for RoCE.

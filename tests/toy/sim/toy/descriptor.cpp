@@ -8,10 +8,7 @@ class WordSource final : public sim::TrafficSource {
  public:
   using TrafficSource::TrafficSource;
 
-  sim::FrontEndRtl rtl() override {
-    if constexpr (sim::kHasRtl) return toy::rtl(packets());
-    return {};
-  }
+  sim::FrontEndRtl rtl() override { return toy::rtl(packets()); }
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "ibscope/trace/lane_reader.hpp"
+#include "link/lane_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -8,13 +8,13 @@
 #include "ibscope/protocol/constants.hpp"
 #include "ibscope/text.hpp"
 
-namespace ibscope::trace {
+namespace ibscope::sim {
 namespace {
 
 constexpr std::size_t kLongestLine = 1 << 16;
 constexpr int kMostTitleLines = 20;
 // The last two bytes are a no-break space.
-constexpr std::string_view kSeparators = " \t,;\"\xC2\xA0";
+constexpr std::string_view kColumnSeparators = " \t,;\"\xC2\xA0";
 
 bool is_code(std::string_view text) {
   return text.size() == protocol::kCodeBits &&
@@ -33,7 +33,7 @@ bool is_title(std::string_view line) {
 
 }  // namespace
 
-LaneReader::LaneReader(InputFile file) : file_(std::move(file)) {
+LaneReader::LaneReader(trace::InputFile file) : file_(std::move(file)) {
   if (file_.at_end()) throw InputError(file_.describe("the file is empty"));
   file_.read_as_text();
   first_ = read_row(true);
@@ -68,14 +68,14 @@ std::optional<LaneRow> LaneReader::read_row(bool first) {
   int titles = 0;
   while (read_line()) {
     const std::string_view line = std::string_view(line_).substr(0, line_.find('#'));
-    std::size_t at = line.find_first_not_of(kSeparators);
+    std::size_t at = line.find_first_not_of(kColumnSeparators);
     if (at == std::string_view::npos) continue;
     if (first && is_title(line) && ++titles <= kMostTitleLines) continue;
 
     LaneRow row;
     std::size_t columns = 0;
     for (; at != std::string_view::npos; ++columns) {
-      const std::string_view cell = line.substr(at, line.find_first_of(kSeparators, at) - at);
+      const std::string_view cell = line.substr(at, line.find_first_of(kColumnSeparators, at) - at);
       if (columns == row.size()) fail(at, "more than eight columns");
       if (is_code(cell)) {
         unsigned code = 0;
@@ -86,7 +86,7 @@ std::optional<LaneRow> LaneReader::read_row(bool first) {
         fail(at, fmt::format("a column of a lane file is ten binary digits or '-', not {}",
                              in_quotes(cell)));
       }
-      at = line.find_first_not_of(kSeparators, at + cell.size());
+      at = line.find_first_not_of(kColumnSeparators, at + cell.size());
     }
     if (columns != row.size()) fail(line.size(), fmt::format("{} columns, not eight", columns));
     return row;
@@ -95,7 +95,8 @@ std::optional<LaneRow> LaneReader::read_row(bool first) {
 }
 
 void LaneReader::fail(std::size_t column, std::string_view cause) const {
-  throw DamagedFile(fmt::format("{}:{}:{}: {}", file_.name(), line_number_, column + 1, cause));
+  throw trace::DamagedFile(
+      fmt::format("{}:{}:{}: {}", file_.name(), line_number_, column + 1, cause));
 }
 
-}  // namespace ibscope::trace
+}  // namespace ibscope::sim

@@ -1,4 +1,4 @@
-#include "ibscope/trigger/diagnosis.hpp"
+#include "analysis/trigger/diagnosis.hpp"
 
 #include <fmt/core.h>
 
