@@ -88,37 +88,37 @@ module admission
   output_pointer_t write_pointer_q;
   count_t free_q;                 // Free granules, less ShortRecordsReserve
   logic expects_trigger;          // A trigger may still come, so room is kept back for it
-  logic fits_in_reserve;          // The candidate fits if it may use that room too
+  logic fits_using_reserve;       // The candidate fits if it may use that room too
   logic fits_buffer;              // It fits and leaves that room free
   logic has_room_for_any_record;  // A gap record and the largest record would both fit that way
   logic fires;                    // The candidate is the trigger of this segment or of the next
 
   assign expects_trigger = !segment_triggered_q || more_segments_q;
-  assign fits_in_reserve = body < free_q;
+  assign fits_using_reserve = body < free_q;
   assign fits_buffer = expects_trigger ? count_t'(candidate_i.body_and_reserve) < free_q :
-      fits_in_reserve;
+      fits_using_reserve;
   assign has_room_for_any_record = expects_trigger ?
       free_q >= count_t'(2 * MaxRecord + ShortRecord) : free_q >= count_t'(MaxRecord + ShortRecord);
   // The run's first trigger always has room. A later one may find the reserve still in use, and
   // is then treated like any other event.
   assign fires = valid_i && candidate_i.verdict.trigger && expects_trigger &&
-      (!run_triggered_q || fits_in_reserve);
+      (!run_triggered_q || fits_using_reserve);
 
   // The decision.
 
-  logic open;       // The segment can take a record in this cycle
-  logic closing;    // The segment can take its last gap record or its end record in this cycle
-  logic gap_first;  // The gap is over, and its record comes before the candidate
-  logic stops;      // The candidate is the one that asks for the run to end
-  logic judging;    // Any other candidate is being decided. If not popped, it closes the segment
-  logic overflows;  // The candidate would be lost, or reports a loss in an earlier stage
+  logic open;        // The segment can take a record in this cycle
+  logic closing;     // The segment can take its last gap record or its end record in this cycle
+  logic gap_first;   // The gap is over, and its record comes before the candidate
+  logic stops;       // The candidate is the one that asks for the run to end
+  logic judging;     // Any other is being decided. If not popped, it closes the segment
+  logic would_lose;  // The candidate would be lost, or reports a loss in an earlier stage
 
   assign open = advance_i && state_q == SegmentOpen && !window_full;
   assign closing = advance_i && state_q == SegmentClosing;
   assign gap_first = in_gap_q && (has_room_for_any_record || fires);
   assign stops = open && !gap_first && valid_i && candidate_i.is_end;
   assign judging = open && !gap_first && valid_i && !candidate_i.is_end;
-  assign overflows = in_gap_q || !fits_buffer || candidate_i.is_gap;
+  assign would_lose = in_gap_q || !fits_buffer || candidate_i.is_gap;
   assign pop_o = judging &&
       (fires ? !segment_triggered_q : candidate_i.verdict.drop || fits_window);
 
@@ -130,9 +130,9 @@ module admission
   logic close;
   logic write_end;
 
-  assign record = pop_o && (fires || !(candidate_i.verdict.drop || overflows));
+  assign record = pop_o && (fires || !(candidate_i.verdict.drop || would_lose));
   assign drop = judging && !fires && candidate_i.verdict.drop;
-  assign lose = judging && !fires && !candidate_i.verdict.drop && fits_window && overflows;
+  assign lose = judging && !fires && !candidate_i.verdict.drop && fits_window && would_lose;
   assign write_gap = (closing && in_gap_q) || (open && gap_first);
   assign close = (advance_i && state_q == SegmentOpen && window_full) || stops ||
       (judging && !pop_o);

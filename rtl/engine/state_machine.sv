@@ -7,7 +7,7 @@
 //
 //   stage    event is in  does
 //   Prepare  event_i      Compares its numbers with the values, and finds how long each timer ran
-//   Decide   next_q       Checks for time-outs, chooses the step, and loads the state register
+//   Decide   decide_q     Checks for time-outs, chooses the step, and loads the state register
 //   Apply    event_o      Changes the counters, values and timers, and reports the step
 //
 // The event in Decide must see the effect of the step in Apply, which is not stored yet. So each
@@ -19,7 +19,7 @@
 //
 //   cycle     0       1        2         3         4
 //   phase     Stream  Stream   TimeOut   Retry     Stream
-//   next_q    A       B        C         C         C
+//   decide_q  A       B        C         C         C
 //   event_o           A        B         B         B
 //   decides   A       nothing  time-out  B         C
 //   applies           A        nothing   time-out  B
@@ -69,7 +69,7 @@ module state_machine
 );
   // The encoding gives `streaming`, which enables many flip-flops, a flip-flop of its own.
   typedef enum logic [1:0] {
-    PhaseStream = 2'b01,   // Decides next_q, and moves all events on by one stage
+    PhaseStream = 2'b01,   // Decides decide_q, and moves all events on by one stage
     PhaseTimeOut = 2'b10,  // Decides the earliest time-out, as soon as ready_i is high
     PhaseRetry = 2'b00     // Decides the event in event_o, which a time-out had held up
   } phase_e;
@@ -79,9 +79,9 @@ module state_machine
   logic timing_out;
   logic deciding;  // An event is in Decide
 
-  logic next_valid_q;  // next_q holds an event
-  logic held_valid_q;  // event_o holds an event
-  matched_event_t next_q;
+  logic decide_valid_q;  // decide_q holds an event
+  logic apply_valid_q;  // event_o holds an event
+  matched_event_t decide_q;
   match_t match_q;     // A copy from the event in Decide, to keep a multiplexer out of the loop
 
   state_t state_q;
@@ -90,9 +90,9 @@ module state_machine
   logic deadline_stale_q;  // deadline_ns_o does not show the last step yet
 
   assign {timing_out, streaming} = phase_q;
-  assign deciding = !timing_out && (streaming ? next_valid_q : held_valid_q);
-  assign pop_o = valid_i && ready_i && streaming && !(next_valid_q && next_q.needs_bubble);
-  assign busy_o = next_valid_q || held_valid_q || cleared_q || deadline_stale_q;
+  assign deciding = !timing_out && (streaming ? decide_valid_q : apply_valid_q);
+  assign pop_o = valid_i && ready_i && streaming && !(decide_valid_q && decide_q.needs_bubble);
+  assign busy_o = decide_valid_q || apply_valid_q || cleared_q || deadline_stale_q;
   assign state_o = state_q.number;
 
   // Timers.
@@ -104,10 +104,11 @@ module state_machine
   time_t step_ns;                  // The time of the step in Decide
   time_t next_event_ns;            // The time of the event that is in Decide in the next cycle
 
-  assign step_ns = timing_out ? earliest_ns : streaming ? next_q.evt.time_ns : event_o.evt.time_ns;
+  assign step_ns = timing_out ? earliest_ns :
+      streaming ? decide_q.evt.time_ns : event_o.evt.time_ns;
   // This is wrong when an event is held up, but then the next cycle decides no event.
   assign next_event_ns = timing_out ? event_o.evt.time_ns :
-      streaming ? event_i.evt.time_ns : next_q.evt.time_ns;
+      streaming ? event_i.evt.time_ns : decide_q.evt.time_ns;
 
   trigger_timers #(
       .States(States)
@@ -255,18 +256,18 @@ module state_machine
     else if (!timing_out) phase_q <= PhaseStream;
     else phase_q <= ready_i ? PhaseRetry : PhaseTimeOut;
 
-    if (!held_up && !timing_out) match_q <= streaming ? event_i.match : next_q.match;
+    if (!held_up && !timing_out) match_q <= streaming ? event_i.match : decide_q.match;
     if (streaming) begin
-      if (next_valid_q) event_o <= next_q;
-      if (valid_i) next_q <= event_i;
-      held_valid_q <= next_valid_q;
-      next_valid_q <= pop_o;
+      if (decide_valid_q) event_o <= decide_q;
+      if (valid_i) decide_q <= event_i;
+      apply_valid_q <= decide_valid_q;
+      decide_valid_q <= pop_o;
     end
-    if (flush_i) {next_valid_q, held_valid_q} <= '0;
+    if (flush_i) {decide_valid_q, apply_valid_q} <= '0;
 
     // In PhaseTimeOut and PhaseRetry, an event always waits in event_o.
-    assert (flush_i || streaming || held_valid_q);
+    assert (flush_i || streaming || apply_valid_q);
     // match_q is a true copy.
-    assert (flush_i || !deciding || match_q == (streaming ? next_q.match : event_o.match));
+    assert (flush_i || !deciding || match_q == (streaming ? decide_q.match : event_o.match));
   end
 endmodule

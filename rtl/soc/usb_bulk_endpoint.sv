@@ -12,7 +12,7 @@ module usb_bulk_endpoint
     // From and to the USB core; see usb_pkg
     input  logic     token_i,  // An IN transaction starts
     input  logic     step_i,   // The USB core asks for the packet's next word
-    input  logic     good_i,   // The host has acknowledged the packet
+    input  logic     acked_i,  // The host has acknowledged the packet
     output to_core_t core_o,
 
     input  logic        open_i,        // If low, every token gets STALL
@@ -74,7 +74,7 @@ module usb_bulk_endpoint
           filling_o || filled_q == '0 ? UsbAnswerNak : UsbAnswerAck;
     end
     if (step_i) sent_q <= sent_q + 1'b1;
-    if (good_i && answer_q == UsbAnswerAck) {requested_q, filled_q} <= '0;
+    if (acked_i && answer_q == UsbAnswerAck) {requested_q, filled_q} <= '0;
 
     if (starting_q && requested_q == filled_q) begin
       starting_q <= 1'b0;

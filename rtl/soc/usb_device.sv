@@ -98,7 +98,7 @@ module usb_device
       .rst_i,
       .token_i     (is_bulk && core_i.starts),
       .step_i      (is_bulk && core_i.step),
-      .good_i      (is_bulk && core_i.good),
+      .acked_i     (is_bulk && core_i.good),
       .core_o      (from_bulk),
       .open_i      (bulk_open),
       .start_i     (bulk_start),
