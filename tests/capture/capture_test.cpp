@@ -126,14 +126,14 @@ TEST_F(CaptureLibrary, TheLinkCarriesWhatAnotherThreadSends) {
   std::array<int, 2> ends{};
   ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
   std::jthread sending([end = ends[1]] {
-    sim::PacketSender sender{Descriptor(end)};
-    sender.await_reader();
-    for (const Packet& packet : numbered(5, 8)) sender.send(packet);
-    sender.flush();
+    sim::Channel recorder{Descriptor(end)};
+    recorder.receive();
+    for (const Packet& packet : numbered(5, 8)) sim::send_packet(recorder, packet);
+    recorder.send(sim::MessageType::kEnd);
   });
-  const Descriptor ours(ends[0]);
+  sim::Channel source{Descriptor(ends[0])};
   options.setup.replay.clear();
-  options.connect = [&ours](hw::Protocol) { return ours.get(); };
+  options.connect = [&source](hw::Protocol) { return &source; };
   EXPECT_EQ(packets_in(record().path), 5);
 }
 
