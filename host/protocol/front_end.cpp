@@ -2,15 +2,42 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <map>
+
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 
 namespace ibscope::protocol {
 
-const FrontEnd& front_end(hw::Protocol protocol) {
+namespace {
+
+using Table = std::array<const FrontEnd*, 256>;
+
+// Two front ends with one number or link type would decode each other's packets, so the program
+// refuses to work at all.
+Table index_by_number() {
+  Table table{};
+  std::map<std::uint32_t, const FrontEnd*> by_link_type;
+  const auto claim = [](const FrontEnd*& owner, const FrontEnd* one, std::string_view what) {
+    if (owner != nullptr) {
+      throw InputError(
+          fmt::format("the front ends {} and {} have the same {}", owner->name, one->name, what));
+    }
+    owner = one;
+  };
   for (const FrontEnd* one : front_ends()) {
-    if (one->protocol == protocol) return *one;
+    claim(table[static_cast<std::size_t>(one->protocol)], one, "protocol number");
+    claim(by_link_type[one->link_type], one, "link type");
   }
+  return table;
+}
+
+}  // namespace
+
+const FrontEnd& front_end(hw::Protocol protocol) {
+  static const Table kByNumber = index_by_number();
+  if (const FrontEnd* const found = kByNumber[static_cast<std::size_t>(protocol)]) return *found;
   throw IoError(fmt::format("the BusEngine has protocol {}; a newer ibscope knows it",
                             static_cast<unsigned>(protocol)));
 }
@@ -26,12 +53,16 @@ const FrontEnd& front_end_named(std::string_view name) {
 
 const FrontEnd* front_end_with_link_type(std::uint32_t link_type) {
   for (const FrontEnd* one : front_ends()) {
-    if (one->recognise != nullptr && one->link_type == link_type) return one;
+    if (one->recognise != nullptr && one->link_type == link_type) return &front_end(one->protocol);
   }
   return nullptr;
 }
 
-Layout::Layout(const Record& record) : packet_(record.bytes), protocol_(record.protocol) {
+Layout::Layout(const Record& record)
+    : packet_(record.bytes),
+      end_(record.original_length),
+      payload_end_(end_),
+      protocol_(record.protocol) {
   front_end(record.protocol).place_headers(record, *this);
 }
 

@@ -119,8 +119,12 @@ bool Reader::Container::is_known(std::uint32_t link_type) const {
     file_.fail(fmt::format("link type {}{} is neither InfiniBand nor one that carries RoCE",
                            link_type, link_type_name(link_type)));
   }
-  file_.fail(fmt::format("link type {}{} is not InfiniBand; it must be ERF ({}) or InfiniBand ({})",
-                         link_type, link_type_name(link_type), kLinkTypeErf, kLinkTypeInfiniband));
+  std::string known = fmt::format("ERF ({}), InfiniBand ({})", kLinkTypeErf, kLinkTypeInfiniband);
+  for (const protocol::FrontEnd* one : protocol::front_ends()) {
+    if (one->recognise != nullptr) known += fmt::format(", {} ({})", one->title, one->link_type);
+  }
+  file_.fail(fmt::format("link type {}{} cannot be replayed; it must be one of {}", link_type,
+                         link_type_name(link_type), known));
 }
 
 [[gnu::flatten, gnu::noinline]] bool Reader::Container::read_frame(const Captured& frame,

@@ -264,6 +264,10 @@ PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits)
     throw InputError(
         fmt::format("frame {} has a second link type, so the trace needs pcapng", entry.frame));
   }
+  if (entry.record.dir != 0 && !protocol::front_end(entry.record.protocol).frames_show_direction) {
+    throw InputError(fmt::format(
+        "pcap has no room for the direction of frame {}, so the trace needs pcapng", entry.frame));
+  }
   const Frame frame(entry.record, link_type_, entry.erf_type);
   std::uint8_t* const header = file_.append(pcap::kRecordHeaderBytes + frame.stored()).data();
   store_little(header, static_cast<std::uint32_t>(entry.record.time_ns / kNsPerSecond));

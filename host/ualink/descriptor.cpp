@@ -30,7 +30,6 @@ void place_headers(const Record& record, protocol::Layout& layout) {
     if ((upli::presence_bit(field) & ~present) == 0) layout.place(field.header, 0);
   }
   if (record.original_length > upli::kFrameBytes) layout.place(Header::kPayload, upli::kFrameBytes);
-  layout.set_end(record.original_length);
 }
 
 std::vector<protocol::Field> fields() {

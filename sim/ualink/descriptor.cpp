@@ -62,7 +62,6 @@ class TapSource final : public sim::TrafficSource {
     const sim::TapFacts facts = waveform_ ? waveform_->facts()
                                 : pod_    ? pod_->facts()
                                           : sim::TapFacts();
-    for (nlohmann::ordered_json& direction : summary["seen"]) direction["link"] = kTapped;
     summary["end_time_ns"] = nullptr;
     if (status.stop_time_ns) summary["end_time_ns"] = *status.stop_time_ns;
     summary["from_reset"] = facts.from_reset;

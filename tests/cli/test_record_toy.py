@@ -42,6 +42,7 @@ def test_it_records_triggers_and_decodes(with_toy, words, device):
     seen = "frame.time_epoch", "data.data"
     assert tshark("out.pcapng", *seen) == tshark(words, *seen)[4:]
     assert objects("info", "out.pcapng")[0]["settings"]["protocol"] == "toy"
+    assert [one["link"] for one in summary["seen"]] == ["the toy bus"] * 2
 
 
 def test_the_tools_show_it_without_code_of_its_own(with_toy, words):
@@ -51,9 +52,15 @@ def test_the_tools_show_it_without_code_of_its_own(with_toy, words):
     assert [one["bytes"] for one in report("usage", words)["directions"]] == [80, 80]
 
 
+def test_a_format_without_directions_is_refused(with_toy, words):
+    assert "direction of frame 2" in ibscope("export", words, "-o", "x.pcap", status=2).stderr
+    ibscope("export", words, "--where", "dir == 0", "-o", "x.pcap")
+    assert len(decode("x.pcap", "toy.op")) == len(WORDS) // 2
+
+
 def test_it_has_no_field_of_another_front_end(with_toy, words):
     other_names = ibscope("fields").stdout.split()
-    headers = [name for name in other_names if re.fullmatch(r"\w+\.(opcode|cmd|tag)", name)]
+    headers = [name for name in other_names if re.fullmatch(r"bth\.psn|\w+\.(cmd|vc)", name)]
     assert len(headers) >= 3
     assert decode(words, *headers) == [[""] * len(headers)] * len(WORDS)
     refusal = ibscope("record", "--replay", words, "--when", "bth.psn == 1", "-o", "x", status=2)

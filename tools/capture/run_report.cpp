@@ -6,6 +6,7 @@
 #include "analysis/front_end.hpp"
 #include "capture/devices.hpp"
 #include "capture/record.hpp"
+#include "front_end.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/units.hpp"
 
@@ -145,6 +146,11 @@ Json RunReport::summary() const {
       {"timer_running", status.timeout_due_ns.has_value()},
       {"inputs_to_come", inputs_to_come().size()},
       {"seen", directions_json(status)}};
+  // A bus has no lanes, whose state could be given.
+  if (const sim::FrontEnd& front_end = analyzer_.source().traffic.front_end;
+      !protocol::front_end(front_end.protocol).has_line_code()) {
+    for (Json& direction : json["seen"]) direction["link"] = front_end.tapped;
+  }
   analyzer_.source().add_to_summary(json, status);
   return json;
 }

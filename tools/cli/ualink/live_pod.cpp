@@ -1,6 +1,5 @@
 #include "ualink/live_pod.hpp"
 
-#include "capture/devices.hpp"
 #include "shell/call.hpp"
 #include "terminal.hpp"
 

@@ -40,7 +40,7 @@ struct Fault {
   std::uint64_t every = 1;
   double rate = 1;
   std::optional<double> bit_error_rate;
-  std::uint64_t count = 1;  // Strikes in all
+  std::uint64_t count = 1;  // How many times the fault occurs
   std::uint64_t duration_ns = 0;
 
   std::uint64_t matched = 0;

@@ -60,9 +60,9 @@ class Layout {
   // need.
   static Layout of_base_headers(Bytes packet);
 
-  // For front ends. place() gives where a named header ends.
+  // For front ends: the header starts at this byte. A payload lasts to the end of the packet. For
+  // a named header, the result is where it ends.
   std::uint32_t place(Header header, std::uint32_t offset);
-  void set_end(std::uint32_t end) { end_ = payload_end_ = end; }
   // Places all headers of an InfiniBand or RoCE packet.
   void place_transport(const Record& record);
 
