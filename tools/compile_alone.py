@@ -20,8 +20,9 @@ from pathlib import Path
 
 CLANG = ["clang++-14", "-std=c++20", "-w", "-fpch-instantiate-templates"]
 INCLUDE = re.compile(r'^#include ["<]([^">]+)', re.MULTILINE)
-# Of libraries' headers, only these are worth precompiling. The rest are in C.
-CXX_LIBRARY_HEADER = re.compile(r"\w+|.*\.hpp|(fmt|gmock|gtest)/.*")
+# Of libraries' headers, only these are worth precompiling. The rest are in C, or are
+# SystemC's, which must not come before Verilator's.
+CXX_LIBRARY_HEADER = re.compile(r"(?!systemc$|tlm$)\w+|.*\.hpp|(fmt|gmock|gtest)/.*")
 USERS_WORTH_PRECOMPILING = 5
 
 
