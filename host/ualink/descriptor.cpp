@@ -40,6 +40,7 @@ std::vector<protocol::Field> fields() {
 
 std::vector<protocol::Opcode> commands() {
   std::vector<protocol::Opcode> all;
+  all.reserve(upli::kCommands.size());
   for (const auto& [name, code] : upli::kCommands) all.push_back({name, code});
   return all;
 }
