@@ -9,7 +9,7 @@ import pytest
 from support import ROOT, decode, ibscope, tshark
 from wireshark import selections
 
-COOKBOOK = ROOT / "docs/cookbook"
+RELEASED = ROOT / "tests/formats/triggers-v1"
 FIELDS = [
     "lrh.vl",
     "lrh.sl",
@@ -145,7 +145,7 @@ def test_inputs_outputs_timers_and_cut_packets_reach_the_trace(tmp_path, device)
 
 def test_check_shows_resources_unreachable_states_and_a_diagram(tmp_path):
     report = json.loads(
-        ibscope("trigger", "check", COOKBOOK / "unanswered-mad.trigger", "--json").stdout
+        ibscope("trigger", "check", RELEASED / "unanswered-mad.trigger", "--json").stdout
     )
     assert report["resources"]["values"] == {"used": 2, "available": 4}
     (tmp_path / "t").write_text('state a { on payload[0] == "}" -> trigger }\nstate lost {}\n')
@@ -194,7 +194,7 @@ def test_check_finds_a_branch_that_an_earlier_one_hides():
 
 def test_the_save_file_names_signals_that_the_waves_have(tmp_path):
     ibscope("generate", "-o", "in", "--count", 5)
-    record("in", "--trigger", COOKBOOK / "retries-exhausted.trigger", "--waves", "w.fst", status=1)
+    record("in", "--trigger", RELEASED / "retries-exhausted.trigger", "--waves", "w.fst", status=1)
     dump = subprocess.run(["fst2vcd", "w.fst"], capture_output=True, text=True, check=True).stdout
     scopes, signals = [], set()
     for words in map(str.split, dump[: dump.index("$enddefinitions")].splitlines()):

@@ -15,7 +15,7 @@ from support import ROOT
 
 traces, texts = Path("traces"), Path("texts")
 
-for sample in (ROOT / "tests/formats").iterdir():
+for sample in ROOT.glob("tests/formats/**/*.*"):
     (traces if sample.suffix == ".pcapng" else texts).joinpath(sample.name).write_bytes(
         sample.read_bytes()
     )

@@ -93,7 +93,7 @@ TEST(Program, OneThatIsTooLargeSaysWhatItNeedsAndWhatThereIs) {
 
 TEST(Program, IsTheSameHoweverItWasSaved) {
   const std::string clean =
-      contents_of(IBSCOPE_SOURCE_DIR "/docs/cookbook/nak-without-retry.trigger");
+      contents_of(IBSCOPE_SOURCE_DIR "/tests/formats/triggers-v1/nak-without-retry.trigger");
   std::string upper = clean;
   std::string utf16 = "\xFF\xFE";
   for (char& c : upper) c = static_cast<char>(std::toupper(c));

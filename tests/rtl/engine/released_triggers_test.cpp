@@ -1,4 +1,4 @@
-// Each trigger in docs/cookbook stays quiet on healthy traffic, and fires on its fault.
+// Each trigger file of release 0.1.0 still stays quiet on healthy traffic, and fires on its fault.
 #include <filesystem>
 #include <map>
 
@@ -110,11 +110,10 @@ const std::map<std::string, Recipe>& recipes() {
   return kRecipes;
 }
 
-TEST(Cookbook, EveryTriggerFiresOnItsFaultAndNotBefore) {
+TEST(ReleasedTriggers, EachFiresOnItsFaultAndNotBefore) {
   std::size_t files = 0;
   for (const auto& file :
-       std::filesystem::directory_iterator(IBSCOPE_SOURCE_DIR "/docs/cookbook")) {
-    if (file.path().extension() != ".trigger") continue;
+       std::filesystem::directory_iterator(IBSCOPE_SOURCE_DIR "/tests/formats/triggers-v1")) {
     SCOPED_TRACE(file.path());
     ++files;
     const Recipe& recipe = recipes().at(file.path().stem());

@@ -1,0 +1,2 @@
+# The first sequence error NAK.
+nak and aeth.syndrome.error_code == 0

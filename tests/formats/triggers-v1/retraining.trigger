@@ -1,0 +1,2 @@
+# The link trains again after it has carried data.
+infiniband then ts1
