@@ -4,7 +4,7 @@ import json
 
 import pytest
 from scripts import EXAMPLES, recorded, saved, shell
-from support import decode, faults, ibscope, level, report
+from support import decode, faults, ibscope, level, report, tshark
 
 THIRD = 'where="rc.rdma_write_middle", skip=2'
 RETRAINS = "rc.rdma_write_first then ts1"
@@ -173,3 +173,33 @@ def test_bad_usage_leaves_the_output_alone(tmp_path):
         json.loads(ibscope("record", "--script", script, "--json", "-o", out).stdout)["packets"]
         == 0
     )
+
+
+def test_an_injected_packet_has_its_fields_and_good_crcs(tmp_path):
+    script = """
+    link_inject{"ud.send_only", size = 256, dir = 1, fields = {
+      ["portinfo.lid"] = 7, ["lrh.vl"] = 15, ["mad.mgmtclass"] = 0x81, ["mad.method"] = 2,
+      ["mad.attributeid"] = 0x15, ["mad.transactionid"] = -1, ["smpdirected.initialpath"] = "ab"}}
+    """
+    trace = recorded(tmp_path, script)[0]
+    names = "lrh.vl", "portinfo.lid", "mad.transactionid", "smpdirected.initialpath"
+    assert tshark(trace, *(f"infiniband.{name}" for name in names), where="infiniband.mad") == [
+        ["0x0f", "0x0007", "0x" + "f" * 16, "6162" + "00" * 62]
+    ]
+    assert decode(trace, "dir", "error", where="mad") == [["1", "0"]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ('"send"', "'send' is no opcode of the BTH"),
+        ('"rc.send_only", {["bth.pns"] = 1}', "did you mean 'bth.psn'"),
+        ('"rc.send_only", {["lrh.vl"] = 16}', "lrh.vl takes a number of 4 bits"),
+        ('"rc.send_only", {["reth.va"] = 1}', "this packet has no reth.va"),
+        ('"rc.send_only", {dir = 1}', "this packet has no dir"),
+        ('"rc.send_only", {payload = "abc"}, 2', "payload takes a string of up to 2 bytes"),
+        ('"rc.send_only", {1}', "it must be a table such as"),
+    ],
+)
+def test_a_packet_that_cannot_be_made_is_refused(tmp_path, arguments, message):
+    assert message in shell(tmp_path, f"link_inject({arguments})", status=1).stderr

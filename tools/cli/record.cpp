@@ -57,10 +57,13 @@ int run_record(const RecordCommand& command) {
   capture::RecordOptions options = command.options;
   const bool uses_stdout = trace::names_stdout(options.output);
   if (command.json && uses_stdout) throw InputError("--json and '-o -' both need stdout");
+  if (options.script.empty() && !command.script_arguments.empty())
+    throw InputError("--script-arg is for --script");
   std::optional<ScriptRun> script;
   if (!options.script.empty()) {
     options.connect = [&](hw::Protocol protocol) {
-      return &script.emplace(options.script, options.setup, protocol).channel();
+      return &script.emplace(options.script, command.script_arguments, options.setup, protocol)
+                  .channel();
     };
   }
 
@@ -84,6 +87,9 @@ void add_record(Command& root) {
   root.subcommand("record", "Record a link into a trace that Wireshark opens")
       .required("-o,--output", "OUT.pcapng", "The trace to write", store(given->options.output))
       .options(record_options(given->options))
+      .group("Simulated link")
+      .repeated("--script-arg", "TEXT", "An argument for the script, which finds it in 'arg'",
+                [given](const auto& text) { given->script_arguments.push_back(text); })
       .group("Options")
       .flag("--json", "Print the summary as JSON", given->json)
       .flag("--progress", "Print the progress on stderr as lines of JSON", given->progress)

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "capture/record_options.hpp"
 
 namespace ibscope::cli {
 
 struct RecordCommand {
   capture::RecordOptions options;
+  std::vector<std::string> script_arguments;
   bool json = false;
   bool progress = false;
 };

@@ -1,5 +1,7 @@
-// Faults and arbitration on the simulated link.
+// Faults, injected packets and arbitration on the simulated link.
 
+#include "ibscope/protocol/builder.hpp"
+#include "ibscope/protocol/constants.hpp"
 #include "shell/call.hpp"
 
 namespace ibscope::cli::shell {
@@ -57,6 +59,62 @@ Json list_faults(Arguments& given) {
   return list;
 }
 
+// False if the packet, as it is so far, lacks the field.
+bool set_injected_field(protocol::PacketBuilder& builder, const protocol::Field& field,
+                        const Json& value) {
+  const Record record{.bytes = builder.from(protocol::Header::kFrame)};
+  const protocol::Subject subject(record);
+  const auto place = protocol::locate(field, subject);
+  if (!place || place->source != protocol::Source::kHeader) return false;
+  if (field.format == protocol::Format::kBytes) {
+    const Bytes room = protocol::bytes_of_field(field, subject);
+    if (room.empty()) return false;
+    if (!value.is_string() || value.get<std::string>().size() > room.size())
+      Arguments::refuse(
+          "fields", fmt::format("{} takes a string of up to {} bytes", field.name, room.size()));
+    std::ranges::copy(value.get<std::string>(), builder.from(protocol::Header::kFrame).begin() +
+                                                    (room.data() - record.bytes.data()));
+    return true;
+  }
+  if (!protocol::read(*place, subject)) return false;
+  if (!value.is_number_integer() || value.get<std::uint64_t>() > protocol::ones(place->bits))
+    Arguments::refuse("fields",
+                      fmt::format("{} takes a number of {} bits", field.name, place->bits));
+  builder.set({field.name, place->header, place->bit, place->bits}, value.get<std::uint64_t>());
+  return true;
+}
+
+Json inject_packet(Arguments& given) {
+  sim::network::Link& link = given.context.model().link();
+  const auto opcode = protocol::find_opcode(given.text("opcode"));
+  if (!opcode || opcode->field->operand.header != protocol::Header::kBth)
+    Arguments::refuse("opcode",
+                      fmt::format("{} is no opcode of the BTH", in_quotes(given.text("opcode"))));
+  auto builder = protocol::PacketBuilder::transport(opcode->value,
+                                                    given.number("size", 0, protocol::kLargestMtu));
+
+  const Json values = given.has("fields") ? given.value("fields") : Json::object();
+  if (!values.is_object() && !(values.is_array() && values.empty()))
+    Arguments::refuse("fields", R"(it must be a table such as {["bth.psn"] = 7})");
+  std::vector<std::pair<const protocol::Field*, Json>> fields;
+  for (const auto& item : values.items()) {
+    fields.emplace_back(protocol::find_field(item.key()), item.value());
+    if (fields.back().first == nullptr)
+      Arguments::refuse("fields", protocol::describe_unknown(item.key()));
+  }
+  // A field can decide whether later ones exist: the QP for a MAD, and its header for an attribute.
+  std::ranges::sort(fields, {}, [](const auto& one) {
+    return std::tuple(!one.first->places.empty(), one.first->operand.header, one.first->operand.bit,
+                      one.first->name);
+  });
+  for (const auto& [field, value] : fields) {
+    if (!set_injected_field(builder, *field, value))
+      Arguments::refuse("fields", fmt::format("this packet has no {} to set", field->name));
+  }
+  link.inject(given.small<std::uint8_t>("dir", 0, hw::kDirections - 1), builder.seal());
+  return {};
+}
+
 Json set_arbitration(Arguments& given) {
   sim::network::Arbitration tables{.high_limit = given.small<std::uint8_t>("high_limit")};
   for (const auto& [name, weights] : {std::pair{"low", &tables.low}, {"high", &tables.high}}) {
@@ -106,6 +164,16 @@ std::vector<Call> fault_calls() {
          given.context.model().link().faults.list.clear();
          return Json();
        }},
+      {"link_inject",
+       "Sends a packet that the adapters cannot make, such as an SMP. It takes no credit and gets "
+       "no fault, and only the analyzer sees it",
+       {{"opcode", "", "Its name, such as ud.send_only"},
+        {"fields", "",
+         "Values by field name, such as {[\"bth.psn\"] = 7}. A field of bytes takes a string. The "
+         "lengths, the P_Key and the CRCs are filled in, and the rest is 0"},
+        {"size", "0", "Bytes of payload. A MAD has 256"},
+        {"dir", "0", "The direction"}},
+       inject_packet},
       {"link_arbitration",
        "Sets the VL arbitration of both directions",
        {{"low", "64",

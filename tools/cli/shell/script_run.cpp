@@ -37,11 +37,13 @@ int leave(Context& context, int status) {
   return kDone;
 }
 
-std::function<int(sim::Channel&)> script_process(const std::string& path, const sim::Setup& setup,
-                                                 hw::Protocol protocol) {
+std::function<int(sim::Channel&)> script_process(const std::string& path,
+                                                 std::vector<std::string> words,
+                                                 const sim::Setup& setup, hw::Protocol protocol) {
   const std::string script = read_script(path);
   if (!std::filesystem::is_regular_file(path))
     throw InputError(fmt::format("--script: {} is no regular file", in_quotes(path)));
+  words.insert(words.begin(), path);
   return [=, &setup](sim::Channel& recorder) -> int {
     end_with_parent();
     if (!recorder.receive()) return kDone;
@@ -49,7 +51,7 @@ std::function<int(sim::Channel&)> script_process(const std::string& path, const 
                           .seed = setup.bench.seed,
                           .recorder = &recorder,
                           .recorded = protocol};
-    return run(options, {path}, script);
+    return run(options, words, script);
   };
 }
 
@@ -78,8 +80,9 @@ int run(const Options& options, const std::vector<std::string>& words, const std
 
 }  // namespace shell
 
-ScriptRun::ScriptRun(const std::string& path, const sim::Setup& setup, hw::Protocol protocol)
-    : shell_(shell::script_process(path, setup, protocol)) {
+ScriptRun::ScriptRun(const std::string& path, const std::vector<std::string>& arguments,
+                     const sim::Setup& setup, hw::Protocol protocol)
+    : shell_(shell::script_process(path, arguments, setup, protocol)) {
   channel().gives_up = stop_requested;
 }
 

@@ -22,7 +22,8 @@ class ScriptRun {
  public:
   // Throws InputError if the script cannot be read or compiled. It starts to run once the recorder
   // is ready.
-  ScriptRun(const std::string& path, const sim::Setup& setup, hw::Protocol protocol);
+  ScriptRun(const std::string& path, const std::vector<std::string>& arguments,
+            const sim::Setup& setup, hw::Protocol protocol);
 
   [[nodiscard]] sim::Channel& channel() { return shell_.channel(); }
   // Gives the script's status. A script that has more to send is stopped, which is no failure.

@@ -47,6 +47,11 @@ void Link::wake(std::uint8_t dir) {
   clock_.after(side.free_ns - std::min(side.free_ns, clock_.now()), [this, dir] { transmit(dir); });
 }
 
+void Link::inject(std::uint8_t dir, Wire packet) {
+  sides_[dir].injected.push_back(std::move(packet));
+  wake(dir);
+}
+
 void Link::transmit(std::uint8_t dir) {
   Side& side = sides_[dir];
   side.is_awake = false;
@@ -54,6 +59,10 @@ void Link::transmit(std::uint8_t dir) {
   if (!side.training.empty()) {
     put_on_wire(std::move(side.training.front()));
     side.training.pop_front();
+  } else if (!side.injected.empty()) {
+    Packet packet{.dir = dir, .bytes = std::move(side.injected.front())};
+    side.injected.pop_front();
+    occupy_wire(packet);
   } else if (!send_update(dir) && !send_data(dir)) {
     return;
   }
@@ -156,7 +165,7 @@ void Link::retrain(std::uint32_t lanes, std::uint64_t duration_ns) {
   owe_updates();
 }
 
-void Link::put_on_wire(Packet packet) {
+std::uint64_t Link::occupy_wire(Packet& packet) {
   // With room for skip sets, and for the clocks of the two ends to differ.
   const std::uint64_t symbols = speed_.symbols_for(packet.kind, packet.bytes.size());
   const std::uint64_t duration_ns = (symbols + 1 + symbols / 512) * speed_.symbol_ns();
@@ -165,9 +174,13 @@ void Link::put_on_wire(Packet packet) {
   if (packet.kind != Kind::kLinkPacket)
     busy_until_ns_ = std::max(busy_until_ns_, clock_.now() + duration_ns + kArrivalNs);
   if (tap) tap(packet);
+  return duration_ns + kArrivalNs;
+}
+
+void Link::put_on_wire(Packet packet) {
+  const std::uint64_t travel_ns = occupy_wire(packet);
   if (packet.bytes.empty()) return;
-  clock_.after(duration_ns + kArrivalNs,
-               [this, sent = std::move(packet)]() mutable { arrive(std::move(sent)); });
+  clock_.after(travel_ns, [this, sent = std::move(packet)]() mutable { arrive(std::move(sent)); });
 }
 
 void Link::arrive(Packet packet) {

@@ -32,6 +32,8 @@ class Link {
 
   void attach(std::uint8_t dir, Node& sender) { sides_[dir].node = &sender; }
   void wake(std::uint8_t dir);
+  // Sends a packet ahead of the adapters' own. It takes no credit, and only the tap gets it.
+  void inject(std::uint8_t dir, Wire packet);
   // Has both ends tell their credits on all VLs.
   void owe_updates();
   [[nodiscard]] LinkSpeed speed() const { return speed_; }
@@ -65,6 +67,7 @@ class Link {
     PerLane<Lane> lanes;
     Arbiter arbiter;
     std::deque<Packet> training;
+    std::deque<Wire> injected;
     bool is_awake = false;
     std::uint64_t free_ns = 0;
   };
@@ -73,6 +76,8 @@ class Link {
   bool send_update(std::uint8_t dir);
   bool send_data(std::uint8_t dir);
   bool survives(Packet& packet, std::size_t lane);
+  // Gives the time until the packet has arrived.
+  std::uint64_t occupy_wire(Packet& packet);
   void put_on_wire(Packet packet);
   void arrive(Packet packet);
   void withhold(Lane& lane, std::uint64_t duration_ns);
