@@ -8,7 +8,7 @@ build_packages=(build-essential cmake ninja-build pkg-config python3 verilator l
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsodium-dev libusb-1.0-0-dev
   libusbredirparser-dev libibmad-dev libibumad-dev liblua5.4-dev libcpp-httplib-dev esbuild
   libedit-dev libibverbs-dev librdmacm-dev libdapl-dev libopenmpi-dev libibnetdisc-dev ibutils
-  libzstd-dev liblz4-dev libicu-dev)
+  libzstd-dev liblz4-dev libicu-dev libtomlplusplus-dev)
 vm_packages=(qemu-system-x86 linux-headers-amd64 kmod cpio iproute2 ibverbs-providers)
 firmware_packages=(patch xz-utils gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf)
 test_packages=(ccache libgtest-dev libgmock-dev python3-pytest tshark gtkwave graphviz zstd lz4

@@ -1,3 +1,5 @@
+#include "generate.hpp"
+
 #include <cstdio>
 #include <memory>
 
@@ -73,7 +75,7 @@ std::optional<fabric::Fabric> fabric_to_sweep(const GenerateOptions& options) {
   return pulled;
 }
 
-int generate(const GenerateOptions& options) {
+int generate(const GenerateOptions& options, bool prints_summary) {
   if (options.json && trace::names_stdout(options.output))
     throw InputError("--json and '-o -' both need stdout");
   sim::TrafficOptions traffic = options.traffic;
@@ -103,6 +105,7 @@ int generate(const GenerateOptions& options) {
     }
   }
   file.commit();
+  if (!prints_summary) return kDone;
   const std::uint64_t packets = writer.frames() - link_packets;
   const std::string text =
       options.json
@@ -113,9 +116,7 @@ int generate(const GenerateOptions& options) {
   return kDone;
 }
 
-}  // namespace
-
-void add_generate(Command& root) {
+void add_generate_command(Command& root, bool prints_summary) {
   const auto options = std::make_shared<GenerateOptions>();
   sim::TrafficOptions& traffic = options->traffic;
   Command command = root.subcommand("generate", "Write seeded traffic, to replay or to decode");
@@ -162,7 +163,16 @@ void add_generate(Command& root) {
           "  link                       a flow control packet\n"
           "  stream                     a UC send, in each direction by turns\n"
           "  any                        one packet of any opcode, with random fields")
-      .runs([options] { return generate(*options); });
+      .runs([options, prints_summary] { return generate(*options, prints_summary); });
+}
+
+}  // namespace
+
+void add_generate(Command& root) { add_generate_command(root, true); }
+
+void generate_trace(std::vector<std::string> flags, const std::string& path) {
+  flags.insert(flags.begin(), {"generate", "--output", path});
+  run_words("ibscope", std::move(flags), [](Command& root) { add_generate_command(root, false); });
 }
 
 }  // namespace ibscope::cli

@@ -3,6 +3,7 @@
 
 #include "commands.hpp"
 #include "trigger_check.hpp"
+#include "trigger_test.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -41,7 +42,7 @@ int check(const TriggerOptions& options) {
 void add_trigger(Command& root) {
   const auto options = std::make_shared<TriggerOptions>();
   Command command =
-      root.subcommand("trigger", "Check a trigger, or see why it did or did not fire");
+      root.subcommand("trigger", "Check or test a trigger, or see why it did or did not fire");
   command.subcommand("check", "Show the resources that it uses, unreachable states and its diagram")
       .required("TRIGGER", "", kTriggerHelp, store(options->trigger))
       .flag("--dot", "Print only the state diagram, for Graphviz", options->dot)
@@ -57,6 +58,7 @@ void add_trigger(Command& root) {
       .runs([options] {
         return explain_trigger(file_or_sequence(options->trigger), options->trace, options->json);
       });
+  add_trigger_test(command);
 }
 
 }  // namespace ibscope::cli
