@@ -1,2 +1,2 @@
-# Five bad CRCs in a millisecond, rather than the odd one.
+# Five bad CRCs in any millisecond, rather than the odd one.
 5 times error.icrc or error.vcrc or error.lpcrc within 1ms

@@ -1,2 +1,3 @@
-# A poisoned buffer goes out: dead beef, with any fourth byte.
-payload[0:4] == de:ad:be:xx
+# A poisoned buffer goes out: dead beef, twice in a row, anywhere in a payload.
+# Random data would soon match a shorter pattern.
+payload contains de:ad:be:ef:de:ad:be:ef

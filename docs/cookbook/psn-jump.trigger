@@ -1,7 +1,12 @@
-# A send or write to QP 0x40 whose PSN is not the next one, across PSN wrap.
-event request = bth.destqp == 0x40 and bth.opcode in {0..11}
+# A request on any QP whose PSN is not the next one, across PSN wrap.
+event request = bth.opcode in {0..12, 19, 20, 22, 23} and not error
 
-state follow {
-  on request and bth.psn != $next -> trigger
-  on request -> remember next = bth.psn + 1
+# A new connection may take the number of an old QP. This is the CM's REP.
+restart on mad.mgmtclass == 7 and mad.attributeid == 0x13
+
+state watch {
+  on request and bth.psn != $next[lrh.dlid, bth.destqp] -> trigger
+  # A read takes one PSN for each packet of its response, so the next one is not known.
+  on request and rc.rdma_read_request -> forget next[lrh.dlid, bth.destqp]
+  on request -> remember next[lrh.dlid, bth.destqp] = bth.psn + 1
 }

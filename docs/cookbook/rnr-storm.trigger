@@ -1,2 +1,2 @@
-# Three RNR NAKs in 50 us: the receiver has run out of buffers.
+# Three RNR NAKs in any 50 us, on all QPs together: receivers are running out of buffers.
 3 times rnr within 50us

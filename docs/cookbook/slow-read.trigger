@@ -1,15 +1,14 @@
-# An RDMA read that takes more than 20 us from request to last response.
-event done = rc.rdma_read_response_last or rc.rdma_read_response_only
+# An RDMA read, on any QP, waits over 20 us for its first response, or from that to its last.
+const limit = 20us
 
-state idle {
-  on rc.rdma_read_request -> start latency, goto requested
-}
-state requested {
-  on rc.rdma_read_response_first -> goto responding
-  on done -> goto idle
-  after 20us since latency -> trigger
-}
-state responding {
-  on done -> goto idle
-  after 20us since latency -> trigger
+state watch {
+  # The first response has the request's PSN, but another QP number.
+  on rc.rdma_read_request -> start wait[lrh.slid, lrh.dlid, bth.psn]
+  on rc.rdma_read_response_only -> stop wait[lrh.dlid, lrh.slid, bth.psn]
+  # The last response has the first one's QP number, but another PSN.
+  on rc.rdma_read_response_first
+    -> stop wait[lrh.dlid, lrh.slid, bth.psn], start transfer[lrh.dlid, bth.destqp]
+  on rc.rdma_read_response_last -> stop transfer[lrh.dlid, bth.destqp]
+  after limit since wait -> trigger
+  after limit since transfer -> trigger
 }
