@@ -7,11 +7,7 @@ event reports = mad.method == 0x81 and mad.status & 0x7fff == 0
 
 state watch {
   on by_lid and assigns and portinfo.lid != lrh.dlid -> trigger
-  # A directed route names a port by the first seven hops of its path, and the port's number.
-  on by_path and assigns and portinfo.lid
-      != $lid[smpdirected.initialpath[1:3], smpdirected.initialpath[4:4], mad.attributemodifier & 0xff]
-    -> trigger
-  on by_path and reports
-    -> remember lid[smpdirected.initialpath[1:3], smpdirected.initialpath[4:4], mad.attributemodifier & 0xff]
-      = portinfo.lid
+  # A directed route names a port by the first seven hops of its path.
+  on by_path and assigns and portinfo.lid != $lid[smpdirected.initialpath[1:7]] -> trigger
+  on by_path and reports -> remember lid[smpdirected.initialpath[1:7]] = portinfo.lid
 }
