@@ -299,6 +299,7 @@ int ibscope_engine_info(const struct ibscope_engine *engine, struct ibscope_ioc_
 {
 	READ_MEMBERS(engine, ibscope_info_members, info);
 	info->reserved = 0;
+	info->reserved2 = 0;
 	return ibscope_engine_answers(engine) ? 0 : -ENODEV;
 }
 

@@ -69,7 +69,7 @@ function(ibscope_bus_engine_sources result)
 endfunction()
 
 # What a smaller FPGA would hold, so that an update of the BusEngine has something to change.
-set(IBSCOPE_SMALL_CAPACITY -GComparators=16 -GGates=8 -GTerms=16 -GEvents=8 -GStates=8
+set(IBSCOPE_SMALL_CAPACITY -GComparators=16 -GGates=8 -GTerms=16 -GEvents=8 -GStates=8 -GKeys=0
   CACHE INTERNAL "")
 # The models that record are built for speed, and with waves. Verilator's -O3 inlines every module,
 # which saves copying wide signals from port to port. tools/lint checks the RTL with -Wall.

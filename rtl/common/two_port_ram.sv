@@ -3,7 +3,8 @@
 // word, which saves the bypass logic that synthesis would otherwise add.
 module two_port_ram #(
     parameter int unsigned Width = 8,
-    parameter int unsigned Depth = 512
+    parameter int unsigned Depth = 512,
+    parameter bit Zeroed = 1'b0  // It holds zeros when the FPGA has been configured
 ) (
     input  logic                     clk_i,
     input  logic                     write_i,
@@ -14,6 +15,10 @@ module two_port_ram #(
     output logic [        Width-1:0] read_data_o
 );
   (* no_rw_check *) logic [Width-1:0] memory_q[Depth];
+
+  if (Zeroed) begin : g_zeroed
+    initial for (int i = 0; i < Depth; i++) memory_q[i] = '0;
+  end
 
   always_ff @(posedge clk_i) begin
     if (read_i) read_data_o <= memory_q[read_address_i];

@@ -17,7 +17,9 @@ module bus_engine_core
     parameter int unsigned Gates = MaxGates,
     parameter int unsigned Terms = MaxTerms,
     parameter int unsigned Events = MaxEvents,
-    parameter int unsigned States = MaxStates
+    parameter int unsigned States = MaxStates,
+    parameter int unsigned Tables = MaxTables,
+    parameter int unsigned Keys = MaxKeys  // In each table: 0, or a power of two from 4 to 8192
 ) (
     output front_end_ctrl_t front_end_ctrl_o,
     input  protocol_t       protocol_i,
@@ -171,7 +173,9 @@ module bus_engine_core
       .Gates(Gates),
       .Terms(Terms),
       .Events(Events),
-      .States(States)
+      .States(States),
+      .Tables(Tables),
+      .Keys(Keys)
   ) u_engine (
       .clk_i,
       .rst_i          (rst_q),

@@ -54,7 +54,9 @@ module comparators
     byte_count_t payload_bytes;  // Bytes of the beat before the end of the payload
   } extent_t;
 
-  match_comparator_place_t [Comparators-1:0] place_q;
+  /* verilator lint_off UNUSEDSIGNAL */
+  match_comparator_place_t [Comparators-1:0] place_q;  // `patterns` is for the matcher
+  /* verilator lint_on UNUSEDSIGNAL */
   logic any_used_q;  // Lets a simulator skip all comparators at once
 
   always_ff @(posedge clk_i) begin

@@ -22,7 +22,9 @@ module engine
     parameter int unsigned Gates = MaxGates,
     parameter int unsigned Terms = MaxTerms,
     parameter int unsigned Events = MaxEvents,
-    parameter int unsigned States = MaxStates
+    parameter int unsigned States = MaxStates,
+    parameter int unsigned Tables = MaxTables,
+    parameter int unsigned Keys = MaxKeys  // In each table: 0, or a power of two from 4 to 8192
 ) (
     input logic clk_i,
     input logic rst_i,
@@ -109,7 +111,11 @@ module engine
   logic matched_valid;
   event_t matched_event;
   logic [MaxEvents-1:0] event_matches;
-  words_t masked_words;
+  words_t masks;
+
+  // From the sequencer back to the matcher: the comparisons of one field with another.
+  logic [Pairs-1:0] pairs_used;
+  logic [Pairs-1:0] pair_results;
 
   // From the sequencer to the recorder.
   logic recorder_ready;
@@ -242,8 +248,9 @@ module engine
       .hit_words_o (hit_words),
       .valid_i     (merged_valid),
       .event_i     (merged_event),
-      .words_i     (merged_words),
-      .words_o     (masked_words),
+      .masks_o     (masks),
+      .pairs_used_i(pairs_used),
+      .pairs_i     (pair_results),
       .valid_o     (matched_valid),
       .event_o     (matched_event),
       .matches_o   (event_matches),
@@ -251,7 +258,9 @@ module engine
   );
 
   sequencer #(
-      .States(States)
+      .States(States),
+      .Tables(Keys == 0 ? 0 : Tables),
+      .Keys  (Keys)
   ) u_sequencer (
       .clk_i,
       .rst_i,
@@ -261,7 +270,12 @@ module engine
       .locked_i     (locked_q),
       .read_data_o  (sequencer_read_data),
       .words_valid_i(merged_valid),
-      .words_i      (masked_words),
+      .words_i      (merged_words),
+      .masks_i      (masks),
+      .words_dir_i  (merged_event.dir),
+      .words_ext_i  (merged_event.ext),
+      .pairs_used_o (pairs_used),
+      .pairs_o      (pair_results),
       .valid_i      (matched_valid),
       .event_i      (matched_event),
       .matches_i    (event_matches),

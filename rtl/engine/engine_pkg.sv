@@ -24,6 +24,8 @@ package engine_pkg;
 
   // Cycles from a packet's last beat to the results of its comparisons.
   localparam int unsigned ComparatorLatency = 3;
+  // Cycles from an event's words to the results of comparing one field with another.
+  localparam int unsigned PairLatency = 3;
 
   typedef logic [63:0] time_t;  // Nanoseconds since arming
   typedef logic [7:0] errors_t;  // One bit for each error_e

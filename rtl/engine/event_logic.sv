@@ -26,8 +26,9 @@ module event_logic
     input match_write_t     write_i,       // Only for the truth tables
     /* verilator lint_on UNUSEDSIGNAL */
 
-    input logic   valid_i,
-    input event_t event_i,
+    input logic                      valid_i,
+    input event_t                    event_i,
+    input logic [MaxComparators-1:0] results_i,  // Of its comparators
 
     output logic                 valid_o,
     output event_t               event_o,
@@ -44,7 +45,7 @@ module event_logic
   assign flags = '{ext: event_i.ext, errors: event_i.errors,
                    kinds: $bits(flags.kinds)'(1 << event_i.kind),
                    dirs: 2'(has_direction(event_i.kind)) << event_i.dir};
-  assign inputs = '{flags: flags, comparators: event_i.detail};
+  assign inputs = '{flags: flags, comparators: results_i};
 
   and_plane #(
       .Inputs($bits(inputs)),
@@ -144,7 +145,7 @@ module event_logic
 
       // Of the kinds that can match an expression, only packets have true comparators.
       assert (rst_i || is_packet(event_i.kind) || !MatchableKinds[5'(event_i.kind)] ||
-              event_i.detail == '0);
+              results_i == '0);
     end
     valid_o <= !rst_i && terms_valid_q;
     terms_valid_q <= !rst_i && gates_valid_q;

@@ -20,6 +20,7 @@ module event_queue
     input  logic                 valid_i,
     input  event_t               event_i,
     input  logic [MaxEvents-1:0] matches_i,
+    input  demand_t              demand_i,
     output logic                 ready_o,
 
     output logic           valid_o,
@@ -28,8 +29,8 @@ module event_queue
     input  logic           pop_i,  // Only with valid_o
     output logic           busy_o
 );
-  localparam int unsigned EventsInFlight = 8;
-  localparam int unsigned Depth = 16;
+  localparam int unsigned EventsInFlight = 8 + PairLatency;
+  localparam int unsigned Depth = 32;
 
   logic valid_q;
   matched_event_t event_q;
@@ -51,8 +52,11 @@ module event_queue
           match: '{
               restart: (matches_i & rules_i.restart_events) != '0,
               button_trigger: event_i.kind == KindButton && button_triggers_i,
+              pass: PassOnly,
+              access: '0,
               expressions: matches_i
           },
+          demand: demand_i,
           evt: event_i
       };
     end

@@ -1,12 +1,13 @@
 // Turns the comparators' masked words into the numbers that the sequencer remembers and compares.
-// For `bth.psn + 1`, it shifts the field down to bit 0, adds 1, and keeps 24 bits of the sum.
+// For `bth.psn + 1`, it shifts the field down to bit 0, adds 1, and keeps 24 bits of the sum. The
+// shift is a rotation, so it can also move a field to its place in a key.
 //
 //   cycle  stage
-//   0      Shift
+//   0      Mask and rotate
 //   1      Add, and cut to the field's width
 //   2      valid_o is high
 module extractors
-  import hw_pkg::*, engine_pkg::*;
+  import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
@@ -14,25 +15,33 @@ module extractors
     input logic                                  enable_i,  // Without it, the numbers are undefined
     /* verilator lint_off UNUSEDSIGNAL */
     input sequencer_extractor_t [Extractors-1:0] extractor_i,  // Only `shift` and `width` are used
+    input sources_t                              sources_i,  // Only `source` is used
     /* verilator lint_on UNUSEDSIGNAL */
     input logic [Extractors-1:0][31:0]           addend_i,
+    input words_t                                masks_i,
 
-    input  logic   valid_i,
-    input  words_t words_i,
-    output logic   valid_o,
-    output words_t numbers_o
+    input  logic                      valid_i,
+    input  words_t                    words_i,
+    input  logic                      dir_i,
+    input  logic [BreakoutInputs-1:0] ext_i,
+    output logic                      valid_o,
+    output words_t                    numbers_o
 );
   logic shifted_valid_q;
   words_t shifted_q;
 
-  // A shift to the right by n is a multiplication by 2^(16 - n), without the low 16 bits of the
-  // product. Two 18-bit multipliers do that for n up to 15, with a third of a shifter's LUTs.
-  function automatic logic [31:0] shift_right(input logic [31:0] word, input logic [4:0] n);
+  function automatic logic [31:0] swap_halves(input logic [31:0] word);
+    return {word[15:0], word[31:16]};
+  endfunction
+
+  // A rotation to the right by n is a multiplication of each half by 2^(16 - n). Two 18-bit
+  // multipliers do that for n up to 15, with a third of a shifter's LUTs.
+  function automatic logic [31:0] rotate_right(input logic [31:0] word, input logic [4:0] n);
     logic [31:0] scale;
     logic [31:0] result;
     scale = 32'(17'(17'h10000 >> n[3:0]));
-    result = (32'(word[31:16]) * scale) | ((32'(word[15:0]) * scale) >> 16);
-    return n[4] ? result >> 16 : result;
+    result = (32'(word[31:16]) * scale) | swap_halves(32'(word[15:0]) * scale);
+    return n[4] ? swap_halves(result) : result;
   endfunction
 
   always_ff @(posedge clk_i) begin
@@ -44,11 +53,15 @@ module extractors
     end
     if (valid_i && enable_i) begin
       for (int i = 0; i < Extractors; i++) begin
-        shifted_q[i] <= shift_right(words_i[i], extractor_i[i].shift);
+        logic [31:0] word;
+        word = words_i[i];
+        if (sources_i[i].source != SourceWord) word[BreakoutInputs:0] = {dir_i, ext_i};
+        word &= masks_i[i];
+        shifted_q[i] <= rotate_right(word, extractor_i[i].shift);
 
         // The multipliers give what a shifter would.
-        assert (shift_right(words_i[i], extractor_i[i].shift) ==
-                words_i[i] >> extractor_i[i].shift);
+        assert (rotate_right(word, extractor_i[i].shift) ==
+                32'({word, word} >> extractor_i[i].shift));
       end
     end
     valid_o <= !rst_i && shifted_valid_q;

@@ -1,8 +1,12 @@
 // Finds out which of the trigger's expressions each event matches. It holds the match registers,
 // and the two stages that they program:
 //
-// - Before the merge, each direction's `comparators` test words of a packet as its beats go by.
-// - After the merge, one `event_logic` combines those results with the event's flags.
+// - Before the merge, each direction's `comparators` test words of a packet as its beats go by, and
+//   its `pattern_search` looks for bytes at any offset.
+// - After the merge, one `event_logic` combines those results with the event's flags. The event
+//   first waits for the sequencer's `field_pairs`, which compare one field with another.
+//
+// The result of a pattern or of a pair takes the place of one comparator's.
 module matcher
   import hw_pkg::*, engine_pkg::*;
 #(
@@ -27,14 +31,15 @@ module matcher
     input  layout_t layout_i[Directions],
     output logic [MaxComparators-1:0] hits_o[Directions],
     output words_t hit_words_o[Directions],
+    output words_t masks_o,  // For the extractors
 
-    // After the merge. words_o is words_i with the comparators' masks applied, in the same cycle.
-    input  logic   valid_i,
-    input  event_t event_i,
-    input  words_t words_i,
-    output words_t words_o,
+    // After the merge. pairs_i comes PairLatency cycles after its event.
+    input logic             valid_i,
+    input event_t           event_i,
+    input logic [Pairs-1:0] pairs_used_i,
+    input logic [Pairs-1:0] pairs_i,
 
-    // Three cycles after valid_i.
+    // Three cycles after that.
     output logic                 valid_o,
     output event_t               event_o,
     output logic [MaxEvents-1:0] matches_o,  // One bit for each expression
@@ -46,7 +51,7 @@ module matcher
   logic [31:0] gates_used;
   logic [31:0] terms_used;
   /* verilator lint_on UNUSEDSIGNAL */
-  words_t masks;
+  match_pattern_place_t [Patterns-1:0] pattern_places;
   match_write_t write;  // A write to one of the tables, which their readers hold
   match_write_t write_q;
 
@@ -64,11 +69,28 @@ module matcher
       .comparators_used_o(comparators_used),
       .gates_used_o      (gates_used),
       .terms_used_o      (terms_used),
-      .comparator_mask_o (masks),
+      .comparator_mask_o (masks_o),
+      .pattern_place_o   (pattern_places),
       .write_o           (write)
   );
 
-  assign words_o = words_i & masks;
+  // The comparators that stand for each pattern.
+  logic [Patterns-1:0][Comparators-1:0] on_pattern_q;
+  logic searching_q;  // One of them is in use
+  /* verilator lint_off UNUSEDSIGNAL */
+  match_comparator_place_t written_place;
+  /* verilator lint_on UNUSEDSIGNAL */
+
+  assign written_place = $bits(written_place)'(write.entry);
+
+  always_ff @(posedge clk_i) begin
+    if (write.comparator_place) begin
+      for (int i = 0; i < Patterns; i++) begin
+        on_pattern_q[i][$clog2(Comparators)'(write.index)] <= written_place.patterns[i];
+      end
+    end
+    searching_q <= (on_pattern_q & {Patterns{Comparators'(comparators_used)}}) != '0;
+  end
 
   // Direction 1 gets each write a cycle later. That keeps synthesis from merging the two copies of
   // the tables, so that each copy can be placed beside its own comparators.
@@ -76,8 +98,32 @@ module matcher
 
   for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
     logic [Comparators-1:0] hits;
+    logic [Patterns-1:0] found;
 
-    assign hits_o[dir] = MaxComparators'(hits);
+    always_comb begin
+      logic [MaxComparators-1:0] replaced;
+      replaced = '0;
+      hits_o[dir] = MaxComparators'(hits);
+      if (searching_q) begin
+        for (int i = 0; i < Patterns; i++) begin
+          replaced = MaxComparators'(on_pattern_q[i]) & comparators_used;
+          hits_o[dir] = found[i] ? hits_o[dir] | replaced : hits_o[dir] & ~replaced;
+        end
+      end
+    end
+
+    pattern_search u_patterns (
+        .clk_i,
+        .enable_i(searching_q),
+        .places_i(pattern_places),
+        .write_i (dir == 0 ? write : write_q),
+        .valid_i (beat_valid_i[dir]),
+        .first_i (beat_i[dir].first),
+        .index_i (beat_i[dir].index),
+        .data_i  (beat_i[dir].data),
+        .layout_i(layout_i[dir]),
+        .found_o (found)
+    );
 
     comparators #(
         .Comparators(Comparators)
@@ -97,6 +143,29 @@ module matcher
     );
   end
 
+  // The wait for the pairs. A pair is false unless the packet has both of its words.
+  logic [PairLatency-1:0] waiting_q;
+  event_t waiting_events_q[PairLatency];
+  logic [MaxComparators-1:0] results;
+  logic logic_busy;
+
+  always_ff @(posedge clk_i) begin
+    for (int i = PairLatency - 1; i > 0; i--) begin
+      if (waiting_q[i-1]) waiting_events_q[i] <= waiting_events_q[i-1];
+    end
+    if (valid_i) waiting_events_q[0] <= event_i;
+    waiting_q <= flush_i ? '0 : {waiting_q[PairLatency-2:0], valid_i};
+  end
+
+  always_comb begin
+    results = waiting_events_q[PairLatency-1].detail;
+    for (int i = 0; i < Pairs; i++) begin
+      if (pairs_used_i[i]) results[2*i] &= results[2*i+1] && pairs_i[i];
+    end
+  end
+
+  assign busy_o = valid_i || waiting_q != '0 || logic_busy;
+
   event_logic #(
       .Gates (Gates),
       .Terms (Terms),
@@ -107,11 +176,12 @@ module matcher
       .gates_used_i(Gates'(gates_used)),
       .terms_used_i(Terms'(terms_used)),
       .write_i     (write),
-      .valid_i,
-      .event_i,
+      .valid_i     (waiting_q[PairLatency-1]),
+      .event_i     (waiting_events_q[PairLatency-1]),
+      .results_i   (results),
       .valid_o,
       .event_o,
       .matches_o,
-      .busy_o
+      .busy_o      (logic_busy)
   );
 endmodule

@@ -12,6 +12,8 @@
 //
 // The first two rows use the branch of the cycle before. That is the same branch, because a change
 // of state would have cleared the counter.
+//
+// If a sliding window has taken over the counter, the window gives the answer instead.
 module repeat_tests
   import hw_pkg::*, sequencer_pkg::*;
 #(
@@ -30,6 +32,9 @@ module repeat_tests
     // The step in Apply.
     input logic [Counters-1:0] clear_i,
     input logic [Counters-1:0] count_i,
+
+    input logic [Counters-1:0] in_window_i,  // A sliding window has taken over the counter
+    input logic [Counters-1:0] completes_i,  // The event in Decide would complete that window
 
     output logic [Branches-1:0] last_repeat_o,
     output logic [Branches-1:0] quick_last_repeat_o  // The same, on entry to quick_target_i
@@ -79,7 +84,9 @@ module repeat_tests
       if (enable_i) begin
         times = times_q[index_t'(state_i)];
         counter = counters_q[index_t'(state_i)];
-        if (clear_i[counter]) begin
+        if (in_window_i[counter]) begin
+          last_repeat_o[branch] = completes_i[counter];
+        end else if (clear_i[counter]) begin
           last_repeat_o[branch] = count_i[counter] ? times.is_two : times.is_one;
         end else begin
           last_repeat_o[branch] = count_i[counter] ? one_before_last_q : last_repeat_q;

@@ -17,10 +17,60 @@ package sequencer_pkg;
   // The counters are stored with two added, so that a test can look two increments ahead.
   typedef logic [Counters-1:0][32:0] counters_plus_two_t;
 
+  typedef sequencer_extractor_source_t [Extractors-1:0] sources_t;
+
+  // The fields that the extractors took from an event.
+  typedef struct packed {
+    logic [Extractors-1:0] present;
+    words_t numbers;
+  } fields_t;
+
+  // Key tables.
+
+  typedef logic [63:0] key_t;
+  typedef logic [31:0] value_t;  // What an entry holds
+  typedef logic [$bits(value_t)+1:0] wide_t;  // Holds a sum or a difference of two values
+  typedef logic [$clog2(Accesses)-1:0] access_t;
+  typedef logic [KeyTables-1:0][Accesses-1:0] access_set_t;
+
+  // The accesses that an event needs, whichever state it meets.
+  typedef struct packed {
+    logic in_passes;  // One cycle is not enough for them
+    access_set_t accesses;
+  } demand_t;
+
+  // The access that a table makes in one pass.
+  typedef struct packed {
+    logic valid;
+    access_t access;
+  } table_access_t;
+
+  // Most events go through the state machine once. pass_scheduler explains the others.
+  typedef enum logic [1:0] {
+    PassOnly,    // Tests entries, takes the step, and changes entries
+    PassProbe,   // Only tests entries
+    PassDecide,  // Tests entries, and takes the step
+    PassChange   // Only changes entries
+  } pass_e;
+
+  // The results of the entry tests. A test whose entry may have been lost is in neither set.
+  typedef struct packed {
+    logic [TableTests-1:0] passed;
+    logic [TableTests-1:0] failed;
+  } entry_results_t;
+
+  // The oldest entry of a keyed timer. It may be a few cycles out of date.
+  typedef struct packed {
+    logic  valid;
+    time_t started_ns;
+  } oldest_t;
+
   // What the next-state logic needs to know of an event.
   typedef struct packed {
     logic restart;  // It matches `restart on`, and so takes no branch
     logic button_trigger;  // It is the button, and that fires the trigger in every state
+    pass_e pass;
+    access_t access;  // That all tables make in this pass, unless it is PassOnly
     logic [MaxEvents-1:0] expressions;  // Those that it matches
   } match_t;
 
@@ -30,11 +80,14 @@ package sequencer_pkg;
     logic drop;
     length_t kept_bytes;
     match_t match;
+    demand_t demand;
     event_t evt;
   } matched_event_t;
 
   // What a step does to the values, counters and timers. Of each pair, the first is done first.
   typedef struct packed {
+    logic enters;                             // A state, perhaps the same one
+    table_actions_t tables;
     logic forget;                             // All values
     logic [Values-1:0] remember;
     logic [Counters-1:0] clear;
@@ -55,6 +108,7 @@ package sequencer_pkg;
   // A step, as the next-state logic chooses it.
   typedef struct packed {
     logic takes_branch;  // A branch acts, and does not just count towards its `N times`
+    logic disarms;       // A lost entry may have made it the wrong step
     table_row_t row;     // Of that branch, or of the time-out
     state_t state;       // The state after the step
     effect_t effect;
@@ -64,5 +118,11 @@ package sequencer_pkg;
   function automatic logic satisfies(input logic less, input logic equal,
                                      input relation_t relation);
     return less ? relation.less : equal ? relation.equal : relation.greater;
+  endfunction
+
+  // The test that a `difference` register describes. `biased` is A with the bias added.
+  function automatic logic within_limit(input wide_t biased, input wide_t b,
+                                        input logic [5:0] width, input wide_t limit);
+    return ((biased - b) & ~({$bits(wide_t){1'b1}} << width)) <= limit;
   endfunction
 endpackage

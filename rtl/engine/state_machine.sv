@@ -29,29 +29,45 @@
 // quick, if it only restarts the trigger or changes state, and leads to a state without time-outs.
 // Each event is decided both in the present state and in that one, and the second result is used if
 // the quick time-out alone is due. It then costs no cycle, and does not show on timed_out_o.
+//
+// The key tables are outside this module, and follow its stages. A keyed timer knows its oldest
+// entry only some cycles after a change. An event that is held up before then waits in the phase
+// Settle, and is then decided again.
 module state_machine
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
-    parameter int unsigned States = MaxStates
+    parameter int unsigned States = MaxStates,
+    parameter bit HasTables = 1'b1
 ) (
     input logic clk_i,
     input logic clear_i,  // Restarts the machine for a new run
     input logic flush_i,  // Discards the events inside
 
-    // The trigger's program: the host's writes to its tables, and its settings. trigger_values and
-    // trigger_counters explain the last four.
+    // The trigger's program: the host's writes to its tables, and its settings. trigger_values,
+    // trigger_counters and sliding_window explain the last five.
     input sequencer_write_t                           write_i,
     input sequencer_options_t                         options_i,
     input extractor_number_t [Values-1:0]             bypass_sources_i,
     input sequencer_extractor_t [Extractors-1:0]      extractor_i,
     input sequencer_counter_test_t [CounterTests-1:0] counter_test_i,
     input logic [CounterTests-1:0][31:0]              counter_test_number_i,
+    input sequencer_window_t [Windows-1:0]            window_i,
 
-    // The head of the event queue.
+    // The event in Prepare.
     input  logic           valid_i,
     input  matched_event_t event_i,
-    input  words_t         numbers_i,  // The fields that the extractors took from event_i
+    input  fields_t        fields_i,
     output logic           pop_o,
+
+    // The key tables.
+    output logic                 streaming_o,    // The phase is Stream
+    output logic                 waiting_o,      // It is TimeOut or Settle
+    output match_t               match_o,        // Of the event in Decide
+    input  entry_results_t       entry_tests_i,  // Of that event
+    input  table_actions_t       deferred_i,     // What it does, if it is a PassChange
+    output table_actions_t       tables_o,       // What the step in Apply does
+    output logic                 disarms_o,      // A lost entry may have made that step wrong
+    input  oldest_t [Timers-1:0] oldest_i,
 
     // The step in Apply. Events that are already inside still come out after ready_i falls.
     input  logic           ready_i,
@@ -65,17 +81,20 @@ module state_machine
     output logic busy_o,  // An event is inside, or deadline_ns_o is not up to date
     output time_t deadline_ns_o,  // The next time-out's deadline, or all ones if there is none
     output state_number_t state_o,
-    output logic [Counters-1:0][31:0] counters_o
+    output logic [Counters-1:0][31:0] counters_o,
+    output logic [States-1:0][31:0] entries_o  // How often each state was entered
 );
   // The encoding gives `streaming`, which enables many flip-flops, a flip-flop of its own.
-  typedef enum logic [1:0] {
-    PhaseStream = 2'b01,   // Decides decide_q, and moves all events on by one stage
-    PhaseTimeOut = 2'b10,  // Decides the earliest time-out, as soon as ready_i is high
-    PhaseRetry = 2'b00     // Decides the event in event_o, which a time-out had held up
+  typedef enum logic [2:0] {
+    PhaseStream = 3'b001,   // Decides decide_q, and moves all events on by one stage
+    PhaseSettle = 3'b010,   // Waits until the keyed timers know their oldest entries
+    PhaseTimeOut = 3'b110,  // Decides the earliest time-out, as soon as ready_i is high
+    PhaseRetry = 3'b000     // Decides the event in event_o, which a time-out had held up
   } phase_e;
 
   phase_e phase_q;
   logic streaming;
+  logic waiting;  // The event in event_o is held up
   logic timing_out;
   logic deciding;  // An event is in Decide
 
@@ -88,17 +107,25 @@ module state_machine
   effect_t effect_q;       // The effect of the step in Apply, or zero if there is none
   logic cleared_q;         // The step in Apply is the restart that clear_i asked for
   logic deadline_stale_q;  // deadline_ns_o does not show the last step yet
+  logic timers_busy;       // Nor does it show the keyed timers' last changes
 
-  assign {timing_out, streaming} = phase_q;
-  assign deciding = !timing_out && (streaming ? decide_valid_q : apply_valid_q);
+  assign {timing_out, waiting, streaming} = phase_q;
+  assign deciding = !waiting && (streaming ? decide_valid_q : apply_valid_q);
   assign pop_o = valid_i && ready_i && streaming && !(decide_valid_q && decide_q.needs_bubble);
-  assign busy_o = decide_valid_q || apply_valid_q || cleared_q || deadline_stale_q;
+  assign busy_o = decide_valid_q || apply_valid_q || cleared_q || deadline_stale_q || timers_busy;
   assign state_o = state_q.number;
+  assign streaming_o = streaming;
+  assign waiting_o = waiting;
+  assign match_o = match_q;
+  assign tables_o = effect_q.tables;
 
   // Timers.
 
+  logic [Timers-1:0] elapsed;
   logic [Timers-1:0] due;          // The state's time-outs that come before the event in Decide
   logic [Timers-1:0] quick_timer;  // The one that is quick, if any
+  logic settled;
+  logic settling;
   logic earliest_timer;
   time_t earliest_ns;
   time_t step_ns;                  // The time of the step in Decide
@@ -107,8 +134,10 @@ module state_machine
   assign step_ns = timing_out ? earliest_ns :
       streaming ? decide_q.evt.time_ns : event_o.evt.time_ns;
   // This is wrong when an event is held up, but then the next cycle decides no event.
-  assign next_event_ns = timing_out ? event_o.evt.time_ns :
+  assign next_event_ns = waiting ? event_o.evt.time_ns :
       streaming ? event_i.evt.time_ns : decide_q.evt.time_ns;
+  // No time-out comes between a step and its deferred changes.
+  assign due = match_q.pass == PassChange ? '0 : elapsed;
 
   trigger_timers #(
       .States(States)
@@ -120,9 +149,16 @@ module state_machine
       .applied_ns_i   (time_ns_o),
       .stop_i         (effect_q.stop),
       .start_i        (effect_q.start),
+      .keyed_i        (options_i.keyed_timers),
+      .changing_i     (options_i.keyed_timers &
+                       Timers'(tables_o.wipe | tables_o.change | tables_o.forget)),
+      .oldest_i,
+      .settled_o      (settled),
+      .settling_o     (settling),
+      .busy_o         (timers_busy),
       .step_ns_i      (step_ns),
       .next_event_ns_i(next_event_ns),
-      .due_o          (due),
+      .due_o          (elapsed),
       .quick_o        (quick_timer),
       .earliest_o     (earliest_timer),
       .earliest_ns_o  (earliest_ns),
@@ -144,8 +180,8 @@ module state_machine
       .extractor_i,
       .bypass_sources_i,
       .advance_i       (streaming),
-      .numbers_i,
-      .present_i       (is_packet(event_i.evt.kind) ? event_i.evt.detail[Extractors-1:0] : '0),
+      .numbers_i       (fields_i.numbers),
+      .present_i       (fields_i.present),
       .forget_i        (effect_q.forget),
       .remember_i      (effect_q.remember),
       .sources_i       (effect_q.sources),
@@ -168,6 +204,35 @@ module state_machine
       .counters_o
   );
 
+  logic [Windows-1:0] window_completes;
+  logic [Counters-1:0] in_window;  // A sliding window has taken over the counter
+  logic [Counters-1:0] completes;  // The event in Decide would complete that window
+
+  for (genvar i = 0; i < Windows; i++) begin : g_window
+    sliding_window u_window (
+        .clk_i,
+        .enable_i        (options_i.windows_used[i]),
+        .length_ns_i     (window_i[i].length_ns),
+        .earlier_events_i(window_i[i].earlier_events),
+        .clear_i         (effect_q.clear[window_i[i].counter]),
+        .count_i         (effect_q.count[window_i[i].counter]),
+        .applied_ns_i    (time_ns_o),
+        .step_ns_i       (step_ns),
+        .next_event_ns_i (next_event_ns),
+        .completes_o     (window_completes[i])
+    );
+  end
+
+  always_comb begin
+    {in_window, completes} = '0;
+    for (int i = 0; i < Windows; i++) begin
+      if (options_i.windows_used[i]) begin
+        in_window[window_i[i].counter] = 1'b1;
+        completes[window_i[i].counter] = window_completes[i];
+      end
+    end
+  end
+
   repeat_tests #(
       .States(States)
   ) u_repeats (
@@ -179,15 +244,21 @@ module state_machine
       .plus_two_i         (counters_plus_two),
       .clear_i            (effect_q.clear),
       .count_i            (effect_q.count),
+      .in_window_i        (in_window),
+      .completes_i        (completes),
       .last_repeat_o      (last_repeat),
       .quick_last_repeat_o(quick_last_repeat)
   );
 
   // Decide.
 
+  effect_t deferred_effect;       // The effect of a PassChange
   effect_t quick_effect;          // The effect of the quick time-out alone
   transition_t transition;
   transition_t quick_transition;  // The quick time-out and then the event, as one step
+
+  assign deferred_effect = !deciding ? '0 :
+      '{tables: deferred_i, start: Timers'(deferred_i.change) & options_i.keyed_timers, default: '0};
 
   // Entering a state normally starts timers. The quick target has no time-outs, so it needs none.
   assign quick_effect = '{
@@ -198,26 +269,29 @@ module state_machine
       };
 
   next_state #(
-      .States(States)
+      .States   (States),
+      .HasTables(HasTables)
   ) u_next (
       .clk_i,
       .write_i,
       .options_i,
       .enable_i      (1'b1),
       .state_i       (state_q.number),
-      .prior_effect_i('0),
+      .prior_effect_i(deferred_effect),
       .restart_i     (clear_i),
       .timeout_i     (timing_out && ready_i),
       .timer_i       (earliest_timer),
       .event_i       (deciding),
       .match_i       (match_q),
       .tests_i       ({counter_tests, value_tests}),
+      .entry_tests_i,
       .last_repeat_i (last_repeat),
       .transition_o  (transition)
   );
 
   next_state #(
-      .States(States)
+      .States   (States),
+      .HasTables(1'b0)
   ) u_next_if_quick (
       .clk_i,
       .write_i,
@@ -231,8 +305,24 @@ module state_machine
       .event_i       (1'b1),
       .match_i       (match_q),
       .tests_i       ({quick_counter_tests, state_q.quick_restarts ? '0 : value_tests}),
+      .entry_tests_i ('0),
       .last_repeat_i (quick_last_repeat),
       .transition_o  (quick_transition)
+  );
+
+  logic went_through_q;  // The step in Apply began with the quick time-out
+  state_number_t quick_target_q;
+
+  state_entries #(
+      .States(States)
+  ) u_entries (
+      .clk_i,
+      .clear_i,
+      .enters_i      (effect_q.enters),
+      .state_i       (state_q.number),
+      .went_through_i(went_through_q),
+      .through_i     (quick_target_q),
+      .entries_o
   );
 
   always_ff @(posedge clk_i) begin
@@ -243,7 +333,10 @@ module state_machine
     chosen = deciding && due != '0 ? quick_transition : transition;
 
     if (!held_up) state_q <= chosen.state;
-    {took_branch_o, effect_q} <= held_up ? '0 : {chosen.takes_branch, chosen.effect};
+    {took_branch_o, disarms_o, effect_q} <=
+        held_up ? '0 : {chosen.takes_branch, chosen.disarms, chosen.effect};
+    went_through_q <= deciding && due != '0 && !held_up;
+    quick_target_q <= state_q.quick_target;
     row_o <= chosen.row;
     time_ns_o <= clear_i ? '0 : step_ns;
     took_event_o <= deciding && !held_up;
@@ -252,11 +345,11 @@ module state_machine
     deadline_stale_q <= took_event_o || cleared_q;
 
     if (flush_i) phase_q <= PhaseStream;
-    else if (held_up) phase_q <= PhaseTimeOut;
-    else if (!timing_out) phase_q <= PhaseStream;
-    else phase_q <= ready_i ? PhaseRetry : PhaseTimeOut;
+    else if (held_up) phase_q <= settled ? PhaseTimeOut : PhaseSettle;
+    else if (!waiting) phase_q <= PhaseStream;
+    else if (timing_out ? ready_i : settling) phase_q <= PhaseRetry;
 
-    if (!held_up && !timing_out) match_q <= streaming ? event_i.match : decide_q.match;
+    if (!held_up && !waiting) match_q <= streaming ? event_i.match : decide_q.match;
     if (streaming) begin
       if (decide_valid_q) event_o <= decide_q;
       if (valid_i) decide_q <= event_i;
@@ -265,7 +358,7 @@ module state_machine
     end
     if (flush_i) {decide_valid_q, apply_valid_q} <= '0;
 
-    // In PhaseTimeOut and PhaseRetry, an event always waits in event_o.
+    // Except in PhaseStream, an event always waits in event_o.
     assert (flush_i || streaming || apply_valid_q);
     // match_q is a true copy.
     assert (flush_i || !deciding || match_q == (streaming ? decide_q.match : event_o.match));

@@ -14,6 +14,7 @@ module step_reporter
     input logic             took_branch_i,
     input logic             timed_out_i,
     input time_t            time_ns_i,
+    input logic             disarmed_i,  // Only the button may fire the trigger
     // The parts of these that bear on later steps are not used here.
     /* verilator lint_off UNUSEDSIGNAL */
     input table_row_t       row_i,
@@ -60,13 +61,14 @@ module step_reporter
       if (timed_out_i) begin
         // A time-out is recorded only if it becomes the trigger.
         actions = timeout_actions_q[timeout_row_t'(row_i)];
+        actions.trigger &= !disarmed_i;
         step.has_event = actions.trigger;
         step.verdict.drop = 1'b1;
         step.evt.kind = KindTimer;
         step.evt.ext = ext_q;
       end else begin
         actions = took_branch_i ? branch_actions_q[branch_row_t'(row_i)] : '0;
-        actions.trigger |= event_i.match.button_trigger;
+        actions.trigger = (actions.trigger && !disarmed_i) || event_i.match.button_trigger;
         step.has_event = event_i.evt.kind != KindTick;
         step.verdict.drop = event_i.drop || actions.drop;
         step.verdict.kept_bytes = event_i.kept_bytes;

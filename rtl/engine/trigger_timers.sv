@@ -3,6 +3,17 @@
 //
 // A time-out belongs to a timer and a state: the state says whether the timer has one, and how long
 // it is. The stages Prepare, Decide and Apply are those of the state_machine.
+//
+// A keyed timer runs once for each entry of a key table. Here it has the start of its oldest entry,
+// which the table's timer_list reports a few cycles after each change. Until then, the start here
+// may be too early but is never too late. So no time-out is missed, and one that seems due is
+// certain once settled_o is high.
+//
+//   cycles after a change in Apply  what shows it
+//   3                               oldest_i
+//   4                               due_o
+//   5                               earliest_o
+//   6                               deadline_ns_o
 module trigger_timers
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
@@ -20,6 +31,14 @@ module trigger_timers
     input time_t             applied_ns_i,
     input logic [Timers-1:0] stop_i,
     input logic [Timers-1:0] start_i,
+
+    // Keyed timers.
+    input  logic [Timers-1:0]    keyed_i,
+    input  logic [Timers-1:0]    changing_i,  // The step in Apply may change its entries
+    input  oldest_t [Timers-1:0] oldest_i,
+    output logic                 settled_o,   // due_o is exact
+    output logic                 settling_o,  // It will be in the next cycle, if nothing changes
+    output logic                 busy_o,      // deadline_ns_o is not up to date
 
     input time_t step_ns_i,        // Of the step in Decide
     input time_t next_event_ns_i,  // Of the event that is in Decide in the next cycle
@@ -46,6 +65,15 @@ module trigger_timers
   time_t last_step_ns_q;
   time_t since_step_ns_q;       // From the step in Apply to the event in Decide
 
+  // What changing_i was in the last five cycles, the newest in row 0.
+  logic [4:0][Timers-1:0] changed_q;
+  logic [Timers-1:0] restarts;  // The step in Apply gives the timer a new start
+  logic [Timers-1:0] drained;   // A keyed timer has no entry left
+
+  assign settling_o = changing_i == '0 && changed_q[1:0] == '0;
+  assign settled_o = settling_o && changed_q[2] == '0;
+  assign busy_o = changed_q != '0;
+  assign restarts = start_i & ~(keyed_i & running_q);
   assign running_d = (running_q & ~stop_i) | start_i;
   assign active_d = running_d & states_q[index_t'(state_i)].timeouts;
   assign quick_o = states_q[index_t'(state_i)].quick;
@@ -55,17 +83,21 @@ module trigger_timers
     time_t started_ns_q;
     time_t since_start_ns_q;  // To the event in Decide, unless the step in Apply starts it again
 
+    assign drained[i] = keyed_i[i] && !oldest_i[i].valid &&
+        !(changing_i[i] || changed_q[0][i] || changed_q[1][i]);
+
     // Both differences were taken a cycle ago. One that is negative is not due.
     always_comb begin
       time_t elapsed_ns;
-      elapsed_ns = start_i[i] ? since_step_ns_q : since_start_ns_q;
+      elapsed_ns = restarts[i] ? since_step_ns_q : since_start_ns_q;
       due_o[i] = active_d[i] && !elapsed_ns[63] &&
           (elapsed_ns[62:48] != '0 || elapsed_ns[47:0] > lengths_q[index_t'(state_i)]);
     end
 
     always_ff @(posedge clk_i) begin
       time_t started_ns;
-      started_ns = start_i[i] ? applied_ns_i : started_ns_q;
+      if (oldest_i[i].valid) started_ns = oldest_i[i].started_ns;
+      else started_ns = restarts[i] ? applied_ns_i : started_ns_q;
       started_ns_q <= started_ns;
       since_start_ns_q <= next_event_ns_i - started_ns;
       deadlines_q[i] <= started_ns + time_t'(lengths_q[index_t'(state_i)]);
@@ -89,7 +121,8 @@ module trigger_timers
     if (applying_i) last_step_ns_q <= applied_ns_i;
     deadline_ns_o <= active_q == '0 ? '1 : deadlines_q[earliest_o];
     since_step_ns_q <= next_event_ns_i - step_ns_i;
-    running_q <= running_d;
+    running_q <= running_d & ~drained;
+    changed_q <= {changed_q[3:0], changing_i};
     active_q <= active_d;
 
     // Only a step starts or stops a timer.

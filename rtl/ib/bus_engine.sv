@@ -8,7 +8,9 @@ module bus_engine
     parameter int unsigned Gates = MaxGates,
     parameter int unsigned Terms = MaxTerms,
     parameter int unsigned Events = MaxEvents,
-    parameter int unsigned States = MaxStates
+    parameter int unsigned States = MaxStates,
+    parameter int unsigned Tables = MaxTables,
+    parameter int unsigned Keys = MaxKeys  // In each table: 0, or a power of two from 4 to 8192
 ) (
     // ib_front_end describes these.
     input logic         rx0_clk_i,
@@ -27,6 +29,7 @@ module bus_engine
   ib_front_end u_front_end (.ctrl_i(ctrl), .protocol_o(protocol), .streams_o(streams), .*);
 
   bus_engine_core #(
-      .Comparators(Comparators), .Gates(Gates), .Terms(Terms), .Events(Events), .States(States)
+      .Comparators(Comparators), .Gates(Gates), .Terms(Terms), .Events(Events), .States(States),
+      .Tables(Tables), .Keys(Keys)
   ) u_core (.front_end_ctrl_o(ctrl), .protocol_i(protocol), .streams_i(streams), .*);
 endmodule

@@ -15,7 +15,7 @@
 #include <ibscope/hw.h>
 
 /* Rises when a call, a field or a flag is added. */
-#define IBSCOPE_ABI_VERSION		2
+#define IBSCOPE_ABI_VERSION		3
 
 #define IBSCOPE_MAX_PROGRAM_ENTRIES	4096
 
@@ -37,6 +37,13 @@ struct ibscope_ioc_info {
 	/* Since version 2. */
 	__u32 protocol;			/* IBSCOPE_PROTOCOL_* */
 	__u32 reserved;
+	/* Since version 3. All ones if the image is too old to have them. */
+	__u32 tables;
+	__u32 keys;			/* in each table */
+	__u32 windows;
+	__u32 pairs;
+	__u32 patterns;
+	__u32 reserved2;
 };
 
 /* One entry of a compiled trigger. Only the trigger's tables can be named. */
@@ -128,6 +135,16 @@ struct ibscope_ioc_status {
 	__u32 timer_running;
 	__u32 reserved;
 	__u64 deadline_ns;		/* of its time-out */
+	/*
+	 * Since version 3: the sequencer's registers of these names. All ones if
+	 * the image is too old to have them.
+	 */
+	__u64 keys_lost;
+	__u64 fired_key;
+	__u32 key_status;		/* IBSCOPE_SEQUENCER_KEY_STATUS_* */
+	__u32 reserved2;
+	__u32 last_values[IBSCOPE_KEY_TABLES];
+	__u32 state_entries[IBSCOPE_SEQUENCER_MAX_STATES];
 };
 
 /* A command to the card's controller; <ibscope/commands.h> has them. */

@@ -1,0 +1,250 @@
+// A hash table in block RAM that looks up one key and makes one write in every cycle.
+//
+// It has KeyWays banks, each with a hash function of its own, so a key has one possible slot in
+// each bank. A new key takes the first that is free. With three slots for each of `Keys`, it is
+// very rare that none is.
+//
+// A lookup begins five cycles before its step is applied, and the steps ahead of it still write in
+// that time. So each lookup carries a view of its slots through the stages, and every write updates
+// all views. The stages are those of the pass_scheduler and of the state_machine.
+//
+// A wipe takes one cycle. Each slot holds the generation in which it was written, and a wipe starts
+// a new generation. It also empties one row of each bank, so that every slot has been emptied
+// before its generation comes round again. There is no reset: the banks must start as zeros.
+module key_lookup
+  import hw_pkg::*, sequencer_pkg::*;
+#(
+    parameter int unsigned Keys = MaxKeys,
+    localparam int unsigned RowBits = $clog2(Keys / 2),
+    localparam int unsigned SlotBits = $clog2(KeyWays) + RowBits  // {bank, row}
+) (
+    input logic clk_i,
+    input logic enable_i,  // Without it, nothing changes and the outputs are undefined
+
+    input logic advance_i,    // The stages up to Prepare move on
+    input key_t key_i,        // Of the pass in Select
+    input logic streaming_i,  // The state machine's phase is Stream
+    input logic waiting_i,    // It is TimeOut or Settle
+
+    // The step in Decide is for this slot, and not for the key of the event that waits.
+    input logic                expiring_i,
+    input logic [SlotBits-1:0] expiring_slot_i,
+    input key_t                expiring_key_i,
+
+    // The entry of the event in Decide, as the step in Apply leaves it.
+    output logic   found_o,
+    output value_t value_o,
+    output logic   has_room_o,  // It exists, or one of its slots is free
+
+    // The same for the event that is in Decide in the next cycle.
+    output logic   next_found_o,
+    output value_t next_value_o,
+    output logic   next_same_key_o,  // It has the key of the step that is in Decide now
+
+    // The step in Apply. At most one of the first three is set.
+    input  logic                store_i,
+    input  logic                erase_i,
+    input  logic                wipe_i,
+    input  value_t              value_i,
+    output key_t                key_o,
+    output logic [SlotBits-1:0] slot_o
+);
+  typedef logic [RowBits-1:0] row_number_t;
+  typedef logic [$clog2(KeyWays)-1:0] way_t;
+  typedef logic [KeyWays-1:0] ways_t;
+  typedef row_number_t [KeyWays-1:0] rows_t;
+
+  typedef struct packed {
+    logic valid;
+    row_number_t generation;
+    value_t value;
+    key_t key;
+  } slot_t;
+
+  // What a lookup knows of its key's slots. Until the banks have answered, `occupied` and `holds`
+  // mean something only for the ways that are `written`.
+  typedef struct packed {
+    logic same_key;   // The step in Apply has this key
+    ways_t same_row;  // It has the same row in this bank
+    ways_t written;   // The slot was written since the lookup began, so the bank's answer is old
+    ways_t occupied;
+    ways_t holds;     // The slot holds this key
+    rows_t rows;
+    value_t value;
+    key_t key;
+  } view_t;
+
+  // Where the step in Apply writes, if it does.
+  typedef struct packed {
+    way_t way;
+    rows_t rows;
+    key_t key;
+  } target_t;
+
+  // The hash functions. Each bit of a row is the parity of some bits of the key.
+
+  typedef key_t [KeyWays-1:0][RowBits-1:0] hash_masks_t;
+
+  function automatic hash_masks_t make_hash_masks();
+    hash_masks_t masks;
+    for (int way = 0; way < KeyWays; way++) begin
+      for (int b = 0; b < RowBits; b++) begin
+        key_t z;  // SplitMix64
+        z = key_t'(KeyHashSeed) + key_t'(32'(16 * way + b + 1)) * 64'h9E3779B97F4A7C15;
+        z = (z ^ (z >> 30)) * 64'hBF58476D1CE4E5B9;
+        z = (z ^ (z >> 27)) * 64'h94D049BB133111EB;
+        masks[way][b] = z ^ (z >> 31);
+      end
+    end
+    return masks;
+  endfunction
+
+  localparam hash_masks_t HashMasks = make_hash_masks();
+
+  function automatic rows_t rows_of(input key_t bits);
+    rows_t rows;
+    for (int way = 0; way < KeyWays; way++) begin
+      for (int b = 0; b < RowBits; b++) rows[way][b] = ^(bits & HashMasks[way][b]);
+    end
+    return rows;
+  endfunction
+
+  // The views, and the write that changes them.
+
+  view_t hashed_q;
+  view_t read_q;
+  view_t compared_q;
+  view_t prepare_q;
+  view_t decide_q;
+  view_t apply_q;  // Of an event that a time-out holds up
+  target_t target_q;
+
+  function automatic view_t after_write(input view_t view);
+    view_t result;
+    ways_t slot;
+    result = view;
+    slot = store_i || erase_i ? view.same_row & (ways_t'(1) << target_q.way) : '0;
+    if (wipe_i) slot = '1;
+    result.written |= slot;
+    result.occupied = store_i ? view.occupied | slot : view.occupied & ~slot;
+    result.holds = store_i && view.same_key ? view.holds | slot : view.holds & ~slot;
+    if (store_i && view.same_key) result.value = value_i;
+    return result;
+  endfunction
+
+  function automatic way_t first_of(input ways_t ways);
+    way_t first;
+    first = '0;
+    for (int way = KeyWays - 1; way >= 0; way--) if (ways[way]) first = way_t'(way);
+    return first;
+  endfunction
+
+  target_t target_d;
+
+  assign key_o = target_q.key;
+  assign slot_o = {target_q.way, target_q.rows[target_q.way]};
+
+  always_comb begin
+    /* verilator lint_off UNUSEDSIGNAL */
+    view_t deciding;
+    view_t next;
+    /* verilator lint_on UNUSEDSIGNAL */
+    {deciding, next, target_d} = 'x;
+    {found_o, value_o, has_room_o, next_found_o, next_value_o, next_same_key_o} = 'x;
+    if (enable_i) begin
+      deciding = after_write(streaming_i ? decide_q : apply_q);
+      found_o = deciding.holds != '0;
+      value_o = deciding.value;
+      has_room_o = found_o || deciding.occupied != '1;
+
+      target_d.key = expiring_i ? expiring_key_i : deciding.key;
+      target_d.rows = expiring_i ? {KeyWays{row_number_t'(expiring_slot_i)}} : deciding.rows;
+      target_d.way = first_of(found_o ? deciding.holds : ~deciding.occupied);
+      if (expiring_i) target_d.way = expiring_slot_i[RowBits+:$bits(way_t)];
+
+      next = after_write(waiting_i ? apply_q : streaming_i ? prepare_q : decide_q);
+      next_found_o = next.holds != '0;
+      next_value_o = next.value;
+      next_same_key_o = next.key == target_d.key;
+    end
+  end
+
+  // The banks.
+
+  row_number_t generation_q = '0;
+  slot_t slots[KeyWays];  // Of the lookup in Read
+  value_t [KeyWays-1:0] compared_values_q;
+
+  for (genvar way = 0; way < KeyWays; way++) begin : g_bank
+    two_port_ram #(
+        .Width ($bits(slot_t)),
+        .Depth (Keys / 2),
+        .Zeroed(1'b1)
+    ) u_bank (
+        .clk_i,
+        .write_i        (wipe_i || ((store_i || erase_i) && target_q.way == way)),
+        .write_address_i(wipe_i ? generation_q : target_q.rows[way]),
+        .write_data_i   ({store_i, generation_q, value_i, target_q.key}),
+        .read_i         (enable_i && advance_i),
+        .read_address_i (hashed_q.rows[way]),
+        .read_data_o    (slots[way])
+    );
+  end
+
+  // The stages.
+
+  function automatic view_t with_answers(input view_t view);
+    view_t result;
+    result = view;
+    for (int way = 0; way < KeyWays; way++) begin
+      if (!view.written[way]) begin
+        result.occupied[way] = slots[way].valid && slots[way].generation == generation_q;
+        result.holds[way] = result.occupied[way] && slots[way].key == view.key;
+      end
+    end
+    return result;
+  endfunction
+
+  function automatic view_t with_value(input view_t view);
+    view_t result;
+    result = view;
+    if ((view.holds & view.written) == '0) begin
+      result.value = '0;
+      for (int way = 0; way < KeyWays; way++) begin
+        if (view.holds[way]) result.value |= compared_values_q[way];
+      end
+    end
+    return result;
+  endfunction
+
+  // Compares a view with the step in Decide, a cycle before that step writes.
+  function automatic view_t watching(input view_t view);
+    view_t result;
+    result = view;
+    result.same_key = view.key == target_d.key;
+    for (int way = 0; way < KeyWays; way++) begin
+      result.same_row[way] = view.rows[way] == target_d.rows[way];
+    end
+    return result;
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (enable_i) begin
+      view_t fresh;
+      fresh = '{key: key_i, rows: rows_of(key_i), default: '0};
+      target_q <= target_d;
+      apply_q <= watching(after_write(streaming_i ? decide_q : apply_q));
+      decide_q <= watching(after_write(streaming_i ? prepare_q : decide_q));
+      prepare_q <= watching(after_write(advance_i ? with_value(compared_q) : prepare_q));
+      compared_q <= watching(after_write(advance_i ? with_answers(read_q) : compared_q));
+      read_q <= watching(after_write(advance_i ? hashed_q : read_q));
+      hashed_q <= watching(advance_i ? fresh : after_write(hashed_q));
+      if (advance_i) begin
+        for (int way = 0; way < KeyWays; way++) compared_values_q[way] <= slots[way].value;
+      end
+    end
+    if (wipe_i) generation_q <= generation_q + 1'b1;
+
+    assert ($onehot0({store_i, erase_i, wipe_i}));
+  end
+endmodule

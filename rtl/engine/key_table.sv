@@ -1,0 +1,321 @@
+// The entries of one name of the trigger: a value, a counter or a timer that exists once for each
+// key. This module makes the key, tests the entry and works out its change. key_lookup stores it.
+// The stages are those of the pass_scheduler and of the state_machine.
+//
+// An event's access says what its change would be, before the state machine has chosen a branch.
+// So each test is made twice, in Prepare: against the entry as it is, and against what the event
+// ahead would store. In the next cycle, that event's step says which result holds.
+//
+// A new entry that finds no room is lost. From then until the next wipe, any missing entry may be
+// the lost one. A test on it is then neither true nor false, and a count cannot be added to it.
+module key_table
+  import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
+#(
+    parameter int unsigned Keys = MaxKeys,
+    parameter bit HasTimer = 1'b1
+) (
+    input logic clk_i,
+
+    input logic enable_i,  // Without it, the table ignores all steps, and every test goes both ways
+    input logic is_timer_i,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input sequencer_table_use_t use_i,  // Only for a time-out's change
+    input sequencer_access_key_t [Accesses-1:0] access_key_i,  // Only `low` and `high`
+    /* verilator lint_on UNUSEDSIGNAL */
+    input sequencer_access_change_t [Accesses-1:0] access_change_i,
+    input sequencer_entry_test_t [EntryTests-1:0] test_i,
+    input wide_t [EntryTests-1:0] test_limit_i,
+
+    // From the pass_scheduler.
+    input logic          advance_i,
+    input table_access_t access_i,
+    input fields_t       key_fields_i,
+    input fields_t       operand_fields_i,
+
+    // The event in Decide.
+    input  logic                  streaming_i,
+    input  logic                  waiting_i,
+    input  pass_e                 pass_i,
+    output logic [EntryTests-1:0] passed_o,
+    output logic [EntryTests-1:0] failed_o,
+
+    // The step in Apply.
+    input  logic          wipe_i,
+    input  logic          change_i,
+    input  logic          forget_i,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  time_t         time_ns_i,  // Only a timer uses it
+    /* verilator lint_on UNUSEDSIGNAL */
+    output logic          lost_o,
+    output table_access_t access_o,   // It is valid if the step has a key
+    output key_t          key_o,
+
+    output oldest_t oldest_o,
+    output value_t  last_value_o
+);
+  localparam int unsigned Slots = KeyWays * Keys / 2;
+
+  typedef logic [$clog2(Slots)-1:0] slot_t;
+  typedef logic [EntryTests-1:0] per_test_t;
+
+  typedef struct packed {
+    logic forgets;    // In place of storing anything
+    logic from_zero;
+    wide_t amount;    // In two's complement
+  } change_t;
+
+  // All that a pass needs besides its entry.
+  typedef struct packed {
+    logic has_key;
+    access_t access;
+    per_test_t own;    // The tests that this pass is to make
+    per_test_t has_a;  // The event has the test's field, or the test needs none
+    change_t change;
+    wide_t [EntryTests-1:0] biased;  // Each test's A, with its bias
+  } operands_t;
+
+  // From Select to Compared: the access and its key.
+
+  logic [Extractors-1:0] low_q;   // The extractors that make the key's low half
+  logic [Extractors-1:0] high_q;
+  table_access_t [3:0] accesses_q;  // In Select, Hashed, Read and Compared
+  logic [3:1] has_key_q;
+  key_t key;
+
+  always_comb begin
+    key = 'x;
+    if (enable_i) begin
+      key = '0;
+      for (int i = 0; i < Extractors; i++) begin
+        if (low_q[i]) key[31:0] |= key_fields_i.numbers[i];
+        if (high_q[i]) key[63:32] |= key_fields_i.numbers[i];
+      end
+    end
+  end
+
+  function automatic change_t change_of(input sequencer_access_change_t setting);
+    change_t change;
+    wide_t number;
+    logic absent;
+    absent = (setting.needs & ~operand_fields_i.present) != '0;
+    number = absent ? '0 : wide_t'(operand_fields_i.numbers[setting.extractor]);
+    change.forgets = absent && setting.remembers;
+    change.from_zero = setting.from_zero;
+    change.amount = setting.subtracts ? -number : number;
+    if (setting.needs == '0) change.amount = wide_t'(signed'(setting.amount));
+    return change;
+  endfunction
+
+  /* verilator lint_off UNUSEDSIGNAL */
+  function automatic operands_t operands_of(input table_access_t access, input logic has_key);
+    operands_t result;
+    result.has_key = has_key;
+    result.access = access.access;
+    result.change = change_of(access_change_i[access.access]);
+    for (int i = 0; i < EntryTests; i++) begin
+      difference_t difference;
+      difference = test_i[i].difference;
+      result.own[i] = access.valid && test_i[i].accesses[access.access];
+      result.has_a[i] = !test_i[i].has_extractor || operand_fields_i.present[test_i[i].extractor];
+      result.biased[i] = difference.bias +
+          (test_i[i].has_extractor ? wide_t'(operand_fields_i.numbers[test_i[i].extractor]) : '0);
+    end
+    return result;
+  endfunction
+
+  function automatic logic passes(input int i, input wide_t biased, input wide_t entry);
+    difference_t difference;
+    difference = test_i[i].difference;
+    return within_limit(biased, entry, difference.width, test_limit_i[i]);
+  endfunction
+
+  operands_t prepare_q;
+  operands_t decide_q;
+  operands_t apply_q;  // Of an event that a time-out holds up
+  /* verilator lint_on UNUSEDSIGNAL */
+
+  always_ff @(posedge clk_i) begin
+    if (enable_i && streaming_i) begin
+      apply_q <= decide_q;
+      decide_q <= prepare_q;
+    end
+    if (enable_i && advance_i) begin
+      logic has_key;
+      has_key = accesses_q[0].valid && ((low_q | high_q) & ~key_fields_i.present) == '0;
+      prepare_q <= operands_of(accesses_q[3], has_key_q[3]);
+      has_key_q <= {has_key_q[2:1], has_key};
+      accesses_q <= {accesses_q[2:0], access_i};
+      low_q <= access_key_i[access_i.access].low;
+      high_q <= access_key_i[access_i.access].high;
+    end
+  end
+
+  // Apply. What the step would do to its entry was worked out in Decide.
+
+  logic can_store_q;
+  logic would_lose_q;
+  logic existed_q;
+  logic change_forgets_q;
+  value_t value_q;
+  logic lossy_q;  // An entry was lost since the last wipe
+
+  logic store;
+  logic erase;
+  logic wipe;
+  logic lossy;  // After the step
+  slot_t slot;
+
+  // Only a table without a key is wiped and changed in one step, and its change replaces its entry.
+  assign store = enable_i && change_i && can_store_q;
+  assign wipe = enable_i && wipe_i && !store;
+  assign erase = enable_i && existed_q && (change_i ? change_forgets_q : forget_i) && !wipe_i;
+  assign lost_o = enable_i && change_i && would_lose_q;
+  assign lossy = lost_o || (lossy_q && !wipe_i);
+
+  logic expiring;  // The step in Decide is for the timer's oldest entry
+  /* verilator lint_off UNUSEDSIGNAL */
+  slot_t oldest_slot;
+  /* verilator lint_on UNUSEDSIGNAL */
+  key_t oldest_key;
+  logic found;
+  value_t value;
+  logic has_room;
+  logic next_found;
+  value_t next_value;
+  logic next_same_key;
+
+  assign expiring = HasTimer && is_timer_i && waiting_i;
+
+  key_lookup #(
+      .Keys(Keys)
+  ) u_lookup (
+      .clk_i,
+      .enable_i,
+      .advance_i,
+      .key_i          (key),
+      .streaming_i,
+      .waiting_i,
+      .expiring_i     (expiring),
+      .expiring_slot_i(oldest_slot),
+      .expiring_key_i (oldest_key),
+      .found_o        (found),
+      .value_o        (value),
+      .has_room_o     (has_room),
+      .next_found_o   (next_found),
+      .next_value_o   (next_value),
+      .next_same_key_o(next_same_key),
+      .store_i        (store),
+      .erase_i        (erase),
+      .wipe_i         (wipe),
+      .value_i        (value_q),
+      .key_o,
+      .slot_o         (slot)
+  );
+
+  if (HasTimer) begin : g_timer
+    logic runs;
+
+    assign runs = enable_i && is_timer_i;
+
+    timer_list #(
+        .Slots(Slots)
+    ) u_list (
+        .clk_i,
+        .wipe_i       (wipe || !runs),
+        .remove_i     (runs && existed_q && (store || erase)),
+        .append_i     (runs && store),
+        .slot_i       (slot),
+        .key_i        (key_o),
+        .time_ns_i,
+        .oldest_o,
+        .oldest_slot_o(oldest_slot),
+        .oldest_key_o (oldest_key)
+    );
+  end else begin : g_no_timer
+    logic unused_slot;
+
+    assign unused_slot = ^slot;
+    assign {oldest_o, oldest_slot, oldest_key} = '0;
+  end
+
+  // Decide: the results of the tests.
+
+  logic found_q;      // The entry exists, unless the step in Apply changes that
+  logic same_key_q;   // The step in Apply has the same key
+  per_test_t own_q;
+  per_test_t possible_q;  // The event has the key, and the test's field
+  per_test_t against_stored_q;
+  per_test_t against_bypass_q;
+  per_test_t earlier_passed_q;  // The results of the event's earlier passes
+  per_test_t earlier_failed_q;
+
+  always_comb begin
+    logic replaced;
+    logic exists;
+    per_test_t results;
+    {passed_o, failed_o} = '1;
+    replaced = store && same_key_q;
+    exists = replaced || (found_q && !wipe && !(erase && same_key_q));
+    results = replaced ? against_bypass_q : against_stored_q;
+    if (enable_i) begin
+      {passed_o, failed_o} = {earlier_passed_q, earlier_failed_q};
+      for (int i = 0; i < EntryTests; i++) begin
+        if (own_q[i]) begin
+          passed_o[i] = possible_q[i] && (exists ? results[i] : test_i[i].if_missing);
+          failed_o[i] = !passed_o[i] && !(possible_q[i] && !exists && lossy);
+        end
+      end
+    end
+  end
+
+  // Decide: the change that the step may make. Prepare: the tests of the next event.
+
+  function automatic value_t saturated(input wide_t sum);
+    return sum[33] ? '0 : sum[32] ? '1 : sum[31:0];
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (enable_i) begin
+      /* verilator lint_off UNUSEDSIGNAL */
+      operands_t deciding;
+      operands_t next;
+      /* verilator lint_on UNUSEDSIGNAL */
+      logic acts;  // The step has a key, and may change its entry
+      logic fits;
+      wide_t sum;
+
+      deciding = streaming_i ? decide_q : apply_q;
+      next = waiting_i ? apply_q : streaming_i ? prepare_q : decide_q;
+      acts = deciding.has_key && (pass_i == PassOnly || pass_i == PassChange);
+      if (waiting_i) begin
+        // Every lookup in a table without a key is for the one entry that a time-out can change.
+        deciding.change = '{forgets: expiring, from_zero: use_i.timeout_from_zero,
+                            amount: wide_t'(signed'(use_i.timeout_amount))};
+        acts = !expiring || oldest_o.valid;
+        deciding.has_key = acts;
+      end
+      sum = deciding.change.amount + (found && !deciding.change.from_zero ? wide_t'(value) : '0);
+      fits = found || (has_room && (deciding.change.from_zero || !lossy));
+
+      can_store_q <= acts && !deciding.change.forgets && fits;
+      would_lose_q <= acts && !deciding.change.forgets && !fits;
+      existed_q <= acts && (found || expiring);
+      change_forgets_q <= deciding.change.forgets;
+      value_q <= saturated(sum);
+      access_o <= '{valid: deciding.has_key, access: deciding.access};
+
+      found_q <= next_found;
+      same_key_q <= next_same_key;
+      own_q <= next.own;
+      possible_q <= next.has_key ? next.has_a : '0;
+      for (int i = 0; i < EntryTests; i++) begin
+        against_stored_q[i] <= passes(i, next.biased[i], wide_t'(next_value));
+        against_bypass_q[i] <= passes(i, next.biased[i], sum);
+      end
+      if (pass_i == PassProbe) {earlier_passed_q, earlier_failed_q} <= {passed_o, failed_o};
+
+      lossy_q <= lossy;
+      if (store || wipe) last_value_o <= store ? value_q : '0;
+    end
+  end
+endmodule
