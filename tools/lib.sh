@@ -63,7 +63,8 @@ need_test_packages() { need_packages "${build_packages[@]}" "${test_packages[@]}
 build_program() {
   need_packages "${build_packages[@]}"
   say "Building"
-  [[ -f build/CMakeCache.txt ]] || cmake --preset program >/dev/null
+  # Ninja would Verilate changed RTL before it has generated the packages from a changed spec/.
+  if [[ -f build/CMakeCache.txt ]]; then cmake build; else cmake --preset program; fi >/dev/null
   cmake --build build --target ibscope_cli ibscope_c --parallel "$(nproc)" >&2
 }
 

@@ -83,8 +83,10 @@ ibscope_status status_of(const device::Status& from) {
                     .written_bytes = from.written_bytes,
                     .uploaded_bytes = from.uploaded_bytes,
                     .upload_bytes = from.upload_bytes,
-                    .left_out_bytes = from.left_out_bytes};
-  std::ranges::copy(from.counters, to.counters);
+                    .left_out_bytes = from.left_out_bytes,
+                    .keys_lost = from.keys_lost};
+  std::copy_n(from.counters.begin(), std::size(to.counters), to.counters);
+  std::ranges::copy(from.state_entries, to.state_entries);
   std::ranges::transform(from.directions, to.directions, [](const device::DirectionStatus& dir) {
     return ibscope_direction_status{dir.data_packets, dir.link_packets, dir.bytes, dir.errors,
                                     dir.link.pack()};

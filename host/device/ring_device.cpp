@@ -4,6 +4,7 @@
 #include "ibscope/error.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trigger/filter_reach.hpp"
+#include "trigger_status.hpp"
 #include "upload.hpp"
 
 namespace ibscope::device {
@@ -19,7 +20,12 @@ trigger::Capacity usable(const trigger::Capacity& claimed) {
           std::min(claimed.states, most.states),
           std::min(claimed.counters, most.counters),
           std::min(claimed.timers, most.timers),
-          std::min(claimed.values, most.values)};
+          std::min(claimed.values, most.values),
+          std::min(claimed.tables, most.tables),
+          claimed.keys,
+          std::min(claimed.windows, most.windows),
+          std::min(claimed.pairs, most.pairs),
+          std::min(claimed.patterns, most.patterns)};
 }
 
 // A number that is too large for the type must not wrap around to a known one.
@@ -54,7 +60,6 @@ Status status_of(const ibscope_ioc_status& raw) {
                 .written_bytes = raw.written_bytes};
   if (raw.timer_running != 0) status.timeout_due_ns = raw.deadline_ns;
   if (run.triggered) status.trigger_time_ns = raw.trigger_time_ns;
-  std::ranges::copy(raw.counters, status.counters.begin());
   std::ranges::transform(raw.directions, status.directions.begin(), [](const auto& dir) {
     return DirectionStatus{hw::LinkState::unpack(dir.link_state), dir.data_packets,
                            dir.link_packets, dir.bytes, dir.errors};
@@ -75,13 +80,15 @@ class RingDevice final : public Device {
 
   void configure(const Settings& settings) override {
     validate(settings, info_.protocol);
-    const trigger::Image image = trigger::compile(program_of(settings), info_.capacity);
+    trigger::Program program = program_of(settings);
+    image_ = trigger::compile(program, info_.capacity);
+    program_ = std::move(program);
     reading_ = false;
     windows_.reset();
     ring_ = {};
     settings_ = settings;
-    omitted_ = trigger::omitted_by_dropping(program_of(settings));
-    ring_ = engine_->configure(config_of(settings), image);
+    omitted_ = trigger::omitted_by_dropping(program_);
+    ring_ = engine_->configure(config_of(settings), image_);
   }
 
   void arm() override {
@@ -117,7 +124,9 @@ class RingDevice final : public Device {
   }
 
   Status status() override {
-    Status status = status_of(engine_->status());
+    const ibscope_ioc_status raw = engine_->status();
+    Status status = status_of(raw);
+    add_trigger_status(raw, program_, image_, status);
     const RingReader& reader = segment_.reader;
     status.start_time_ns = reader.wall_time(0);
     if (status.trigger_time_ns) status.trigger_time_ns = reader.wall_time(*status.trigger_time_ns);
@@ -202,6 +211,8 @@ class RingDevice final : public Device {
   std::unique_ptr<Engine> engine_;
   Info info_;
   Settings settings_;
+  trigger::Program program_;
+  trigger::Image image_;
   Omitted omitted_ = 0;
   Bytes ring_;
 
@@ -218,8 +229,20 @@ class RingDevice final : public Device {
 }  // namespace
 
 trigger::Capacity capacity_of(const ibscope_ioc_info& info) {
-  return {info.comparators, info.gates,    info.terms,  info.events,
-          info.states,      info.counters, info.timers, info.values};
+  const auto if_known = [](std::uint32_t count) { return count == UINT32_MAX ? 0 : count; };
+  return {info.comparators,
+          info.gates,
+          info.terms,
+          info.events,
+          info.states,
+          info.counters,
+          info.timers,
+          info.values,
+          if_known(info.tables),
+          if_known(info.keys),
+          if_known(info.windows),
+          if_known(info.pairs),
+          if_known(info.patterns)};
 }
 
 std::unique_ptr<Device> make_device(std::unique_ptr<Engine> engine, Info info) {

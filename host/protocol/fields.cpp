@@ -142,6 +142,14 @@ const Field* find_field_or_row_field(std::string_view name) {
   return field != nullptr ? field : find_field("row." + std::string(name));
 }
 
+const Field* field_at(const Operand& operand) {
+  if (operand.source != Source::kHeader && operand.source != Source::kLength) return nullptr;
+  const auto found = std::ranges::find_if(all_fields(), [&operand](const Field& field) {
+    return field.operand == operand && field.format == Format::kInteger && field.places.empty();
+  });
+  return found == all_fields().end() ? nullptr : &*found;
+}
+
 std::optional<NamedValue> find_opcode(std::string_view name) {
   const std::string wanted = canonical(name);
   for (const FrontEnd* one : front_ends()) {

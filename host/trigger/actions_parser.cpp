@@ -1,92 +1,188 @@
 #include "actions_parser.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "operand_parser.hpp"
 
 namespace ibscope::trigger {
 namespace {
 
-std::uint32_t take_index(Tokens& tokens, const std::vector<std::string>& names,
-                         std::string_view what, std::string_view complaint) {
-  const Token& name = tokens.expect_word(what);
-  return static_cast<std::uint32_t>(tokens.index_of(
-      name, name.text.substr(name.text.starts_with('$') ? 1 : 0), names, complaint));
-}
-
-std::uint32_t take_output(Tokens& tokens) {
-  if (!tokens.accept({"output", "out"})) tokens.fail_expected("'output'", {"output"});
-  return 1U << tokens.take_number("an output", 0, hw::kOutputs - 1);
-}
-
-void take_remember(Tokens& tokens, const Scope& scope, Actions& actions) {
-  const Token& name = tokens.peek();
-  Remember remember{take_index(tokens, scope.values, "a name", "nothing is remembered as")};
-  if (std::ranges::count(actions.remember, remember.value, &Remember::value) != 0) {
-    tokens.fail(name, "this branch remembers it already");
-  }
-  tokens.expect("=");
-  const Test source = parse_rememberable(tokens);
-  remember.operand = source.operand;
-  remember.mask = source.mask;
-  if (tokens.at({"+", "-"})) {
-    const bool subtracts = tokens.take().text == "-";
-    const auto most = static_cast<std::uint32_t>(protocol::ones(std::min(remember.width(), 32U)));
-    const auto amount = static_cast<std::uint32_t>(tokens.take_number("a number", 0, most));
-    remember.addend = subtracts ? 0 - amount : amount;
-  }
-  actions.remember.push_back(remember);
-}
-
 // The hardware does all at once, with a fixed precedence. The text must not suggest another.
-void add(const Tokens& tokens, const Token& verb, std::uint32_t& set, std::uint32_t bit,
-         std::uint32_t acts_later = 0) {
-  if ((set & bit) != 0) tokens.fail(verb, "this branch does that already");
-  if ((acts_later & bit) != 0)
-    tokens.fail(verb, "this acts before count, start and set; write it first, or leave one out");
-  set |= bit;
-}
+constexpr const char* kDoneAlready = "this branch does that already";
+constexpr const char* kActsEarlier =
+    "this acts before count, start, remember and set; write it first, or leave one out";
 
-void take_action(Tokens& tokens, const Declared& declared, Actions& actions) {
-  const auto counter = [&] {
-    return 1U << take_index(tokens, declared.scope.counters, "a counter", "nothing counts");
-  };
-  const auto timer = [&] {
-    return 1U << take_index(tokens, declared.timers, "a timer", "nothing starts a timer");
-  };
-  const Token& verb = tokens.peek();
-  if (tokens.accept({"trigger"})) {
-    actions.trigger = true;
-  } else if (tokens.accept({"goto"})) {
-    if (actions.target) tokens.fail(tokens.peek(), "there is a goto already");
-    actions.target = take_index(tokens, declared.states, "a state", "there is no state");
-  } else if (tokens.accept({"restart"})) {
-    actions.restart = true;
-  } else if (tokens.accept({"drop"})) {
-    actions.drop = true;
-  } else if (tokens.accept({"keep"})) {
-    actions.keep_bytes = parse_kept_bytes(tokens);
-  } else if (tokens.accept({"remember"})) {
-    take_remember(tokens, declared.scope, actions);
-  } else if (tokens.accept({"count"})) {
-    add(tokens, verb, actions.count, counter());
-  } else if (tokens.accept({"clear"})) {
-    if (tokens.at({"output", "out"})) {
-      add(tokens, verb, actions.lower, take_output(tokens), actions.raise);
-    } else {
-      add(tokens, verb, actions.clear, counter(), actions.count);
-    }
-  } else if (tokens.accept({"start"})) {
-    add(tokens, verb, actions.start, timer());
-  } else if (tokens.accept({"stop"})) {
-    add(tokens, verb, actions.stop, timer(), actions.start);
-  } else if (tokens.accept({"set"})) {
-    add(tokens, verb, actions.raise, take_output(tokens));
-  } else if (tokens.accept({"pulse"})) {
-    add(tokens, verb, actions.pulse, take_output(tokens));
-  } else {
-    tokens.fail_expected("an action", {"trigger", "goto", "restart", "drop", "keep", "remember",
-                                       "count", "clear", "start", "stop", "set", "pulse"});
+class ActionsParser {
+ public:
+  ActionsParser(Tokens& tokens, Scope& scope, bool has_event)
+      : tokens_(tokens), scope_(scope), has_event_(has_event) {}
+
+  Actions parse() {
+    const Token& first = tokens_.peek();
+    do {
+      if (tokens_.at({"drop", "keep", "remember"})) require_packet(tokens_.peek());
+      action();
+    } while (tokens_.accept({","}));
+    actions_.text = tokens_.text_since(first);
+    actions_.place = tokens_.place(first);
+    return std::move(actions_);
   }
-}
+
+ private:
+  using Type = Variable::Type;
+
+  void require_packet(const Token& token) const {
+    if (!has_event_) tokens_.fail(token, "a time-out has no packet to do that with");
+  }
+
+  void action() {
+    const Token& verb = tokens_.peek();
+    if (tokens_.accept({"trigger"})) {
+      actions_.trigger = true;
+    } else if (tokens_.accept({"goto"})) {
+      if (actions_.target) tokens_.fail(tokens_.peek(), "there is a goto already");
+      const Token& name = tokens_.expect_word("a state");
+      actions_.target = tokens_.index_of(name, name.text.substr(name.text.starts_with('$') ? 1 : 0),
+                                         scope_.states, "there is no state");
+    } else if (tokens_.accept({"restart"})) {
+      actions_.restart = true;
+    } else if (tokens_.accept({"drop"})) {
+      actions_.drop = true;
+    } else if (tokens_.accept({"keep"})) {
+      actions_.keep_bytes = parse_kept_bytes(tokens_);
+    } else if (tokens_.accept({"remember"})) {
+      remember(verb);
+    } else if (tokens_.accept({"count"})) {
+      count(verb);
+    } else if (tokens_.accept({"clear"})) {
+      if (tokens_.at({"output", "out"})) return output(verb, actions_.lower, actions_.raise);
+      reset(verb, entry(Type::kCounter)).from_zero = true;
+    } else if (tokens_.accept({"start"})) {
+      store(verb, entry(Type::kTimer));
+    } else if (tokens_.accept({"stop"})) {
+      reset(verb, entry(Type::kTimer)).forgets = true;
+    } else if (tokens_.accept({"forget"})) {
+      forget(verb);
+    } else if (tokens_.accept({"set"})) {
+      output(verb, actions_.raise);
+    } else if (tokens_.accept({"pulse"})) {
+      output(verb, actions_.pulse);
+    } else {
+      tokens_.fail_expected(
+          "an action", {"trigger", "goto", "restart", "drop", "keep", "remember", "forget", "count",
+                        "clear", "start", "stop", "set", "pulse"});
+    }
+  }
+
+  void output(const Token& verb, std::uint32_t& set, std::uint32_t acts_later = 0) {
+    if (!tokens_.accept({"output", "out"})) tokens_.fail_expected("'output'", {"output"});
+    const std::uint32_t bit = 1U << tokens_.take_number("an output", 0, hw::kOutputs - 1);
+    if ((set & bit) != 0) tokens_.fail(verb, kDoneAlready);
+    if ((acts_later & bit) != 0) tokens_.fail(verb, kActsEarlier);
+    set |= bit;
+  }
+
+  EntryPointer key_of(std::size_t variable, const Token& name) {
+    if (tokens_.at({"["}) && !has_event_) {
+      tokens_.fail(tokens_.peek(),
+                   "a time-out has no packet to take a key from; 'forget NAME' forgets every key");
+    }
+    return parse_key(tokens_, scope_, variable, name);
+  }
+
+  EntryPointer entry(Type type) {
+    const Token& name = tokens_.peek();
+    return key_of(parse_variable(tokens_, scope_, type), name);
+  }
+
+  // All that a list does to one variable is one Change.
+  Change& change_of(std::size_t variable) {
+    const auto found = std::ranges::find(actions_.changes, variable, &Change::variable);
+    return found != actions_.changes.end() ? *found
+                                           : actions_.changes.emplace_back(Change{variable});
+  }
+
+  Change& change_of(const Token& verb, const EntryPointer& entry) {
+    Change& change = change_of(entry->variable);
+    if (change.entry && change.entry != entry) {
+      tokens_.fail(verb,
+                   fmt::format("a branch can change only one entry of {}, and this is a second",
+                               in_quotes(entry->name)));
+    }
+    return change;
+  }
+
+  [[nodiscard]] bool has_stored(std::size_t variable) const {
+    return std::ranges::count(stored_, variable) != 0;
+  }
+
+  // For clear, stop and forget.
+  Change& reset(const Token& verb, const EntryPointer& entry) {
+    Change& change = change_of(verb, entry);
+    if (change.entry) tokens_.fail(verb, has_stored(change.variable) ? kActsEarlier : kDoneAlready);
+    change.entry = entry;
+    return change;
+  }
+
+  // For count, start and remember.
+  Change& store(const Token& verb, const EntryPointer& entry) {
+    Change& change = change_of(verb, entry);
+    if (has_stored(change.variable)) tokens_.fail(verb, kDoneAlready);
+    stored_.push_back(change.variable);
+    change.entry = entry;
+    change.from_zero |= std::exchange(change.forgets, false);
+    return change;
+  }
+
+  void forget(const Token& verb) {
+    const Token& name = tokens_.peek();
+    const std::size_t variable = parse_variable(tokens_, scope_, std::nullopt);
+    if (tokens_.at({"["})) {
+      reset(verb, key_of(variable, name)).forgets = true;
+      return;
+    }
+    Change& change = change_of(variable);
+    if (has_stored(variable)) tokens_.fail(verb, kActsEarlier);
+    if (change.entry || change.forgets_all) tokens_.fail(verb, kDoneAlready);
+    change.forgets_all = true;
+  }
+
+  void count(const Token& verb) {
+    Change& change = store(verb, entry(Type::kCounter));
+    change.amount = 1;
+    if (!tokens_.accept({"by"})) return;
+    if (tokens_.at({"+", "-"}) && tokens_.take().text == "-") change.amount = -1;
+    const Token& first = tokens_.peek();
+    if (first.text.find_first_of("0123456789") == 0) {
+      change.amount *= static_cast<std::int64_t>(tokens_.take_number("an amount", 1, UINT32_MAX));
+      return;
+    }
+    require_packet(first);
+    change.number = parse_field_number(tokens_, scope_);
+    if (change.number->width() > 32) {
+      tokens_.fail(first, fmt::format("this field has {} bits, and a counter has 32",
+                                      change.number->width()));
+    }
+  }
+
+  void remember(const Token& verb) {
+    Change& change = store(verb, entry(Type::kValue));
+    tokens_.expect("=");
+    change.number = parse_field_number(tokens_, scope_);
+    if (!tokens_.at({"+", "-"})) return;
+    change.amount = tokens_.take().text == "-" ? -1 : 1;
+    const auto most = static_cast<std::uint32_t>(protocol::ones(change.number->width()));
+    change.amount *= static_cast<std::int64_t>(tokens_.take_number("a number", 0, most));
+  }
+
+  Tokens& tokens_;
+  Scope& scope_;
+  bool has_event_;
+  Actions actions_;
+  std::vector<std::size_t> stored_;  // The variables that are counted, started or remembered
+};
 
 }  // namespace
 
@@ -98,17 +194,8 @@ std::uint32_t parse_kept_bytes(Tokens& tokens) {
   return bytes;
 }
 
-Actions parse_actions(Tokens& tokens, const Declared& declared, bool has_event) {
-  Actions actions;
-  const Token& first = tokens.peek();
-  do {
-    if (!has_event && tokens.at({"drop", "keep", "remember"})) {
-      tokens.fail(tokens.peek(), "a time-out has no packet to do that with");
-    }
-    take_action(tokens, declared, actions);
-  } while (tokens.accept({","}));
-  actions.text = tokens.text_since(first);
-  return actions;
+Actions parse_actions(Tokens& tokens, Scope& scope, bool has_event) {
+  return ActionsParser(tokens, scope, has_event).parse();
 }
 
 }  // namespace ibscope::trigger

@@ -48,6 +48,14 @@ Node on_field(const protocol::Field& field, Value mask, std::vector<Range> range
   return joined(Node::Type::kOr, {std::move(node), std::move(other)});
 }
 
+std::vector<Node> guards_of(const protocol::Place& place) {
+  std::vector<Node> guards;
+  guards.reserve(place.guards.size());
+  for (const protocol::Guard& guard : place.guards)
+    guards.push_back(leaf(guard.operand, guard.mask, {{guard.value, guard.value}}));
+  return guards;
+}
+
 void shift(Node& node, std::uint32_t bits) {
   if (node.children.empty()) node.test.operand.bit += bits;
   for (Node& child : node.children) shift(child, bits);
@@ -75,13 +83,26 @@ Node placed(const protocol::Field& field, Node node) {
   if (field.places.empty()) return node;
   std::vector<Node> choices;
   for (const protocol::Place& place : field.places) {
-    std::vector<Node> parts;
-    for (const protocol::Guard& guard : place.guards)
-      parts.push_back(leaf(guard.operand, guard.mask, {{guard.value, guard.value}}));
+    std::vector<Node> parts = guards_of(place);
     shift(parts.emplace_back(node), place.bit);
     choices.push_back(joined(Node::Type::kAnd, std::move(parts)));
   }
   return joined(Node::Type::kOr, std::move(choices));
+}
+
+std::vector<Site> sites_of(const protocol::Field& field) {
+  if (field.syndrome_opcode) return {{field.operand, syndrome_is(*field.syndrome_opcode)}};
+  std::vector<Site> sites;
+  if (field.places.empty()) sites.push_back({field.operand});
+  if (field.also_in) sites.emplace_back(Site{field.operand}).operand.header = *field.also_in;
+  for (const protocol::Place& place : field.places) {
+    Operand operand = field.operand;
+    operand.bit += place.bit;
+    auto site = std::ranges::find(sites, operand, &Site::operand);
+    if (site == sites.end()) site = sites.insert(site, {operand, Node{Node::Type::kOr}});
+    site->guard->children.push_back(joined(Node::Type::kAnd, guards_of(place)));
+  }
+  return sites;
 }
 
 Value number_of(const std::vector<std::uint8_t>& bytes) { return chunk_of(bytes, 0, bytes.size()); }

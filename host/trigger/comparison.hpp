@@ -17,6 +17,9 @@ Node joined(Node::Type type, std::vector<Node> children);
 // The left side of a comparison: a field or a slice, perhaps masked. Its functions turn what
 // users write into plain tests.
 struct Comparand {
+  [[nodiscard]] bool is_ordinal() const {
+    return !open_ended && field.operand.bits <= 8 * sizeof(Value);
+  }
   [[nodiscard]] Node present() const;
   [[nodiscard]] Node equal(const Literal& literal) const;
   [[nodiscard]] Node unequal(const Literal& literal) const;
@@ -28,10 +31,17 @@ struct Comparand {
   bool open_ended = false;  // Bytes that go on to the end of the packet or the payload
 };
 
-// Needs at most 16 bytes.
 // A condition on a field of an attribute, wherever a MAD has that.
 Node placed(const protocol::Field& field, Node node);
 
+// One of the places where a packet may have a field. If it has a guard, that must hold too.
+struct Site {
+  protocol::Operand operand;
+  std::optional<Node> guard;
+};
+std::vector<Site> sites_of(const protocol::Field& field);
+
+// Needs at most 16 bytes.
 Value number_of(const std::vector<std::uint8_t>& bytes);
 
 }  // namespace ibscope::trigger

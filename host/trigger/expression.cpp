@@ -1,6 +1,7 @@
 #include "ibscope/trigger/expression.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 
 #include "expression_parser.hpp"
@@ -9,22 +10,50 @@
 namespace ibscope::trigger {
 namespace {
 
-bool relates(Value a, Value b, hw::Relation relation) {
-  return a < b ? relation.less : a == b ? relation.equal : relation.greater;
+Truth truth_of(bool holds) { return holds ? Truth::kYes : Truth::kNo; }
+
+Truth against_entry(const Comparison& comparison, const protocol::Subject& subject,
+                    const Memory& memory) {
+  const auto field = comparison.field ? comparison.field->read(subject) : std::nullopt;
+  const auto key = comparison.entry->key_of(subject);
+  if (!key || (comparison.field && !field)) return Truth::kNo;
+  const Entries& entries = memory[comparison.entry->variable];
+  const Value* const stored = entries.find(*key);
+  if (stored == nullptr) return entries.is_lossy() ? Truth::kUnknown : Truth::kNo;
+  return truth_of(field ? comparison.accepts(*field, *stored)
+                        : comparison.accepts(*stored, comparison.number));
+}
+
+[[gnu::noinline]] bool holds_pattern(const Test& test, const protocol::Subject& subject) {
+  const protocol::Field field{.format = protocol::Format::kBytes, .operand = test.operand};
+  return test.pattern->is_in(protocol::bytes_of_field(field, subject));
 }
 
 }  // namespace
 
-std::optional<Value> extract(const protocol::Operand& operand, Value mask,
-                             const protocol::Subject& subject) {
-  const auto value = protocol::read(operand, subject);
-  return value ? std::optional((*value & mask) >> protocol::lowest_bit(mask)) : std::nullopt;
+bool Pattern::is_in(Bytes bytes) const {
+  // memmem takes time in line with the packet, however long and repetitive the pattern is.
+  if (std::ranges::count(care, 0xFF) == std::ssize(care))
+    return !bytes.empty() && memmem(bytes.data(), bytes.size(), value.data(), value.size());
+  for (; bytes.size() >= value.size(); bytes = bytes.subspan(1)) {
+    std::size_t same = 0;
+    while (same < value.size() && (bytes[same] & care[same]) == value[same]) ++same;
+    if (same == value.size()) return true;
+  }
+  return false;
 }
 
-bool evaluate(const Node& node, const protocol::Subject& subject, const Memory& memory) {
+bool Comparison::accepts(Value a, Value b) const {
+  if (!wrap) return a < b ? relation.less : a == b ? relation.equal : relation.greater;
+  const auto& [low, high] = wrap->range;
+  const Value mask = protocol::ones(wrap->bits);
+  return ((a - b - low) & mask) <= ((high - low) & mask);
+}
+
+bool evaluate(const Node& node, const protocol::Subject& subject) {
   const auto child_holds = [&](const Node& child) {
     if (child.type == Node::Type::kTest) return child.test.holds(subject);
-    return evaluate(child, subject, memory);
+    return evaluate(child, subject);
   };
   switch (node.type) {
     case Node::Type::kTest:
@@ -35,33 +64,62 @@ bool evaluate(const Node& node, const protocol::Subject& subject, const Memory& 
       return std::ranges::all_of(node.children, child_holds);
     case Node::Type::kOr:
       return std::ranges::any_of(node.children, child_holds);
-    case Node::Type::kRecall: {
-      const auto value = extract(node.test.operand, node.test.mask, subject);
-      const auto& remembered = memory.values.at(node.index);
-      return value && remembered && relates(*value, *remembered, node.relation);
+    case Node::Type::kFields: {
+      const auto a = node.comparison->field->read(subject);
+      const auto b = node.comparison->other->read(subject);
+      return a && b && node.comparison->accepts(*a, *b);
     }
-    case Node::Type::kCounter:
-      return relates(memory.counters.at(node.index), node.number, node.relation);
+    default:
+      return false;
   }
-  return false;
+}
+
+Truth evaluate(const Node& node, const protocol::Subject& subject, const Memory& memory) {
+  switch (node.type) {
+    case Node::Type::kTest:
+      return truth_of(node.test.holds(subject));
+    case Node::Type::kNot: {
+      const Truth inner = evaluate(node.children.front(), subject, memory);
+      return inner == Truth::kUnknown ? inner : truth_of(inner == Truth::kNo);
+    }
+    case Node::Type::kAnd:
+    case Node::Type::kOr: {
+      const Truth decisive = truth_of(node.type == Node::Type::kOr);
+      Truth result = truth_of(node.type == Node::Type::kAnd);
+      for (const Node& child : node.children) {
+        const Truth part = evaluate(child, subject, memory);
+        if (part == decisive) return part;
+        if (part == Truth::kUnknown) result = part;
+      }
+      return result;
+    }
+    case Node::Type::kRecall:
+    case Node::Type::kEntry:
+      return against_entry(*node.comparison, subject, memory);
+    default:
+      return truth_of(evaluate(node, subject));
+  }
 }
 
 bool Node::same_as(const Node& other) const {
   const auto own_parts = [](const Node& node) {
     return std::tie(node.type, node.test.operand, node.test.mask, node.test.ranges,
-                    node.test.outside, node.test.wanted, node.test.anywhere, node.relation,
-                    node.index, node.number);
+                    node.test.outside, node.test.wanted, node.test.anywhere, node.test.pattern);
   };
   return own_parts(*this) == own_parts(other) &&
+         (!comparison || *comparison == *other.comparison) &&
          std::ranges::equal(children, other.children, &Node::same_as);
 }
 
 bool Node::recalls() const {
-  return type == Type::kRecall || type == Type::kCounter ||
-         std::ranges::any_of(children, &Node::recalls);
+  return (comparison && comparison->entry) || std::ranges::any_of(children, &Node::recalls);
 }
 
 bool Node::reads(protocol::Source source) const {
+  if (type == Type::kFields) {
+    return comparison->field->field.operand.source == source ||
+           comparison->other->field.operand.source == source;
+  }
   return (type == Type::kTest && test.operand.source == source) ||
          std::ranges::any_of(children, [source](const Node& child) { return child.reads(source); });
 }
@@ -80,13 +138,16 @@ bool Test::accepts(Value value) const {
     return found &&
            (anywhere ? lower.find(*wanted) != std::string::npos : lower == *wanted) != outside;
   }
+  if (pattern) [[unlikely]]
+    return holds_pattern(*this, subject);
   const auto value = protocol::read(operand, subject);
   return value && accepts(*value);
 }
 
 Expression Expression::parse(std::string_view text, std::string_view origin) {
   Tokens tokens(text, origin);
-  Expression expression = parse_expression(tokens, {});
+  Scope scope;
+  Expression expression = parse_expression(tokens, scope);
   if (!tokens.at_end()) tokens.fail_expected("'and', 'or' or the end of the expression");
   return expression;
 }

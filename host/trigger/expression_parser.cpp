@@ -4,10 +4,9 @@
 
 #include <algorithm>
 
-#include "comparison.hpp"
-#include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
-#include "ibscope/units.hpp"
+#include "operand_parser.hpp"
+#include "relation_parser.hpp"
 
 namespace ibscope::trigger {
 namespace {
@@ -18,7 +17,6 @@ using protocol::Source;
 
 constexpr int kMaxDepth = 100;
 constexpr std::size_t kMostCopiedNodes = 1000;
-constexpr std::uint32_t kMaxSliceEnd = hw::kMaxPacketBytes;
 constexpr std::uint8_t kLineErrors = error_bit(hw::Error::kCode) |
                                      error_bit(hw::Error::kDisparity) |
                                      error_bit(hw::Error::kDelimiter);
@@ -49,65 +47,16 @@ std::size_t count_nodes(const Node& node) {
 
 class ExpressionParser {
  public:
-  ExpressionParser(Tokens& tokens, const Scope& scope) : tokens_(tokens), scope_(scope) {}
+  ExpressionParser(Tokens& tokens, Scope& scope) : tokens_(tokens), scope_(scope) {}
 
   Expression parse() {
     const Token& first = tokens_.peek();
     Node root = alternatives(0);
-    return {std::move(root), kinds_, named_kinds_, std::string(tokens_.text_since(first))};
-  }
-
-  Test rememberable() {
-    const Token& first = tokens_.peek();
-    const Comparand left = comparand();
-    Test test = rememberable(left, first);
-    if (left.field.places.size() > 1)
-      tokens_.fail(first,
-                   "this field has more than one place; remember a slice of mad.data instead");
-    if (!left.field.places.empty()) test.operand.bit += left.field.places.front().bit;
-    test.text = tokens_.text_since(first);
-    return test;
+    return {std::move(root), kinds_, named_kinds_, std::string(tokens_.text_since(first)),
+            tokens_.place(first)};
   }
 
  private:
-  [[nodiscard]] Test rememberable(const Comparand& left, const Token& at) const {
-    const protocol::Operand& operand = left.field.operand;
-    if ((operand.source != Source::kHeader && operand.source != Source::kLength) ||
-        left.field.format == Format::kFlag || !is_ordinal(left)) {
-      tokens_.fail(at, "only a header field, frame.len or up to 16 bytes can be remembered");
-    }
-    const Value mask = left.mask ? number_of(left.mask->value) : protocol::ones(operand.bits);
-    if (mask == 0) tokens_.fail(at, "the mask leaves nothing to remember");
-    return {operand, mask};
-  }
-
-  hw::Relation relation() {
-    const hw::Relation result{tokens_.at({"<", "<=", "!=", "lt", "le", "ne"}),
-                              tokens_.at({"==", "<=", ">=", "eq", "le", "ge"}),
-                              tokens_.at({">", ">=", "!=", "gt", "ge", "ne"})};
-    if (result == hw::Relation{}) tokens_.fail_expected("a comparison such as == or >=");
-    tokens_.take();
-    return result;
-  }
-
-  Node recall(const Comparand& left, const Token& first) {
-    Node node{
-        .type = Node::Type::kRecall, .test = rememberable(left, first), .relation = relation()};
-    const Token& name = tokens_.take();
-    node.index = static_cast<std::uint32_t>(
-        tokens_.index_of(name, name.text.substr(1), scope_.values, "nothing is remembered as"));
-    if (tokens_.at({"+", "-"}))
-      tokens_.fail(tokens_.peek(), "add where it is remembered, as in 'remember x = bth.psn + 1'");
-    return node;
-  }
-
-  Node counter_test(std::uint32_t counter) {
-    tokens_.take();
-    Node node{.type = Node::Type::kCounter, .relation = relation(), .index = counter};
-    node.number = static_cast<std::uint32_t>(tokens_.take_number("a number", 0, UINT32_MAX));
-    return node;
-  }
-
   Node named_event(const Expression& event) {
     const Token& name = tokens_.take();
     copied_nodes_ += count_nodes(event.root);
@@ -155,14 +104,26 @@ class ExpressionParser {
   }
 
   [[nodiscard]] bool at_relation(std::size_t ahead) const {
-    return tokens_.at({"==", "!=", "<", "<=", ">", ">=", "eq", "ne", "lt", "le", "gt", "ge", "in"},
-                      ahead) ||
-           (tokens_.at({"not"}, ahead) && tokens_.at({"in"}, ahead + 1));
+    return trigger::at_relation(tokens_, ahead);
   }
 
-  // As in (bth.opcode & 0x1f) == 4.
+  // Words that the language gained later are keywords only if the file has not named them.
+  [[nodiscard]] bool at_keyword(const std::string& word) const {
+    return tokens_.at({word}) && !scope_.events.contains(word) &&
+           !scope_.find(Variable::Type::kCounter, word);
+  }
+
+  // In `on ack -> count ack`, the first is still the flag.
+  [[nodiscard]] bool at_counter() const {
+    if (!scope_.find(Variable::Type::kCounter, tokens_.peek().text)) return false;
+    const Field* const field = protocol::find_field(tokens_.peek().text);
+    return field == nullptr || at_relation(1) ||
+           (tokens_.at({"["}, 1) && field->format != Format::kBytes);
+  }
+
+  // As in (bth.opcode & 0x1f) == 4, or (bth.psn - $last) < 4.
   [[nodiscard]] bool at_comparand_in_parentheses() const {
-    constexpr std::size_t kLongest = 10;
+    constexpr std::size_t kLongest = 40;
     for (std::size_t ahead = 1; ahead < kLongest && !tokens_.at({"("}, ahead); ++ahead) {
       if (tokens_.at({")"}, ahead)) return at_relation(ahead + 1);
     }
@@ -170,24 +131,27 @@ class ExpressionParser {
   }
 
   Node comparison() {
-    const Token& first = tokens_.peek();
-    const auto counter = std::ranges::find(scope_.counters, lower_case(first.text));
-    // In `on ack -> count ack`, the first is still the flag.
-    const bool is_built_in = protocol::find_field(first.text) != nullptr && !at_relation(1);
-    if (counter != scope_.counters.end() && !is_built_in) {
-      return counter_test(static_cast<std::uint32_t>(counter - scope_.counters.begin()));
-    }
+    if (at_counter()) return parse_counter_test(tokens_, scope_);
+    if (at_keyword("exists") && tokens_.accept({"exists"})) return parse_exists(tokens_, scope_);
     if (const auto opcode = protocol::find_opcode(tokens_.peek().text)) {
       tokens_.take();
       return Comparand{*opcode->field}.within({{opcode->value, opcode->value}});
     }
-    const bool parenthesised = tokens_.accept({"("});
+    const bool in_parentheses = tokens_.accept({"("});
+    const Token& first = tokens_.peek();
+    if (first.text.starts_with('$'))
+      return parse_two_sides(tokens_, scope_, std::nullopt, in_parentheses);
     const Comparand left = comparand();
-    if (parenthesised) tokens_.expect(")");
+    const bool is_text = protocol::is_text(left.field.format);
+    const auto at_other_side = [&](std::size_t ahead) {
+      return !is_text && at_second_side(tokens_, scope_, ahead);
+    };
+    if (at_other_side(in_parentheses && tokens_.at({")"}) ? 1 : 0))
+      return parse_two_sides(tokens_, scope_, as_number(tokens_, first, left), in_parentheses);
+    if (in_parentheses) tokens_.expect(")");
     if (tokens_.at({"="})) tokens_.fail(tokens_.peek(), "write == to compare");
     const bool outside = tokens_.at({"not"}) && at_relation(0) && tokens_.accept({"not"});
-    Node node = placed(
-        left.field, protocol::is_text(left.field.format) ? on_text(left) : on_value(left, first));
+    Node node = placed(left.field, is_text ? on_text(left) : on_value(left));
     return outside ? negated(std::move(node)) : node;
   }
 
@@ -216,11 +180,11 @@ class ExpressionParser {
     return joined(Node::Type::kOr, std::move(choices));
   }
 
-  Node on_value(const Comparand& left, const Token& first) {
+  Node on_value(const Comparand& left) {
+    if (at_keyword("contains")) return contains(left);
     if (!at_relation(0)) return alone(left);
     if (left.field.format == Format::kCodes)
       tokens_.fail(tokens_.peek(), "codes cannot be compared");
-    if (tokens_.peek(1).text.starts_with('$')) return recall(left, first);
     if (tokens_.accept({"==", "eq"})) return left.equal(literal(left));
     if (tokens_.accept({"!=", "ne"})) return left.unequal(literal(left));
     if (tokens_.accept({"in"})) return members(left);
@@ -251,60 +215,25 @@ class ExpressionParser {
   }
 
   Comparand comparand() {
-    const Token& name = tokens_.expect_word("a field");
-    const Field* const field = protocol::find_field_or_row_field(name.text);
-    if (field == nullptr) {
-      const bool is_value = name.text.find_first_of("0123456789$") == 0;
-      std::vector<std::string_view> named(scope_.counters.begin(), scope_.counters.end());
-      for (const auto& event : scope_.events) named.emplace_back(event.first);
-      tokens_.fail(name, is_value ? "expected a field; write it first, as in lrh.slid == 4"
-                                  : protocol::describe_unknown(name.text, named));
-    }
-    kinds_ |= kinds_named_by(field->operand);
-    if (field->operand.source == Source::kKind || field->operand.source == Source::kExt)
-      named_kinds_ |= kinds_named_by(field->operand);
-    Comparand left{*field};
-    left.open_ended = field->format == Format::kBytes && field->operand.bits == 0;
-    if (tokens_.at({"["})) slice(left);
-    if (!protocol::is_text(field->format) && tokens_.accept({"&"})) {
-      if (left.open_ended) tokens_.fail(name, "take a slice to mask, such as payload[0:4]");
-      left.mask = exact_literal(left);
-    }
+    Comparand left = parse_comparand(tokens_, scope_);
+    const protocol::Operand& operand = left.field.operand;
+    kinds_ |= kinds_named_by(operand);
+    if (operand.source == Source::kKind || operand.source == Source::kExt)
+      named_kinds_ |= kinds_named_by(operand);
     return left;
   }
 
-  // [offset:length], [first-last], [:length] or [offset].
-  void slice(Comparand& left) {
-    protocol::Operand& operand = left.field.operand;
-    const Token& open = tokens_.take();
-    if (left.field.format != Format::kBytes && left.field.format != Format::kGid) {
-      tokens_.fail(open, fmt::format("{} is a number; mask it with & instead", left.field.name));
-    }
-    const Token& first = tokens_.peek();
-    std::string text;
-    while (tokens_.peek().type == Token::Type::kWord || tokens_.at({"-"}))
-      text += tokens_.take().text;
-    tokens_.expect("]");
-    const std::size_t mark = text.find_first_of(":-");
-    if (text.starts_with('-') || mark == text.size() - 1) {
-      tokens_.fail(first, "a slice needs an offset from the start and a length, as in [20:2]");
-    }
-    const std::uint64_t offset = mark == 0 ? 0 : number(first, text.substr(0, mark));
-    std::uint64_t length = 1;
-    if (mark != std::string::npos) {
-      length = number(first, text.substr(mark + 1));
-      if (text[mark] == '-') length = length < offset ? 0 : length - offset + 1;
-    }
-    const std::uint32_t size = left.open_ended ? kMaxSliceEnd - operand.bit / 8 : operand.bits / 8;
-    if (length == 0) tokens_.fail(first, "the slice is empty");
-    if (offset >= size || length > size - offset) {
-      tokens_.fail(first, fmt::format("{} has at most {} bytes", left.field.name, size));
-    }
-    operand.bit += static_cast<std::uint32_t>(8 * offset);
-    operand.bits = static_cast<std::uint32_t>(8 * length);
-    left.field.name = {};
-    left.field.format = Format::kBytes;
-    left.open_ended = false;
+  Node contains(const Comparand& left) {
+    const Token& keyword = tokens_.take();
+    if (left.field.format != Format::kBytes || left.mask)
+      tokens_.fail(keyword, "only bytes and text can contain something, as in 'payload contains'");
+    Comparand any_length = left;
+    any_length.field.operand.bits = 0;
+    any_length.open_ended = true;
+    const Literal wanted = literal(any_length);
+    Node found{.test = {.operand = left.field.operand, .pattern = {{wanted.value, wanted.care}}}};
+    const bool is_slice = left.field.name.empty();
+    return is_slice ? joined(Node::Type::kAnd, {left.present(), std::move(found)}) : found;
   }
 
   Node members(const Comparand& left) {
@@ -318,7 +247,7 @@ class ExpressionParser {
         tokens_.take();
         ranges.push_back({low, ordinal(left)});
         if (ranges.back().high < low) tokens_.fail(first, "the range ends below its start");
-      } else if (const Literal one = literal(left); one.has_wildcards || !is_ordinal(left)) {
+      } else if (const Literal one = literal(left); one.has_wildcards || !left.is_ordinal()) {
         choices.push_back(left.equal(one));
       } else {
         ranges.push_back({number_of(one.value), number_of(one.value)});
@@ -330,50 +259,15 @@ class ExpressionParser {
     return joined(Node::Type::kOr, std::move(choices));
   }
 
-  static bool is_ordinal(const Comparand& left) {
-    return !left.open_ended && left.field.operand.bits <= 8 * sizeof(Value);
-  }
-
   Value ordinal(const Comparand& left) {
-    if (!is_ordinal(left)) tokens_.fail(tokens_.peek(), "only up to 16 bytes have an order");
-    return number_of(exact_literal(left).value);
+    if (!left.is_ordinal()) tokens_.fail(tokens_.peek(), "only up to 16 bytes have an order");
+    return number_of(parse_exact_value(tokens_, left).value);
   }
 
-  Literal exact_literal(const Comparand& left) {
-    const Token& token = tokens_.peek();
-    Literal result = literal(left);
-    if (result.has_wildcards) tokens_.fail(token, "a pattern with x works only with == and !=");
-    return result;
-  }
-
-  Literal literal(const Comparand& left) {
-    const Token& token = tokens_.peek().type == Token::Type::kString
-                             ? tokens_.take()
-                             : tokens_.expect_word("a value");
-    if (token.text.starts_with('$'))
-      tokens_.fail(token, "a remembered value can only follow a comparison such as == or >=");
-    Literal result;
-    try {
-      result = parse_literal(token.text, left.field.format, left.field.operand.bits);
-    } catch (const InputError& error) {
-      tokens_.fail(token, error.what());
-    }
-    if (result.value.size() >= kMaxSliceEnd - left.field.operand.bit / 8 && left.open_ended) {
-      tokens_.fail(token, "longer than any packet");
-    }
-    return result;
-  }
-
-  [[nodiscard]] std::uint64_t number(const Token& token, std::string_view text) const {
-    try {
-      return parse_number(text);
-    } catch (const InputError& error) {
-      tokens_.fail(token, error.what());
-    }
-  }
+  Literal literal(const Comparand& left) { return parse_value(tokens_, left); }
 
   Tokens& tokens_;
-  const Scope& scope_;
+  Scope& scope_;
   std::size_t copied_nodes_ = 0;
   protocol::Kinds kinds_ = protocol::kPacketKinds;
   protocol::Kinds named_kinds_ = 0;
@@ -381,10 +275,8 @@ class ExpressionParser {
 
 }  // namespace
 
-Expression parse_expression(Tokens& tokens, const Scope& scope) {
+Expression parse_expression(Tokens& tokens, Scope& scope) {
   return ExpressionParser(tokens, scope).parse();
 }
-
-Test parse_rememberable(Tokens& tokens) { return ExpressionParser(tokens, {}).rememberable(); }
 
 }  // namespace ibscope::trigger

@@ -6,6 +6,7 @@
 #include <bit>
 #include <span>
 
+#include "comparison.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 
@@ -50,6 +51,8 @@ class Lowering {
 
   Formula lower(const Node& node) {
     if (node.type == Node::Type::kTest) return lower(node.test);
+    if (node.type == Node::Type::kPair) return {Type::kComparator, node.test.operand.bit};
+    if (node.comparison) refuse_in_hardware(node.test.text);
     if (node.type == Node::Type::kNot) return !lower(node.children.front());
     std::vector<Formula> parts;
     parts.reserve(node.children.size());
@@ -63,7 +66,7 @@ class Lowering {
     switch (operand.source) {
       case Source::kHeader:
       case Source::kLength:
-        return on_words(test);
+        return test.pattern ? on_pattern(test) : on_words(test);
       case Source::kDir:
         return any_flag(
             {.dirs = static_cast<std::uint8_t>(test.accepts(0) | test.accepts(1) << 1)});
@@ -77,8 +80,32 @@ class Lowering {
       default:
         break;
     }
-    throw InputError(fmt::format("{} works only on a saved trace: the hardware does not know it",
-                                 in_quotes(test.text)));
+    refuse_in_hardware(test.text);
+  }
+
+  Formula on_pattern(const Test& test) {
+    const auto& [value, care] = *test.pattern;
+    if (value.size() > hw::kPatternBytes) {
+      throw InputError(
+          fmt::format("this pattern has {} bytes, and the device searches for up to {}",
+                      value.size(), hw::kPatternBytes));
+    }
+    protocol::Operand window = test.operand;
+    window.bits = static_cast<std::uint32_t>(8 * value.size());
+    if (test.operand.bits == 0 && test.operand.bit % 32 == 0) {
+      hw::MatchComparatorPlace place = pieces_of(window).front().place;
+      place.last_byte = 0;
+      return add({.place = place, .pattern = *test.pattern});
+    }
+    // The search hardware runs to the end of the packet, so a header or a slice is tried at each
+    // offset by ordinary comparators.
+    if (test.operand.bits == 0) refuse_in_hardware(test.text);
+    std::vector<Formula> parts;
+    for (; window.bit + window.bits <= test.operand.bit + test.operand.bits; window.bit += 8) {
+      const Value wanted = number_of(value);
+      parts.push_back(on_words({window, number_of(care), {{wanted, wanted}}}));
+    }
+    return combine(Type::kOr, std::move(parts));
   }
 
   static Formula on_flag(const Test& test, hw::EventFlags flags) {
@@ -150,6 +177,10 @@ class Lowering {
     comparator.place.outside = outside;
     if (comparator.low == 0 && comparator.high >= comparator.mask)
       comparator.mask = comparator.high = 0;
+    return add(comparator);
+  }
+
+  Formula add(const Comparator& comparator) {
     const auto index = static_cast<std::uint32_t>(intern(comparators_, comparator));
     if (comparators_.size() > kMostComparatorsCounted) {
       throw InputError(
@@ -179,6 +210,11 @@ std::vector<Piece> pieces_of(const protocol::Operand& operand) {
     bit = stop;
   }
   return pieces;
+}
+
+void refuse_in_hardware(std::string_view text) {
+  throw InputError(fmt::format("{} works only on a saved trace: the hardware does not know it",
+                               in_quotes(text)));
 }
 
 Formula operator!(Formula formula) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "ibscope/trigger/tables.hpp"
@@ -14,6 +15,11 @@ std::size_t intern(std::vector<T>& list, const T& item) {
   const auto index = static_cast<std::size_t>(std::ranges::find(list, item) - list.begin());
   if (index == list.size()) list.push_back(item);
   return index;
+}
+
+template <typename Set>
+void set_bit(Set& set, std::size_t bit) {
+  set |= static_cast<Set>(Set{1} << bit);
 }
 
 // Logic over comparators and flags, with negation only at the leaves. An empty AND is true and
@@ -43,6 +49,9 @@ struct Piece {
 
 // Highest first.
 std::vector<Piece> pieces_of(const protocol::Operand& operand);
+
+// Throws InputError for a field or a comparison.
+[[noreturn]] void refuse_in_hardware(std::string_view text);
 
 // Turns an expression's tests into comparators, which it adds to the list unless they are there.
 Formula lower(const Node& node, std::vector<Comparator>& comparators);

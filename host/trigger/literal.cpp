@@ -74,7 +74,7 @@ Bits number(const std::string& text) {
   }
   if (text.front() < '0' || text.front() > '9') {
     if (protocol::find_field(text) != nullptr) {
-      throw InputError("a field can be compared with a value, not with another field");
+      throw InputError("expected a value here, and not a field");
     }
     throw InputError(protocol::describe_unknown(text));
   }

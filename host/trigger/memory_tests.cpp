@@ -3,45 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "comparison.hpp"
-#include "ibscope/error.hpp"
+#include "formula.hpp"
 
 namespace ibscope::trigger {
 namespace {
 
 constexpr hw::Relation kEqual{false, true, false};
 constexpr hw::Relation kUnequal{true, false, true};
-constexpr hw::Relation kBothPresent{true, true, true};
 constexpr std::size_t kMostAlternatives = 64;
-
-std::vector<Piece> masked_pieces(const protocol::Operand& operand, Value mask) {
-  std::vector<Piece> pieces = pieces_of(operand);
-  const hw::MatchComparatorPlace last = pieces.back().place;
-  std::erase_if(pieces, [mask](const Piece& piece) { return piece.of(mask) == 0; });
-  if (pieces.back().place != last) {
-    throw InputError(
-        "a remembered field's mask must reach into its last word; take a shorter slice");
-  }
-  return pieces;
-}
-
-std::vector<std::uint32_t> seams_of(const protocol::Operand& operand, Value mask) {
-  std::vector<std::uint32_t> seams;
-  const std::vector<Piece> pieces = masked_pieces(operand, mask);
-  seams.reserve(pieces.size());
-  // Pieces of two fields line up if the same bits of the number lie below each.
-  for (const Piece& piece : pieces) {
-    seams.push_back(piece.value_shift - std::min(piece.value_shift, protocol::lowest_bit(mask)));
-  }
-  return seams;
-}
 
 Alternative literal(std::uint32_t test, bool negate) {
   return {{}, negate ? 0 : test, negate ? test : 0};
 }
 
+// An alternative that wants a test both ways never matches. If that is a table's test, it is kept
+// all the same, since a lost entry leaves it unknown.
 std::vector<Alternative> multiply(const std::vector<Alternative>& left,
                                   const std::vector<Alternative>& right) {
   std::vector<Alternative> result;
@@ -49,73 +27,83 @@ std::vector<Alternative> multiply(const std::vector<Alternative>& left,
     for (const Alternative& b : right) {
       Alternative both{a.event, a.tests_set | b.tests_set, a.tests_clear | b.tests_clear};
       both.event.insert(both.event.end(), b.event.begin(), b.event.end());
-      if ((both.tests_set & both.tests_clear) == 0) result.push_back(std::move(both));
+      if ((both.tests_set & both.tests_clear) % (1U << Alternative::kOwnTests) == 0)
+        result.push_back(std::move(both));
     }
   }
   return result;
+}
+
+// The hardware may test a sum before it has saturated, so a range that reaches an end of the
+// entry's 32 bits goes on beyond that end.
+DifferenceTest entry_against(Value number, hw::Relation relation) {
+  constexpr std::uint32_t kBits = 34;
+  constexpr Value kLeast = -(Value{1} << 32);
+  constexpr Value kMost = (Value{3} << 32) - 1;
+  const Value first_equal = number == 0 ? kLeast + 1 : std::min(number, kMost - 1);
+  const Value last_equal = number == UINT32_MAX ? kMost - 1 : std::min(number, kMost - 1);
+  Value low = relation.less ? kLeast : relation.equal ? first_equal : last_equal + 1;
+  Value high = relation.greater ? kMost : relation.equal ? last_equal : first_equal - 1;
+  if (relation == kUnequal) std::tie(low, high) = std::pair(last_equal + 1, first_equal - 1);
+  return DifferenceTest::within(-high, -low, kBits);
 }
 
 }  // namespace
 
-MemoryTests::MemoryTests(const Program& program, const Capacity& capacity) : program_(program) {
-  for (const State& state : program.states) {
-    for (const Branch& branch : state.branches) {
-      for (const Remember& remember : branch.actions.remember) {
-        const Shape shape{registers_, seams_of(remember.operand, remember.mask)};
-        if (shapes_.emplace(remember.value, shape).second) registers_ += shape.seams.size();
-      }
-    }
-  }
-  require_capacity(registers_, capacity.values, "remembered values of 32 bits");
+std::uint32_t MemoryTests::against_field(const Comparison& comparison, std::size_t word) {
+  const Entry& entry = *comparison.entry;
+  const Placement& placement = placements_.of[entry.variable];
+  const auto words = placements_.lined_up(extractors_.words_of(*comparison.field), entry);
+  const auto number = static_cast<std::uint8_t>(placement.numbers[word]);
+  if (!placement.in_table)
+    return 1U << extractors_.take(words[word], {{number, comparison.relation}});
+  return tables_.add_test(number,
+                          {&entry, DifferenceTest::of(comparison), extractors_.take(words[word])})
+         << Alternative::kOwnTests;
 }
 
-std::vector<MemoryTests::Extractor> MemoryTests::extractors_of(const protocol::Operand& operand,
-                                                               Value mask,
-                                                               std::uint32_t value) const {
-  const Shape& shape = shapes_.at(value);
-  if (seams_of(operand, mask) != shape.seams) {
-    throw InputError(
-        fmt::format("the fields used with ${} do not fall into 32-bit words in the same way",
-                    program_.values[value]));
+std::uint32_t MemoryTests::against_number(const Comparison& comparison, std::size_t word) {
+  const Entry& entry = *comparison.entry;
+  const Placement& placement = placements_.of[entry.variable];
+  if (!placement.in_table) {
+    const hw::SequencerCounterTest setting{static_cast<std::uint8_t>(placement.numbers.front()),
+                                           static_cast<std::uint8_t>(comparison.relation.pack())};
+    const std::size_t index =
+        intern(counter_tests, CounterTest{setting, static_cast<std::uint32_t>(comparison.number)});
+    require_capacity(counter_tests.size(), hw::kCounterTests, "or more tests of counters");
+    return 1U << (hw::kExtractors + index);
   }
-  std::vector<Extractor> result;
-  for (const Piece& piece : masked_pieces(operand, mask)) {
-    const std::uint32_t word_mask = piece.of(mask) << piece.word_shift;
-    const auto shift =
-        piece.value_shift == 0 ? std::countr_zero(word_mask) : static_cast<int>(piece.word_shift);
-    const hw::SequencerExtractor setting{
-        .shift = static_cast<std::uint8_t>(shift),
-        .width = static_cast<std::uint8_t>(std::bit_width(word_mask >> shift) - 1),
-        .value = static_cast<std::uint8_t>(shape.first_register + result.size())};
-    result.push_back({{piece.place, word_mask, 0, UINT32_MAX}, setting});
-  }
-  return result;
+  Value number = comparison.number >> placement.seams[word];
+  if (word > 0) number &= protocol::ones(placement.seams[word - 1] - placement.seams[word]);
+  const Variable& variable = program_.variables[entry.variable];
+  const bool missing_is_zero = variable.type == Variable::Type::kCounter && !variable.is_keyed();
+  return tables_.add_test(placement.numbers[word],
+                          {&entry, entry_against(number, comparison.relation), std::nullopt,
+                           missing_is_zero && comparison.accepts(0, number)})
+         << Alternative::kOwnTests;
 }
 
-std::uint32_t MemoryTests::test_of(Extractor extractor, hw::Relation relation) {
-  extractor.setting.relation = static_cast<std::uint8_t>(relation.pack());
-  const std::size_t index = intern(extractors, extractor);
-  require_capacity(extractors.size(), hw::kExtractors,
-                   "or more fields to remember or to compare with a remembered value");
-  return 1U << index;
-}
-
-std::vector<Alternative> MemoryTests::recall(const Node& node, bool negate) {
-  const auto words = extractors_of(node.test.operand, node.test.mask, node.index);
-  if (words.size() == 1) return {literal(test_of(words.front(), node.relation), negate)};
-  if (node.relation != kEqual && node.relation != kUnequal) {
+std::vector<Alternative> MemoryTests::split_comparison(const Comparison& comparison, bool negate) {
+  const auto test = [&](std::size_t word, hw::Relation relation) {
+    Comparison part = comparison;
+    part.relation = relation;
+    return part.field ? against_field(part, word) : against_number(part, word);
+  };
+  const std::size_t words = placements_.of[comparison.entry->variable].seams.size();
+  if (words == 1 || comparison.relation == kAnyOutcome)
+    return {literal(test(words - 1, comparison.relation), negate)};
+  if (comparison.relation != kEqual && comparison.relation != kUnequal) {
     throw InputError(fmt::format("${} spans several words, so it works only with == and !=",
-                                 program_.values[node.index]));
+                                 comparison.entry->name));
   }
   Alternative all_equal;
   std::vector<Alternative> one_differs;
-  for (const Extractor& word : words) {
-    const std::uint32_t test = test_of(word, kEqual);
-    all_equal.tests_set |= test;
-    one_differs.push_back(literal(test, true));
+  for (std::size_t word = 0; word < words; ++word) {
+    all_equal.tests_set |= test(word, kEqual);
+    one_differs.push_back(literal(test(word, kEqual), true));
   }
-  if (node.relation == kEqual) return negate ? one_differs : std::vector{all_equal};
-  const std::uint32_t present = test_of(words.back(), kBothPresent);
+  if (comparison.relation == kEqual) return negate ? one_differs : std::vector{all_equal};
+  const std::uint32_t present = test(words - 1, kAnyOutcome);
   if (negate) return {literal(present, true), all_equal};
   return multiply({literal(present, false)}, one_differs);
 }
@@ -123,14 +111,7 @@ std::vector<Alternative> MemoryTests::recall(const Node& node, bool negate) {
 std::vector<Alternative> MemoryTests::split(const Node& node, bool negate) {
   if (!node.recalls()) return {{{negate ? negated(node) : node}}};
   if (node.type == Node::Type::kNot) return split(node.children.front(), !negate);
-  if (node.type == Node::Type::kRecall) return recall(node, negate);
-  if (node.type == Node::Type::kCounter) {
-    const hw::SequencerCounterTest setting{static_cast<std::uint8_t>(node.index),
-                                           static_cast<std::uint8_t>(node.relation.pack())};
-    const std::size_t index = intern(counter_tests, CounterTest{setting, node.number});
-    require_capacity(counter_tests.size(), hw::kCounterTests, "or more tests of counters");
-    return {literal(1U << (hw::kExtractors + index), negate)};
-  }
+  if (node.comparison) return split_comparison(*node.comparison, negate);
 
   // The children that need no memory stay together, as one event.
   std::vector<Node> plain;
@@ -150,27 +131,6 @@ std::vector<Alternative> MemoryTests::split(const Node& node, bool negate) {
       require_capacity(result.size(), hw::kBranches, "or more branches");
   }
   return result;
-}
-
-void MemoryTests::remember(const Remember& remember, hw::SequencerBranchPacket& packet) {
-  const auto words = extractors_of(remember.operand, remember.mask, remember.value);
-  if (words.size() > 1 && remember.addend != 0) {
-    throw InputError(fmt::format("${} spans several words, so nothing can be added to it",
-                                 program_.values[remember.value]));
-  }
-  for (Extractor word : words) {
-    word.addend = remember.addend;
-    const auto gives_the_same = [&word](const Extractor& other) {
-      return other.comparator == word.comparator && other.addend == word.addend &&
-             other.setting.shift == word.setting.shift;
-    };
-    const auto found = std::ranges::find_if(extractors, gives_the_same);
-    const auto source = found != extractors.end()
-                            ? static_cast<unsigned>(found - extractors.begin())
-                            : std::countr_zero(test_of(word, {}));
-    packet.remember |= static_cast<std::uint8_t>(1U << word.setting.value);
-    packet.sources |= static_cast<std::uint16_t>(source << 3 * word.setting.value);
-  }
 }
 
 }  // namespace ibscope::trigger

@@ -1,32 +1,26 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <vector>
 
-#include "formula.hpp"
-#include "ibscope/trigger/program.hpp"
+#include "key_tables.hpp"
 
 namespace ibscope::trigger {
 
 // One way for a branch to match: an event, which the match block finds ahead of the state
 // machine, and tests of the machine's memory.
 struct Alternative {
+  // The tests of the sequencer's own values and counters come first, and then those of the tables.
+  static constexpr std::uint32_t kOwnTests = hw::kExtractors + hw::kCounterTests;
+
   std::vector<Node> event;  // All must hold
   std::uint32_t tests_set = 0;
   std::uint32_t tests_clear = 0;
 };
 
-// Gives out the extractors, counter tests and value registers that a program needs.
+// Splits conditions into alternatives, and gives out the tests that those need.
 class MemoryTests {
  public:
-  struct Extractor {
-    Comparator comparator;
-    hw::SequencerExtractor setting;
-    std::uint32_t addend = 0;
-
-    bool operator==(const Extractor&) const = default;
-  };
   struct CounterTest {
     hw::SequencerCounterTest setting;
     std::uint32_t number = 0;
@@ -34,32 +28,24 @@ class MemoryTests {
     bool operator==(const CounterTest&) const = default;
   };
 
-  MemoryTests(const Program& program, const Capacity& capacity);
+  MemoryTests(const Program& program, const Placements& placements, Extractors& extractors,
+              KeyTables& tables)
+      : program_(program), placements_(placements), extractors_(extractors), tables_(tables) {}
 
-  // Call this for every branch before any remember(), which can then share their extractors.
   std::vector<Alternative> split(const Node& node, bool negate = false);
-  void remember(const Remember& remember, hw::SequencerBranchPacket& packet);
 
-  [[nodiscard]] std::size_t registers() const { return registers_; }
-
-  std::vector<Extractor> extractors;
   std::vector<CounterTest> counter_tests;
 
  private:
-  // A remembered value takes one register for each word of the packet that it lies in.
-  struct Shape {
-    std::size_t first_register;
-    std::vector<std::uint32_t> seams;  // For each, the bits of the value that lie below it
-  };
-
-  std::vector<Extractor> extractors_of(const protocol::Operand& operand, Value mask,
-                                       std::uint32_t value) const;
-  std::uint32_t test_of(Extractor extractor, hw::Relation relation);
-  std::vector<Alternative> recall(const Node& node, bool negate);
+  // Each gives the bit of a test on one word of the comparison's entry.
+  std::uint32_t against_field(const Comparison& comparison, std::size_t word);
+  std::uint32_t against_number(const Comparison& comparison, std::size_t word);
+  std::vector<Alternative> split_comparison(const Comparison& comparison, bool negate);
 
   const Program& program_;
-  std::map<std::uint32_t, Shape> shapes_;
-  std::size_t registers_ = 0;
+  const Placements& placements_;
+  Extractors& extractors_;
+  KeyTables& tables_;
 };
 
 }  // namespace ibscope::trigger

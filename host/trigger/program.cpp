@@ -7,7 +7,7 @@
 #include "ibscope/error.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/text.hpp"
-#include "tokens.hpp"
+#include "ibscope/units.hpp"
 
 namespace ibscope::trigger {
 namespace {
@@ -43,38 +43,84 @@ void require_own(const protocol::Operand& operand, std::string_view text, const 
       protocol::front_end(owner).title, protocol::front_end(protocol).title));
 }
 
-void require_own(const Node& node, std::string_view text, const Program& program,
-                 hw::Protocol protocol) {
-  require_own(node.test.operand, text, program, protocol);
-  for (const Node& child : node.children) require_own(child, text, program, protocol);
-}
-
 }  // namespace
 
 void require_protocol(const Program& program, hw::Protocol protocol) {
-  const auto check = [&](const Expression& one) {
-    require_own(one.root, one.text, program, protocol);
+  const auto check_fields = [&](const EntryPointer& entry,
+                                std::initializer_list<std::optional<Number>> numbers) {
+    std::vector<Number> all = entry ? entry->fields : std::vector<Number>();
+    for (const auto& number : numbers) {
+      if (number) all.push_back(*number);
+    }
+    for (const Number& one : all) require_own(one.field.operand, one.text, program, protocol);
   };
-  std::ranges::for_each(program.drops, check);
-  std::ranges::for_each(program.restarts, check);
-  if (program.keep) check(program.keep->of);
+  for_each_expression(program, [&](const Expression& expression) {
+    expression.root.for_each_leaf([&](const Node& leaf) {
+      require_own(leaf.test.operand, expression.text, program, protocol);
+      if (const auto& two = leaf.comparison) check_fields(two->entry, {two->field, two->other});
+    });
+  });
   for (const State& state : program.states) {
-    std::ranges::for_each(state.branches, check, &Branch::when);
     for_each_actions(state, [&](const Actions& actions) {
-      for (const Remember& one : actions.remember)
-        require_own(one.operand, actions.text, program, protocol);
+      for (const Change& change : actions.changes) check_fields(change.entry, {change.number});
     });
   }
 }
 
-std::uint32_t Remember::width() const {
-  std::uint32_t bits = 0;
-  for (Value rest = mask >> protocol::lowest_bit(mask); rest != 0; rest >>= 1) ++bits;
-  return bits;
+std::string Branch::text() const {
+  return (times > 1 ? fmt::format("{} times ", times) : "") + when.text +
+         (within_ns ? " within " + format_time(*within_ns) : "");
 }
 
-Program Program::load(const std::string& path) {
-  return parse(read_text_file(path, Tokens::kMaxTextBytes), path);
+const Entry* Branch::keyed_entry() const {
+  const Entry* first = nullptr;
+  const auto consider = [&first](const EntryPointer& entry) {
+    if (first == nullptr && entry && !entry->fields.empty()) first = entry.get();
+  };
+  when.root.for_each_leaf([&](const Node& leaf) {
+    if (leaf.comparison) consider(leaf.comparison->entry);
+  });
+  for (const Change& change : actions.changes) consider(change.entry);
+  return first;
+}
+
+std::vector<std::size_t> Program::plain_counters() const {
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    if (variables[i].type == Variable::Type::kCounter && !variables[i].is_keyed())
+      found.push_back(i);
+  }
+  return found;
+}
+
+const Entry* Program::started_as(std::size_t timer) const {
+  for (const State& state : states) {
+    for (const Branch& branch : state.branches) {
+      for (const Change& change : branch.actions.changes) {
+        if (change.variable == timer && change.stores()) return change.entry.get();
+      }
+    }
+  }
+  return nullptr;
+}
+
+bool Program::loss_disarms(std::size_t variable) const {
+  return std::ranges::any_of(states, [variable](const State& state) {
+    return std::ranges::any_of(state.timeouts, [variable](const Timeout& timeout) {
+      return timeout.timer == variable && !timeout.actions.trigger;
+    });
+  });
+}
+
+std::uint32_t Program::furthest_state(const std::vector<std::uint64_t>& entries) const {
+  const Distances moves = moves_to_trigger();
+  std::uint32_t best = 0;
+  for (std::uint32_t state = 1; state < std::min(states.size(), entries.size()); ++state) {
+    if (entries[state] != 0 &&
+        moves[state].value_or(UINT32_MAX) <= moves[best].value_or(UINT32_MAX))
+      best = state;
+  }
+  return best;
 }
 
 bool Program::can_fire() const {

@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "actions_parser.hpp"
+#include "constants.hpp"
+#include "expression_parser.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/units.hpp"
+#include "includes.hpp"
+#include "operand_parser.hpp"
 
 namespace ibscope::trigger {
 namespace {
@@ -17,16 +21,17 @@ constexpr std::uint64_t kLongestTimeNs = (std::uint64_t{1} << 48) - 1;
 
 class ProgramParser {
  public:
-  ProgramParser(std::string_view text, std::string_view origin) : tokens_(text, origin) {
+  ProgramParser(std::string_view text, const std::vector<TextPart>& parts) : tokens_(text, parts) {
     program_.text = text;
-    program_.origin = origin;
+    program_.origin = parts.front().origin;
   }
 
   Program parse() {
+    expand_constants(tokens_);
     declare_names();
-    if (!declared_.states.empty()) program_.states.clear();
+    if (!scope_.states.empty()) program_.states.clear();
     // A misspelt keyword should be reported as that, and not as an unknown field.
-    bool may_be_sequence = declared_.states.empty() && !has_arrow();
+    bool may_be_sequence = scope_.states.empty() && !has_arrow();
     do {
       count_statement();
       if (may_be_sequence && !at_statement() && tokens_.at_line_start()) {
@@ -36,6 +41,7 @@ class ProgramParser {
         statement();
       }
     } while (!tokens_.at_end());
+    program_.variables = std::move(scope_.variables);
     return std::move(program_);
   }
 
@@ -47,8 +53,13 @@ class ProgramParser {
     return false;
   }
 
+  [[nodiscard]] bool at_include() const {
+    return tokens_.at({"include"}) && !scope_.events.contains("include");
+  }
+
   [[nodiscard]] bool at_statement() const {
-    return tokens_.at({"event", "state", "drop", "keep", "restart", ";"});
+    return tokens_.at({"event", "state", "drop", "keep", "restart", ";"}) || at_include() ||
+           (tokens_.at({"const"}) && !scope_.events.contains("const"));
   }
 
   void count_statement() {
@@ -58,13 +69,13 @@ class ProgramParser {
     }
   }
 
-  Expression expression() { return parse_expression(tokens_, declared_.scope); }
+  Expression expression() { return parse_expression(tokens_, scope_); }
 
   Expression rule() {
     const Token& first = tokens_.peek();
     Expression result = expression();
     if (result.root.recalls()) {
-      tokens_.fail(first, "only a state's branch can use a counter or a remembered value");
+      tokens_.fail(first, "only a state's branch can use a counter, a timer or a remembered value");
     }
     return result;
   }
@@ -81,10 +92,11 @@ class ProgramParser {
 
   std::uint64_t time() {
     const Token& first = tokens_.expect_word("a time such as 10us");
-    tokens_.accept({"ns", "us", "\u00b5s", "\u03bcs", "ms", "s", "min", "h"});
+    std::string text(first.text);
+    if (tokens_.at_time_unit()) text += tokens_.take().text;
     std::uint64_t time_ns = 0;
     try {
-      time_ns = parse_time_ns(tokens_.text_since(first));
+      time_ns = parse_time_ns(text);
     } catch (const InputError& error) {
       tokens_.fail(first, error.what());
     }
@@ -128,16 +140,10 @@ class ProgramParser {
     Branch branch;
     branch.times = times();
     branch.when = rule();
-    const Token& within = tokens_.peek();
-    if (!tokens_.accept({"within"})) return add_step(first, std::move(branch));
-
-    // With no step before it, the time runs from the first of its events.
-    if (program_.states.empty()) {
-      if (branch.times == 1) tokens_.fail(within, "'within' needs a step before it, or 'N times'");
-      add_step(first, {branch.when});
-      --branch.times;
-    }
+    // With no step before it, the time slides along its own events.
+    if (program_.states.empty()) window(branch, "'within' needs a step before it, or 'N times'");
     add_step(first, std::move(branch));
+    if (!tokens_.accept({"within"})) return;
     const std::uint64_t time_ns = time();
     program_.states.back().timeouts.push_back({std::nullopt,
                                                time_ns,
@@ -145,50 +151,48 @@ class ProgramParser {
                                                "after " + format_time(time_ns)});
   }
 
+  void window(Branch& branch, std::string_view needs_times) {
+    const Token& within = tokens_.peek();
+    if (!tokens_.accept({"within"})) return;
+    if (branch.times == 1) tokens_.fail(within, needs_times);
+    if (branch.times > hw::kWindowEvents) {
+      tokens_.fail(within, fmt::format("this window needs {} events, and a window holds {}",
+                                       branch.times, hw::kWindowEvents));
+    }
+    branch.within_ns = time();
+    if (tokens_.at({"within"})) tokens_.fail(tokens_.peek(), "there is a 'within' already");
+  }
+
   // States, counters, timers and values may be used before the line that brings them in.
   void declare_names() {
     for (std::size_t ahead = 0; tokens_.peek(ahead).type != Token::Type::kEnd; ++ahead) {
       if (tokens_.at({"state"}, ahead) && tokens_.at({"{"}, ahead + 2)) {
-        declare(declared_.states, tokens_.peek(ahead + 1), true);
+        declare_state(tokens_.peek(ahead + 1));
       } else if (tokens_.at({"->", ","}, ahead) &&
                  tokens_.at({"count", "start", "remember"}, ahead + 1)) {
-        declare(tokens_.at({"count"}, ahead + 1)   ? declared_.scope.counters
-                : tokens_.at({"start"}, ahead + 1) ? declared_.timers
-                                                   : declared_.scope.values,
-                tokens_.peek(ahead + 2), false);
+        declare(tokens_.at({"count"}, ahead + 1)   ? Variable::Type::kCounter
+                : tokens_.at({"start"}, ahead + 1) ? Variable::Type::kTimer
+                                                   : Variable::Type::kValue,
+                tokens_.peek(ahead + 2));
       }
     }
-    program_.counters = declared_.scope.counters;
-    program_.timers = declared_.timers;
-    program_.values = declared_.scope.values;
   }
 
-  [[nodiscard]] std::string checked_name(const Token& token) const {
-    constexpr std::size_t kLongestName = 64;
-    constexpr std::array kKeywords{"and", "or", "not", "in", "on", "after", "output", "out"};
-    std::string name = lower_case(token.text.substr(token.text.starts_with('$') ? 1 : 0));
-    if (token.type != Token::Type::kWord || name.empty() || name.size() > kLongestName ||
-        name.front() <= '9' ||
-        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
-      tokens_.fail(token, "expected a name of up to 64 letters, digits and _");
-    }
-    if (std::ranges::find(kKeywords, name) != kKeywords.end()) {
-      tokens_.fail(token, fmt::format("expected a name, found the keyword {}", in_quotes(name)));
-    }
-    return name;
+  void declare_state(const Token& token) {
+    std::string name = checked_name(tokens_, token);
+    if (std::ranges::count(scope_.states, name) != 0)
+      tokens_.fail(token, fmt::format("there is a state {} already", in_quotes(name)));
+    if (scope_.states.size() == kMostStatements)
+      tokens_.fail(token, fmt::format("more than {} states", kMostStatements));
+    scope_.states.push_back(std::move(name));
   }
 
-  void declare(std::vector<std::string>& names, const Token& token, bool is_state) const {
-    std::string name = checked_name(token);
-    if (std::ranges::find(names, name) != names.end()) {
-      if (is_state)
-        tokens_.fail(token, fmt::format("there is a state {} already", in_quotes(name)));
-      return;
-    }
-    const std::size_t most = is_state ? kMostStatements : kMostNames;
-    if (names.size() == most)
-      tokens_.fail(token, fmt::format("more than {} names of this kind", most));
-    names.push_back(std::move(name));
+  void declare(Variable::Type type, const Token& token) {
+    std::string name = checked_name(tokens_, token);
+    if (scope_.find(type, name)) return;
+    if (std::ranges::count(scope_.variables, type, &Variable::type) == kMostNames)
+      tokens_.fail(token, fmt::format("more than {} names of this kind", kMostNames));
+    scope_.variables.push_back({type, std::move(name), tokens_.place(token)});
   }
 
   void statement() {
@@ -202,21 +206,26 @@ class ProgramParser {
       keep();
     } else if (tokens_.at({"restart"})) {
       restart_rules();
+    } else if (at_include()) {
+      tokens_.fail(tokens_.peek(),
+                   "write include \"FILE\" on a line of its own, in a trigger file");
+    } else if (tokens_.at({"const"})) {
+      tokens_.fail(tokens_.peek(), "write const NAME = VALUE");
     } else if (!tokens_.accept({";"})) {
-      tokens_.fail_expected("'event', 'state', 'drop', 'keep' or 'restart on'",
-                            {"event", "state", "drop", "keep", "restart"});
+      tokens_.fail_expected("'event', 'state', 'const', 'include', 'drop', 'keep' or 'restart on'",
+                            {"event", "state", "const", "include", "drop", "keep", "restart"});
     }
   }
 
   void event() {
     const Token& token = tokens_.take();
-    const std::string name = checked_name(token);
-    if (declared_.scope.events.contains(name) || std::ranges::count(program_.counters, name) != 0) {
+    const std::string name = checked_name(tokens_, token);
+    if (scope_.events.contains(name) || scope_.find(Variable::Type::kCounter, name)) {
       tokens_.fail(token,
                    fmt::format("there is an event or a counter {} already", in_quotes(name)));
     }
     tokens_.expect("=");
-    declared_.scope.events.emplace(name, expression());
+    scope_.events.emplace(name, expression());
   }
 
   void keep() {
@@ -230,7 +239,7 @@ class ProgramParser {
 
   void state() {
     const Token& name = tokens_.take();
-    State state{checked_name(name), {}, {}, tokens_.place(name)};
+    State state{checked_name(tokens_, name), {}, {}, tokens_.place(name)};
     tokens_.expect("{");
     while (!tokens_.accept({"}"})) {
       count_statement();
@@ -238,8 +247,9 @@ class ProgramParser {
         Branch& branch = state.branches.emplace_back();
         branch.times = times();
         branch.when = expression();
+        window(branch, "'within' needs 'N times'; for a time-out, write 'after'");
         if (!tokens_.accept({"->"})) tokens_.fail_expected("'and', 'or' or '->'", {"and"});
-        branch.actions = parse_actions(tokens_, declared_, true);
+        branch.actions = parse_actions(tokens_, scope_, true);
       } else if (tokens_.at({"after"})) {
         timeout(state);
       } else if (!tokens_.accept({";"})) {
@@ -253,20 +263,20 @@ class ProgramParser {
     const Token& first = tokens_.take();
     Timeout timeout{.time_ns = time()};
     if (tokens_.accept({"since"})) {
-      const Token& name = tokens_.expect_word("a timer");
-      timeout.timer = tokens_.index_of(name, name.text, declared_.timers, "nothing starts a timer");
+      timeout.timer = parse_variable(tokens_, scope_, Variable::Type::kTimer);
+      if (tokens_.at({"["})) tokens_.fail(tokens_.peek(), "leave out the key: this acts for each");
     }
     if (std::ranges::count(state.timeouts, timeout.timer, &Timeout::timer) != 0) {
       tokens_.fail(first, "this state has an 'after' on that timer already");
     }
     timeout.text = tokens_.text_since(first);
     tokens_.expect("->");
-    timeout.actions = parse_actions(tokens_, declared_, false);
+    timeout.actions = parse_actions(tokens_, scope_, false);
     state.timeouts.push_back(std::move(timeout));
   }
 
   Tokens tokens_;
-  Declared declared_;
+  Scope scope_;
   Program program_;
   std::size_t statements_ = 0;
 };
@@ -274,7 +284,12 @@ class ProgramParser {
 }  // namespace
 
 Program Program::parse(std::string_view text, std::string_view origin) {
-  return ProgramParser(text, origin).parse();
+  return ProgramParser(text, {{0, std::string(origin)}}).parse();
+}
+
+Program Program::load(const std::string& path) {
+  const JoinedText joined = read_with_includes(path);
+  return ProgramParser(joined.text, joined.parts).parse();
 }
 
 }  // namespace ibscope::trigger

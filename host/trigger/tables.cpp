@@ -118,6 +118,11 @@ void require_capacity(std::size_t needed, std::size_t available, std::string_vie
   }
 }
 
+std::size_t MatchTables::patterns() const {
+  return std::ranges::count_if(comparators,
+                               [](const Comparator& one) { return !one.pattern.value.empty(); });
+}
+
 MatchTables compile_events(std::span<const Expression> events, std::vector<Comparator> first,
                            const Capacity& capacity) {
   require_capacity(events.size(), capacity.events, "events");
@@ -128,6 +133,7 @@ MatchTables compile_events(std::span<const Expression> events, std::vector<Compa
     tables.events.push_back({0, event.kinds & hw::kMatchableKinds});
   }
   require_capacity(tables.comparators.size(), capacity.comparators, "comparators");
+  require_capacity(tables.patterns(), capacity.patterns, "patterns for 'contains'");
 
   std::optional<Attempt> smallest;
   const auto size = [](const Attempt& a) { return a.terms.size() + a.gates.size(); };

@@ -50,10 +50,11 @@ std::string shown(std::string_view text) {
 
 }  // namespace
 
-Tokens::Tokens(std::string_view text, std::string_view origin)
-    : decoded_(to_utf8(text)), text_(decoded_), origin_(origin) {
+Tokens::Tokens(std::string_view text, std::vector<TextPart> parts)
+    : decoded_(to_utf8(text)), text_(decoded_), parts_(std::move(parts)) {
   if (text_.size() > kMaxTextBytes) {
-    throw InputError(fmt::format("{}: longer than the limit of 1 MiB", printable(origin)));
+    throw InputError(
+        fmt::format("{}: longer than the limit of 1 MiB", printable(parts_.front().origin)));
   }
   for (std::size_t i = 0; i < text_.size(); ++i) {
     if (text_[i] == '\n' || (text_[i] == '\r' && !text_.substr(i).starts_with("\r\n"))) {
@@ -127,7 +128,7 @@ const Token& Tokens::expect_word(std::string_view what) {
 
 std::string_view Tokens::text_since(const Token& first) const {
   const Token& last = tokens_[next_ - 1];
-  return text_.substr(first.offset, last.offset + last.text.size() - first.offset);
+  return text_.substr(first.offset, last.offset + last.length - first.offset);
 }
 
 std::uint64_t Tokens::take_number(std::string_view what, std::uint64_t low, std::uint64_t high) {
@@ -153,13 +154,21 @@ std::size_t Tokens::index_of(const Token& token, std::string_view name,
   fail(token, fmt::format("{} {}{}", complaint, in_quotes(name), suggestion(lower, known)));
 }
 
+void Tokens::replace(std::vector<Token> tokens) {
+  tokens_ = std::move(tokens);
+  next_ = 0;
+}
+
 std::size_t Tokens::line_of(const Token& token) const {
   return std::ranges::upper_bound(line_starts_, token.offset) - line_starts_.begin();
 }
 
 std::string Tokens::place(const Token& token) const {
   const std::size_t start = line_starts_[line_of(token) - 1];
-  return fmt::format("{}:{}:{}", printable(origin_), line_of(token),
+  const TextPart& part =
+      *std::prev(std::ranges::upper_bound(parts_, token.offset, {}, &TextPart::offset));
+  return fmt::format("{}:{}:{}", printable(part.origin),
+                     part.line + line_of(token) - line_of({.offset = part.offset}),
                      characters(text_.substr(start, token.offset - start)) + 1);
 }
 

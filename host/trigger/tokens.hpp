@@ -13,7 +13,16 @@ struct Token {
 
   Type type = Type::kEnd;
   std::string_view text;  // A string's includes its quotes
+  // Where the text has it, or the name of the constant that it replaces.
   std::size_t offset = 0;
+  std::size_t length = text.size();
+};
+
+// From `offset` on, a text comes from this line of this file.
+struct TextPart {
+  std::size_t offset = 0;
+  std::string origin;
+  std::size_t line = 1;
 };
 
 // The tokens of a text, a cursor over them, and errors that point into the text.
@@ -21,7 +30,9 @@ class Tokens {
  public:
   static constexpr std::size_t kMaxTextBytes = 1 << 20;
 
-  Tokens(std::string_view text, std::string_view origin);
+  Tokens(std::string_view text, std::string_view origin)
+      : Tokens(text, {{0, std::string(origin)}}) {}
+  Tokens(std::string_view text, std::vector<TextPart> parts);
   Tokens(const Tokens&) = delete;
 
   [[nodiscard]] const Token& peek(std::size_t ahead = 0) const;
@@ -32,6 +43,9 @@ class Tokens {
   // Words match in any letter case.
   [[nodiscard]] bool at(std::initializer_list<std::string_view> spellings,
                         std::size_t ahead = 0) const;
+  [[nodiscard]] bool at_time_unit() const {
+    return at({"ns", "us", "\u00b5s", "\u03bcs", "ms", "s", "min", "h"});
+  }
   const Token& take();
   bool accept(std::initializer_list<std::string_view> spellings);
   void expect(std::string_view spelling);
@@ -44,6 +58,9 @@ class Tokens {
                                      std::string_view complaint) const;
   // From a token to the last one taken.
   [[nodiscard]] std::string_view text_since(const Token& first) const;
+
+  // Starts anew, on these tokens of the same text.
+  void replace(std::vector<Token> tokens);
 
   // "ORIGIN:LINE:COLUMN".
   [[nodiscard]] std::string place(const Token& token) const;
@@ -58,7 +75,7 @@ class Tokens {
 
   std::string decoded_;  // The tokens point into it
   std::string_view text_;
-  std::string_view origin_;
+  std::vector<TextPart> parts_;
   std::vector<std::size_t> line_starts_{0};
   std::vector<Token> tokens_;
   std::size_t next_ = 0;

@@ -1,6 +1,7 @@
 #include "truth_tables.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 
@@ -70,12 +71,40 @@ void write_comparator(std::size_t number, const Comparator& comparator,
   }
 }
 
+using PatternRows = std::array<hw::MatchPatternRows, hw::kTableRows>;
+
+void write_pattern(std::size_t number, const Comparator& comparator, PatternRows& rows,
+                   std::vector<RegisterWrite>& writes) {
+  const auto& [value, care] = comparator.pattern;
+  const std::size_t unused = hw::kPatternBytes - value.size();
+  const hw::MatchPatternPlace place{comparator.place.word, comparator.place.anchor,
+                                    comparator.place.in_payload, bits_below(unused)};
+  writes.push_back({match::kType, match::kPatternPlace[number], place.pack()});
+  for (std::size_t i = 0; i < value.size(); ++i) {
+    const auto bit = static_cast<std::uint16_t>(1U << (number * hw::kPatternBytes + unused + i));
+    for (unsigned digit = 0; digit < rows.size(); ++digit) {
+      if ((digit & care[i]) == value[i] % hw::kTableRows) rows[digit].low_digit |= bit;
+      if ((digit & care[i] >> kTableInputs) == value[i] / hw::kTableRows)
+        rows[digit].high_digit |= bit;
+    }
+  }
+}
+
 }  // namespace
 
 void write_truth_tables(const MatchTables& tables, std::vector<RegisterWrite>& writes) {
+  PatternRows pattern_rows{};
+  std::size_t patterns = 0;
   for (std::size_t i = 0; i < tables.comparators.size(); ++i) {
-    write_comparator(i, tables.comparators[i], writes);
+    Comparator comparator = tables.comparators[i];
+    if (!comparator.pattern.value.empty()) {
+      comparator.place.patterns = 1U << patterns;
+      write_pattern(patterns++, comparator, pattern_rows, writes);
+    }
+    write_comparator(i, comparator, writes);
   }
+  for (std::size_t row = 0; row < pattern_rows.size() && patterns != 0; ++row)
+    writes.push_back({match::kType, match::kPatternRows[row], pattern_rows[row].pack()});
   if (tables.terms.empty()) return;
   const std::uint64_t inputs =
       hw::MatchInputs{bits_below<std::uint32_t>(tables.comparators.size()), ~0U}.pack();

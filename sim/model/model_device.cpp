@@ -50,7 +50,13 @@ class Run {
     status.sequencer_state = machine_.state();
     if (machine_.deadline_ns() != UINT64_MAX)
       status.timeout_due_ns = machine_.deadline_ns() - status.start_time_ns;
-    std::ranges::copy(machine_.memory().counters, status.counters.begin());
+    auto* count = status.counters.begin();
+    for (const std::size_t counter : program_.plain_counters())
+      *count++ = static_cast<std::uint32_t>(*machine_.memory()[counter].find(0));
+    status.state_entries = machine_.entries();
+    status.keys_lost = machine_.keys_lost();
+    status.was_disarmed = machine_.was_disarmed();
+    status.trigger_key = trigger_key_;
     return status;
   }
 
@@ -63,9 +69,11 @@ class Run {
     if (machine_.due(std::min(next_ns, end_ns_))) {
       const trigger::Step step = machine_.expire();
       now_ns_ = step.time_ns;
-      if (step.trigger)
+      if (step.trigger) {
+        note_key(step);
         recorder_.offer({.kind = Kind::kTimer, .trigger = true, .time_ns = now_ns_, .ext = ext_},
                         true);
+      }
       report_output(step);
     } else if (next_ns > end_ns_ || (has_next_ && next_ns == end_ns_ && !next_.has_direction())) {
       // At the very end the link's events come before the stop, and the pins' after it.
@@ -92,9 +100,15 @@ class Run {
     ext_ = record.ext;
     const trigger::Step step = machine_.take(protocol::Subject(record));
     record.trigger = step.trigger;
+    if (step.trigger) note_key(step);
     record.bytes = record.bytes.first(std::min<std::size_t>(record.bytes.size(), step.keep_bytes));
     recorder_.offer(record, step.drop);
     report_output(step);
+  }
+
+  void note_key(const trigger::Step& step) {
+    if (recorder_.status.triggers == 0 && step.entry != nullptr)
+      trigger_key_ = step.entry->named(step.key);
   }
 
   void report_output(const trigger::Step& step) {
@@ -113,6 +127,7 @@ class Run {
   std::uint64_t end_ns_;
   trigger::Machine machine_;
   RecorderModel recorder_;
+  std::optional<trigger::NamedKey> trigger_key_;
   Record next_;
   bool has_next_ = false;
   std::uint8_t ext_ = 0;

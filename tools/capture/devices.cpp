@@ -77,7 +77,12 @@ analysis::Json capacity_json(const trigger::Capacity& capacity) {
           {"states", capacity.states},
           {"counters", capacity.counters},
           {"timers", capacity.timers},
-          {"values", capacity.values}};
+          {"values", capacity.values},
+          {"tables", capacity.tables},
+          {"keys", capacity.keys},
+          {"windows", capacity.windows},
+          {"pairs", capacity.pairs},
+          {"patterns", capacity.patterns}};
 }
 
 bool is_simulated(const std::string& device) {

@@ -112,6 +112,7 @@ device::Settings settings_of(const RecordOptions& options) {
   }
   if (options.when) settings.trigger = trigger::Program::parse(*options.when, "--when");
   if (options.trigger_file) settings.trigger = trigger::Program::load(*options.trigger_file);
+  if (settings.trigger) settings.trigger->shows_fields = !options.setup.bench.waves.empty();
   if (options.drop) settings.drop = trigger::Expression::parse(*options.drop, "--drop");
   settings.mode = options.mode.value_or(device::usual_mode(settings));
   device::validate(settings);

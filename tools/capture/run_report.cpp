@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/front_end.hpp"
+#include "analysis/trigger/keys.hpp"
 #include "capture/devices.hpp"
 #include "capture/record.hpp"
 #include "front_end.hpp"
@@ -19,8 +20,10 @@ using analysis::or_null;
 std::vector<std::pair<std::string, std::uint32_t>> named_counters(
     const device::Status& status, const device::Settings& settings) {
   std::vector<std::pair<std::string, std::uint32_t>> counters;
-  for (std::size_t i = 0; settings.trigger && i < settings.trigger->counters.size(); ++i) {
-    counters.emplace_back(settings.trigger->counters[i], status.counters.at(i));
+  if (!settings.trigger) return counters;
+  for (const std::size_t counter : settings.trigger->plain_counters()) {
+    const std::uint32_t count = status.counters.at(counters.size());
+    counters.emplace_back(settings.trigger->variables[counter].name, count);
   }
   return counters;
 }
@@ -29,6 +32,24 @@ Json counters_json(const device::Status& status, const device::Settings& setting
   Json counters = Json::object();
   for (const auto& [name, count] : named_counters(status, settings)) counters[name] = count;
   return counters;
+}
+
+std::optional<std::uint32_t> furthest_state(const device::Status& status,
+                                            const device::Settings& settings) {
+  if (!settings.trigger || status.state_entries.empty()) return std::nullopt;
+  return settings.trigger->furthest_state(status.state_entries);
+}
+
+Json furthest_state_json(const device::Status& status, const device::Settings& settings) {
+  const auto state = furthest_state(status, settings);
+  return state ? Json(settings.trigger->states[*state].name) : Json();
+}
+
+Json state_entries_json(const device::Status& status, const device::Settings& settings) {
+  Json entries;
+  for (std::size_t i = 0; settings.trigger && i < status.state_entries.size(); ++i)
+    entries[settings.trigger->states[i].name] = status.state_entries[i];
+  return entries;
 }
 
 Json directions_json(const device::Status& status) {
@@ -140,6 +161,11 @@ Json RunReport::summary() const {
       {"trigger_time_ns", or_null(status.trigger_time_ns)},
       {"trigger_packet", tally.triggers.empty() ? Json() : or_null(tally.triggers.front().frame)},
       {"triggers", triggers},
+      {"trigger_key", analysis::key_json(status.trigger_key)},
+      {"keys_lost", status.keys_lost},
+      {"disarmed", status.was_disarmed},
+      {"furthest_state", furthest_state_json(status, settings_)},
+      {"state_entries", state_entries_json(status, settings_)},
       {"counters", counters_json(status, settings_)},
       {"start_time_ns", status.start_time_ns},
       {"stop_reason", name(status.stop_reason)},
@@ -164,10 +190,21 @@ std::string RunReport::text(const std::string& path) const {
   if (tally.unsuccessful_beats != 0)
     lines += fmt::format("Beats with a status other than 0, or bad data: {}\n",
                          tally.unsuccessful_beats);
+  std::optional<trigger::NamedKey> key = status.trigger_key;
   for (const auto& [time_ns, frame] : tally.triggers) {
     lines += fmt::format("Triggered {} after arming", format_time(time_ns - status.start_time_ns));
-    lines += frame ? fmt::format(", on frame {}\n", *frame) : "\n";
+    if (frame) lines += fmt::format(", on frame {}", *frame);
+    if (key) lines += ", by " + key->text();
+    lines += '\n';
+    key.reset();
   }
+  if (const auto state = furthest_state(status, settings_);
+      state && missed_trigger() && settings_.trigger->states.size() > 1) {
+    lines += fmt::format("The furthest state was {}, entered {} time(s)\n",
+                         in_quotes(settings_.trigger->states[*state].name),
+                         status.state_entries[*state]);
+  }
+  if (status.keys_lost != 0) lines += fmt::format("Keys lost: {}\n", status.keys_lost);
   for (const auto& [name, count] : named_counters(status, settings_))
     lines += fmt::format("Counter {}: {}\n", name, count);
   return lines;
@@ -185,6 +222,8 @@ std::vector<std::string> RunReport::notices() const {
   }
   if (tally.lost != 0)
     lines.push_back(fmt::format("{} packets were lost; gap records say where", tally.lost));
+  if (status.keys_lost != 0)
+    lines.push_back(analysis::lost_keys_text(status.keys_lost, status.was_disarmed));
 
   const bool idling_would_help = is_simulated(options_.device) && !options_.idles_at_end &&
                                  status.stop_reason == hw::StopReason::kExternal;
@@ -236,6 +275,9 @@ Json Progress::json() const {
           {"triggers", status.triggers},
           {"sequencer_state",
            has_state ? Json(settings.trigger->states[status.sequencer_state].name) : Json()},
+          {"furthest_state", furthest_state_json(status, settings)},
+          {"state_entries", state_entries_json(status, settings)},
+          {"keys_lost", status.keys_lost},
           {"counters", counters_json(status, settings)},
           {"recorded", status.recorded},
           {"dropped", status.dropped},

@@ -48,8 +48,7 @@ std::vector<Move> moves_of(const Program& program, std::uint32_t from) {
          cause, actions.text, style});
   };
   for (const trigger::Branch& branch : program.states[from].branches)
-    add((branch.times > 1 ? fmt::format("{} times ", branch.times) : "") + branch.when.text,
-        branch.actions, "solid");
+    add(branch.text(), branch.actions, "solid");
   for (const trigger::Timeout& timeout : program.states[from].timeouts)
     add(timeout.text, timeout.actions, "dashed");
   for (const trigger::Expression& rule : program.restarts)
@@ -88,9 +87,9 @@ std::string registers(const trigger::Image& image) {
 
 std::string as_text(const Program& program, const trigger::Image& image) {
   std::string text;
-  for (const auto& [name, used, available] : image.resources) {
-    text += fmt::format("{:<14}{:>3} of {}{}\n", name, used, available,
-                        name == "branches" ? " in a state" : "");
+  for (const auto& [name, used, available, scope] : image.resources) {
+    text += fmt::format("{:<14}{:>3} of {}{}{}\n", name, used, available, scope.empty() ? "" : " ",
+                        scope);
   }
   const auto unreachable = unreachable_states(program);
   text += fmt::format("\nUnreachable states: {}\n",
@@ -104,9 +103,8 @@ std::string as_text(const Program& program, const trigger::Image& image) {
 
 Json trigger_json(const Program& program, const trigger::Image& image) {
   Json resources = Json::object();
-  for (const auto& [name, used, available] : image.resources) {
-    resources[std::string(name)] = {{"used", used}, {"available", available}};
-  }
+  for (const trigger::Resource& one : image.resources)
+    resources[std::string(one.name)] = {{"used", one.used}, {"available", one.available}};
   Json states = Json::array();
   Json moves = Json::array();
   for (std::uint32_t i = 0; i < program.states.size(); ++i) {

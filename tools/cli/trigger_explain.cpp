@@ -2,6 +2,8 @@
 #include <utility>
 
 #include "analysis/trigger/diagnosis.hpp"
+#include "analysis/trigger/findings.hpp"
+#include "analysis/trigger/keys.hpp"
 #include "command_line.hpp"
 #include "ibscope/trace/subjects.hpp"
 #include "ibscope/units.hpp"
@@ -37,40 +39,34 @@ class Explainer {
     lost_ += record.gap.packets;
     if (fired_) return false;
     diagnosis_.before_event(machine_, subject);
-    note(machine_.take(subject), &subject);
+    const std::vector<trigger::EntryState> read = entries_before(subject);
+    note(machine_.take(subject), &subject, read);
     return !fired_;
   }
 
   [[nodiscard]] bool fired() const { return fired_; }
 
-  void conclude() const {
-    if (lost_ != 0)
-      report(fmt::format("the trace has gaps: {} packets are missing from it", lost_));
-    if (json_) return print(dump(conclusion_json()));
+  void conclude(const trace::Metadata& metadata) const {
+    const std::vector<std::string> spots = trigger::blind_spots(program_, metadata, lost_);
+    if (machine_.keys_lost() != 0)
+      report(analysis::lost_keys_text(machine_.keys_lost(), machine_.was_disarmed()));
+    if (json_) return print(dump(conclusion_json(spots)));
+    std::string reasons;
+    for (const std::string& spot : spots) reasons += (reasons.empty() ? "" : ", and ") + spot;
     if (fired_) {
-      return print(fired_frame_ != 0
-                       ? fmt::format("Fired on frame {}.", fired_frame_)
-                       : fmt::format("Fired at {} s, not on a packet.", seconds(fired_ns_)));
-    }
-    const std::uint32_t state = diagnosis_.furthest_state();
-    const trigger::StateHistory& history = diagnosis_.history(state);
-    print(fmt::format("It did not fire. The furthest state was {}, entered {} time(s).",
-                      in_quotes(program_.states[state].name), history.entries));
-    if (history.most_matched != nullptr) {
-      print(fmt::format("  {} matched at most {} of {} times.",
-                        one_line(history.most_matched->when.text), history.most_matches,
-                        history.most_matched->times));
-    }
-    if (const auto& late = history.least_late) {
-      print(fmt::format("  {} matched {} too late, on {}.", one_line(late->branch->when.text),
-                        format_time(late->late_ns), event_name(late->frame, late->time_ns)));
-    } else if (const auto& miss = history.closest) {
-      print_miss(*miss);
-    }
-    for (const trigger::Timeout& timeout : program_.states[state].timeouts) {
-      print(fmt::format("  Its longest stay was {}, and it has '{} -> {}'.",
-                        format_time(history.longest_stay_ns), one_line(timeout.text),
-                        one_line(timeout.actions.text)));
+      const std::string by = fired_key_ ? ", by " + fired_key_->text() : "";
+      print(fired_frame_ != 0
+                ? fmt::format("Fired on frame {}{}.", fired_frame_, by)
+                : fmt::format("Fired at {} s{}, not on a packet.", seconds(fired_ns_), by));
+      if (!spots.empty())
+        print(fmt::format("The trace cannot tell whether it did so on the link: {}.", reasons));
+    } else if (spots.empty()) {
+      print_diagnosis();
+    } else {
+      print(fmt::format("It did not fire on this trace, which cannot tell why: {}.", reasons));
+      print_recorded_outcome(metadata);
+      // With missing events, the steps above may not be those that it took on the link.
+      if (!trigger::has_history(program_)) print_misses(0);
     }
   }
 
@@ -85,6 +81,71 @@ class Explainer {
   [[nodiscard]] std::string event_name(std::uint64_t frame, std::uint64_t time_ns) const {
     return frame != 0 ? fmt::format("frame {}", frame)
                       : fmt::format("the event at {} s", seconds(time_ns));
+  }
+
+  [[nodiscard]] std::uint32_t furthest_state() const {
+    return program_.furthest_state(machine_.entries());
+  }
+
+  // What the engine itself reported, if the trace was recorded with this trigger.
+  void print_recorded_outcome(const trace::Metadata& metadata) const {
+    const Json settings = analysis::parse_object(metadata.settings);
+    const Json summary = analysis::parse_object(metadata.summary);
+    if (analysis::text_in(settings, "when") != program_.text &&
+        analysis::text_in(settings, "trigger") != program_.text)
+      return;
+    const std::string state = analysis::text_in(summary, "furthest_state");
+    if (summary.contains("triggered") && summary["triggered"] == true) {
+      print("It did fire when the trace was recorded.");
+    } else if (!state.empty() && summary.contains("state_entries")) {
+      print(fmt::format("When it was recorded, the furthest state was {}, entered {} time(s).",
+                        in_quotes(state),
+                        analysis::count_in(summary["state_entries"], state.c_str())));
+    }
+    print("To explain it, record with --mode stream and without a filter.");
+  }
+
+  void print_diagnosis() const {
+    const std::uint32_t state = furthest_state();
+    print(fmt::format("It did not fire. The furthest state was {}, entered {} time(s).",
+                      in_quotes(program_.states[state].name), machine_.entries()[state]));
+    print_misses(state);
+    for (const trigger::Timeout& timeout : program_.states[state].timeouts) {
+      print(fmt::format("  {}, and it has '{} -> {}'.", longest_wait(state, timeout),
+                        one_line(timeout.text), one_line(timeout.actions.text)));
+    }
+  }
+
+  [[nodiscard]] std::string longest_wait(std::uint32_t state,
+                                         const trigger::Timeout& timeout) const {
+    if (!timeout.timer)
+      return "Its longest stay was " + format_time(diagnosis_.history(state).longest_stay_ns);
+    const trigger::Variable& timer = program_.variables[*timeout.timer];
+    const auto& run = diagnosis_.longest_run(*timeout.timer);
+    if (!run) return fmt::format("The timer {} never ran", timer.name);
+    return fmt::format(
+        "The longest run of {} was {}",
+        timer.is_keyed() ? program_.started_as(*timeout.timer)->named(run->key).text() : timer.name,
+        format_time(run->time_ns));
+  }
+
+  void print_misses(std::uint32_t state) const {
+    const trigger::StateHistory& history = diagnosis_.history(state);
+    if (const trigger::Branch* const branch = history.most_matched) {
+      print(fmt::format("  {} matched at most {} of {} times{}.", one_line(branch->when.text),
+                        history.most_matches, branch->times,
+                        branch->within_ns ? " within " + format_time(*branch->within_ns) : ""));
+    }
+    if (const auto& late = history.least_late) {
+      print(fmt::format("  {} matched {} too late, on {}.", one_line(late->branch->when.text),
+                        format_time(late->late_ns), event_name(late->frame, late->time_ns)));
+    } else if (const auto& miss = history.closest) {
+      if (miss->wanted_kind && (history.kinds & protocol::kind_bit(*miss->wanted_kind)) == 0) {
+        return print(fmt::format("  It waited for {}, and no event of the kind {} came.",
+                                 one_line(miss->branch->when.text), name(*miss->wanted_kind)));
+      }
+      print_miss(*miss);
+    }
   }
 
   void end_timeouts() {
@@ -105,12 +166,17 @@ class Explainer {
                     miss.failing > 1 ? fmt::format("; {} more failed too", miss.failing - 1) : ""));
   }
 
-  [[nodiscard]] Json conclusion_json() const {
-    if (fired_)
-      return {{"triggered", true},
-              {"trigger_time_ns", fired_ns_},
-              {"trigger_packet", frame_or_null(fired_frame_)}};
-    const std::uint32_t state = diagnosis_.furthest_state();
+  [[nodiscard]] Json conclusion_json(const std::vector<std::string>& spots) const {
+    Json json{{"triggered", fired_}, {"cannot_tell", spots}, {"keys_lost", machine_.keys_lost()}};
+    json.update(fired_ ? Json{{"trigger_time_ns", fired_ns_},
+                              {"trigger_packet", frame_or_null(fired_frame_)},
+                              {"trigger_key", analysis::key_json(fired_key_)}}
+                       : diagnosis_json());
+    return json;
+  }
+
+  [[nodiscard]] Json diagnosis_json() const {
+    const std::uint32_t state = furthest_state();
     const trigger::StateHistory& history = diagnosis_.history(state);
     Json closest;
     if (const auto& miss = history.closest) {
@@ -125,16 +191,46 @@ class Explainer {
               {"branch", match->branch->when.text},
               {"late_ns", match->late_ns}};
     }
-    return {{"triggered", false},
-            {"furthest_state", program_.states[state].name},
-            {"entries", history.entries},
+    return {{"furthest_state", program_.states[state].name},
+            {"entries", machine_.entries()[state]},
             {"longest_stay_ns", history.longest_stay_ns},
             {"most_matches", history.most_matches},
             {"closest", closest},
             {"late", late}};
   }
 
-  void note(const Step& step, const protocol::Subject* subject) {
+  // The step may change what its condition has read, so that is noted first.
+  [[nodiscard]] std::vector<trigger::EntryState> entries_before(
+      const protocol::Subject& subject) const {
+    if (program_.variables.empty()) return {};
+    for (const trigger::Branch& branch : program_.states[machine_.state()].branches) {
+      if (branch.when.judge(subject, machine_.memory()) == trigger::Truth::kYes)
+        return trigger::entries_read(program_, branch, subject, machine_.memory());
+    }
+    return {};
+  }
+
+  static Json entries_json(const std::vector<trigger::EntryState>& entries) {
+    Json list = Json::array();
+    for (const auto& [key, value, state] : entries) {
+      Json& one = list.emplace_back(analysis::key_json(key));
+      one["state"] = value ? "exists" : state;
+      if (!value) continue;
+      one["value"] = *value <= UINT64_MAX ? Json(static_cast<std::uint64_t>(*value))
+                                          : Json(fmt::format("{:#x}", *value));
+    }
+    return list;
+  }
+
+  static std::string entries_text(const std::vector<trigger::EntryState>& entries) {
+    std::string text;
+    for (const trigger::EntryState& one : entries)
+      text += (text.empty() ? " (" : "; ") + one.text();
+    return text.empty() ? text : text + ")";
+  }
+
+  void note(const Step& step, const protocol::Subject* subject,
+            std::vector<trigger::EntryState> read = {}) {
     diagnosis_.after_step(machine_, step);
     if (step.branch == nullptr && step.timeout == nullptr && step.restart_rule == nullptr &&
         !step.trigger)
@@ -147,6 +243,7 @@ class Explainer {
     if (step.restart_rule != nullptr) {
       cause = "restart on " + step.restart_rule->text;
       result = "restart";
+      read.clear();
     } else if (step.timeout != nullptr) {
       cause = step.timeout->text;
       result = step.timeout->actions.text;
@@ -157,23 +254,28 @@ class Explainer {
                    : fmt::format("{} of {}", step.matches, step.branch->times);
     }
     const std::string& from = program_.states[step.from].name;
+    const auto changed = trigger::entries_changed(program_, step, subject, machine_.memory());
     if (json_) {
       print(dump(Json{{"frame", frame_or_null(frame)},
                       {"time_ns", step.time_ns},
                       {"state", from},
                       {"cause", cause},
                       {"result", result},
+                      {"read", entries_json(read)},
+                      {"changed", entries_json(changed)},
                       {"next_state", program_.states[machine_.state()].name}}));
     } else {
       const std::string event =
           frame != 0 ? fmt::format("frame {}", frame)
                      : std::string(name(subject != nullptr ? subject->record.kind : Kind::kTimer));
-      print(fmt::format("{:<12} {:>15}  {}: {} -> {}", event, seconds(step.time_ns), from,
-                        one_line(cause), one_line(result)));
+      print(fmt::format("{:<12} {:>15}  {}: {}{} -> {}{}", event, seconds(step.time_ns), from,
+                        one_line(cause), entries_text(read), one_line(result),
+                        entries_text(changed)));
     }
     fired_ = step.trigger;
     fired_frame_ = frame;
     fired_ns_ = step.time_ns;
+    if (fired_ && step.entry != nullptr) fired_key_ = step.entry->named(step.key);
   }
 
   const Program& program_;
@@ -186,6 +288,7 @@ class Explainer {
   bool fired_ = false;
   std::uint64_t fired_frame_ = 0;
   std::uint64_t fired_ns_ = 0;
+  std::optional<trigger::NamedKey> fired_key_;
 };
 
 }  // namespace
@@ -198,7 +301,12 @@ int explain_trigger(const Program& program, const std::string& trace_path, bool 
     return explainer->take(subject) && std::ferror(stdout) == 0;
   });
   if (!explainer) explainer.emplace(program, 0, json);
-  explainer->conclude();
+  // A trace tells only at its end how much was overwritten.
+  const std::string mode =
+      analysis::text_in(analysis::parse_object(reader.metadata().settings), "mode");
+  const bool must_survey = explainer->fired() && (mode == "event" || mode == "manual");
+  explainer->conclude(
+      (must_survey ? trace::survey(trace_path) : std::nullopt).value_or(reader.metadata()));
   return explainer->fired() ? kDone : kAnswerIsNo;
 }
 

@@ -91,6 +91,9 @@ typedef struct ibscope_status {
   uint64_t uploaded_bytes;
   uint64_t upload_bytes; /* What is to be uploaded, as far as is known */
   uint64_t left_out_bytes;
+  uint64_t keys_lost;
+  /* How often each state was entered; all 0 if the image or the driver is too old to say. */
+  uint64_t state_entries[IBSCOPE_SEQUENCER_MAX_STATES];
 } ibscope_status;
 
 const char* ibscope_version(void);

@@ -1,14 +1,13 @@
 #include "analysis/trigger/diagnosis.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <tuple>
+
+#include "analysis/trigger/findings.hpp"
 
 namespace ibscope::trigger {
 namespace {
 
-using protocol::Source;
 using protocol::Subject;
 
 constexpr Value kFar = ~Value{0};
@@ -33,12 +32,18 @@ struct Miss {
 Value between(Value a, Value b) { return a < b ? b - a : a - b; }
 
 Value distance_of(const Node& leaf, bool wanted, const Subject& subject, const Memory& memory) {
-  if (leaf.type == Node::Type::kCounter) return between(memory.counters[leaf.index], leaf.number);
-  if (leaf.type == Node::Type::kRecall) {
-    const auto value = extract(leaf.test.operand, leaf.test.mask, subject);
-    const auto& remembered = memory.values[leaf.index];
-    return value && remembered ? between(*value, *remembered) : kFar;
+  if (leaf.comparison) {
+    const auto [a, b] = sides_of(*leaf.comparison, subject, memory);
+    if (!a || !b) return kFar;
+    const auto& wrap = leaf.comparison->wrap;
+    if (!wrap) return between(*a, *b);
+    const auto apart = [&](Value end) {
+      const Value mask = protocol::ones(wrap->bits);
+      return std::min((*a - *b - end) & mask, (end - *a + *b) & mask);
+    };
+    return std::min(apart(wrap->range.low), apart(wrap->range.high));
   }
+  if (leaf.test.pattern) return kFar - 1;
   const auto value = protocol::read(leaf.test.operand, subject);
   // A packet that has the field is closer than one that is merely of another kind or direction.
   if (!value || leaf.test.operand.bits == 1) return value ? kFar - 1 : kFar;
@@ -60,7 +65,7 @@ Miss miss_of(const Node& node, bool wanted, const Subject& subject, const Memory
   if (node.type == Node::Type::kNot)
     return miss_of(node.children.front(), !wanted, subject, memory);
   if (node.type != Node::Type::kAnd && node.type != Node::Type::kOr) {
-    if (evaluate(node, subject, memory) == wanted) return {};
+    if (evaluate(node, subject, memory) == (wanted ? Truth::kYes : Truth::kNo)) return {};
     return {1, distance_of(node, wanted, subject, memory), &node, wanted};
   }
   const bool all_needed = (node.type == Node::Type::kAnd) == wanted;
@@ -74,28 +79,6 @@ Miss miss_of(const Node& node, bool wanted, const Subject& subject, const Memory
   return result;
 }
 
-std::string found_instead(const Miss& miss, const Subject& subject, const Memory& memory) {
-  const Node& leaf = *miss.leaf;
-  if (leaf.type == Node::Type::kCounter)
-    return fmt::format("the count was {}", memory.counters[leaf.index]);
-  const auto value = protocol::read(leaf.test.operand, subject);
-  if (!value) return "the field is absent";
-  if (leaf.type == Node::Type::kRecall) {
-    const auto& remembered = memory.values[leaf.index];
-    if (!remembered) return "nothing was remembered";
-    return fmt::format("it had {}, and {} was remembered",
-                       extract(leaf.test.operand, leaf.test.mask, subject).value_or(0),
-                       *remembered);
-  }
-  const Source source = leaf.test.operand.source;
-  if (source == Source::kKind || source == Source::kError || leaf.test.mask == 0 ||
-      leaf.test.operand == protocol::kSyndromeOpcode) {
-    return miss.wanted ? "it did not hold" : "it held";
-  }
-  if (leaf.test.operand.bits > 64) return fmt::format("it had {:#x}", *value & leaf.test.mask);
-  return fmt::format("it had {0} ({0:#x})", *value & leaf.test.mask);
-}
-
 }  // namespace
 
 Diagnosis::Diagnosis(const Program& program, std::uint64_t start_ns)
@@ -103,9 +86,8 @@ Diagnosis::Diagnosis(const Program& program, std::uint64_t start_ns)
       moves_to_trigger_(program.moves_to_trigger()),
       histories_(program.states.size()),
       timed_out_ns_(program.states.size()),
-      entered_ns_(start_ns) {
-  histories_.front().entries = 1;
-}
+      longest_runs_(program.variables.size()),
+      entered_ns_(start_ns) {}
 
 bool Diagnosis::makes_progress(std::uint32_t state, const Actions& actions) const {
   const auto next = actions.enters();
@@ -119,7 +101,7 @@ void Diagnosis::find_late_matches(const Machine& machine, const Subject& subject
     const auto& branches = program_.states[state].branches;
     const auto branch = std::ranges::find_if(branches, [&](const Branch& candidate) {
       return makes_progress(state, candidate.actions) &&
-             candidate.when.matches(subject, machine.memory());
+             candidate.when.judge(subject, machine.memory()) == Truth::kYes;
     });
     if (branch == branches.end()) continue;
     const std::uint64_t time_ns = subject.record.time_ns;
@@ -131,7 +113,20 @@ void Diagnosis::find_late_matches(const Machine& machine, const Subject& subject
   }
 }
 
+void Diagnosis::watch_timers(const Machine& machine, std::uint64_t time_ns) {
+  for (const Timeout& timeout : program_.states[machine.state()].timeouts) {
+    const auto* const oldest = timeout.timer ? machine.memory()[*timeout.timer].oldest() : nullptr;
+    if (oldest == nullptr) continue;
+    const auto ran_ns =
+        static_cast<std::uint64_t>(time_ns - std::min<Value>(oldest->value, time_ns));
+    std::optional<LongestRun>& longest = longest_runs_[*timeout.timer];
+    if (!longest || ran_ns > longest->time_ns) longest = {ran_ns, oldest->key};
+  }
+}
+
 void Diagnosis::before_event(const Machine& machine, const Subject& subject) {
+  watch_timers(machine, subject.record.time_ns);
+  histories_[machine.state()].kinds |= protocol::kind_bit(subject.record.kind);
   find_late_matches(machine, subject);
   std::optional<NearMiss>& closest = histories_[machine.state()].closest;
   for (const Branch& branch : program_.states[machine.state()].branches) {
@@ -147,7 +142,10 @@ void Diagnosis::before_event(const Machine& machine, const Subject& subject) {
                        {},      subject.frame, subject.record.time_ns};
     if (miss.failing == 0) continue;
     closest->comparison = miss.leaf->test.text;
-    closest->found = found_instead(miss, subject, machine.memory());
+    closest->found = found_instead(*miss.leaf, subject, machine.memory());
+    if (const protocol::Operand& tested = miss.leaf->test.operand;
+        miss.wanted && tested.source == protocol::Source::kKind)
+      closest->wanted_kind = static_cast<Kind>(tested.bit);
   }
 }
 
@@ -163,22 +161,10 @@ void Diagnosis::after_step(const Machine& machine, const Step& step) {
   }
   if (step.restart_rule != nullptr || (acted && step.branch->actions.enters()) ||
       (step.timeout != nullptr && step.timeout->actions.enters())) {
-    ++histories_[machine.state()].entries;
     entered_ns_ = step.time_ns;
     if (step.timeout != nullptr) timed_out_ns_[step.from] = step.time_ns;
     timed_out_ns_[machine.state()].reset();
   }
-}
-
-std::uint32_t Diagnosis::furthest_state() const {
-  std::uint32_t best = 0;
-  for (std::uint32_t state = 1; state < histories_.size(); ++state) {
-    if (histories_[state].entries != 0 && moves_to_trigger_[state].value_or(UINT32_MAX) <=
-                                              moves_to_trigger_[best].value_or(UINT32_MAX)) {
-      best = state;
-    }
-  }
-  return best;
 }
 
 }  // namespace ibscope::trigger

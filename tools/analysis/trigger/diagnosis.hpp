@@ -18,6 +18,7 @@ struct NearMiss {
   std::string found;  // What the event had instead
   std::uint64_t frame = 0;
   std::uint64_t time_ns = 0;
+  std::optional<Kind> wanted_kind{};  // If that comparison asks for another kind of event
 };
 
 // An event that matched a branch after a time-out had left its state.
@@ -28,8 +29,14 @@ struct LateMatch {
   std::uint64_t time_ns = 0;
 };
 
+// The longest that a named timer ran without running out.
+struct LongestRun {
+  std::uint64_t time_ns = 0;
+  std::uint64_t key = 0;
+};
+
 struct StateHistory {
-  std::uint64_t entries = 0;
+  protocol::Kinds kinds = 0;  // Of the events that came in it
   std::uint64_t longest_stay_ns = 0;
   std::optional<NearMiss> closest;
   const Branch* most_matched = nullptr;  // A branch that matched, but not often enough
@@ -45,18 +52,22 @@ class Diagnosis {
   void before_event(const Machine& machine, const protocol::Subject& subject);
   void after_step(const Machine& machine, const Step& step);
 
-  // Of the states that were entered, the one that is fewest moves from firing.
-  [[nodiscard]] std::uint32_t furthest_state() const;
+  // Nothing if the timer never ran.
+  [[nodiscard]] const std::optional<LongestRun>& longest_run(std::size_t timer) const {
+    return longest_runs_[timer];
+  }
   [[nodiscard]] const StateHistory& history(std::uint32_t state) const { return histories_[state]; }
 
  private:
   [[nodiscard]] bool makes_progress(std::uint32_t state, const Actions& actions) const;
+  void watch_timers(const Machine& machine, std::uint64_t time_ns);
   void find_late_matches(const Machine& machine, const protocol::Subject& subject);
 
   const Program& program_;
   std::vector<std::optional<std::uint32_t>> moves_to_trigger_;
   std::vector<StateHistory> histories_;
   std::vector<std::optional<std::uint64_t>> timed_out_ns_;  // Per state, until its next match
+  std::vector<std::optional<LongestRun>> longest_runs_;     // Per variable
   std::uint64_t entered_ns_;
 };
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ibscope/record.hpp"
 #include "ibscope/trigger/image.hpp"
@@ -56,7 +57,13 @@ struct Status {
   std::uint32_t triggers = 0;
   std::uint32_t sequencer_state = 0;
   std::optional<std::uint64_t> timeout_due_ns;  // If a timer runs. Since arming, as `elapsed_ns` is
-  std::array<std::uint32_t, hw::kCounters> counters{};  // The trigger's named ones come first
+  // The trigger's Program::plain_counters(), in that order.
+  std::array<std::uint32_t, hw::kCounters + hw::kKeyTables> counters{};
+  // How often each of its states was entered. Empty if the image or the driver is too old to say.
+  std::vector<std::uint64_t> state_entries;
+  std::uint64_t keys_lost = 0;
+  bool was_disarmed = false;  // A step depended on a lost key, so the trigger could not fire
+  std::optional<trigger::NamedKey> trigger_key;  // Of the first trigger, if it had one
   std::uint64_t recorded = 0;
   std::uint64_t dropped = 0;
   std::uint64_t lost = 0;

@@ -126,6 +126,8 @@ std::span<const Field> all_fields();
 const Field* find_field(std::string_view name);
 // The same, but "row." may be left out too.
 const Field* find_field_or_row_field(std::string_view name);
+// The integer field of a header, or frame.len, that is exactly this operand. Null if there is none.
+const Field* field_at(const Operand& operand);
 
 // What an opcode's name stands for.
 struct NamedValue {

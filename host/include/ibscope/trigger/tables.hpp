@@ -20,6 +20,11 @@ struct Capacity {
   std::uint32_t counters = hw::kCounters;
   std::uint32_t timers = hw::kTimers;
   std::uint32_t values = hw::kValues;
+  std::uint32_t tables = hw::sequencer::kMaxTables;
+  std::uint32_t keys = hw::sequencer::kMaxKeys;  // In each table
+  std::uint32_t windows = hw::kWindows;
+  std::uint32_t pairs = hw::kPairs;
+  std::uint32_t patterns = hw::kPatterns;
 };
 
 struct Comparator {
@@ -27,6 +32,7 @@ struct Comparator {
   std::uint32_t mask = 0;
   std::uint32_t low = 0;
   std::uint32_t high = 0;
+  Pattern pattern{};  // Unless it is empty, it is searched for from that place on
 
   bool operator==(const Comparator&) const = default;
 };
@@ -53,6 +59,8 @@ struct Event {
 };
 
 struct MatchTables {
+  [[nodiscard]] std::size_t patterns() const;
+
   std::vector<Comparator> comparators;
   std::vector<Conjunction> gates;
   std::vector<Conjunction> terms;
