@@ -10,7 +10,7 @@ set(reports ${PROJECT_BINARY_DIR}/reports)
 
 if(IBSCOPE_SANITIZE)
   # These spend their time in the Verilated models, which are not instrumented.
-  set(test_filter "-*Lockstep.*:*/FullLoad.*:Load.*:BackToBack.*:Soak.*:PowerCutOnRtl.*:Cpu.*:Boot.A*:Usb.Neither*")
+  set(test_filter "-*Lockstep.*:*/FullLoad.*:*/KeyedLoad.*:*/FullTable.*:Load.*:BackToBack.*:Soak.*:PowerCutOnRtl.*:Cpu.*:Boot.A*:Usb.Neither*")
   # tools/firmware builds the firmware once, for the ordinary build.
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/build/share ${PROJECT_BINARY_DIR}/share SYMBOLIC)
 else()

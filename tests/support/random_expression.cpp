@@ -84,4 +84,53 @@ std::string random_expression(Random& random, const Packets& packets, int depth)
   return fmt::format("({}) {} ({})", left, random.chance(0.5) ? "and" : "or", right);
 }
 
+std::string random_search(Random& random, const Packets& packets) {
+  const std::vector<std::uint8_t>& bytes = packets[random.below(packets.size())].bytes;
+  const std::size_t length = random.between(1, hw::kPatternBytes);
+  // Half of them lie near the end, where the payload, the padding and the CRCs meet.
+  const std::size_t reach =
+      random.chance(0.5) ? bytes.size() : std::min<std::size_t>(bytes.size(), 16);
+  std::size_t at = bytes.size() - random.below(reach + 1);
+  std::string pattern;
+  for (std::size_t i = 0; i < length; ++i, ++at) {
+    std::string digits = fmt::format("{:02x}", at < bytes.size() ? bytes[at] : 0);
+    if (random.chance(0.1)) digits[random.below(2)] = 'x';
+    pattern += (i == 0 ? "" : ":") + digits;
+  }
+  constexpr std::array kParts{"frame", "frame", "payload", "payload", "mad.data", "frame[9:7]"};
+  return fmt::format("{} contains {}", random.pick(kParts), pattern);
+}
+
+std::string random_field_pair(Random& random) {
+  if (random.chance(0.1))
+    return fmt::format("frame[2:4] {} frame[6:4]", random.chance(0.5) ? "==" : "!=");
+  constexpr std::array kFields{"lrh.slid",
+                               "lrh.dlid",
+                               "lrh.vl",
+                               "lrh.sl",
+                               "bth.psn",
+                               "bth.destqp",
+                               "bth.psn & 6",
+                               "frame.len",
+                               "aeth.msn",
+                               "reth.r_key",
+                               "aeth.syndrome.credit_count",
+                               "frame[0:4]"};
+  constexpr std::array kForms{"{0} == {1}",
+                              "{0} != {1}",
+                              "{0} < {1}",
+                              "{0} <= {1}",
+                              "{0} > {1}",
+                              "{0} >= {1}",
+                              "{0} before {1}",
+                              "{0} - {1} < {2}",
+                              "({0} - {1}) > 1",
+                              "{0} == {1} + {2}",
+                              "{0} - {1} in {{0, 2..3}}"};
+  const char* const left = random.pick(kFields);
+  const char* const right = random.pick(kFields);
+  const std::uint64_t number = random.between(1, 3);
+  return fmt::format(fmt::runtime(random.pick(kForms)), left, right, number);
+}
+
 }  // namespace ibscope::testing

@@ -11,4 +11,9 @@ namespace ibscope::testing {
 // comparisons are often true and often nearly true.
 std::string random_expression(Random& random, const Packets& packets, int depth);
 
+// A `contains` that looks for bytes of one of the packets, in that or another part of it.
+std::string random_search(Random& random, const Packets& packets);
+// A comparison of one field with another.
+std::string random_field_pair(Random& random);
+
 }  // namespace ibscope::testing

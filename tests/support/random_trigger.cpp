@@ -57,8 +57,9 @@ class Writer {
     for (std::uint64_t state = 0; state < states_; ++state) {
       text += fmt::format("state s{} {{\n", state);
       for (std::uint64_t i = random_.between(1, 3); i > 0; --i) {
-        text += "  on " + (counters_ < 3 ? times() : "");
-        text += condition();
+        const std::string count = counters_ < 3 ? times() : "";
+        text += "  on " + count + condition();
+        if (!count.empty() && random_.chance(0.3)) text += " within " + time();
         text += " -> " + actions(state, true) + "\n";
       }
       if (state == 0) text += "  on e2 -> " + first_uses() + "\n";
@@ -78,6 +79,8 @@ class Writer {
                                  "not link", "grh",        "ext & 1", "ext in {2..9}",
                                  "input",    "trigger_in", "button",  "ext == 3 and infiniband"};
     if (random_.chance(0.5)) return random_.pick(kCommon);
+    if (random_.chance(0.25)) return random_search(random_, packets_);
+    if (random_.chance(0.15)) return random_field_pair(random_);
     return random_expression(random_, packets_, static_cast<int>(random_.below(3)));
   }
 

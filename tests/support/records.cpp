@@ -155,6 +155,11 @@ void save_packets(const Packets& packets, const std::string& path) {
   file.commit();
 }
 
+std::uint64_t number_from(const char* variable, std::uint64_t usual) {
+  const char* const asked = std::getenv(variable);
+  return asked != nullptr ? parse_number(asked) : usual;
+}
+
 std::vector<std::uint64_t> seeds(std::uint64_t count) {
   if (const char* const one = std::getenv("IBSCOPE_SEED")) return {parse_number(one)};
   std::vector<std::uint64_t> all(count);

@@ -65,6 +65,8 @@ void expect_same(const std::vector<Saved>& recorded, const Packets& sent);
 Packets in_direction(const Packets& packets, int dir);
 std::vector<Saved> in_direction(const std::vector<Saved>& records, int dir);
 
+// The number in an environment variable, with which tools/soak asks for a longer run.
+std::uint64_t number_from(const char* variable, std::uint64_t usual);
 // `count` seeds, or the one in IBSCOPE_SEED.
 std::vector<std::uint64_t> seeds(std::uint64_t count);
 // The command that repeats the running test with this seed alone, and with waves.

@@ -53,14 +53,41 @@ TEST(Program, MistakesNameTheirCause) {
       {"state a {} state A {}", "there is a state 'a' already"},
       {"event request = ack state a { on reqest -> trigger }", "did you mean 'request'?"},
       {"state a { on bth.psn == $pns -> remember psn = bth.psn }", "did you mean 'psn'?"},
-      {"state a { on ack -> remember d = dir }", "can be remembered"},
+      {"state a { on ack -> remember d = payload }", "only up to 16 bytes make a number"},
+      {"state a { on ack -> remember d = frame.number }", "works only on a saved trace"},
+      {"state a { on ack -> count n[reth.va, lrh.vl] }",
+       "t:1:27: this key has 68 bits, and a key can have 64"},
+      {"state a { on ack -> count n[dir, dir, dir, dir] }", "has 4 fields, and a key can have 3"},
+      {"state a { on ack -> start t[lrh.slid, bth.psn]\n on nak -> stop t[bth.psn] }",
+       "t:2:17: 't' has a key of 24 bits here, but a key of 16 + 24 bits at t:1:27"},
+      {"state a { on n > 1 -> count n[dir] }", "has a key of 1 bits here, but no key at t:1:14"},
+      {"state a { on ack -> stop t[lrh.slid], start t[lrh.dlid] }", "only one entry of 't'"},
+      {"state a { on ack -> count n[dir], forget n }", "write it first"},
+      {"state a { on ack -> start t[dir] after 1us since t -> stop t[dir] }",
+       "no packet to take a key"},
+      {"state a { on ack -> start t[dir] after 1us since t[dir] -> trigger }", "leave out the key"},
+      {"state a { on exists x -> count x, start x }", "share this name"},
+      {"state a { on exists n -> count n }", "always exists"},
+      {"state a { on $x -> remember x = dir }", "write 'exists NAME'"},
+      {"state a { on $x == $x -> remember x = dir }", "one side must be a field"},
+      {"state a { on ack -> count n by reth.va }", "has 64 bits, and a counter has 32"},
+      {"state a { on ack within 1us -> trigger }", "needs 'N times'"},
+      {"1025 times ack within 1us",
+       "t:1:16: this window needs 1025 events, and a window holds 1024"},
+      {"const a = 1\nconst A = 2\nack", "t:2:7: there is a constant 'a' already"},
+      {"const dir = 1\nack", "has a meaning already"},
+      {"const a = 1 or 2\nack", "a constant is one number"},
+      {"const a = 1\nstate a {}", "is a constant already"},
+      {"const qp = 0x1000000\nbth.destqp == QP", "t:2:15: '0x1000000' needs 25 bits"},
+      {"const c0 = {1}\n" + repeated(40, "const c{1} = {{c{0} c{0}}}\n"), "add up to more than"},
+      {"include \"other\"\nack", "in a trigger file"},
       {"state a { after 1us -> drop }", "a time-out has no packet"},
       {"state a { after 1us -> trigger after 2us -> restart }", "on that timer already"},
       {"state a { after 1us since t -> trigger }", "nothing starts a timer 't'"},
       {"state a { on ack -> pulse output 4 }", "from 0 to 3"},
       {"state a { on ack -> count n, clear n }", "write it first"},
       {"state a { on ack -> start t, start t }", "does that already"},
-      {"state a { on bth.psn == $p + 1 -> remember p = bth.psn }", "add where it is remembered"},
+      {"state a { on bth.psn > $p + 1 -> remember p = bth.psn }", "write a difference"},
       {"state a { on bth.psn in {$p} -> remember p = bth.psn }", "can only follow a comparison"},
       {"drop link ack", "expected 'event', 'state'"},
       {"ack\nstate a {}", "expected 'event', 'state'"},
@@ -76,9 +103,17 @@ TEST(Program, MistakesNameTheirCause) {
 
 TEST(Program, OneThatIsTooLargeSaysWhatItNeedsAndWhatThereIs) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {repeated(16, "ack then ") + "ack", "t: this needs 17 states, and the device has 16"},
+      {repeated(16, "ack then ") + "ack", "t:1:145: this needs 17 states, and the device has 16"},
       {"state a {" + repeated(5, " on lrh.vl == {} -> trigger") + "}",
-       "5 branches in state 'a' (t:1:7), and the device has 4"},
+       "t:1:115: this needs 5 branches in state 'a', and the device has 4"},
+      {"state a { on ack -> " + repeated(5, "count c{}[dir], ") + "trigger }",
+       "t:1:87: this needs 5 key tables, and the device has 4"},
+      {"state a {" + repeated(4, " on n[dir] == {} -> count n[dir]") + "}",
+       "4 or more different tests of 'n', and the device has 3"},
+      {repeated(5, "state s{0} {{ on ack -> count n[dir] by {1} }}"),
+       "5 or more different keys and changes for 'n', and the device has 4"},
+      {"state a {" + repeated(3, " on 2 times lrh.vl == {} within 1us -> trigger") + "}",
+       "3 sliding windows, and the device has 2"},
       {repeated(17, "drop lrh.slid == {} "), "17 events, and the device has 16"},
       {"state a { on ack -> " + repeated(5, "count c{}, ") + "trigger }",
        "5 counters, and the device has 4"},
@@ -118,6 +153,55 @@ TEST(Program, ASequenceCanStandAmongRules) {
 TEST(Program, ACounterMayBeNamedAfterWhatItCounts) {
   EXPECT_EQ(values_of(Program::parse("state a { on ack > 3 -> trigger on ack -> count ack }")),
             values_of(Program::parse("state a { on n > 3 -> trigger on ack -> count n }")));
+}
+
+TEST(Program, ConstantsAndIncludedFilesStandForTheirText) {
+  const Scratch scratch;
+  scratch.write("lids", "const Low = 2\r\nconst LIDS = {low, 4..\r\n 6}");
+  scratch.write("site", "\xEF\xBB\xBFinclude \"lids\"\nconst wait = 20 us  # at most\nconst n = 3");
+  const std::string path = scratch.write(
+      "t", "INCLUDE \"site\" # ours\r\ninclude \"./lids\"\rn times lrh.slid in lids within wait");
+  const Program program = Program::load(path);
+  EXPECT_EQ(values_of(program),
+            values_of(Program::parse("3 times lrh.slid in {2, 4..6} within 20us")));
+  // A trace keeps the text, and is read without the files.
+  EXPECT_EQ(values_of(Program::parse(program.text)), values_of(program));
+
+  const auto error = [&](const std::string& site) {
+    scratch.write("site", site);
+    return message_of<InputError>([&] { Program::load(path); });
+  };
+  EXPECT_THAT(error("\n\nconst n = \n"), HasSubstr("site:3:7: this constant has no value"));
+  EXPECT_THAT(error("\n\nconst 5 = 1"), HasSubstr("site:3:7: expected a name"));
+  EXPECT_THAT(error("const n = 3"), HasSubstr("t:3:33: "));
+  EXPECT_THAT(error("\ninclude \"t\""), ::testing::ContainsRegex("site:2: .*/t includes itself"));
+  EXPECT_THAT(error("include \"gone\""), ::testing::ContainsRegex("site:1: .*gone"));
+}
+
+TEST(Program, NewWordsOfTheLanguageStillServeAsNames) {
+  for (const char* word : {"const", "include", "exists", "before", "contains", "by", "forget"}) {
+    EXPECT_EQ(
+        values_of(Program::parse(fmt::format("event {0} = ack\ndrop grh\n{0} then {0}", word))),
+        values_of(Program::parse("drop grh\nack then ack")));
+    EXPECT_EQ(values_of(Program::parse(fmt::format("state a {{ on {0} > 1 -> count {0} }}", word))),
+              values_of(Program::parse("state a { on n > 1 -> count n }")));
+  }
+}
+
+TEST(Program, AnImageOfTheFirstReleaseGetsOnlyTheRegistersThatItHas) {
+  const trigger::Capacity old{.tables = 0, .keys = 0, .windows = 0, .pairs = 0, .patterns = 0};
+  const Program plain =
+      Program::load(IBSCOPE_SOURCE_DIR "/tests/formats/triggers-v1/missing-ack.trigger");
+  for (const auto& write : trigger::compile(plain, old).writes) {
+    const bool in_match = write.block_type == hw::match::kType;
+    EXPECT_LT(write.where.offset,
+              (in_match ? hw::match::kPatterns : hw::sequencer::kTables).offset);
+  }
+  for (const char* text :
+       {"state a { on ack -> count n[dir] }", "2 times ack within 1us", "lrh.slid == lrh.dlid",
+        "frame contains 00", "state a { on ack -> remember x = dir }"}) {
+    EXPECT_THROW(trigger::compile(Program::parse(text), old), InputError) << text;
+  }
 }
 
 TEST(Program, MangledTextIsCompiledOrRefused) {

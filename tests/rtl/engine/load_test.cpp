@@ -1,10 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <deque>
 
-#include "ibscope/units.hpp"
 #include "rtl/rig.hpp"
 
 namespace ibscope::testing {
@@ -47,8 +45,7 @@ class FullLoad : public ::testing::TestWithParam<std::tuple<hw::Rate, Load>> {};
 
 TEST_P(FullLoad, NothingIsLostOnABusThatStallsAFifthOfTheTime) {
   const auto [rate, load] = GetParam();
-  const char* const asked = std::getenv("IBSCOPE_PACKETS");
-  auto traffic = stream_of(asked != nullptr ? parse_number(asked) : load.short_run, load.payload);
+  auto traffic = stream_of(number_from("IBSCOPE_PACKETS", load.short_run), load.payload);
   traffic.burst_length = load.burst;
   traffic.burst_interval = 128;
   Rig rig;

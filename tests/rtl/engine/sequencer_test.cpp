@@ -20,7 +20,7 @@ TEST(Sequencer, KeepsUpWithTheSmallestPacketsWhateverTheyDo) {
     const Capture capture = rig.record(generate_all(traffic));
     EXPECT_EQ(capture.status.recorded, traffic.packets);
     EXPECT_EQ(capture.status.counters[0],
-              rig.settings.trigger->counters.empty() ? 0 : traffic.packets);
+              rig.settings.trigger->plain_counters().empty() ? 0 : traffic.packets);
   }
 }
 
