@@ -35,13 +35,15 @@ def time_limits(program: Path, pool: ThreadPoolExecutor) -> dict[str, float]:
             sys.exit(f"{suite} fails with no fault planted")
         return suite, 2 + 3 * (time.monotonic() - start)
 
-    suites = [name + "*" for name in re.findall(r"^[\w/]+\.", listing, re.M)]
+    wanted = os.environ.get("IBSCOPE_SUITES", "")
+    names = re.findall(r"^[\w/]+\.", listing, re.M)
+    suites = [name + "*" for name in names if re.search(wanted, name)]
     return dict(sorted(pool.map(limit, suites), key=lambda pair: pair[1]))
 
 
 def main(build: Path, count: int, seed: int, only: list[int]) -> int:
     copy = build / "mutants"
-    faults = plant(ROOT / "rtl", copy, count, seed)
+    faults = plant(ROOT / "rtl", copy, count, seed, os.environ.get("IBSCOPE_FILES", ""))
     variant = [f"-DIBSCOPE_VARIANT_RTL={copy}", "-DIBSCOPE_VARIANT_ARGS=-Wno-lint;-Wno-UNOPTFLAT"]
     configure = ["cmake", "--preset", "default", "-B", str(build), *variant]
     subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)
@@ -56,7 +58,7 @@ def main(build: Path, count: int, seed: int, only: list[int]) -> int:
             print("caught  " if caught else "SURVIVED", number, faults[number - 1], flush=True)
             return caught
 
-        numbers = only or list(range(1, count + 1))
+        numbers = only or list(range(1, len(faults) + 1))
         caught = sum(pool.map(is_caught, numbers))
     print(f"The tests caught {caught} of {len(numbers)} faults")
     return 0 if caught >= LEAST_SHARE_CAUGHT * len(numbers) else 1

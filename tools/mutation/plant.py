@@ -102,15 +102,15 @@ def _sites(name: str, lines: list[str]) -> Iterator[list[Fault]]:
                 yield faults
 
 
-def plant(rtl: Path, copy: Path, count: int, seed: int) -> list[Fault]:
+def plant(rtl: Path, copy: Path, count: int, seed: int, wanted: str) -> list[Fault]:
     """Draws the faults evenly from all expressions. Fault n is number n + 1; 0 is none."""
     # The RTL's tests run the core with the front end for InfiniBand.
     lists = [Path("engine.f"), Path("core.f"), Path("ib/sources.f")]
     names = [str(one.parent / name) for one in lists for name in (rtl / one).read_text().split()]
     files = {name: (rtl / name).read_text().splitlines() for name in names}
-    sites = [site for name, lines in files.items() for site in _sites(name, lines)]
+    sites = [site for name in names if re.search(wanted, name) for site in _sites(name, files[name])]
     chance = random.Random(seed)
-    faults = [chance.choice(site) for site in chance.sample(sites, count)]
+    faults = [chance.choice(site) for site in chance.sample(sites, min(count, len(sites)))]
     for number, fault in sorted(enumerate(faults, 1), key=lambda pair: -pair[1].start):
         line = files[fault.file][fault.line - 1]
         either = f"(mutation_pkg::mutant == {number} ? ({fault.mutated}) : ({fault.original}))"
