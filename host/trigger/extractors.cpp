@@ -30,7 +30,7 @@ bool lies_in_words(const protocol::Field& field) {
          (field.operand.source == Source::kHeader || field.operand.source == Source::kLength);
 }
 
-// The direction and the inputs come in a word of their own, as the registers' `source` says.
+// The direction and the inputs come in a word of their own, as the registers' `number_source` says.
 std::vector<Piece> pieces_at(const Number& number, const protocol::Operand& operand) {
   if (lies_in_words(number.field)) return pieces_of(operand);
   if (is_flag(number.field)) return {{{}, 0, 0, 1}};
@@ -94,7 +94,7 @@ Extractors::Word Extractors::word_of(const Number& number, std::size_t piece, Va
     is_set.test.text = number.text;
     word.sites.push_back({.comparator = {.high = UINT32_MAX},
                           .addend = std::rotr(1U, bit_at_zero),
-                          .source = {hw::Source::kFlag, false, event(std::move(is_set), "")}});
+                          .source = {hw::NumberSource::kFlag, false, event(std::move(is_set), "")}});
     return word;
   }
   const std::vector<Site> sites = sites_of(number.field);
@@ -106,9 +106,9 @@ Extractors::Word Extractors::word_of(const Number& number, std::size_t piece, Va
     word.sites.push_back(
         {.comparator = {at.place, at.of(mask) << at.word_shift, 0, UINT32_MAX},
          .shift = static_cast<std::uint8_t>((at.word_shift - at.value_shift + bit_at_zero) % 32),
-         .source = {source == Source::kExt   ? hw::Source::kExt
-                    : source == Source::kDir ? hw::Source::kDir
-                                             : hw::Source::kWord,
+         .source = {source == Source::kExt   ? hw::NumberSource::kExt
+                    : source == Source::kDir ? hw::NumberSource::kDir
+                                             : hw::NumberSource::kWord,
                     site.guard.has_value(),
                     site.guard ? event(*site.guard, "place of: ") : std::uint8_t{0}}});
   }

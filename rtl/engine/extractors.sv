@@ -55,7 +55,7 @@ module extractors
       for (int i = 0; i < Extractors; i++) begin
         logic [31:0] word;
         word = words_i[i];
-        if (sources_i[i].source != SourceWord) word[BreakoutInputs:0] = {dir_i, ext_i};
+        if (sources_i[i].source != NumberSourceWord) word[BreakoutInputs:0] = {dir_i, ext_i};
         word &= masks_i[i];
         shifted_q[i] <= rotate_right(word, extractor_i[i].shift);
 

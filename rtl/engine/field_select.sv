@@ -26,12 +26,12 @@ module field_select
       for (int i = 0; i < Extractors; i++) begin
         matched = matches_i[sources_i[i].event_number];
         unique case (sources_i[i].source)
-          SourceWord: own.present[i] = is_packet(kind_i) && hits_i[i];
-          SourceDir: own.present[i] = has_direction(kind_i);
+          NumberSourceWord: own.present[i] = is_packet(kind_i) && hits_i[i];
+          NumberSourceDir: own.present[i] = has_direction(kind_i);
           default: own.present[i] = 1'b1;
         endcase
         if (sources_i[i].guarded && !matched) own.present[i] = 1'b0;
-        if (sources_i[i].source == SourceFlag && !matched) own.numbers[i] = '0;
+        if (sources_i[i].source == NumberSourceFlag && !matched) own.numbers[i] = '0;
       end
 
       fields_o = own;

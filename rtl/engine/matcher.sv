@@ -145,20 +145,26 @@ module matcher
 
   // The wait for the pairs. A pair is false unless the packet has both of its words.
   logic [PairLatency-1:0] waiting_q;
-  event_t waiting_events_q[PairLatency];
+  event_t waited;
   logic [MaxComparators-1:0] results;
   logic logic_busy;
 
-  always_ff @(posedge clk_i) begin
-    for (int i = PairLatency - 1; i > 0; i--) begin
-      if (waiting_q[i-1]) waiting_events_q[i] <= waiting_events_q[i-1];
+  for (genvar i = 0; i < PairLatency; i++) begin : g_wait
+    event_t event_q;
+
+    if (i == 0) begin : g_first
+      always_ff @(posedge clk_i) if (valid_i) event_q <= event_i;
+    end else begin : g_later
+      always_ff @(posedge clk_i) if (waiting_q[i-1]) event_q <= g_wait[i-1].event_q;
     end
-    if (valid_i) waiting_events_q[0] <= event_i;
-    waiting_q <= flush_i ? '0 : {waiting_q[PairLatency-2:0], valid_i};
   end
 
+  always_ff @(posedge clk_i) waiting_q <= flush_i ? '0 : {waiting_q[PairLatency-2:0], valid_i};
+
+  assign waited = g_wait[PairLatency-1].event_q;
+
   always_comb begin
-    results = waiting_events_q[PairLatency-1].detail;
+    results = waited.detail;
     for (int i = 0; i < Pairs; i++) begin
       if (pairs_used_i[i]) results[2*i] &= results[2*i+1] && pairs_i[i];
     end
@@ -177,7 +183,7 @@ module matcher
       .terms_used_i(Terms'(terms_used)),
       .write_i     (write),
       .valid_i     (waiting_q[PairLatency-1]),
-      .event_i     (waiting_events_q[PairLatency-1]),
+      .event_i     (waited),
       .results_i   (results),
       .valid_o,
       .event_o,

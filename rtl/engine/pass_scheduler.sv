@@ -48,6 +48,7 @@ module pass_scheduler
     output logic           busy_o
 );
   localparam int unsigned Stages = HasTables ? 5 : 1;
+  localparam int unsigned Compared = HasTables ? 3 : 0;
 
   typedef logic [Accesses-1:0] per_access_t;
 
@@ -113,8 +114,6 @@ module pass_scheduler
 
   fields_t fields;
   logic [Stages-1:0] valid_q;
-  matched_event_t events_q[Stages];
-  fields_t fields_q[Stages];
 
   field_select u_select (
       .enable_i (has_fields_i && valid_i),
@@ -126,23 +125,32 @@ module pass_scheduler
       .fields_o (fields)
   );
 
-  assign key_fields_o = fields_q[0];
-  assign operand_fields_o = fields_q[HasTables ? Stages - 2 : 0];
+  for (genvar i = 0; i < Stages; i++) begin : g_stage
+    matched_event_t event_q;
+    fields_t fields_q;
+
+    if (i == 0) begin : g_first
+      always_ff @(posedge clk_i) begin
+        if (advance_o && valid_i) event_q <= as_pass();
+        if (advance_o && valid_i && has_fields_i) fields_q <= fields;
+      end
+    end else begin : g_later
+      always_ff @(posedge clk_i) begin
+        if (advance_o && valid_q[i-1]) event_q <= g_stage[i-1].event_q;
+        if (advance_o && valid_q[i-1] && has_fields_i) fields_q <= g_stage[i-1].fields_q;
+      end
+    end
+  end
+
+  assign key_fields_o = g_stage[0].fields_q;
+  assign operand_fields_o = g_stage[Compared].fields_q;
   assign valid_o = valid_q[Stages-1];
-  assign event_o = events_q[Stages-1];
-  assign fields_o = fields_q[Stages-1];
+  assign event_o = g_stage[Stages-1].event_q;
+  assign fields_o = g_stage[Stages-1].fields_q;
   assign busy_o = valid_q != '0;
 
   always_ff @(posedge clk_i) begin
-    if (advance_o) begin
-      for (int i = Stages - 1; i > 0; i--) begin
-        if (valid_q[i-1]) events_q[i] <= events_q[i-1];
-        if (valid_q[i-1] && has_fields_i) fields_q[i] <= fields_q[i-1];
-      end
-      if (valid_i) events_q[0] <= as_pass();
-      if (valid_i && has_fields_i) fields_q[0] <= fields;
-      valid_q <= Stages'({valid_q, valid_i});
-    end
+    if (advance_o) valid_q <= Stages'({valid_q, valid_i});
     if (rst_i) valid_q <= '0;
   end
 endmodule

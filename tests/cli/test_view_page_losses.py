@@ -35,6 +35,14 @@ def opened(page, server):
     page.open("about:blank")
 
 
+def test_a_new_address_wins_over_the_delayed_write_of_the_old_one(opened):
+    # The page's own write comes between the change of the address and its event.
+    opened.run("""const old = location.href;
+        location.hash = "file=a.pcapng&frame=7";
+        history.replaceState(null, "", old);""")
+    opened.selected(7)
+
+
 def comments_on(path, frame):
     return tshark(path, "frame.comment", where=f"frame.number == {frame}")[0][0]
 

@@ -21,6 +21,7 @@ struct CaseObservation {
   std::optional<Firing> firing;          // With the device's own frame number
   std::optional<PacketPosition> packet;  // That fired
   bool has_gap = false;
+  std::uint64_t keys_lost = 0;  // In a run that did not fire
   bool timer_runs = false;  // At the end of a run that did not fire
   bool replays_packets = false;
 };
@@ -128,6 +129,7 @@ class CaseRun {
     } else {
       if (!follower) follower.emplace(coverage, status.start_time_ns);
       follower->pass_time(status.stop_time_ns.value_or(0));
+      seen.keys_lost = status.keys_lost;
       seen.timer_runs = status.timeout_due_ns.has_value();
     }
     return seen;
@@ -186,6 +188,8 @@ std::string exact_microseconds(std::uint64_t time_ns) {
 }
 
 std::string what_happened(const CaseObservation& seen) {
+  if (seen.keys_lost != 0)
+    return fmt::format("it lost {} key(s), so its silence proves nothing", seen.keys_lost);
   if (!seen.firing) {
     return seen.timer_runs ? "it did not fire. A timer still ran at the end; "
                              "record = { at-end = \"idle\" } waits for it"
@@ -226,7 +230,7 @@ CaseResult CaseRunner::run(const TriggerCase& one, const std::string& device) {
   try {
     const CaseObservation seen = CaseRun(one, host_).observe(device, coverage_of(one));
     result.firing = seen.firing;
-    if (!is_met(one.expected, seen.firing)) {
+    if (!is_met(one.expected, seen.firing) || seen.keys_lost != 0) {
       result.verdict = Verdict::kFail;
       result.message =
           fmt::format("it should {}, but {}", describe(one.expected), what_happened(seen));

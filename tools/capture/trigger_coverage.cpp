@@ -20,7 +20,7 @@ void TriggerCoverage::Run::pass_time(std::uint64_t time_ns) {
 }
 
 void TriggerCoverage::Run::note(const trigger::Step& step) {
-  if (step.branch != nullptr && step.matches == step.branch->times)
+  if (step.branch != nullptr && step.actions() != nullptr)
     coverage_.branches_.insert(step.branch);
   if (step.timeout != nullptr) coverage_.timeouts_.insert(step.timeout);
   coverage_.states_.insert(machine_.state());
@@ -41,9 +41,8 @@ std::vector<TriggerCoverage::Unreached> TriggerCoverage::unreached_branches() co
   for (const trigger::State& state : trigger_->program.states) {
     for (const trigger::Branch& branch : state.branches) {
       if (branches_.contains(&branch)) continue;
-      const std::string times = branch.times > 1 ? fmt::format("{} times ", branch.times) : "";
-      found.push_back({state.name, one_line(fmt::format("on {}{} -> {}", times, branch.when.text,
-                                                        branch.actions.text))});
+      found.push_back(
+          {state.name, one_line(fmt::format("on {} -> {}", branch.text(), branch.actions.text))});
     }
   }
   return found;

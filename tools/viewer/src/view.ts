@@ -28,8 +28,8 @@ const stepsInHistory: Key[] = ["file", "tab", "level", "filter", "report"];
 const watchers: { keys: Key[]; react: () => void }[] = [];
 let writing = 0;
 
-function fromUrl(): View {
-  const found = new URLSearchParams(location.hash.slice(1));
+function fromUrl(address: string): View {
+  const found = new URLSearchParams(new URL(address).hash.slice(1));
   return Object.fromEntries(keys.map((key) => [key, found.get(key) ?? usual[key]])) as View;
 }
 
@@ -37,7 +37,7 @@ function url(): string {
   return `#${new URLSearchParams(keys.filter((key) => view[key] !== usual[key]).map((key) => [key, view[key]]))}`;
 }
 
-export const view: Readonly<View> = fromUrl();
+export const view: Readonly<View> = fromUrl(location.href);
 
 export function watch(keys: Key[], react: () => void): void {
   watchers.push({ keys, react });
@@ -71,4 +71,5 @@ export function cursors(): [number, number] | null {
   return a === null || b === null ? null : [Math.min(a, b), Math.max(a, b)];
 }
 
-addEventListener("hashchange", () => change(fromUrl(), false));
+// By the time of this event, a delayed write may have put the old view back into `location`.
+addEventListener("hashchange", (event) => change(fromUrl(event.newURL), false));
