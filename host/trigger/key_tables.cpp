@@ -51,25 +51,34 @@ hw::SequencerAccessChange KeyTables::change_of(const Change& change, std::size_t
   return result;
 }
 
-std::size_t KeyTables::access(std::uint32_t table, const Entry& entry,
-                              const hw::SequencerAccessChange& change) {
+KeyTables::Access& KeyTables::add_access(std::uint32_t table, const Entry& entry) {
   std::vector<Access>& accesses = tables_[table].accesses;
-  const auto found = std::ranges::find_if(
-      accesses, [&](const Access& one) { return one.entry == &entry && one.change == change; });
-  if (found != accesses.end()) return found - accesses.begin();
-  require_capacity(accesses.size() + 1, hw::kAccesses,
-                   fmt::format("or more different keys and changes for {}", in_quotes(entry.name)));
-  Access& added = accesses.emplace_back(Access{&entry, {}, change});
+  require_capacity(
+      accesses.size() + 1, hw::kAccesses,
+      fmt::format("or more accesses for the keys and changes of {}", in_quotes(entry.name)));
+  Access& added = accesses.emplace_back(Access{&entry});
   for (const KeyPart& part : entry.parts) {
     std::uint8_t& half = part.key_bit < kMostKeyBits / 2 ? added.key.low : added.key.high;
     for (const Extractors::Word& word : extractors_.words_of(entry.fields[part.field], part))
       set_bit(half, extractors_.take(word));
   }
-  return accesses.size() - 1;
+  return added;
+}
+
+std::pair<std::size_t, std::size_t> KeyTables::access(std::uint32_t table, const Entry& entry,
+                                                      const hw::SequencerAccessChange& change) {
+  std::vector<Access>& accesses = tables_[table].accesses;
+  const auto found = std::ranges::find_if(accesses, [&](const Access& one) {
+    return one.entry == &entry &&
+           (one.changes.size() < hw::kChanges || std::ranges::count(one.changes, change) != 0);
+  });
+  const std::size_t index = found - accesses.begin();
+  Access& chosen = found != accesses.end() ? *found : add_access(table, entry);
+  return {index, intern(chosen.changes, change)};
 }
 
 std::uint16_t KeyTables::read(std::uint32_t table, const Entry& entry, std::uint8_t event) {
-  if (tables_[table].with_key(&entry) == 0) access(table, entry, {});
+  if (tables_[table].with_key(&entry) == 0) add_access(table, entry);
   const std::uint8_t set = tables_[table].with_key(&entry);
   set_bit(tables_[table].accesses[std::countr_zero(set)].key.reading_events, event);
   return static_cast<std::uint16_t>(set << table * hw::kAccesses);
@@ -108,9 +117,9 @@ KeyTables::BranchUse KeyTables::use(const Branch& branch, std::uint8_t event, st
         use.accesses.acting |= read(table, *change.entry, event);
         continue;
       }
-      const std::size_t index = access(table, *change.entry, change_of(change, word));
+      const auto [index, which] = access(table, *change.entry, change_of(change, word));
       set_bit(tables_[table].accesses[index].key.changing_events, event);
-      set_bit(use.actions.change, table);
+      set_bit(which == 0 ? use.actions.change : use.actions.other_change, table);
       set_bit(use.accesses.acting, std::size_t{table} * hw::kAccesses + index);
       if (change.forgets_all || restarts(branch.actions)) set_bit(deferring_events_, event);
     }
@@ -177,7 +186,10 @@ void KeyTables::write(Image& image) const {
         one.key.same_key = table.with_key(one.entry);
         const std::size_t at = number * hw::kAccesses + i;
         image.to_sequencer(sequencer::kAccessKey[at], one.key.pack());
-        image.to_sequencer(sequencer::kAccessChange[at], one.change.pack());
+        for (std::size_t which = 0; which < one.changes.size(); ++which) {
+          image.to_sequencer(sequencer::kAccessChange[at * hw::kChanges + which],
+                             one.changes[which].pack());
+        }
         if (one.entry != nullptr) image.access_entries[at] = *one.entry;
       }
       for (std::size_t i = 0; i < table.tests.size(); ++i) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "placement.hpp"
@@ -46,7 +47,7 @@ class KeyTables {
   struct Access {
     const Entry* entry = nullptr;
     hw::SequencerAccessKey key;
-    hw::SequencerAccessChange change;
+    std::vector<hw::SequencerAccessChange> changes;
   };
 
   struct Table {
@@ -62,8 +63,10 @@ class KeyTables {
   [[nodiscard]] bool only_wipes(const Change& change) const;
   [[nodiscard]] bool restarts(const Actions& actions) const;
   hw::SequencerAccessChange change_of(const Change& change, std::size_t word);
-  std::size_t access(std::uint32_t table, const Entry& entry,
-                     const hw::SequencerAccessChange& change);
+  Access& add_access(std::uint32_t table, const Entry& entry);
+  // Gives the number of the access that makes the change, and which of its changes that is.
+  std::pair<std::size_t, std::size_t> access(std::uint32_t table, const Entry& entry,
+                                             const hw::SequencerAccessChange& change);
   // Gives with_key(), shifted to the table's place among all accesses.
   std::uint16_t read(std::uint32_t table, const Entry& entry, std::uint8_t event);
 

@@ -1,7 +1,7 @@
 // A hash table in block RAM that looks up one key and makes one write in every cycle.
 //
 // It has KeyWays banks, each with a hash function of its own, so a key has one possible slot in
-// each bank. A new key takes the first that is free. With three slots for each of `Keys`, it is
+// each bank. A new key takes the first that is free. With 3.5 slots for each of `Keys`, it is
 // very rare that none is.
 //
 // A lookup begins five cycles before its step is applied, and the steps ahead of it still write in

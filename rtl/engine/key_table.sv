@@ -2,9 +2,9 @@
 // key. This module makes the key, tests the entry and works out its change. key_lookup stores it.
 // The stages are those of the pass_scheduler and of the state_machine.
 //
-// An event's access says what its change would be, before the state machine has chosen a branch.
-// So each test is made twice, in Prepare: against the entry as it is, and against what the event
-// ahead would store. In the next cycle, that event's step says which result holds.
+// An event's access says which two changes it could make, before the state machine has chosen a
+// branch. So each test is made three times, in Prepare: against the entry as it is, and against
+// each value that the event ahead could store. A cycle later, that event's step selects a result.
 //
 // A new entry that finds no room is lost. From then until the next wipe, any missing entry may be
 // the lost one. A test on it is then neither true nor false, and a count cannot be added to it.
@@ -22,7 +22,7 @@ module key_table
     input sequencer_table_use_t use_i,  // Only for a time-out's change
     input sequencer_access_key_t [Accesses-1:0] access_key_i,  // Only `low` and `high`
     /* verilator lint_on UNUSEDSIGNAL */
-    input sequencer_access_change_t [Accesses-1:0] access_change_i,
+    input sequencer_access_change_t [Accesses-1:0][Changes-1:0] access_change_i,
     input sequencer_entry_test_t [EntryTests-1:0] test_i,
     input wide_t [EntryTests-1:0] test_limit_i,
 
@@ -40,15 +40,15 @@ module key_table
     output logic [EntryTests-1:0] failed_o,
 
     // The step in Apply.
-    input  logic          wipe_i,
-    input  logic          change_i,
-    input  logic          forget_i,
+    input  logic               wipe_i,
+    input  logic [Changes-1:0] change_i,
+    input  logic               forget_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input  time_t         time_ns_i,  // Only a timer uses it
+    input  time_t              time_ns_i,  // Only a timer uses it
     /* verilator lint_on UNUSEDSIGNAL */
-    output logic          lost_o,
-    output table_access_t access_o,   // It is valid if the step has a key
-    output key_t          key_o,
+    output logic               lost_o,
+    output table_access_t      access_o,   // It is valid if the step has a key
+    output key_t               key_o,
 
     output oldest_t oldest_o,
     output value_t  last_value_o
@@ -70,7 +70,7 @@ module key_table
     access_t access;
     per_test_t own;    // The tests that this pass is to make
     per_test_t has_a;  // The event has the test's field, or the test needs none
-    change_t change;
+    change_t [Changes-1:0] changes;
     wide_t [EntryTests-1:0] biased;  // Each test's A, with its bias
   } operands_t;
 
@@ -111,7 +111,9 @@ module key_table
     operands_t result;
     result.has_key = has_key;
     result.access = access.access;
-    result.change = change_of(access_change_i[access.access]);
+    for (int c = 0; c < Changes; c++) begin
+      result.changes[c] = change_of(access_change_i[access.access][c]);
+    end
     for (int i = 0; i < EntryTests; i++) begin
       difference_t difference;
       difference = test_i[i].difference;
@@ -152,24 +154,27 @@ module key_table
 
   // Apply. What the step would do to its entry was worked out in Decide.
 
-  logic can_store_q;
-  logic would_lose_q;
+  logic [Changes-1:0] can_store_q;
+  logic [Changes-1:0] would_lose_q;
+  logic [Changes-1:0] forgets_q;
+  value_t [Changes-1:0] values_q;
   logic existed_q;
-  logic change_forgets_q;
-  value_t value_q;
   logic lossy_q;  // An entry was lost since the last wipe
 
   logic store;
   logic erase;
   logic wipe;
+  value_t stored;
   logic lossy;  // After the step
   slot_t slot;
 
   // Only a table without a key is wiped and changed in one step, and its change replaces its entry.
-  assign store = enable_i && change_i && can_store_q;
+  assign store = enable_i && (change_i & can_store_q) != '0;
   assign wipe = enable_i && wipe_i && !store;
-  assign erase = enable_i && existed_q && (change_i ? change_forgets_q : forget_i) && !wipe_i;
-  assign lost_o = enable_i && change_i && would_lose_q;
+  assign erase = enable_i && existed_q && !wipe_i && !store &&
+      (forget_i || (change_i & forgets_q) != '0);
+  assign stored = values_q[change_i[1]];
+  assign lost_o = enable_i && (change_i & would_lose_q) != '0;
   assign lossy = lost_o || (lossy_q && !wipe_i);
 
   logic expiring;  // The step in Decide is for the timer's oldest entry
@@ -207,7 +212,7 @@ module key_table
       .store_i        (store),
       .erase_i        (erase),
       .wipe_i         (wipe),
-      .value_i        (value_q),
+      .value_i        (stored),
       .key_o,
       .slot_o         (slot)
   );
@@ -245,7 +250,7 @@ module key_table
   per_test_t own_q;
   per_test_t possible_q;  // The event has the key, and the test's field
   per_test_t against_stored_q;
-  per_test_t against_bypass_q;
+  per_test_t [Changes-1:0] against_bypass_q;
   per_test_t earlier_passed_q;  // The results of the event's earlier passes
   per_test_t earlier_failed_q;
 
@@ -256,7 +261,7 @@ module key_table
     {passed_o, failed_o} = '1;
     replaced = store && same_key_q;
     exists = replaced || (found_q && !wipe && !(erase && same_key_q));
-    results = replaced ? against_bypass_q : against_stored_q;
+    results = replaced ? against_bypass_q[change_i[1]] : against_stored_q;
     if (enable_i) begin
       {passed_o, failed_o} = {earlier_passed_q, earlier_failed_q};
       for (int i = 0; i < EntryTests; i++) begin
@@ -268,7 +273,7 @@ module key_table
     end
   end
 
-  // Decide: the change that the step may make. Prepare: the tests of the next event.
+  // Decide: the changes that the step may make. Prepare: the tests of the next event.
 
   function automatic value_t saturated(input wide_t sum);
     return sum[33] ? '0 : sum[32] ? '1 : sum[31:0];
@@ -281,27 +286,33 @@ module key_table
       operands_t next;
       /* verilator lint_on UNUSEDSIGNAL */
       logic acts;  // The step has a key, and may change its entry
-      logic fits;
-      wide_t sum;
 
       deciding = streaming_i ? decide_q : apply_q;
       next = waiting_i ? apply_q : streaming_i ? prepare_q : decide_q;
       acts = deciding.has_key && (pass_i == PassOnly || pass_i == PassChange);
       if (waiting_i) begin
         // Every lookup in a table without a key is for the one entry that a time-out can change.
-        deciding.change = '{forgets: expiring, from_zero: use_i.timeout_from_zero,
-                            amount: wide_t'(signed'(use_i.timeout_amount))};
+        deciding.changes = {Changes{change_t'{forgets: expiring, from_zero: use_i.timeout_from_zero,
+                                              amount: wide_t'(signed'(use_i.timeout_amount))}}};
         acts = !expiring || oldest_o.valid;
         deciding.has_key = acts;
       end
-      sum = deciding.change.amount + (found && !deciding.change.from_zero ? wide_t'(value) : '0);
-      fits = found || (has_room && (deciding.change.from_zero || !lossy));
-
-      can_store_q <= acts && !deciding.change.forgets && fits;
-      would_lose_q <= acts && !deciding.change.forgets && !fits;
+      for (int c = 0; c < Changes; c++) begin
+        change_t change;
+        logic fits;
+        wide_t sum;
+        change = deciding.changes[c];
+        sum = change.amount + (found && !change.from_zero ? wide_t'(value) : '0);
+        fits = found || (has_room && (change.from_zero || !lossy));
+        can_store_q[c] <= acts && !change.forgets && fits;
+        would_lose_q[c] <= acts && !change.forgets && !fits;
+        forgets_q[c] <= change.forgets;
+        values_q[c] <= saturated(sum);
+        for (int i = 0; i < EntryTests; i++) begin
+          against_bypass_q[c][i] <= passes(i, next.biased[i], sum);
+        end
+      end
       existed_q <= acts && (found || expiring);
-      change_forgets_q <= deciding.change.forgets;
-      value_q <= saturated(sum);
       access_o <= '{valid: deciding.has_key, access: deciding.access};
 
       found_q <= next_found;
@@ -310,12 +321,11 @@ module key_table
       possible_q <= next.has_key ? next.has_a : '0;
       for (int i = 0; i < EntryTests; i++) begin
         against_stored_q[i] <= passes(i, next.biased[i], wide_t'(next_value));
-        against_bypass_q[i] <= passes(i, next.biased[i], sum);
       end
       if (pass_i == PassProbe) {earlier_passed_q, earlier_failed_q} <= {passed_o, failed_o};
 
       lossy_q <= lossy;
-      if (store || wipe) last_value_o <= store ? value_q : '0;
+      if (store || wipe) last_value_o <= store ? stored : '0;
     end
   end
 endmodule

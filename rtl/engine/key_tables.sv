@@ -21,7 +21,7 @@ module key_tables
     input logic [Timers-1:0]                            keyed_timers_i,
     input sequencer_table_use_t [KeyTables-1:0]         use_i,
     input sequencer_access_key_t [TableAccesses-1:0]    access_key_i,
-    input sequencer_access_change_t [TableAccesses-1:0] access_change_i,
+    input sequencer_access_change_t [TableChanges-1:0]  access_change_i,
     input sequencer_entry_test_t [TableTests-1:0]       test_i,
     input wide_t [TableTests-1:0]                       test_limit_i,
 
@@ -80,7 +80,7 @@ module key_tables
           .is_timer_i     (keyed_timers_i[t%Timers]),
           .use_i          (use_i[t]),
           .access_key_i   (access_key_i[t*Accesses+:Accesses]),
-          .access_change_i(access_change_i[t*Accesses+:Accesses]),
+          .access_change_i(access_change_i[t*Accesses*Changes+:Accesses*Changes]),
           .test_i         (test_i[t*EntryTests+:EntryTests]),
           .test_limit_i   (test_limit_i[t*EntryTests+:EntryTests]),
           .advance_i,
@@ -93,7 +93,7 @@ module key_tables
           .passed_o       (results_o.passed[t*EntryTests+:EntryTests]),
           .failed_o       (results_o.failed[t*EntryTests+:EntryTests]),
           .wipe_i         (actions_i.wipe[t]),
-          .change_i       (actions_i.change[t]),
+          .change_i       ({actions_i.other_change[t], actions_i.change[t]}),
           .forget_i       (actions_i.forget[t]),
           .time_ns_i,
           .lost_o         (lost[t]),
@@ -112,8 +112,7 @@ module key_tables
   // The branch that the latest event took. Its passes Change still need it.
 
   typedef struct packed {
-    logic [KeyTables-1:0] change;
-    logic [KeyTables-1:0] forget;
+    table_actions_t actions;
     access_set_t acting;
     access_set_t named;
   } branch_t;
@@ -127,23 +126,22 @@ module key_tables
 
   always_comb begin
     sequencer_branch_accesses_t accesses;
+    logic [KeyTables-1:0] acting;  // The pass in Decide makes the access that the branch means
     accesses = took_branch_i && used_i != '0 ? branch_accesses_q[branch_row_t'(row_i)] : '0;
     branch = branch_q;
-    if (decided) branch = {actions_i.change, actions_i.forget, accesses.acting, accesses.named};
+    if (decided) branch = {actions_i, accesses.acting, accesses.named};
 
-    deferred_o = '0;
+    acting = '0;
     if (match_i.pass == PassChange) begin
-      for (int t = 0; t < KeyTables; t++) begin
-        deferred_o.change[t] = branch.change[t] && branch.acting[t][match_i.access];
-        deferred_o.forget[t] = branch.forget[t] && branch.acting[t][match_i.access];
-      end
+      for (int t = 0; t < KeyTables; t++) acting[t] = branch.acting[t][match_i.access];
     end
+    deferred_o = branch.actions & table_actions_t'{wipe: '0, default: acting};
   end
 
   always_ff @(posedge clk_i) begin
     branch_q <= branch;
     if (write_i.branch_accesses) begin
-      branch_accesses_q[branch_row_t'(write_i.index)] <= $bits(branch_accesses_q[0])'(write_i.entry);
+      branch_accesses_q[branch_row_t'(write_i.index)] <= write_i.entry[31:0];
     end
   end
 

@@ -62,7 +62,7 @@ module sequencer
   sequencer_table_use_t [KeyTables-1:0] table_use;
   logic [MaxEvents-1:0] deferring_events;
   sequencer_access_key_t [TableAccesses-1:0] access_key;
-  sequencer_access_change_t [TableAccesses-1:0] access_change;
+  sequencer_access_change_t [TableChanges-1:0] access_change;
   sequencer_entry_test_t [TableTests-1:0] entry_test;
   wide_t [TableTests-1:0] entry_test_limit;
   sequencer_write_t write;  // A write to one of the tables, which their readers hold

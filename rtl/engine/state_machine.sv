@@ -257,8 +257,11 @@ module state_machine
   transition_t transition;
   transition_t quick_transition;  // The quick time-out and then the event, as one step
 
-  assign deferred_effect = !deciding ? '0 :
-      '{tables: deferred_i, start: Timers'(deferred_i.change) & options_i.keyed_timers, default: '0};
+  assign deferred_effect = !deciding ? '0 : '{
+          tables: deferred_i,
+          start: Timers'(deferred_i.change) & options_i.keyed_timers,
+          default: '0
+      };
 
   // Entering a state normally starts timers. The quick target has no time-outs, so it needs none.
   assign quick_effect = '{

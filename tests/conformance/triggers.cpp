@@ -41,6 +41,18 @@ Capture run(const DeviceUnderTest& target, const Script& script, const Settings&
   return drain(*device);
 }
 
+TEST_P(Conformance, SaysWhichKeyFiredAndHowOftenEachStateWasEntered) {
+  const Settings settings{.trigger = program(R"(
+      state s { on B -> goto s  on bth -> start t[lrh.slid], count bytes by frame.len
+                after 2500ns since t -> trigger, goto u }
+      state u {} state never {})")};
+  const device::Status status = run(GetParam(), {spell("ACABAB")}, settings).status;
+  EXPECT_EQ(status.trigger_key.value().text(), "t[lrh.slid=67]");
+  EXPECT_EQ(status.state_entries, (std::vector<std::uint64_t>{2, 1, 0}));
+  EXPECT_EQ(status.counters[0], 3U * 126);
+  EXPECT_EQ(status.keys_lost, 0U);
+}
+
 TEST_P(Conformance, SequencesFireWhereTheirDefinitionSays) {
   constexpr int kNever = -1;
   const std::vector<std::tuple<const char*, const char*, int>> cases{
@@ -62,7 +74,9 @@ TEST_P(Conformance, SequencesFireWhereTheirDefinitionSays) {
       {"2 times A within 1500ns then B", "A.AB.AAB", 7},
       {"state s { on B -> goto s on 3 times A within 4500ns -> trigger }", "AABA.AA", 6},
       {"state s { on exists n[lrh.slid] -> trigger on bth -> count n[lrh.slid] }", "ABCB", 3},
-      {"state s { on n[lrh.slid] == 0 -> trigger on B -> clear n[lrh.slid] }", "ABAB", 3},
+      {"state s { on n[lrh.slid] == 0 -> trigger on B -> clear n[lrh.slid] on C -> count "
+       "n[lrh.slid] }",
+       "ABAB", 3},
       {"state s { on bth.psn - $p[lrh.slid] > 2 -> trigger on bth -> remember p[lrh.slid] = "
        "bth.psn }",
        "ABABBBA", 6},

@@ -235,18 +235,23 @@ class KeyedWriter {
 
 std::vector<std::uint64_t> colliding_keys(Random& random, std::size_t count, std::uint32_t ways) {
   const std::vector<std::uint64_t> unseen = unseen_differences(ways);
+  const std::uint64_t twin = unseen_differences(hw::kKeyWays).at(0);
   std::vector<std::uint64_t> keys{random.bits()};
   while (keys.size() < count) {
     std::uint64_t key = keys.front();
     for (const std::uint64_t difference : unseen) key ^= random.chance(0.5) ? difference : 0;
+    if (keys.size() % 2 != 0) key = keys.back() ^ twin;
     if (std::ranges::count(keys, key) == 0) keys.push_back(key);
   }
   return keys;
 }
 
 Packets keyed_traffic(Random& random, std::uint64_t slot_ns) {
-  const auto ways = static_cast<std::uint32_t>(random.chance(0.7) ? hw::kKeyWays : random.below(6));
-  std::vector<std::uint64_t> keys = colliding_keys(random, random.between(1, 16), ways);
+  const auto ways =
+      static_cast<std::uint32_t>(hw::kKeyWays - 1 - (random.chance(0.8) ? 0 : random.below(6)));
+  const std::size_t count_of_keys =
+      random.chance(0.3) ? random.between(1, 4) : random.between(10, 20);
+  std::vector<std::uint64_t> keys = colliding_keys(random, count_of_keys, ways);
   if (random.chance(0.3)) keys.push_back(random.bits());
   Packets packets;
   std::uint64_t time_ns = sim::TrafficOptions{}.start_ns;

@@ -9,10 +9,10 @@
 
 namespace ibscope::testing {
 
-// Different keys that have the same row in each of the first `ways` banks of a default table. With
-// all ways, the table has room for only so many of them.
+// Different keys that have the same row in each of the first `ways` banks of a default table. Keys
+// 2n and 2n + 1 have the same row in all banks, which no third key can have.
 std::vector<std::uint64_t> colliding_keys(Random& random, std::size_t count,
-                                          std::uint32_t ways = hw::kKeyWays);
+                                          std::uint32_t ways = hw::kKeyWays - 1);
 
 // Packets with few different values in their fields, and colliding keys in payload[0:8] and
 // payload[8:8]. They come in bursts behind long packets, with silences between. `slot_ns` is the

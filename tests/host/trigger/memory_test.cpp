@@ -30,10 +30,24 @@ TEST(KeyTable, LosesNoRandomKeyWhileItStaysFull) {
   Random random(1);
   trigger::Entries table = keyed_table();
   std::vector<std::uint64_t> live(kKeys);
-  for (std::uint64_t i = 0; i < number_from("IBSCOPE_PACKETS", 200'000); ++i) {
+  for (std::uint64_t i = 0; i < number_from("IBSCOPE_KEYS", 200'000); ++i) {
     std::uint64_t& key = live[i < kKeys ? i : random.below(kKeys)];
     table.forget(key);
     ASSERT_TRUE(table.store(key = random.bits(), 0)) << i;
+  }
+}
+
+TEST(KeyTable, LosesNoKeyOfAWindowOfPsnsThatMovesOn) {
+  for (const std::uint64_t connections : {1, 10, 1024}) {
+    Random random(connections);
+    trigger::Entries table = keyed_table();
+    std::vector<std::uint64_t> firsts(connections);
+    for (std::uint64_t& first : firsts) first = random.below(48) << 32 | random.below(1 << 23);
+    const auto key = [&](std::uint64_t i) { return firsts[i % connections] + i / connections; };
+    for (std::uint64_t i = 0; i < number_from("IBSCOPE_KEYS", 200'000); ++i) {
+      if (i >= kKeys) table.forget(key(i - kKeys));
+      ASSERT_TRUE(table.store(key(i), 0)) << connections << " " << i;
+    }
   }
 }
 

@@ -186,6 +186,10 @@ INSTANTIATE_TEST_SUITE_P(Each, KeyedLoad,
              on bth and bth.psn before $last[dir] -> trigger
              on bth -> count steps, remember last[dir] = bth.psn, start t[lrh.lnh]
              after 1us since t -> trigger })",
+                             R"(state two_changes {
+             on bth and n[lrh.lnh] == 3 -> count steps, clear n[lrh.lnh]
+             on bth and n[lrh.lnh] > 3 -> trigger
+             on bth -> count steps, count n[lrh.lnh] })",
                              R"(state all_tables {
              on bth and (bth.psn != $next[dir, bth.destqp] or bytes[bth.psn & 0x3ff] == 0) -> trigger
              on 1000 times link within 1us -> trigger
@@ -195,7 +199,7 @@ INSTANTIATE_TEST_SUITE_P(Each, KeyedLoad,
              after 50us since t -> trigger
              after 1us since u -> trigger })"));
 
-// Five keys fill all but one of the slots that two more keys can take. Every sequence of the
+// Six keys fill all but one of the slots that two more keys can take. Every sequence of the
 // operations a, b and c on those two follows, and then z. The RTL must never fire before a machine
 // with room for all keys does.
 class FullTable : public ::testing::TestWithParam<const char*> {
@@ -264,7 +268,7 @@ class FullTable : public ::testing::TestWithParam<const char*> {
   const std::vector<std::uint64_t> keys_ = colliding_keys(random_, kFillers + 2);
   const Program program_ = on_keys(GetParam());
   const std::uint64_t steps_ = number_from("IBSCOPE_STEPS", 4);
-  const std::uint64_t silence_ns_ = program_.states.back().timeouts.empty() ? 0 : 7 * kSlotNs;
+  const std::uint64_t silence_ns_ = program_.states.back().timeouts.empty() ? 0 : 8 * kSlotNs;
   std::uint64_t fired_ = 0;
   std::uint64_t keys_lost_ = 0;
 };
@@ -291,9 +295,9 @@ INSTANTIATE_TEST_SUITE_P(
         "state s { on a -> count n[k] on b and n[k] == 1 -> trigger on c -> forget n[k] }",
         "state s { on a -> count n[k], count open on b and exists n[k] -> forget n[k], count open "
         "by -1"
-        "          on c and open > 6 -> trigger }",
-        "state s { on a -> start t[k] on c -> stop t[k] on z and late < 7 -> trigger"
-        "          after 390ns since t -> count late }",
+        "          on c and open > 7 -> trigger }",
+        "state s { on a -> start t[k] on c -> stop t[k] on z and late < 8 -> trigger"
+        "          after 450ns since t -> count late }",
         "state s { on a -> remember x[k] = dir on c -> start t[k] on b and exists x[k] -> stop t[k]"
         "          after 150ns since t -> trigger }"));
 
