@@ -31,6 +31,10 @@ std::string alias(std::string_view name) {
   std::string text = one_line(name.substr(0, kLongest));
   std::ranges::replace(text, '{', '(');
   std::ranges::replace(text, '}', ')');
+  // GTKWave shows only what follows the last dot, which is enough only for a field's own name.
+  const bool is_phrase = text.find(' ') != std::string::npos;
+  for (std::size_t at = 0; is_phrase && (at = text.find('.', at)) != std::string::npos;)
+    text.replace(at, 1, "\u2024");
   return fmt::format("{{{}}} ", text);
 }
 
@@ -142,6 +146,7 @@ void write_wave_view(const std::string& waves, const trigger::Program& program,
   // With its own name in it, GTKWave looks for the other files beside the save file.
   View view{fmt::format("[dumpfile] \"{}\"\n[savefile] \"{}\"\n", relative(waves),
                         relative(beside(".gtkw")))};
+  view.text += "*-18.0 -1\n";  // A zoom that shows a few microseconds, and no marker
   view.text += fmt::format("{0}{1}recording_o\n{1}triggered_o\n{1}ext_i[7:0]\n{1}outputs_o[3:0]\n",
                            kBinary, kTop);
   view.add(fmt::format("{}^1 {}\n", kTranslated, relative(beside(".states"))), "state",

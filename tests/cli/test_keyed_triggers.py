@@ -196,5 +196,5 @@ def test_the_waves_show_fields_values_and_timers_by_name(tmp_path):
     assert values_of("bth.opcode") >= {p.READ, p.READ_ONLY}
     assert values_of("$qp") >= {0x100, 0x101, 0x102}
     assert values_of("n") >= {1, 2, 3} and values_of("bytes") >= {34}
-    for alias in ("wait: bth.psn", "wait: running", "wait: oldest start, ns", "aeth.msn"):
+    for alias in ("wait: bth\u2024psn", "wait: running", "wait: oldest start, ns", "aeth.msn"):
         assert f"{{{alias}}}" in view
