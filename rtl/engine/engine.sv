@@ -102,7 +102,9 @@ module engine
   words_t source_words[Sources];
 
   // From the merge to the event logic.
-  logic merged_valid;
+  logic merge_valid;
+  logic merged_valid;  // The same, up to the end of the run
+  logic ended_q;
   event_t merged_event;
   words_t merged_words;
 
@@ -223,11 +225,18 @@ module engine
       .event_i  (source_event),
       .words_i  (source_words),
       .ready_i  (sequencer_ready),
-      .valid_o  (merged_valid),
+      .valid_o  (merge_valid),
       .event_o  (merged_event),
       .words_o  (merged_words),
       .busy_o   (merge_busy)
   );
+
+  // The link goes on until the recorder has seen the end. The trigger must not count that.
+  assign merged_valid = merge_valid && !ended_q;
+
+  always_ff @(posedge clk_i) begin
+    ended_q <= !flush && (ended_q || (merge_valid && merged_event.kind == KindEnd));
+  end
 
   matcher #(
       .Comparators(Comparators),
