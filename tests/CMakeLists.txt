@@ -70,7 +70,7 @@ target_link_libraries(fuzzer PRIVATE ibscope_sim_front_ends ibscope_analysis -fs
 add_subdirectory(cli)
 
 # The rest Verilates models of its own, looks for leaks in the kernel, or measures speed.
-if(IBSCOPE_SANITIZE)
+if(IBSCOPE_SANITIZE OR IBSCOPE_VARIANT_ARGS)
   return()
 endif()
 
