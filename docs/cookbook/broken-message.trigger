@@ -1,6 +1,6 @@
 # A request starts on a QP whose last send or write has not ended.
 event first = bth.opcode in {rc.send_first, rc.rdma_write_first}
-event request = bth.opcode in {0..12, 19, 20, 22, 23}
+event request = bth.opcode in {0..12, 19, 20, 22, 23, 28, 29}
 event continues = bth.opcode in {1..3, 7..9, 22}
 event middle = bth.opcode in {rc.send_middle, rc.rdma_write_middle}
 

@@ -4,7 +4,7 @@
 # connections apart by their LIDs and the top half of their PSNs. It does not time the last 256
 # PSNs of each 4,096, since their ACK may have another top half.
 const limit = 100us
-event asks = bth.opcode in {0..12, 19, 20, 22, 23} and bth.a == 1 and bth.psn & 0xf00 != 0xf00
+event asks = bth.opcode in {0..12, 19, 20, 22, 23, 28, 29} and bth.a == 1 and bth.psn & 0xf00 != 0xf00
 
 state watch {
   on asks

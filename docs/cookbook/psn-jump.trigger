@@ -1,5 +1,5 @@
 # A request on any QP whose PSN is not the next one, across PSN wrap.
-event request = bth.opcode in {0..12, 19, 20, 22, 23} and not error
+event request = bth.opcode in {0..12, 19, 20, 22, 23, 28, 29} and not error
 
 # A new connection may take the number of an old QP. This is the CM's REP.
 restart on mad.mgmtclass == 7 and mad.attributeid == 0x13

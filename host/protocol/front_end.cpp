@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <map>
 
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
@@ -14,26 +13,25 @@ namespace {
 
 using Table = std::array<const FrontEnd*, 256>;
 
-// Two front ends with one number or link type would decode each other's packets, so the program
-// refuses to work at all.
 Table index_by_number() {
+  require_distinct(front_ends());
   Table table{};
-  std::map<std::uint32_t, const FrontEnd*> by_link_type;
-  const auto claim = [](const FrontEnd*& owner, const FrontEnd* one, std::string_view what) {
-    if (owner != nullptr) {
-      throw InputError(
-          fmt::format("the front ends {} and {} have the same {}", owner->name, one->name, what));
-    }
-    owner = one;
-  };
-  for (const FrontEnd* one : front_ends()) {
-    claim(table[static_cast<std::size_t>(one->protocol)], one, "protocol number");
-    claim(by_link_type[one->link_type], one, "link type");
-  }
+  for (const FrontEnd* one : front_ends()) table[static_cast<std::size_t>(one->protocol)] = one;
   return table;
 }
 
 }  // namespace
+
+void require_distinct(std::span<const FrontEnd* const> all) {
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (const FrontEnd* earlier : all.first(i)) {
+      const bool same_number = earlier->protocol == all[i]->protocol;
+      if (!same_number && earlier->link_type != all[i]->link_type) continue;
+      throw InputError(fmt::format("the front ends {} and {} have the same {}", earlier->name,
+                                   all[i]->name, same_number ? "protocol number" : "link type"));
+    }
+  }
+}
 
 const FrontEnd& front_end(hw::Protocol protocol) {
   static const Table kByNumber = index_by_number();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <span>
 
 #include "ibscope/protocol/fields.hpp"
 #include "ibscope/text.hpp"
@@ -52,14 +53,19 @@ class Expander {
 
   // A replacement keeps the place of the name, for messages and for texts as the user wrote them.
   void copy_one(std::vector<Token>& to) {
+    if (tokens_.at({"in"}) && tokens_.at({"{"}, 1)) is_in_set_ = true;
+    if (tokens_.at({"}"})) is_in_set_ = false;
     const Token& token = tokens_.take();
     const auto constant = constants_.find(lower_case(token.text));
     if (constant == constants_.end()) return to.push_back(token);
     copied_ += constant->second.size();
     if (copied_ > kMostTokens)
       tokens_.fail(token, fmt::format("its constants add up to more than {} words", kMostTokens));
-    for (const Token& part : constant->second)
-      to.push_back({part.type, part.text, token.offset, token.length});
+    // Inside a set, another set stands for its members.
+    std::span<const Token> parts = constant->second;
+    if (is_in_set_ && parts.front().text == "{") parts = parts.subspan(1, parts.size() - 2);
+    for (const Token& part : parts)
+      to.push_back({part.type, part.text, token.offset, token.length, true});
   }
 
   void define() {
@@ -81,6 +87,7 @@ class Expander {
   std::vector<Token> value() {
     std::vector<Token> result;
     if (tokens_.at({"{"})) {
+      is_in_set_ = true;
       while (!tokens_.at({"}"})) {
         if (tokens_.at_end()) tokens_.fail_expected("'}'");
         copy_one(result);
@@ -96,6 +103,7 @@ class Expander {
   Tokens& tokens_;
   std::map<std::string, std::vector<Token>> constants_;
   std::size_t copied_ = 0;
+  bool is_in_set_ = false;
 };
 
 }  // namespace

@@ -92,9 +92,10 @@ Extractors::Word Extractors::word_of(const Number& number, std::size_t piece, Va
   if (is_flag(number.field)) {
     Node is_set = Comparand{number.field}.within({{1, 1}});
     is_set.test.text = number.text;
-    word.sites.push_back({.comparator = {.high = UINT32_MAX},
-                          .addend = std::rotr(1U, bit_at_zero),
-                          .source = {hw::NumberSource::kFlag, false, event(std::move(is_set), "")}});
+    word.sites.push_back(
+        {.comparator = {.high = UINT32_MAX},
+         .addend = std::rotr(1U, bit_at_zero),
+         .source = {hw::NumberSource::kFlag, false, event(std::move(is_set), "")}});
     return word;
   }
   const std::vector<Site> sites = sites_of(number.field);
@@ -206,7 +207,8 @@ Node Extractors::compared(const Comparison& comparison, const Number& a, const N
   if (seams_of(left) != seams_of(right) || comparison.wrap ||
       comparison.relation.less != comparison.relation.greater) {
     throw InputError(fmt::format(
-        "{} or {} spans several words, so they work only with == and !=, and must lie alike",
+        "{} or {} spans several 32-bit words of the packet. The hardware then has only == and !=, "
+        "and both must have the same length and offset in a word",
         in_quotes(a.text), in_quotes(b.text)));
   }
   Node equal{Node::Type::kAnd};

@@ -30,6 +30,8 @@ std::uint64_t slice_bound(const Tokens& tokens, const Token& token, std::string_
 void take_slice(Tokens& tokens, Comparand& left) {
   protocol::Operand& operand = left.field.operand;
   const Token& open = tokens.take();
+  if (left.field.format == Format::kFlag)
+    tokens.fail(open, "only a value, a counter or a timer takes a key");
   if (left.field.format != Format::kBytes && left.field.format != Format::kGid) {
     tokens.fail(open, fmt::format("{} is a number; mask it with & instead", left.field.name));
   }
@@ -59,6 +61,24 @@ void take_slice(Tokens& tokens, Comparand& left) {
   left.open_ended = false;
 }
 
+std::string why_no_field(const Scope& scope, std::string_view name) {
+  if (scope.find(Variable::Type::kValue, name))
+    return fmt::format("write ${} for the remembered value", name);
+  if (scope.find(Variable::Type::kTimer, name))
+    return fmt::format("a timer has no value; write 'exists {0}', or 'after T since {0}'", name);
+  if (scope.find(Variable::Type::kCounter, name))
+    return "a counter can be compared only with a number";
+  if (name.find_first_of("0123456789$") == 0)
+    return "expected a field of the packet here. In a comparison, it comes first, as in lrh.slid "
+           "== 4";
+  std::vector<std::string_view> named;
+  for (const Variable& variable : scope.variables) {
+    if (variable.type == Variable::Type::kCounter) named.emplace_back(variable.name);
+  }
+  for (const auto& event : scope.events) named.emplace_back(event.first);
+  return protocol::describe_unknown(name, named);
+}
+
 std::string widths_text(const std::vector<std::uint32_t>& widths) {
   if (widths.empty()) return "no key";
   std::string text;
@@ -82,16 +102,7 @@ std::vector<Number> take_key_fields(Tokens& tokens, const Scope& scope) {
 Comparand parse_comparand(Tokens& tokens, const Scope& scope) {
   const Token& name = tokens.expect_word("a field");
   const protocol::Field* const field = protocol::find_field_or_row_field(name.text);
-  if (field == nullptr) {
-    const bool is_value = name.text.find_first_of("0123456789$") == 0;
-    std::vector<std::string_view> named;
-    for (const Variable& variable : scope.variables) {
-      if (variable.type == Variable::Type::kCounter) named.emplace_back(variable.name);
-    }
-    for (const auto& event : scope.events) named.emplace_back(event.first);
-    tokens.fail(name, is_value ? "expected a field; write it first, as in lrh.slid == 4"
-                               : protocol::describe_unknown(name.text, named));
-  }
+  if (field == nullptr) tokens.fail(name, why_no_field(scope, name.text));
   Comparand left{*field};
   left.open_ended = field->format == Format::kBytes && field->operand.bits == 0;
   if (tokens.at({"["})) take_slice(tokens, left);
@@ -125,9 +136,15 @@ Literal parse_value(Tokens& tokens, const Comparand& left) {
       tokens.peek().type == Token::Type::kString ? tokens.take() : tokens.expect_word("a value");
   if (token.text.starts_with('$'))
     tokens.fail(token, "a remembered value can only follow a comparison such as == or >=");
+  // Beside a byte, 10 is hexadecimal. But a constant's value must not depend on where it is used.
+  const bool is_number = token.is_constant && left.field.format == Format::kBytes &&
+                         token.text.find_first_not_of("0123456789") == std::string_view::npos;
+  if (is_number && left.open_ended)
+    tokens.fail(token, "this constant is a number; give it bytes such as 00:10, or a string");
   Literal result;
   try {
-    result = parse_literal(token.text, left.field.format, left.field.operand.bits);
+    result = parse_literal(token.text, is_number ? Format::kInteger : left.field.format,
+                           left.field.operand.bits);
   } catch (const InputError& error) {
     tokens.fail(token, error.what());
   }
@@ -155,6 +172,11 @@ std::size_t parse_variable(Tokens& tokens, const Scope& scope, std::optional<Var
   const bool has_dollar = token.text.starts_with('$');
   if (has_dollar && !type) type = Variable::Type::kValue;
 
+  if (const std::string_view name = token.text.substr(has_dollar ? 1 : 0);
+      type == Variable::Type::kValue && !scope.find(*type, name) &&
+      scope.find(Variable::Type::kCounter, name))
+    tokens.fail(token, "this is a counter, which takes no $");
+
   std::vector<std::size_t> candidates;
   std::vector<std::string> names;
   for (std::size_t i = 0; i < scope.variables.size(); ++i) {
@@ -180,8 +202,9 @@ EntryPointer parse_key(Tokens& tokens, Scope& scope, std::size_t variable, const
   std::ranges::transform(entry.fields, widths.begin(), &Number::width);
   if (const auto bits = std::reduce(widths.begin(), widths.end()); bits > kMostKeyBits) {
     tokens.fail(
-        name, fmt::format("this key has {} bits, and a key can have {}; mask a field with &", bits,
-                          kMostKeyBits));
+        name, fmt::format(
+                  "this key has {} bits, and a key can have {}; take a slice or a mask of a field",
+                  bits, kMostKeyBits));
   }
 
   bool is_first = true;
@@ -193,8 +216,11 @@ EntryPointer parse_key(Tokens& tokens, Scope& scope, std::size_t variable, const
     named.key_widths = widths;
     named.place = tokens.place(name);
   } else if (widths != named.key_widths) {
-    tokens.fail(name, fmt::format("{} has {} here, but {} at {}", in_quotes(named.name),
-                                  widths_text(widths), widths_text(named.key_widths), named.place));
+    tokens.fail(name, fmt::format("{} has {} here, but {} at {}{}", in_quotes(named.name),
+                                  widths_text(widths), widths_text(named.key_widths), named.place,
+                                  widths.empty() ? "; to remove all its entries, write 'forget " +
+                                                       named.name + "'"
+                                                 : ""));
   }
   if (scope.entries.size() == kMostEntries)
     tokens.fail(name, fmt::format("more than {} different keys", kMostEntries));

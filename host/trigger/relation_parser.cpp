@@ -53,6 +53,10 @@ class TwoSides {
       take_right();
       return wrapping(Value{1} << (width() - 1), ones(width()));
     }
+    if (tokens_.accept({"after"})) {
+      take_right();
+      return wrapping(1, Value{1} << (width() - 1));
+    }
     if (left_.entry && !at_relation(tokens_))
       tokens_.fail_expected("a comparison; to ask whether it is remembered, write 'exists NAME'");
     const hw::Relation relation = take_relation(tokens_);
@@ -77,7 +81,7 @@ class TwoSides {
   void take_right() {
     const Token& first = tokens_.peek();
     if (!at_side(tokens_, 0) && first.text.find_first_of("0123456789") == 0)
-      tokens_.fail(first, "expected a field or a remembered value; move the number to the right");
+      tokens_.fail(first, "expected a field or a remembered value, and not a number");
     right_ = side();
     if (left_.entry && right_.entry) tokens_.fail(first, "one side must be a field of the packet");
   }
@@ -165,7 +169,8 @@ bool at_relation(const Tokens& tokens, std::size_t ahead) {
 
 bool at_second_side(const Tokens& tokens, const Scope& scope, std::size_t ahead) {
   if (tokens.at({"before"}, ahead)) return !scope.events.contains("before");
-  return tokens.at({"-"}, ahead) || (at_relation(tokens, ahead) && at_side(tokens, ahead + 1));
+  return tokens.at({"-"}, ahead) || ((tokens.at({"after"}, ahead) || at_relation(tokens, ahead)) &&
+                                     at_side(tokens, ahead + 1));
 }
 
 Node parse_two_sides(Tokens& tokens, Scope& scope, std::optional<Number> field,
@@ -180,8 +185,10 @@ Node parse_counter_test(Tokens& tokens, Scope& scope) {
 }
 
 Node parse_exists(Tokens& tokens, Scope& scope) {
+  const bool in_parentheses = tokens.accept({"("});
   const Token& name = tokens.peek();
   const EntryPointer entry = parse_entry(tokens, scope, std::nullopt);
+  if (in_parentheses) tokens.expect(")");
   if (scope.variables[entry->variable].type == Variable::Type::kCounter && entry->fields.empty())
     tokens.fail(name, "a counter without a key always exists; compare it with 0");
   return node_of(Node::Type::kEntry, {.entry = entry, .relation = kAnyOutcome});

@@ -185,9 +185,12 @@ void Tokens::fail(const Token& token, std::string_view message) const {
 
 void Tokens::fail_expected(std::string_view what,
                            std::initializer_list<std::string_view> words) const {
-  fail(peek(),
-       fmt::format("expected {}, found {}{}", what, at_end() ? "the end" : in_quotes(peek().text),
-                   suggestion(lower_case(peek().text), words)));
+  const Token& token = peek();
+  std::string found = at_end() ? "the end" : in_quotes(token.text);
+  if (token.is_constant)
+    found += " from the constant " + in_quotes(text_.substr(token.offset, token.length));
+  fail(token, fmt::format("expected {}, found {}{}", what, found,
+                          suggestion(lower_case(token.text), words)));
 }
 
 }  // namespace ibscope::trigger

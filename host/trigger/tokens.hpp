@@ -16,6 +16,7 @@ struct Token {
   // Where the text has it, or the name of the constant that it replaces.
   std::size_t offset = 0;
   std::size_t length = text.size();
+  bool is_constant = false;
 };
 
 // From `offset` on, a text comes from this line of this file.

@@ -77,6 +77,11 @@ NamedKey Entry::named(std::uint64_t key) const {
         static_cast<std::uint64_t>(key >> part.key_bit & protocol::ones(part.bits))
         << part.field_bit;
   }
+  // A masked field gets the value that a filter would compare it with.
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].mask <= UINT64_MAX)
+      result.fields[i].second <<= protocol::lowest_bit(fields[i].mask);
+  }
   return result;
 }
 

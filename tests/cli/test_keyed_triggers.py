@@ -117,7 +117,11 @@ def test_contains_and_two_fields_select_what_tshark_does():
     ibscope("generate", "-o", "in", "--count", 600, "--mix", "any", "--payload", "0..64")
     chance = random.Random(1)
     frames = [bytes.fromhex(row[0].replace(":", "")) for row in decode("in", "frame")]
-    pairs = [("lrh.vl", "==", "lrh.sl"), ("lrh.slid", "<", "lrh.dlid"), ("aeth.msn", ">", "bth.psn")]
+    pairs = [
+        ("lrh.vl", "==", "lrh.sl"),
+        ("lrh.slid", "<", "lrh.dlid"),
+        ("aeth.msn", ">", "bth.psn"),
+    ]
     filters = [f"infiniband.{a} {relation} infiniband.{b}" for a, relation, b in pairs]
     for length in (2, 3, 8):
         frame = chance.choice(frames)
@@ -163,6 +167,21 @@ def test_explain_says_what_it_found_instead(tmp_path):
         assert found in explain(when, path, status=1)
     record(path, "out", "--drop", "dir == 1")
     assert "a filter left packets out" in explain("bth then nak", "out", status=1)
+    when = 'keep first 24 bytes\npayload contains "data"'
+    assert record(path, "out", "--when", when, "--mode", "stream")["triggered"]
+    assert "cannot tell why: 6 packet(s) are cut" in explain(when, "out", status=1)
+    assert "cannot tell" not in explain("nak", "out", status=1)
+
+
+def test_check_finds_a_keyed_test_that_its_own_count_hides():
+    when = "state s { on bth -> count n[dir] on bth and n[dir] >= 2 -> trigger }"
+    assert "an earlier branch takes" in ibscope("trigger", "check", when, status=1).stderr
+
+
+def test_a_masked_key_is_shown_as_a_filter_takes_it(tmp_path):
+    when = "state s { on bth.psn == 0x25 -> count n[bth.psn & 0xf0], trigger }"
+    key = record(reads(tmp_path / "in", 40, set()), "out", "--when", when)["trigger_key"]
+    assert key["fields"] == {"bth.psn & 0xf0": 0x20}
 
 
 def test_the_waves_show_fields_values_and_timers_by_name(tmp_path):

@@ -21,7 +21,7 @@ struct CaseObservation {
   std::optional<Firing> firing;          // With the device's own frame number
   std::optional<PacketPosition> packet;  // That fired
   bool has_gap = false;
-  std::uint64_t keys_lost = 0;  // In a run that did not fire
+  std::string losses;       // Of a run that did not fire: what it lost, if anything
   bool timer_runs = false;  // At the end of a run that did not fire
   bool replays_packets = false;
 };
@@ -129,7 +129,8 @@ class CaseRun {
     } else {
       if (!follower) follower.emplace(coverage, status.start_time_ns);
       follower->pass_time(status.stop_time_ns.value_or(0));
-      seen.keys_lost = status.keys_lost;
+      if (status.keys_lost != 0) seen.losses = fmt::format("{} key(s)", status.keys_lost);
+      if (status.lost != 0) seen.losses = fmt::format("{} packet(s)", status.lost);
       seen.timer_runs = status.timeout_due_ns.has_value();
     }
     return seen;
@@ -188,8 +189,8 @@ std::string exact_microseconds(std::uint64_t time_ns) {
 }
 
 std::string what_happened(const CaseObservation& seen) {
-  if (seen.keys_lost != 0)
-    return fmt::format("it lost {} key(s), so its silence proves nothing", seen.keys_lost);
+  if (!seen.losses.empty())
+    return fmt::format("the analyzer lost {}, so its silence proves nothing", seen.losses);
   if (!seen.firing) {
     return seen.timer_runs ? "it did not fire. A timer still ran at the end; "
                              "record = { at-end = \"idle\" } waits for it"
@@ -230,7 +231,7 @@ CaseResult CaseRunner::run(const TriggerCase& one, const std::string& device) {
   try {
     const CaseObservation seen = CaseRun(one, host_).observe(device, coverage_of(one));
     result.firing = seen.firing;
-    if (!is_met(one.expected, seen.firing) || seen.keys_lost != 0) {
+    if (!is_met(one.expected, seen.firing) || !seen.losses.empty()) {
       result.verdict = Verdict::kFail;
       result.message =
           fmt::format("it should {}, but {}", describe(one.expected), what_happened(seen));

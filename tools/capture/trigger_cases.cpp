@@ -84,6 +84,8 @@ class CaseFile {
     try {
       return toml::parse(text);
     } catch (const toml::parse_error& error) {
+      if (path_.ends_with(".trigger"))
+        throw InputError(printable(path_) + ": this is a trigger; give its .cases.toml file");
       const toml::source_position where = error.source().begin;
       throw InputError(fmt::format("{}:{}:{}: {}", printable(path_), where.line, where.column,
                                    printable(error.description())));

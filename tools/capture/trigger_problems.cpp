@@ -7,6 +7,22 @@
 #include "ibscope/text.hpp"
 
 namespace ibscope::capture {
+namespace {
+
+// As far as their ANDs show it.
+bool implies(const trigger::Node& given, const trigger::Node& wanted) {
+  using enum trigger::Node::Type;
+  if (given.same_as(wanted)) return true;
+  if (wanted.type == kAnd) {
+    return std::ranges::all_of(wanted.children,
+                               [&given](const auto& part) { return implies(given, part); });
+  }
+  return given.type == kAnd && std::ranges::any_of(given.children, [&wanted](const auto& part) {
+           return implies(part, wanted);
+         });
+}
+
+}  // namespace
 
 std::vector<std::string> problems_of(const trigger::Program& program) {
   std::vector<std::string> problems;
@@ -19,8 +35,8 @@ std::vector<std::string> problems_of(const trigger::Program& program) {
   for (const trigger::State& state : program.states) {
     for (auto branch = state.branches.begin(); branch != state.branches.end(); ++branch) {
       const auto hides_it = [&branch](const trigger::Branch& earlier) {
-        return earlier.when.kinds == branch->when.kinds &&
-               earlier.when.root.same_as(branch->when.root);
+        return (branch->when.kinds & ~earlier.when.kinds) == 0 &&
+               implies(branch->when.root, earlier.when.root);
       };
       if (std::none_of(state.branches.begin(), branch, hides_it)) continue;
       problems.push_back(

@@ -36,8 +36,9 @@ class Explainer {
     const std::uint64_t reached_ns = record.time_ns + (record.kind == Kind::kTimer ? 1 : 0);
     while (!fired_ && machine_.due(reached_ns)) note(machine_.expire(), nullptr);
     end_timeouts();
-    lost_ += record.gap.packets;
+    missing_.lost_packets += record.gap.packets;
     if (fired_) return false;
+    if (trigger::is_cut_too_short(program_, subject)) ++missing_.cut_packets;
     diagnosis_.before_event(machine_, subject);
     const std::vector<trigger::EntryState> read = entries_before(subject);
     note(machine_.take(subject), &subject, read);
@@ -47,7 +48,7 @@ class Explainer {
   [[nodiscard]] bool fired() const { return fired_; }
 
   void conclude(const trace::Metadata& metadata) const {
-    const std::vector<std::string> spots = trigger::blind_spots(program_, metadata, lost_);
+    const std::vector<std::string> spots = trigger::blind_spots(program_, metadata, missing_);
     if (machine_.keys_lost() != 0)
       report(analysis::lost_keys_text(machine_.keys_lost(), machine_.was_disarmed()));
     if (json_) return print(dump(conclusion_json(spots)));
@@ -139,7 +140,7 @@ class Explainer {
     if (const auto& late = history.least_late) {
       print(fmt::format("  {} matched {} too late, on {}.", one_line(late->branch->when.text),
                         format_time(late->late_ns), event_name(late->frame, late->time_ns)));
-    } else if (const auto& miss = history.closest) {
+    } else if (const auto& miss = history.closest; miss && miss->branch != history.most_matched) {
       if (miss->wanted_kind && (history.kinds & protocol::kind_bit(*miss->wanted_kind)) == 0) {
         return print(fmt::format("  It waited for {}, and no event of the kind {} came.",
                                  one_line(miss->branch->when.text), name(*miss->wanted_kind)));
@@ -283,7 +284,7 @@ class Explainer {
   trigger::Diagnosis diagnosis_;
   bool json_;
   std::uint64_t origin_ns_ = 0;
-  std::uint64_t lost_ = 0;
+  trigger::Missing missing_;
   std::uint64_t timeouts_in_a_row_ = 0;
   bool fired_ = false;
   std::uint64_t fired_frame_ = 0;

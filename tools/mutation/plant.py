@@ -108,7 +108,9 @@ def plant(rtl: Path, copy: Path, count: int, seed: int, wanted: str) -> list[Fau
     lists = [Path("engine.f"), Path("core.f"), Path("ib/sources.f")]
     names = [str(one.parent / name) for one in lists for name in (rtl / one).read_text().split()]
     files = {name: (rtl / name).read_text().splitlines() for name in names}
-    sites = [site for name in names if re.search(wanted, name) for site in _sites(name, files[name])]
+    sites = [
+        site for name in names if re.search(wanted, name) for site in _sites(name, files[name])
+    ]
     chance = random.Random(seed)
     faults = [chance.choice(site) for site in chance.sample(sites, min(count, len(sites)))]
     for number, fault in sorted(enumerate(faults, 1), key=lambda pair: -pair[1].start):

@@ -67,6 +67,10 @@ TEST(Program, MistakesNameTheirCause) {
        "no packet to take a key"},
       {"state a { on ack -> start t[dir] after 1us since t[dir] -> trigger }", "leave out the key"},
       {"state a { on exists x -> count x, start x }", "share this name"},
+      {"state a { on bth.psn != p[dir] -> remember p[dir] = bth.psn }", "write $p"},
+      {"state a { on $n > 3 -> count n }", "takes no $"},
+      {"state a { on t > 3 -> start t }", "a timer has no value"},
+      {"state a { on ack -> start t[dir] on nak -> stop t }", "write 'forget t'"},
       {"state a { on exists n -> count n }", "always exists"},
       {"state a { on $x -> remember x = dir }", "write 'exists NAME'"},
       {"state a { on $x == $x -> remember x = dir }", "one side must be a field"},
@@ -176,6 +180,13 @@ TEST(Program, ConstantsAndIncludedFilesStandForTheirText) {
   EXPECT_THAT(error("const n = 3"), HasSubstr("t:3:33: "));
   EXPECT_THAT(error("\ninclude \"t\""), ::testing::ContainsRegex("site:2: .*/t includes itself"));
   EXPECT_THAT(error("include \"gone\""), ::testing::ContainsRegex("site:1: .*gone"));
+}
+
+TEST(Program, AConstantMeansTheSameWhereverItIsUsed) {
+  EXPECT_EQ(values_of(Program::parse("const a = 10\nconst s = {a, 2}\npayload[0] in {s, 07}")),
+            values_of(Program::parse("payload[0] in {0a, 02, 07}")));
+  EXPECT_THAT(program_refusal("const a = 10\nframe contains a"), HasSubstr("is a number"));
+  EXPECT_THAT(program_refusal("const s = {1}\nlrh.vl == s"), HasSubstr("from the constant 's'"));
 }
 
 TEST(Program, NewWordsOfTheLanguageStillServeAsNames) {

@@ -34,7 +34,9 @@ Value between(Value a, Value b) { return a < b ? b - a : a - b; }
 Value distance_of(const Node& leaf, bool wanted, const Subject& subject, const Memory& memory) {
   if (leaf.comparison) {
     const auto [a, b] = sides_of(*leaf.comparison, subject, memory);
-    if (!a || !b) return kFar;
+    // An entry that was lost might have matched.
+    const EntryPointer& entry = leaf.comparison->entry;
+    if (!a || !b) return entry && evaluate(leaf, subject, memory) == Truth::kUnknown ? 0 : kFar;
     const auto& wrap = leaf.comparison->wrap;
     if (!wrap) return between(*a, *b);
     const auto apart = [&](Value end) {

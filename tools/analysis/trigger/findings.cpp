@@ -144,13 +144,57 @@ bool has_history(const Program& program) {
          std::ranges::any_of(first.branches, [](const Branch& one) { return one.times > 1; });
 }
 
+bool is_cut_too_short(const Program& program, const Subject& subject) {
+  const Record& record = subject.record;
+  if (record.bytes.size() >= record.original_length) return false;
+  bool lacks_some = false;
+  const auto check = [&](const protocol::Operand& operand) {
+    if (operand.source != Source::kHeader || !subject.layout.has(operand.header)) return;
+    // Without a length, it is searched to its end.
+    const std::size_t end = operand.bits == 0 ? record.original_length
+                                              : subject.layout.offset(operand.header) +
+                                                    (operand.bit + operand.bits + 7) / 8;
+    lacks_some |= end > record.bytes.size() && end <= record.original_length;
+  };
+  const auto check_numbers = [&](const EntryPointer& entry, const std::optional<Number>& a,
+                                 const std::optional<Number>& b) {
+    std::vector<Number> numbers = entry ? entry->fields : std::vector<Number>();
+    if (a) numbers.push_back(*a);
+    if (b) numbers.push_back(*b);
+    for (const Number& number : numbers) {
+      if (const auto operand = protocol::locate(number.field, subject)) check(*operand);
+    }
+  };
+  const auto check_leaves = [&](const Expression& expression) {
+    expression.root.for_each_leaf([&](const Node& leaf) {
+      if (const auto& two = leaf.comparison)
+        return check_numbers(two->entry, two->field, two->other);
+      check(leaf.test.operand);
+    });
+  };
+  std::ranges::for_each(program.restarts, check_leaves);
+  for (const State& state : program.states) {
+    for (const Branch& branch : state.branches) {
+      check_leaves(branch.when);
+      for (const Change& change : branch.actions.changes)
+        check_numbers(change.entry, change.number, std::nullopt);
+    }
+  }
+  return lacks_some;
+}
+
 std::vector<std::string> blind_spots(const Program& program, const trace::Metadata& metadata,
-                                     std::uint64_t lost_packets) {
+                                     const Missing& missing) {
   std::vector<std::string> spots;
   const analysis::Json summary = analysis::parse_object(metadata.summary);
   if (const std::uint64_t overwritten = analysis::count_in(summary, "overwritten"))
     spots.push_back(fmt::format("{} packets of its run were overwritten", overwritten));
-  if (lost_packets != 0) spots.push_back(fmt::format("its gaps lack {} packets", lost_packets));
+  if (missing.lost_packets != 0)
+    spots.push_back(fmt::format("its gaps lack {} packets", missing.lost_packets));
+  if (missing.cut_packets != 0) {
+    spots.push_back(fmt::format("{} packet(s) are cut before bytes that the trigger may look at",
+                                missing.cut_packets));
+  }
 
   Omitted heeded = 0;
   for (const Expression& rule : program.restarts) heeded |= omitted_by_dropping(rule);

@@ -38,8 +38,17 @@ std::vector<EntryState> entries_changed(const Program& program, const Step& step
 
 // Whether the outcome for an event depends on the events before it.
 bool has_history(const Program& program);
+// Whether the trace has cut off bytes of the packet that the trigger may look at.
+bool is_cut_too_short(const Program& program, const protocol::Subject& subject);
+
+// What a trace has shown to be missing, as far as it has been read.
+struct Missing {
+  std::uint64_t lost_packets = 0;
+  std::uint64_t cut_packets = 0;  // Only those that are cut too short
+};
+
 // Each way in which a trace lacks events that the trigger would have seen on the link.
 std::vector<std::string> blind_spots(const Program& program, const trace::Metadata& metadata,
-                                     std::uint64_t lost_packets);
+                                     const Missing& missing);
 
 }  // namespace ibscope::trigger

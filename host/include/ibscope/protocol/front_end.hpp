@@ -56,6 +56,9 @@ struct FrontEnd {
 
 // Those of this program, in the order of front_ends.cmake.
 std::span<const FrontEnd* const> front_ends();
+// Two front ends with one number or link type would decode each other's packets, so the program
+// refuses to work at all. Throws InputError.
+void require_distinct(std::span<const FrontEnd* const> all);
 // Throws IoError for a number that this program does not know.
 const FrontEnd& front_end(hw::Protocol protocol);
 // In any letter case. Throws InputError, with the names that there are.
