@@ -132,7 +132,7 @@ KeyTables::BranchUse KeyTables::use(const Branch& branch, std::uint8_t event, st
 hw::TableActions KeyTables::use(const Timeout& timeout) {
   hw::TableActions actions;
   if (timeout.timer && placements_.of[*timeout.timer].in_table)
-    actions.forget = 1U << placements_.of[*timeout.timer].numbers.front();
+    set_bit(actions.forget, placements_.of[*timeout.timer].numbers.front());
   for (const Change& change : timeout.actions.changes) {
     const Placement& placement = placements_.of[change.variable];
     if (!placement.in_table) continue;

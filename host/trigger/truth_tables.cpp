@@ -5,6 +5,8 @@
 #include <bit>
 #include <span>
 
+#include "formula.hpp"
+
 namespace ibscope::trigger {
 namespace {
 
@@ -98,7 +100,7 @@ void write_truth_tables(const MatchTables& tables, std::vector<RegisterWrite>& w
   for (std::size_t i = 0; i < tables.comparators.size(); ++i) {
     Comparator comparator = tables.comparators[i];
     if (!comparator.pattern.value.empty()) {
-      comparator.place.patterns = 1U << patterns;
+      set_bit(comparator.place.patterns, patterns);
       write_pattern(patterns++, comparator, pattern_rows, writes);
     }
     write_comparator(i, comparator, writes);

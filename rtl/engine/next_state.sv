@@ -87,7 +87,7 @@ module next_state
   // Branches.
 
   logic [Branches-1:0] hits;  // The event meets the branch's condition
-  logic [Branches-1:0] in_doubt;  // It would if an entry that may have been lost had the right value
+  logic [Branches-1:0] in_doubt;  // It might, but an entry that it tests may have been lost
   logic [Branches-1:0][Branches-1:0] excuses;  // In doubt: a hit of these makes that harmless
   logic [Branches-1:0] acts;  // With a hit: it has no `N times`, or this is the Nth match
   logic [Branches-1:0][Counters-1:0] repeat_counter;  // With a hit: counts its matches; one-hot

@@ -20,8 +20,7 @@ void TriggerCoverage::Run::pass_time(std::uint64_t time_ns) {
 }
 
 void TriggerCoverage::Run::note(const trigger::Step& step) {
-  if (step.branch != nullptr && step.actions() != nullptr)
-    coverage_.branches_.insert(step.branch);
+  if (step.branch != nullptr && step.actions() != nullptr) coverage_.branches_.insert(step.branch);
   if (step.timeout != nullptr) coverage_.timeouts_.insert(step.timeout);
   coverage_.states_.insert(machine_.state());
   has_fired_ = step.trigger;

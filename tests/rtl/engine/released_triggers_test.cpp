@@ -63,9 +63,7 @@ struct Recipe {
 const std::map<std::string, Recipe>& recipes() {
   static const std::map<std::string, Recipe> kRecipes{
       {"first-nak", {{answer(0, kAck), answer(1, kNak + 2)}, {answer(2, kNak)}}},
-      {"rnr-storm",
-       {{answer(0, kRnr), answer(30, kRnr), answer(60, kRnr)},
-        {answer(70, kRnr)}}},
+      {"rnr-storm", {{answer(0, kRnr), answer(30, kRnr), answer(60, kRnr)}, {answer(70, kRnr)}}},
       {"nak-without-retry",
        {{answer(0, kNak, 5), send(900, 5), send(3000, 6)},
         {answer(3001, kNak, 7), send(3002, 8), send(4100, 7)},

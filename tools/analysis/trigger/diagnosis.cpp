@@ -39,9 +39,9 @@ Value distance_of(const Node& leaf, bool wanted, const Subject& subject, const M
     if (!a || !b) return entry && evaluate(leaf, subject, memory) == Truth::kUnknown ? 0 : kFar;
     const auto& wrap = leaf.comparison->wrap;
     if (!wrap) return between(*a, *b);
-    const auto apart = [&](Value end) {
+    const auto apart = [&wrap, difference = *a - *b](Value end) {
       const Value mask = protocol::ones(wrap->bits);
-      return std::min((*a - *b - end) & mask, (end - *a + *b) & mask);
+      return std::min((difference - end) & mask, (end - difference) & mask);
     };
     return std::min(apart(wrap->range.low), apart(wrap->range.high));
   }
