@@ -247,7 +247,7 @@ class FullTable : public ::testing::TestWithParam<const char*> {
     Rig rig;
     rig.link.skip_idle = false;
     rig.settings = {.mode = hw::Mode::kEvent, .position = 0, .trigger = program_};
-    rig.settings.segments = static_cast<std::uint32_t>(3 * count);
+    rig.settings.segments = static_cast<std::uint32_t>(steps_ * count);
     rig.settings.buffer_bytes = std::uint64_t{64} * rig.settings.segments;
     const Capture capture = rig.record(all);
     ASSERT_EQ(capture.status.stop_reason, hw::StopReason::kExternal);
