@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "support/random_keys.hpp"
 
 namespace ibscope::testing {
@@ -35,6 +37,19 @@ TEST(KeyTable, LosesNoRandomKeyWhileItStaysFull) {
     table.forget(key);
     ASSERT_TRUE(table.store(key = random.bits(), 0)) << i;
   }
+}
+
+TEST(KeyTable, UsuallyTakesTwiceItsNumberOfRandomKeysBeforeItLosesOne) {
+  Random random(1);
+  std::vector<std::size_t> sizes;
+  for (int i = 0; i < 101; ++i) {
+    trigger::Entries table = keyed_table();
+    while (table.store(random.bits(), 0)) {
+    }
+    sizes.push_back(table.size());
+  }
+  std::ranges::sort(sizes);
+  EXPECT_GE(sizes[sizes.size() / 2], 2 * kKeys);
 }
 
 TEST(KeyTable, LosesNoKeyOfAWindowOfPsnsThatMovesOn) {
