@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "operand_parser.hpp"
 #include "relation_parser.hpp"
@@ -261,10 +262,19 @@ class ExpressionParser {
 
   Value ordinal(const Comparand& left) {
     if (!left.is_ordinal()) tokens_.fail(tokens_.peek(), "only up to 16 bytes have an order");
-    return number_of(parse_exact_value(tokens_, left).value);
+    return number_of(literal(left, parse_exact_value).value);
   }
 
-  Literal literal(const Comparand& left) { return parse_value(tokens_, left); }
+  // A remembered value may have the name of a literal, so that is tried first.
+  Literal literal(const Comparand& left, decltype(parse_value)& parse = parse_value) {
+    const Token& token = tokens_.peek();
+    try {
+      return parse(tokens_, left);
+    } catch (const InputError&) {
+      if (!scope_.find(Variable::Type::kValue, token.text)) throw;
+      tokens_.fail(token, why_no_field(scope_, token.text));
+    }
+  }
 
   Tokens& tokens_;
   Scope& scope_;

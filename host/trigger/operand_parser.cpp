@@ -61,24 +61,6 @@ void take_slice(Tokens& tokens, Comparand& left) {
   left.open_ended = false;
 }
 
-std::string why_no_field(const Scope& scope, std::string_view name) {
-  if (scope.find(Variable::Type::kValue, name))
-    return fmt::format("write ${} for the remembered value", name);
-  if (scope.find(Variable::Type::kTimer, name))
-    return fmt::format("a timer has no value; write 'exists {0}', or 'after T since {0}'", name);
-  if (scope.find(Variable::Type::kCounter, name))
-    return "a counter can be compared only with a number";
-  if (name.find_first_of("0123456789$") == 0)
-    return "expected a field of the packet here. In a comparison, it comes first, as in lrh.slid "
-           "== 4";
-  std::vector<std::string_view> named;
-  for (const Variable& variable : scope.variables) {
-    if (variable.type == Variable::Type::kCounter) named.emplace_back(variable.name);
-  }
-  for (const auto& event : scope.events) named.emplace_back(event.first);
-  return protocol::describe_unknown(name, named);
-}
-
 std::string widths_text(const std::vector<std::uint32_t>& widths) {
   if (widths.empty()) return "no key";
   std::string text;
@@ -98,6 +80,24 @@ std::vector<Number> take_key_fields(Tokens& tokens, const Scope& scope) {
 }
 
 }  // namespace
+
+std::string why_no_field(const Scope& scope, std::string_view name) {
+  if (scope.find(Variable::Type::kValue, name))
+    return fmt::format("write ${} for the remembered value", name);
+  if (scope.find(Variable::Type::kTimer, name))
+    return fmt::format("a timer has no value; write 'exists {0}', or 'after T since {0}'", name);
+  if (scope.find(Variable::Type::kCounter, name))
+    return "a counter can be compared only with a number";
+  if (name.find_first_of("0123456789$") == 0)
+    return "expected a field of the packet here. In a comparison, it comes first, as in lrh.slid "
+           "== 4";
+  std::vector<std::string_view> named;
+  for (const Variable& variable : scope.variables) {
+    if (variable.type == Variable::Type::kCounter) named.emplace_back(variable.name);
+  }
+  for (const auto& event : scope.events) named.emplace_back(event.first);
+  return protocol::describe_unknown(name, named);
+}
 
 Comparand parse_comparand(Tokens& tokens, const Scope& scope) {
   const Token& name = tokens.expect_word("a field");

@@ -10,6 +10,9 @@
 // Reads what conditions and actions work on: fields, literals, and the entries of variables.
 namespace ibscope::trigger {
 
+// What to tell a user who wrote `name` in place of a field.
+std::string why_no_field(const Scope& scope, std::string_view name);
+
 // A field, perhaps with a slice and a mask.
 Comparand parse_comparand(Tokens& tokens, const Scope& scope);
 // The comparand that was read from `first` on, if it is a number of up to 16 bytes.

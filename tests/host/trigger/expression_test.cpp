@@ -162,7 +162,7 @@ TEST(Expression, MistakesNameTheirCause) {
       {"lrh.vl == 16", "needs 5 bits, and the field has 4"},
       {"lrh.slid = 4", "write == to compare"},
       {"lrh.slid == 010", "octal"},
-      {"4 == lrh.slid", "write it first"},
+      {"4 == lrh.slid", "it comes first"},
       {"lrh.slid in {lrh.dlid}", "expected a value here, and not a field"},
       {"lrh.slid - lrh.dlid < 0", "never below 0"},
       {"lrh.slid - lrh.dlid > -3", "never below 0"},

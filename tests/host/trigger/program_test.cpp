@@ -183,10 +183,10 @@ TEST(Program, ConstantsAndIncludedFilesStandForTheirText) {
 }
 
 TEST(Program, AConstantMeansTheSameWhereverItIsUsed) {
-  EXPECT_EQ(values_of(Program::parse("const a = 10\nconst s = {a, 2}\npayload[0] in {s, 07}")),
+  EXPECT_EQ(values_of(Program::parse("const a = 10\nconst b = {a, 2}\npayload[0] in {b, 07}")),
             values_of(Program::parse("payload[0] in {0a, 02, 07}")));
   EXPECT_THAT(program_refusal("const a = 10\nframe contains a"), HasSubstr("is a number"));
-  EXPECT_THAT(program_refusal("const s = {1}\nlrh.vl == s"), HasSubstr("from the constant 's'"));
+  EXPECT_THAT(program_refusal("const b = {1}\nlrh.vl == b"), HasSubstr("from the constant 'b'"));
 }
 
 TEST(Program, NewWordsOfTheLanguageStillServeAsNames) {
