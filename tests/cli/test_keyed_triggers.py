@@ -123,6 +123,7 @@ def test_contains_and_two_fields_select_what_tshark_does():
         ("aeth.msn", ">", "bth.psn"),
     ]
     filters = [f"infiniband.{a} {relation} infiniband.{b}" for a, relation, b in pairs]
+    filters[-1] += " and infiniband.bth.opcode < 32"  # tshark 4.0 misreads RD, and lacks XRC
     for length in (2, 3, 8):
         frame = chance.choice(frames)
         filters.append("frame contains " + frame[chance.randrange(14) :][:length].hex(":"))
