@@ -50,11 +50,11 @@ TEST(Ioctl, ABadSizeOrPointerIsAnError) {
       EXPECT_EQ(raw.call(request, first), error) << size;
     }
     // A newer program that uses a field which this driver lacks.
-    store_little(first, 4096U);
-    first[4095] = 1;
+    store_little(first, 2048U);
+    first[2047] = 1;
     EXPECT_EQ(raw.call(request, first), E2BIG);
   }
-  first[4095] = 0;
+  first[2047] = 0;
   EXPECT_EQ(raw.call(IBSCOPE_IOC_INFO, first), 0);
   mprotect(first, hw::kPageBytes, PROT_READ);
   EXPECT_EQ(raw.call(IBSCOPE_IOC_INFO, first), EFAULT);
