@@ -33,8 +33,8 @@ module repeat_tests
     input logic [Counters-1:0] clear_i,
     input logic [Counters-1:0] count_i,
 
-    input logic [Counters-1:0] in_window_i,  // A sliding window has taken over the counter
-    input logic [Counters-1:0] completes_i,  // The event in Decide would complete that window
+    input logic       [Counters-1:0] in_window_i,  // A sliding window has taken over the counter
+    input completes_t [Counters-1:0] completes_i,  // Of that window
 
     output logic [Branches-1:0] last_repeat_o,
     output logic [Branches-1:0] quick_last_repeat_o  // The same, on entry to quick_target_i
@@ -78,18 +78,25 @@ module repeat_tests
     counter_t counter_q;      // The same, a cycle later
     logic last_repeat_q;      // The counter is N - 1
     logic one_before_last_q;  // The counter is N - 2
+    completes_t completes;    // From the window, or from the counter
 
     always_comb begin
-      {times, counter, last_repeat_o[branch], quick_last_repeat_o[branch]} = 'x;
+      {times, counter, completes, last_repeat_o[branch], quick_last_repeat_o[branch]} = 'x;
       if (enable_i) begin
         times = times_q[index_t'(state_i)];
         counter = counters_q[index_t'(state_i)];
         if (in_window_i[counter]) begin
-          last_repeat_o[branch] = completes_i[counter];
-        end else if (clear_i[counter]) begin
-          last_repeat_o[branch] = count_i[counter] ? times.is_two : times.is_one;
+          completes = completes_i[counter];
         end else begin
-          last_repeat_o[branch] = count_i[counter] ? one_before_last_q : last_repeat_q;
+          completes = '{if_kept: last_repeat_q, if_counted: one_before_last_q,
+                        if_first: times.is_two};
+        end
+        if (!clear_i[counter]) begin
+          last_repeat_o[branch] = count_i[counter] ? completes.if_counted : completes.if_kept;
+        end else if (count_i[counter]) begin
+          last_repeat_o[branch] = completes.if_first;
+        end else begin
+          last_repeat_o[branch] = times.is_one && !in_window_i[counter];
         end
         quick_last_repeat_o[branch] = times_q[index_t'(quick_target_i)].is_one;
       end

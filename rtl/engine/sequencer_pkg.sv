@@ -25,6 +25,14 @@ package sequencer_pkg;
     words_t numbers;
   } fields_t;
 
+  // Whether the event in Decide would complete a sliding window, for each thing that the step in
+  // Apply can do to that window.
+  typedef struct packed {
+    logic if_kept;     // It leaves the window alone
+    logic if_counted;  // It adds its event
+    logic if_first;    // It starts the window anew with its event
+  } completes_t;
+
   // Key tables.
 
   typedef logic [63:0] key_t;

@@ -10,7 +10,7 @@
 //
 // As in trigger_counters, the answer is ready for each thing that the step in Apply can do.
 module sliding_window
-  import hw_pkg::*, engine_pkg::*;
+  import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 (
     input logic clk_i,
 
@@ -23,10 +23,10 @@ module sliding_window
     input logic  count_i,  // Then adds its own
     input time_t applied_ns_i,
 
-    input time_t step_ns_i,        // Of the step in Decide
+    input time_t event_ns_i,       // Of the event in Decide. No time-out is ever counted
     input time_t next_event_ns_i,  // Of the event that is in Decide in the next cycle
 
-    output logic completes_o
+    output completes_t completes_o
 );
   localparam int unsigned Taps = 3;
 
@@ -54,13 +54,6 @@ module sliding_window
       .read_data_o    (ring_out)
   );
 
-  // completes_o, if the step in Apply leaves the window alone, adds to it, or starts it anew.
-  logic if_kept_q;
-  logic if_counted_q;
-  logic if_first_q;
-
-  assign completes_o = clear_i ? count_i && if_first_q : count_i ? if_counted_q : if_kept_q;
-
   function automatic logic is_recent(input time_t earlier_ns);
     return next_event_ns_i - earlier_ns <= time_t'(length_ns_i);
   endfunction
@@ -86,10 +79,10 @@ module sliding_window
       missing_q <= missing;
 
       needs_one = earlier_events_i == 1;
-      recent_if_counted = is_recent(needs_one ? step_ns_i : taps[1]);
-      if_kept_q <= missing == '0 && is_recent(taps[0]);
-      if_counted_q <= missing <= 1 && recent_if_counted;
-      if_first_q <= needs_one && recent_if_counted;
+      recent_if_counted = is_recent(needs_one ? event_ns_i : taps[1]);
+      completes_o.if_kept <= missing == '0 && is_recent(taps[0]);
+      completes_o.if_counted <= missing <= 1 && recent_if_counted;
+      completes_o.if_first <= needs_one && recent_if_counted;
     end
   end
 endmodule

@@ -128,11 +128,12 @@ module state_machine
   logic settling;
   logic earliest_timer;
   time_t earliest_ns;
-  time_t step_ns;                  // The time of the step in Decide
+  time_t event_ns;                 // The time of the event in Decide
+  time_t step_ns;                  // The time of the step in Decide, which may be a time-out
   time_t next_event_ns;            // The time of the event that is in Decide in the next cycle
 
-  assign step_ns = timing_out ? earliest_ns :
-      streaming ? decide_q.evt.time_ns : event_o.evt.time_ns;
+  assign event_ns = streaming ? decide_q.evt.time_ns : event_o.evt.time_ns;
+  assign step_ns = timing_out ? earliest_ns : event_ns;
   // This is wrong when an event is held up, but then the next cycle decides no event.
   assign next_event_ns = waiting ? event_o.evt.time_ns :
       streaming ? event_i.evt.time_ns : decide_q.evt.time_ns;
@@ -204,9 +205,9 @@ module state_machine
       .counters_o
   );
 
-  logic [Windows-1:0] window_completes;
+  completes_t [Windows-1:0] window_completes;
   logic [Counters-1:0] in_window;  // A sliding window has taken over the counter
-  logic [Counters-1:0] completes;  // The event in Decide would complete that window
+  completes_t [Counters-1:0] completes;  // Of that window
 
   for (genvar i = 0; i < Windows; i++) begin : g_window
     sliding_window u_window (
@@ -217,7 +218,7 @@ module state_machine
         .clear_i         (effect_q.clear[window_i[i].counter]),
         .count_i         (effect_q.count[window_i[i].counter]),
         .applied_ns_i    (time_ns_o),
-        .step_ns_i       (step_ns),
+        .event_ns_i      (event_ns),
         .next_event_ns_i (next_event_ns),
         .completes_o     (window_completes[i])
     );
