@@ -56,7 +56,7 @@ void write_rows(hw::Register rows, std::size_t count, std::span<const Needs> and
 void write_comparator(std::size_t number, const Comparator& comparator,
                       std::vector<RegisterWrite>& writes) {
   const std::uint32_t mask =
-      comparator.mask & (comparator.place.on_length ? 2 * hw::kMaxPacketBytes - 1 : ~0U);
+      comparator.mask & (comparator.place.on_length ? std::bit_ceil(hw::kMaxPacketBytes) - 1 : ~0U);
   writes.push_back({match::kType, match::kComparatorPlace[number], comparator.place.pack()});
   if (number < hw::kExtractors)
     writes.push_back({match::kType, match::kComparatorMask[number], mask});

@@ -22,13 +22,15 @@ module comparators
     /* verilator lint_on UNUSEDSIGNAL */
 
     // The fields of a beat_t.
-    input logic       valid_i,
-    input logic       first_i,
-    input logic       last_i,
-    input logic [8:0] index_i,
-    input length_t    length_i,
-    input granule_t   data_i,
-    input layout_t    layout_i,
+    input logic        valid_i,
+    input logic        first_i,
+    input logic        last_i,
+    input beat_index_t index_i,
+    input length_t     length_i,
+    input granule_t    data_i,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input layout_t     layout_i,  // The matcher has dealt with its padding
+    /* verilator lint_on UNUSEDSIGNAL */
 
     output logic [Comparators-1:0] hits_o,
     output words_t                 words_o  // The words that the first comparators tested
@@ -49,7 +51,7 @@ module comparators
   // What the locate stage needs of it.
   typedef struct packed {
     logic last;
-    logic [8:0] index;
+    beat_index_t index;
     byte_count_t packet_bytes;   // Bytes of the beat before the end of the packet
     byte_count_t payload_bytes;  // Bytes of the beat before the end of the payload
   } extent_t;
@@ -98,7 +100,7 @@ module comparators
             a = place_q[i].anchor;
             if (first_i || layout_i.begins[a]) header_seen_q[i] <= layout_i.begins[a];
             if (layout_i.begins[a]) begin
-              address_q[i] <= 12'({index_i, layout_i.in_upper_half[a], layout_i.in_odd_word[a]}) +
+              address_q[i] <= {index_i, layout_i.in_upper_half[a], layout_i.in_odd_word[a]} +
                   12'(place_q[i].word);
             end
           end
@@ -122,7 +124,7 @@ module comparators
     byte_count_t bytes;
     bytes = place_q[i].in_payload ? extent_q.payload_bytes : extent_q.packet_bytes;
     if (place_q[i].on_length) return extent_q.last;
-    return header_seen_q[i] && address_q[i][11:2] == 10'(extent_q.index) &&
+    return header_seen_q[i] && address_q[i][11:2] == extent_q.index &&
         {1'b0, address_q[i][1:0], place_q[i].last_byte} < bytes;
   endfunction
 

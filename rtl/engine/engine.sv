@@ -172,7 +172,7 @@ module engine
         .clk_i,
         .rst_i            (flush),
         .record_sideband_i(record_sideband),
-        .beat_valid_i     (beat_valid_i[dir]),
+        .beat_valid_i     (beat_valid_i[dir] && !layout_i[dir].preview),
         .beat_i           (beat_i[dir]),
         .ready_o          (ready_o[dir]),
         .hits_i           (hits[dir]),

@@ -30,6 +30,7 @@ package engine_pkg;
   typedef logic [63:0] time_t;  // Nanoseconds since arming
   typedef logic [7:0] errors_t;  // One bit for each error_e
   typedef logic [13:0] length_t;  // The size of a packet, in bytes
+  typedef logic [9:0] beat_index_t;  // The number of a beat in its event
   typedef logic [10:0] granules_t;  // The size of a record, in granules
   typedef logic [43:0] window_t;  // The size of a segment's buffer, in granules
   typedef logic [59:0] position_t;  // Granules recorded since arming
@@ -61,7 +62,7 @@ package engine_pkg;
     logic first;
     logic last;
     logic discard;      // With `last`: forget this event. A later gap event must count it
-    logic [8:0] index;  // The beat's number in its event. Only an empty last beat may wrap
+    beat_index_t index;
     length_t length;    // Bytes of the event, up to and including this beat
     kind_e kind;
     errors_t errors;    // Only those of the last beat are used
@@ -70,9 +71,16 @@ package engine_pkg;
     logic [GranuleBytes-1:0][SidebandBits-1:0] sideband;
   } beat_t;
 
-  // Tells the comparators where the headers are. The first three fields have a bit for each header.
-  // The last two have a bit for each byte of the beat, and are a run of ones from bit 0 up.
+  // Tells the comparators where the headers are. Three fields have a bit for each header. The last
+  // two have a bit for each byte of the beat, and are a run of ones from bit 0 up.
+  //
+  // Headers must begin on words. If they are two bytes off, `padded` makes the matcher see PadBytes
+  // before the packet, which are not recorded. The other fields then describe the beat as the
+  // matcher sees it: two bytes of the beat before, and fourteen of this one. A last beat with 14 or
+  // 15 bytes no longer fits, so it comes twice: first as a `preview`, and then with the next index.
   typedef struct packed {
+    logic padded;
+    logic preview;                        // Only the matcher takes this beat, which is not `last`
     logic [Anchors-1:0] begins;           // The header's first byte is in this beat
     logic [Anchors-1:0] in_upper_half;    // Bit 1 of the number of the 32-bit word where it begins
     logic [Anchors-1:0] in_odd_word;      // Bit 0 of that number

@@ -99,6 +99,14 @@ module matcher
   for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
     logic [Comparators-1:0] hits;
     logic [Patterns-1:0] found;
+    logic [8*PadBytes-1:0] carried_q;  // The last bytes of the beat before
+    granule_t data;
+
+    always_ff @(posedge clk_i) begin
+      if (beat_valid_i[dir]) carried_q <= beat_i[dir].data[$high(data)-:8*PadBytes];
+    end
+    assign data = layout_i[dir].padded ? granule_t'({beat_i[dir].data, carried_q}) :
+        beat_i[dir].data;
 
     always_comb begin
       logic [MaxComparators-1:0] replaced;
@@ -120,7 +128,7 @@ module matcher
         .valid_i (beat_valid_i[dir]),
         .first_i (beat_i[dir].first),
         .index_i (beat_i[dir].index),
-        .data_i  (beat_i[dir].data),
+        .data_i  (data),
         .layout_i(layout_i[dir]),
         .found_o (found)
     );
@@ -136,7 +144,7 @@ module matcher
         .last_i  (beat_i[dir].last),
         .index_i (beat_i[dir].index),
         .length_i(beat_i[dir].length),
-        .data_i  (beat_i[dir].data),
+        .data_i  (data),
         .layout_i(layout_i[dir]),
         .hits_o  (hits),
         .words_o (hit_words_o[dir])

@@ -19,9 +19,11 @@ module pattern_search
     // The fields of a beat_t.
     input logic                         valid_i,
     input logic                         first_i,
-    input logic [8:0]                   index_i,
+    input beat_index_t                  index_i,
     input logic [GranuleBytes-1:0][7:0] data_i,
-    input layout_t                      layout_i,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input layout_t                      layout_i,  // A preview is a beat like any other
+    /* verilator lint_on UNUSEDSIGNAL */
 
     output logic [Patterns-1:0] found_o
 );
@@ -32,7 +34,7 @@ module pattern_search
   match_pattern_rows_t rows_q[TableRows];
   logic compared_valid_q;
   logic compared_first_q;
-  logic [8:0] compared_index_q;
+  beat_index_t compared_index_q;
   logic [GranuleBytes-1:0][Patterns-1:0][PatternBytes-1:0] compared_q;
   logic limited_valid_q;
   logic limited_first_q;
@@ -57,7 +59,7 @@ module pattern_search
     match_pattern_place_t place;
     logic header_seen_q;                   // The anchor has begun in this packet
     logic [11:0] start_q;                  // The word of the packet at which the search starts
-    logic [GranuleBytes-1:0] before_end_q;  // The bytes of the beat before the search's end
+    logic [GranuleBytes-1:0] before_end_q;  // Those of the packet, up to the search's end
     roles_t [Carried+GranuleBytes-1:0] limited_q;  // The carried bytes, and then the beat
 
     assign place = places_i[pattern];
@@ -82,7 +84,7 @@ module pattern_search
         limited_q[Carried-1:0] <= compared_first_q ? '0 : limited_q[GranuleBytes+:Carried];
         for (int i = 0; i < GranuleBytes; i++) begin
           logic started;
-          started = header_seen_q && 12'({compared_index_q, 2'(i / 4)}) >= start_q;
+          started = header_seen_q && {compared_index_q, 2'(i / 4)} >= start_q;
           limited_q[Carried+i] <= started && before_end_q[i] ? compared_q[i][pattern] : '0;
         end
       end
@@ -92,10 +94,11 @@ module pattern_search
         a = place.anchor;
         if (first_i || layout_i.begins[a]) header_seen_q <= layout_i.begins[a];
         if (layout_i.begins[a]) begin
-          start_q <= 12'({index_i, layout_i.in_upper_half[a], layout_i.in_odd_word[a]}) +
+          start_q <= {index_i, layout_i.in_upper_half[a], layout_i.in_odd_word[a]} +
               12'(place.word);
         end
         before_end_q <= place.in_payload ? layout_i.in_payload : layout_i.in_packet;
+        if (first_i && layout_i.padded) before_end_q[PadBytes-1:0] <= '0;
       end
     end
   end

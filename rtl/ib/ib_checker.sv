@@ -80,8 +80,8 @@ module ib_checker
 
   // The bytes of the parsed beat that lie before an offset in the packet.
   function automatic logic [GranuleBytes-1:0] bytes_before(input length_t offset);
-    if (offset[13:4] == 10'(parsed_q.index)) return ~({GranuleBytes{1'b1}} << offset[3:0]);
-    return offset[13:4] > 10'(parsed_q.index) ? '1 : '0;
+    if (offset[13:4] == parsed_q.index) return ~({GranuleBytes{1'b1}} << offset[3:0]);
+    return offset[13:4] > parsed_q.index ? '1 : '0;
   endfunction
 
   function automatic errors_t crc_errors();

@@ -6,7 +6,7 @@
 //   Stage 4       Describing gives each slot its kind, its bytes and its errors.
 //
 // A packet always gets a last slot. If its end delimiter is missing, it ends at the next start
-// delimiter or comma, or when the signal goes. It is cut, with a length error, after MaxPacketBytes
+// delimiter or comma, or when the signal goes. It is cut, with a length error, after LongestPacket
 // or when the link's width changes.
 module ib_framer
   import hw_pkg::*, engine_pkg::*, ib_line_pkg::*, ib_pkg::*;
@@ -24,7 +24,7 @@ module ib_framer
     output slot_t       [Symbols-1:0] slots_o,
     output word_codes_t               codes_o
 );
-  localparam int unsigned MaxSlots = MaxPacketBytes / SlotBytes;
+  localparam int unsigned MaxSlots = LongestPacket / SlotBytes;
 
   logic wide;
   slot_class_t [Symbols-1:0] classes;

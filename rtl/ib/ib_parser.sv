@@ -12,7 +12,7 @@ module ib_parser
     input logic           valid_i,
     input logic           first_i,
     input logic           last_i,
-    input logic    [ 8:0] index_i,
+    input beat_index_t    index_i,
     input kind_e          kind_i,
     input length_t        length_i,
     input granule_t       data_i,

@@ -86,8 +86,8 @@ module ib_receiver
   );
 
   always_ff @(posedge clk_i) begin
-    state_o <= '{reserved: '0, overrun: overrun, reversed: up && reversed,
-                 inverted: up ? inverted_lanes : '0, rate: rate, wide: up && is_wide, up: up};
+    state_o <= '{overrun: overrun, reversed: up && reversed, inverted: up ? inverted_lanes : '0,
+                 rate: rate, wide: up && is_wide, up: up, obstacle: ObstacleNone, default: '0};
   end
 
   ib_framer u_framer (

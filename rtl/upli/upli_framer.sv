@@ -113,7 +113,7 @@ module upli_framer
           first: index_q == '0,
           last: last,
           discard: 1'b0,
-          index: 9'(index_q),
+          index: beat_index_t'(index_q),
           length: (length_t'(index_q) + length_t'(!last)) * length_t'(GranuleBytes),
           kind: is_gap ? KindGap : header.credit ? KindLinkPacket : KindDataPacket,
           errors: errors_t'(header.unknown && !is_gap) << ErrorCode,

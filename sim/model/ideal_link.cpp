@@ -104,8 +104,8 @@ class IdealLink final : public EventSource {
 
   void send_packet(std::uint64_t time_ns, Record& record) {
     occupy(packet_->dir, time_ns, options_.speed.symbols_for(packet_->bytes.size()));
-    if (packet_->bytes.size() > hw::kMaxPacketBytes) {
-      packet_->bytes.resize(hw::kMaxPacketBytes);
+    if (packet_->bytes.size() > line::kLongestPacket) {
+      packet_->bytes.resize(line::kLongestPacket);
       packet_->marked_bad = false;
     }
     new (&record) Record(to_record(*packet_));  // In place: a copy would cost a fifth of the time

@@ -179,7 +179,7 @@ TEST(Expression, MistakesNameTheirCause) {
       {"bth.psn in {}", "expected a value"},
       {"bth.psn < 0b1x", "only with == and !="},
       {"frame[0:2] == 00:01:02", "is 3 byte(s), and is compared with 2"},
-      {"frame[8190:4]", "at most 8192 bytes"},
+      {"frame[9214:4]", "at most 9216 bytes"},
       {"frame[-2:2]", "an offset from the start"},
       {"frame[3:0]", "empty"},
       {"bth.psn[0]", "is a number"},
