@@ -85,6 +85,9 @@ ibscope_verilate(ibscope_small_core SOURCES ${core} TOP_MODULE bus_engine_core P
 
 # The folder rtl/FOLDER has the module FOLDER_front_end, which becomes the class VFOLDER_front_end.
 foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
+  if(NOT EXISTS ${${name}_RTL}/sources.f)
+    continue()
+  endif()
   get_filename_component(folder ${${name}_RTL} NAME)
   ibscope_bus_engine_sources(sources ${name})
   ibscope_verilate(ibscope_rtl_${name} SOURCES ${sources} TOP_MODULE ${folder}_front_end

@@ -43,8 +43,8 @@ void validate(const Settings& settings) {
 void validate(const Settings& settings, hw::Protocol protocol) {
   validate(settings);
   const protocol::FrontEnd& front_end = protocol::front_end(protocol);
-  if (settings.codes && !front_end.has_line_code())
-    throw InputError(fmt::format("raw codes are a line code's; {} has none", front_end.title));
+  if (settings.codes && !front_end.records_codes)
+    throw InputError(fmt::format("raw codes are those of 8b/10b; {} has none", front_end.title));
   trigger::require_protocol(program_of(settings), protocol);
 }
 

@@ -73,7 +73,7 @@ class RingDevice final : public Device {
       : engine_(std::move(engine)), info_(std::move(info)) {
     const ibscope_ioc_info image = engine_->info();
     info_.capacity = usable(capacity_of(image));
-    info_.protocol = known_protocol(image.protocol);
+    info_.capacity.protocol = info_.protocol = known_protocol(image.protocol);
   }
 
   [[nodiscard]] const Info& info() const override { return info_; }
@@ -110,7 +110,7 @@ class RingDevice final : public Device {
     if (!reading_) return Read::kEnd;
     if (!segment_.reader.next(segment_.visible, record) && !wait_for(record))
       return reading_ ? Read::kNothingYet : Read::kEnd;
-    if (record.is_packet()) record.protocol = info_.protocol;
+    record.protocol = info_.protocol;
     record.omitted = omitted_;
     return record.kind != Kind::kEnd ? Read::kRecord : end_segment(record);
   }
@@ -126,6 +126,7 @@ class RingDevice final : public Device {
   Status status() override {
     const ibscope_ioc_status raw = engine_->status();
     Status status = status_of(raw);
+    status.protocol = info_.protocol;
     add_trigger_status(raw, program_, image_, status);
     const RingReader& reader = segment_.reader;
     status.start_time_ns = reader.wall_time(0);

@@ -82,7 +82,7 @@ std::uint8_t check_packet(Kind kind, Bytes packet) {
 
 // RoCE takes the ICRC of a packet with a GRH, with ones for its LRH and its IP header in that
 // place.
-bool roce_icrc_holds(const Record& record, const Layout& layout, std::size_t end) {
+std::uint32_t roce_icrc(const Record& record, const Layout& layout, std::size_t end) {
   const std::size_t headers_end = layout.offset(Header::kBth) + info(Header::kBth).bytes;
   std::array<std::uint8_t, 128> head{};
   const std::size_t lrh_bytes = info(Header::kLrh).bytes;
@@ -105,7 +105,12 @@ bool roce_icrc_holds(const Record& record, const Layout& layout, std::size_t end
   InvariantCrc crc;
   crc.add(std::span(head).first(lrh_bytes + network_bytes));
   crc.add(record.bytes.subspan(headers_end, crc_at - headers_end));
-  return crc.result() == load_little<std::uint32_t>(&record.bytes[crc_at]);
+  return crc.result();
+}
+
+bool roce_icrc_holds(const Record& record, const Layout& layout, std::size_t end) {
+  return roce_icrc(record, layout, end) ==
+         load_little<std::uint32_t>(&record.bytes[end - kIcrcBytes]);
 }
 
 std::uint8_t check_packet(const Record& record) {

@@ -32,6 +32,10 @@ void append_number(std::string& text, Format format, Value value) {
   } else if (format == Format::kIpv4) {
     fmt::format_to(std::back_inserter(text), "{}.{}.{}.{}", low >> 24 & 0xFF, low >> 16 & 0xFF,
                    low >> 8 & 0xFF, low & 0xFF);
+  } else if (format == Format::kMac) {
+    std::array<std::uint8_t, 8> bytes{};
+    store_big(bytes.data(), low);
+    fmt::format_to(std::back_inserter(text), "{:02x}", fmt::join(std::span(bytes).last(6), ":"));
   } else if (format == Format::kSeconds) {
     fmt::format_to(std::back_inserter(text), "{}.{:09}", low / 1'000'000'000, low % 1'000'000'000);
   } else {
@@ -54,6 +58,9 @@ bool append_field(std::string& text, const Field& field, const Subject& subject)
   }
   const auto value = value_of(field, subject);
   if (value) append_number(text, field.format, *value);
+  if (const auto second =
+          field.again ? read(field.again->of(field.operand), subject) : std::nullopt)
+    append_number(text += ',', field.format, *second);
   return value.has_value();
 }
 

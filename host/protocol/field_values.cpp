@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "ibscope/protocol/fields.hpp"
-#include "ibscope/protocol/roce.hpp"
 
 namespace ibscope::protocol {
 namespace {
@@ -57,13 +56,16 @@ std::optional<Value> read_any(const Operand& operand, const Subject& subject) {
       return record.ext;
     case Source::kKind:
       // The flag for data packets is called `infiniband`, so it is false for those of others.
+      if (record.kind != Kind::kDataPacket)
+        return static_cast<std::uint32_t>(record.kind) == operand.bit;
       return static_cast<std::uint32_t>(record.kind) == operand.bit &&
-             record.carrier != Carrier::kOther &&
-             (record.protocol == hw::Protocol::kInfiniband || record.kind != Kind::kDataPacket);
+             (subject.layout.has(Header::kLrh) || !subject.layout.from(Header::kBth).empty());
     case Source::kError:
-      return (record.errors & operand.bit) != 0;
+      return (record.errors & operand.bit) != 0 &&
+             (is_common(operand.header) || protocol_of(operand.header) == record.protocol);
     case Source::kInvariantCrc:
-      if (record.is_roce()) return read_roce_crc(subject);
+      if (subject.layout.has(Header::kBth) && !subject.layout.has(Header::kLrh))
+        return read_roce_crc(subject);
       return read_trailer(subject, subject.layout.has_icrc(), kIcrcBytes, kIcrcBytes + kVcrcBytes);
     case Source::kVariantCrc:
       return read_trailer(subject, subject.layout.has(Header::kLrh), kVcrcBytes, kVcrcBytes);
@@ -83,11 +85,6 @@ std::optional<Value> read_any(const Operand& operand, const Subject& subject) {
     case Source::kHeaderText:
     case Source::kRowText:
       return when(read_text(operand, subject).has_value(), 1);
-    case Source::kAddress: {
-      const Bytes both = roce_addresses(record);
-      return when(record.carrier != Carrier::kRoceV1 && 4 * both.size() == operand.bits,
-                  read_bits(both, operand.bit * operand.bits, operand.bits));
-    }
     case Source::kRow:
       if (subject.row == nullptr) break;
       return subject.row->number(static_cast<RowField>(operand.bit));
@@ -106,12 +103,14 @@ std::optional<std::string> read_text(const Operand& operand, const Subject& subj
   return std::string(bytes.begin(), std::ranges::find(bytes, 0));
 }
 
+bool Guard::holds(const Subject& subject) const {
+  const auto found = read(operand, subject);
+  return found && (*found & mask) == value;
+}
+
 bool Place::holds(const Subject& subject) const {
   return subject.layout.has(Header::kMad) &&
-         std::ranges::all_of(guards, [&subject](const Guard& guard) {
-           const auto value = read(guard.operand, subject);
-           return value && (*value & guard.mask) == guard.value;
-         });
+         std::ranges::all_of(guards, [&subject](const Guard& one) { return one.holds(subject); });
 }
 
 std::optional<Operand> locate(const Field& field, const Subject& subject) {
@@ -127,15 +126,16 @@ std::optional<Operand> locate(const Field& field, const Subject& subject) {
 }
 
 std::optional<Value> value_of(const Field& field, const Subject& subject) {
-  if (!field.syndrome_opcode && !field.also_in && field.places.empty())
+  if (!field.guard && !field.also_in && field.places.empty() && ~field.mask == 0)
     return read(field.operand, subject);
-  if (field.syndrome_opcode) {
-    const bool holds = read(kSyndromeOpcode, subject) == Value{*field.syndrome_opcode};
+  if (field.guard) {
+    const bool holds = field.guard->holds(subject);
     if (field.format == Format::kFlag) return holds;
     if (!holds) return std::nullopt;
   }
   const auto operand = locate(field, subject);
-  return operand ? read(*operand, subject) : std::nullopt;
+  const auto value = operand ? read(*operand, subject) : std::nullopt;
+  return value ? std::optional(*value & field.mask) : std::nullopt;
 }
 
 std::optional<std::string> text_of(const Field& field, const Subject& subject) {

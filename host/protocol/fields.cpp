@@ -108,10 +108,18 @@ std::string canonical(std::string_view name) {
 
 Field field_of(const HeaderField& field) {
   return {field.name,
-          field.gid ? Format::kGid : Format::kInteger,
+          field.gid    ? Format::kGid
+          : field.flag ? Format::kFlag
+                       : Format::kInteger,
           {Source::kHeader, field.header, field.bit, field.bits},
-          field.syndrome_opcode,
+          field.syndrome_opcode
+              ? std::optional(Guard::of(kAethSyndromeOpcode, *field.syndrome_opcode))
+              : std::nullopt,
           field.also_in};
+}
+
+Field flag_for(std::string_view name, const Guard& guard) {
+  return {name, Format::kFlag, guard.operand, guard};
 }
 
 Field whole_header(std::string_view name, Header header, std::uint32_t bytes) {

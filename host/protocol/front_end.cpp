@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "ibscope/error.hpp"
@@ -51,7 +52,9 @@ const FrontEnd& front_end_named(std::string_view name) {
 
 const FrontEnd* front_end_with_link_type(std::uint32_t link_type) {
   for (const FrontEnd* one : front_ends()) {
-    if (one->recognise != nullptr && one->link_type == link_type) return &front_end(one->protocol);
+    if ((one->recognise != nullptr && one->link_type == link_type) ||
+        std::ranges::count(one->public_link_types, link_type) != 0)
+      return &front_end(one->protocol);
   }
   return nullptr;
 }

@@ -8,45 +8,13 @@
 #include "formats.hpp"
 #include "ibscope/protocol/crc.hpp"
 #include "ibscope/protocol/front_end.hpp"
-#include "ibscope/protocol/roce.hpp"
 
 namespace ibscope::trace {
 namespace {
 
 std::string_view link_type_name(std::uint32_t link_type) {
-  switch (link_type) {
-    case kLinkTypeEthernet:
-      return " (Ethernet)";
-    case kLinkTypeRawIp:
-    case kLinkTypeIpv4:
-    case kLinkTypeIpv6:
-      return " (raw IP)";
-    case kLinkTypeCooked:
-    case kLinkTypeCooked2:
-      return " (Linux cooked)";
-    case 242:
-      return " (IPoIB)";
-    default:
-      return "";
-  }
-}
-
-bool may_carry_roce(std::uint32_t link_type) {
-  return link_type == kLinkTypeEthernet || link_type == kLinkTypeRawIp ||
-         link_type == kLinkTypeIpv4 || link_type == kLinkTypeIpv6 || link_type == kLinkTypeCooked ||
-         link_type == kLinkTypeCooked2;
-}
-
-void read_network_frame(std::uint32_t link_type, std::uint32_t fcs_bytes, Record& record) {
-  const auto after_header = [&](std::uint32_t type_at, std::size_t bytes) {
-    const auto type =
-        static_cast<std::uint16_t>(protocol::read_bits(record.bytes, 8 * type_at, 16));
-    protocol::find_roce(record, type, bytes, fcs_bytes);
-  };
-  if (link_type == kLinkTypeEthernet) return after_header(12, protocol::kEthernetHeaderBytes);
-  if (link_type == kLinkTypeCooked) return after_header(14, 16);
-  if (link_type == kLinkTypeCooked2) return after_header(0, 20);
-  protocol::find_roce(record, protocol::ether_type_of_ip(record.bytes), 0, fcs_bytes);
+  constexpr std::uint32_t kIpoib = 242;
+  return link_type == kIpoib ? " (IPoIB)" : "";
 }
 
 // For an InfiniBand packet that was cut, though the file gives no longer length.
@@ -76,11 +44,13 @@ std::uint8_t errors_in_flags(const Captured& frame) {
 }
 
 // The flag does not say what was wrong. If the bytes do not either, it was what ends a packet and
-// is not stored: InfiniBand's end delimiter, or Ethernet's FCS.
+// is not stored: InfiniBand's end delimiter, or a frame's FCS.
 std::uint8_t errors_of_a_flagged_packet(const Record& record) {
   const std::uint8_t shown =
       record.bytes.size() == record.original_length ? protocol::check_packet(record) : 0;
-  return shown != 0 ? shown : error_bit(record.is_roce() ? hw::Error::kVcrc : hw::Error::kEbp);
+  return shown != 0
+             ? shown
+             : error_bit(record.carrier == Carrier::kNative ? hw::Error::kEbp : hw::Error::kVcrc);
 }
 
 bool is_outbound(const Captured& frame) {
@@ -109,7 +79,6 @@ Bytes Reader::Container::take(std::size_t count, std::string_view what) {
 
 bool Reader::Container::is_known(std::uint32_t link_type) const {
   return link_type == kLinkTypeErf || link_type == kLinkTypeInfiniband ||
-         (links_ == Links::kAll && may_carry_roce(link_type)) ||
          protocol::front_end_with_link_type(link_type) != nullptr;
 }
 
@@ -121,7 +90,8 @@ bool Reader::Container::is_known(std::uint32_t link_type) const {
   }
   std::string known = fmt::format("ERF ({}), InfiniBand ({})", kLinkTypeErf, kLinkTypeInfiniband);
   for (const protocol::FrontEnd* one : protocol::front_ends()) {
-    if (one->recognise != nullptr) known += fmt::format(", {} ({})", one->title, one->link_type);
+    if (one->link_type != kLinkTypeErf)
+      known += fmt::format(", {} ({})", one->title, one->link_type);
   }
   file_.fail(fmt::format("link type {}{} cannot be replayed; it must be one of {}", link_type,
                          link_type_name(link_type), known));
@@ -166,20 +136,35 @@ void Reader::Container::read_bare(const Captured& frame, Entry& entry) {
   record.bytes = frame.bytes;
   record.original_length =
       std::max(frame.original_length, static_cast<std::uint32_t>(frame.bytes.size()));
+  bool has_direction = true;
   if (frame.link_type == kLinkTypeInfiniband) {
     if (looks_cut_by_a_mirror(record)) take_length_from_lrh(record);
   } else {
     entry.flags = frame.flags;
     record.carrier = Carrier::kOther;
-    if (!is_known(frame.link_type)) return;
-    if (!may_carry_roce(frame.link_type)) return read_private(frame, record);
-    read_network_frame(frame.link_type, frame.fcs_bytes, record);
-    if (!record.is_roce()) return;
+    const protocol::FrontEnd* const owner = protocol::front_end_with_link_type(frame.link_type);
+    if (owner == nullptr) return;
+    if (owner->read_captured == nullptr) return read_private(frame, record);
+    entry.crc_bytes = frame.fcs_bytes;
+    read_public(frame.link_type, frame.fcs_bytes, record);
+    has_direction = (frame.flags & pcapng::kDirectionMask) != 0;
   }
   record.errors = errors_in_flags(frame);
-  if (record.is_roce() && (frame.flags & pcapng::kDirectionMask) == 0) return;
+  if (!has_direction) return;
+  const bool is_recorded =
+      frame.declared && (frame.flags & pcapng::kReceptionMask) == pcapng::kPromiscuous;
   record.dir = is_outbound(frame);
-  record.dir = sides_.direction_of(record);
+  if (!is_recorded) record.dir = sides_.direction_of(record);
+}
+
+// It gives the frame the direction that its addresses suggest.
+void Reader::Container::read_public(std::uint32_t link_type, std::uint32_t crc_bytes,
+                                    Record& record) {
+  const protocol::FrontEnd& front_end = *protocol::front_end_with_link_type(link_type);
+  record.protocol = front_end.protocol;
+  const protocol::Addresses addresses =
+      front_end.read_captured(record, {link_type, crc_bytes, links_ == Links::kAll});
+  record.dir = sides_.direction_by(addresses, record.is_roce());
 }
 
 // Anyone may use a private link type, so the frame must show that it is the front end's.
@@ -213,7 +198,7 @@ bool Reader::Container::read_erf(const Captured& frame, const ErfRecord& erf, En
   record.bytes = erf.packet(record.original_length);
   if (type != erf::kDataPacket && type != erf::kLinkPacket) {
     read_foreign_erf(erf, entry);
-    if (!record.is_roce()) return true;
+    if (record.is_foreign()) return true;
   } else if (type == erf::kDataPacket && erf.has(erf::kTruncated)) {
     take_length_from_lrh(record);
   }
@@ -228,16 +213,19 @@ bool Reader::Container::read_erf(const Captured& frame, const ErfRecord& erf, En
   return true;
 }
 
-void Reader::Container::read_foreign_erf(const ErfRecord& erf, Entry& entry) const {
+void Reader::Container::read_foreign_erf(const ErfRecord& erf, Entry& entry) {
   const std::uint8_t type = erf.type();
-  if (links_ != Links::kAll) {
-    file_.fail(fmt::format("frame {} has ERF type {}, which is not InfiniBand ({} or {})", frames_,
-                           type, erf::kDataPacket, erf::kLinkPacket));
-  }
   entry.erf_type = erf::is_ethernet(type) ? erf::kEthernet : type;
   entry.record.carrier = Carrier::kOther;
-  if (erf::is_ethernet(type)) read_network_frame(kLinkTypeEthernet, 0, entry.record);
-  if (type == erf::kIpv4 || type == erf::kIpv6) read_network_frame(kLinkTypeRawIp, 0, entry.record);
+  if (erf::is_ethernet(type)) {
+    read_public(kLinkTypeEthernet, 0, entry.record);
+  } else if (type == erf::kIpv4 || type == erf::kIpv6) {
+    read_public(kLinkTypeRawIp, 0, entry.record);
+  } else if (links_ != Links::kAll) {
+    file_.fail(
+        fmt::format("frame {} has ERF type {}, which is not InfiniBand ({} or {}), Ethernet or IP",
+                    frames_, type, erf::kDataPacket, erf::kLinkPacket));
+  }
 }
 
 }  // namespace ibscope::trace

@@ -69,7 +69,8 @@ class Reader::Container {
  private:
   bool give_gap(const Captured& frame, std::uint64_t erf_lost, Record& record);
   bool read_erf(const Captured& frame, const ErfRecord& erf, Entry& entry);
-  void read_foreign_erf(const ErfRecord& erf, Entry& entry) const;
+  void read_foreign_erf(const ErfRecord& erf, Entry& entry);
+  void read_public(std::uint32_t link_type, std::uint32_t crc_bytes, Record& record);
   void read_bare(const Captured& frame, Entry& entry);
   void read_private(const Captured& frame, Record& record) const;
 

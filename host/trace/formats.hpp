@@ -14,10 +14,6 @@ namespace ibscope::trace {
 inline constexpr std::uint64_t kNsPerSecond = 1'000'000'000;
 inline constexpr std::uint32_t kLinkTypeEthernet = 1;
 inline constexpr std::uint32_t kLinkTypeRawIp = 101;
-inline constexpr std::uint32_t kLinkTypeCooked = 113;
-inline constexpr std::uint32_t kLinkTypeIpv4 = 228;
-inline constexpr std::uint32_t kLinkTypeIpv6 = 229;
-inline constexpr std::uint32_t kLinkTypeCooked2 = 276;
 inline constexpr std::uint32_t kLinkTypeInfiniband = 247;
 
 // The libpcap file.
@@ -115,7 +111,11 @@ inline constexpr std::uint16_t kOptionSystemDrops = 7;
 
 // A packet's flags.
 inline constexpr std::uint32_t kDirectionMask = 3;
+inline constexpr std::uint32_t kInbound = 1;
 inline constexpr std::uint32_t kOutbound = 2;
+// How it was received. A tap takes all frames, and so marks those that it has recorded itself.
+inline constexpr std::uint32_t kReceptionMask = 7 << 2;
+inline constexpr std::uint32_t kPromiscuous = 4 << 2;
 constexpr std::uint32_t fcs_bytes_in(std::uint32_t flags) { return flags >> 5 & 0xF; }
 // Bits 16 to 31 are the link layer's errors. The lower eight have no meaning of their own, and on
 // our interfaces hold Record::errors.
@@ -123,6 +123,7 @@ inline constexpr int kOurErrorsShift = 16;
 inline constexpr int kErrorsShift = 24;
 // What each of the upper eight is to us: a bad CRC of the link, too long, too short, a wrong gap,
 // not aligned, a wrong start delimiter, a wrong preamble, and a bad symbol.
+enum StandardError : std::uint8_t { kBadCrc, kTooLong, kTooShort, kWrongStart = 5, kBadSymbol = 7 };
 inline constexpr std::array kErrors{
     hw::Error::kVcrc,      hw::Error::kLength,    hw::Error::kLength,    hw::Error::kDelimiter,
     hw::Error::kDelimiter, hw::Error::kDelimiter, hw::Error::kDelimiter, hw::Error::kCode};

@@ -5,6 +5,7 @@
 
 #include "blocks.hpp"
 #include "comments.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "interface.hpp"
 
 namespace ibscope::trace {
@@ -94,6 +95,9 @@ class Pcapng : public Reader::Container {
       case local::kBlockType:
         if (!read_local(body, entry.record)) return false;
         if (!interfaces_.empty()) entry.link_type = interfaces_.front().link_type;
+        if (const auto* const owner = protocol::front_end_with_link_type(entry.link_type);
+            owner != nullptr && owner->has_line_code())
+          entry.record.protocol = owner->protocol;
         return true;
       default:
         frames_ += takes_a_frame_number(type);

@@ -67,6 +67,7 @@ void Reader::seek(const Place& place) { container_->seek(place); }
   entry_.link_type = kLinkTypeErf;
   entry_.erf_type = 0;
   entry_.flags = 0;
+  entry_.crc_bytes = 0;
   if (!container_->next(entry_)) return nullptr;
   if (!record.is_packet()) {
     is_in_break_ |= has_frames_ && record.is_break();

@@ -18,6 +18,28 @@ bool names_one_port(Bytes lid) {
 
 }  // namespace
 
+std::optional<std::uint8_t> Sides::side_of(std::uint64_t port) {
+  if (port == 0 || entry_for(port) >> 1 != port) return std::nullopt;
+  return entry_for(port) & 1;
+}
+
+void Sides::note(std::uint64_t port, std::uint8_t side) {
+  if (port == 0) return;
+  entry_for(port) = port << 1 | side;
+  sides_in_use_ |= static_cast<std::uint8_t>(1U << side);
+}
+
+std::uint8_t Sides::direction_by(const protocol::Addresses& addresses, bool is_decisive) {
+  std::optional<std::uint8_t> side = is_decisive ? addresses.side : side_of(addresses.sender);
+  if (!side) {
+    const std::optional<std::uint8_t> other = side_of(addresses.receiver);
+    side = other ? *other ^ 1 : addresses.side.value_or(sides_in_use_ == 1);
+  }
+  if (is_decisive) note(addresses.receiver, *side ^ 1);
+  note(addresses.sender, *side);
+  return *side;
+}
+
 [[gnu::noinline]] std::uint8_t Sides::infer(const Record& record) {
   using namespace protocol;
   Bytes from;

@@ -68,6 +68,21 @@ std::uint16_t loss_counter_of(std::optional<std::uint64_t> lost) {
   return static_cast<std::uint16_t>(lost ? std::clamp<std::uint64_t>(*lost, 1, UINT16_MAX) : 0);
 }
 
+std::uint32_t flags_of(const Record& record, const protocol::FrontEnd& front_end) {
+  using namespace pcapng;
+  if (front_end.public_link_types.empty())
+    return record.dir == 1 && !front_end.frames_show_direction ? kOutbound : 0;
+  std::uint32_t flags = kPromiscuous | (record.dir == 1 ? kOutbound : kInbound);
+  const auto show = [&](hw::Error error, StandardError as) {
+    if (record.has(error)) flags |= 1U << (kErrorsShift + as);
+  };
+  show(hw::Error::kVcrc, kBadCrc);
+  show(hw::Error::kLength, record.original_length < hw::kMaxPacketBytes ? kTooShort : kTooLong);
+  show(hw::Error::kDelimiter, kWrongStart);
+  show(hw::Error::kCode, kBadSymbol);
+  return flags;
+}
+
 // Those before the frame's two lengths.
 std::uint8_t* store_packet_fields(std::uint8_t* body, std::uint32_t interface,
                                   std::uint64_t time_ns) {
@@ -184,9 +199,7 @@ void Writer::write(const Record& record) {
     return write_plain_packet(record);
   if (!record.is_packet()) return write_event(record);
   const protocol::FrontEnd& front_end = protocol::front_end(record.protocol);
-  const bool flags_direction = record.dir == 1 && !front_end.frames_show_direction;
-  write_packet(
-      record, {.link_type = front_end.link_type, .flags = flags_direction ? pcapng::kOutbound : 0});
+  write_packet(record, {.link_type = front_end.link_type, .flags = flags_of(record, front_end)});
 }
 
 void Writer::copy(const Entry& entry) {

@@ -26,22 +26,22 @@ Node byte_present(protocol::Header header, std::uint32_t byte) {
   return leaf({protocol::Source::kHeader, header, 8 * byte, 8}, 0, {{0, 0}});
 }
 
-Node syndrome_is(std::uint8_t opcode) {
-  return leaf(protocol::kSyndromeOpcode, ones(protocol::kSyndromeOpcode.bits), {{opcode, opcode}});
+Node guard_holds(const protocol::Guard& guard) {
+  return leaf(guard.operand, guard.mask, {{guard.value, guard.value}});
 }
 
 // A test on a field, wherever and whenever a packet has that field.
 Node on_field(const protocol::Field& field, Value mask, std::vector<Range> ranges, bool outside) {
-  Node node = leaf(field.operand, mask, std::move(ranges), outside);
-  if (field.syndrome_opcode && field.format == Format::kFlag) {
+  Node node = leaf(field.operand, mask & field.mask, std::move(ranges), outside);
+  if (field.guard && field.format == Format::kFlag) {
     const bool when_set = node.test.accepts(1);
     if (when_set == node.test.accepts(0)) {
       return joined(when_set ? Node::Type::kAnd : Node::Type::kOr, {});
     }
-    const Node set = syndrome_is(*field.syndrome_opcode);
+    const Node set = guard_holds(*field.guard);
     return when_set ? set : negated(set);
   }
-  if (field.syndrome_opcode) return both(syndrome_is(*field.syndrome_opcode), std::move(node));
+  if (field.guard) return both(guard_holds(*field.guard), std::move(node));
   if (!field.also_in) return node;
   Node other = node;
   other.test.operand.header = *field.also_in;
@@ -51,14 +51,19 @@ Node on_field(const protocol::Field& field, Value mask, std::vector<Range> range
 std::vector<Node> guards_of(const protocol::Place& place) {
   std::vector<Node> guards;
   guards.reserve(place.guards.size());
-  for (const protocol::Guard& guard : place.guards)
-    guards.push_back(leaf(guard.operand, guard.mask, {{guard.value, guard.value}}));
+  for (const protocol::Guard& guard : place.guards) guards.push_back(guard_holds(guard));
   return guards;
 }
 
 void shift(Node& node, std::uint32_t bits) {
   if (node.children.empty()) node.test.operand.bit += bits;
   for (Node& child : node.children) shift(child, bits);
+}
+
+Node moved(Node node, const protocol::Again& again) {
+  if (node.type == Node::Type::kTest) node.test.operand = again.of(node.test.operand);
+  for (Node& child : node.children) child = moved(std::move(child), again);
+  return node;
 }
 
 Value chunk_of(const std::vector<std::uint8_t>& bytes, std::size_t offset, std::size_t size) {
@@ -91,7 +96,7 @@ Node placed(const protocol::Field& field, Node node) {
 }
 
 std::vector<Site> sites_of(const protocol::Field& field) {
-  if (field.syndrome_opcode) return {{field.operand, syndrome_is(*field.syndrome_opcode)}};
+  if (field.guard) return {{field.operand, guard_holds(*field.guard)}};
   std::vector<Site> sites;
   if (field.places.empty()) sites.push_back({field.operand});
   if (field.also_in) sites.emplace_back(Site{field.operand}).operand.header = *field.also_in;
@@ -103,6 +108,19 @@ std::vector<Site> sites_of(const protocol::Field& field) {
     site->guard->children.push_back(joined(Node::Type::kAnd, guards_of(place)));
   }
   return sites;
+}
+
+Node Comparand::anywhere(Node first) const {
+  if (!field.again) return first;
+  Node second = moved(first, *field.again);
+  return joined(Node::Type::kOr, {std::move(first), std::move(second)});
+}
+
+Node Comparand::everywhere(Node first) const {
+  if (!field.again) return first;
+  Node second = joined(Node::Type::kOr,
+                       {moved(first, *field.again), negated(moved(present(), *field.again))});
+  return both(std::move(first), std::move(second));
 }
 
 Value number_of(const std::vector<std::uint8_t>& bytes) { return chunk_of(bytes, 0, bytes.size()); }

@@ -25,6 +25,10 @@ struct Comparand {
   [[nodiscard]] Node unequal(const Literal& literal) const;
   // Needs a width of 1 to 128 bits.
   [[nodiscard]] Node within(std::vector<Range> ranges, bool outside = false) const;
+  // For a field that a packet may have twice, from a test of the first: it holds for one of those
+  // that the packet has, or for all of them.
+  [[nodiscard]] Node anywhere(Node first) const;
+  [[nodiscard]] Node everywhere(Node first) const;
 
   protocol::Field field;
   std::optional<Literal> mask;

@@ -152,7 +152,9 @@ class ExpressionParser {
     if (in_parentheses) tokens_.expect(")");
     if (tokens_.at({"="})) tokens_.fail(tokens_.peek(), "write == to compare");
     const bool outside = tokens_.at({"not"}) && at_relation(0) && tokens_.accept({"not"});
+    const bool is_about_all = tokens_.at({"!=", "ne"});
     Node node = placed(left.field, is_text ? on_text(left) : on_value(left));
+    node = is_about_all ? left.everywhere(std::move(node)) : left.anywhere(std::move(node));
     return outside ? negated(std::move(node)) : node;
   }
 

@@ -22,7 +22,7 @@ constexpr std::uint32_t kDifferenceBits = 34;
 
 bool is_flag(const protocol::Field& field) {
   return field.format == protocol::Format::kFlag &&
-         (field.operand.source != Source::kHeader || field.syndrome_opcode);
+         (field.operand.source != Source::kHeader || field.guard);
 }
 
 bool lies_in_words(const protocol::Field& field) {
@@ -31,16 +31,17 @@ bool lies_in_words(const protocol::Field& field) {
 }
 
 // The direction and the inputs come in a word of their own, as the registers' `number_source` says.
-std::vector<Piece> pieces_at(const Number& number, const protocol::Operand& operand) {
-  if (lies_in_words(number.field)) return pieces_of(operand);
+std::vector<Piece> pieces_at(const Number& number, const protocol::Operand& operand,
+                             hw::Protocol tapped) {
+  if (lies_in_words(number.field)) return pieces_of(operand, tapped);
   if (is_flag(number.field)) return {{{}, 0, 0, 1}};
   if (operand.source == Source::kExt) return {{{}, 0, 0, hw::kBreakoutInputs}};
   if (operand.source == Source::kDir) return {{{}, hw::kBreakoutInputs, 0, 1}};
   refuse_in_hardware(number.text);
 }
 
-std::vector<Piece> pieces_of_number(const Number& number) {
-  std::vector<Piece> pieces = pieces_at(number, sites_of(number.field).front().operand);
+std::vector<Piece> pieces_of_number(const Number& number, hw::Protocol tapped) {
+  std::vector<Piece> pieces = pieces_at(number, sites_of(number.field).front().operand, tapped);
   if (pieces.back().of(number.mask) == 0) {
     throw InputError(
         fmt::format("the mask of {} must reach into its last word; take a shorter slice",
@@ -102,10 +103,10 @@ Extractors::Word Extractors::word_of(const Number& number, std::size_t piece, Va
   for (const Site& site : sites) {
     if (sites.size() > kMostSites || site.operand.bit % 32 != sites.front().operand.bit % 32)
       refuse_in_hardware(number.text);
-    const Piece at = pieces_at(number, site.operand)[piece];
+    const Piece at = pieces_at(number, site.operand, tapped_)[piece];
     const Source source = site.operand.source;
     word.sites.push_back(
-        {.comparator = {at.place, at.of(mask) << at.word_shift, 0, UINT32_MAX},
+        {.comparator = {at.place, at.of(mask & number.field.mask) << at.word_shift, 0, UINT32_MAX},
          .shift = static_cast<std::uint8_t>((at.word_shift - at.value_shift + bit_at_zero) % 32),
          .source = {source == Source::kExt   ? hw::NumberSource::kExt
                     : source == Source::kDir ? hw::NumberSource::kDir
@@ -118,7 +119,7 @@ Extractors::Word Extractors::word_of(const Number& number, std::size_t piece, Va
 }
 
 std::vector<Extractors::Word> Extractors::words_of(const Number& number, std::int64_t addend) {
-  const std::vector<Piece> pieces = pieces_of_number(number);
+  const std::vector<Piece> pieces = pieces_of_number(number, tapped_);
   const std::uint32_t low = lowest_bit(number.mask);
   std::vector<Word> words;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
@@ -142,7 +143,7 @@ std::vector<Extractors::Word> Extractors::words_of(const Number& number, std::in
 }
 
 std::vector<Extractors::Word> Extractors::words_of(const Number& number, const KeyPart& part) {
-  const std::vector<Piece> pieces = pieces_of_number(number);
+  const std::vector<Piece> pieces = pieces_of_number(number, tapped_);
   const std::uint32_t first = lowest_bit(number.mask) + part.field_bit;
   const Value mask = number.mask & ones(part.bits) << first;
   std::vector<Word> words;
@@ -229,7 +230,7 @@ Node Extractors::with_pairs(const Node& node) {
   const Number& b = *node.comparison->other;
   if (!lies_in_words(a.field) || !lies_in_words(b.field)) refuse_in_hardware(node.test.text);
   const auto at = [](const Number& number, const Site& site) {
-    return Number{{.operand = site.operand}, number.mask, number.text};
+    return Number{{.operand = site.operand, .mask = number.field.mask}, number.mask, number.text};
   };
   Node any{Node::Type::kOr};
   for (const Site& left : sites_of(a.field)) {

@@ -61,7 +61,7 @@ class Extractors {
     hw::Relation relation;
   };
 
-  explicit Extractors(Events& events) : events_(events) {}
+  Extractors(Events& events, hw::Protocol tapped) : events_(events), tapped_(tapped) {}
 
   // Highest first. Each is moved down to bit 0, and has the addend added.
   std::vector<Word> words_of(const Number& number, std::int64_t addend = 0);
@@ -94,6 +94,7 @@ class Extractors {
   Node compared(const Comparison& comparison, const Number& a, const Number& b);
 
   Events& events_;
+  hw::Protocol tapped_;
   std::vector<Taken> taken_;
   std::vector<DifferenceTest> pairs_;
 };

@@ -8,6 +8,7 @@
 
 #include "comparison.hpp"
 #include "ibscope/error.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/text.hpp"
 
 namespace ibscope::trigger {
@@ -19,6 +20,8 @@ using Type = Formula::Type;
 
 // Far beyond any device. It keeps the search for duplicates short.
 constexpr std::size_t kMostComparatorsCounted = 1000;
+// What the `word` of a comparator's place can count.
+constexpr std::uint32_t kReachBytes = 8192;
 
 Formula constant(bool value) { return {value ? Type::kAnd : Type::kOr}; }
 
@@ -45,9 +48,17 @@ Formula any_flag(hw::EventFlags flags) {
   return combine(Type::kOr, std::move(parts));
 }
 
+std::uint32_t padding_bits(const protocol::Operand& operand, hw::Protocol tapped) {
+  if (protocol::anchor_of(operand.header) != 0) return 0;
+  const hw::Protocol owner =
+      protocol::is_common(operand.header) ? tapped : protocol::protocol_of(operand.header);
+  return protocol::front_end(owner).is_padded ? 8 * hw::kPadBytes : 0;
+}
+
 class Lowering {
  public:
-  explicit Lowering(std::vector<Comparator>& comparators) : comparators_(comparators) {}
+  Lowering(hw::Protocol tapped, std::vector<Comparator>& comparators)
+      : tapped_(tapped), comparators_(comparators) {}
 
   Formula lower(const Node& node) {
     if (node.type == Node::Type::kTest) return lower(node.test);
@@ -73,10 +84,10 @@ class Lowering {
       case Source::kExt:
         return on_inputs(test, hw::kBreakoutInputs, 0);
       case Source::kError:
-        return on_flag(test, {.errors = static_cast<std::uint8_t>(operand.bit)});
+        return on_flag(test, any_flag({.errors = static_cast<std::uint8_t>(operand.bit)}));
       case Source::kKind:
         if ((hw::kMatchableKinds >> operand.bit & 1) == 0) break;
-        return on_flag(test, {.kinds = static_cast<std::uint16_t>(1U << operand.bit)});
+        return on_flag(test, is_kind(static_cast<Kind>(operand.bit)));
       default:
         break;
     }
@@ -92,8 +103,11 @@ class Lowering {
     }
     protocol::Operand window = test.operand;
     window.bits = static_cast<std::uint32_t>(8 * value.size());
-    if (test.operand.bits == 0 && test.operand.bit % 32 == 0) {
-      hw::MatchComparatorPlace place = pieces_of(window).front().place;
+    // A search starts on a word, and by itself passes over the padding before a packet.
+    const std::uint32_t start =
+        test.operand.bit == 0 ? 0 : test.operand.bit + padding_bits(window, tapped_);
+    if (test.operand.bits == 0 && start % 32 == 0) {
+      hw::MatchComparatorPlace place = pieces_of(window, tapped_).front().place;
       place.last_byte = 0;
       return add({.place = place, .pattern = *test.pattern});
     }
@@ -108,9 +122,16 @@ class Lowering {
     return combine(Type::kOr, std::move(parts));
   }
 
-  static Formula on_flag(const Test& test, hw::EventFlags flags) {
+  // The flag for data packets is about those with InfiniBand's transport.
+  Formula is_kind(Kind kind) {
+    if (kind == Kind::kDataPacket && protocol::front_end(tapped_).carries_transport)
+      return present(pieces_of({Source::kHeader, protocol::Header::kBth, 0, 8}, tapped_).front());
+    return any_flag({.kinds = static_cast<std::uint16_t>(protocol::kind_bit(kind))});
+  }
+
+  static Formula on_flag(const Test& test, Formula is_set) {
     if (test.accepts(0) == test.accepts(1)) return constant(test.accepts(0));
-    return test.accepts(1) ? any_flag(flags) : !any_flag(flags);
+    return test.accepts(1) ? std::move(is_set) : !std::move(is_set);
   }
 
   // Splits on the highest of the `left` low bits; those above are given by `base`.
@@ -128,7 +149,7 @@ class Lowering {
   }
 
   Formula on_words(const Test& test) {
-    const std::vector<Piece> pieces = pieces_of(test.operand);
+    const std::vector<Piece> pieces = pieces_of(test.operand, tapped_);
     std::vector<Formula> parts;
     if (pieces.size() == 1 && test.outside) {
       const Piece& piece = pieces.front();
@@ -190,16 +211,23 @@ class Lowering {
     return {Type::kComparator, index};
   }
 
+  hw::Protocol tapped_;
   std::vector<Comparator>& comparators_;
 };
 
 }  // namespace
 
-std::vector<Piece> pieces_of(const protocol::Operand& operand) {
+std::vector<Piece> pieces_of(const protocol::Operand& operand, hw::Protocol tapped) {
   if (operand.source == Source::kLength) return {{{.on_length = true}, 0, 0, 32}};
   std::vector<Piece> pieces;
-  const std::uint32_t end = operand.bit + operand.bits;
-  for (std::uint32_t bit = operand.bit; bit < end;) {
+  const std::uint32_t start = operand.bit + padding_bits(operand, tapped);
+  const std::uint32_t end = start + operand.bits;
+  if (end > 8 * kReachBytes) {
+    throw InputError(
+        fmt::format("the hardware compares only the first {} bytes from a header's start",
+                    kReachBytes - (start - operand.bit) / 8));
+  }
+  for (std::uint32_t bit = start; bit < end;) {
     const std::uint32_t word = bit / 32;
     const std::uint32_t stop = std::min(end, 32 * (word + 1));
     const hw::MatchComparatorPlace place{.word = static_cast<std::uint16_t>(word),
@@ -227,8 +255,8 @@ Formula operator!(Formula formula) {
   return formula;
 }
 
-Formula lower(const Node& node, std::vector<Comparator>& comparators) {
-  return Lowering(comparators).lower(node);
+Formula lower(const Node& node, hw::Protocol tapped, std::vector<Comparator>& comparators) {
+  return Lowering(tapped, comparators).lower(node);
 }
 
 }  // namespace ibscope::trigger

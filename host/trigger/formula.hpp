@@ -48,12 +48,12 @@ struct Piece {
 };
 
 // Highest first.
-std::vector<Piece> pieces_of(const protocol::Operand& operand);
+std::vector<Piece> pieces_of(const protocol::Operand& operand, hw::Protocol tapped);
 
 // Throws InputError for a field or a comparison.
 [[noreturn]] void refuse_in_hardware(std::string_view text);
 
 // Turns an expression's tests into comparators, which it adds to the list unless they are there.
-Formula lower(const Node& node, std::vector<Comparator>& comparators);
+Formula lower(const Node& node, hw::Protocol tapped, std::vector<Comparator>& comparators);
 
 }  // namespace ibscope::trigger

@@ -355,7 +355,7 @@ class Compiler {
   const Program& program_;
   const Capacity& capacity_;
   Events events_;
-  Extractors extractors_{events_};
+  Extractors extractors_{events_, capacity_.protocol};
   Placements placements_{program_, capacity_, extractors_};
   KeyTables tables_{program_, placements_, extractors_};
   MemoryTests memory_{program_, placements_, extractors_, tables_};
@@ -376,7 +376,7 @@ std::vector<Number> tested_fields(const Program& program) {
     expression.root.for_each_leaf([&numbers](const Node& leaf) {
       const protocol::Field* const field = protocol::field_at(leaf.test.operand);
       if (field == nullptr || numbers.size() == hw::kExtractors) return;
-      intern(numbers, {{.operand = field->operand},
+      intern(numbers, {{.operand = field->operand, .mask = field->mask},
                        protocol::ones(field->operand.bits),
                        std::string(field->name)});
     });

@@ -88,7 +88,8 @@ Bits number(const std::string& text) {
 Bits gid(const std::string& text) {
   std::array<std::uint8_t, 16> address{};
   if (inet_pton(AF_INET6, text.c_str(), address.data()) != 1) {
-    throw InputError(fmt::format("{} is not a GID such as fe80::2:c903:0:1f2d", in_quotes(text)));
+    throw InputError(fmt::format("{} is not a GID or an IPv6 address such as fe80::2:c903:0:1f2d",
+                                 in_quotes(text)));
   }
   return bits_of(load_big<Value>(address.data()), 128);
 }
@@ -98,6 +99,30 @@ Bits ipv4(const std::string& text) {
   if (inet_pton(AF_INET, text.c_str(), address.data()) != 1)
     throw InputError(fmt::format("{} is not an address such as 192.0.2.1", in_quotes(text)));
   return bits_of(load_big<std::uint32_t>(address.data()), 32);
+}
+
+// An address, or a prefix such as 192.0.2.0/24.
+Bits with_prefix(const std::string& text, Bits (*address)(const std::string&)) {
+  const std::size_t slash = text.find('/');
+  Bits bits = address(text.substr(0, slash));
+  if (slash == std::string::npos) return bits;
+  const std::string digits = text.substr(slash + 1);
+  const bool is_number = !digits.empty() && digits.size() <= 3 &&
+                         digits.find_first_not_of("0123456789") == std::string::npos;
+  const std::size_t length = is_number ? std::stoul(digits) : SIZE_MAX;
+  if (length > bits.size())
+    throw InputError(
+        fmt::format("the prefix of {} needs a length from 0 to {}", in_quotes(text), bits.size()));
+  return bits.substr(0, length) + Bits(bits.size() - length, 'x');
+}
+
+Bits mac(std::string text) {
+  std::ranges::replace(text, '.', ':');
+  const auto bits = byte_string(text);
+  if (!bits || bits->size() != 48)
+    throw InputError(
+        fmt::format("{} is not an address such as 52:54:00:12:34:56", in_quotes(text)));
+  return *bits;
 }
 
 Bits seconds(const std::string& text) {
@@ -143,9 +168,11 @@ Literal parse_literal(std::string_view text, Format format, std::uint32_t bits) 
   } else if (format == Format::kSeconds) {
     pattern = seconds(lower);
   } else if (format == Format::kIpv4 && lower.find('.') != std::string::npos) {
-    pattern = ipv4(lower);
+    pattern = with_prefix(lower, ipv4);
   } else if (format == Format::kGid && lower.find(':') != std::string::npos) {
-    pattern = gid(lower);
+    pattern = with_prefix(lower, gid);
+  } else if (format == Format::kMac && !lower.starts_with("0x")) {
+    pattern = mac(lower);
   } else {
     pattern = fit_number(number(lower), bits, text);
   }

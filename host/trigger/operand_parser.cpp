@@ -32,7 +32,8 @@ void take_slice(Tokens& tokens, Comparand& left) {
   const Token& open = tokens.take();
   if (left.field.format == Format::kFlag)
     tokens.fail(open, "only a value, a counter or a timer takes a key");
-  if (left.field.format != Format::kBytes && left.field.format != Format::kGid) {
+  if (left.field.format != Format::kBytes && left.field.format != Format::kGid &&
+      left.field.format != Format::kMac) {
     tokens.fail(open, fmt::format("{} is a number; mask it with & instead", left.field.name));
   }
   const Token& first = tokens.peek();
@@ -117,6 +118,9 @@ Number as_number(const Tokens& tokens, const Token& first, const Comparand& comp
   const protocol::Field& field = comparand.field;
   if (protocol::is_text(field.format) || field.format == Format::kCodes)
     tokens.fail(first, "this needs a number, and the field is not one");
+  if (field.again && field.again->later_bits != 0)
+    tokens.fail(first,
+                "this needs one number, and the field stands for both source and destination");
   if (!comparand.is_ordinal())
     tokens.fail(first, "only up to 16 bytes make a number; take a slice, such as payload[0:4]");
   const std::uint32_t bits = field.format == Format::kFlag ? 1 : field.operand.bits;
@@ -157,7 +161,8 @@ Literal parse_value(Tokens& tokens, const Comparand& left) {
 Literal parse_exact_value(Tokens& tokens, const Comparand& left) {
   const Token& token = tokens.peek();
   Literal result = parse_value(tokens, left);
-  if (result.has_wildcards) tokens.fail(token, "a pattern with x works only with == and !=");
+  if (result.has_wildcards)
+    tokens.fail(token, "a pattern with x, or a prefix, works only with == and !=");
   return result;
 }
 

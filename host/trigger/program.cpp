@@ -35,9 +35,13 @@ Distances spread(const std::vector<State>& states, Distances distances, bool for
 
 void require_own(const protocol::Operand& operand, std::string_view text, const Program& program,
                  hw::Protocol protocol) {
-  if (operand.source != protocol::Source::kHeader || protocol::is_common(operand.header)) return;
+  const bool has_header =
+      operand.source == protocol::Source::kHeader || operand.source == protocol::Source::kError;
+  if (!has_header || protocol::is_common(operand.header)) return;
   const hw::Protocol owner = protocol::protocol_of(operand.header);
   if (owner == protocol) return;
+  if (protocol::is_transport(operand.header) && protocol::front_end(protocol).carries_transport)
+    return;
   throw InputError(fmt::format(
       "{}: {} is about {}, and the device taps {}", printable(program.origin), in_quotes(text),
       protocol::front_end(owner).title, protocol::front_end(protocol).title));

@@ -129,7 +129,7 @@ MatchTables compile_events(std::span<const Expression> events, std::vector<Compa
   MatchTables tables{.comparators = std::move(first)};
   std::vector<Formula> formulas;
   for (const Expression& event : events) {
-    formulas.push_back(lower(event.root, tables.comparators));
+    formulas.push_back(lower(event.root, capacity.protocol, tables.comparators));
     tables.events.push_back({0, event.kinds & hw::kMatchableKinds});
   }
   require_capacity(tables.comparators.size(), capacity.comparators, "comparators");

@@ -20,7 +20,7 @@ constexpr auto kSymbols = std::to_array<std::string_view>(
 
 bool is_word_byte(char c) {
   return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
-         c == '.' || c == ':' || c == '$';
+         c == '.' || c == ':' || c == '$' || c == '/';
 }
 
 std::size_t word_length(std::string_view rest) {

@@ -24,7 +24,7 @@ std::uint32_t Number::width() const {
 
 bool Number::operator==(const Number& other) const {
   const auto meaning = [](const Number& one) {
-    return std::tuple(one.field.operand, one.field.syndrome_opcode, one.field.also_in,
+    return std::tuple(one.field.operand, one.field.guard, one.field.also_in, one.field.mask,
                       one.field.places.data(), one.field.format == protocol::Format::kFlag,
                       one.mask);
   };

@@ -1,6 +1,6 @@
 // Checks the CRC of a message that arrives in beats of Bytes bytes, first byte lowest.
 //
-// The CRC is of the usual reflected kind, like Ethernet's: the register starts as all ones, and the
+// The CRC is of the usual reflected kind, like zlib's: the register starts as all ones, and the
 // result is sent inverted. Each bit of the register is updated by one XOR tree.
 //
 // The message ends with its own CRC, and its last beat is padded with zeros. What a good message

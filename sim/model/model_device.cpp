@@ -137,7 +137,7 @@ class ModelDevice final : public device::Device {
  public:
   ModelDevice(EventSourceFactory open, hw::Protocol protocol, std::uint64_t timer_wait_ns)
       : open_(std::move(open)), timer_wait_ns_(timer_wait_ns) {
-    info_.protocol = protocol;
+    info_.capacity.protocol = info_.protocol = protocol;
   }
 
   [[nodiscard]] const device::Info& info() const override { return info_; }
@@ -162,7 +162,11 @@ class ModelDevice final : public device::Device {
   void stop() override {
     if (run_) run_->stop();
   }
-  device::Status status() override { return run_ ? run_->status() : device::Status{}; }
+  device::Status status() override {
+    device::Status status = run_ ? run_->status() : device::Status{};
+    status.protocol = info_.protocol;
+    return status;
+  }
 
  private:
   device::Info info_{"model", {}};

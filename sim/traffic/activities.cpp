@@ -172,7 +172,7 @@ void Activities::any() {
   constexpr std::array kShape{kLrhLnh.name,    kLrhPktlen.name, kGrhIpver.name, kGrhPaylen.name,
                               kGrhNxthdr.name, kBthOpcode.name, kBthPadcnt.name};
   for (const HeaderField& field : kHeaderFields) {
-    if (std::ranges::find(kShape, field.name) != kShape.end()) continue;
+    if (field.flag || std::ranges::find(kShape, field.name) != kShape.end()) continue;
     const Value high = random_.bits();
     const Value value = high << 64 | random_.bits();
     builder.set(field, random_.chance(0.5) ? value % 4 : value);

@@ -11,7 +11,7 @@ from wireshark import as_we_print, selections
 
 # Wireshark 4.0 has no XRC or flush header, and names these otherwise or not at all.
 NOT_IN_WIRESHARK = {"xrceth.xrcsrq", "bth.reserved8", "atomiceth.va", "atomiceth.r_key"}
-NOT_IN_WIRESHARK |= {"feth.sel", "feth.plt"}
+NOT_IN_WIRESHARK |= {"feth.sel", "feth.plt", "bth.fecn", "bth.becn"}
 FIELDS_PAGE = (ROOT / "docs/reference/fields.md").read_text()
 HEADER_FIELDS = [
     name

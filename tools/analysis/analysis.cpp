@@ -70,10 +70,15 @@ class Pass {
     if (!record.is_packet()) return add_event(subject);
     if (record.carrier == Carrier::kOther) {
       ++context_.outcome.foreign;
-      return;
+    } else {
+      context_.outcome.protocols.set(static_cast<std::size_t>(record.transport()));
     }
-    context_.outcome.protocols.set(static_cast<std::size_t>(record.protocol));
-    if (const auto found = decoders_.find(record.protocol); found != decoders_.end())
+    if (!record.is_foreign()) decode(record.protocol, subject, entry);
+    if (record.is_roce()) decode(record.transport(), subject, entry);
+  }
+
+  void decode(hw::Protocol protocol, const Subject& subject, const trace::Entry& entry) {
+    if (const auto found = decoders_.find(protocol); found != decoders_.end())
       found->second->add(subject, entry);
   }
 
@@ -127,7 +132,9 @@ Outcome analyse(trace::Reader& reader, const Options& options, Listener& listene
 void require_understood_frames(const Outcome& outcome, const trace::Reader& reader) {
   if (outcome.foreign == 0 || outcome.protocols.any()) return;
   std::vector<std::string_view> known;
-  for (const protocol::FrontEnd* one : protocol::front_ends()) known.push_back(one->title);
+  for (const protocol::FrontEnd* one : protocol::front_ends()) {
+    if (!one->carries_transport) known.push_back(one->title);
+  }
   throw InputError(fmt::format("{}: none of its {} frames is {} or RoCE", reader.file().name(),
                                outcome.foreign, fmt::join(known, ", ")));
 }

@@ -8,7 +8,7 @@ using protocol::Header;
 using protocol::RowField;
 
 std::string_view packet_name(const protocol::Subject& subject) {
-  return front_end(subject.record.protocol).packet_name(subject);
+  return front_end(subject.record.transport()).packet_name(subject);
 }
 
 std::vector<std::string_view> error_names(const Record& record) {
@@ -36,7 +36,7 @@ std::optional<std::string> PacketFields::text(RowField field) const {
     return std::string(subject.record.is_packet() ? packet_name(subject)
                                                   : name(subject.record.kind));
   if (field == kBytes || !has(field)) return std::nullopt;
-  std::string text = front_end(subject.record.protocol).packet_text(field, *this);
+  std::string text = front_end(subject.record.transport()).packet_text(field, *this);
   return text.empty() ? std::nullopt : std::optional(std::move(text));
 }
 

@@ -44,7 +44,7 @@ class SavedPacket {
     return static_cast<std::int64_t>(time_ns() - first_frame_ns_);
   }
   [[nodiscard]] std::uint8_t dir() const { return record_.dir; }
-  [[nodiscard]] hw::Protocol protocol() const { return record_.protocol; }
+  [[nodiscard]] hw::Protocol protocol() const { return record_.transport(); }
 
  private:
   Record record_;

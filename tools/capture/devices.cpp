@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "ibscope/device/kernel.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/usb/port.hpp"
 #include "source/traffic_source.hpp"
@@ -15,8 +14,10 @@ namespace {
 void look_at(DeviceEntry& entry) {
   try {
     const auto device = device::open_analyzer(entry.name);
+    const protocol::FrontEnd& front_end = protocol::front_end(device->info().protocol);
+    entry.protocol = front_end.name;
     for (const device::DirectionStatus& direction : device->status().directions)
-      entry.links.push_back(describe(direction.link));
+      entry.links.push_back(front_end.describe_link(direction.link));
     entry.capacity = device->info().capacity;
     entry.firmware = device->info().firmware_version;
     entry.busengine = device->info().busengine_version;
@@ -64,7 +65,8 @@ analysis::Json devices_json(const std::vector<DeviceEntry>& devices) {
                     {"capacity", one.capacity ? capacity_json(*one.capacity) : Json()},
                     {"error", known(one.error)},
                     {"firmware", known(one.firmware)},
-                    {"busengine", known(one.busengine)}});
+                    {"busengine", known(one.busengine)},
+                    {"protocol", known(one.protocol)}});
   }
   return {{"devices", list}};
 }
@@ -87,18 +89,6 @@ analysis::Json capacity_json(const trigger::Capacity& capacity) {
 
 bool is_simulated(const std::string& device) {
   return lower_case(device) == "sim" || lower_case(device) == "model";
-}
-
-std::string describe(const hw::LinkState& link) {
-  if (!link.up) return link.overrun ? "down, its clock is too fast" : "down";
-  constexpr std::array<std::string_view, 4> kRates{"at an unknown rate", "SDR", "DDR", "QDR"};
-  std::string text =
-      fmt::format("{} {}", link.wide ? "4X" : "1X", kRates[static_cast<std::size_t>(link.rate)]);
-  if (link.reversed) text += ", reversed";
-  for (std::uint32_t lane = 0; lane < line::kLanes; ++lane) {
-    if ((link.inverted >> lane & 1) != 0) text += fmt::format(", lane {} inverted", lane);
-  }
-  return text;
 }
 
 }  // namespace ibscope::capture

@@ -23,6 +23,7 @@ struct DeviceEntry {
   std::vector<std::string> links;  // The state of each direction
   std::string firmware;
   std::string busengine;
+  std::string protocol;  // Of that BusEngine, as --protocol names it
 };
 
 // The simulated devices and the analyzers of this machine. None is opened.
@@ -36,8 +37,5 @@ analysis::Json capacity_json(const trigger::Capacity& capacity);
 
 // Whether the name is that of a device that runs in this program.
 bool is_simulated(const std::string& device);
-
-// "4X QDR", with whatever else is unusual; or "down".
-std::string describe(const hw::LinkState& link);
 
 }  // namespace ibscope::capture

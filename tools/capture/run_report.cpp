@@ -55,11 +55,12 @@ Json state_entries_json(const device::Status& status, const device::Settings& se
 Json directions_json(const device::Status& status) {
   Json directions = Json::array();
   for (const device::DirectionStatus& direction : status.directions) {
-    directions.push_back({{"packets", direction.data_packets},
-                          {"link_packets", direction.link_packets},
-                          {"bytes", direction.bytes},
-                          {"errors", direction.errors},
-                          {"link", describe(direction.link)}});
+    directions.push_back(
+        {{"packets", direction.data_packets},
+         {"link_packets", direction.link_packets},
+         {"bytes", direction.bytes},
+         {"errors", direction.errors},
+         {"link", protocol::front_end(status.protocol).describe_link(direction.link)}});
   }
   return directions;
 }

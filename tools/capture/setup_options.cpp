@@ -9,6 +9,8 @@ namespace ibscope::capture {
 namespace {
 
 constexpr double kMostPpm = 1000;
+constexpr double kLeastGbps = 0.01;
+constexpr double kMostGbps = 10000;
 constexpr double kMostStallShare = 0.99;
 constexpr std::uint64_t kLongestBusWaitNs = 1'000'000'000;
 
@@ -38,6 +40,24 @@ std::uint8_t parse_lanes(std::string_view text) {
 }
 
 bool parse_reversed(std::string_view text) { return parse_either(text, "normal", "reversed"); }
+
+double parse_gbps(std::string_view text) {
+  const double gbps = parse_real(text);
+  if (!(gbps >= kLeastGbps && gbps <= kMostGbps))
+    throw InputError(fmt::format("the rate must be between {} and {} Gb/s", kLeastGbps, kMostGbps));
+  return gbps;
+}
+
+void parse_rate(std::string_view given, sim::LinkSpeed& speed) {
+  const std::string text = lower_case(trim(given));
+  speed.has_named_rate = text.find_first_of("0123456789") != 0 || !text.ends_with('g');
+  speed.gbps = speed.has_named_rate ? 0 : parse_gbps(text.substr(0, text.size() - 1));
+  if (!speed.has_named_rate) return;
+  // The numbers are there only for the message about a wrong name.
+  constexpr std::array<std::string_view, 6> kNames{
+      hw::kRateNames[1], hw::kRateNames[2], hw::kRateNames[3], "10g", "25g", "40g"};
+  speed.rate = static_cast<hw::Rate>(1 + parse_choice(given, kNames));
+}
 
 void add_link_options(Options& list, sim::Setup& setup) {
   sim::LinkOptions& link = setup.link;
@@ -117,11 +137,9 @@ void add_board_options(Options& list, sim::BenchOptions& bench) {
 
 Options speed_options(sim::LinkSpeed& speed) {
   return Options()
-      .option("rate", "sdr|ddr|qdr", "The link's rate (default sdr)",
-              [&speed](const auto& text) {
-                speed.rate = static_cast<hw::Rate>(
-                    1 + parse_choice(text, std::span(hw::kRateNames).subspan(1)));
-              })
+      .option("rate", "RATE",
+              "sdr, ddr or qdr (default sdr); for RoCE 10g, 25g or 40g (default 40g)",
+              [&speed](const auto& text) { parse_rate(text, speed); })
       .option("width", "4x|1x", "The link's width (default 4x)", [&speed](const auto& text) {
         speed.lanes = parse_either(text, "4x", "1x") ? 1 : line::kLanes;
       });

@@ -12,6 +12,7 @@ std::string line_of(const capture::DeviceEntry& device) {
   if (device.in_use) text += ", in use";
   if (!device.firmware.empty())
     text += fmt::format("; firmware {}, BusEngine {}", device.firmware, device.busengine);
+  if (!device.protocol.empty()) text += "; taps " + device.protocol;
   if (!device.links.empty()) text += fmt::format("; links {}", fmt::join(device.links, " and "));
   if (!device.error.empty()) text += "; " + device.error;
   return fmt::format("{:<16}{}", device.name, text);

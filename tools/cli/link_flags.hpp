@@ -1,12 +1,9 @@
 #pragma once
 
-#include "capture/devices.hpp"
 #include "capture/setup_options.hpp"
 #include "command_line.hpp"
 
 namespace ibscope::cli {
-
-using capture::describe;
 
 // --rate and --width.
 inline void add_speed_flags(Command& command, sim::LinkSpeed& speed) {

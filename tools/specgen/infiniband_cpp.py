@@ -20,6 +20,7 @@ struct HeaderField {
   bool gid;
   std::optional<std::uint8_t> syndrome_opcode;  // Present only when the AETH has this one
   std::optional<Header> also_in;
+  bool flag;  // Alone in an expression it means "is 1"
 };
 
 struct OpcodeInfo {
@@ -37,7 +38,8 @@ def _field(header: Header, field: Field) -> str:
     place = f"Header::k{camel(header.name)}, {field.bit}, {field.bits}"
     guard = "{}" if field.syndrome_opcode is None else field.syndrome_opcode
     also_in = f"Header::k{camel(field.also_in)}" if field.also_in else "{}"
-    return f'{{"{header.name}.{field.name}", {place}, {flags}, {guard}, {also_in}}}'
+    flag = cpp.boolean(field.format == "flag")
+    return f'{{"{header.name}.{field.name}", {place}, {flags}, {guard}, {also_in}, {flag}}}'
 
 
 def emit(protocol: Protocol) -> str:

@@ -16,7 +16,8 @@ constexpr std::uint8_t error_bit(hw::Error error) {
 }
 
 // What a packet came in. A device gives native ones, which are as its front end took them off the
-// link. Files also hold InfiniBand's transport in RoCE, and other frames that no front end knows.
+// link. A file's reader tells RoCE from the other frames of a network, and from those of no front
+// end.
 enum class Carrier : std::uint8_t { kNative, kRoceV1, kRoceIpv4, kRoceIpv6, kOther };
 
 // One event on the link, from a device or a file. The spans belong to whoever made the record,
@@ -29,15 +30,20 @@ struct Record {
   std::uint64_t time_ns = 0;  // Since 1970
   Bytes bytes;                // Packets only
   std::uint32_t original_length = 0;
-  std::span<const std::uint16_t> codes;               // None, or one packed hw::RawCode per byte
-  hw::Gap gap;                                        // Kind::kGap only
-  hw::LinkState link_state;                           // Kind::kLinkState only
-  hw::OutputChange output;                            // Kind::kOutput only
-  std::uint8_t ext = 0;                               // The breakout inputs
-  hw::Protocol protocol = hw::Protocol::kInfiniband;  // Packets only: whose fields they have
+  std::span<const std::uint16_t> codes;  // None, or one packed hw::RawCode per byte
+  hw::Gap gap;                           // Kind::kGap only
+  hw::LinkState link_state;              // Kind::kLinkState only
+  hw::OutputChange output;               // Kind::kOutput only
+  std::uint8_t ext = 0;                  // The breakout inputs
+  hw::Protocol protocol =
+      hw::Protocol::kInfiniband;  // Whose fields a packet has, or whose link a state is
   Carrier carrier = Carrier::kNative;
-  Omitted omitted = 0;            // From a device: what the filter of its run can leave out
-  std::uint16_t network_at = 0;   // Of RoCE: where in the bytes its IP header or GRH is
+  Omitted omitted = 0;  // From a device: what the filter of its run can leave out
+  // Of a network's frame: where its IP header, its GRH or the like is, and which of them it is. For
+  // RoCE in a tunnel, that is the innermost.
+  bool has_link_header = false;
+  std::uint16_t network_at = 0;
+  std::uint16_t network_type = 0;
   std::uint16_t mirrored_at = 0;  // Of RoCE in ERSPAN: where the frame that was on the link starts
 
   // Packets are the records that have a frame number.
@@ -56,8 +62,16 @@ struct Record {
   [[nodiscard]] constexpr bool is_roce() const {
     return carrier >= Carrier::kRoceV1 && carrier <= Carrier::kRoceIpv6;
   }
+  // The protocol whose decoders make messages of it.
+  [[nodiscard]] constexpr hw::Protocol transport() const {
+    return is_roce() ? hw::Protocol::kInfiniband : protocol;
+  }
+  // A frame of a link type that no front end knows. It keeps the default protocol.
+  [[nodiscard]] constexpr bool is_foreign() const {
+    return carrier == Carrier::kOther && protocol == hw::Protocol::kInfiniband;
+  }
   [[nodiscard]] constexpr bool has_direction() const {
-    return kind <= Kind::kLinkState && carrier != Carrier::kOther;
+    return kind <= Kind::kLinkState && !is_foreign();
   }
   [[nodiscard]] constexpr bool has(hw::Error error) const {
     return (errors & error_bit(error)) != 0;

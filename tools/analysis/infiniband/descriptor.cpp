@@ -23,7 +23,7 @@ std::optional<std::uint64_t> number_in(const HeaderField& field, const Subject& 
 
 std::string_view name_of(const Subject& subject) {
   if (subject.record.kind == Kind::kLinkPacket) return "link";
-  if (subject.record.carrier == Carrier::kOther) return "not RoCE";
+  if (subject.record.is_foreign()) return "not RoCE";
   if (!subject.layout.has(Header::kBth)) return "raw";
   const auto opcode = number_in(kBthOpcode, subject);
   if (!opcode) return "short";
@@ -105,7 +105,7 @@ class Descriptor final : public analysis::FrontEnd {
   }
 
   std::vector<std::string_view> packet_fields() const override {
-    std::vector<std::string_view> names{"ip.src", "ip.dst", "ipv6.src", "ipv6.dst"};
+    std::vector<std::string_view> names;
     for (const HeaderField& field : kHeaderFields) names.push_back(field.name);
     names.insert(names.end(), {"immdt", "ieth"});
     return names;

@@ -21,6 +21,8 @@ int run_shell(const ShellOptions& options) {
   }
   if (options.backend != shell::BackendName::kModel && !options.model_flag.empty())
     throw InputError(options.model_flag + " is for --backend model");
+  if (options.speed.gbps != 0)
+    throw InputError("--rate: the shell's link is InfiniBand, at sdr, ddr or qdr");
   return shell::run(options, options.words,
                     options.words.empty() ? "" : shell::read_script(options.words[0]));
 }

@@ -27,6 +27,12 @@ bool append_value(std::string& line, const Field& field, const Subject& subject,
   const bool is_present = append_field(line, field, subject);
   if (!is_number) line += '"';
   if (!is_present) line.resize(start);
+  // A field that the packet has twice is a list.
+  if (const std::size_t comma = field.again ? line.find(',', start) : std::string::npos;
+      comma != std::string::npos) {
+    line.replace(comma, 1, is_number ? "," : R"(",")");
+    line.insert(start, "[") += ']';
+  }
   return is_present;
 }
 

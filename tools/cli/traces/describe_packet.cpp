@@ -6,9 +6,9 @@
 #include "analysis/front_end.hpp"
 #include "analysis/packet_text.hpp"
 #include "ibscope/protocol/attributes.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
-#include "link_flags.hpp"
 #include "traces/describe.hpp"
 
 namespace ibscope::cli {
@@ -66,7 +66,8 @@ const std::vector<const Field*>& usual_fields() {
 
 std::string event_detail(const Record& record) {
   std::string line;
-  if (record.kind == Kind::kLinkState) append(line, "  {}", describe(record.link_state));
+  if (record.kind == Kind::kLinkState)
+    append(line, "  {}", protocol::front_end(record.protocol).describe_link(record.link_state));
   if (record.kind == Kind::kGap && record.gap.packets == 0 && record.gap.others == 0) {
     line += "  an unknown number of packets not recorded";
   } else if (record.kind == Kind::kGap) {
@@ -126,7 +127,8 @@ void append_json(std::string& line, const Subject& subject) {
   if (const auto decoded = subject.row->text(protocol::RowField::kDecoded))
     append(line, R"("decoded":{},)", dump(*decoded));
   if (record.kind == Kind::kLinkState)
-    append(line, R"("link_state":"{}",)", describe(record.link_state));
+    append(line, R"("link_state":"{}",)",
+           protocol::front_end(record.protocol).describe_link(record.link_state));
   if (record.kind == Kind::kGap) {
     append(line, R"("lost":{},"lost_others":{},)", record.gap.packets, record.gap.others);
   }

@@ -26,6 +26,8 @@ std::string_view type_of(Format format) {
       return "bytes";
     case Format::kIpv4:
       return "ipv4";
+    case Format::kMac:
+      return "mac";
     default:
       return "text";
   }

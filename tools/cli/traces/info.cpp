@@ -6,10 +6,10 @@
 #include "analysis/front_end.hpp"
 #include "analysis/omissions.hpp"
 #include "commands.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
-#include "link_flags.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -22,7 +22,7 @@ struct Direction {
   std::uint64_t packets = 0;
   std::uint64_t link_packets = 0;
   std::uint64_t bytes = 0;
-  std::optional<hw::LinkState> link;  // The last time that it was up
+  std::string link;  // The last time that it was up
 };
 
 struct Census {
@@ -40,7 +40,8 @@ struct Census {
     with_errors += record.errors != 0;
     unsuccessful_beats += analysis::is_unsuccessful_beat(record);
     for (std::size_t bit = 0; bit < errors.size(); ++bit) errors[bit] += record.errors >> bit & 1;
-    if (record.link_state.up) direction.link = record.link_state;
+    if (record.link_state.up)
+      direction.link = protocol::front_end(record.protocol).describe_link(record.link_state);
     if (record.trigger && !trigger_ns) {
       trigger_ns = record.time_ns;
       if (record.is_packet()) trigger_frame = entry.frame;
@@ -74,7 +75,7 @@ struct Census {
 
 // An overwritten recording has lost its link records, but its summary has the last state.
 Json link_of(const Census& census, const Json& summary, std::size_t dir) {
-  if (const auto& link = census.directions[dir].link) return describe(*link);
+  if (const std::string& link = census.directions[dir].link; !link.empty()) return link;
   const auto seen = summary.find("seen");
   if (seen == summary.end() || !seen->is_array() || dir >= seen->size()) return {};
   const auto link = (*seen)[dir].find("link");

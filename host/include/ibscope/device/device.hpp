@@ -71,8 +71,9 @@ struct Status {
   std::array<DirectionStatus, hw::kDirections> directions{};
   // The records' way to the host. In event and manual mode it starts with the trigger.
   std::uint64_t uploaded_bytes = 0;
-  std::uint64_t upload_bytes = 0;    // What is to be uploaded, as far as is known
-  std::uint64_t left_out_bytes = 0;  // By Settings::upload_bytes or abort_upload()
+  std::uint64_t upload_bytes = 0;                     // What is to be uploaded, as far as is known
+  std::uint64_t left_out_bytes = 0;                   // By Settings::upload_bytes or abort_upload()
+  hw::Protocol protocol = hw::Protocol::kInfiniband;  // Its descriptor explains the links' states
 };
 
 enum class Read : std::uint8_t { kRecord, kNothingYet, kEnd };

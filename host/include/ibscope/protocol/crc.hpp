@@ -14,6 +14,8 @@ std::uint32_t invariant_crc(Bytes packet, const Layout& layout);
 
 // Whether the bytes of a RoCE frame up to `end` close with their ICRC. They must hold a BTH and it.
 bool roce_icrc_holds(const Record& record, const Layout& layout, std::size_t end);
+// The ICRC that they should close with.
+std::uint32_t roce_icrc(const Record& record, const Layout& layout, std::size_t end);
 
 // The errors that a whole packet's bytes show: length, icrc, vcrc and lpcrc.
 std::uint8_t check_packet(Kind kind, Bytes packet);

@@ -32,8 +32,8 @@ enum class Source : std::uint8_t {
   kLength,
   kDir,
   kExt,
-  kKind,   // `bit` is a Kind; reads as 1 for that kind
-  kError,  // `bit` is a mask of errors; reads as 1 if any is set
+  kKind,   // `bit` is a Kind; reads as 1 for that kind. For data packets, only with a transport
+  kError,  // `bit` is a mask of errors; reads as 1 if any is set. `header` may ask for a protocol
   // The hardware does not know the rest.
   kInvariantCrc,
   kVariantCrc,
@@ -45,7 +45,6 @@ enum class Source : std::uint8_t {
   kTrigger,
   kComment,
   kHeaderText,  // As kHeader, up to the first zero byte
-  kAddress,     // Of RoCE v2, with so many `bits`; `bit` is 0 for the source and 1 otherwise
   kRow,         // `bit` is a RowField
   kRowText,
 };
@@ -74,6 +73,12 @@ std::optional<std::string> read_text(const Operand& operand, const Subject& subj
 
 // The operand is present, and its masked bits have that value.
 struct Guard {
+  static constexpr Guard of(const HeaderField& field, Value value) {
+    return {{Source::kHeader, field.header, field.bit, field.bits}, ones(field.bits), value};
+  }
+  [[nodiscard]] bool holds(const Subject& subject) const;
+  bool operator==(const Guard&) const = default;
+
   Operand operand;
   Value mask = 0;
   Value value = 0;
@@ -96,6 +101,7 @@ enum class Format : std::uint8_t {
   kComment,
   kCodes,
   kIpv4,
+  kMac,
   kText,
 };
 
@@ -103,20 +109,33 @@ constexpr bool is_text(Format format) {
   return format == Format::kText || format == Format::kComment;
 }
 
+// Where a packet may have a field a second time, as with a second VLAN tag or "either address".
+struct Again {
+  Header header;
+  std::uint32_t later_bits = 0;
+
+  [[nodiscard]] constexpr Operand of(Operand first) const {
+    return {first.source, header, first.bit + later_bits, first.bits};
+  }
+};
+
 struct Field {
   std::string_view name;
   Format format = Format::kInteger;
   Operand operand;
-  std::optional<std::uint8_t> syndrome_opcode;  // Present, or for a flag set, only with this one
+  std::optional<Guard> guard;  // It is present, or for a flag set, only if this holds
   std::optional<Header> also_in;
   std::span<const Place> places;  // If there are any, operand.bit counts from the one that holds
   bool is_alias = false;
+  std::optional<Again> again;
+  Value mask = ~Value{0};  // The operand's other bits read as zero
 };
 
 // The fields that front ends have most of.
 Field field_of(const HeaderField& field);
 Field whole_header(std::string_view name, Header header, std::uint32_t bytes);
 Field kind_flag(std::string_view name, Kind kind);
+Field flag_for(std::string_view name, const Guard& guard);
 
 inline constexpr Operand kSyndromeOpcode{Source::kHeader, Header::kAeth, kAethSyndromeOpcode.bit,
                                          kAethSyndromeOpcode.bits};
@@ -150,7 +169,7 @@ Bytes bytes_of_field(const Field& field, const Subject& subject);
 // Appends the field as `decode --fields` prints it. False if the subject lacks it.
 bool append_field(std::string& text, const Field& field, const Subject& subject);
 
-// Of the formats kInteger, kGid, kIpv4 and kSeconds.
+// Of the formats kInteger, kGid, kIpv4, kMac and kSeconds.
 void append_number(std::string& text, Format format, Value value);
 
 // A set of kinds, one bit each.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -24,6 +25,21 @@ enum class Recognition : std::uint8_t {
   kForeign,       // Some other program uses the same link type
 };
 
+// What a file says of a frame whose link type is a public one.
+struct Captured {
+  std::uint32_t link_type = 0;
+  std::uint32_t crc_bytes = 0;  // It ends in so many bytes of the link's CRC
+  bool enters_tunnels = true;   // Otherwise it is taken as it was on the link
+};
+
+// What such a frame tells of its direction, for a capture that does not say.
+struct Addresses {
+  std::optional<std::uint8_t> side;  // By its network addresses: the lower one sends in direction 0
+  // On the link. Each is 0 unless the frame names one port.
+  std::uint64_t sender = 0;
+  std::uint64_t receiver = 0;
+};
+
 // All that the host library knows about one protocol. Each front end defines its own in
 // host/NAME/descriptor.cpp, as `ibscope::NAME::host_descriptor()`.
 struct FrontEnd {
@@ -38,6 +54,11 @@ struct FrontEnd {
   Recognition (*recognise)(Record&) = nullptr;
   std::string frame_format;            // What `recognise` accepts, for error messages
   bool frames_show_direction = false;  // Otherwise the trace stores the direction beside each
+  // The link types of other programs' captures that have its frames, with or without their first
+  // header. `read_captured` sets what a frame's bytes tell. In its own traces, the frames have
+  // their direction and errors in pcapng's standard flags.
+  std::vector<std::uint32_t> public_link_types;
+  Addresses (*read_captured)(Record&, const Captured&) = nullptr;
 
   // Its fields, and where a packet has the headers that they are in.
   void (*place_headers)(const Record&, Layout&) = nullptr;
@@ -45,13 +66,26 @@ struct FrontEnd {
   std::string_view opcode_field;
   std::vector<Opcode> opcodes;
   std::optional<HeaderField> virtual_lane;
+  bool carries_transport = false;  // Some of its packets have InfiniBand's BTH, and what follows it
+  bool is_padded = false;          // Its matcher sees hw::kPadBytes before anchor 0
+  std::array<std::string_view, hw::kErrorNames.size()> own_error_names;  // Empty for the usual one
 
   // How much of the link a packet takes.
   std::uint32_t framing_bytes = 0;      // The wire adds them to each packet, and no trace has them
   bool headers_have_own_wires = false;  // Then only the payload counts as traffic
   double line_bits_per_bit = 0;         // Of the line code; 0 for a parallel bus, which has none
+  bool records_codes = false;           // Its RTL can record each byte's code too
+  // For one with a line code. A link is "4X QDR" or "down", say, with whatever is unusual. `gbps`
+  // is the rate of the data, or 0 if the state does not tell.
+  std::string (*describe_link)(const hw::LinkState&) = [](const hw::LinkState&) {
+    return std::string("down");
+  };
+  double (*gbps)(const hw::LinkState&) = [](const hw::LinkState&) { return 0.0; };
 
   [[nodiscard]] bool has_line_code() const { return line_bits_per_bit > 0; }
+  [[nodiscard]] std::string_view error_name(std::size_t bit) const {
+    return own_error_names[bit].empty() ? hw::kErrorNames[bit] : own_error_names[bit];
+  }
 };
 
 // Those of this program, in the order of front_ends.cmake.
@@ -63,7 +97,7 @@ void require_distinct(std::span<const FrontEnd* const> all);
 const FrontEnd& front_end(hw::Protocol protocol);
 // In any letter case. Throws InputError, with the names that there are.
 const FrontEnd& front_end_named(std::string_view name);
-// Null if no front end has that link type for private use.
+// Null if no front end has that link type, for private use or among its public ones.
 const FrontEnd* front_end_with_link_type(std::uint32_t link_type);
 
 // Nothing for a link packet, and for a packet that has no such field.

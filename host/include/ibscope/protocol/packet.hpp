@@ -44,6 +44,11 @@ constexpr std::uint8_t anchor_of(Header header) {
 constexpr bool is_common(Header header) {
   return header == Header::kFrame || header == Header::kPayload;
 }
+// Those that RoCE has too.
+constexpr bool is_transport(Header header) {
+  return is_named(header) && header != Header::kLrh && header != Header::kRwh &&
+         header != Header::kLink;
+}
 // Of a named header.
 constexpr const HeaderInfo& info(Header header) {
   return kHeaders[static_cast<std::size_t>(header)];
@@ -63,8 +68,10 @@ class Layout {
   // For front ends: the header starts at this byte. A payload lasts to the end of the packet. For
   // a named header, the result is where it ends.
   std::uint32_t place(Header header, std::uint32_t offset);
-  // Places all headers of an InfiniBand or RoCE packet.
-  void place_transport(const Record& record);
+  // Places all headers of an InfiniBand packet.
+  void place_infiniband(Kind kind);
+  // Places a BTH and all that follows it, for a packet whose ICRC ends at `end`.
+  void place_transport(std::uint32_t bth_at, std::uint32_t end);
 
   [[nodiscard]] bool has(Header header) const {
     return (present_ >> index(header) & 1U) != 0 &&
@@ -90,8 +97,6 @@ class Layout {
   static constexpr std::size_t index(Header header) { return static_cast<std::uint8_t>(header); }
   explicit Layout(Bytes packet) : packet_(packet) {}
   std::uint32_t place_base_headers(std::uint32_t next_header);
-  void place_infiniband(Kind kind);
-  void place_roce(const Record& record);
   // Of the headers after the BTH, and the payload.
   void place_rest(std::uint32_t next);
 

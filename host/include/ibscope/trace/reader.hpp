@@ -16,7 +16,8 @@ namespace ibscope::trace {
 inline constexpr std::uint32_t kLinkTypeErf = 197;
 inline constexpr std::string_view kTriggerComment = "trigger";
 
-// What a file may hold: what a front end can tap, or also Ethernet and IP, for RoCE.
+// With kTapped, frames are taken as they were on the link, without a look into tunnels, and a link
+// type that no front end knows is an error unless the file has another.
 enum class Links : std::uint8_t { kAll, kTapped };
 
 struct Entry {
@@ -28,6 +29,8 @@ struct Entry {
   // For a copy of such a frame: the type of its ERF record, and its flags in pcapng.
   std::uint8_t erf_type = 0;
   std::uint32_t flags = 0;
+  std::uint32_t crc_bytes =
+      0;  // Of a public link type: the frame ends in so many of the link's CRC
   std::vector<std::uint8_t> own_comments;  // The option that says which markers annotate() has set
 };
 

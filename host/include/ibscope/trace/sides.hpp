@@ -2,8 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
-#include "ibscope/record.hpp"
+#include "ibscope/protocol/front_end.hpp"
 
 namespace ibscope::trace {
 
@@ -20,11 +21,20 @@ class Sides {
     has_own_directions_ |= record.dir != 0 || record.kind == Kind::kLinkPacket;
     return has_own_directions_ ? record.dir : infer(record);
   }
+  // For a network capture that says nothing. A frame that `is_decisive` has the side of its network
+  // addresses. Any other follows the frames that its sender, or else its receiver, has sent before.
+  std::uint8_t direction_by(const protocol::Addresses& addresses, bool is_decisive);
 
  private:
+  // A port on the link, with its side in the lowest bit. The latest one wins its place.
+  std::uint64_t& entry_for(std::uint64_t port) { return ports_[port % ports_.size()]; }
+  std::optional<std::uint8_t> side_of(std::uint64_t port);
+  void note(std::uint64_t port, std::uint8_t side);
   std::uint8_t infer(const Record& record);
   std::uint8_t infer_directed_route(const Record& record);
 
+  std::array<std::uint64_t, 31> ports_{};
+  std::uint8_t sides_in_use_ = 0;  // One bit for each
   std::array<std::uint8_t, 16> first_sender_{};
   std::array<std::uint8_t, 16> first_receiver_{};
   std::uint8_t address_bytes_ = 0;  // 0 before the first packet

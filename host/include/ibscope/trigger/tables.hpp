@@ -25,6 +25,7 @@ struct Capacity {
   std::uint32_t windows = hw::kWindows;
   std::uint32_t pairs = hw::kPairs;
   std::uint32_t patterns = hw::kPatterns;
+  hw::Protocol protocol = hw::Protocol::kInfiniband;  // Its front end says where the words lie
 };
 
 struct Comparator {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "ibscope/bytes.hpp"
+#include "ibscope/protocol/ethernet_tables.hpp"
 
 // Steps through what a network puts around a packet: VLAN tags, GRE, ERSPAN and VXLAN.
-namespace ibscope::protocol {
+namespace ibscope::ethernet {
 
 inline constexpr int kMostTunnels = 4;
-inline constexpr std::uint8_t kUdp = 17;
+inline constexpr std::uint32_t kMostTagsInFiles = 8;
 
 // A packet somewhere in a captured frame.
 struct Nested {
@@ -22,8 +22,14 @@ struct Nested {
   std::size_t mirrored_at = 0;  // Where the innermost ERSPAN's copy starts
 };
 
-void skip_vlan_tags(Nested& packet);
+constexpr bool is_tag(std::uint32_t type) {
+  return type == kTypeVlan || type == kTypeOldVlan || type == kTypeServiceVlan;
+}
+
+// Moves past an Ethernet header, and past VLAN tags.
+void enter_ethernet(Nested& packet);
+void skip_vlan_tags(Nested& packet, std::uint32_t most = kMostTagsInFiles);
 // Moves on to the packet that this one carries. False if it is no tunnel's.
 bool enter_tunnel(Nested& packet);
 
-}  // namespace ibscope::protocol
+}  // namespace ibscope::ethernet

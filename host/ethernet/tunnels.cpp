@@ -3,14 +3,11 @@
 #include <array>
 #include <optional>
 
-#include "ibscope/protocol/packet.hpp"
-#include "ibscope/protocol/roce.hpp"
+#include "network.hpp"
 
-namespace ibscope::protocol {
+namespace ibscope::ethernet {
 namespace {
 
-constexpr std::array<std::uint16_t, 3> kVlanTypes{0x8100, 0x88A8, 0x9100};
-constexpr int kMostVlanTags = 8;
 constexpr std::uint8_t kGre = 47;
 // The assigned port, and the one that Linux takes by default.
 constexpr std::array<std::uint16_t, 2> kVxlanPorts{4789, 8472};
@@ -18,7 +15,7 @@ constexpr std::array<std::uint16_t, 2> kVxlanPorts{4789, 8472};
 // Zero beyond the frame's end, which no tunnel takes for its own.
 std::uint32_t number_at(const Nested& packet, std::size_t offset, std::uint32_t bytes) {
   return static_cast<std::uint32_t>(
-      read_bits(packet.header(), static_cast<std::uint32_t>(8 * offset), 8 * bytes));
+      protocol::read_bits(packet.header(), static_cast<std::uint32_t>(8 * offset), 8 * bytes));
 }
 
 void end_after(Nested& packet, std::size_t bytes) {
@@ -29,7 +26,7 @@ void end_after(Nested& packet, std::size_t bytes) {
 std::optional<std::uint32_t> enter_ipv4(Nested& packet) {
   const std::uint32_t header_bytes = 4 * (number_at(packet, 0, 1) & 0xF);
   const bool is_later_fragment = (number_at(packet, 6, 2) & 0x1FFF) != 0;
-  if (header_bytes < kIpv4Bytes || is_later_fragment) return std::nullopt;
+  if (header_bytes < kIpBytes || is_later_fragment) return std::nullopt;
   const std::uint32_t next = number_at(packet, 9, 1);
   // A sender that leaves segmentation to its adapter writes no length.
   if (const std::uint32_t length = number_at(packet, 2, 2); length != 0) end_after(packet, length);
@@ -53,11 +50,6 @@ std::optional<std::uint32_t> enter_ipv6(Nested& packet) {
   return next;
 }
 
-void enter_ethernet(Nested& packet) {
-  packet.ether_type = static_cast<std::uint16_t>(number_at(packet, kEthernetHeaderBytes - 2, 2));
-  packet.at += kEthernetHeaderBytes;
-}
-
 void enter_erspan3(Nested& packet) {
   constexpr std::uint32_t kIpFrame = 2;
   const std::uint32_t flags = number_at(packet, 10, 2);
@@ -65,7 +57,7 @@ void enter_erspan3(Nested& packet) {
   packet.at += has_subheader ? 20 : 12;
   packet.mirrored_at = packet.at;
   if ((flags >> 10 & 0x1F) != kIpFrame) return enter_ethernet(packet);
-  packet.ether_type = ether_type_of_ip(packet.header());
+  packet.ether_type = type_of_ip(packet.header());
 }
 
 bool enter_gre(Nested& packet) {
@@ -91,23 +83,27 @@ bool enter_gre(Nested& packet) {
 
 }  // namespace
 
-void skip_vlan_tags(Nested& packet) {
-  for (int tags = 0; tags < kMostVlanTags && std::ranges::count(kVlanTypes, packet.ether_type) != 0;
-       ++tags, packet.at += 4) {
+void enter_ethernet(Nested& packet) {
+  packet.ether_type = static_cast<std::uint16_t>(number_at(packet, kEthBytes - 2, 2));
+  packet.at += kEthBytes;
+}
+
+void skip_vlan_tags(Nested& packet, std::uint32_t most) {
+  for (; most != 0 && is_tag(packet.ether_type); --most, packet.at += kVlanBytes) {
     packet.ether_type = static_cast<std::uint16_t>(number_at(packet, 2, 2));
   }
 }
 
 bool enter_tunnel(Nested& packet) {
   constexpr std::size_t kVxlanBytes = 8;
-  const std::optional<std::uint32_t> next = packet.ether_type == kEtherIpv4   ? enter_ipv4(packet)
-                                            : packet.ether_type == kEtherIpv6 ? enter_ipv6(packet)
+  const std::optional<std::uint32_t> next = packet.ether_type == kTypeIpv4   ? enter_ipv4(packet)
+                                            : packet.ether_type == kTypeIpv6 ? enter_ipv6(packet)
                                                                               : std::nullopt;
   if (next == kGre) return enter_gre(packet);
-  if (next != kUdp || std::ranges::count(kVxlanPorts, number_at(packet, 2, 2)) == 0) return false;
+  if (next != kProtocolUdp || std::ranges::count(kVxlanPorts, number_at(packet, 2, 2)) == 0) return false;
   packet.at += kUdpBytes + kVxlanBytes;
   enter_ethernet(packet);
   return true;
 }
 
-}  // namespace ibscope::protocol
+}  // namespace ibscope::ethernet

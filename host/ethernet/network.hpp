@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ibscope/protocol/ethernet.hpp"
+#include "ibscope/protocol/front_end.hpp"
+
+// What the files of this folder give to the descriptor.
+namespace ibscope::ethernet {
+
+inline std::uint16_t type_of_ip(Bytes packet) {
+  return !packet.empty() && packet[0] >> 4 == 6 ? kTypeIpv6 : kTypeIpv4;
+}
+
+// Where the UDP header is in an IP packet of that Ethertype. 0 if it has none.
+std::uint32_t udp_offset(std::uint32_t type, Bytes packet);
+
+// Sets carrier, network_at, network_type and mirrored_at, and looks inside tunnels for RoCE. A
+// frame that a mirror has cut gets its original_length back. The header of the Ethertype `type`, or
+// a VLAN tag, is at `at`.
+void find_roce(Record& record, std::uint16_t type, std::size_t at, const protocol::Captured& how);
+
+protocol::Addresses read_captured(Record& record, const protocol::Captured& how);
+void place_headers(const Record& record, protocol::Layout& layout);
+
+}  // namespace ibscope::ethernet
