@@ -60,8 +60,10 @@ function(ibscope_bus_engine_sources result)
   foreach(name ${ARGN})
     list(APPEND lists ${${name}_RTL}/sources.f)
     get_filename_component(folder ${${name}_RTL} NAME)
+    # Any front end may carry InfiniBand's transport.
     file(GLOB own_packages ${IBSCOPE_GENERATED}/rtl/${folder}_*pkg.sv)
-    list(APPEND packages ${own_packages})
+    list(APPEND packages ${IBSCOPE_GENERATED}/rtl/ib_spec_pkg.sv ${own_packages})
+    list(REMOVE_DUPLICATES packages)
   endforeach()
   ibscope_read_file_lists(written ${lists})
   file(GLOB registers ${IBSCOPE_GENERATED}/rtl/*_registers.sv)
@@ -85,9 +87,6 @@ ibscope_verilate(ibscope_small_core SOURCES ${core} TOP_MODULE bus_engine_core P
 
 # The folder rtl/FOLDER has the module FOLDER_front_end, which becomes the class VFOLDER_front_end.
 foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
-  if(NOT EXISTS ${${name}_RTL}/sources.f)
-    continue()
-  endif()
   get_filename_component(folder ${${name}_RTL} NAME)
   ibscope_bus_engine_sources(sources ${name})
   ibscope_verilate(ibscope_rtl_${name} SOURCES ${sources} TOP_MODULE ${folder}_front_end

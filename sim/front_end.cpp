@@ -34,14 +34,15 @@ const FrontEnd& front_end(hw::Protocol protocol) {
 std::unique_ptr<TrafficSource> open_source(const Setup& setup, const SourceOptions& options) {
   const FrontEnd& asked = options.protocol ? front_end(*options.protocol) : *front_ends().front();
   if (setup.replay.empty()) {
-    if (!options.connect) return asked.make_source({asked, setup});
+    if (!options.connect)
+      return asked.make_source({.front_end = asked, .setup = setup, .is_dark = options.is_dark});
     if (!asked.takes_scripts)
       throw InputError(fmt::format("a script cannot send {} traffic", title_of(asked)));
     return asked.make_source(
         {.front_end = asked, .setup = setup, .feed = options.connect(asked.protocol)});
   }
   if (options.connect) throw InputError("give --replay or --script, not both");
-  auto replay = std::make_unique<FileReplay>(setup.replay);
+  auto replay = std::make_unique<FileReplay>(setup.replay, options.protocol);
   const FrontEnd& found = front_end_for(*replay, asked);
   if (options.protocol && &found != &asked) {
     throw InputError(printable(setup.replay) + ": " +

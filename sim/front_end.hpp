@@ -23,6 +23,12 @@ struct FrontEnd {
   std::vector<Timing> timings{Timing::kKeep};  // Those that it can replay with
   // It replays packet files of its protocol, and files of this format too.
   FileReplay::Format other_format = FileReplay::Format::kPackets;
+  // If a captured frame is not simply a packet for the link: makes the packet's bytes. It gives a
+  // remark on the frame that completes "N of its frames", or nothing.
+  std::string_view (*prepare)(const trace::Entry&, Packet&) = nullptr;
+  // A simulated board taps it only with a BusEngine image that has its name. The images `full` and
+  // `small` stand for any other front end.
+  bool has_own_image = false;
   bool takes_scripts = false;
   // If scripts drive it through a model of its own, and not through the shell's link: that model's
   // name. A trace's settings have it as a key, which is true if a script made the trace.
@@ -48,6 +54,7 @@ struct SourceOptions {
   std::optional<hw::Protocol> protocol;  // By default, that of the replay
   SignalNames signals;
   std::function<Channel*(hw::Protocol)> connect;  // Gives Traffic::feed, if there is no replay
+  bool is_dark = false;
 };
 
 // Opens the setup's replay, if it has one, and chooses the front end. Throws InputError.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "bench/options.hpp"
@@ -12,6 +13,7 @@ struct Setup {
   std::string replay;
   LinkOptions link;
   BenchOptions bench;
+  std::optional<hw::Protocol> protocol;  // By default, that of the replay
 };
 
 }  // namespace ibscope::sim

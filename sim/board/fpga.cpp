@@ -7,6 +7,7 @@
 
 #include "front_end.hpp"
 #include "ibscope/error.hpp"
+#include "ibscope/protocol/front_end.hpp"
 
 namespace ibscope::sim {
 namespace {
@@ -18,6 +19,11 @@ constexpr std::uint64_t kLingerCycles = 2000;
 
 }  // namespace
 
+std::string image_for(const FrontEnd& front_end) {
+  if (!front_end.has_own_image) return std::string(kBuildImages.front());
+  return fmt::format("ibscope-sim {}\n", protocol::front_end(front_end.protocol).name);
+}
+
 Fpga::Fpga(Setup setup, Memory& memory) : memory_(memory) { connect(std::move(setup)); }
 
 void Fpga::connect(Setup setup) {
@@ -26,14 +32,28 @@ void Fpga::connect(Setup setup) {
       throw InputError("--replay: each run starts the replay anew, so it must be a plain file");
     setup.replay = std::filesystem::absolute(setup.replay);
   }
-  std::unique_ptr<TrafficSource> source = open_source(setup);
+  std::unique_ptr<TrafficSource> source = open_source(setup, {setup.protocol});
   bench_.reset();
   source_ = std::move(source);
   restart();
 }
 
-void Fpga::load(std::optional<Build> build) {
+TrafficSource& Fpga::source_for(hw::Protocol protocol) {
+  if (source_->traffic.front_end.protocol == protocol) return *source_;
+  const Setup& setup = source_->traffic.setup;
+  try {
+    stand_in_ = open_source(setup, {protocol});
+  } catch (const InputError& error) {
+    fmt::print(stderr, "ibscope: the BusEngine taps {}, and gets no signal: {}\n",
+               front_end(protocol).tapped, error.what());
+    stand_in_ = open_source({.bench = setup.bench}, {.protocol = protocol, .is_dark = true});
+  }
+  return *stand_in_;
+}
+
+void Fpga::load(std::optional<Build> build, std::optional<hw::Protocol> protocol) {
   build_ = build;
+  protocol_ = protocol;
   bench_.reset();
   sleep_cycle_ = 0;
   interrupt_rises_ = 0;
@@ -41,12 +61,23 @@ void Fpga::load(std::optional<Build> build) {
   if (!build) return;
   BenchOptions options = source_->traffic.setup.bench;
   options.build = *build;
-  bench_ = std::make_unique<Bench>(options, source_->rtl(), static_cast<Memory*>(this));
+  if (is_general_image_ && source_->traffic.front_end.has_own_image)
+    protocol = front_ends().front()->protocol;
+  TrafficSource& source = protocol ? source_for(*protocol) : *source_;
+  bench_ = std::make_unique<Bench>(options, source.rtl(), static_cast<Memory*>(this));
 }
 
 void Fpga::load_image(std::string_view image) {
+  is_general_image_ = false;
   for (std::size_t build = 0; build < kBuildImages.size(); ++build) {
-    if (image.starts_with(kBuildImages[build])) return load(static_cast<Build>(build));
+    if (image.starts_with(kBuildImages[build])) {
+      is_general_image_ = true;
+      return load(static_cast<Build>(build));
+    }
+  }
+  for (const FrontEnd* const one : front_ends()) {
+    if (one->has_own_image && image.starts_with(image_for(*one)))
+      return load(Build::kFull, one->protocol);
   }
   load(std::nullopt);
 }
@@ -94,6 +125,7 @@ void Fpga::run_a_moment() {
 
 void Fpga::finish() {
   if (bench_) bench_->save_waves();
+  for (const std::string& notice : source_->notices()) fmt::print(stderr, "ibscope: {}\n", notice);
   const auto& replay = source_->traffic.replay;
   if (replay && !replay->fault().empty()) throw InputError(replay->fault());
 }

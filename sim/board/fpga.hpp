@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "bench/bench.hpp"
@@ -11,9 +12,11 @@
 namespace ibscope::sim {
 
 // No bitstream is loaded in simulation. An image that starts with one of these lines selects the
-// Verilated build of that number, and any other image fails to load.
+// Verilated build of that number. One that starts with image_for() a front end selects that, and
+// any other image fails to load.
 inline constexpr std::array<std::string_view, 2> kBuildImages{"ibscope-sim full\n",
                                                               "ibscope-sim small\n"};
+std::string image_for(const FrontEnd& front_end);
 
 // The place of the BusEngine on a board, and the link that it taps. It starts empty.
 class Fpga final : private Memory {
@@ -23,9 +26,10 @@ class Fpga final : private Memory {
   // Restarts the engine on another link. A bad file throws InputError, and changes nothing.
   void connect(Setup setup);
   // A new model, whose flops start at random and then see the reset; or none.
-  void load(std::optional<Build> build);
+  // Without a `protocol`, it has the front end that the link needs.
+  void load(std::optional<Build> build, std::optional<hw::Protocol> protocol = {});
   void load_image(std::string_view image);
-  void restart() { load(build_); }
+  void restart() { load(build_, protocol_); }
 
   // Null while it is empty.
   [[nodiscard]] const Bench* engine() const { return bench_.get(); }
@@ -42,12 +46,17 @@ class Fpga final : private Memory {
 
  private:
   std::uint8_t* locate(std::uint64_t address, std::size_t bytes, bool write) override;
+  TrafficSource& source_for(hw::Protocol protocol);
   void keep_awake();
   void report_unused_inputs();
 
   Memory& memory_;
   std::optional<Build> build_;
+  std::optional<hw::Protocol> protocol_;
+  bool is_general_image_ = false;  // One of kBuildImages is loaded
   std::unique_ptr<TrafficSource> source_;
+  std::unique_ptr<TrafficSource>
+      stand_in_;  // What a BusEngine for another protocol gets of the link
   std::unique_ptr<Bench> bench_;
   std::uint64_t sleep_cycle_ = 0;
   std::uint64_t interrupt_rises_ = 0;

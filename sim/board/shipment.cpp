@@ -24,19 +24,19 @@ std::string Shipment::application() const {
   return read_file(folder_ + "/application.bin", IBSCOPE_MOST_FIRMWARE_BYTES);
 }
 
-NorFlash Shipment::new_flash() const {
+NorFlash Shipment::new_flash(std::string_view busengine) const {
   const auto image = [](unsigned kind, std::string_view payload) {
     return update::Image::pack(kind, IBSCOPE_FIRST_BOARD, update::release_facts(kind),
                                bytes_of_text(payload), nullptr);
   };
   return factory_flash(image(IBSCOPE_IMAGE_FIRMWARE, application()),
-                       image(IBSCOPE_IMAGE_BUSENGINE, kBuildImages.front()));
+                       image(IBSCOPE_IMAGE_BUSENGINE, busengine));
 }
 
-NorFlash Shipment::flash_in(const std::string& path) const {
-  if (path.empty()) return new_flash();
+NorFlash Shipment::flash_in(const std::string& path, std::string_view busengine) const {
+  if (path.empty()) return new_flash(busengine);
   if (path == "-") throw InputError("the flash must be a plain file");
-  if (std::error_code unknown; !fs::exists(path, unknown)) new_flash().save(path);
+  if (std::error_code unknown; !fs::exists(path, unknown)) new_flash(busengine).save(path);
   return NorFlash::open(path);
 }
 

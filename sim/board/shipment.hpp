@@ -16,9 +16,10 @@ class Shipment {
 
   [[nodiscard]] ControllerOptions controller() const { return {folder_ + "/boot.hex"}; }
   [[nodiscard]] std::string application() const;
-  [[nodiscard]] NorFlash new_flash() const;
+  [[nodiscard]] NorFlash new_flash(std::string_view busengine = kBuildImages.front()) const;
   // A file that is absent is made first. Without a path, the contents are not kept.
-  [[nodiscard]] NorFlash flash_in(const std::string& path) const;
+  [[nodiscard]] NorFlash flash_in(const std::string& path,
+                                  std::string_view busengine = kBuildImages.front()) const;
   // The same contents, but no file is made or changed.
   [[nodiscard]] NorFlash copy_of_flash_in(const std::string& path) const;
 

@@ -1,3 +1,7 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "front_end.hpp"
 #include "infiniband/bench/rtl.hpp"
 #include "traffic/generator.hpp"
@@ -10,17 +14,21 @@ using Format = sim::FileReplay::Format;
 // Puts packets, or the bits of a lane file, on the lanes of both directions.
 class LinkSource final : public sim::TrafficSource {
  public:
-  using TrafficSource::TrafficSource;
+  explicit LinkSource(sim::Traffic given) : TrafficSource(std::move(given)) {
+    const sim::LinkOptions& link = traffic.setup.link;
+    if (link.speed.gbps != 0) throw InputError("--rate: InfiniBand's link takes sdr, ddr or qdr");
+    for (const sim::DirectionOptions& one : link.directions) {
+      if (one.order) throw InputError("--wire-order: InfiniBand's lanes are normal or reversed");
+      if (one.delay_bits && std::ranges::max(*one.delay_bits) > sim::kMostDelayBits)
+        throw InputError(
+            fmt::format("--skew: InfiniBand's lanes take from 0 to {} bits", sim::kMostDelayBits));
+    }
+  }
 
   sim::FrontEndRtl rtl() override { return infiniband::rtl(traffic.setup.link.speed, stimulus()); }
 
   sim::EventSourceFactory model_events() override {
-    const sim::BenchOptions& board = traffic.setup.bench;
-    if (traffic.replays(Format::kLanes) || !board.waves.empty() || board.bus.stall_share > 0) {
-      throw InputError(
-          "the model has no lanes, bus or signals: lane files, stalls and waves need the sim "
-          "device");
-    }
+    refuse_lane_options();
     return sim::ideal_link(traffic.setup.link, packets());
   }
 
@@ -28,8 +36,8 @@ class LinkSource final : public sim::TrafficSource {
   [[nodiscard]] std::unique_ptr<sim::Stimulus> stimulus() const {
     const sim::LinkOptions& link = traffic.setup.link;
     const std::uint64_t seed = traffic.setup.bench.seed;
-    if (traffic.replays(Format::kLanes))
-      return sim::transmit_lanes(link.speed, [this] { return traffic.replay->lanes(); });
+    if (traffic.replays(Format::kLanes) || traffic.is_dark)
+      return sim::transmit_lanes(link.speed, lanes());
     if (traffic.replay || traffic.feed) return sim::transmit_packets(link, seed, packets(true));
     // A card in a guest is always on a busy link.
     const sim::TrafficOptions endless{.seed = seed, .packets = UINT64_MAX, .speed = link.speed};

@@ -46,13 +46,19 @@ struct LinkSpeed {
 
 struct DirectionOptions {
   std::optional<double> ppm;  // Drawn from the seed, within 100, if not given
-  // Bits by which each lane is late. Drawn from the seed, up to six symbols, if not given.
+  // Bits by which each lane is late. Drawn from the seed, within the standard, if not given.
   std::optional<std::array<std::uint32_t, line::kLanes>> delay_bits;
   std::uint8_t inverted = 0;  // One bit per lane
   bool reversed = false;
+  // For a line code whose lanes may come in any order: which lane arrives on each of the
+  // receiver's.
+  std::optional<std::array<std::uint8_t, line::kLanes>> order;
+  bool has_given_order = false;  // Otherwise such a line code draws the order from the seed
 };
 
+// With 8b/10b, and with any line code. Both are more than a receiver can make up for.
 inline constexpr std::uint32_t kMostDelayBits = 79;
+inline constexpr std::uint32_t kMostDelayBitsOfAny = 4000;
 
 struct LinkOptions {
   LinkSpeed speed;

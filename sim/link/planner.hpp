@@ -18,16 +18,37 @@ struct Planned {
   Packet packet;  // Only its kind counts for an ordered set
 };
 
-// Decides when each packet and ordered set of both directions is sent. It reads only as far ahead
-// as it must.
+// The time that the engine will write on each symbol of a direction.
+struct StampClock {
+  [[nodiscard]] Femtoseconds time_of(std::uint64_t symbol) const;
+  // The first symbol that is not earlier.
+  [[nodiscard]] std::uint64_t symbol_from(Femtoseconds time) const;
+  [[nodiscard]] Femtoseconds symbol() const { return period >> fraction_bits; }
+
+  Femtoseconds first = 0;
+  Femtoseconds period = 0;  // Of 2 to the power of `fraction_bits` symbols
+  std::uint32_t fraction_bits = 0;
+  // A line code may pause for so many symbol times after each `pause_interval` symbols. The first
+  // pause comes `pause_phase` symbols early.
+  std::uint64_t pause = 0;
+  std::uint64_t pause_interval = 0;
+  std::uint64_t pause_phase = 0;
+};
+
+// Decides when each packet of both directions is sent. It reads only as far ahead as it must. A
+// line code derives from it, and says how long packets take and what goes between them.
 //
-// It thinks in stamp times: the simulated time that the engine will write on a symbol. So skew,
-// clock phase and the receiver's latency do not show in a trace.
+// It thinks in stamp times. So skew, clock phase and the receiver's latency do not show in a trace.
 class Planner {
  public:
-  // `stamps` gives each direction's stamp time for symbol 0, and its symbol time.
-  Planner(const LinkOptions& options, std::uint64_t seed,
-          const std::array<LinkClock, hw::kDirections>& stamps);
+  struct Receiver {
+    std::array<StampClock, hw::kDirections> stamps;
+    // A packet must start this much after one of the other direction to be recorded after it.
+    std::array<Femtoseconds, hw::kDirections> order_margin;
+    Femtoseconds settle;  // More than a symbol takes from the sender into the engine
+  };
+
+  virtual ~Planner() = default;
 
   // Makes sure that all is planned which starts in this direction before the symbol.
   void plan(std::size_t dir, std::uint64_t symbol);
@@ -44,34 +65,42 @@ class Planner {
   [[nodiscard]] bool finished(Femtoseconds now) const { return now >= end_; }
   std::uint64_t skip_idle(Femtoseconds now, std::uint64_t most_ns);
 
- private:
+ protected:
   struct Side {
-    LinkClock stamps;
-    LinkSpeed speed;  // After all that is planned
+    std::size_t dir = 0;
+    StampClock stamps;
     std::deque<Planned> queue;
     std::uint64_t free = 0;       // The first symbol after all that is planned
     std::uint64_t committed = 0;  // The first symbol that the encoder has not spoken for
-    std::uint64_t next_skip = 0;
-
-    [[nodiscard]] Femtoseconds time_of(std::uint64_t symbol) const;
-    [[nodiscard]] std::uint64_t symbol_from(Femtoseconds time) const;
   };
 
+  Planner(const LinkOptions& options, const Receiver& receiver);
+
+  // Plans the packet for that symbol, which is free, and moves `side.free` on.
+  virtual void append(Side& side, std::uint64_t start, Packet packet) = 0;
+  // Plans what a receiver needs before the first packet of a run.
+  virtual void add_lead_in(Side& side) = 0;
+  // Plans what the line code itself must send before that symbol.
+  virtual void add_fillers(Side& /*side*/, std::uint64_t /*before*/) {}
+  // The engine's clock steps over so much idle time.
+  virtual void skip(std::uint64_t /*step_ns*/) {}
+  // The packet has been planned, and will be recorded with about this time since 1970.
+  virtual void note_time(const Packet& /*packet*/, std::uint64_t /*time_ns*/) {}
+
+  const LinkOptions options_;
+  std::array<Side, hw::kDirections> sides_;
+
+ private:
   static constexpr Femtoseconds kNever = std::numeric_limits<Femtoseconds>::max();
 
-  Planned pop(Side& side);
-  void append(Side& side, std::uint64_t start, Packet packet);
-  void add_skips(Side& side, std::uint64_t before);
-  void add_training();
+  static Planned pop(Side& side);
   void fetch();
   void place();
   [[nodiscard]] Femtoseconds wanted() const;
   [[nodiscard]] Femtoseconds busy_until() const;
-  [[nodiscard]] Femtoseconds settle() const { return kSettleWords * sides_[0].stamps.word(); }
 
-  LinkOptions options_;
-  std::uint64_t skip_interval_;
-  std::array<Side, hw::kDirections> sides_;
+  std::array<Femtoseconds, hw::kDirections> order_margin_;
+  Femtoseconds settle_;
 
   std::unique_ptr<PacketSource> source_;
   Packet* pending_ = nullptr;
@@ -83,6 +112,26 @@ class Planner {
   std::uint64_t epoch_ns_ = 0;
   std::uint64_t first_packet_ns_ = 0;
   std::uint64_t stepped_ns_ = 0;
+};
+
+// A link that carries what a planner decides.
+class PlannedStimulus : public Stimulus {
+ public:
+  void start(Femtoseconds now) override { planner_->start(now, open_()); }
+  void halt() override { planner_->halt(); }
+  [[nodiscard]] std::int64_t epoch_ns() const override { return planner_->epoch_ns(); }
+  [[nodiscard]] bool finished(Femtoseconds now) const override { return planner_->finished(now); }
+  std::uint64_t skip_idle(Femtoseconds now, std::uint64_t most_ns) override {
+    return planner_->skip_idle(now, most_ns);
+  }
+
+ protected:
+  explicit PlannedStimulus(PacketSourceFactory open) : open_(std::move(open)) {}
+
+  std::unique_ptr<Planner> planner_;  // The derived class makes it, once it knows its cables
+
+ private:
+  PacketSourceFactory open_;
 };
 
 }  // namespace ibscope::sim

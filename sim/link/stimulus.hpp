@@ -17,8 +17,8 @@ inline constexpr std::uint32_t kWordSymbols = 4;
 
 // What a transceiver gives in one clock.
 struct LaneWord {
-  std::array<std::uint64_t, line::kLanes> bits{};  // 40 each, the first lowest
-  std::uint16_t signal = 0;                        // Four for each lane
+  std::array<std::uint64_t, line::kLanes> bits{};  // The first lowest. With 8b/10b, 40 each
+  std::uint16_t signal = 0;                        // With 8b/10b, four for each lane
 };
 
 struct LinkClock {
@@ -73,5 +73,11 @@ std::unique_ptr<Stimulus> transmit_packets(const LinkOptions& options, std::uint
                                            PacketSourceFactory open);
 // The bits as they are, on one clock for both directions.
 std::unique_ptr<Stimulus> transmit_lanes(const LinkSpeed& speed, LaneSourceFactory open);
+
+// Fills the words of both directions, which come in cleared, from the next rows. False if the rows
+// have ended.
+using WordPacker = std::function<bool(std::array<LaneWord, hw::kDirections>&)>;
+// The same for transceivers of any width. `open` is called once per run.
+std::unique_ptr<Stimulus> transmit_words(LinkClock clock, std::function<WordPacker()> open);
 
 }  // namespace ibscope::sim

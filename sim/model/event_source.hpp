@@ -20,8 +20,10 @@ class EventSource {
 };
 using EventSourceFactory = std::function<std::unique_ptr<EventSource>()>;
 
-// A link with no skew, clock offset or bit errors, which carries the packets in their order.
 // Throws InputError for options that need real lanes.
+void require_ideal(const LinkOptions& options);
+
+// A link with no skew, clock offset or bit errors, which carries the packets in their order.
 EventSourceFactory ideal_link(const LinkOptions& options, PacketSourceFactory open,
                               bool stop_at_end = true);
 // A tap that gives each packet at its own time, and stops after the last.

@@ -130,11 +130,14 @@ class IdealLink final : public EventSource {
 
 }  // namespace
 
+void require_ideal(const LinkOptions& options) {
+  if (options.timing == Timing::kFlood || options.bit_error_rate > 0)
+    throw InputError("the model has no lanes: flood timing and bit errors need the sim device");
+}
+
 EventSourceFactory ideal_link(const LinkOptions& options, PacketSourceFactory open,
                               bool stop_at_end) {
-  if (options.timing == Timing::kFlood || options.bit_error_rate > 0) {
-    throw InputError("the model has no lanes: flood timing and bit errors need the sim device");
-  }
+  require_ideal(options);
   return [options, open = std::move(open), stop_at_end] {
     return std::make_unique<IdealLink>(options, open(), stop_at_end);
   };

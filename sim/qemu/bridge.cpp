@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "board/shipment.hpp"
+#include "front_end.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "qemu/pci_proxy.hpp"
@@ -67,13 +68,15 @@ Bridge::Bridge(const BridgeOptions& options)
   }
   if (!options.usb && options.flash.empty()) return;
   const Shipment shipment = Shipment::installed();
+  // A new board comes with the BusEngine that its link needs.
+  const std::string busengine = image_for(open_source(setup, {setup.protocol})->traffic.front_end);
   if (options.usb) {
-    usb_board_ =
-        std::make_unique<UsbBoard>(shipment.controller(), shipment.flash_in(options.flash), setup);
+    usb_board_ = std::make_unique<UsbBoard>(shipment.controller(),
+                                            shipment.flash_in(options.flash, busengine), setup);
     controller_ = &usb_board_->controller;
     usb_ = std::make_unique<UsbRedirect>(*controller_);
   } else {
-    card_flash_ = shipment.flash_in(options.flash);
+    card_flash_ = shipment.flash_in(options.flash, busengine);
     controller_ = &card(0).add_controller(shipment.controller(), card_flash_);
   }
   controller_->hold_button(options.hold_button);

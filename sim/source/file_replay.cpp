@@ -2,13 +2,23 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <utility>
 
 #include "front_end.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/text.hpp"
 #include "waves/sampler.hpp"
 
 namespace ibscope::sim {
+namespace {
+
+// Such frames turn up in any capture, from a loopback or a management interface.
+bool is_commonplace(hw::Protocol protocol) {
+  return !protocol::front_end(protocol).public_link_types.empty();
+}
+
+}  // namespace
 
 class FileReplay::Packets final : public PacketSource {
  public:
@@ -23,7 +33,10 @@ class FileReplay::Packets final : public PacketSource {
   FileReplay& replay_;
 };
 
-FileReplay::FileReplay(std::string path) : path_(std::move(path)) { open(); }
+FileReplay::FileReplay(std::string path, std::optional<hw::Protocol> wanted)
+    : path_(std::move(path)), wanted_(wanted) {
+  open();
+}
 
 void FileReplay::open() {
   trace::InputFile file(path_);
@@ -31,7 +44,7 @@ void FileReplay::open() {
   lanes_.reset();
   waveform_.reset();
   fault_.clear();
-  foreign_frames_ = 0;
+  remarks_.clear();
   if (holds_waveform(file)) {
     format_ = Format::kWaveform;
     waveform_.emplace(std::move(file));
@@ -46,7 +59,7 @@ void FileReplay::open() {
   reader_.emplace(std::move(file), trace::Links::kTapped);
   reader_->skip_checks();
   first_ = read_packet();
-  if (first_ != nullptr || foreign_frames_ == 0) return;
+  if (first_ != nullptr || remarks_.empty()) return;
   std::vector<std::string_view> known;
   for (const FrontEnd* const one : front_ends()) known.push_back(one->tapped);
   throw InputError(
@@ -58,25 +71,53 @@ void FileReplay::rewind() {
   if (std::exchange(used_, true)) open();
 }
 
+hw::Protocol FileReplay::choose_protocol(const trace::Entry& first) const {
+  const hw::Protocol found = first.record.protocol;
+  const auto is_better = [&](hw::Protocol other) {
+    return wanted_ ? other == wanted_ : !is_commonplace(other);
+  };
+  if (is_better(found) || !(is_commonplace(found) || is_commonplace(*wanted_))) return found;
+  if (reader_->metadata().format == "pcap" && first.link_type != trace::kLinkTypeErf) return found;
+  if (std::error_code absent; !std::filesystem::is_regular_file(path_, absent))
+    return wanted_.value_or(found);
+  trace::Reader ahead(trace::InputFile(path_), trace::Links::kTapped);
+  ahead.skip_checks();
+  try {
+    while (const trace::Entry* const entry = ahead.next()) {
+      const Record& record = entry->record;
+      if (record.is_packet() && !record.is_foreign() && is_better(record.protocol))
+        return record.protocol;
+    }
+  } catch (const trace::DamagedFile&) {
+    // The replay reports it when it gets there.
+  }
+  return found;
+}
+
 Packet* FileReplay::read_packet() {
   while (const trace::Entry* const entry = reader_->next()) {
     const Record& record = entry->record;
     if (!record.is_packet()) continue;
-    if (record.carrier == Carrier::kOther) {
-      ++foreign_frames_;
+    if (!protocol_ && !record.is_foreign()) protocol_ = choose_protocol(*entry);
+    if (record.is_foreign() || protocol_ != record.protocol) {
+      if (!record.is_foreign() && !is_commonplace(record.protocol) && !is_commonplace(*protocol_))
+        reader_->file().fail(
+            fmt::format("frame {} has another protocol than the first", entry->frame));
+      ++remarks_["are of another protocol, and were not replayed"];
       continue;
+    }
+    packet_ = {record.kind, record.dir, record.has(hw::Error::kEbp), record.time_ns,
+               std::move(packet_.bytes)};
+    if (const auto prepare = front_end(record.protocol).prepare) {
+      if (const std::string_view remark = prepare(*entry, packet_); !remark.empty())
+        ++remarks_[remark];
+      return &packet_;
     }
     if (record.bytes.size() < record.original_length) {
       reader_->file().fail(
           fmt::format("frame {} has only {} of its {} bytes, so it cannot be replayed",
                       entry->frame, record.bytes.size(), record.original_length));
     }
-    if (!protocol_) protocol_ = record.protocol;
-    if (protocol_ != record.protocol)
-      reader_->file().fail(
-          fmt::format("frame {} has another protocol than the first", entry->frame));
-    packet_ = {record.kind, record.dir, record.has(hw::Error::kEbp), record.time_ns,
-               std::move(packet_.bytes)};
     packet_.bytes.assign(record.bytes.begin(), record.bytes.end());
     return &packet_;
   }
@@ -101,9 +142,11 @@ trace::InputFile FileReplay::waveform() {
 }
 
 std::vector<std::string> FileReplay::notices() const {
-  if (foreign_frames_ == 0) return {};
-  return {fmt::format("{}: {} of its frames are of another protocol, and were not replayed",
-                      printable(path_), foreign_frames_)};
+  std::vector<std::string> lines;
+  lines.reserve(remarks_.size());
+  for (const auto& [remark, frames] : remarks_)
+    lines.push_back(fmt::format("{}: {} of its frames {}", printable(path_), frames, remark));
+  return lines;
 }
 
 trace::Metadata FileReplay::metadata() const {

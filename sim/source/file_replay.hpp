@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,11 +22,14 @@ class FileReplay {
   enum class Format : std::uint8_t { kPackets, kLanes, kWaveform };
 
   // Throws InputError if not even the first packet or row can be read.
-  explicit FileReplay(std::string path);
+  //
+  // A capture may have a network's frames beside the packets of a link of its own. Then those
+  // packets are replayed, unless the frames are `wanted`.
+  explicit FileReplay(std::string path, std::optional<hw::Protocol> wanted = {});
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Format format() const { return format_; }
-  // Of the first packet, if there is one.
+  // Of the packets that are replayed, if there are any.
   [[nodiscard]] std::optional<hw::Protocol> protocol() const { return protocol_; }
 
   // One of these fits the format. Each call starts at the beginning of the file.
@@ -61,9 +65,11 @@ class FileReplay {
 
   void open();
   void rewind();
+  [[nodiscard]] hw::Protocol choose_protocol(const trace::Entry& first) const;
   Packet* read_packet();
 
   std::string path_;
+  std::optional<hw::Protocol> wanted_;
   Format format_ = Format::kPackets;
   std::optional<hw::Protocol> protocol_;
   std::optional<trace::Reader> reader_;
@@ -72,7 +78,7 @@ class FileReplay {
   Packet packet_;
   Packet* first_ = nullptr;
   mutable std::optional<trace::Metadata> surveyed_;
-  std::uint64_t foreign_frames_ = 0;
+  std::map<std::string_view, std::uint64_t> remarks_;  // On how many frames each was made
   bool used_ = false;
   std::string fault_;
 };

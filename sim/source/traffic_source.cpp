@@ -23,6 +23,20 @@ PacketSourceFactory TrafficSource::packets(bool has_lanes) const {
   return [this, has_lanes] { return std::make_unique<PacketReceiver>(*traffic.feed, has_lanes); };
 }
 
+LaneSourceFactory TrafficSource::lanes() const {
+  if (traffic.replay) return [this] { return traffic.replay->lanes(); };
+  return [] { return [] { return std::optional<LaneRow>(); }; };
+}
+
+void TrafficSource::refuse_lane_options() const {
+  const BenchOptions& board = traffic.setup.bench;
+  if (traffic.replays(FileReplay::Format::kLanes) || !board.waves.empty() ||
+      board.bus.stall_share > 0) {
+    throw InputError(
+        "the model has no lanes, bus or signals: lane files, stalls and waves need the sim device");
+  }
+}
+
 void TrafficSource::refuse_rtl_options() const {
   const Setup& setup = traffic.setup;
   if (setup.link.timing == Timing::kFlood || setup.bench.bus.stall_share > 0)

@@ -35,6 +35,8 @@ struct Traffic {
   std::unique_ptr<FileReplay> replay;
   SignalNames signals;
   Channel* feed = nullptr;  // To the process that runs a script
+  bool is_dark =
+      false;  // With neither: the lanes have no signal, where they would carry generated traffic
 };
 
 // Gives one analyzer its traffic, in the form that its front end takes. It must outlive the device.
@@ -60,6 +62,8 @@ class TrafficSource {
   // Adds to a run's summary what the trace's frames cannot say of their source.
   virtual void add_to_summary(nlohmann::ordered_json& /*summary*/,
                               const device::Status& /*status*/) const {}
+  // Takes from a device's record what the bench had to make up.
+  virtual void remove_additions(Record& /*record*/) const {}
   // After the run: the report of the model that sent the traffic, if it has one.
   virtual std::string take_model_report() { return {}; }
 
@@ -69,6 +73,10 @@ class TrafficSource {
   // Of a packet file or the feed. A script can send what only lanes carry, such as a bad code.
   // Unless `has_lanes`, reading such a thing throws InputError.
   [[nodiscard]] PacketSourceFactory packets(bool has_lanes = false) const;
+  // The rows of a lane file, or none if the lanes are dark.
+  [[nodiscard]] LaneSourceFactory lanes() const;
+  // Throws InputError for the options that the model of a link with lanes cannot follow.
+  void refuse_lane_options() const;
   // Throws InputError for the options that the model of a tap cannot follow.
   void refuse_rtl_options() const;
 };

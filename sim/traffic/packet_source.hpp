@@ -15,12 +15,14 @@ enum class Flaw : std::uint8_t { kNone, kFlippedBit, kBadCode, kDisparity };
 struct Packet {
   Kind kind = Kind::kDataPacket;
   std::uint8_t dir = 0;
-  bool marked_bad = false;    // Ends with EBP
+  bool marked_bad = false;    // Ends with EBP, or with a wrong FCS
   std::uint64_t time_ns = 0;  // Since 1970
   std::vector<std::uint8_t> bytes;
   Flaw flaw = Flaw::kNone;
   std::uint8_t lanes = 0;      // Of Kind::kLinkState
   std::uint32_t flaw_bit = 0;  // Counted in the codes of the bytes
+  // Unless it is 0, a capture had only so many of the bytes, and the rest is made up.
+  std::uint32_t captured_bytes = 0;
 };
 
 class PacketSource {

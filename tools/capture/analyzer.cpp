@@ -24,11 +24,11 @@ bool has_lanes(const sim::FrontEnd& front_end) {
 bool describes_lanes(const RecordOptions& options) {
   const sim::LinkOptions& link = options.setup.link;
   return link.speed.rate != sim::LinkSpeed().rate || link.speed.lanes != sim::LinkSpeed().lanes ||
-         !link.training || link.bit_error_rate > 0 ||
+         link.speed.gbps != 0 || !link.training || link.bit_error_rate > 0 ||
          std::ranges::any_of(link.directions,
                              [](const sim::DirectionOptions& one) {
                                return one.ppm || one.delay_bits || one.inverted != 0 ||
-                                      one.reversed;
+                                      one.reversed || one.order;
                              }) ||
          std::ranges::any_of(options.settings.lanes,
                              [](const hw::LinkLanes& one) { return one.pack() != 0; });

@@ -140,10 +140,11 @@ class CaseRun {
   [[nodiscard]] std::optional<std::uint64_t> frame_in_file(PacketPosition packet) const {
     trace::Reader reader(trace::InputFile(link_.setup.replay), trace::Links::kTapped);
     reader.skip_checks();
+    const auto replayed = sim::FileReplay(link_.setup.replay, link_.protocol).protocol();
     while (const trace::Entry* const entry = reader.next()) {
       const Record& record = entry->record;
-      if (record.is_packet() && record.carrier != Carrier::kOther && record.dir == packet.dir &&
-          --packet.number == 0)
+      if (record.is_packet() && !record.is_foreign() && record.protocol == replayed &&
+          record.dir == packet.dir && --packet.number == 0)
         return entry->frame;
     }
     return std::nullopt;

@@ -138,7 +138,7 @@ class Copier {
       say_once(
           "pcap has no room for gaps' own records, markers and the trigger; pcapng keeps them");
     const bool is_flagged =
-        record.errors != 0 && record.is_roce() &&
+        record.errors != 0 && record.carrier != Carrier::kNative &&
         (record.bytes.size() < record.original_length || protocol::check_packet(record) == 0);
     if (is_flagged && entry.link_type != trace::kLinkTypeErf)
       say_once("a pcap of this link type has no room for error flags; pcapng keeps them");

@@ -1,6 +1,8 @@
 #include "capture/run_report.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <tuple>
 #include <utility>
 
 #include "analysis/front_end.hpp"
@@ -95,6 +97,11 @@ std::string_view stop_text(hw::StopReason reason, bool simulated) {
   }
 }
 
+// A later obstacle is further, and so is the same one on fewer lanes.
+auto progress_of(const hw::LinkState& link) {
+  return std::tuple(link.up, link.obstacle, -std::popcount(link.inverted));
+}
+
 }  // namespace
 
 void Tally::add(const Record& record) {
@@ -104,6 +111,9 @@ void Tally::add(const Record& record) {
   errors += record.errors != 0;
   unsuccessful_beats += analysis::is_unsuccessful_beat(record);
   link_was_up |= record.link_state.up;
+  if (record.kind == Kind::kLinkState &&
+      progress_of(record.link_state) > progress_of(best_links[record.dir]))
+    best_links[record.dir] = record.link_state;
   if (record.trigger) {
     triggers.push_back({record.time_ns,
                         record.is_packet() ? std::optional(packets + link_packets) : std::nullopt});
@@ -142,6 +152,8 @@ Json RunReport::settings() const {
        {"upload", positive(settings_.upload_bytes)},
        {"codes", settings_.codes},
        {"timing", simulated ? Json(sim::kTimingNames[timing]) : Json()},
+       {"gbps",
+        options_.setup.link.speed.gbps != 0 ? Json(options_.setup.link.speed.gbps) : Json()},
        {"seed", simulated ? Json(options_.setup.bench.seed) : Json()}});
   return json;
 }
@@ -213,9 +225,18 @@ std::string RunReport::text(const std::string& path) const {
 
 std::vector<std::string> RunReport::notices() const {
   std::vector<std::string> lines;
-  if (!tally.link_was_up && status.recorded + status.dropped + status.lost == 0 &&
+  for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
+    const hw::LinkState& link = tally.best_links[dir];
+    if (link.up || link.obstacle == hw::Obstacle::kNone || status.directions[dir].data_packets != 0)
+      continue;
+    lines.push_back(fmt::format("direction {} did not lock, and stayed {}", dir,
+                                protocol::front_end(status.protocol).describe_link(link)));
+  }
+  if (lines.empty() && !tally.link_was_up && status.recorded + status.dropped + status.lost == 0 &&
       analyzer_.may_lack_lock())
-    lines.emplace_back("neither direction locked: the lanes show no training sequence or skip set");
+    lines.emplace_back(
+        "neither direction locked: the lanes show no training sequence or skip set. A lane file of "
+        "another link needs --protocol");
   if (status.left_out_bytes != 0) {
     lines.push_back(
         fmt::format("{} of the buffer were not uploaded; those packets count as overwritten",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,6 +26,8 @@ struct Tally {
   std::uint64_t errors = 0;
   std::uint64_t unsuccessful_beats = 0;
   bool link_was_up = false;
+  // For each direction, the state in which its receiver got furthest.
+  std::array<hw::LinkState, hw::kDirections> best_links{};
   std::vector<Trigger> triggers;
 };
 

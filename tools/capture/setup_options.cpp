@@ -41,6 +41,18 @@ std::uint8_t parse_lanes(std::string_view text) {
 
 bool parse_reversed(std::string_view text) { return parse_either(text, "normal", "reversed"); }
 
+void parse_order(std::string_view text, sim::DirectionOptions& direction) {
+  const auto lanes = split(text, ',');
+  direction.order.reset();
+  direction.reversed = lanes.size() == 1 && parse_reversed(text);
+  direction.has_given_order = true;
+  if (lanes.size() == 1) return;
+  if (lanes.size() != line::kLanes) throw InputError("give four lanes");
+  auto& order = direction.order.emplace();
+  for (std::size_t i = 0; i < order.size(); ++i)
+    order[i] = static_cast<std::uint8_t>(parse_between(lanes[i], 0, line::kLanes - 1));
+}
+
 double parse_gbps(std::string_view text) {
   const double gbps = parse_real(text);
   if (!(gbps >= kLeastGbps && gbps <= kMostGbps))
@@ -70,6 +82,8 @@ void add_link_options(Options& list, sim::Setup& setup) {
                 link.timing = static_cast<sim::Timing>(parse_choice(text, sim::kTimingNames));
               })
       .add(speed_options(link.speed))
+      .option("gbps", "N", "For RoCE on the model: any rate, such as 400",
+              [&link](const auto& text) { link.speed.gbps = parse_gbps(text); })
       .option("seed", "N", "Draws skew, clock offsets, bit errors and stalls (default 1)",
               [&setup](const auto& text) { setup.bench.seed = parse_number(text); })
       .option("link-start", "STATE", "training, or up to show only skip sets (default training)",
@@ -84,7 +98,7 @@ void add_link_options(Options& list, sim::Setup& setup) {
                 auto& delays = link.directions[dir].delay_bits.emplace();
                 for (std::size_t lane = 0; lane < line::kLanes; ++lane) {
                   delays[lane] = static_cast<std::uint32_t>(
-                      parse_between(values[lane], 0, sim::kMostDelayBits));
+                      parse_between(values[lane], 0, sim::kMostDelayBitsOfAny));
                 }
               }))
       .option("ppm", "PPM", "The clock's offset, such as 100/-100",
@@ -97,9 +111,9 @@ void add_link_options(Options& list, sim::Setup& setup) {
               per_direction([&link](std::size_t dir, std::string_view text) {
                 link.directions[dir].inverted = parse_lanes(text);
               }))
-      .option("wire-order", "ORDER", "Connect the lanes normal or reversed",
+      .option("wire-order", "ORDER", "Connect the lanes normal, reversed or, at 40g, as in 2,0,3,1",
               per_direction([&link](std::size_t dir, std::string_view text) {
-                link.directions[dir].reversed = parse_reversed(text);
+                parse_order(text, link.directions[dir]);
               }))
       .option("bit-errors", "RATE", "The chance that a bit is flipped, such as 1e-6",
               [&link](const auto& text) {

@@ -32,6 +32,7 @@ std::string Transfer::run(trace::OutputFile& file, trace::Writer& writer, Tally&
     if (outcome == device::Read::kRecord) {
       // A pipe shows its gaps only now, and editcap drops a declaration that no packet follows.
       if (replay != nullptr && replay->has_passed_a_break()) record.omitted |= omitted::kLoss;
+      if (replay != nullptr) analyzer_.source().remove_additions(record);
       writer.write(record);
       tally.add(record);
     }

@@ -5,6 +5,7 @@
 
 #include "capture/setup_options.hpp"
 #include "commands.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
 
@@ -16,6 +17,9 @@ constexpr char kSeparator = '\t';
 
 void add_card_flags(Command& command, sim::Setup& setup) {
   command.options(capture::setup_options(setup))
+      .option(
+          "--protocol", "NAME", "Of a lane file, or of the generated traffic",
+          [&setup](const auto& text) { setup.protocol = protocol::front_end_named(text).protocol; })
       .option("--at-end", "WHAT", "stop the run when the replay ends, or idle (default stop)",
               [&setup](const auto& text) {
                 setup.bench.stop_at_end = !parse_either(text, "stop", "idle");

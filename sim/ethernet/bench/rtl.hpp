@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "bench/front_end_rtl.hpp"
+#include "ethernet/speed.hpp"
+#include "link/stimulus.hpp"
+
+namespace ibscope::ethernet {
+
+// rtl/eth, with these lanes on its transceivers.
+sim::FrontEndRtl rtl(Speed speed, const std::shared_ptr<sim::Stimulus>& lanes);
+
+}  // namespace ibscope::ethernet

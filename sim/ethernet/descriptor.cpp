@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "ethernet/bench/rtl.hpp"
+#include "ethernet/link.hpp"
+#include "front_end.hpp"
+#include "ibscope/units.hpp"
+
+namespace ibscope::ethernet {
+namespace {
+
+using ReplayFormat = sim::FileReplay::Format;
+
+// Puts frames, or the bits of a lane file, on the lanes of both directions.
+class LinkSource final : public sim::TrafficSource {
+ public:
+  explicit LinkSource(sim::Traffic given) : TrafficSource(std::move(given)) {
+    const sim::LinkOptions& link = traffic.setup.link;
+    if (link.speed.has_named_rate) throw InputError("--rate: Ethernet takes 10g, 25g or 40g");
+    if (link.speed.lanes != kLanes)
+      throw InputError("--width: Ethernet has one lane at 10g and 25g, and four at 40g");
+    const bool has_one_lane = Speed::of(gbps()).value_or(Speed{}).lanes() == 1;
+    for (const sim::DirectionOptions& one : link.directions) {
+      if (has_one_lane && (one.order || one.reversed))
+        throw InputError("--wire-order: only 40g has lanes to put in order");
+    }
+  }
+
+  sim::FrontEndRtl rtl() override {
+    const std::optional<Speed> speed = Speed::of(gbps());
+    if (!speed) {
+      throw InputError(fmt::format(
+          "the RTL takes Ethernet of 10, 25 or 40 Gb/s; '--device model' takes {} too", gbps()));
+    }
+    return ethernet::rtl(*speed, stimulus(*speed));
+  }
+
+  sim::EventSourceFactory model_events() override {
+    refuse_lane_options();
+    return ideal_link(gbps(), traffic.setup.link, packets(), log_);
+  }
+
+  [[nodiscard]] std::vector<std::string> notices() const override {
+    std::vector<std::string> lines = TrafficSource::notices();
+    if (log_.delayed == 0 || !traffic.replay) return lines;
+    lines.push_back(fmt::format(
+        "at {} Gb/s the link was still busy for {} of the frames, and delayed them by up to {}; "
+        "'--device model --gbps N' replays at a higher rate",
+        gbps(), log_.delayed, format_time(log_.most_delay_ns)));
+    return lines;
+  }
+
+  void add_to_summary(nlohmann::ordered_json& summary,
+                      const device::Status& /*status*/) const override {
+    if (!traffic.replays(ReplayFormat::kPackets)) return;
+    summary["delayed"] = log_.delayed;
+    summary["max_delay_ns"] = log_.most_delay_ns;
+  }
+
+  void remove_additions(Record& record) const override { log_.remove_additions(record); }
+
+ private:
+  [[nodiscard]] double gbps() const {
+    return traffic.setup.link.speed.gbps != 0 ? traffic.setup.link.speed.gbps : kDefaultGbps;
+  }
+
+  std::unique_ptr<sim::Stimulus> stimulus(Speed speed) {
+    const sim::LinkOptions& link = traffic.setup.link;
+    const std::uint64_t seed = traffic.setup.bench.seed;
+    if (traffic.replays(ReplayFormat::kLanes) || traffic.is_dark)
+      return transmit_lanes(speed, lanes());
+    return transmit_frames(speed, link, seed, packets(), log_);
+  }
+
+  ReplayLog log_;
+};
+
+}  // namespace
+
+const sim::FrontEnd& sim_descriptor() {
+  static const sim::FrontEnd kDescriptor{
+      .protocol = hw::Protocol::kEthernet,
+      .tapped = "Ethernet",
+      .make_source = sim::make_source<LinkSource>,
+      .timings = {sim::Timing::kKeep, sim::Timing::kPacked, sim::Timing::kFlood},
+      .other_format = ReplayFormat::kLanes,
+      .prepare = prepare_frame,
+      .has_own_image = true,
+      .lacks_traffic =
+          "the simulated link needs --replay FILE, which 'ibscope generate --protocol ethernet' "
+          "makes"};
+  return kDescriptor;
+}
+
+}  // namespace ibscope::ethernet
