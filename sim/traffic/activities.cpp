@@ -9,22 +9,59 @@ namespace {
 
 using namespace protocol;
 
+// Two hosts have so many connections. The QPs of one differ only in this bit.
+constexpr std::uint32_t kConnections = 4;
 constexpr std::uint32_t kFirstQp = 0x40;
 constexpr std::uint32_t kDatagramQp = 0x60;
 constexpr std::uint32_t kStreamQp = 0x70;
 constexpr std::uint32_t kCreditsAhead = 2048;
 constexpr std::uint8_t kAckWithoutCredits = 0x1F;
+constexpr std::size_t kCnpReservedBytes = 16;
 
 std::uint8_t opposite(std::uint8_t dir) { return dir ^ 1; }
-std::uint32_t lid(std::uint8_t dir) { return dir + 1U; }
-Value gid(std::uint8_t dir) { return Value{0xFE80} << 112 | (0x0002C90300000000U + lid(dir)); }
+Value gid(std::uint32_t lid) { return Value{0xFE80} << 112 | (0x0002C90300000000U + lid); }
 
 }  // namespace
 
+std::optional<Route> Route::of(const Packet& packet) {
+  const Layout layout(packet.kind, packet.bytes);
+  const Bytes bth = layout.from(Header::kBth);
+  const std::uint32_t opcode = read_field(bth, kBthOpcode);
+  const Route route{read_field(packet.bytes, kLrhSlid), read_field(packet.bytes, kLrhDlid),
+                    read_field(bth, kBthDestqp)};
+  // The activity `any` has the same opcodes, but draws its QPs at random.
+  const bool is_connected = route.qp >= kFirstQp &&
+                            route.qp < kFirstQp + 2 * kConnections * kMostSenders &&
+                            opcode < kRcAcknowledge;
+  return is_connected && kOpcodes[opcode].payload ? std::optional(route) : std::nullopt;
+}
+
+Activities::Activities(const TrafficOptions& options, Random& random)
+    : options_(options),
+      random_(random),
+      requesters_(std::size_t{2} * kConnections * std::max(options.senders, 1U)) {}
+
+// Of the host that sends in that direction.
+std::uint32_t Activities::lid(std::uint8_t dir) const {
+  return 1 + (dir == 0 ? sender_ : std::max(options_.senders, 1U));
+}
+
+std::uint32_t Activities::qp(std::uint8_t dir) const {
+  return kFirstQp + kConnections * (2 * sender_ + dir) + connection_;
+}
+
+Activities::Requester& Activities::requester() { return requesters_[qp(dir_) - kFirstQp]; }
+
 void Activities::perform(Activity activity, std::deque<Packet>& packets) {
   packets_ = &packets;
-  dir_ = static_cast<std::uint8_t>(random_.below(hw::kDirections));
-  connection_ = random_.below(kConnections);
+  if (options_.senders == 0 || activity == kCredit)
+    dir_ = static_cast<std::uint8_t>(random_.below(hw::kDirections));
+  if (options_.senders == 0) {
+    connection_ = static_cast<std::uint32_t>(random_.below(kConnections));
+  } else if (activity != kCredit) {
+    dir_ = 0;
+    sender_ = static_cast<std::uint32_t>(turns_++ % options_.senders);
+  }
   grh_ = random_.chance(options_.grh_share);
   switch (activity) {
     case kDatagram:
@@ -49,6 +86,12 @@ Packet Activities::link_packet(std::uint8_t dir) {
   return {.kind = Kind::kLinkPacket, .dir = dir, .bytes = builder.seal()};
 }
 
+Packet Activities::cnp(const Route& marked, std::uint8_t dir) {
+  auto builder = PacketBuilder::transport(kInfinibandCnpOpcode, kCnpReservedBytes);
+  builder.set(kLrhSlid, marked.dlid).set(kLrhDlid, marked.slid);
+  return finish(dir, builder.set(kBthDestqp, marked.qp ^ kConnections).set(kBthBecn, 1));
+}
+
 void Activities::fill(std::span<std::uint8_t> bytes) {
   for (; bytes.size() >= 8; bytes = bytes.subspan(8)) store_little(bytes.data(), random_.bits());
   for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(random_.bits());
@@ -61,17 +104,23 @@ std::uint32_t Activities::payload_size() {
 PacketBuilder Activities::start(std::uint8_t dir, std::uint8_t opcode, std::uint32_t payload) {
   auto builder = PacketBuilder::transport(opcode, payload, grh_);
   builder.set(kLrhSlid, lid(dir)).set(kLrhDlid, lid(opposite(dir)));
-  if (grh_) builder.set(kGrhSgid, gid(dir)).set(kGrhDgid, gid(opposite(dir))).set(kGrhHoplmt, 64);
-  builder.set(kBthDestqp, kFirstQp + kConnections * opposite(dir) + connection_);
+  if (grh_)
+    builder.set(kGrhSgid, gid(lid(dir))).set(kGrhDgid, gid(lid(opposite(dir)))).set(kGrhHoplmt, 64);
+  builder.set(kBthDestqp, qp(opposite(dir)));
   fill(builder.from(Header::kPayload));
   return builder;
 }
 
-void Activities::emit(std::uint8_t dir, PacketBuilder& builder) {
-  const Packet& packet = packets_->emplace_back(Packet{.dir = dir, .bytes = builder.seal()});
+Packet Activities::finish(std::uint8_t dir, PacketBuilder& builder) {
+  Packet packet{.dir = dir, .bytes = builder.seal()};
   if (read_field(packet.bytes, kLrhVl) == 0) {
     blocks_sent_[dir] += divide_up(4 * read_field(packet.bytes, kLrhPktlen), kCreditBlockBytes);
   }
+  return packet;
+}
+
+void Activities::emit(std::uint8_t dir, PacketBuilder& builder) {
+  packets_->push_back(finish(dir, builder));
 }
 
 // Gives the number of packets.
@@ -87,14 +136,14 @@ std::uint32_t Activities::message(std::uint8_t dir, Series series, std::uint32_t
     builder.set(kRethVa, 0x7F0000000000 + random_.below(1 << 16) * 4096);
     builder.set(kRethRKey, 0x1000 + connection_).set(kRethDmalen, bytes);
     builder.set(kAethSyndrome, kAckWithoutCredits);
-    builder.set(kAethMsn, requesters_[dir_][connection_].messages);
+    builder.set(kAethMsn, requester().messages);
     emit(dir, builder);
   }
   return count;
 }
 
 void Activities::reliable(Activity activity) {
-  Requester& requester = requesters_[dir_][connection_];
+  Requester& requester = this->requester();
   ++requester.messages;
   const std::uint32_t bytes = payload_size();
   if (activity == kRead) {

@@ -1,20 +1,24 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "shell/call.hpp"
+#include "traffic_maker.hpp"
 #include "view/folder.hpp"
 #include "view/request.hpp"
 
 namespace ibscope::cli {
 
-// What a front end adds to the shell and to the viewer's server. One that has anything to add
-// defines `NAME::cli_descriptor()` in tools/cli/NAME/descriptor.cpp.
+// What a front end adds to the shell, to the viewer's server and to `generate`. One that has
+// anything to add defines `NAME::cli_descriptor()` in tools/cli/NAME/descriptor.cpp. Each member
+// may be null.
 struct FrontEnd {
-  std::vector<shell::Topic> (*shell_topics)();
+  std::vector<shell::Topic> (*shell_topics)() = nullptr;
   // It is called before the viewer has threads, and so may start a Process.
-  void (*add_routes)(Routes& routes, const Folder& folder);
+  void (*add_routes)(Routes& routes, const Folder& folder) = nullptr;
+  std::unique_ptr<TrafficMaker> (*traffic_maker)() = nullptr;
 };
 
 std::span<const FrontEnd* const> front_ends();

@@ -48,8 +48,10 @@ const std::vector<Topic>& topics() {
     for (const auto& more : {general_topics, object_topics, connection_topics, transfer_topics,
                              model_topics, analyzer_topics})
       std::ranges::move(more(), std::back_inserter(all));
-    for (const FrontEnd* const front_end : front_ends())
-      std::ranges::move(front_end->shell_topics(), std::back_inserter(all));
+    for (const FrontEnd* const front_end : front_ends()) {
+      if (front_end->shell_topics != nullptr)
+        std::ranges::move(front_end->shell_topics(), std::back_inserter(all));
+    }
     return all;
   }();
   return kTopics;
