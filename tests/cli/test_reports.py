@@ -114,7 +114,9 @@ def test_series_as_csv_and_svg(name, tmp_path):
     assert "--interval" in ibscope("report", name, path, "--interval", "1ns", status=2).stderr
 
 
-@pytest.mark.parametrize("name", ["errors", "timing", "usage", "credits", "connections"])
+@pytest.mark.parametrize(
+    "name", ["errors", "timing", "usage", "credits", "connections", "congestion"]
+)
 def test_an_empty_and_a_cut_trace(name, tmp_path):
     trace = Trace()
     assert ibscope("report", name, trace.save(tmp_path / "empty")).stdout

@@ -97,7 +97,7 @@ def test_symbol_errors_fail_and_gaps_blame_nobody():
     assert "symbols" in found and not {"psn_order", "unanswered", "credit_overrun"} & set(found)
 
 
-@pytest.mark.parametrize(("drop", "skipped"), [("ack", 4), ("link", 2)])
+@pytest.mark.parametrize(("drop", "skipped"), [("ack", 6), ("link", 4)])
 def test_a_filter_is_no_fault(drop, skipped, tmp_path):
     source = exchange()[0].save(tmp_path / "t.pcap")
     record(source, tmp_path / "a.pcapng", "--device", "model", "--drop", drop)

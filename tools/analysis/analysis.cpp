@@ -50,6 +50,7 @@ class Pass {
     context_.latest.loss_ns = context_.latest.now_ns = first.record.time_ns;
     context_.outcome.omissions = omissions_of(reader.metadata());
     const Json settings = parse_object(reader.metadata().settings);
+    context_.rates.take_settings(settings);
     for (const auto& [protocol, decoder] : decoders_) decoder->begin(settings);
     try {
       context_.assignments.add_saved(reader.metadata().assignments);
@@ -84,6 +85,7 @@ class Pass {
 
   void add_event(const Subject& subject) {
     const Record& record = subject.record;
+    context_.rates.add(record);
     if (record.kind == Kind::kGap || record.kind == Kind::kEnd) {
       context_.note_gap();
     } else if (record.kind == Kind::kLinkState && !record.link_state.up) {
@@ -95,12 +97,13 @@ class Pass {
   }
 
   void report_error_flags(const Record& record) {
-    const std::string_view meaning = front_end(record.protocol).error_text();
+    const FrontEnd& link = front_end(record.protocol);
+    const std::string_view meaning = link.error_text();
     for (std::size_t bit = 0; bit < hw::kErrorNames.size(); ++bit) {
       if ((record.errors >> bit & 1) == 0) continue;
       std::string message = !meaning.empty()
                                 ? std::string(meaning)
-                                : fmt::format("{} error{}", hw::kErrorNames[bit],
+                                : fmt::format("{} error{}", link.host.error_name(bit),
                                               record.is_packet() ? "" : " between packets");
       context_.listener.finding({rule_of(static_cast<hw::Error>(bit)), context_.frame,
                                  record.time_ns, std::move(message), true});
@@ -115,6 +118,7 @@ class Pass {
       context_.notice(omissions.order +
                       ", so there are no latencies, and messages may seem incomplete");
     const Json summary = parse_object(metadata.summary);
+    context_.rates.take_summary(summary);
     for (const auto& [protocol, decoder] : decoders_) decoder->finish(summary);
     context_.finish();
   }

@@ -16,8 +16,10 @@ struct Options {
   bool describe = true;  // Rows get their detail and decoded text, and come in the trace's order
   // Packets with errors count, though their receiver would discard them.
   bool ignore_errors = false;
-  Assignments assignments;        // They win over the trace's own
-  std::function<bool()> goes_on;  // Asked at each entry, if there is one
+  Assignments assignments;                     // They win over the trace's own
+  std::function<bool()> goes_on;               // Asked at each entry, if there is one
+  std::optional<double> link_bits_per_second;  // Of data. It wins over what the trace says
+  CongestionOptions congestion;
 };
 
 struct Outcome {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/analysis.hpp"
+#include "analysis/link_rates.hpp"
 #include "analysis/progress.hpp"
 
 namespace ibscope::analysis {
@@ -15,7 +16,10 @@ namespace ibscope::analysis {
 class Context : public Progress {
  public:
   Context(const Options& chosen, Listener& to)
-      : options(chosen), listener(to), assignments(chosen.assignments) {}
+      : options(chosen),
+        listener(to),
+        assignments(chosen.assignments),
+        rates(chosen.link_bits_per_second) {}
 
   [[nodiscard]] bool wants(Level level) const { return (options.levels & level_bit(level)) != 0; }
 
@@ -45,7 +49,9 @@ class Context : public Progress {
   void close(Row&& row);
   void cancel(const Row& row) { fill(row.level, row.place, nullptr); }
 
-  void count(Rule rule) { ++outcome.checked[static_cast<std::size_t>(rule)]; }
+  void count(Rule rule, std::uint64_t things = 1) {
+    outcome.checked[static_cast<std::size_t>(rule)] += things;
+  }
   // Why the rule could not judge something. It is shown if the rule judges nothing at all.
   void cannot_check(Rule rule, std::string_view why) {
     if (std::string& first = outcome.unchecked[static_cast<std::size_t>(rule)]; first.empty())
@@ -71,6 +77,7 @@ class Context : public Progress {
   const Options& options;
   Listener& listener;
   Assignments assignments;
+  LinkRates rates;
   Outcome outcome;
   // How far the trace has been read. The context itself lags behind while packets are held back.
   Progress latest;

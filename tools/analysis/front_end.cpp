@@ -38,6 +38,13 @@ std::vector<std::string_view> FrontEnd::packet_fields() const {
   return names;
 }
 
+Extent FrontEnd::extent(const protocol::Subject& subject, std::uint32_t /*crc_bytes*/) const {
+  const std::uint32_t length = subject.record.original_length;
+  const std::uint64_t bytes =
+      host.headers_have_own_wires ? std::min(subject.layout.payload_bytes(), length) : length;
+  return {bytes, bytes + host.framing_bytes};
+}
+
 const FrontEnd& front_end(hw::Protocol protocol) {
   for (const FrontEnd* one : front_ends()) {
     if (one->host.protocol == protocol) return *one;

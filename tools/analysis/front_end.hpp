@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/json.hpp"
+#include "analysis/link_rates.hpp"
 #include "analysis/packet_text.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trace/reader.hpp"
@@ -16,6 +17,12 @@ namespace ibscope::analysis {
 class Context;
 struct ReportType;
 struct Row;
+
+// How much of the link a packet takes.
+struct Extent {
+  std::uint64_t bytes = 0;       // What counts as traffic
+  std::uint64_t wire_bytes = 0;  // With all that the wire adds
+};
 
 // Turns one front end's packets into rows and findings, during one pass over a trace.
 class Decoder {
@@ -52,6 +59,16 @@ class FrontEnd {
   // The fields that `decode --json` gives for a packet, and those that it gives for a row.
   [[nodiscard]] virtual std::vector<std::string_view> packet_fields() const;
   [[nodiscard]] virtual std::vector<std::string_view> row_fields() const { return {}; }
+
+  // The capture may have kept `crc_bytes` of the link's CRC at the packet's end.
+  [[nodiscard]] virtual Extent extent(const protocol::Subject& subject,
+                                      std::uint32_t crc_bytes) const;
+  // For --rate.
+  [[nodiscard]] virtual std::vector<NamedRate> named_rates() const { return {}; }
+  // Whether the headers before the transport's have a congestion mark.
+  [[nodiscard]] virtual bool has_network_mark(const protocol::Subject& /*subject*/) const {
+    return false;
+  }
 
   // What an error flag on a packet means, where the flag's name does not say.
   [[nodiscard]] virtual std::string_view error_text() const { return {}; }

@@ -4,6 +4,8 @@
 #include <net/if_arp.h>
 #include <netinet/in.h>
 
+#include <array>
+
 #include "analysis/endpoint.hpp"
 #include "ibscope/protocol/roce.hpp"
 
@@ -23,12 +25,8 @@ std::string describe_ip(Bytes addresses, std::uint8_t next_header, Bytes rest) {
   if ((next_header != IPPROTO_ICMP && next_header != IPPROTO_ICMPV6) || rest.empty())
     return fmt::format("IP {} > {} protocol {}", from, to, next_header);
   const bool is_v6 = next_header == IPPROTO_ICMPV6;
-  const std::string type = rest[0] == (is_v6 ? 128 : 8)   ? "echo request"
-                           : rest[0] == (is_v6 ? 129 : 0) ? "echo reply"
-                           : is_v6 && rest[0] == 135      ? "neighbour solicitation"
-                           : is_v6 && rest[0] == 136      ? "neighbour advertisement"
-                                                          : fmt::format("type {}", rest[0]);
-  return fmt::format("ICMP{} {} > {} {}", is_v6 ? "v6" : "", from, to, type);
+  return fmt::format("ICMP{} {} > {} {}", is_v6 ? "v6" : "", from, to,
+                     icmp_type_name(rest[0], is_v6));
 }
 
 std::string describe_inside(std::uint16_t type, Bytes packet) {
@@ -54,6 +52,32 @@ std::string describe_inside(std::uint16_t type, Bytes packet) {
 }
 
 }  // namespace
+
+std::string icmp_type_name(std::uint8_t type, bool is_v6) {
+  struct Name {
+    bool is_v6;
+    std::uint8_t type;
+    std::string_view text;
+  };
+  constexpr std::array<Name, 14> kNames{{{false, 0, "echo reply"},
+                                         {false, 3, "unreachable"},
+                                         {false, 8, "echo request"},
+                                         {false, 11, "time exceeded"},
+                                         {true, 1, "unreachable"},
+                                         {true, 2, "packet too big"},
+                                         {true, 3, "time exceeded"},
+                                         {true, 128, "echo request"},
+                                         {true, 129, "echo reply"},
+                                         {true, 133, "router solicitation"},
+                                         {true, 134, "router advertisement"},
+                                         {true, 135, "neighbour solicitation"},
+                                         {true, 136, "neighbour advertisement"},
+                                         {true, 143, "multicast listener report"}}};
+  for (const Name& name : kNames) {
+    if (name.is_v6 == is_v6 && name.type == type) return std::string(name.text);
+  }
+  return fmt::format("type {}", type);
+}
 
 std::string describe_ipoib(Bytes payload, bool assigned) {
   if (payload.size() < kHeaderBytes || (!assigned && load_big<std::uint16_t>(&payload[2]) != 0))

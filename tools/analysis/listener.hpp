@@ -6,6 +6,7 @@
 #include <string>
 
 #include "analysis/assignments.hpp"
+#include "analysis/congestion/signs.hpp"
 #include "analysis/row.hpp"
 #include "ibscope/trace/reader.hpp"
 
@@ -20,11 +21,13 @@ enum class Rule : std::uint8_t {
   kPsnOrder,
   kCreditOverrun,
   kUnanswered,
-  kTagReuse
+  kTagReuse,
+  kPauseIgnored,
+  kCnpMissing
 };
-inline constexpr std::array<std::string_view, 8> kRuleNames{
-    "crc",       "symbols",        "length",     "opcode_order",
-    "psn_order", "credit_overrun", "unanswered", "tag_reuse"};
+inline constexpr std::array<std::string_view, 10> kRuleNames{
+    "crc",        "symbols",   "length",        "opcode_order", "psn_order", "credit_overrun",
+    "unanswered", "tag_reuse", "pause_ignored", "cnp_missing"};
 
 struct Finding {
   Rule rule = Rule::kCrc;
@@ -85,6 +88,12 @@ class Listener {
   virtual void finding(const Finding& /*finding*/) {}
   virtual void connection(const Connection& /*connection*/) {}
   virtual void credit(const protocol::Subject& /*subject*/, const Credit& /*credit*/) {}
+  // Only with CongestionOptions::pairs_marks, and some time after its entry.
+  virtual void notification(const Notification& /*notification*/) {}
+  // These two come in their order, but maybe some time after their entries. The second is for a gap
+  // or the like, which hides how the running pauses ended.
+  virtual void pause(const Pause& /*pause*/) {}
+  virtual void pauses_unknown(std::uint64_t /*time_ns*/) {}
 };
 
 }  // namespace ibscope::analysis

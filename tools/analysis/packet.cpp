@@ -38,15 +38,13 @@ const std::array<Role, kOpcodes.size()> kRoles = [] {
   return roles;
 }();
 
-}  // namespace
-
-std::optional<Packet> Packet::of(const Subject& subject) {
+std::optional<Packet> packet_with_bth(const Subject& subject, bool wants_cnp) {
   const Layout& layout = subject.layout;
   for (const Header header : {Header::kBth, Header::kRdeth, Header::kDeth, Header::kAeth}) {
     if (layout.has(header) && layout.from(header).size() < info(header).bytes) return std::nullopt;
   }
   const std::uint32_t opcode = read_field(layout.from(Header::kBth), kBthOpcode);
-  if (!layout.has(Header::kBth) || is_cnp(opcode)) return std::nullopt;
+  if (!layout.has(Header::kBth) || is_cnp(opcode) != wants_cnp) return std::nullopt;
   Packet packet{subject, kOpcodes[opcode], kRoles[opcode]};
   if (const Bytes both = roce_addresses(subject.record); !both.empty()) {
     packet.src.address = Address::of(both.first(both.size() / 2));
@@ -58,6 +56,14 @@ std::optional<Packet> Packet::of(const Subject& subject) {
   packet.dst.qp = packet.read(packet.has(Header::kRdeth) ? kRdethEecnxt : kBthDestqp);
   if (packet.role.service == Service::kUd) packet.src.qp = packet.read(kDethSrcqp);
   return packet;
+}
+
+}  // namespace
+
+std::optional<Packet> Packet::of(const Subject& subject) { return packet_with_bth(subject, false); }
+
+std::optional<Packet> Packet::of_cnp(const Subject& subject) {
+  return packet_with_bth(subject, true);
 }
 
 // Of a datagram, whose PSN may stand still, it takes in enough for a MAD's header and segment

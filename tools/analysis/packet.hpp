@@ -66,6 +66,8 @@ enum Syndrome : std::uint8_t { kAck = 0, kRnr = 1, kNak = 3 };
 struct Packet {
   // Nothing for a packet without a BTH, for a CNP, and if the capture has cut those headers.
   static std::optional<Packet> of(const protocol::Subject& subject);
+  // Nothing for anything but a CNP.
+  static std::optional<Packet> of_cnp(const protocol::Subject& subject);
 
   [[nodiscard]] std::uint64_t frame() const { return subject.frame; }
   [[nodiscard]] std::uint64_t time_ns() const { return subject.record.time_ns; }

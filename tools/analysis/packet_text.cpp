@@ -14,7 +14,8 @@ std::string_view packet_name(const protocol::Subject& subject) {
 std::vector<std::string_view> error_names(const Record& record) {
   std::vector<std::string_view> names;
   for (std::size_t bit = 0; bit < hw::kErrorNames.size(); ++bit) {
-    if ((record.errors >> bit & 1) != 0) names.push_back(hw::kErrorNames[bit]);
+    if ((record.errors >> bit & 1) != 0)
+      names.push_back(protocol::front_end(record.protocol).error_name(bit));
   }
   return names;
 }

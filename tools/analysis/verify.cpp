@@ -25,7 +25,9 @@ constexpr std::array<std::string_view, kRuleNames.size()> kNothingToCheck{
     "no packet follows another of its QP",
     "no packet's credit is known",
     "no request asks for an answer",
-    "no request has a tag"};
+    "no request has a tag",
+    "no frame pauses a sender",
+    "no packet has a congestion mark"};
 
 // What could check nothing has not passed.
 void skip_if_idle(Check& check, std::string_view why) {
@@ -79,9 +81,9 @@ class Verifier final : public Listener {
   void entry(const protocol::Subject& subject, const trace::Entry& /*entry*/) override {
     const bool is_packet = subject.record.is_packet();
     for (ScriptCheck& script : scripts) {
-      if (is_packet ? (script.levels & level_bit(Level::kPacket)) == 0 ||
-                          subject.record.carrier == Carrier::kOther
-                    : !script.wants_events)
+      if (is_packet
+              ? (script.levels & level_bit(Level::kPacket)) == 0 || subject.record.is_foreign()
+              : !script.wants_events)
         continue;
       const PacketFields packet(subject, assignments_);
       script.call(is_packet ? kHandlers[0] : kEventHandler, {&packet.subject}, subject.frame);
@@ -149,6 +151,8 @@ std::string why_blind(Rule rule, const Outcome& outcome) {
     case Rule::kCreditOverrun:
       return first_of({data_packets, link_packets, order, by_decoder});
     case Rule::kUnanswered:
+    case Rule::kPauseIgnored:
+    case Rule::kCnpMissing:
       return first_of({data_packets, order, by_decoder});
     case Rule::kPsnOrder:
       return first_of({data_packets, by_decoder});
@@ -163,6 +167,7 @@ Verdict verify(trace::Reader& reader, Options options, const Verification& verif
     options.levels |= verifier.scripts.emplace_back(text, verification.trusted).levels;
   options.describe = options.levels > level_bit(Level::kPacket);
   if (!verification.rules.empty()) options.levels |= level_bit(Level::kScsi);
+  options.congestion.pairs_marks = std::ranges::count(verification.rules, Rule::kCnpMissing) != 0;
   Verdict verdict{{}, analyse(reader, options, verifier)};
   require_understood_frames(verdict.outcome, reader);
 

@@ -33,17 +33,21 @@ struct Speed {
   std::uint32_t code;
   std::uint32_t extended_code;
   bool is_fdr10;
+  // Of a lane: what is left for packets, and what is on the line with its code and FEC.
+  double data_gbps;
+  double line_gbps;
 };
 // In rising order.
-inline constexpr std::array<Speed, 9> kSpeeds{{{"SDR", "2.5", 1, 0, false},
-                                               {"DDR", "5", 2, 0, false},
-                                               {"QDR", "10", 4, 0, false},
-                                               {"FDR10", "FDR10", 4, 0, true},
-                                               {"FDR", "14", 4, 1, false},
-                                               {"EDR", "25", 4, 2, false},
-                                               {"HDR", "50", 4, 4, false},
-                                               {"NDR", "100", 4, 8, false},
-                                               {"XDR", "200", 4, 32, false}}};
+inline constexpr std::array<Speed, 9> kSpeeds{
+    {{"SDR", "2.5", 1, 0, false, 2, 2.5},
+     {"DDR", "5", 2, 0, false, 4, 5},
+     {"QDR", "10", 4, 0, false, 8, 10},
+     {"FDR10", "FDR10", 4, 0, true, 10, 10.3125},
+     {"FDR", "14", 4, 1, false, 14.0625 * 64 / 66, 14.0625},
+     {"EDR", "25", 4, 2, false, 25, 25.78125},
+     {"HDR", "50", 4, 4, false, 50, 53.125},
+     {"NDR", "100", 4, 8, false, 100, 106.25},
+     {"XDR", "200", 4, 32, false, 200, 212.5}}};
 
 struct Rate {
   // From words such as "4x" and "QDR". One that is not in the tables keeps its name.

@@ -1,37 +1,77 @@
-#include "analysis/front_end.hpp"
+#include <fmt/core.h>
+
+#include "analysis/ethernet/decoder.hpp"
+#include "analysis/ethernet/frame_text.hpp"
 #include "ibscope/protocol/ethernet.hpp"
 
 namespace ibscope::ethernet {
 namespace {
 
-class Descriptor final : public analysis::FrontEnd {
+class AnalysisDescriptor final : public analysis::FrontEnd {
  public:
-  Descriptor() : analysis::FrontEnd(hw::Protocol::kEthernet) {}
+  AnalysisDescriptor() : analysis::FrontEnd(hw::Protocol::kEthernet) {}
 
-  std::string_view packet_name(const protocol::Subject& /*subject*/) const override {
-    return "not RoCE";
+  std::unique_ptr<analysis::Decoder> make_decoder(analysis::Context& context) const override {
+    return ethernet::make_decoder(context);
+  }
+
+  std::string_view packet_name(const protocol::Subject& subject) const override {
+    return frame_name(subject);
   }
 
   std::string packet_text(protocol::RowField field,
                           const analysis::PacketFields& packet) const override {
-    return std::string(field == protocol::RowField::kSummary ? packet_name(packet.subject) : "");
+    using enum protocol::RowField;
+    if (field == kSummary) return frame_summary(packet.subject);
+    if (field == kDecoded) return frame_contents(packet.subject);
+    return field == kSrc ? frame_source(packet.subject) : frame_destination(packet.subject);
   }
 
-  // Without those that only repeat a source and a destination.
+  // Without the fields that only repeat others, or single bits of them.
   std::vector<std::string_view> packet_fields() const override {
     std::vector<std::string_view> names;
-    for (const protocol::Field& field : kFields) {
-      if (field.format != Format::kBytes && (!field.again || field.again->later_bits == 0))
-        names.push_back(field.name);
+    for (const protocol::Field& field : host.fields) {
+      const std::string_view name = field.name;
+      const bool is_either = field.again && field.again->header == field.operand.header;
+      const bool is_bit_of_another = name.ends_with(".lg") || name.ends_with(".ig") ||
+                                     name.starts_with("ip.flags.") ||
+                                     name.starts_with("macc.cbfc.enbv.");
+      if (field.format != Format::kBytes && field.format != Format::kFlag && !is_either &&
+          !is_bit_of_another)
+        names.push_back(name);
     }
     return names;
+  }
+
+  bool has_network_mark(const protocol::Subject& subject) const override {
+    return has_ce_mark(subject);
+  }
+
+  // Without what a capture adds to a frame: a mirror's headers and trailer, or the FCS. A host's
+  // capture has its own frames before they are padded.
+  analysis::Extent extent(const protocol::Subject& subject,
+                          std::uint32_t crc_bytes) const override {
+    const Record& record = subject.record;
+    std::uint32_t bytes = record.original_length - std::min(crc_bytes, record.original_length);
+    if (record.is_roce()) {
+      const std::uint32_t end = std::max(subject.layout.end(), record.mirrored_at + kShortestFrame);
+      bytes = std::min(end, record.original_length) - record.mirrored_at;
+    }
+    return {bytes, std::uint64_t{std::max(bytes, kShortestFrame)} + kFramingBytes};
+  }
+
+  std::vector<analysis::NamedRate> named_rates() const override {
+    std::vector<analysis::NamedRate> rates;
+    for (const double gbps : {1.0, 2.5, 5.0, 10.0, 25.0, 40.0, 50.0, 100.0, 200.0, 400.0, 800.0})
+      rates.push_back({fmt::format("{:g}g", gbps), gbps, host.line_bits_per_bit});
+    return rates;
   }
 };
 
 }  // namespace
 
 const analysis::FrontEnd& analysis_descriptor() {
-  static const Descriptor kDescriptor;
+  static const AnalysisDescriptor kDescriptor;
   return kDescriptor;
 }
 

@@ -5,7 +5,6 @@
 #include <new>
 
 #include "analysis/front_end.hpp"
-#include "analysis/reports/report.hpp"
 
 namespace ibscope::analysis {
 namespace {
@@ -27,6 +26,9 @@ void Overview::Sum::add(const Sample& sample) {
   lowest = std::min(lowest, sample.credit);
   errors += sample.errors;
   gaps += sample.gaps;
+  marks += sample.is_marked;
+  notifications += sample.notifies;
+  pause_frames += sample.pauses;
   latency_ns = std::max(latency_ns, sample.latency_ns);
 }
 
@@ -40,13 +42,20 @@ void Overview::Sum::add(const Sum& other) {
   }
   errors += other.errors;
   gaps += other.gaps;
+  marks += other.marks;
+  notifications += other.notifications;
+  pause_frames += other.pause_frames;
   latency_ns = std::max(latency_ns, other.latency_ns);
 }
 
 Overview::Overview(const Snapshot& snapshot, Assignments assignments)
     : origin_ns_(snapshot.origin_ns()),
-      scan_(snapshot, [this, assignments = std::move(assignments)](trace::Reader& reader,
-                                                                   const auto& goes_on) {
+      scan_(snapshot, [this, &snapshot, assignments = std::move(assignments)](trace::Reader& reader,
+                                                                              const auto& goes_on) {
+        {
+          const std::scoped_lock lock(mutex_);
+          rates_.take_settings(parse_object(snapshot.metadata().settings));
+        }
         Outcome outcome = analyse(reader,
                                   {.levels = level_bit(Level::kTransport) | level_bit(Level::kMad),
                                    .describe = false,
@@ -57,7 +66,7 @@ Overview::Overview(const Snapshot& snapshot, Assignments assignments)
         for (const auto& [lid, name] : names_.all()) names[std::to_string(lid)] = name;
         const std::scoped_lock lock(mutex_);
         names_by_lid_ = Json::object_t(names.begin(), names.end());
-        summary_ = reader.metadata().summary;
+        rates_.take_summary(parse_object(reader.metadata().summary));
         return outcome;
       }) {}
 
@@ -67,10 +76,10 @@ std::span<Overview::Sample> Overview::samples() const {
 
 void Overview::entry(const Subject& subject, const trace::Entry& entry) {
   const Record& record = subject.record;
-  const std::uint64_t time_ns = record.time_ns - std::min(record.time_ns, origin_ns_);
+  const std::uint64_t time_ns = since_origin(record.time_ns);
   names_.learn(subject);
   const std::scoped_lock lock(mutex_);
-  if (record.link_state.up) links_[record.dir] = record.link_state;
+  rates_.add(record);
   if (record.trigger && triggers_.size() < kMostMarks)
     triggers_.push_back({{"frame", entry.frame}, {"time_ns", time_ns}});
   if (!entry.markers.empty() && markers_.size() < kMostMarks)
@@ -89,10 +98,12 @@ void Overview::entry(const Subject& subject, const trace::Entry& entry) {
   }
   sample.time_ns = std::max(time_ns, sums_.empty() ? 0 : samples().back().time_ns);
   sample.bytes =
-      record.carrier == Carrier::kOther
+      record.is_foreign()
           ? 0
           : static_cast<std::uint16_t>(std::min<std::uint32_t>(record.original_length, UINT16_MAX));
   sample.dir = record.dir;
+  sample.is_marked = record.errors == 0 && is_marked(subject);
+  sample.notifies = record.errors == 0 && is_notification(subject);
   sample.lane = static_cast<std::uint8_t>(
       record.kind == Kind::kLinkPacket ? kLanes - 1 : virtual_lane_of(subject).value_or(0));
   // Frame numbers index the samples, and a file may spend some on what is no packet.
@@ -128,6 +139,21 @@ void Overview::credit(const Subject& /*subject*/, const Credit& credit) {
       Sample{.credit = sample.credit, .credit_dir = credit.dir, .credit_lane = credit.vl});
 }
 
+void Overview::pause(const Pause& pause) {
+  const std::scoped_lock lock(mutex_);
+  paused_[pause.dir].add(pause.priority, since_origin(pause.time_ns),
+                         pause.duration_ns.value_or(0));
+  const std::size_t at = pause.frame - 1;
+  if (pause.quanta == 0 || samples()[at].pauses) return;
+  samples()[at].pauses = true;
+  sums_[at / kSamplesInASum].add(Sample{.pauses = true});
+}
+
+void Overview::pauses_unknown(std::uint64_t time_ns) {
+  const std::scoped_lock lock(mutex_);
+  for (PausedTime& paused : paused_) paused.cut(since_origin(time_ns));
+}
+
 Overview::Sum Overview::sum(std::size_t first, std::size_t end) const {
   Sum total;
   while (first < end) {
@@ -144,39 +170,43 @@ Overview::Sum Overview::sum(std::size_t first, std::size_t end) const {
 Json Overview::facts() const {
   const Json status = scan_.status();
   const std::scoped_lock lock(mutex_);
-  const Json summary = parse_object(summary_);
   const Sum all = sum(0, samples().size());
   std::vector<std::size_t> lanes;
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
     if (all.bytes[0][lane] + all.bytes[1][lane] != 0) lanes.push_back(lane);
   }
-  return {
-      {"status", status},
-      {"frames", samples().size()},
-      {"duration_ns", sums_.empty() ? 0 : samples().back().time_ns},
-      {"errors", all.errors},
-      {"gaps", all.gaps},
-      {"lanes", lanes},
-      {"link_bits_per_second",
-       {link_bits_per_second(links_[0], summary, 0), link_bits_per_second(links_[1], summary, 1)}},
-      {"triggers", triggers_},
-      {"names", names_by_lid_},
-      {"markers", markers_}};
+  return {{"status", status},
+          {"frames", samples().size()},
+          {"duration_ns", sums_.empty() ? 0 : samples().back().time_ns},
+          {"errors", all.errors},
+          {"gaps", all.gaps},
+          {"congestion", all.marks + all.notifications + all.pause_frames != 0},
+          {"lanes", lanes},
+          {"link_bits_per_second", {rates_.bits_per_second(0), rates_.bits_per_second(1)}},
+          {"triggers", triggers_},
+          {"names", names_by_lid_},
+          {"markers", markers_}};
 }
 
 Json Overview::timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t steps,
                         std::optional<std::size_t> vl) const {
   std::vector<Sum> bins;
+  std::array<std::vector<std::uint64_t>, hw::kDirections> paused_ns;
   {
     const std::scoped_lock lock(mutex_);
+    const auto time_at = [&](std::size_t step) {
+      return static_cast<std::uint64_t>(from_ns + hw::Uint128{to_ns - from_ns} * step / steps);
+    };
     const auto first_at = [&](std::size_t step) -> std::size_t {
-      const auto time_ns =
-          static_cast<std::uint64_t>(from_ns + hw::Uint128{to_ns - from_ns} * step / steps);
-      return std::ranges::lower_bound(samples(), time_ns, {}, &Sample::time_ns) - samples().begin();
+      return std::ranges::lower_bound(samples(), time_at(step), {}, &Sample::time_ns) -
+             samples().begin();
     };
     for (std::size_t step = 0, first = first_at(0); step < steps; ++step) {
       const std::size_t end = first_at(step + 1);
       bins.push_back(sum(std::exchange(first, end), end));
+      for (std::size_t dir = 0; dir < hw::kDirections; ++dir)
+        paused_ns[dir].push_back(paused_[dir].ns_until(time_at(step + 1)) -
+                                 paused_[dir].ns_until(time_at(step)));
     }
   }
   const auto column = [&bins](auto value_of) {
@@ -194,6 +224,7 @@ Json Overview::timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t 
     }
     directions.push_back({{"lanes", std::move(lanes)},
                           {"packets", column([dir](const Sum& bin) { return bin.packets[dir]; })},
+                          {"paused_ns", paused_ns[dir]},
                           {"credit", column([&](const Sum& bin) {
                              const std::int16_t lowest =
                                  vl ? bin.credit[dir].at(*vl) : std::ranges::min(bin.credit[dir]);
@@ -205,6 +236,9 @@ Json Overview::timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t 
           {"directions", std::move(directions)},
           {"errors", column([](const Sum& bin) { return bin.errors; })},
           {"gaps", column([](const Sum& bin) { return bin.gaps; })},
+          {"marks", column([](const Sum& bin) { return bin.marks; })},
+          {"cnps", column([](const Sum& bin) { return bin.notifications; })},
+          {"pause_frames", column([](const Sum& bin) { return bin.pause_frames; })},
           {"latency_ns", column([](const Sum& bin) {
              return static_cast<std::uint64_t>(std::min(bin.latency_ns, 1e18F));
            })}};

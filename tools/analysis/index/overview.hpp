@@ -4,7 +4,9 @@
 #include <map>
 #include <vector>
 
+#include "analysis/index/paused_time.hpp"
 #include "analysis/index/scan.hpp"
+#include "analysis/link_rates.hpp"
 
 namespace ibscope::analysis {
 
@@ -16,7 +18,7 @@ class Overview final : private Listener {
 
   Overview(const Snapshot& snapshot, Assignments assignments);
 
-  // Counts, links, triggers, markers, names and the recording's summary, so far.
+  // Counts, links, triggers, markers and names, so far.
   [[nodiscard]] Json facts() const;
   // For equal steps from one time to before the other, both since the first frame. Credits are of
   // that VL, or the lowest of any.
@@ -38,6 +40,9 @@ class Overview final : private Listener {
     std::uint8_t credit_lane = 0;
     std::uint8_t errors = 0;  // With those of the events after it
     std::uint8_t gaps = 0;
+    bool is_marked : 1 = false;
+    bool notifies : 1 = false;
+    bool pauses : 1 = false;
   };
 
   struct Sum {
@@ -50,12 +55,20 @@ class Overview final : private Listener {
     std::array<std::uint64_t, hw::kDirections> packets{};
     std::uint64_t errors = 0;
     std::uint64_t gaps = 0;
+    std::uint64_t marks = 0;
+    std::uint64_t notifications = 0;
+    std::uint64_t pause_frames = 0;
     float latency_ns = 0;
   };
 
   void entry(const protocol::Subject& subject, const trace::Entry& entry) override;
   void row(const Row& row) override;
   void credit(const protocol::Subject& subject, const Credit& credit) override;
+  void pause(const Pause& pause) override;
+  void pauses_unknown(std::uint64_t time_ns) override;
+  [[nodiscard]] std::uint64_t since_origin(std::uint64_t time_ns) const {
+    return time_ns - std::min(time_ns, origin_ns_);
+  }
   [[nodiscard]] std::span<Sample> samples() const;
   [[nodiscard]] Sum sum(std::size_t first, std::size_t end) const;
 
@@ -63,10 +76,10 @@ class Overview final : private Listener {
   mutable std::mutex mutex_;
   Spill samples_;
   std::vector<Sum> sums_;
-  std::array<std::optional<hw::LinkState>, hw::kDirections> links_;
+  std::array<PausedTime, hw::kDirections> paused_;
+  LinkRates rates_;
   Json triggers_ = Json::array();
   Json markers_ = Json::array();
-  std::string summary_;
   fabric::LidNames names_;  // Only the pass uses it
   Json names_by_lid_ = Json::object();
   Scan scan_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/congestion/notifications.hpp"
 #include "analysis/copies.hpp"
 #include "analysis/credits.hpp"
 #include "analysis/ipoib.hpp"
@@ -69,7 +70,9 @@ class InfinibandDecoder final : public Decoder {
         management_(context_, transport_.connections(),
                     [this](const Row& request, const Packet& answer, Connection& connection) {
                       storage_.handshake(request, answer, connection);
-                    }) {}
+                    }) {
+    if (context.options.congestion.pairs_marks) notifications_.emplace(context);
+  }
 
   void begin(const Json& settings) override { is_recording_ = settings.contains("device"); }
 
@@ -78,6 +81,7 @@ class InfinibandDecoder final : public Decoder {
     if (subject.record.errors != 0 && !context_.options.ignore_errors) {
       ++damaged_;
       context_.note_loss();
+      note_break();
       return credits_.forget(subject);
     }
     const std::optional<Packet> packet = packet_of(subject);
@@ -88,16 +92,23 @@ class InfinibandDecoder final : public Decoder {
       hold_for_pairing(*packet);
     } else if (packet || is_cut_before_its_qp(subject)) {
       ++cut_;
+      note_break();
       return context_.note_gap();
+    } else if (notifications_) {
+      add_cnp(subject);
     }
     context_.gap_times.add_packet(subject.record.dir, context_.latest);
   }
 
-  void interrupt(const Subject& event) override { credits_.forget(event); }
+  void interrupt(const Subject& event) override {
+    credits_.forget(event);
+    note_break();
+  }
 
   void finish(const Json& /*summary*/) override {
     lookahead_.flush(context_.latest);
     context_.go_to(context_.latest);
+    if (notifications_) notifications_->finish();
     management_.finish();
     storage_.finish();
     transport_.finish();
@@ -114,6 +125,17 @@ class InfinibandDecoder final : public Decoder {
     return packet;
   }
 
+  void add_cnp(const Subject& subject) {
+    std::optional<Packet> cnp = Packet::of_cnp(subject);
+    if (!cnp || !notifications_) return;
+    routed_hosts_.resolve(*cnp);
+    notifications_->add_cnp(*cnp);
+  }
+
+  void note_break() {
+    if (notifications_) notifications_->add_break();
+  }
+
   void hold_for_pairing(const Packet& packet) {
     unknown_ += packet.role.operation == Operation::kUnknown;
     if (lookahead_.runs().size() >= kMostQps) start_anew();
@@ -127,6 +149,7 @@ class InfinibandDecoder final : public Decoder {
       context_.copy_delay_ns = copies_.delay_ns();
     }
     context_.listener.packet(packet);
+    if (notifications_) notifications_->add(packet, run.get());
     if (packet.has(Header::kMad) && !packet.is_copy) management_.add(packet);
     if ((context_.options.levels & kTransportLevels) != 0) transport_.add(packet, run);
   }
@@ -182,6 +205,7 @@ class InfinibandDecoder final : public Decoder {
   RoutedHosts routed_hosts_{context_.assignments};
   Copies copies_;
   Credits credits_{context_};
+  std::optional<Notifications> notifications_;
   Storage storage_{context_};
   Decoders decoders_{context_};
   Lookahead lookahead_;

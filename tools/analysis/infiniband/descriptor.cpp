@@ -2,13 +2,16 @@
 
 #include <iterator>
 
+#include "analysis/congestion/report.hpp"
 #include "analysis/front_end.hpp"
 #include "analysis/infiniband/decoder.hpp"
 #include "analysis/ipoib.hpp"
 #include "analysis/management/mad_text.hpp"
 #include "analysis/reports/report.hpp"
 #include "analysis/reports/text.hpp"
+#include "fabric/rates.hpp"
 #include "ibscope/protocol/roce.hpp"
+#include "ibscope/text.hpp"
 
 namespace ibscope::infiniband {
 namespace {
@@ -43,6 +46,16 @@ std::string decoded_of(const PacketFields& fields) {
   return describe_ipoib(packet->payload(), assigned != nullptr);
 }
 
+// A CNP's name says enough.
+std::string congestion_signs(const Subject& subject) {
+  if (!subject.layout.has(Header::kBth) || name_of(subject) == "cnp") return {};
+  std::string text;
+  if (analysis::front_end(subject.record.protocol).has_network_mark(subject)) text += "  CE";
+  if (number_in(kBthFecn, subject) == 1U) text += "  FECN";
+  if (number_in(kBthBecn, subject) == 1U) text += "  BECN";
+  return text;
+}
+
 std::string summary_of(const PacketFields& fields) {
   const Subject& subject = fields.subject;
   std::string line(name_of(subject));
@@ -71,6 +84,7 @@ std::string summary_of(const PacketFields& fields) {
       line += fmt::format(" ({})", nak_name(read_field(subject.layout.from(Header::kAeth),
                                                        kAethSyndromeErrorCode)));
   }
+  line += congestion_signs(subject);
   add(kLinkVl, "  vl {}");
   add(kLinkFctbs, "  sent {}");
   add(kLinkFccl, "  limit {}");
@@ -91,7 +105,9 @@ class Descriptor final : public analysis::FrontEnd {
         ReportType{"credits", "Flow control per VL, and when a sender was starved", credits_report,
                    credits_text},
         ReportType{"connections", "Which QPs talk, and how that is known", connections_report,
-                   connections_text}};
+                   connections_text},
+        ReportType{"congestion", "Marks and CNPs per flow, pauses, storms and starved credits",
+                   congestion_report, congestion_text}};
     return kReports;
   }
 
@@ -100,8 +116,11 @@ class Descriptor final : public analysis::FrontEnd {
   std::string packet_text(RowField field, const PacketFields& fields) const override {
     if (field == RowField::kSummary) return summary_of(fields);
     if (field == RowField::kDecoded) return decoded_of(fields);
-    const auto packet = Packet::of(fields.subject);
-    return packet ? (field == RowField::kSrc ? packet->src : packet->dst).text() : "";
+    for (const auto of : {Packet::of, Packet::of_cnp}) {
+      if (const auto packet = of(fields.subject))
+        return (field == RowField::kSrc ? packet->src : packet->dst).text();
+    }
+    return {};
   }
 
   std::vector<std::string_view> packet_fields() const override {
@@ -109,6 +128,15 @@ class Descriptor final : public analysis::FrontEnd {
     for (const HeaderField& field : kHeaderFields) names.push_back(field.name);
     names.insert(names.end(), {"immdt", "ieth"});
     return names;
+  }
+
+  std::vector<NamedRate> named_rates() const override {
+    std::vector<NamedRate> rates;
+    rates.reserve(fabric::kSpeeds.size());
+    for (const fabric::Speed& speed : fabric::kSpeeds)
+      rates.push_back(
+          {lower_case(speed.name), speed.data_gbps, speed.line_gbps / speed.data_gbps, true});
+    return rates;
   }
 
   std::vector<std::string_view> row_fields() const override {

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "analysis/congestion/report.hpp"
 #include "analysis/front_end.hpp"
 #include "analysis/reports/report.hpp"
 #include "analysis/verify.hpp"
@@ -36,6 +37,8 @@ class ErrorsReport final : public Report {
     return level_bit(Level::kTransport) | level_bit(Level::kMad) | level_bit(Level::kScsi);
   }
 
+  [[nodiscard]] bool pairs_marks() const override { return true; }
+
   Tally& count(Layer layer, std::string_view kind, std::uint64_t frame, std::uint64_t time_ns,
                std::string_view example = {}) {
     Tally& tally = kinds_[{layer, kind}];
@@ -67,14 +70,31 @@ class ErrorsReport final : public Report {
         std::exchange(is_wide_[record.dir], record.link_state.wide) && !record.link_state.wide) {
       note(Layer::kLink, "lane_loss", fmt::format("direction {} went from 4X to 1X", record.dir));
     }
+    if (record.kind == Kind::kLinkState) {
+      const hw::LinkState before = std::exchange(states_[record.dir], record.link_state);
+      if (record.link_state.local_fault && !before.local_fault)
+        note(Layer::kLink, "local_fault", fmt::format("direction {}", record.dir));
+      if (record.link_state.remote_fault && !before.remote_fault)
+        note(Layer::kLink, "remote_fault", fmt::format("direction {}", record.dir));
+    }
     if (record.is_packet() || record.kind == Kind::kTs1) {
       if (std::exchange(has_carried_[record.dir], record.is_packet()) && !record.is_packet())
         note(Layer::kLink, "retraining", fmt::format("direction {}", record.dir));
     }
   }
 
+  void notification(const Notification& notification) override {
+    if (chosen.range.holds(notification.frame)) congestion_.add(notification);
+  }
+
+  void pause(const Pause& pause) override {
+    if (chosen.range.holds(pause.frame)) congestion_.add(pause);
+  }
+
   void packet(const Packet& packet) override {
-    if ((!packet.is_copy && !packet.refuses()) || !chosen.range.holds(packet.frame())) return;
+    if (!chosen.range.holds(packet.frame())) return;
+    congestion_.marks += !packet.is_copy && is_marked(packet.subject);
+    if (!packet.is_copy && !packet.refuses()) return;
     const auto note = [&](Layer layer, std::string_view kind, std::string_view example) {
       count(layer, kind, packet.frame(), packet.time_ns(), example);
     };
@@ -105,7 +125,9 @@ class ErrorsReport final : public Report {
   void finding(const Finding& finding) override {
     if (finding.is_error_flag || !chosen.range.holds(finding.frame)) return;
     // The kind "length" is the link's own.
-    count(finding.rule == Rule::kCreditOverrun ? Layer::kLink : Layer::kTransport,
+    const bool is_of_link =
+        finding.rule == Rule::kCreditOverrun || finding.rule == Rule::kPauseIgnored;
+    count(is_of_link ? Layer::kLink : Layer::kTransport,
           finding.rule == Rule::kLength ? "message_length" : name_in(kRuleNames, finding.rule),
           finding.frame, finding.time_ns, finding.message)
         .rule = finding.rule;
@@ -125,10 +147,12 @@ class ErrorsReport final : public Report {
                        {"frames", tally.frames.numbers()},
                        {"example", tally.example}});
     }
-    return {{"errors", total}, {"kinds", kinds}};
+    return {{"errors", total}, {"kinds", kinds}, {"congestion", congestion_.json()}};
   }
 
   std::map<std::pair<Layer, std::string_view>, Tally> kinds_;
+  CongestionTotals congestion_;
+  std::array<hw::LinkState, hw::kDirections> states_{};
   std::array<bool, hw::kDirections> is_up_{};
   std::array<bool, hw::kDirections> is_wide_{};
   std::array<bool, hw::kDirections> has_carried_{};  // Packets, since it last trained

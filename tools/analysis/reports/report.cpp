@@ -4,7 +4,6 @@
 
 #include "analysis/front_end.hpp"
 #include "analysis/reports/text.hpp"
-#include "ibscope/text.hpp"
 
 namespace ibscope::analysis {
 
@@ -24,11 +23,15 @@ std::span<const ReportType> reports() {
 Json Report::make(trace::Reader& reader, Options options, Outcome& outcome) {
   options.levels = levels();
   options.describe = false;
+  options.congestion.pairs_marks = pairs_marks();
+  options.link_bits_per_second = chosen.link_bits_per_second;
   outcome = analyse(reader, options, *this);
   require_understood_frames(outcome, reader);
   if (outcome.damage.empty()) chosen.range.check(reader.file().name());
   if (const auto& to = chosen.range.to; to && to->time_ns && from_ns && chosen.range.is_past())
     to_ns = *to->time_ns;
+  rates.take_settings(parse_object(reader.metadata().settings));
+  rates.take_summary(parse_object(reader.metadata().summary));
   Json json{{"from_ns", or_null(from_ns)}, {"to_ns", or_null(to_ns)}};
   json.update(result(outcome, reader.metadata()));
   for (const FrontEnd* other : front_ends()) {
@@ -46,7 +49,8 @@ void Report::entry(const protocol::Subject& subject, const trace::Entry& entry) 
   const Record& record = subject.record;
   origin_ns_ = subject.first_frame_ns;
   if (subject.frame != 0) last_frame = subject.frame;
-  if (record.link_state.up && !chosen.range.is_past()) links[record.dir] = record.link_state;
+  crc_bytes = entry.crc_bytes;
+  if (!chosen.range.is_past()) rates.add(record);
   is_inside = chosen.range.add(subject, entry);
   if (!is_inside) return;
   if (record.is_packet()) {
@@ -57,25 +61,6 @@ void Report::entry(const protocol::Subject& subject, const trace::Entry& entry) 
     to_ns = std::max(to_ns.value_or(*from_ns), relative(record.time_ns));
   }
   add(subject);
-}
-
-// An overwritten recording has lost its link records, but not its summary.
-double link_bits_per_second(const std::optional<hw::LinkState>& link, const Json& summary,
-                            std::size_t dir) {
-  constexpr double kSdrLane = 2e9;
-  const auto speed = [](bool wide, unsigned rate) {
-    return kSdrLane * (wide ? 4 : 1) * (1U << (rate - 1));
-  };
-  if (link && link->rate != hw::Rate{}) return speed(link->wide, static_cast<unsigned>(link->rate));
-  const auto seen = summary.find("seen");
-  const std::string text = seen != summary.end() && seen->is_array() && dir < seen->size()
-                               ? lower_case(text_in((*seen)[dir], "link"))
-                               : "";
-  for (unsigned rate = 1; rate < hw::kRateNames.size(); ++rate) {
-    if (text.find(hw::kRateNames[rate]) != std::string::npos)
-      return speed(text.starts_with("4x"), rate);
-  }
-  return 0;
 }
 
 Json Group::json() const {

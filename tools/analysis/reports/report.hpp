@@ -6,6 +6,7 @@
 
 #include "analysis/analysis.hpp"
 #include "analysis/json.hpp"
+#include "analysis/link_rates.hpp"
 #include "analysis/range.hpp"
 
 // Each report is a JSON object, as docs/guide/reports.md describes it.
@@ -15,12 +16,15 @@ struct ReportOptions {
   Range range;
   std::optional<std::uint64_t> interval_ns;    // Of a series
   std::optional<double> link_bits_per_second;  // Of data, for a trace that does not say
+  std::optional<double> line_bits_per_bit;     // Of its line code, if its rate has a name
+  std::uint64_t storm_ns = 1'000'000;          // A pause that lasts so long is a storm
 };
 
 // Gives a report what lies in its range.
 class Report : public Listener {
  public:
-  explicit Report(const ReportOptions& options) : chosen(options) {}
+  explicit Report(const ReportOptions& options)
+      : chosen(options), rates(options.link_bits_per_second) {}
 
   // Throws InputError.
   Json make(trace::Reader& reader, Options options, Outcome& outcome);
@@ -33,6 +37,7 @@ class Report : public Listener {
  protected:
   [[nodiscard]] virtual Levels levels() const = 0;
   [[nodiscard]] virtual bool is_only_about_infiniband() const { return false; }
+  [[nodiscard]] virtual bool pairs_marks() const { return false; }
   virtual void add(const protocol::Subject& /*subject*/) {}
   virtual void add(const Row& /*row*/) {}
   virtual Json result(const Outcome& outcome, const trace::Metadata& metadata) = 0;
@@ -43,9 +48,10 @@ class Report : public Listener {
   }
 
   ReportOptions chosen;
-  bool is_inside = false;                                           // The latest entry
-  std::uint64_t last_frame = 0;                                     // Inside the range or not
-  std::array<std::optional<hw::LinkState>, hw::kDirections> links;  // As they last were when up
+  bool is_inside = false;        // The latest entry
+  std::uint64_t last_frame = 0;  // Inside the range or not
+  std::uint32_t crc_bytes = 0;   // At the end of the latest entry
+  LinkRates rates;               // As they last were in the range
   // Of the range's packets, or its own times where it has those.
   std::optional<std::int64_t> from_ns, to_ns;
 
@@ -69,9 +75,7 @@ std::unique_ptr<Report> usage_report(const ReportOptions& options);
 std::unique_ptr<Report> credits_report(const ReportOptions& options);
 std::unique_ptr<Report> connections_report(const ReportOptions& options);
 
-// Of data. 0 if the trace does not say.
-double link_bits_per_second(const std::optional<hw::LinkState>& link, const Json& summary,
-                            std::size_t dir);
+inline Json ratio(double amount, double whole) { return whole > 0 ? Json(amount / whole) : Json(); }
 
 // Tables by connection and operation have at most so many lines, and one for all others.
 inline constexpr std::size_t kMostGroups = 10'000;

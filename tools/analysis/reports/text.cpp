@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/congestion/report.hpp"
 #include "analysis/frame_list.hpp"
 #include "analysis/table.hpp"
 #include "ibscope/text.hpp"
@@ -89,7 +90,11 @@ std::string format_bit_rate(double bits_per_second) {
 }
 
 std::string errors_text(const Json& report) {
-  if (report["kinds"].empty()) return "No errors.\n";
+  std::string congestion = congestion_in_words(report["congestion"]);
+  if (!congestion.empty())
+    congestion = fmt::format("congestion: {}. See 'ibscope report congestion'.\n", congestion);
+  if (report["kinds"].empty())
+    return congestion.empty() ? "No errors.\n" : "There are no errors, but there is " + congestion;
   Table table({"Layer", "Kind", ">Count", ">First", "Frames", "For example"});
   for (const Json& kind : report["kinds"]) {
     FrameList frames;
@@ -97,7 +102,7 @@ std::string errors_text(const Json& report) {
     table.add({plain(kind["layer"]), plain(kind["kind"]), plain(kind["count"]),
                format_seconds(kind["first_ns"]), frames.text(kRunsShown), plain(kind["example"])});
   }
-  return table.text();
+  return table.text() + (congestion.empty() ? "" : "\nThere is also " + congestion);
 }
 
 std::string timing_text(const Json& report) {

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/front_end.hpp"
 #include "analysis/reports/report.hpp"
 #include "analysis/reports/series.hpp"
 #include "ibscope/protocol/front_end.hpp"
@@ -10,8 +11,6 @@ namespace {
 
 using namespace protocol;
 
-// What Ethernet adds to a captured frame: preamble, FCS and the gap.
-constexpr std::uint64_t kEthernetBytes = 24;
 // With no error in so many bits, the rate is below 3 / bits at 95% confidence.
 constexpr double kErrorsThatMayHide = 3;
 
@@ -73,16 +72,6 @@ struct BothWays : std::array<Traffic, hw::kDirections> {
   Holes holes;
 };
 
-// Without what a capture adds to a frame: a mirror's headers and trailer, or the FCS.
-std::uint64_t ethernet_bytes(const Subject& subject) {
-  constexpr std::uint32_t kShortestFrame = 60;
-  const Record& record = subject.record;
-  const std::uint32_t end = std::max(subject.layout.end(), record.mirrored_at + kShortestFrame);
-  return std::min(end, record.original_length) - record.mirrored_at;
-}
-
-Json ratio(double amount, double whole) { return whole > 0 ? Json(amount / whole) : Json(); }
-
 class UsageReport final : public Report {
  public:
   explicit UsageReport(const ReportOptions& options)
@@ -102,12 +91,10 @@ class UsageReport final : public Report {
     if (record.is_packet()) {
       ++(record.kind == Kind::kDataPacket ? one.packets : one.link_packets);
       one.payload_bytes = std::min(subject.layout.payload_bytes(), record.original_length);
-      link_ = &protocol::front_end(record.protocol);
-      one.bytes = record.is_roce()                ? ethernet_bytes(subject)
-                  : link_->headers_have_own_wires ? one.payload_bytes
-                                                  : record.original_length;
-      one.wire_bytes = one.bytes + (record.is_roce() ? kEthernetBytes : link_->framing_bytes);
-      is_roce_ |= record.is_roce();
+      if (link_->host.protocol != record.protocol) link_ = &analysis::front_end(record.protocol);
+      const Extent extent = link_->extent(subject, crc_bytes);
+      one.bytes = extent.bytes;
+      one.wire_bytes = extent.wire_bytes;
       if (is_in_hole_) end_hole(relative(record.time_ns));
       last_dir_ = record.dir;
       last_[record.dir] = {relative(record.time_ns), one.wire_bytes};
@@ -143,14 +130,14 @@ class UsageReport final : public Report {
     if (row.bytes) groups_[Group::of(row, groups_)] += {.packets = 1, .payload_bytes = *row.bytes};
   }
 
-  [[nodiscard]] double speed_of(std::size_t dir, const Json& summary) const {
-    return chosen.link_bits_per_second.value_or(link_bits_per_second(links[dir], summary, dir));
-  }
-
-  [[nodiscard]] Json direction_json(std::size_t dir, double speed, double seconds) const {
+  // A network's ordinary captures show only the frames, and nothing of the line between them.
+  [[nodiscard]] Json direction_json(std::size_t dir, double speed, double seconds,
+                                    bool is_recording) const {
     const Traffic& traffic = total_[dir];
-    const double bits = (speed > 0 && !is_roce_ ? speed * seconds : bits_in(traffic.wire_bytes)) *
-                        (is_roce_ ? 1 : link_->line_bits_per_bit);
+    const bool shows_line = is_recording || link_->host.public_link_types.empty();
+    const double bits =
+        (speed > 0 && shows_line ? speed * seconds : bits_in(traffic.wire_bytes)) *
+        (shows_line ? chosen.line_bits_per_bit.value_or(link_->host.line_bits_per_bit) : 1);
     return {
         {"dir", dir},
         {"link_bits_per_second", speed > 0 ? Json(speed) : Json()},
@@ -168,8 +155,8 @@ class UsageReport final : public Report {
   }
 
   Json result(const Outcome& /*outcome*/, const trace::Metadata& metadata) override {
-    const Json summary = parse_object(metadata.summary);
-    const Speeds speeds{speed_of(0, summary), speed_of(1, summary)};
+    const bool is_recording = parse_object(metadata.settings).contains("device");
+    const Speeds speeds{rates.bits_per_second(0), rates.bits_per_second(1)};
     // The range lasts until its last packet has passed.
     auto end_ns = static_cast<double>(to_ns.value_or(0));
     for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
@@ -221,7 +208,8 @@ class UsageReport final : public Report {
             {"unrecorded_seconds", unrecorded_ns / 1e9},
             {"lost", lost_ + metadata.unplaced_loss},
             {"directions",
-             {direction_json(0, speeds[0], seconds), direction_json(1, speeds[1], seconds)}},
+             {direction_json(0, speeds[0], seconds, is_recording),
+              direction_json(1, speeds[1], seconds, is_recording)}},
             {"lanes", lanes},
             {"connections", groups},
             {"series", series_.json(point)}};
@@ -237,8 +225,7 @@ class UsageReport final : public Report {
   std::optional<std::int64_t> segment_end_ns_;  // If that began the hole
   bool is_in_hole_ = false;
   std::uint64_t lost_ = 0;
-  bool is_roce_ = false;
-  const protocol::FrontEnd* link_ = protocol::front_ends().front();  // Of the latest packet
+  const analysis::FrontEnd* link_ = analysis::front_ends().front();  // Of the latest packet
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "analysis/json.hpp"
 #include "analysis/omissions.hpp"
+#include "analysis/packet_text.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/trigger/filter_reach.hpp"
 
@@ -30,12 +31,10 @@ std::string kind_found(Kind kind) {
   return fmt::format("it was a {} event", name(kind));
 }
 
-std::string errors_found(std::uint8_t errors) {
+std::string errors_found(const Record& record) {
   std::string names;
-  for (std::size_t i = 0; i < hw::kErrorNames.size(); ++i) {
-    if ((errors >> i & 1) != 0)
-      names += fmt::format("{}error.{}", names.empty() ? "" : " and ", hw::kErrorNames[i]);
-  }
+  for (const std::string_view name : analysis::error_names(record))
+    names += fmt::format("{}error.{}", names.empty() ? "" : " and ", name);
   return "it had " + (names.empty() ? "no error" : names);
 }
 
@@ -84,7 +83,7 @@ std::string found_instead(const Node& leaf, const Subject& subject, const Memory
   const Test& test = leaf.test;
   if (test.pattern) return test.holds(subject) ? "it had those bytes" : "it lacked those bytes";
   if (test.operand.source == Source::kKind) return kind_found(subject.record.kind);
-  if (test.operand.source == Source::kError) return errors_found(subject.record.errors);
+  if (test.operand.source == Source::kError) return errors_found(subject.record);
   const auto value = protocol::read(test.operand, subject);
   if (!value) return absence(subject);
   if (test.mask == 0) return "the field is present";

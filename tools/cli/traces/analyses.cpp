@@ -22,6 +22,23 @@ void add_rules(std::string_view names, std::vector<analysis::Rule>& rules) {
   }
 }
 
+void add_dscp_priorities(std::string_view list, analysis::CongestionOptions& congestion) {
+  using analysis::kCodePoints;
+  using analysis::kPriorities;
+  for (const std::string_view item : split(list, ',')) {
+    const auto parts = split(item, '=');
+    if (parts.size() == 2) {
+      congestion.priorities[parse_between(parts[0], 0, kCodePoints - 1)] =
+          static_cast<std::uint8_t>(parse_between(parts[1], 0, kPriorities - 1));
+    } else if (lower_case(trim(item)) == "default") {
+      for (std::size_t dscp = 0; dscp < kCodePoints; ++dscp)
+        congestion.priorities[dscp] = static_cast<std::uint8_t>(dscp / (kCodePoints / kPriorities));
+    } else {
+      throw InputError(fmt::format("{} is not DSCP=PRIORITY or 'default'", in_quotes(item)));
+    }
+  }
+}
+
 analysis::Verdict verify_trace(trace::Reader& reader, const analysis::Options& options,
                                analysis::Verification verification) {
   if (verification.rules.empty() && verification.scripts.empty())

@@ -31,30 +31,20 @@ std::string label(double x, double y, std::string_view anchor, std::string_view 
                      x, y, anchor, colour, analysis::xml_text(text));
 }
 
-}  // namespace
-
-std::string series_csv(const Json& series) {
-  const Json& points = series["points"];
-  if (points.empty()) return "time_ns\n";
-  std::string text;
-  for (const auto& [key, value] : points[0].items()) text += key + ',';
-  text.back() = '\n';
-  for (const Json& point : points) {
-    for (const Json& value : point) text += (value.is_null() ? "" : dump(value)) + ',';
-    text.back() = '\n';
-  }
-  return text;
+bool is_line_of(const Chart& chart, const std::string& key) {
+  return key != "time_ns" && std::ranges::any_of(chart.key_parts, [&key](std::string_view part) {
+           return key.find(part) != std::string::npos;
+         });
 }
 
-std::string series_svg(const Json& series, const Chart& chart) {
+std::string chart_svg(const Json& series, const Chart& chart) {
   const Json& points = series["points"];
   std::vector<std::string> keys;
   double highest = 0;
   double lowest = 0;
   for (const Json& point : points) {
     for (const auto& [key, value] : point.items()) {
-      if (key == "time_ns" || key.find(chart.key_part) == std::string::npos || value.is_null())
-        continue;
+      if (value.is_null() || !is_line_of(chart, key)) continue;
       if (std::ranges::count(keys, key) == 0) keys.push_back(key);
       highest = std::max(highest, value.get<double>());
       lowest = std::min(lowest, value.get<double>());
@@ -66,13 +56,9 @@ std::string series_svg(const Json& series, const Chart& chart) {
   };
   const double bin_width = kWidth / static_cast<double>(std::max<std::size_t>(points.size(), 1));
 
-  std::string svg = fmt::format(
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {} {}\" font-family=\"sans-serif\" "
-      "font-size=\"12\">\n"
-      "<title>{}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n",
-      kLeft + kWidth + 150, kTop + kHeight + 50, analysis::xml_text(chart.title));
-  svg += label(kLeft, 24, "start",
-               fmt::format("{}, per {}", chart.title, format_time(series["interval_ns"])));
+  std::string svg =
+      label(kLeft, 24, "start",
+            fmt::format("{}, per {}", chart.title, format_time(series["interval_ns"])));
   const double start_ns = points.empty() ? 0 : points[0]["time_ns"].get<double>();
   for (int step = 0; step <= kSteps; ++step) {
     const double part = static_cast<double>(step) / kSteps;
@@ -105,7 +91,42 @@ std::string series_svg(const Json& series, const Chart& chart) {
     svg += label(kLeft + kWidth + 12, kTop + 4 + 16 * static_cast<double>(line), "start",
                  keys[line], colour);
   }
-  return svg + "</svg>\n";
+  return svg;
+}
+
+}  // namespace
+
+std::string series_csv(const Json& series) {
+  const Json& points = series["points"];
+  if (points.empty()) return "time_ns\n";
+  std::string text;
+  for (const auto& [key, value] : points[0].items()) text += key + ',';
+  text.back() = '\n';
+  for (const Json& point : points) {
+    for (const Json& value : point) text += (value.is_null() ? "" : dump(value)) + ',';
+    text.back() = '\n';
+  }
+  return text;
+}
+
+std::string series_svg(const Json& series, std::span<const Chart> charts) {
+  constexpr double kChartHeight = kTop + kHeight + 50;
+  std::string drawn = chart_svg(series, charts.front());
+  double height = kChartHeight;
+  const Json first_point = series["points"].empty() ? Json::object() : series["points"][0];
+  for (const Chart& chart : charts.subspan(1)) {
+    bool has_lines = false;
+    for (const auto& [key, value] : first_point.items()) has_lines |= is_line_of(chart, key);
+    if (!has_lines) continue;
+    drawn += fmt::format("<g transform=\"translate(0 {})\">\n{}</g>\n", height,
+                         chart_svg(series, chart));
+    height += kChartHeight;
+  }
+  return fmt::format(
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {} {}\" font-family=\"sans-serif\" "
+      "font-size=\"12\">\n"
+      "<title>{}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{}</svg>\n",
+      kLeft + kWidth + 150, height, analysis::xml_text(charts.front().title), drawn);
 }
 
 }  // namespace ibscope::cli

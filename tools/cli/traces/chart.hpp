@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <vector>
 
 #include "json.hpp"
 
@@ -11,10 +13,11 @@ std::string series_csv(const Json& series);
 
 struct Chart {
   std::string title;
-  std::string_view key_part;  // Each member with this in its name is a line
+  std::vector<std::string_view> key_parts;  // Each member with one of these in its name is a line
   std::string (*format)(double value);
 };
 
-std::string series_svg(const Json& series, const Chart& chart);
+// One below the other. Any but the first is left out if it has no lines.
+std::string series_svg(const Json& series, std::span<const Chart> charts);
 
 }  // namespace ibscope::cli

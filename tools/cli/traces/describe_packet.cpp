@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <iterator>
 
@@ -53,7 +54,11 @@ const std::vector<const Field*>& usual_fields() {
     std::vector<const Field*> fields;
     for (const char* name : {"frame.number", "time_ns", "dir", "ext", "frame.len", "frame.comment"})
       fields.push_back(protocol::find_field(name));
-    for (const protocol::FrontEnd* one : protocol::front_ends()) {
+    // A network's headers come before those of the transport that it carries.
+    std::vector links(protocol::front_ends().begin(), protocol::front_ends().end());
+    std::ranges::stable_partition(
+        links, [](const protocol::FrontEnd* one) { return !one->public_link_types.empty(); });
+    for (const protocol::FrontEnd* one : links) {
       for (const std::string_view name : analysis::front_end(one->protocol).packet_fields())
         fields.push_back(protocol::find_field(name));
     }

@@ -33,11 +33,12 @@ struct Census {
         markers.push_back({{"frame", entry.frame}, {"text", text}});
     }
     other_frames += record.carrier == Carrier::kOther;
-    if (record.carrier == Carrier::kOther) return;
+    if (record.is_foreign()) return;
     Direction& direction = directions[record.dir];
-    ++kinds[static_cast<std::size_t>(record.kind)];
+    kinds[static_cast<std::size_t>(record.kind)] += record.carrier != Carrier::kOther;
     lost += record.gap.packets;
     with_errors += record.errors != 0;
+    if (record.errors != 0) damaged_link = record.protocol;
     unsuccessful_beats += analysis::is_unsuccessful_beat(record);
     for (std::size_t bit = 0; bit < errors.size(); ++bit) errors[bit] += record.errors >> bit & 1;
     if (record.link_state.up)
@@ -47,10 +48,11 @@ struct Census {
       if (record.is_packet()) trigger_frame = entry.frame;
     }
     if (!record.is_packet()) return;
-    ++(record.kind == Kind::kDataPacket ? direction.packets : direction.link_packets);
-    direction.bytes += record.original_length;
     first_ns = std::min(first_ns.value_or(UINT64_MAX), record.time_ns);
     last_ns = std::max(last_ns.value_or(0), record.time_ns);
+    if (record.carrier == Carrier::kOther) return;
+    ++(record.kind == Kind::kDataPacket ? direction.packets : direction.link_packets);
+    direction.bytes += record.original_length;
   }
 
   [[nodiscard]] std::uint64_t count(Kind kind) const {
@@ -64,6 +66,7 @@ struct Census {
   std::array<std::uint64_t, hw::kKindNames.size()> kinds{};
   std::array<std::uint64_t, hw::kErrorNames.size()> errors{};
   std::array<Direction, hw::kDirections> directions{};
+  hw::Protocol damaged_link{};  // It names the errors
   std::uint64_t other_frames = 0;
   std::uint64_t marker_count = 0;
   Json markers = Json::array();
@@ -145,6 +148,15 @@ std::string members(const Json& object) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
+std::string errors_line(const Census& census) {
+  Json counts = Json::object();
+  for (std::size_t bit = 0; bit < census.errors.size(); ++bit) {
+    counts[std::string(protocol::front_end(census.damaged_link).error_name(bit))] =
+        census.errors[bit];
+  }
+  return members(counts);
+}
+
 std::string to_text(const Census& census, const trace::Metadata& metadata) {
   const Json json = to_json(census, metadata);
   std::string text;
@@ -168,7 +180,7 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
   row("Ordered sets", fmt::format("{} TS1, {} TS2, {} skip", census.count(Kind::kTs1),
                                   census.count(Kind::kTs2), census.count(Kind::kSkip)));
   if (census.with_errors != 0 || census.unsuccessful_beats == 0)
-    row("Errors", census.with_errors == 0 ? "none" : members(json["errors_by_kind"]));
+    row("Errors", census.with_errors == 0 ? "none" : errors_line(census));
   if (census.unsuccessful_beats != 0)
     row("Beats",
         fmt::format("{} with a status other than 0, or bad data", census.unsuccessful_beats));

@@ -5,35 +5,40 @@
 #include <cstdio>
 #include <memory>
 
+#include "analysis/congestion/report.hpp"
 #include "analysis/reports/text.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/output_file.hpp"
 #include "ibscope/units.hpp"
-#include "link_flags.hpp"
 #include "traces/chart.hpp"
+#include "traces/rate_flags.hpp"
 #include "traces/source.hpp"
 
 namespace ibscope::cli {
 namespace {
 
 // Of the reports that have a series over time.
-std::optional<Chart> chart_of(std::string_view report) {
+std::vector<Chart> charts_of(std::string_view report) {
   const auto time = [](double ns) {
     return format_time(static_cast<std::uint64_t>(std::min(ns, 1e19)));
   };
   const auto blocks = [](double count) { return fmt::format("{:g} blocks", count); };
-  if (report == "timing") return Chart{"Latency", "_ns", time};
+  const auto number = [](double count) { return fmt::format("{:g}", count); };
+  const auto percent = [](double share) { return fmt::format("{:g}%", 100 * share); };
+  if (report == "timing") return {{"Latency", {"_ns"}, time}};
   if (report == "usage")
-    return Chart{"Throughput in each direction", "bits_per_second", analysis::format_bit_rate};
-  if (report == "credits") return Chart{"Least credit of each sender and VL", "credit", blocks};
-  return std::nullopt;
+    return {{"Throughput in each direction", {"bits_per_second"}, analysis::format_bit_rate}};
+  if (report == "credits") return {{"Least credit of each sender and VL", {"credit"}, blocks}};
+  if (report == "congestion")
+    return {{"Marks, CNPs and pause frames", {"marks", "cnps", "pause_frames"}, number},
+            {"Share of the time paused or starved", {"paused_", "starved_"}, percent}};
+  return {};
 }
 
 struct ReportFlags {
   Source source;
   analysis::ReportOptions report;
-  sim::LinkSpeed speed;
-  std::string speed_flag;
+  RateFlags rate;
   std::string csv, svg;
   bool json = false;
 };
@@ -48,12 +53,8 @@ int run_report(const analysis::ReportType& topic, ReportFlags& options) {
                         int{trace::names_stdout(options.svg)};
   if (on_stdout > 1)
     throw InputError("only one of --json, '--csv -' and '--svg -' can have stdout");
-  if (!options.speed_flag.empty()) {
-    if (options.report.link_bits_per_second)
-      throw InputError(fmt::format("give --gbps or {}, not both", options.speed_flag));
-    options.report.link_bits_per_second =
-        8e9 * options.speed.lanes / static_cast<double>(options.speed.symbol_ns());
-  }
+  options.report.link_bits_per_second = options.rate.bits_per_second();
+  options.report.line_bits_per_bit = options.rate.line_bits_per_bit();
   trace::Reader reader(options.source.path);
   std::optional<trace::OutputFile> csv, svg;
   if (!options.csv.empty()) csv.emplace(options.csv, trace::FileKind::kCsv);
@@ -65,8 +66,7 @@ int run_report(const analysis::ReportType& topic, ReportFlags& options) {
     std::fputs((options.json ? dump(report) + '\n' : topic.text(report)).c_str(), stdout);
   conclude(outcome);
   if (csv) write_text(*csv, series_csv(report["series"]));
-  if (const auto chart = chart_of(topic.name); svg && chart)
-    write_text(*svg, series_svg(report["series"], *chart));
+  if (svg) write_text(*svg, series_svg(report["series"], charts_of(topic.name)));
   return kDone;
 }
 
@@ -82,20 +82,10 @@ void add_series_flags(Command& command, ReportFlags& options) {
               });
 }
 
-void add_link_speed_flags(Command& command, ReportFlags& options) {
-  Command noted = command.noting(options.speed_flag);
-  add_speed_flags(noted, options.speed);
-  command
-      .option("--gbps", "N", "The data rate of any other link, such as 100",
-              [&options](const auto& text) {
-                const double gbps = parse_real(text);
-                if (gbps < 1e-6 || gbps > 1e6)
-                  throw InputError("the rate must be between 0.000001 and 1000000");
-                options.report.link_bits_per_second = gbps * 1e9;
-              })
-      .footer(
-          "A trace that ibscope recorded knows its link, and needs none of --rate, --width and "
-          "--gbps.");
+void add_congestion_report_flags(Command& command, ReportFlags& options) {
+  add_cnp_flag(command, options.source.options.congestion);
+  command.option("--storm", "TIME", "A pause that is renewed for so long is a storm (default 1ms)",
+                 [&options](const auto& text) { options.report.storm_ns = parse_time_ns(text); });
 }
 
 }  // namespace
@@ -111,8 +101,11 @@ void add_report(Command& root) {
     add_source_flags(command, options->source);
     add_range_flags(command, options->report.range);
     command.flag("--json", "Print one JSON object", options->json);
-    if (chart_of(topic.name)) add_series_flags(command, *options);
-    if (topic.make == analysis::usage_report) add_link_speed_flags(command, *options);
+    if (!charts_of(topic.name).empty()) add_series_flags(command, *options);
+    const bool is_congestion = topic.make == analysis::congestion_report;
+    if (is_congestion) add_congestion_report_flags(command, *options);
+    if (is_congestion || topic.make == analysis::usage_report)
+      command.options(options->rate.options());
     command.runs([&topic, options] { return run_report(topic, *options); });
   }
 }

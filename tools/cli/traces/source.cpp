@@ -1,5 +1,7 @@
 #include "traces/source.hpp"
 
+#include "ibscope/units.hpp"
+
 namespace ibscope::cli {
 
 void add_source_flags(Command& command, Source& source) {
@@ -8,6 +10,14 @@ void add_source_flags(Command& command, Source& source) {
                 [&source](const auto& text) { source.options.assignments.add(text); })
       .flag("--ignore-errors", "Build messages from packets with errors too",
             source.options.ignore_errors);
+}
+
+void add_cnp_flag(Command& command, analysis::CongestionOptions& congestion) {
+  command.option("--cnp-within", "TIME", "How long after a mark its CNP may come (default 1ms)",
+                 [&congestion](const auto& text) {
+                   congestion.cnp_within_ns = parse_time_ns(text);
+                   if (congestion.cnp_within_ns == 0) throw InputError("the time must be above 0");
+                 });
 }
 
 void add_range_flags(Command& command, analysis::Range& range) {

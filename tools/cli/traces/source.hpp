@@ -11,6 +11,8 @@ using capture::Source;
 // FILE, --assign and --ignore-errors.
 void add_source_flags(Command& command, Source& source);
 // --from and --to.
+// --cnp-within.
+void add_cnp_flag(Command& command, analysis::CongestionOptions& congestion);
 void add_range_flags(Command& command, analysis::Range& range);
 
 // Prints the notices. Throws InputError if the file was damaged.

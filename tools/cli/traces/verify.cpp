@@ -6,8 +6,10 @@
 #include "analysis/table.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/output_file.hpp"
+#include "ibscope/units.hpp"
 #include "json.hpp"
 #include "traces/analyses.hpp"
+#include "traces/rate_flags.hpp"
 #include "traces/source.hpp"
 
 namespace ibscope::cli {
@@ -21,6 +23,7 @@ constexpr std::size_t kFailuresShown = 10;
 struct VerifyOptions {
   Source source;
   analysis::Verification verification;
+  RateFlags rate;
   std::string junit;
   bool json = false;
 };
@@ -86,6 +89,7 @@ std::string to_junit(std::vector<Check> checks, const std::string& path,
 int verify(VerifyOptions& options) {
   if (options.json && trace::names_stdout(options.junit))
     throw InputError("--json and '--junit -' both need stdout");
+  options.source.options.link_bits_per_second = options.rate.bits_per_second();
   trace::Reader reader(options.source.path);
   std::optional<trace::OutputFile> junit;
   if (!options.junit.empty()) junit.emplace(options.junit, trace::FileKind::kJunit);
@@ -101,6 +105,23 @@ int verify(VerifyOptions& options) {
                stdout);
   conclude(verdict);
   return verdict.passed() ? kDone : kAnswerIsNo;
+}
+
+void add_congestion_rule_flags(Command& command, analysis::CongestionOptions& congestion) {
+  static constexpr std::uint64_t kLongestAllowanceNs = 1'000'000'000;
+  add_cnp_flag(command.group("The rules about congestion"), congestion);
+  command
+      .option("--pause-allowance", "TIME",
+              "How long a sender may go on after a pause (default: by the rate, 6.35us at 40g)",
+              [&congestion](const auto& text) {
+                congestion.pause_allowance_ns = parse_time_ns(text);
+                if (congestion.pause_allowance_ns > kLongestAllowanceNs)
+                  throw InputError("the limit is 1s");
+              })
+      .repeated(
+          "--dscp", "DSCP=PRIORITY,...",
+          "The priorities of IP packets, such as 26=3. 'default' takes a DSCP's top three bits",
+          [&congestion](const auto& text) { add_dscp_priorities(text, congestion); });
 }
 
 }  // namespace
@@ -122,8 +143,9 @@ void add_verify(Command& root) {
       .flag("--trusted", "Give the scripts files and processes, and no limits",
             verification.trusted)
       .flag("--json", "Print one JSON object", options->json)
-      .option("--junit", "FILE", "Write JUnit XML too; - prints it instead", store(options->junit))
-      .runs([options] { return verify(*options); });
+      .option("--junit", "FILE", "Write JUnit XML too; - prints it instead", store(options->junit));
+  add_congestion_rule_flags(command, options->source.options.congestion);
+  command.options(options->rate.options()).runs([options] { return verify(*options); });
 }
 
 }  // namespace ibscope::cli

@@ -3,6 +3,7 @@
 #include "fabric/render.hpp"
 #include "fabric/sources.hpp"
 #include "traces/analyses.hpp"
+#include "traces/rate_flags.hpp"
 #include "traces/selection.hpp"
 
 namespace ibscope::cli {
@@ -114,7 +115,15 @@ Json OpenTrace::report(const Request& request) {
   ReportOptions chosen;
   if (!request.text("from").empty()) chosen.range.from = Range::Bound::parse(request.text("from"));
   if (!request.text("to").empty()) chosen.range.to = Range::Bound::parse(request.text("to"));
-  const auto work = [=](trace::Reader& reader, const Options& options, Outcome& outcome) {
+  RateFlags rate;
+  if (!request.text("rate").empty()) rate.options().set("rate", request.text("rate"));
+  chosen.link_bits_per_second = rate.bits_per_second();
+  chosen.line_bits_per_bit = rate.line_bits_per_bit();
+  CongestionOptions congestion;
+  if (!trim(request.text("dscp")).empty()) add_dscp_priorities(request.text("dscp"), congestion);
+  const auto work = [=](trace::Reader& reader, Options options, Outcome& outcome) {
+    options.link_bits_per_second = chosen.link_bits_per_second;
+    options.congestion = congestion;
     if (type != nullptr) {
       Json result = type->make(chosen)->make(reader, options, outcome);
       result.erase("series");
@@ -124,7 +133,9 @@ Json OpenTrace::report(const Request& request) {
     outcome = verdict.outcome;
     return verdict.json();
   };
-  return progress_of(dump({name, request.text("from"), request.text("to")}), work);
+  return progress_of(dump({name, request.text("from"), request.text("to"), request.text("rate"),
+                           request.text("dscp")}),
+                     work);
 }
 
 Json OpenTrace::fabric_report(const Request& request, const Folder& folder) {

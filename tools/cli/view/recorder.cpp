@@ -55,7 +55,7 @@ Recorder::Flags Recorder::flags_of(const Request& request) const {
   if (request.text("replay").empty() || is_fifo(folder_.resolve(request.text("replay"))))
     throw InputError("choose the file that the simulated link carries");
   flags["replay"] = relative_path(request.text("replay"));
-  pass_on({"timing", "rate", "width"});
+  pass_on({"protocol", "timing", "rate", "width"});
   return flags;
 }
 

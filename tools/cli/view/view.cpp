@@ -8,6 +8,7 @@
 #include <cstring>
 #include <memory>
 
+#include "analysis/link_rates.hpp"
 #include "commands.hpp"
 #include "front_end_hooks.hpp"
 #include "ibscope/command_files.hpp"
@@ -62,6 +63,8 @@ Json start_facts(const Folder& folder, const std::string& file) {
     for (const protocol::Opcode& opcode : front_end->opcodes) opcodes.push_back(opcode.name);
     described.push_back(front_end_json(*front_end));
   }
+  Json rates = Json::array();
+  for (const analysis::NamedRate& rate : analysis::named_rates()) rates.push_back(rate.name);
   Json settings = Json::object();
   std::string fault;
   try {
@@ -76,6 +79,7 @@ Json start_facts(const Folder& folder, const std::string& file) {
           {"fields", fields},
           {"opcodes", opcodes},
           {"front_ends", described},
+          {"rates", rates},
           {"settings", settings},
           {"settings_fault", fault}};
 }
@@ -124,7 +128,9 @@ int view(const ViewOptions& options) {
   begin_command(/*replaces_nothing=*/true);
 
   Routes routes;
-  for (const FrontEnd* const front_end : front_ends()) front_end->add_routes(routes, folder);
+  for (const FrontEnd* const front_end : front_ends()) {
+    if (front_end->add_routes != nullptr) front_end->add_routes(routes, folder);
+  }
   routes["start"] = {false, [&](const Request&) { return start_facts(folder, file); }};
   routes["files"] = {
       false, [&folder](const Request& request) { return folder.list(request.text("folder")); }};
