@@ -1,6 +1,6 @@
 // What the page shows differently for each front end. CMake bundles src/NAME/module.ts of each
 // front end that has one, and its default export is a FrontEnd.
-import type { FrontEndInfo, Row } from "./types";
+import type { FrontEndInfo, Packet, Row } from "./types";
 
 export interface Pane {
   element: HTMLElement;
@@ -20,6 +20,10 @@ export interface FrontEnd {
   name: string;
   /** The headers whose fields the list shows, in their default order. */
   headers: string[];
+  /** Its headers carry another front end's, and so come first. */
+  isOutermost?: boolean;
+  /** What the Record tab offers for a simulated link. */
+  recordRates?: string[];
   /** The default colour of each header. */
   colours?: Record<string, string>;
   /** Fields that the list leaves out by default. */
@@ -32,8 +36,12 @@ export interface FrontEnd {
   nameFields?: string[];
   /** A packet that has this field is named after its decoded contents, and not its opcode. */
   contentsField?: string;
+  /** What the list calls a field, where the end of its name does not say enough. */
+  labels?: Record<string, string>;
   /** A field's value in words, if it has a meaning that the number hides. */
   meaning?(field: string, value: string): { text: string; isBad: boolean } | undefined;
+  /** Whether the list leaves the field out of this packet, where it would say nothing. */
+  isQuiet?(field: string, value: string, packet: Packet): boolean;
   /** Whether the decoder does not know the row's outcome. That is not shown as a fault. */
   isUnknown?(row: Row): boolean;
   /** It comes after the shared tabs, and gets the next number as its key. */
@@ -51,6 +59,9 @@ export function loadFrontEnds(described: FrontEndInfo[], modules: FrontEnd[]): v
 export const isOpcodeField = (field: string) => frontEnds.some((one) => one.opcode_field === field);
 export const isNameField = (field: string) =>
   frontEnds.some((one) => one.nameFields?.includes(field));
+export const isQuiet = (field: string, value: string, packet: Packet) =>
+  frontEnds.some((one) => one.isQuiet?.(field, value, packet));
+export const labelOf = (field: string) => frontEnds.map((one) => one.labels?.[field]).find(Boolean);
 export const isUnknown = (row: Row) => frontEnds.some((one) => one.isUnknown?.(row));
 export const meaningOf = (field: string, value: string) =>
   frontEnds.map((one) => one.meaning?.(field, value)).find(Boolean);

@@ -42,7 +42,7 @@ function build(start: Start, modules: FrontEnd[]): void {
   const tabs: Tab[] = [
     { name: "trace", title: "Trace", create: () => traceTab },
     { name: "ladder", title: "Ladder", create: () => new LadderTab(() => traceTab.list.selected) },
-    { name: "reports", title: "Reports", create: () => new ReportsTab() },
+    { name: "reports", title: "Reports", create: () => new ReportsTab(start.rates) },
     { name: "record", title: "Record", worksWithoutTrace: true, create: () => new RecordTab() },
     { name: "fabric", title: "Fabric", create: () => new FabricTab() },
     ...frontEnds.flatMap(({ tab }) => tab ?? []),

@@ -1,11 +1,11 @@
 // Each report's JSON as tables. docs/guide/reports.md says what the figures mean.
-import { h, table, type Child, type Column } from "./dom";
+import { congestion, totalsText, type Totals } from "./congestion_tables";
+import { button, h, table, type Child, type Column } from "./dom";
 import { count, duration, hex, percent, rate, seconds, size } from "./format";
 import { frameLink, frameLinks } from "./links";
+import { figure, type Figures } from "./report_columns";
 import type { Connection, ConnectionEnd } from "./types";
 import { change } from "./view";
-
-type Figures<K extends string> = Record<K, number | null>;
 
 interface Group {
   connection: number | null;
@@ -13,14 +13,6 @@ interface Group {
   dst: string | null;
   level: string;
   operation: string;
-}
-
-function figure<K extends string>(
-  title: string,
-  key: K,
-  format: (value: number | null) => string = count,
-): Column<Figures<K>> {
-  return { title, cell: (row) => format(row[key]), right: true };
 }
 
 const group: Column<Group>[] = [
@@ -43,10 +35,12 @@ interface Errors {
     frames: number[];
     example: string;
   }[];
+  congestion: Totals;
 }
 
-function errors({ kinds }: Errors): Child {
-  return (
+function errors({ kinds, congestion }: Errors): Child {
+  const signs = totalsText(congestion);
+  return [
     table(
       "Errors by kind",
       [
@@ -58,8 +52,15 @@ function errors({ kinds }: Errors): Child {
         { title: "For example", cell: (row) => row.example },
       ],
       kinds,
-    ) || h("p", {}, "✔ No errors.")
-  );
+    ) || h("p", {}, signs === "" ? "✔ No errors." : "There are no errors."),
+    signs !== "" &&
+      h(
+        "p",
+        {},
+        `There is congestion: ${signs}. `,
+        button("Show it", () => change({ report: "congestion" })),
+      ),
+  ];
 }
 
 type Latency = Group &
@@ -306,5 +307,6 @@ export const reports: Record<string, (result: never) => Child> = {
   usage,
   credits,
   connections,
+  congestion,
   verify,
 };

@@ -1,7 +1,7 @@
 import { get, messageOf, run, Turns, wait, type Parameters } from "./api";
 import { form } from "./dialogs/dialog";
 import { copyOffer } from "./dialogs/markers";
-import { button, checkbox, fill, h, labelled, table, type Child } from "./dom";
+import { button, checkbox, choice, fill, h, labelled, table, type Child } from "./dom";
 import { edit, trace, watchFacts } from "./facts";
 import { reports } from "./report_tables";
 import type { Status } from "./types";
@@ -82,18 +82,45 @@ export class ReportsTab {
     ),
   );
   private readonly range = h("span");
+  private readonly rate = choice([], "", (rate) => change({ rate }), {
+    id: "link-rate",
+    "aria-label": "The link's rate",
+  });
+  private readonly dscp: HTMLInputElement = h("input", {
+    id: "dscp",
+    placeholder: "DSCP=priority: 26=3",
+    "aria-label": "The priorities of DSCP values",
+    onchange: () => change({ dscp: this.dscp.value.trim() }),
+  });
   private readonly body = h("div", { class: "sheet", id: "report", tabindex: 0 });
   readonly element = h(
     "div",
     { class: "column" },
-    h("div", { class: "bar" }, h("span", { class: "switch" }, this.choices), this.range),
+    h(
+      "div",
+      { class: "bar" },
+      h("span", { class: "switch" }, this.choices),
+      this.rate,
+      this.dscp,
+      this.range,
+    ),
     this.body,
   );
   private readonly turns = new Turns();
 
-  constructor() {
-    watch(["file", "tab", "report", "between"], () => this.update());
-    watchFacts((wasEdited) => wasEdited && this.update());
+  constructor(rates: string[]) {
+    fill(
+      this.rate,
+      h("option", { value: "" }, "Rate: as the trace says"),
+      rates.map((name) => h("option", {}, name)),
+    );
+    watch(["file", "tab", "report", "between", "rate", "dscp"], () => this.update());
+    watchFacts((wasEdited) => (wasEdited ? this.update() : this.showInputs()));
+  }
+
+  private showInputs(): void {
+    this.rate.hidden = !["usage", "congestion", "verify"].includes(view.report);
+    this.dscp.hidden = view.report !== "verify" || !trace.facts?.congestion;
   }
 
   update(): void {
@@ -103,6 +130,8 @@ export class ReportsTab {
     this.choices.forEach((one) =>
       one.setAttribute("aria-pressed", String(one.dataset.report === name)),
     );
+    this.showInputs();
+    [this.rate.value, this.dscp.value] = [view.rate, view.dscp];
     const between = name === "verify" ? null : cursors();
     if (!this.range.contains(document.activeElement)) {
       fill(
@@ -121,6 +150,8 @@ export class ReportsTab {
     }
     const query: Parameters =
       between && view.between ? { name, from: `${between[0]}ns`, to: `${between[1]}ns` } : { name };
+    if (!this.rate.hidden) query.rate = view.rate;
+    if (name === "verify") query.dscp = view.dscp;
     fill(this.body);
     run(
       fetchReport<never>(query, this.body, isLatest).then(

@@ -93,7 +93,8 @@ export function loadSettings(start: Start): void {
   start.fields.forEach((field) => fields.set(field.name, field));
   opcodes.push(...start.opcodes);
   usual.hiddenFields = frontEnds.flatMap((one) => one.hiddenFields ?? []);
-  usual.order = [...new Set([...frontEnds.flatMap((one) => one.headers), "payload", "crc"])];
+  const outerFirst = [...frontEnds.filter((one) => one.isOutermost), ...frontEnds];
+  usual.order = [...new Set([...outerFirst.flatMap((one) => one.headers), "payload", "crc"])];
   Object.assign(settings, structuredClone(usual));
   const faults: string[] = [];
   for (const [name, value] of Object.entries(start.settings)) {

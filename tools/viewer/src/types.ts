@@ -9,7 +9,7 @@ export interface Status {
 
 export interface FieldInfo {
   name: string;
-  type: "integer" | "gid" | "seconds" | "flag" | "bytes" | "ipv4" | "text";
+  type: "integer" | "gid" | "seconds" | "flag" | "bytes" | "ipv4" | "mac" | "text";
   bits: number;
 }
 
@@ -26,6 +26,7 @@ export interface Start {
   fields: FieldInfo[];
   opcodes: string[];
   front_ends: FrontEndInfo[];
+  rates: string[];
   settings: Record<string, unknown>;
   settings_fault: string;
 }
@@ -41,6 +42,7 @@ export interface Facts {
   duration_ns: number;
   errors: number;
   gaps: number;
+  congestion: boolean; // It has a mark, a CNP or a pause
   lanes: number[];
   link_bits_per_second: number[];
   triggers: Mark[];
@@ -119,10 +121,14 @@ export interface Timeline {
   directions: {
     lanes: { lane: number; bytes: number[] }[];
     packets: number[];
+    paused_ns: number[];
     credit: (number | null)[];
   }[];
   errors: number[];
   gaps: number[];
+  marks: number[];
+  cnps: number[];
+  pause_frames: number[];
   latency_ns: number[];
 }
 

@@ -15,6 +15,8 @@ const usual = {
   vl: "",
   report: "errors",
   between: "", // Reports are for the time between the cursors
+  rate: "", // Of the link, for a trace that does not say
+  dscp: "", // As for `verify --dscp`
   connection: "",
   plan: "",
   anchor: "",

@@ -7,15 +7,15 @@ function syndromeText(syndrome: number): string {
   return ["ACK", "RNR NAK", "reserved", `NAK ${nakNames[code] ?? code}`][(syndrome >> 5) & 3] ?? "";
 }
 
+const isCongestionBit = (field: string) => field === "bth.fecn" || field === "bth.becn";
+
 export default {
   name: "infiniband",
   headers: (
-    "ip ipv6 lrh grh bth rwh rdeth deth xrceth reth atomiceth aeth atomicacketh immdt ieth " +
-    "mad link"
+    "lrh grh bth rwh rdeth deth xrceth reth atomiceth aeth atomicacketh immdt ieth " + "mad link"
   ).split(" "),
+  recordRates: ["sdr", "ddr", "qdr"],
   colours: {
-    ip: "#3b82f6",
-    ipv6: "#3b82f6",
     lrh: "#3b82f6",
     grh: "#06b6d4",
     bth: "#22a55a",
@@ -40,8 +40,10 @@ export default {
   nameFields: ["bth.opcode", "mad.attributeid"],
   contentsField: "mad.attributeid",
   meaning(field, value) {
+    if (isCongestionBit(field) && value === "1") return { text: "set", isBad: true };
     if (field !== "aeth.syndrome") return undefined;
     const text = syndromeText(Number(value));
     return { text, isBad: text.includes("NAK") };
   },
+  isQuiet: (field, value) => isCongestionBit(field) && value === "0",
 } satisfies FrontEnd;

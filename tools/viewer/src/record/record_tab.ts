@@ -3,6 +3,7 @@ import { form } from "../dialogs/dialog";
 import { filesDialog } from "../dialogs/files";
 import { button, checkbox, choice, fill, h, labelled } from "../dom";
 import { ExpressionInput } from "../expression";
+import { frontEnds } from "../front_end";
 import { changeSettings, settings } from "../settings";
 import { view, watch } from "../view";
 import { RunPanel, type Recording } from "./run_panel";
@@ -38,13 +39,19 @@ export class RecordTab {
       button("Choose", () => filesDialog("Replay a file", (file) => (this.replay.value = file))),
     ),
     ...Object.entries({
-      Rate: ["sdr", "ddr", "qdr"],
-      Width: ["4x", "1x"],
+      Protocol: ["", ...frontEnds.map(({ name }) => name)],
+      Rate: ["", ...frontEnds.flatMap(({ recordRates }) => recordRates ?? [])],
+      Width: ["", "4x", "1x"],
       Timing: ["keep", "packed"],
     }).map(([title, options]) =>
       labelled(
         title,
-        choice(options, options[0] ?? "", () => undefined, { name: title.toLowerCase() }),
+        choice(
+          options.map((one): [string, string] => [one, one || "automatic"]),
+          options[0] ?? "",
+          () => undefined,
+          { name: title.toLowerCase() },
+        ),
       ),
     ),
   );

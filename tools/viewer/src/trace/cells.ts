@@ -2,7 +2,15 @@
 import { h, type Child } from "../dom";
 import { named } from "../facts";
 import { count, duration, hex, seconds, size } from "../format";
-import { frontEnds, isNameField, isOpcodeField, isUnknown, meaningOf } from "../front_end";
+import {
+  frontEnds,
+  isNameField,
+  isOpcodeField,
+  isQuiet,
+  isUnknown,
+  labelOf,
+  meaningOf,
+} from "../front_end";
 import { colourOf, fields, headerOf, settings } from "../settings";
 import type { Item, Packet, Row } from "../types";
 
@@ -14,15 +22,22 @@ export function isHex(name: string): boolean {
   return usuallyHex.test(name) || frontEnds.some((one) => one.hexFields?.test(name));
 }
 
+/** A packet may have a number twice, as with two VLAN tags. They are then joined by a comma. */
 export function shown(name: string, value: string): string {
   const isNumber = fields.get(name)?.type === "integer" && !/^(frame\.|time_ns|dir)/.test(name);
-  return isNumber && isHex(name) ? hex(BigInt(value)) : value;
+  return isNumber && isHex(name)
+    ? value
+        .split(",")
+        .map((one) => hex(BigInt(one)))
+        .join()
+    : value;
 }
 
 /** The condition that this field has this value. */
 export function condition(name: string, value: string): string {
   const type = fields.get(name)?.type;
   if (type === "text") return `${name} == ${JSON.stringify(value)}`;
+  if (value.includes(",")) return `${name} in {${shown(name, value)}}`;
   if (type !== "bytes") return `${name} == ${shown(name, value)}`;
   const bytes = value.match(/../g)?.slice(0, 8) ?? [];
   return `${name}[0:${bytes.length}] == ${bytes.join(":")}`;
@@ -49,7 +64,8 @@ function packetCells(packet: Packet): Child {
   const groups = new Map<string, HTMLElement[]>(settings.order.map((name) => [name, []]));
   for (const field of packet.fields) {
     const [name, value] = field;
-    if (settings.hiddenFields.includes(name) || isNameField(name)) continue;
+    if (settings.hiddenFields.includes(name) || isNameField(name) || isQuiet(name, value, packet))
+      continue;
     const header = headerOf(name);
     const meaning = meaningOf(name, value);
     const text = frontEnds.some((one) => one.addressFields?.includes(name))
@@ -58,7 +74,7 @@ function packetCells(packet: Packet): Child {
     const label =
       header === "crc"
         ? name
-        : name.slice(name.lastIndexOf(".") + 1).replace(/^attribute(?!id)/, "");
+        : (labelOf(name) ?? name.slice(name.lastIndexOf(".") + 1).replace(/^attribute(?!id)/, ""));
     groups
       .get(header)
       ?.push(cell(header, label, meaning?.text ?? text, field, meaning?.isBad ? "bad" : ""));
@@ -87,6 +103,15 @@ function packetCells(packet: Packet): Child {
         ]),
       );
   }
+  if (
+    packet.payload === "" &&
+    !contents &&
+    packet.decoded !== "" &&
+    !isQuiet("row.decoded", packet.decoded, packet)
+  )
+    groups
+      .get("payload")
+      ?.push(cell("payload", "contents", packet.decoded, ["row.decoded", packet.decoded]));
   const opcode = packet.fields.find(([name]) => isOpcodeField(name));
   const label = packet.frame === 0 ? "event" : size(packet.length);
   return [

@@ -150,9 +150,10 @@ export class Detail {
         isOpcodeField(name) && isNameField(name)
           ? packet.name
           : (meaningOf(name, value)?.text ?? "");
-      const text =
-        (shown(name, value).length > 48 ? `${value.slice(0, 48)}…` : shown(name, value)) +
-        (meaning && ` ${meaning}`);
+      const text = meaning.startsWith(`${value} `)
+        ? meaning
+        : (shown(name, value).length > 48 ? `${value.slice(0, 48)}…` : shown(name, value)) +
+          (meaning && ` ${meaning}`);
       groups.set(header, [
         ...(groups.get(header) ?? []),
         this.field(name, value, text, packet.places?.[name]),

@@ -46,13 +46,15 @@ export class Painter {
 
   paint(): void {
     const strip = 16;
-    const track = (this.height - margin.bottom - strip) / 4;
+    const tracks = this.scene.facts.congestion ? 5 : 4;
+    const track = (this.height - margin.bottom - strip) / tracks;
     this.axis();
     this.usage(0, 0, track);
     this.usage(1, track, track);
     this.credits(2 * track, track);
     this.latency(3 * track, track);
-    this.errors(4 * track, strip);
+    if (this.scene.facts.congestion) this.congestion(4 * track, track);
+    this.errors(tracks * track, strip);
     this.marks();
   }
 
@@ -204,6 +206,32 @@ export class Painter {
       const part = value > 0 ? Math.max(1, (value / most) * (height - 4)) : 0;
       this.bar(this.colour("latency"), bin, top + height - 1 - part, part);
     });
+  }
+
+  // Three rows, so that their places tell them apart as well as their colours.
+  private congestion(top: number, height: number): void {
+    const { data } = this.scene;
+    const row = (height - 1) / 3;
+    const paused = data.errors.map((_, bin) =>
+      Math.max(...data.directions.map(({ paused_ns }) => paused_ns[bin] ?? 0)),
+    );
+    const bars = (values: number[], full: number, colour: string, line: number) =>
+      values.forEach((value, bin) => {
+        const part = value > 0 ? Math.max(2, Math.min(1, value / full) * (row - 2)) : 0;
+        this.bar(this.colour(colour), bin, top + (line + 1) * row - part, part);
+      });
+    this.title("Congestion", "", top, height);
+    (
+      [
+        ["marks", data.marks, "warn"],
+        ["CNPs", data.cnps, "accent"],
+        ["paused", data.pause_frames, "bad"],
+      ] as const
+    ).forEach(([name, values, colour], line) => {
+      this.text(name, margin.left - 6, top + (line + 0.5) * row, colour, "right");
+      bars(values, Math.max(...values), colour, line);
+    });
+    bars(paused, this.step, "bad", 2);
   }
 
   private errors(top: number, height: number): void {

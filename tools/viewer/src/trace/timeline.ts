@@ -50,7 +50,14 @@ export class TimelinePane {
     const update = () => (this.paint(), run(this.load()));
     watch(["zoom", "vl"], update);
     watch(["a", "b"], () => (this.paint(), run(this.count())));
-    watchFacts(() => (this.showLanes(), update(), run(this.count())));
+    watchFacts(
+      () => (
+        this.canvas.classList.toggle("congested", trace.facts?.congestion === true),
+        this.showLanes(),
+        update(),
+        run(this.count())
+      ),
+    );
     watchSettings(() => this.paint());
     new ResizeObserver(update).observe(this.canvas);
     this.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
@@ -175,14 +182,22 @@ export class TimelinePane {
       0,
       data.errors.length - 1,
     );
-    const parts = data.directions.flatMap(({ lanes, credit }, dir) => [
+    const parts = data.directions.flatMap(({ lanes, credit, paused_ns }, dir) => [
       ...lanes
         .filter(({ bytes }) => bytes[bin])
         .map(({ lane, bytes }) => `${dir}: ${laneName(lane)} ${size(bytes[bin] ?? 0)}`),
       ...(credit[bin] == null ? [] : [`credit ${credit[bin]}`]),
+      ...(paused_ns[bin] ? [`${dir}: paused ${duration(paused_ns[bin] ?? 0)}`] : []),
     ]);
     if (data.latency_ns[bin]) parts.push(`latency ${duration(data.latency_ns[bin] ?? 0)}`);
-    if (data.errors[bin]) parts.push(plural(data.errors[bin] ?? 0, "error"));
+    const counts = {
+      mark: data.marks,
+      CNP: data.cnps,
+      "pause frame": data.pause_frames,
+      error: data.errors,
+    };
+    for (const [noun, values] of Object.entries(counts))
+      if (values[bin]) parts.push(plural(values[bin] ?? 0, noun));
     fill(this.reading, [`${seconds(ns)} s`, ...parts].join(" · "));
   }
 
