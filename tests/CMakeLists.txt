@@ -10,7 +10,7 @@ set(reports ${PROJECT_BINARY_DIR}/reports)
 
 if(IBSCOPE_SANITIZE)
   # These spend their time in the Verilated models, which are not instrumented.
-  set(test_filter "-*Lockstep.*:*/FullLoad.*:*/KeyedLoad.*:*/FullTable.*:Load.*:BackToBack.*:Soak.*:PowerCutOnRtl.*:Cpu.*:Boot.A*:Usb.Neither*")
+  set(test_filter "-*Lockstep.*:*Load.*:*/FullTable.*:BackToBack.*:Soak.*:PowerCutOnRtl.*:Cpu.*:Boot.A*:Usb.Neither*")
   # tools/firmware builds the firmware once, for the ordinary build.
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/build/share ${PROJECT_BINARY_DIR}/share SYMBOLIC)
 else()
@@ -56,7 +56,7 @@ target_link_libraries(host_test PRIVATE conformance ibscope_analysis ibscope_net
   ZLIB::ZLIB ${IBMAD})
 
 ibscope_test(rtl_test rtl/*.cpp)
-target_link_libraries(rtl_test PRIVATE conformance ibscope_bench)
+target_link_libraries(rtl_test PRIVATE conformance ibscope_sim_front_ends)
 
 ibscope_test(board_test board/*.cpp)
 target_link_libraries(board_test PRIVATE ibscope_board)

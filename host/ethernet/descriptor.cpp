@@ -36,22 +36,19 @@ std::string lanes_have(const hw::LinkState& link) {
 }
 
 std::string obstacle_text(const hw::LinkState& link) {
-  constexpr std::uint8_t kAllButLane0 = 0b1110;
   switch (link.obstacle) {
     case hw::Obstacle::kNoSignal:
-      return lanes_have(link) + " no signal" +
-             (link.inverted == kAllButLane0 ? ", as on a link of 10G or 25G" : "");
+      return lanes_have(link) + " no signal";
     case hw::Obstacle::kNoBlockLock:
-      return lanes_have(link) + " no 64b/66b blocks, but noise, another code or another rate";
+      return lanes_have(link) + " no block lock";
     case hw::Obstacle::kNoMarkers:
-      return lanes_have(link) + " blocks, but no alignment marker of 40G";
+      return lanes_have(link) + " no alignment marker";
     case hw::Obstacle::kRepeatedLane:
       return lanes_have(link) + " the same alignment marker";
     case hw::Obstacle::kSkew:
       return fmt::format("the lanes are more than {} ns apart", kMaxSkewNs);
     default:
-      return link.wide ? "the blocks do not descramble"
-                       : "the blocks do not descramble, as on one lane of 40G or an inverted one";
+      return "the blocks do not descramble";
   }
 }
 
@@ -62,6 +59,25 @@ std::string describe_link(const hw::LinkState& link) {
   return fmt::format("{}{}{}", gbps(link) > 0 ? fmt::format("{}GBASE-R", gbps(link)) : "up",
                      link.local_fault ? ", local fault" : "",
                      link.remote_fault ? ", remote fault" : "");
+}
+
+std::string_view likely_cause(const hw::LinkState& link) {
+  constexpr std::uint8_t kAllButLane0 = 0b1110;
+  switch (link.obstacle) {
+    case hw::Obstacle::kNoSignal:
+      return link.inverted == kAllButLane0 ? "The rate may be wrong: 10g and 25g have one lane"
+                                           : "";
+    case hw::Obstacle::kNoBlockLock:
+      return "That is noise, a signal of another rate, or no 64b/66b code";
+    case hw::Obstacle::kNoMarkers:
+      return "Markers come every 105 us on a link of 40g, unless a lane is inverted";
+    case hw::Obstacle::kBadBlocks:
+      return link.wide ? ""
+                       : "The rate may be wrong, since one lane of 40g looks like that. So does an "
+                         "inverted lane";
+    default:
+      return "";
+  }
 }
 
 }  // namespace
@@ -84,7 +100,8 @@ const protocol::FrontEnd& host_descriptor() {
       .framing_bytes = kFramingBytes,
       .line_bits_per_bit = double{kBlockBits} / (8 * kBlockBytes),
       .describe_link = describe_link,
-      .gbps = gbps};
+      .gbps = gbps,
+      .likely_cause = likely_cause};
   return kDescriptor;
 }
 

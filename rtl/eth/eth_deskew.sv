@@ -20,7 +20,7 @@ module eth_deskew
     output obstacle_e       obstacle_o,
     output lane_mask_t      obstacle_lanes_o
 );
-  localparam int unsigned Depth = 64;
+  localparam int unsigned Depth = 512;  // 64 would do, but this makes it block RAM, and saves LUTs
   // 180 ns are 28.1 blocks. The rest is for where in a clock's bits each lane's marker ends.
   localparam int unsigned MostLead = 32;
 

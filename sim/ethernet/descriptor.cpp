@@ -45,10 +45,11 @@ class LinkSource final : public sim::TrafficSource {
   [[nodiscard]] std::vector<std::string> notices() const override {
     std::vector<std::string> lines = TrafficSource::notices();
     if (log_.delayed == 0 || !traffic.replay) return lines;
-    lines.push_back(fmt::format(
-        "at {} Gb/s the link was still busy for {} of the frames, and delayed them by up to {}; "
-        "'--device model --gbps N' replays at a higher rate",
-        gbps(), log_.delayed, format_time(log_.most_delay_ns)));
+    lines.push_back(
+        fmt::format("{} of the frames were delayed, by up to {}: the link of {} Gb/s was still "
+                    "busy, or the file's "
+                    "times run backwards. '--device model --gbps N' takes any rate",
+                    log_.delayed, format_time(log_.most_delay_ns), gbps()));
     return lines;
   }
 

@@ -25,7 +25,7 @@ constexpr std::uint64_t kLeadInBytes = (kFirstMarkerRow + 128) * kRowBytes;
 // From the clock edge that would bring a start character to the time that the receiver stamps on
 // its frame, for one lane and for four. The timing tests fail if the RTL's pipeline changes and
 // these do not.
-constexpr std::array<double, 2> kLatencyCycles{14.0, 18.0};
+constexpr std::array<double, 2> kLatencyCycles{12.5, 16.5};
 
 static_assert(sim::kMostDelayBitsOfAny + 2 * kWordBits < BitQueue::kMostBits);
 
@@ -70,7 +70,8 @@ class Direction {
     if (speed_.lanes() == 1) return stamps;
     stamps.pause = kRowBytes;
     stamps.pause_interval = (kMarkerInterval - 1) * kRowBytes;
-    stamps.pause_phase = stamps.pause_interval - kFirstMarkerRow * kRowBytes;
+    // The receiver stamps a frame by the block after its start.
+    stamps.pause_phase = stamps.pause_interval - kFirstMarkerRow * kRowBytes + kBlockBytes;
     return stamps;
   }
 
@@ -171,7 +172,7 @@ class FrameStimulus final : public sim::PlannedStimulus {
           return open();
         }),
         directions_{Direction(speed, options, 0, seed), Direction(speed, options, 1, seed)} {
-    // Starts move back by up to half a word, and the two receivers' stamps differ by less.
+    // A stamp is off by up to half a word either way, and is rounded to nanoseconds.
     const Femtoseconds word = clock(0).word();
     const Femtoseconds margin = word + sim::kNanosecond * 3 / 2;
     const Femtoseconds latency = std::max(directions_[0].latency(), directions_[1].latency());

@@ -8,7 +8,7 @@ import pytest
 from lanes import EBP, EGP, save_lanes
 from packets import frames_of_pcap
 from samples import SESSION_FRAMES
-from support import ROOT, decode, ibscope, record, tshark
+from support import decode, ibscope, record, tshark
 from wireshark import assert_same_packets, wire_bytes
 
 
@@ -72,11 +72,3 @@ def test_a_cut_file_is_recorded_up_to_the_cut(tmp_path, session_pcap):
     result = ibscope("record", "--replay", cut, "-o", out, status=2)
     assert "cut.pcap: offset 990: the file is cut off" in result.stderr
     assert wire_bytes(out) == wire_bytes(session_pcap)[:3]
-
-
-def test_ethernet_is_refused(tmp_path):
-    result = ibscope(
-        "record", "--replay", ROOT / "tests/captures/srp.pcap", "-o", tmp_path / "o", status=2
-    )
-    assert "link type 1 (Ethernet)" in result.stderr
-    assert not list(tmp_path.iterdir())

@@ -13,7 +13,9 @@ from wireshark import (
     assert_fields_agree,
     assert_handshakes_agree,
     assert_ipoib_agrees,
+    assert_same_frames,
     assert_same_packets,
+    wire_bytes,
 )
 
 SHARED = ROOT.parent / "shared/captures"
@@ -135,3 +137,23 @@ def test_the_fabrics_of_other_sites():
         found = fabric(SHARED / "public" / name)
         ends = sum(bool(port["remote"]) for node in found["nodes"] for port in node["ports"])
         assert (len(found["nodes"]), ends, len(found["notices"])) == (nodes, 2 * cables, notices)
+
+
+@pytest.mark.parametrize(("name", "rate"), [("10g", "10g"), ("10g", "25g"), ("40g", "40g")])
+def test_other_peoples_transmitters_give_their_191_frames(name, rate):
+    lanes = SHARED / f"ethernet/{name}base-r.lanes.gz"
+    assert record(lanes, "out", "--protocol", "ethernet", "--rate", rate)["errors"] == 0
+    sent = [frame.ljust(120, "0") for frame in wire_bytes(SHARED / "soft-roce.pcap")]
+    for direction, count in (0, 92), (1, 99):
+        expected = [[one] for one in sent if (one[12:24] != "525400000001") == direction]
+        assert decode("out", "frame", where=f"dir == {direction}") == expected
+        assert len(expected) == count
+
+
+@pytest.mark.parametrize(
+    "name", ["soft-roce", "public/connectx-frames", "public/oferby-roce", "public/monty-ecn"]
+)
+def test_real_roce_comes_through_the_rtl(name):
+    assert record(SHARED / f"{name}.pcap", "out")["errors"] == 0
+    assert_same_frames(SHARED / f"{name}.pcap", "out")
+    assert decode("out", "dir") == decode(SHARED / f"{name}.pcap", "dir")

@@ -115,3 +115,15 @@ def assert_same_packets(source, out):
     for sent, seen in zip(tshark(source, *fields), tshark(out, *fields), strict=True):
         assert sent[:2] == seen[:2]
         assert abs(Decimal(sent[2]) - Decimal(seen[2])) <= Decimal("100e-9")
+
+
+def assert_same_frames(source, out):
+    """The same for a network's frames, which their sender pads to 60 bytes."""
+    assert wire_bytes(out) == [frame.ljust(120, "0") for frame in wire_bytes(source)] != []
+    fields = ["frame.time_epoch", "frame.protocols", "_ws.col.Info"]
+    latest = 0
+    for sent, seen in zip(tshark(source, *fields), tshark(out, *fields), strict=True):
+        assert sent[1:] == seen[1:]
+        # A host's capture may go back in time, which a link cannot.
+        latest = max(latest, Decimal(sent[0]))
+        assert abs(latest - Decimal(seen[0])) <= Decimal("100e-9")

@@ -8,6 +8,9 @@ namespace ibscope::testing {
 
 Rig::Rig(std::uint64_t seed) {
   board.seed = seed;
+  front_end_for = [this](sim::PacketSourceFactory packets) {
+    return infiniband::rtl(link.speed, sim::transmit_packets(link, board.seed, std::move(packets)));
+  };
   if (const char* const waves = std::getenv("IBSCOPE_WAVES")) board.waves = waves;
 }
 
@@ -15,16 +18,19 @@ Rig::~Rig() {
   if (bench) bench->save_waves();
 }
 
-void Rig::open(std::unique_ptr<sim::Stimulus> stimulus) {
+void Rig::open_with(const sim::FrontEndRtl& front_end) {
   device.reset();
   bench.reset();
-  bench = std::make_shared<sim::Bench>(board, infiniband::rtl(link.speed, std::move(stimulus)));
+  bench = std::make_shared<sim::Bench>(board, front_end);
   device = device::open_engine(bench, "sim");
 }
 
+void Rig::open(std::unique_ptr<sim::Stimulus> stimulus) {
+  open_with(infiniband::rtl(link.speed, std::move(stimulus)));
+}
+
 void Rig::open(const Packets& packets) {
-  open(sim::transmit_packets(link, board.seed,
-                             [packets] { return std::make_unique<sim::PacketList>(packets); }));
+  open_with(front_end_for([packets] { return std::make_unique<sim::PacketList>(packets); }));
 }
 
 Capture Rig::run() {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <memory>
 
 #include "bench/bench.hpp"
@@ -18,6 +19,7 @@ struct Rig {
   Rig& operator=(const Rig&) = delete;
   ~Rig();
 
+  void open_with(const sim::FrontEndRtl& front_end);
   void open(std::unique_ptr<sim::Stimulus> stimulus);
   void open(const Packets& packets);
   Capture run();
@@ -28,6 +30,8 @@ struct Rig {
   void drop(const std::string& expression);
   [[nodiscard]] device::Block block(std::uint32_t type) const { return {*bench, type}; }
 
+  // InfiniBand's, with `link`, unless a derived rig has another.
+  std::function<sim::FrontEndRtl(sim::PacketSourceFactory)> front_end_for;
   sim::LinkOptions link;
   sim::BenchOptions board;
   device::Settings settings;

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "ibscope/protocol/fields.hpp"
+#include "ibscope/protocol/front_end.hpp"
 
 namespace ibscope::testing {
 namespace {
@@ -48,10 +48,11 @@ std::string relation(Random& random, const std::string& name, Value value, std::
   }
 }
 
-std::string comparison(Random& random, const Packets& packets) {
+std::string comparison(Random& random, const Sample& sample) {
   while (true) {
-    const Packet& packet = packets[random.below(packets.size())];
-    const Record record = sim::to_record(packet);
+    const Packet& packet = sample.packets[random.below(sample.packets.size())];
+    Record record = sim::to_record(packet);
+    record.protocol = sample.protocol;
     const protocol::Subject subject(record);
     if (random.chance(0.02)) return relation(random, "frame.len", packet.bytes.size(), 14);
     if (random.chance(0.06)) {
@@ -65,6 +66,13 @@ std::string comparison(Random& random, const Packets& packets) {
                       fmt::format("{}[{}:{}]", in_payload ? "payload" : "frame", offset, length),
                       protocol::read_bits(bytes, 8 * offset, 8 * length), 8 * length);
     }
+    if (sample.protocol != hw::Protocol::kInfiniband && random.chance(0.5)) {
+      const protocol::Field own = random.pick(protocol::front_end(sample.protocol).fields);
+      if (own.format == protocol::Format::kBytes || own.format == protocol::Format::kFlag)
+        return std::string(own.name);
+      if (const auto value = protocol::value_of(own, subject))
+        return relation(random, std::string(own.name), *value, own.operand.bits);
+    }
     const protocol::HeaderField field = random.pick(protocol::kHeaderFields);
     const protocol::Operand operand{protocol::Source::kHeader, field.header, field.bit, field.bits};
     if (const auto value = protocol::read(operand, subject)) {
@@ -75,17 +83,18 @@ std::string comparison(Random& random, const Packets& packets) {
 
 }  // namespace
 
-std::string random_expression(Random& random, const Packets& packets, int depth) {
+std::string random_expression(Random& random, const Sample& sample, int depth) {
   if (depth == 0 || random.chance(0.2))
-    return random.chance(0.25) ? flag(random) : comparison(random, packets);
-  const std::string left = random_expression(random, packets, depth - 1);
+    return random.chance(0.25) ? flag(random) : comparison(random, sample);
+  const std::string left = random_expression(random, sample, depth - 1);
   if (random.chance(0.2)) return fmt::format("not ({})", left);
-  const std::string right = random_expression(random, packets, depth - 1);
+  const std::string right = random_expression(random, sample, depth - 1);
   return fmt::format("({}) {} ({})", left, random.chance(0.5) ? "and" : "or", right);
 }
 
-std::string random_search(Random& random, const Packets& packets) {
-  const std::vector<std::uint8_t>& bytes = packets[random.below(packets.size())].bytes;
+std::string random_search(Random& random, const Sample& sample) {
+  const std::vector<std::uint8_t>& bytes =
+      sample.packets[random.below(sample.packets.size())].bytes;
   const std::size_t length = random.between(1, hw::kPatternBytes);
   // Half of them lie near the end, where the payload, the padding and the CRCs meet.
   const std::size_t reach =

@@ -28,8 +28,8 @@ constexpr std::array kRecallables{
 
 class Writer {
  public:
-  Writer(Random& random, const Packets& packets, std::uint64_t typical_ns)
-      : random_(random), packets_(packets), typical_ns_(typical_ns) {}
+  Writer(Random& random, const Sample& sample, std::uint64_t typical_ns)
+      : random_(random), sample_(sample), typical_ns_(typical_ns) {}
 
   std::string sequence() {
     std::string text;
@@ -79,9 +79,9 @@ class Writer {
                                  "not link", "grh",        "ext & 1", "ext in {2..9}",
                                  "input",    "trigger_in", "button",  "ext == 3 and infiniband"};
     if (random_.chance(0.5)) return random_.pick(kCommon);
-    if (random_.chance(0.25)) return random_search(random_, packets_);
+    if (random_.chance(0.25)) return random_search(random_, sample_);
     if (random_.chance(0.15)) return random_field_pair(random_);
-    return random_expression(random_, packets_, static_cast<int>(random_.below(3)));
+    return random_expression(random_, sample_, static_cast<int>(random_.below(3)));
   }
 
   std::string times() {
@@ -152,7 +152,7 @@ class Writer {
   }
 
   Random& random_;
-  const Packets& packets_;
+  const Sample& sample_;
   std::uint64_t typical_ns_;
   std::uint64_t states_ = 0;
   std::uint64_t counters_ = 0;
@@ -162,8 +162,8 @@ class Writer {
 
 }  // namespace
 
-std::string random_trigger(Random& random, const Packets& packets, std::uint64_t typical_ns) {
-  Writer writer(random, packets, typical_ns);
+std::string random_trigger(Random& random, const Sample& sample, std::uint64_t typical_ns) {
+  Writer writer(random, sample, typical_ns);
   return random.chance(0.3) ? writer.sequence() : writer.file();
 }
 

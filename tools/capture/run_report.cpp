@@ -229,8 +229,11 @@ std::vector<std::string> RunReport::notices() const {
     const hw::LinkState& link = tally.best_links[dir];
     if (link.up || link.obstacle == hw::Obstacle::kNone || status.directions[dir].data_packets != 0)
       continue;
-    lines.push_back(fmt::format("direction {} did not lock, and stayed {}", dir,
-                                protocol::front_end(status.protocol).describe_link(link)));
+    const protocol::FrontEnd& front_end = protocol::front_end(status.protocol);
+    lines.push_back(
+        fmt::format("direction {} got no lock, and stayed {}", dir, front_end.describe_link(link)));
+    if (const std::string_view cause = front_end.likely_cause(link); !cause.empty())
+      lines.back().append(". ").append(cause);
   }
   if (lines.empty() && !tally.link_was_up && status.recorded + status.dropped + status.lost == 0 &&
       analyzer_.may_lack_lock())

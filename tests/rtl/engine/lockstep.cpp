@@ -20,6 +20,7 @@ class RecordedEvents final : public sim::EventSource {
                  ? capture_.records[next_++].view()
                  : Record{.kind = Kind::kEnd, .time_ns = capture_.status.stop_time_ns.value_or(0)};
     record.trigger = false;
+    record.protocol = capture_.status.protocol;
     return true;
   }
 
@@ -70,7 +71,8 @@ void expect_agreement(Rig& rig, const Packets& packets, const device::Settings& 
   ASSERT_EQ(unfiltered.packets().size(), packets.size());
 
   const auto model =
-      sim::open_model([&unfiltered] { return std::make_unique<RecordedEvents>(unfiltered); });
+      sim::open_model([&unfiltered] { return std::make_unique<RecordedEvents>(unfiltered); },
+                      unfiltered.status.protocol);
   model->configure(settings);
   model->arm();
   const Capture expected = drain(*model);

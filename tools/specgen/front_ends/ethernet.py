@@ -21,6 +21,8 @@ def _field_row(name: str, field: Table, header: str) -> str:
     if "opcode" in field:
         opcode = f"kOpcode{camel(field['opcode'])}"
         parts.append(f".guard = protocol::Guard::of(kMaccOpcode, {opcode})")
+    if "also_in" in field:
+        parts.append(f".also_in = k{camel(field['also_in'])}")
     if again := field.get("again"):
         later_bits = again.get("bit", field["bit"]) - field["bit"]
         other = camel(again.get("header", header))

@@ -81,6 +81,10 @@ struct FrontEnd {
     return std::string("down");
   };
   double (*gbps)(const hw::LinkState&) = [](const hw::LinkState&) { return 0.0; };
+  // A sentence on why a link may stay in that state, without its full stop; or nothing.
+  std::string_view (*likely_cause)(const hw::LinkState&) = [](const hw::LinkState&) {
+    return std::string_view();
+  };
 
   [[nodiscard]] bool has_line_code() const { return line_bits_per_bit > 0; }
   [[nodiscard]] std::string_view error_name(std::size_t bit) const {

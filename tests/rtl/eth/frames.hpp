@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ethernet/link.hpp"
+#include "random.hpp"
+#include "rtl/rig.hpp"
+
+namespace ibscope::testing {
+
+inline constexpr std::array<ethernet::Speed, 3> kSpeeds{{{1}, {2}, {3}}};
+
+// A Rig with the Ethernet front end.
+struct EthernetRig : Rig {
+  EthernetRig(ethernet::Speed chosen, std::uint64_t seed);
+  [[nodiscard]] std::uint64_t wire_ns(std::size_t bytes) const;
+
+  ethernet::Speed speed;
+  ethernet::ReplayLog log;
+};
+
+// RoCE v2 over IPv4 of that size, from 60 bytes up, whose PSN and payload follow from `number`.
+Packet roce_frame(std::size_t bytes, std::uint32_t number);
+
+// InfiniBand's packets as RoCE of all kinds, behind up to three tags. The LRH goes into fields of
+// the same width; for_ethernet() renames them. Link packets become other frames. A share of the
+// frames is cut or has wrong bits anywhere.
+Packets as_frames(const Packets& packets, Random& random, double damaged_share);
+std::string for_ethernet(std::string trigger);
+
+// What the model's link makes of the frames.
+std::vector<Saved> ideal_records(const Packets& frames);
+
+}  // namespace ibscope::testing

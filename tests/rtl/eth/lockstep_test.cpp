@@ -1,0 +1,93 @@
+// The RTL against the reference model, on random triggers over frames of all kinds.
+#include <fmt/core.h>
+
+#include "ibscope/error.hpp"
+#include "rtl/engine/lockstep.hpp"
+#include "rtl/eth/frames.hpp"
+#include "support/random_expression.hpp"
+#include "support/random_keys.hpp"
+#include "support/random_trigger.hpp"
+
+namespace ibscope::testing {
+namespace {
+
+// Every third trigger has keys.
+void compare_on_frames(std::uint64_t seed, Tally& tally) {
+  Random random(seed);
+  EthernetRig rig(random.pick(kSpeeds), seed);
+  rig.link = {.timing = sim::Timing::kPacked, .skip_idle = false};
+  rig.board.bus.stall_share = 0.3 * random.fraction();
+  const bool has_keys = seed % 3 == 0;
+  const std::uint64_t frame_ns = rig.wire_ns(100);
+  const Packets frames =
+      as_frames(has_keys ? keyed_traffic(random, frame_ns)
+                         : generate_all(varied_traffic(seed, random.between(20, 120))),
+                random, 0.2);
+  const Sample sample(frames, hw::Protocol::kEthernet);
+  while (true) {
+    device::Settings settings{.buffer_bytes = random.between(200, 12'000)};
+    try {
+      settings.trigger = trigger::Program::parse(
+          for_ethernet(has_keys ? random_keyed_trigger(random, frame_ns)
+                                : random_trigger(random, sample, frame_ns)));
+      if (settings.trigger->can_fire() && random.chance(0.4)) settings.mode = hw::Mode::kEvent;
+      if (!has_keys && random.chance(0.5))
+        settings.drop =
+            trigger::Expression::parse(for_ethernet(random_expression(random, sample, 2)));
+      trigger::compile(device::program_of(settings), {.protocol = hw::Protocol::kEthernet});
+    } catch (const InputError&) {
+      continue;
+    }
+    return expect_agreement(rig, frames, settings, tally);
+  }
+}
+
+// In two halves, for two cores. IBSCOPE_PAIRS is the number of pairs in both together.
+class EthernetLockstep : public ::testing::TestWithParam<int> {};
+
+TEST_P(EthernetLockstep, RtlAndModelAgreeOnEveryRecord) {
+  Tally tally;
+  int pairs = 0;
+  for (const std::uint64_t seed : seeds(number_from("IBSCOPE_PAIRS", 200))) {
+    if (static_cast<int>(seed % 2) != GetParam()) continue;
+    SCOPED_TRACE(repeat_hint(seed));
+    compare_on_frames(seed, tally);
+    if (HasFailure()) return;
+    ++pairs;
+  }
+  fmt::print("{} pairs: {} fired, {} by a timer, {} by a key\n", pairs, tally.fired, tally.by_timer,
+             tally.by_key);
+  EXPECT_GE(tally.fired, pairs / 5);
+  EXPECT_GE(tally.by_key, pairs / 50);
+}
+
+INSTANTIATE_TEST_SUITE_P(Half, EthernetLockstep, ::testing::Values(0, 1));
+
+// The matcher sees a frame two bytes late, so its first and last bytes are where that could go
+// wrong.
+TEST(EthernetMatch, BothEndsOfFramesOfEveryLength) {
+  Packets frames;
+  for (std::uint32_t bytes = 60; bytes < 100; ++bytes) {
+    Packet& frame = frames.emplace_back(roce_frame(bytes, 0));
+    frame.bytes.front() = 0xA7;
+    frame.bytes.back() = 0xC5;
+    frame.bytes[bytes - 2] = 0xB6;
+  }
+  std::vector<std::string> filters{"frame contains b6:c5", "frame contains c5:00",
+                                   "frame contains 00:a7", "frame contains c5:a7",
+                                   "frame contains a7:00", "frame[0:3] == a7:00:00"};
+  for (std::uint32_t last = 59; last < 83; ++last)
+    filters.push_back(fmt::format("frame[{}] == c5 and not frame[{}] and frame.len == {}", last,
+                                  last + 1, last + 1));
+  Tally tally;
+  for (const std::string& filter : filters) {
+    EthernetRig rig(kSpeeds.front(), 1);
+    expect_agreement(
+        rig, frames,
+        {.trigger = trigger::Program::parse("frame"), .drop = trigger::Expression::parse(filter)},
+        tally);
+  }
+}
+
+}  // namespace
+}  // namespace ibscope::testing
