@@ -15,6 +15,8 @@ namespace {
 
 using Purpose = Medium::Purpose;
 
+constexpr std::uint64_t kMostControlsPassing = 4;
+
 void check_traffic(const TrafficOptions& options) {
   const auto& weights = options.weights;
   if (std::ranges::max(weights) == 0) throw InputError("the mix is empty");
@@ -135,10 +137,13 @@ class Generator final : public PacketSource {
     }
     if (!first) return false;
     const std::uint8_t dir = ready.packet.dir;
+    // Pauses may be too close together for a long packet ever to fit between them.
+    const bool makes_way = first->dir == dir && controls_passed_ < kMostControlsPassing;
     const std::uint64_t clear_ns =
-        start_ns(ready) + (first->dir == dir ? medium_->busy_ns(ready.packet) : 0);
+        start_ns(ready) + (makes_way ? medium_->busy_ns(ready.packet) : 0);
     const bool is_held = medium_->holds_back(dir, Purpose::kPlain);
     if (first->due_ns > clear_ns && !is_held) return false;
+    controls_passed_ += !is_cnp;
     Packet packet =
         is_cnp ? activities_.cnp(marks_.take_cnp(first->dir), first->dir) : medium_->take_control();
     if (is_cnp) medium_->wrap(packet, Purpose::kNotification);
@@ -151,6 +156,7 @@ class Generator final : public PacketSource {
   void send_ready(Ready ready) {
     const std::uint64_t time_ns = start_ns(ready);
     send(std::move(ready.packet), time_ns);
+    controls_passed_ = 0;
     if (ready.mark) marks_.note_sent(*ready.mark, lent_.dir, time_ns);
     const auto busy_ns = static_cast<double>(passed_ns_[lent_.dir] - time_ns);
     const double idle_ns = busy_ns * (1 / options_.load - 1) * 2 * random_.fraction();
@@ -173,6 +179,7 @@ class Generator final : public PacketSource {
   Marks marks_;
   std::deque<Packet> waiting_;
   std::optional<Ready> ready_;
+  std::uint64_t controls_passed_ = 0;  // Those that went before the ready packet
   Packet lent_;
   std::array<std::uint64_t, hw::kDirections> since_burst_{};
   std::array<std::uint64_t, hw::kDirections> passed_ns_{};  // When the latest packet has ended

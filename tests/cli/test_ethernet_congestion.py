@@ -4,9 +4,9 @@ import csv
 from xml.etree import ElementTree
 
 import pytest
-from ethernet_congestion import LONGEST, MS, SWITCH, US, Capture, pfc
-from packets import SEND_ONLY, UC
-from support import ibscope, objects, report
+from ethernet_congestion import LONGEST, MS, RECEIVER, SWITCH, US, Capture, pfc, roce
+from packets import SEND_ONLY, UC, transport
+from support import faults, ibscope, objects, report
 
 # At this rate a quantum is 10 ns.
 RATE = "--gbps", 51.2
@@ -286,3 +286,15 @@ def test_a_mark_is_not_judged_without_evidence(path, tmp_path):
     capture, _ = marked_capture([8], [])
     del capture.frames[:2]
     assert "just before the trace" in verdict(capture.save(path), "cnp_missing")
+
+
+@pytest.mark.parametrize(("quanta", "flags"), [(LONGEST, RATE), (100, RATE), (LONGEST, ())])
+def test_no_answer_is_late_while_its_sender_is_paused(quanta, flags, path):
+    capture = Capture()
+    capture.exchange(0)
+    rest = transport(SEND_ONLY, 0x121, capture.psns[1, 0x21] + 1, payload=bytes(64))
+    asked = capture.add(2 * MS, 0, roce(1, RECEIVER, rest, ecn=3))
+    for time_us in range(2000, 5000, 500):
+        capture.add(time_us * US, 0, pfc(1, {3: quanta}))
+    expected = {} if quanta == LONGEST else {"unanswered": [asked], "cnp_missing": [asked]}
+    assert faults(capture.save(path), *flags) == expected

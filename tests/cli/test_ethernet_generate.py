@@ -115,7 +115,12 @@ def test_frames_never_overlap_and_a_long_pause_is_renewed_in_time(gbps, tmp_path
             assert then - start >= 8 * (length + 24) / gbps
     (storm,) = report("congestion", path)["storms"]
     assert storm["priority"] is None and storm["duration_ns"] == pytest.approx(2000 * US, abs=100)
-    assert not faults(path, "--cnp-within", "3ms")
+    assert not faults(path)
+
+
+def test_long_frames_get_through_between_short_pauses(tmp_path):
+    path = generate(tmp_path / "t", "--rate=10g", "--payload=4096", "--pause=500ns/1us")
+    assert len(decode(path, "dir", where="dir == 1 and frame.len > 4096")) > 10
 
 
 def test_faulty_hosts_break_the_rules(tmp_path):

@@ -91,8 +91,10 @@ bool Context::is_overdue(const Wait& wait, std::uint8_t dir, const Patience& pat
   if (wait.has_retried_in_vain() && wait.asked().gaps == gaps &&
       patience.ran_out(wait.first_retry_ns(), now_ns, 1))
     return true;
+  const std::uint64_t held_back_ns =
+      paused_ns[dir ^ 1] - std::min(paused_ns[dir ^ 1], wait.asked().paused_ns[dir ^ 1]);
   // A capture's last moments may hold only copies.
-  return patience.ran_out(wait.asked().now_ns + copy_delay_ns,
+  return patience.ran_out(wait.asked().now_ns + copy_delay_ns + held_back_ns,
                           gap_times.watched_until(wait.asked(), *this, dir ^ 1));
 }
 

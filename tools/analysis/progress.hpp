@@ -18,6 +18,8 @@ struct Progress {
   std::uint64_t gaps = 0;     // Times that the capture missed something
   std::uint64_t losses = 0;   // Those, and packets that their receiver would discard
   std::uint64_t loss_ns = 0;  // The time of the latest, or of the first frame
+  // For how long each direction may have been paused so far. No answer is late in that time.
+  std::array<std::uint64_t, hw::kDirections> paused_ns{};
 };
 
 // When the gaps of a trace may have begun. A capture tool reports a loss only with the next packet

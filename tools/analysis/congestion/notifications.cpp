@@ -18,8 +18,15 @@ bool is_within(std::optional<std::uint64_t> since_ns, std::uint64_t span_ns,
 
 }  // namespace
 
+Notifications::Clock Notifications::clock_at(std::uint64_t time_ns, const Progress& progress) {
+  Clock clock = progress.paused_ns;
+  for (std::uint64_t& ns : clock) ns = time_ns - std::min(time_ns, ns);
+  return clock;
+}
+
 void Notifications::add_cnp(const Packet& cnp) {
-  arrive({cnp.frame(), cnp.time_ns(), cnp.subject.record.dir, false, cnp.src.address, cnp.dst});
+  arrive({cnp.frame(), cnp.time_ns(), cnp.subject.record.dir, false, cnp.src.address, cnp.dst,
+          clock_at(cnp.time_ns(), context_.latest)});
 }
 
 void Notifications::add_break() { arrive({.frame = context_.latest.frame, .is_break = true}); }
@@ -34,19 +41,19 @@ void Notifications::arrive(const Arrival& arrival) {
 void Notifications::admit(const Arrival& arrival) {
   if (arrival.is_break) {
     is_after_break_ = true;
-    return push(Event::Type::kBreak, 0, arrival.frame, std::ranges::max(heard_ns_), nullptr);
+    return push(Event::Type::kBreak, 0, arrival.frame, nullptr);
   }
   forget_flows_if_many();
   FlowTable::Entry& flow = flows_.entry_for(arrival.src, arrival.dst);
   flow.path->has_sent = true;
-  heard_ns_[arrival.dir] = arrival.time_ns;
+  advance(arrival.dir, arrival.time_ns, arrival.clock);
   // All CNPs to a QP are alike, so only the time tells a capture's copy from the next one.
   const auto original_ns = std::exchange(flow.uncopied_cnp_ns, std::nullopt);
   if (context_.copy_delay_ns != 0 &&
       is_within(original_ns, context_.copy_delay_ns, arrival.time_ns))
     return;
   flow.uncopied_cnp_ns = arrival.time_ns;
-  push(Event::Type::kCnp, arrival.dir, arrival.frame, arrival.time_ns, &flow);
+  push(Event::Type::kCnp, arrival.dir, arrival.frame, &flow);
 }
 
 void Notifications::add(const Packet& packet, const Run* run) {
@@ -55,17 +62,15 @@ void Notifications::add(const Packet& packet, const Run* run) {
   if (packet.is_copy) return;
   forget_flows_if_many();
   const std::uint8_t dir = packet.subject.record.dir;
+  advance(dir, packet.time_ns(), clock_at(packet.time_ns(), context_));
   // What was missed lasted until here.
   if (std::exchange(is_after_break_, false))
-    push(Event::Type::kBreak, dir, packet.frame(), packet.time_ns(), nullptr);
+    push(Event::Type::kBreak, dir, packet.frame(), nullptr);
   if (!first_packet_ns_) first_packet_ns_ = packet.time_ns();
-  heard_ns_[dir] = packet.time_ns();
 
   const bool has_mark = is_marked(packet.subject);
   FlowTable::Entry& flow = flows_.add(packet, run, has_mark);
-  const auto push_as = [&](Event::Type type) {
-    push(type, dir, packet.frame(), packet.time_ns(), &flow);
-  };
+  const auto push_as = [&](Event::Type type) { push(type, dir, packet.frame(), &flow); };
   if (is_notification(packet.subject)) push_as(Event::Type::kBecn);
   if (has_mark)
     push_as(packet.role.operation == Operation::kAcknowledge ? Event::Type::kMarkOnAck
@@ -76,13 +81,19 @@ void Notifications::add(const Packet& packet, const Run* run) {
 void Notifications::finish() {
   for (; !arrivals_.empty(); arrivals_.pop_front()) admit(arrivals_.front());
   drain(0);
-  if (!is_after_break_) expire({context_.latest.now_ns, context_.latest.now_ns});
+  if (!is_after_break_) expire(clock_at(context_.latest.now_ns, context_.latest));
   drop_open_marks("the trace ends too soon after its marks");
 }
 
+void Notifications::advance(std::uint8_t dir, std::uint64_t time_ns, const Clock& clock) {
+  now_ns_ = time_ns;
+  clock_ = clock;
+  heard_ns_[dir] = clock[dir];
+}
+
 void Notifications::push(Event::Type type, std::uint8_t dir, std::uint64_t frame,
-                         std::uint64_t time_ns, FlowTable::Entry* flow) {
-  events_.push_back({type, dir, frame, time_ns, flow, heard_ns_});
+                         FlowTable::Entry* flow) {
+  events_.push_back({type, dir, frame, now_ns_, flow, clock_, heard_ns_});
   drain(kMostWaitingEvents);
 }
 
@@ -103,7 +114,7 @@ void Notifications::forget_flows_if_many() {
   context_.notice(
       fmt::format("more than {} flows are in use: each time, the open marks were forgotten",
                   kMostFlowsFollowed));
-  push(Event::Type::kBreak, 0, 0, std::ranges::max(heard_ns_), nullptr);
+  push(Event::Type::kBreak, 0, 0, nullptr);
   drain(0);
   flows_ = {};
 }
@@ -126,7 +137,8 @@ void Notifications::take_mark(const Event& event) {
   if (!flow.oldest_mark) {
     flow.oldest_mark = {event.frame, event.time_ns};
     flow.open_marks = 0;
-    deadlines_[event.dir ^ 1].push_back({&flow, {event.frame, event.time_ns}});
+    deadlines_[event.dir ^ 1].push_back(
+        {&flow, {event.frame, event.time_ns}, event.clock[event.dir ^ 1]});
   }
   flow.open_marks += event.type == Event::Type::kMark;
   if (event.type == Event::Type::kMarkOnAck)
@@ -161,14 +173,12 @@ void Notifications::take_notification(const Event& event) {
 void Notifications::expire(const Clock& heard_ns) {
   for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
     for (auto& waiting = deadlines_[dir]; !waiting.empty(); waiting.pop_front()) {
-      const auto& [flow, mark] = waiting.front();
+      const auto& [flow, mark, since_ns] = waiting.front();
       if (!flow->oldest_mark || flow->oldest_mark->frame != mark.frame) continue;
-      if (is_within(mark.time_ns, within_ns_, heard_ns[dir]) &&
-          waiting.size() <= kMostFlowsFollowed)
-        break;
+      const bool is_overdue = !is_within(since_ns, within_ns_, heard_ns[dir]);
+      if (!is_overdue && waiting.size() <= kMostFlowsFollowed) break;
       flow->oldest_mark.reset();
-      if (flow->open_marks != 0 && !is_within(mark.time_ns, within_ns_, heard_ns[dir]))
-        judge(*flow, mark);
+      if (is_overdue && flow->open_marks != 0) judge(*flow, mark);
     }
   }
 }

@@ -26,6 +26,7 @@ class Notifications {
   void finish();
 
  private:
+  // For each direction, a time that stands still while it is paused, since it cannot answer then.
   using Clock = std::array<std::uint64_t, hw::kDirections>;
 
   // A CNP or a break that waits for the packets before it.
@@ -36,6 +37,7 @@ class Notifications {
     bool is_break = false;
     Address src;
     Endpoint dst;
+    Clock clock{};
   };
 
   struct Event {
@@ -46,19 +48,22 @@ class Notifications {
     std::uint64_t frame = 0;
     std::uint64_t time_ns = 0;
     FlowTable::Entry* flow = nullptr;
-    Clock heard_ns{};  // The latest packet in each direction
+    Clock clock{};
+    Clock heard_ns{};  // At the latest packet in each direction
   };
 
   // The oldest open mark of a flow, if it still is.
   struct Deadline {
     FlowTable::Entry* flow = nullptr;
     FlowTable::OpenMark mark;
+    std::uint64_t since_ns = 0;  // On the clock of the answer's direction
   };
 
+  static Clock clock_at(std::uint64_t time_ns, const Progress& progress);
   void arrive(const Arrival& arrival);
   void admit(const Arrival& arrival);
-  void push(Event::Type type, std::uint8_t dir, std::uint64_t frame, std::uint64_t time_ns,
-            FlowTable::Entry* flow);
+  void advance(std::uint8_t dir, std::uint64_t time_ns, const Clock& clock);
+  void push(Event::Type type, std::uint8_t dir, std::uint64_t frame, FlowTable::Entry* flow);
   void drain(std::size_t most_left);
   void forget_flows_if_many();
 
@@ -74,6 +79,9 @@ class Notifications {
   FlowTable flows_;
   std::deque<Arrival> arrivals_;
   std::deque<Event> events_;
+  // Of the latest packet that was admitted.
+  std::uint64_t now_ns_ = 0;
+  Clock clock_{};
   Clock heard_ns_{};
 
   // As far as the events have been taken.

@@ -162,7 +162,7 @@ class CongestionReport final : public Report {
 
   void count(const Sender& sender, const std::optional<Stall>& stall, bool is_open = false) {
     if (!stall || !from_ns || !to_ns || stall->to_ns < *from_ns) return;
-    const std::int64_t start_ns = std::clamp(stall->from_ns, *from_ns, *to_ns);
+    const std::int64_t start_ns = std::min(std::max(stall->from_ns, *from_ns), *to_ns);
     const std::int64_t end_ns = std::clamp(stall->to_ns, start_ns, *to_ns);
     const double length_ns = ns_between(start_ns, end_ns);
     Stalled& stalled = senders_[sender];

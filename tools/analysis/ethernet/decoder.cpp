@@ -1,5 +1,7 @@
 #include "analysis/ethernet/decoder.hpp"
 
+#include <algorithm>
+#include <array>
 #include <deque>
 #include <unordered_map>
 #include <variant>
@@ -66,7 +68,7 @@ class EthernetDecoder final : public analysis::Decoder {
     if (is_recording_) count_checks(record);
     if (is_recording_ || frame.layout.has(kMacc))
       context_.outcome.protocols.set(static_cast<std::size_t>(record.protocol));
-    last_frame_ns_ = record.time_ns;
+    count_time_paused(record.time_ns);
     // Its receiver discards a frame with a bad FCS. But if only the tap saw the damage, it obeys.
     const auto link_errors =
         static_cast<std::uint8_t>(record.errors & ~error_bit(hw::Error::kIcrc));
@@ -115,9 +117,28 @@ class EthernetDecoder final : public analysis::Decoder {
                             quanta};
       set_duration(pause);
       rule_.add_pause(pause, from.station);
+      note_how_long(pause);
       has_pauses_ = true;
       tell(pause);
     }
+  }
+
+  // For the rules that wait for an answer. What is in doubt counts as paused.
+  void note_how_long(const analysis::Pause& pause) {
+    constexpr double kSlowestBitsPerSecond = 1e9;
+    const std::uint64_t until_ns =
+        pause.time_ns + pause.duration_ns.value_or(quanta_ns(pause.quanta, kSlowestBitsPerSecond));
+    may_be_paused_until_ns_[pause.dir][pause.priority] = until_ns;
+    if (pause.dir_is_guess) may_be_paused_until_ns_[pause.dir ^ 1][pause.priority] = until_ns;
+  }
+
+  void count_time_paused(std::uint64_t now_ns) {
+    for (std::size_t dir = 0; has_pauses_ && dir < hw::kDirections; ++dir) {
+      const std::uint64_t until_ns =
+          std::min(now_ns, std::ranges::max(may_be_paused_until_ns_[dir]));
+      context_.latest.paused_ns[dir] += until_ns - std::min(until_ns, last_frame_ns_);
+    }
+    last_frame_ns_ = std::max(last_frame_ns_, now_ns);
   }
 
   void set_duration(analysis::Pause& pause) const {
@@ -148,6 +169,8 @@ class EthernetDecoder final : public analysis::Decoder {
   PauseDirections directions_;
   PauseRule rule_{context_};
   std::deque<News> waiting_;
+  std::array<std::array<std::uint64_t, analysis::kPriorities + 1>, hw::kDirections>
+      may_be_paused_until_ns_{};
   std::uint64_t last_frame_ns_ = 0;
   bool is_recording_ = false;
   bool has_pauses_ = false;
