@@ -225,6 +225,18 @@ def test_the_frame_that_ended_a_pause_may_be_lost_or_a_little_late(path):
     assert verdict(capture.save(path), "pause_ignored", *RATE) == "pass"
 
 
+def test_an_export_without_the_resumes_is_not_judged(path, tmp_path):
+    capture = Capture()
+    capture.exchange(0, priority=3)
+    capture.pfc(10 * US, {3: 10_000})
+    resume = capture.pfc(30 * US, {3: 0})
+    capture.exchange(50 * US, priority=3)
+    part = tmp_path / "part.pcapng"
+    ibscope("export", capture.save(path), "--where", f"frame.number != {resume}", "-o", part)
+    assert verdict(path, "pause_ignored", *RATE) == "pass"
+    assert "filter" in verdict(part, "pause_ignored", *RATE)
+
+
 def marked_capture(marks_us, cnps_us, end_us=9000):
     capture = Capture()
     capture.exchange(0)

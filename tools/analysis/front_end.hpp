@@ -63,6 +63,10 @@ class FrontEnd {
   // The capture may have kept `crc_bytes` of the link's CRC at the packet's end.
   [[nodiscard]] virtual Extent extent(const protocol::Subject& subject,
                                       std::uint32_t crc_bytes) const;
+  // Whether it is the link's own, as a link packet or a pause frame is.
+  [[nodiscard]] virtual bool is_flow_control(const protocol::Subject& subject) const {
+    return subject.record.kind == Kind::kLinkPacket;
+  }
   // For --rate.
   [[nodiscard]] virtual std::vector<NamedRate> named_rates() const { return {}; }
   // Whether the headers before the transport's have a congestion mark.

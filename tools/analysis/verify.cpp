@@ -149,9 +149,9 @@ std::string why_blind(Rule rule, const Outcome& outcome) {
   };
   switch (rule) {
     case Rule::kCreditOverrun:
+    case Rule::kPauseIgnored:
       return first_of({data_packets, link_packets, order, by_decoder});
     case Rule::kUnanswered:
-    case Rule::kPauseIgnored:
     case Rule::kCnpMissing:
       return first_of({data_packets, order, by_decoder});
     case Rule::kPsnOrder:

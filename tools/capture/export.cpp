@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/front_end.hpp"
 #include "analysis/json.hpp"
 #include "analysis/omissions.hpp"
 #include "analysis/packet_text.hpp"
@@ -120,9 +121,12 @@ class Copier {
             : !selection_.where ||
                   (assignments_ && selection_.where->matches(
                                        analysis::PacketFields(subject, *assignments_).subject));
-    if (!is_wanted && subject.record.is_packet() && subject.record.carrier != Carrier::kOther)
-      ++unselected_[kind == Kind::kLinkPacket];
-    return is_wanted;
+    if (is_wanted || !subject.record.is_packet()) return is_wanted;
+    const bool is_flow_control =
+        analysis::front_end(subject.record.protocol).is_flow_control(subject);
+    if (is_flow_control || subject.record.carrier != Carrier::kOther)
+      ++unselected_[is_flow_control];
+    return false;
   }
 
   void copy(const trace::Metadata& so_far, const trace::Entry& entry, analysis::Outcome& outcome) {

@@ -43,6 +43,10 @@ class AnalysisDescriptor final : public analysis::FrontEnd {
     return names;
   }
 
+  bool is_flow_control(const protocol::Subject& subject) const override {
+    return subject.layout.has(kMacc);
+  }
+
   bool has_network_mark(const protocol::Subject& subject) const override {
     return has_ce_mark(subject);
   }
