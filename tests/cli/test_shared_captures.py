@@ -79,6 +79,18 @@ def test_soft_roce_is_whole():
     assert "buffer 0x55aa61780fc0 key 0x518 size 2500" in [row.get("decoded") for row in found]
 
 
+def test_the_case_of_congestion_has_its_marks_cnps_and_pause():
+    path = SHARED.with_name("cases") / "congestion.pcap"
+    found = report("congestion", path, "--rate", "100g")
+    (flow,), (pause,) = found["flows"], found["pauses"]
+    figures = {"packets": 12, "marks": 3, "first_mark_frame": 5, "cnps": 2, "first_cnp_frame": 8}
+    assert flow.items() >= figures.items() and flow["mark_to_cnp"]["max_ns"] == 6000
+    assert (pause["dir"], pause["priority"], pause["first_frame"]) == (0, 3, 9)
+    assert pause["paused_ns"] + pause["remaining_ns"] == round(65535 * 512 / 100)
+    assert not faults(path, "--rate", "100g")
+    assert "report congestion" in ibscope("report", "errors", path).stdout
+
+
 def test_rc_retries_has_60_messages_and_each_retry():
     path = SHARED / "rc-retries.pcap"
     assert len(assert_fields_agree(path)) > 20
