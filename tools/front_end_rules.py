@@ -14,8 +14,10 @@ MOST_OTHER_FILES = 10
 ENGINE_RTL = ("rtl/core/", "rtl/engine/", "rtl/dma/", "rtl/common/")
 # RoCE shares InfiniBand's transport, so its headers are the common words of the host and the tools.
 SHARED_TRANSPORT = "infiniband"
+# Ethernet is a link type of ordinary capture files too, so tests of any subject build such frames.
+FREE_IN_TESTS = "ethernet"
 REGISTRATION = re.compile(r"^ibscope_front_end\((\w+)(?:.* RTL (\w+))?", re.MULTILINE)
-NOT_SOURCE = re.compile(r"\.(md|png|pcap)$|^tests/formats/")
+NOT_SOURCE = re.compile(r"\.(md|png|pcap)$|^tests/formats/|package-lock")
 NOT_OURS = re.compile(r"build.*|node_modules|__pycache__|\..*")
 
 
@@ -47,6 +49,8 @@ def breaches(texts: dict[str, str]) -> list[str]:
             for path in others
             if path.startswith(ENGINE_RTL)
         ]
+        if name == FREE_IN_TESTS:
+            others = [path for path in others if not path.startswith("tests/")]
         if name != SHARED_TRANSPORT and len(others) > MOST_OTHER_FILES:
             found.append(
                 f"{len(others)} files outside its own name {name}, and {MOST_OTHER_FILES} may: "

@@ -5,6 +5,7 @@
 
 #include "ethernet/bench/rtl.hpp"
 #include "ethernet/link.hpp"
+#include "ethernet/traffic.hpp"
 #include "front_end.hpp"
 #include "ibscope/units.hpp"
 
@@ -72,7 +73,11 @@ class LinkSource final : public sim::TrafficSource {
     const std::uint64_t seed = traffic.setup.bench.seed;
     if (traffic.replays(ReplayFormat::kLanes) || traffic.is_dark)
       return transmit_lanes(speed, lanes());
-    return transmit_frames(speed, link, seed, packets(), log_);
+    if (traffic.replay) return transmit_frames(speed, link, seed, packets(), log_);
+    // A card in a guest is always on a busy link.
+    const sim::TrafficOptions endless{.seed = seed, .packets = UINT64_MAX, .speed = link.speed};
+    return transmit_frames(
+        speed, link, seed, [endless] { return ethernet::generate_traffic(endless); }, log_);
   }
 
   ReplayLog log_;

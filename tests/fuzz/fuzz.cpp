@@ -87,6 +87,11 @@ void annotate(std::string_view input) {
       kPath, {"comment", {{1, "marker"}}, [](const std::string& saved) { return saved + " "; }});
 }
 
+void replay(std::string_view input) {
+  sim::FileReplay file(as_file(input));
+  for (const auto packets = file.packets(); packets->next() != nullptr;) continue;
+}
+
 void lanes(std::string_view input) {
   for (sim::LaneReader reader{trace::InputFile(as_file(input))}; reader.next();) {
   }
