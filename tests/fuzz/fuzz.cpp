@@ -160,6 +160,7 @@ const std::map<std::string_view, void (*)(std::string_view)> kTargets{
     {"decode", decode},
     {"report", report},
     {"annotate", annotate},
+    {"replay", replay},
     {"lanes", lanes},
     {"waveform", waveform},
     {"signals", signal_names},

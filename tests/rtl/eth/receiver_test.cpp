@@ -80,10 +80,10 @@ TEST_P(EthernetRate, StampsAreWithinAFewNanosecondsAndLongIdleTimesAreSkipped) {
       least = std::min(least, off);
       most = std::max(most, off);
     }
-    fmt::print("from {} to {} ns\n", least, most);
     const std::int64_t word_ns = 128 / GetParam().gbps();
     EXPECT_GE(least, -word_ns / 2 - 3);
-    EXPECT_LE(most, word_ns / 2 + 3);
+    // Alignment markers may be in the way, and take two words.
+    EXPECT_LE(most, word_ns / 2 + 3 + (GetParam().lanes() == 1 ? 0 : 2 * word_ns));
     EXPECT_EQ(rig.log.delayed, 0U);
   }
 }
