@@ -4,6 +4,8 @@
 #include <net/if_arp.h>
 #include <netinet/in.h>
 
+#include <utility>
+
 #include "analysis/congestion/signs.hpp"
 #include "analysis/ethernet/pause_frames.hpp"
 #include "analysis/ipoib.hpp"

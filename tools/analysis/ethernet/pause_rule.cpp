@@ -100,7 +100,7 @@ void PauseRule::add_frame(const protocol::Subject& frame) {
 void PauseRule::judge(const protocol::Subject& frame, std::optional<std::uint8_t> priority) {
   Sender& sender = senders_[frame.record.dir];
   const std::uint64_t now_ns = frame.record.time_ns;
-  for (std::uint8_t held = 0; held < sender.holds.size(); ++held) {
+  for (std::uint8_t held = 0; held <= Pause::kWholeLink; ++held) {
     std::optional<Hold>& hold = sender.holds[held];
     if (hold && now_ns > hold->until_ns) end_hold(sender, held, now_ns);
     if (!hold || now_ns <= hold->from_ns || now_ns + hold->allowance_ns >= hold->until_ns ||

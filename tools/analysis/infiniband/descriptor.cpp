@@ -125,6 +125,7 @@ class Descriptor final : public analysis::FrontEnd {
 
   std::vector<std::string_view> packet_fields() const override {
     std::vector<std::string_view> names;
+    names.reserve(kHeaderFields.size() + 2);
     for (const HeaderField& field : kHeaderFields) names.push_back(field.name);
     names.insert(names.end(), {"immdt", "ieth"});
     return names;

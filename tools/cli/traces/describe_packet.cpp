@@ -8,6 +8,7 @@
 #include "analysis/packet_text.hpp"
 #include "ibscope/protocol/attributes.hpp"
 #include "ibscope/protocol/front_end.hpp"
+#include "ibscope/text.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
 #include "traces/describe.hpp"
@@ -56,8 +57,9 @@ const std::vector<const Field*>& usual_fields() {
       fields.push_back(protocol::find_field(name));
     // A network's headers come before those of the transport that it carries.
     std::vector links(protocol::front_ends().begin(), protocol::front_ends().end());
-    std::ranges::stable_partition(
-        links, [](const protocol::FrontEnd* one) { return !one->public_link_types.empty(); });
+    std::stable_partition(links.begin(), links.end(), [](const protocol::FrontEnd* one) {
+      return !one->public_link_types.empty();
+    });
     for (const protocol::FrontEnd* one : links) {
       for (const std::string_view name : analysis::front_end(one->protocol).packet_fields())
         fields.push_back(protocol::find_field(name));
