@@ -25,7 +25,8 @@ trigger::Capacity usable(const trigger::Capacity& claimed) {
           claimed.keys,
           std::min(claimed.windows, most.windows),
           std::min(claimed.pairs, most.pairs),
-          std::min(claimed.patterns, most.patterns)};
+          std::min(claimed.patterns, most.patterns),
+          claimed.protocol};
 }
 
 // A number that is too large for the type must not wrap around to a known one.
@@ -73,7 +74,7 @@ class RingDevice final : public Device {
       : engine_(std::move(engine)), info_(std::move(info)) {
     const ibscope_ioc_info image = engine_->info();
     info_.capacity = usable(capacity_of(image));
-    info_.capacity.protocol = info_.protocol = known_protocol(image.protocol);
+    info_.protocol = info_.capacity.protocol;
   }
 
   [[nodiscard]] const Info& info() const override { return info_; }
@@ -243,7 +244,8 @@ trigger::Capacity capacity_of(const ibscope_ioc_info& info) {
           if_known(info.keys),
           if_known(info.windows),
           if_known(info.pairs),
-          if_known(info.patterns)};
+          if_known(info.patterns),
+          known_protocol(info.protocol)};
 }
 
 std::unique_ptr<Device> make_device(std::unique_ptr<Engine> engine, Info info) {

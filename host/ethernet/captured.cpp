@@ -30,6 +30,14 @@ std::optional<std::uint8_t> side_by_network_addresses(const Record& record) {
   return std::nullopt;
 }
 
+// A frame that was cut, by the capture or by a mirror, has lost the FCS that it had on the link.
+bool has_bad_fcs(const Record& record) {
+  const Bytes frame = record.bytes;
+  return frame.size() == record.original_length && frame.size() >= kFcsBytes &&
+         frame_check_sequence(frame.first(frame.size() - kFcsBytes)) !=
+             load_little<std::uint32_t>(frame.last(kFcsBytes).data());
+}
+
 }  // namespace
 
 protocol::Addresses read_captured(Record& record, const protocol::Captured& how) {
@@ -48,11 +56,15 @@ protocol::Addresses read_captured(Record& record, const protocol::Captured& how)
     find_roce(record, type_of_ip(record.bytes), 0, how);
   }
 
+  if (how.crc_bytes == kFcsBytes && has_bad_fcs(record))
+    record.errors = error_bit(hw::Error::kVcrc);
+
   protocol::Addresses addresses{.side = side_by_network_addresses(record)};
-  if (record.has_link_header && record.mirrored_at == 0 && record.bytes.size() >= kEthBytes) {
+  if (const std::optional<std::uint32_t> start = link_header_at(record);
+      start && record.bytes.size() >= *start + kEthBytes) {
     constexpr std::uint64_t kGroup = std::uint64_t{1} << 40;
-    const auto to = load_big<std::uint64_t>(record.bytes.data()) >> 16;
-    addresses.sender = load_big<std::uint64_t>(&record.bytes[kEthSrc.bit / 8]) >> 16;
+    const auto to = load_big<std::uint64_t>(&record.bytes[*start]) >> 16;
+    addresses.sender = load_big<std::uint64_t>(&record.bytes[*start + kEthSrc.bit / 8]) >> 16;
     addresses.receiver = (to & kGroup) != 0 ? 0 : to;
   }
   return addresses;

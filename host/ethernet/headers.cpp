@@ -28,9 +28,7 @@ void place_link_headers(Bytes frame, std::uint32_t start, Layout& layout) {
 
 void place_classified(const Record& record, Layout& layout) {
   layout.place(Header::kFrame, 0);
-  // A mirror may have sent the IP packet alone.
-  if (record.has_link_header && (record.mirrored_at == 0 || record.mirrored_at < record.network_at))
-    place_link_headers(record.bytes, record.mirrored_at, layout);
+  if (const auto start = link_header_at(record)) place_link_headers(record.bytes, *start, layout);
 
   const std::uint32_t at = record.network_at;
   const std::uint32_t type = record.network_type;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "ibscope/protocol/ethernet.hpp"
 #include "ibscope/protocol/front_end.hpp"
@@ -10,6 +11,13 @@ namespace ibscope::ethernet {
 
 inline std::uint16_t type_of_ip(Bytes packet) {
   return !packet.empty() && packet[0] >> 4 == 6 ? kTypeIpv6 : kTypeIpv4;
+}
+
+// Of a frame that has been classified. A mirror may have sent the IP packet alone.
+inline std::optional<std::uint32_t> link_header_at(const Record& record) {
+  const bool has_one =
+      record.mirrored_at == 0 ? record.has_link_header : record.mirrored_at < record.network_at;
+  return has_one ? std::optional<std::uint32_t>(record.mirrored_at) : std::nullopt;
 }
 
 // Where the UDP header is in an IP packet of that Ethertype. 0 if it has none.

@@ -78,11 +78,15 @@ void find_roce(Record& record, std::uint16_t type, std::size_t at, const protoco
   Nested packet{record.bytes.first(std::min(record.bytes.size(), before_fcs)), type, at};
   skip_vlan_tags(packet);
   take_network(packet, record);
-  for (int tunnels = 0; !record.is_roce(); ++tunnels) {
-    if (!how.enters_tunnels || tunnels == kMostTunnels || !enter_tunnel(packet)) return;
+  for (int tunnels = 0;
+       !record.is_roce() && how.enters_tunnels && tunnels < kMostTunnels && enter_tunnel(packet);
+       ++tunnels) {
     skip_vlan_tags(packet);
-    if (carrier_of(packet) != Carrier::kOther) take_network(packet, record);
+    const bool is_mirrored = packet.mirrored_at != record.mirrored_at && !packet.header().empty();
+    if (is_mirrored || carrier_of(packet) != Carrier::kOther) take_network(packet, record);
   }
+  record.is_unwrapped = record.network_at > at + std::size_t{kMostTags} * kVlanBytes;
+  if (!record.is_roce()) return;
 
   // A mirror that cuts frames makes new, whole frames of them, so only the headers show the cut.
   const std::size_t end = claimed_end(record);

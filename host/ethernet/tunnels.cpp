@@ -98,9 +98,10 @@ bool enter_tunnel(Nested& packet) {
   constexpr std::size_t kVxlanBytes = 8;
   const std::optional<std::uint32_t> next = packet.ether_type == kTypeIpv4   ? enter_ipv4(packet)
                                             : packet.ether_type == kTypeIpv6 ? enter_ipv6(packet)
-                                                                              : std::nullopt;
+                                                                             : std::nullopt;
   if (next == kGre) return enter_gre(packet);
-  if (next != kProtocolUdp || std::ranges::count(kVxlanPorts, number_at(packet, 2, 2)) == 0) return false;
+  if (next != kProtocolUdp || std::ranges::count(kVxlanPorts, number_at(packet, 2, 2)) == 0)
+    return false;
   packet.at += kUdpBytes + kVxlanBytes;
   enter_ethernet(packet);
   return true;

@@ -149,7 +149,8 @@ void Reader::Container::read_bare(const Captured& frame, Entry& entry) {
     read_public(frame.link_type, frame.fcs_bytes, record);
     has_direction = (frame.flags & pcapng::kDirectionMask) != 0;
   }
-  record.errors = errors_in_flags(frame);
+  record.errors |= errors_in_flags(frame);
+  metadata_.sides_in_flags |= static_cast<std::uint8_t>(frame.flags & pcapng::kDirectionMask);
   if (!has_direction) return;
   const bool is_recorded =
       frame.declared && (frame.flags & pcapng::kReceptionMask) == pcapng::kPromiscuous;

@@ -24,6 +24,9 @@ inline constexpr std::uint32_t kNanosecondMagic = 0xA1B23C4D;
 inline constexpr std::size_t kReservedAt = 12;
 inline constexpr std::uint32_t kOmittedMark = 0x4942'0000;
 inline constexpr std::size_t kLinkTypeAt = 20;
+// The top four bits of that field count the 16-bit words of an FCS, if this bit says so.
+inline constexpr std::uint32_t kHasFcs = 1U << 26;
+inline constexpr int kFcsWordsShift = 28;
 inline constexpr std::size_t kFileHeaderBytes = 24;
 inline constexpr std::size_t kRecordHeaderBytes = 16;
 }  // namespace pcap
@@ -116,7 +119,8 @@ inline constexpr std::uint32_t kOutbound = 2;
 // How it was received. A tap takes all frames, and so marks those that it has recorded itself.
 inline constexpr std::uint32_t kReceptionMask = 7 << 2;
 inline constexpr std::uint32_t kPromiscuous = 4 << 2;
-constexpr std::uint32_t fcs_bytes_in(std::uint32_t flags) { return flags >> 5 & 0xF; }
+inline constexpr int kFcsShift = 5;
+constexpr std::uint32_t fcs_bytes_in(std::uint32_t flags) { return flags >> kFcsShift & 0xF; }
 // Bits 16 to 31 are the link layer's errors. The lower eight have no meaning of their own, and on
 // our interfaces hold Record::errors.
 inline constexpr int kOurErrorsShift = 16;

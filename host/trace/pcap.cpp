@@ -11,10 +11,9 @@ class Pcap : public Reader::Container {
   Pcap(InputFile& file, Links links, Metadata& metadata, ByteOrder order, std::uint64_t tick_ns)
       : Container(file, links, metadata), order_(order), tick_ns_(tick_ns) {
     const Bytes header = file_.need(kFileHeaderBytes, "the pcap header");
-    // The top four bits count the 16-bit words of an FCS, if bit 26 says so.
     const std::uint32_t link = order_.u32(header, kLinkTypeAt);
     frame_.link_type = link & 0xFFFF;
-    frame_.fcs_bytes = (link >> 26 & 1) != 0 ? 2 * (link >> 28) : 0;
+    frame_.fcs_bytes = (link & pcap::kHasFcs) != 0 ? 2 * (link >> pcap::kFcsWordsShift) : 0;
     if (const std::uint32_t reserved = order_.u32(header, kReservedAt);
         (reserved & ~0xFFFFU) == kOmittedMark) {
       metadata_.omitted = reserved & omitted::kAll;

@@ -204,8 +204,9 @@ void Writer::write(const Record& record) {
 
 void Writer::copy(const Entry& entry) {
   if (!entry.record.is_packet()) return write_event(entry.record);
-  write_packet(entry.record,
-               {entry.link_type, entry.erf_type, entry.flags, entry.markers, entry.own_comments});
+  write_packet(entry.record, {entry.link_type, entry.erf_type,
+                              entry.flags | (entry.crc_bytes & 0xF) << pcapng::kFcsShift,
+                              entry.markers, entry.own_comments});
 }
 
 [[gnu::flatten, gnu::noinline]] void Writer::write_packet(const Record& record,
@@ -260,8 +261,10 @@ void Writer::write_event(const Record& record) {
   store_little(add_local_block(file_, local::kEvent, sizeof event), event);
 }
 
-PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits)
-    : file_(file), link_type_(link_type), omitted_(bits) {
+PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits,
+                       std::uint32_t crc_bytes)
+    : file_(file), link_type_(link_type), crc_bytes_(crc_bytes), omitted_(bits) {
+  if (crc_bytes != 0) link_type |= pcap::kHasFcs | crc_bytes / 2 << pcap::kFcsWordsShift;
   constexpr std::uint32_t kVersion24 = 4 << 16 | 2;
   constexpr std::uint32_t kSnapshotBytes = 256 << 10;
   const std::uint32_t reserved = bits != 0 ? pcap::kOmittedMark | bits : 0;
@@ -276,6 +279,10 @@ PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits)
   if (entry.link_type != link_type_) {
     throw InputError(
         fmt::format("frame {} has a second link type, so the trace needs pcapng", entry.frame));
+  }
+  if (entry.crc_bytes != crc_bytes_) {
+    throw InputError(fmt::format(
+        "frame {} differs from the first in its FCS, so the trace needs pcapng", entry.frame));
   }
   if (entry.record.dir != 0 && !protocol::front_end(entry.record.protocol).frames_show_direction) {
     throw InputError(fmt::format(

@@ -53,8 +53,13 @@ std::vector<KeyPart> lay_out_key(const std::vector<std::uint32_t>& widths) {
 
 std::string NamedKey::text() const {
   std::string list;
-  for (const auto& [field, value] : fields)
-    list += fmt::format("{}{}={}", list.empty() ? "" : ", ", one_line(field), value);
+  for (const auto& [field, value] : fields) {
+    list += fmt::format("{}{}=", list.empty() ? "" : ", ", one_line(field));
+    const protocol::Field* const whole = protocol::find_field(field);
+    const bool is_address = whole != nullptr && (whole->format == protocol::Format::kIpv4 ||
+                                                 whole->format == protocol::Format::kMac);
+    protocol::append_number(list, is_address ? whole->format : protocol::Format::kInteger, value);
+  }
   return fields.empty() ? name : fmt::format("{}[{}]", name, list);
 }
 

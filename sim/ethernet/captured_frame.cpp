@@ -22,14 +22,12 @@ void make_up_header(const trace::Entry& entry, std::vector<std::uint8_t>& bytes)
     std::ranges::copy(record.bytes.subspan(sender_at, kAddressBytes), &bytes[kEthSrc.bit / 8]);
 }
 
-bool has_roce_in_a_tunnel(const sim::Packet& frame) {
+bool hides_its_contents(const sim::Packet& frame) {
   Record record{.bytes = frame.bytes,
                 .original_length = static_cast<std::uint32_t>(frame.bytes.size()),
                 .protocol = hw::Protocol::kEthernet};
-  classify(record);
-  if (record.is_roce()) return false;
   protocol::front_end(record.protocol).read_captured(record, {kLinkType});
-  return record.is_roce();
+  return record.is_unwrapped;
 }
 
 }  // namespace
@@ -43,10 +41,7 @@ std::string_view prepare_frame(const trace::Entry& entry, sim::Packet& frame) {
         std::clamp<std::size_t>(protocol::Layout(record).end(), length, record.original_length);
   }
   Bytes kept = record.bytes.first(std::min(record.bytes.size(), length));
-  const bool has_fcs = entry.crc_bytes == kFcsBytes && record.bytes.size() == length + kFcsBytes;
-  frame.marked_bad =
-      record.has(hw::Error::kVcrc) ||
-      (has_fcs && frame_check_sequence(kept) != load_little<std::uint32_t>(&record.bytes[length]));
+  frame.marked_bad = record.has(hw::Error::kVcrc);
   const std::size_t missing = std::min(length - kept.size(), kLongestSent);
 
   frame.bytes.clear();
@@ -68,9 +63,9 @@ std::string_view prepare_frame(const trace::Entry& entry, sim::Packet& frame) {
   if (frame.bytes.size() > hw::kMaxPacketBytes)
     return "are longer than 9,216 bytes, as with segmentation offload, and are recorded up to "
            "there with error.length";
-  if (has_roce_in_a_tunnel(frame))
-    return "have RoCE in a tunnel or behind over two VLAN tags, where triggers and filters do not "
-           "see it";
+  if (hides_its_contents(frame))
+    return "are in a tunnel or behind over two VLAN tags, so triggers and filters see only the "
+           "outer headers";
   if (missing != 0) return "were cut in capture; zeros were sent in place of the rest";
   return record.has_link_header
              ? ""

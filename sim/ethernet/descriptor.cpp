@@ -45,13 +45,32 @@ class LinkSource final : public sim::TrafficSource {
 
   [[nodiscard]] std::vector<std::string> notices() const override {
     std::vector<std::string> lines = TrafficSource::notices();
-    if (log_.delayed == 0 || !traffic.replay) return lines;
+    if (!traffic.replay) return lines;
+    const nlohmann::json own_rate = settings_of_replay().value("gbps", nlohmann::json());
+    if (traffic.setup.link.speed.gbps == 0 && own_rate.is_number() && own_rate != kDefaultGbps) {
+      lines.push_back(
+          fmt::format("the file is of a link of {0} Gb/s, and was replayed at {1}; '--rate {0}g' "
+                      "keeps its load and its pauses",
+                      own_rate.get<double>(), kDefaultGbps));
+    }
+    if (log_.delayed == 0) return lines;
     lines.push_back(
         fmt::format("{} of the frames were delayed, by up to {}: the link of {} Gb/s was still "
                     "busy, or the file's "
                     "times run backwards. '--device model --gbps N' takes any rate",
                     log_.delayed, format_time(log_.most_delay_ns), gbps()));
     return lines;
+  }
+
+  void add_to_settings(nlohmann::ordered_json& settings) const override {
+    if (traffic.replay) settings["gbps"] = gbps();
+    if (!traffic.replays(ReplayFormat::kPackets)) return;
+    // The link must put each frame into a direction, even where the capture only suggests one.
+    constexpr std::uint8_t kBothSides = 3;
+    const nlohmann::json own = settings_of_replay();
+    settings["inferred_directions"] =
+        own.contains("made_by") ? own.value("inferred_directions", nlohmann::json()) == true
+                                : traffic.replay->metadata().sides_in_flags != kBothSides;
   }
 
   void add_to_summary(nlohmann::ordered_json& summary,
@@ -64,6 +83,11 @@ class LinkSource final : public sim::TrafficSource {
   void remove_additions(Record& record) const override { log_.remove_additions(record); }
 
  private:
+  [[nodiscard]] nlohmann::json settings_of_replay() const {
+    auto settings = nlohmann::json::parse(traffic.replay->metadata().settings, nullptr, false);
+    return settings.is_object() ? std::move(settings) : nlohmann::json::object();
+  }
+
   [[nodiscard]] double gbps() const {
     return traffic.setup.link.speed.gbps != 0 ? traffic.setup.link.speed.gbps : kDefaultGbps;
   }

@@ -25,7 +25,7 @@ class RoceMedium final : public sim::Medium {
  public:
   RoceMedium(const sim::TrafficOptions& traffic, const RoceOptions& options)
       : options_(options),
-        gbps_(traffic.speed.gbps > 0 ? traffic.speed.gbps : kUsualTrafficGbps),
+        gbps_(traffic.speed.gbps > 0 ? traffic.speed.gbps : kDefaultGbps),
         last_host_(std::max(traffic.senders, 1U) + 1),
         pauses_(options.pauses, gbps_) {}
 

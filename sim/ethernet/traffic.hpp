@@ -5,12 +5,11 @@
 #include <optional>
 #include <vector>
 
+#include "ethernet/speed.hpp"
 #include "traffic/generator.hpp"
 
 // Seeded RoCE traffic. Host N has the addresses 02:00:00:00:00:N, 10.0.0.N and fd00::N.
 namespace ibscope::ethernet {
-
-inline constexpr double kUsualTrafficGbps = 40;
 
 // When the last host stops those on the other side of the link.
 struct PausePlan {
@@ -35,7 +34,7 @@ struct RoceOptions {
 };
 
 // A packet's bytes are a frame from its destination address to the last byte before the FCS, and
-// `marked_bad` asks for a bad FCS. The rate is `speed.gbps`, or else kUsualTrafficGbps. Ethernet
+// `marked_bad` asks for a bad FCS. The rate is `speed.gbps`, or else kDefaultGbps. Ethernet
 // has no link packets and no subnet manager, so those activities are left out. Throws InputError.
 std::unique_ptr<sim::PacketSource> generate_traffic(const sim::TrafficOptions& traffic,
                                                     const RoceOptions& roce = {});

@@ -59,6 +59,8 @@ class TrafficSource {
   [[nodiscard]] virtual std::optional<double> share_read() const;
   // What the user should know of the part that has been replayed.
   [[nodiscard]] virtual std::vector<std::string> notices() const;
+  // Adds to a run's settings what its reader must know of the source.
+  virtual void add_to_settings(nlohmann::ordered_json& /*settings*/) const {}
   // Adds to a run's summary what the trace's frames cannot say of their source.
   virtual void add_to_summary(nlohmann::ordered_json& /*summary*/,
                               const device::Status& /*status*/) const {}

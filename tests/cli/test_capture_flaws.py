@@ -101,7 +101,7 @@ def test_error_flags_of_pcapng(tmp_path):
     assert tshark(path, "frame.number", where="frame.packet_flags_crc_error == 1") == [["2"]]
     for one in (path, make.saved_again(exported(path, "pcapng"), "editcap")):
         errors = [entry["errors"] for entry in objects("decode", one)]
-        assert errors == [[], ["vcrc"], ["length"], [], ["code"]] + 11 * [[]]
+        assert errors == [[], ["fcs"], ["length"], [], ["code"]] + 11 * [[]]
 
 
 @pytest.mark.parametrize("flags, wanted", [((2, 1), "1110"), ((1, 2), "0001"), ((1, 1), "0001")])

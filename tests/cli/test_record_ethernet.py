@@ -96,6 +96,11 @@ def test_a_stored_fcs_is_taken_off_and_a_bad_one_stays_bad(tmp_path, device):
     )
     assert decode("out", "frame") == [[frame.hex()] for frame in FRAMES]
     assert decode("out", "frame.number", where="error.fcs") == [["2"], ["3"]]
+    assert decode("in", "frame.number", where="error.fcs") == [["2"], ["3"]]
+    for copy in "copy.pcapng", "copy.pcap":
+        ibscope("export", "in", "-o", copy)
+        assert decode(copy, "error.fcs")[:2] == [["0"], ["1"]]
+        assert all(fcs for (fcs,) in tshark(copy, "eth.fcs"))
     Path("out").rename("again")
     assert replay("again", "--device", device)[0]["errors"] == 2
 
@@ -122,8 +127,38 @@ def test_every_link_type_that_decode_reads(tmp_path, kind):
 def test_a_tunnel_is_sent_as_it_is_and_the_user_is_told(tmp_path, device):
     source = pcap(tmp_path / "in", ETHERNET, [containers.erspan2(frame) for frame in FRAMES])
     summary, notices = replay(source, "--device", device, "--when", "bth", status=1)
-    assert "16 of its frames have RoCE in a tunnel" in notices
+    assert "16 of its frames are in a tunnel" in notices
     assert_same_frames(source, "out")
+    assert "an analyzer does not" in ibscope("trigger", "explain", "bth", source).stderr
+
+
+PFC = bytes.fromhex("0180c2000001 0200000000aa 8808 0101 0008" + 8 * "ffff").ljust(60, b"\0")
+
+
+def test_a_mirrored_pause_frame_is_one(tmp_path):
+    source = pcap(tmp_path / "in", ETHERNET, [containers.erspan2(PFC)])
+    assert decode(source, "eth.src", "pfc", "ip.src") == [["02:00:00:00:00:aa", "1", ""]]
+
+
+def test_a_replay_does_not_make_a_fact_of_a_guessed_direction(tmp_path):
+    source = pcap(tmp_path / "in", ETHERNET, [*FRAMES[:4], PFC, *FRAMES[4:]])
+    for _ in range(2):
+        replay(source, "--device", "model")
+        assert "(?)" in ibscope("report", "congestion", "out").stdout
+        assert not faults("out", "--dscp", "0=3")
+        source = Path("out").rename("again")
+
+
+def test_the_congestion_report_says_when_a_filter_has_left_frames_out(capture):
+    for flags, is_incomplete in ([], False), (["--drop", "ack"], True):
+        replay(capture, *flags)
+        assert ("may be wrong" in ibscope("report", "congestion", "out").stdout) == is_incomplete
+
+
+def test_a_file_of_another_rate_is_pointed_out():
+    ibscope("generate", "--protocol", "ethernet", "--rate", "10g", "--count", 20, "-o", "in")
+    assert "'--rate 10g' keeps" in replay("in")[1]
+    assert replay("in", "--rate", "10g")[1] == ""
 
 
 def test_frames_longer_than_the_link_takes(tmp_path):

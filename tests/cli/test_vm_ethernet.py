@@ -1,6 +1,7 @@
 """The Ethernet image behind the driver and over USB, and the update that brings it."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ def test_an_update_changes_the_protocol_and_back(tmp_path, session_pcap, device)
         ibscope update install {busengine("1.0.0", "ethernet")} >&2
         ibscope devices --json >between
         ibscope devices >listing
+        ibscope update status >>listing
         ibscope record --device {device} -o dark 2>message
         ibscope-card link --replay {frames} --rate 25g
         ibscope record --device {device} --when 'ack and ip.src == 192.0.2.0/24' -o frames
@@ -35,7 +37,7 @@ def test_an_update_changes_the_protocol_and_back(tmp_path, session_pcap, device)
         json.loads(Path(name).read_text())["devices"][-1] for name in ("before", "between", "after")
     ]
     assert [one["protocol"] for one in listed] == ["infiniband", "ethernet", "infiniband"]
-    assert "taps ethernet" in Path("listing").read_text()
+    assert re.search(r"taps ethernet.*Taps +Ethernet", Path("listing").read_text(), re.DOTALL)
     assert "have no signal" in Path("message").read_text()
     assert_same_frames(frames, "frames")
     assert decode("frames", "frame.number", where="trigger") == [["4"]]

@@ -90,11 +90,13 @@ class Copier {
   }
 
   // Gaps have a place only in ERF records.
-  void start_pcap(const trace::Metadata& so_far, std::uint32_t link_type) {
+  void start_pcap(const trace::Metadata& so_far, std::uint32_t link_type,
+                  std::uint32_t crc_bytes = 0) {
     const bool loses_gaps = link_type != trace::kLinkTypeErf && (!whole_ || whole_->has_breaks);
     pcap_.emplace(file_, link_type,
                   analysis::omitted_without_summary(whole_.value_or(so_far)) |
-                      omitted_by_selection() | (loses_gaps ? omitted::kLoss : 0));
+                      omitted_by_selection() | (loses_gaps ? omitted::kLoss : 0),
+                  crc_bytes);
   }
 
   // A filter that is declared covers what it turns out to have left out.
@@ -133,7 +135,7 @@ class Copier {
     const Record& record = entry.record;
     copied_ += record.is_packet();
     if (pcapng_) return pcapng_->copy(entry);
-    if (!pcap_) start_pcap(so_far, entry.link_type);
+    if (!pcap_) start_pcap(so_far, entry.link_type, entry.crc_bytes);
     if (pcap_) pcap_->copy(entry);
     const auto say_once = [&outcome](std::string_view notice) {
       if (std::ranges::count(outcome.notices, notice) == 0) outcome.notices.emplace_back(notice);

@@ -152,9 +152,8 @@ Json RunReport::settings() const {
        {"upload", positive(settings_.upload_bytes)},
        {"codes", settings_.codes},
        {"timing", simulated ? Json(sim::kTimingNames[timing]) : Json()},
-       {"gbps",
-        options_.setup.link.speed.gbps != 0 ? Json(options_.setup.link.speed.gbps) : Json()},
        {"seed", simulated ? Json(options_.setup.bench.seed) : Json()}});
+  analyzer_.source().add_to_settings(json);
   return json;
 }
 

@@ -297,7 +297,14 @@ class Explainer {
 int explain_trigger(const Program& program, const std::string& trace_path, bool json) {
   trace::Reader reader(trace_path);
   std::optional<Explainer> explainer;
+  bool has_unwrapped = false;
   trace::for_each_subject(reader, [&](const protocol::Subject& subject) {
+    if (subject.record.is_unwrapped && !std::exchange(has_unwrapped, true)) {
+      report(
+          fmt::format("frame {} is in a tunnel or behind over two VLAN tags. The steps here look "
+                      "inside such frames, and an analyzer does not",
+                      subject.frame));
+    }
     if (!explainer) explainer.emplace(program, subject.record.time_ns, json);
     return explainer->take(subject) && std::ferror(stdout) == 0;
   });

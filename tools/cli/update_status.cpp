@@ -2,6 +2,7 @@
 
 #include <ibscope/soc.h>
 
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/update/install.hpp"
 #include "update_files.hpp"
 
@@ -53,7 +54,8 @@ Json status_json(const std::string& name, const State& state,
             {"last_change",
              state.history < kHistoryNames.size() ? Json(kHistoryNames[state.history]) : Json()},
             {"last_refusal", text_or_null(last_refusal(state))},
-            {"capacity", capacity ? capacity_json(*capacity) : Json()}};
+            {"capacity", capacity ? capacity_json(*capacity) : Json()},
+            {"protocol", capacity ? Json(protocol::front_end(capacity->protocol).name) : Json()}};
   for (unsigned kind = 0; kind < IBSCOPE_SLOTTED_KINDS; ++kind) {
     json[std::string(update::kKindNames[kind])] = {
         {"running", facts_or_null(state.running(kind))},
@@ -124,6 +126,7 @@ std::string status_text(update::Controller& controller, const State& state, bool
   line("Firmware", slots_text(state, IBSCOPE_IMAGE_FIRMWARE));
   line("BusEngine", slots_text(state, IBSCOPE_IMAGE_BUSENGINE));
   if (capacity) {
+    line("Taps", std::string(protocol::front_end(capacity->protocol).title));
     line("Capacity", fmt::format("{} comparators, {} events, {} states", capacity->comparators,
                                  capacity->events, capacity->states));
   }

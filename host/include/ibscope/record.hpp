@@ -40,11 +40,12 @@ struct Record {
   Carrier carrier = Carrier::kNative;
   Omitted omitted = 0;  // From a device: what the filter of its run can leave out
   // Of a network's frame: where its IP header, its GRH or the like is, and which of them it is. For
-  // RoCE in a tunnel, that is the innermost.
+  // RoCE in a tunnel, and for a mirror's copy of any frame, that is the innermost.
   bool has_link_header = false;
+  bool is_unwrapped = false;  // It lies where no hardware looks: in a tunnel, or behind many tags
   std::uint16_t network_at = 0;
   std::uint16_t network_type = 0;
-  std::uint16_t mirrored_at = 0;  // Of RoCE in ERSPAN: where the frame that was on the link starts
+  std::uint16_t mirrored_at = 0;  // In ERSPAN: where the frame that was on the link starts
 
   // Packets are the records that have a frame number.
   [[nodiscard]] constexpr bool is_packet() const {

@@ -234,7 +234,7 @@ class CongestionReport final : public Report {
     });
   }
 
-  Json result(const Outcome& /*outcome*/, const trace::Metadata& /*metadata*/) override {
+  Json result(const Outcome& outcome, const trace::Metadata& /*metadata*/) override {
     const std::int64_t end_ns = to_ns.value_or(0);
     const double recorded_ns = ns_between(from_ns.value_or(0), end_ns) - unrecorded_ns_;
     Json pauses = Json::array();
@@ -254,6 +254,10 @@ class CongestionReport final : public Report {
       return rates.bits_per_second(dir) > 0 ? Json(rates.bits_per_second(dir)) : Json();
     };
     Json json{{"seconds", recorded_ns / 1e9}, {"link_bits_per_second", {rate_of(0), rate_of(1)}}};
+    const Omissions& left_out = outcome.omissions;
+    const std::string& reason =
+        left_out.data_packets.empty() ? left_out.link_packets : left_out.data_packets;
+    json["incomplete"] = reason.empty() ? Json() : Json(reason);
     json.update(totals_.json());
     json.update({{"flows", flows_.json(recorded_ns / 1e9)},
                  {"pauses", pauses},

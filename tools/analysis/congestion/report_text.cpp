@@ -114,8 +114,12 @@ std::string congestion_in_words(const Json& totals) {
 std::string congestion_text(const Json& report) {
   if (report["from_ns"].is_null()) return span_line(report);
   const std::string totals = congestion_in_words(report);
+  const std::string incomplete = report["incomplete"].is_null()
+                                     ? ""
+                                     : fmt::format("These figures may be wrong, since {}.\n",
+                                                   report["incomplete"].get<std::string>());
   return span_line(report) + (totals.empty() ? "No marks, CNPs or pause frames" : totals) + ".\n" +
-         flows_table(report) + pauses_table(report) + starved_table(report);
+         incomplete + flows_table(report) + pauses_table(report) + starved_table(report);
 }
 
 }  // namespace ibscope::analysis

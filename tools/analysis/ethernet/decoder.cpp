@@ -24,9 +24,10 @@ class PauseDirections {
   };
 
   void trust_the_file() { sides_in_flags_ = kBothSides; }
+  void ignore_the_flags() { heeded_flags_ = 0; }
 
   void add(const protocol::Subject& frame, const trace::Entry& entry) {
-    sides_in_flags_ |= entry.flags & kBothSides;
+    sides_in_flags_ |= entry.flags & heeded_flags_;
     if (sides_in_flags_ == kBothSides || !frame.record.is_roce()) return;
     const std::uint64_t sender = mac_in(frame, kEthSrc);
     if (sender != 0 && (hosts_.size() < kMostHosts || hosts_.contains(sender)))
@@ -45,6 +46,7 @@ class PauseDirections {
   static constexpr std::uint32_t kBothSides = 3;
   static constexpr std::size_t kMostHosts = 65'536;
 
+  std::uint32_t heeded_flags_ = kBothSides;
   std::uint32_t sides_in_flags_ = 0;
   std::unordered_map<std::uint64_t, std::uint8_t> hosts_;
 };
@@ -55,7 +57,11 @@ class EthernetDecoder final : public analysis::Decoder {
 
   void begin(const analysis::Json& settings) override {
     is_recording_ = settings.contains("device");
-    if (is_recording_ || settings.contains("made_by")) directions_.trust_the_file();
+    if (settings.contains("inferred_directions") && settings["inferred_directions"] == true) {
+      directions_.ignore_the_flags();
+    } else if (is_recording_ || settings.contains("made_by")) {
+      directions_.trust_the_file();
+    }
     if (const std::string timing = analysis::text_in(settings, "timing");
         !timing.empty() && timing != "keep") {
       context_.outcome.blind[static_cast<std::size_t>(analysis::Rule::kPauseIgnored)] =

@@ -53,7 +53,7 @@ class RoceMaker final : public cli::TrafficMaker {
       throw InputError("--link-pause and --ignore-pauses need --pause or --pause-storm");
     if (traffic.speed.has_named_rate || traffic.speed.lanes != sim::LinkSpeed().lanes)
       throw InputError("Ethernet has a --rate such as 25g or 100g, and no --width");
-    settings["gbps"] = traffic.speed.gbps > 0 ? traffic.speed.gbps : kUsualTrafficGbps;
+    settings["gbps"] = traffic.speed.gbps > 0 ? traffic.speed.gbps : kDefaultGbps;
     return generate_traffic(traffic, roce_);
   }
 

@@ -46,6 +46,8 @@ struct Metadata {
   std::uint64_t unplaced_loss = 0;         // Packets that the capture says it lost, but not where
   bool has_breaks = false;                 // Between two of its frames; see Record::is_break()
   std::vector<std::uint8_t> own_comments;  // As in an Entry, for the comment
+  std::uint8_t sides_in_flags =
+      0;  // Bit 0 if a frame is flagged as inbound, and bit 1 for outbound
 };
 
 // Reads pcap, pcapng or raw ERF, compressed or not, in one pass and in bounded memory. A frame

@@ -81,13 +81,15 @@ class Writer {
 // and gaps. Other link types have no room for them.
 class PcapWriter {
  public:
-  PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits = 0);
+  PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits = 0,
+             std::uint32_t crc_bytes = 0);
   // Throws InputError for a frame of another link type.
   void copy(const Entry& entry);
 
  private:
   OutputFile& file_;
   std::uint32_t link_type_;
+  std::uint32_t crc_bytes_;
   Omitted omitted_;
   PendingLoss loss_;
   bool has_frames_ = false;
