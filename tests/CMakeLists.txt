@@ -34,11 +34,12 @@ function(ibscope_test_program name)
   target_link_libraries(${name} PRIVATE test_support GTest::gtest_main)
 endfunction()
 
-# The same, with one CTest entry for each of its tests.
-function(ibscope_test name)
+# The same, with one CTest entry for each of its tests. tools/test runs those with the label
+# untrusted_input under the sanitizers too.
+function(ibscope_test name label)
   ibscope_test_program(${name} ${ARGN})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    TEST_FILTER ${test_filter} XML_OUTPUT_DIR ${reports} PROPERTIES TIMEOUT 600)
+    TEST_FILTER ${test_filter} XML_OUTPUT_DIR ${reports} PROPERTIES TIMEOUT 600 LABELS ${label})
 endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
@@ -50,18 +51,18 @@ add_library(conformance OBJECT ${conformance_sources})
 ibscope_test_code(conformance)
 target_compile_options(conformance PRIVATE -O0)
 
-ibscope_test(host_test host/*.cpp host/*.c analysis/*.cpp fabric/*.cpp sim/*.cpp firmware/*.cpp
+ibscope_test(host_test untrusted_input host/*.cpp host/*.c analysis/*.cpp fabric/*.cpp sim/*.cpp firmware/*.cpp
   placer/*.cpp)
 target_link_libraries(host_test PRIVATE conformance ibscope_analysis ibscope_network ibscope_placer
   ZLIB::ZLIB ${IBMAD})
 
-ibscope_test(rtl_test rtl/*.cpp)
+ibscope_test(rtl_test rtl rtl/*.cpp)
 target_link_libraries(rtl_test PRIVATE conformance ibscope_sim_front_ends)
 
-ibscope_test(board_test board/*.cpp)
+ibscope_test(board_test rtl board/*.cpp)
 target_link_libraries(board_test PRIVATE ibscope_board)
 
-ibscope_test(capture_test capture/*.cpp)
+ibscope_test(capture_test rtl capture/*.cpp)
 target_link_libraries(capture_test PRIVATE ibscope_capture)
 
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp)

@@ -8,5 +8,5 @@ foreach(top ${tops})
     OPT_FAST -O0)
 endforeach()
 
-ibscope_test(cells_test *.cpp)
+ibscope_test(cells_test rtl *.cpp)
 target_link_libraries(cells_test PRIVATE cells_models ZLIB::ZLIB)

@@ -1,6 +1,6 @@
 # Each NAME_test.cpp holds the bench's joined models against the whole top of the front end NAME.
 # Only this program has whole tops, and they are built as cheaply as they can be.
-ibscope_test(tops_test *.cpp)
+ibscope_test(tops_test rtl *.cpp)
 target_link_libraries(tops_test PRIVATE ibscope_bench ibscope_tops)
 
 foreach(name ${IBSCOPE_FRONT_ENDS})

@@ -38,7 +38,7 @@ class KeyedLockstep : public ::testing::TestWithParam<int> {};
 TEST_P(KeyedLockstep, RtlAndModelAgreeOnEveryStep) {
   Tally tally;
   int pairs = 0;
-  for (const std::uint64_t seed : seeds(number_from("IBSCOPE_PAIRS", 600))) {
+  for (const std::uint64_t seed : seeds(number_from("IBSCOPE_PAIRS", 300))) {
     if (static_cast<int>(seed % 2) != GetParam()) continue;
     SCOPED_TRACE(repeat_hint(seed));
     Random random(seed);

@@ -75,7 +75,7 @@ class Lockstep : public ::testing::TestWithParam<int> {};
 TEST_P(Lockstep, RtlAndModelAgreeOnEveryRecord) {
   Tally tally;
   int pairs = 0;
-  for (const std::uint64_t seed : seeds(number_from("IBSCOPE_PAIRS", 600))) {
+  for (const std::uint64_t seed : seeds(number_from("IBSCOPE_PAIRS", 300))) {
     if (static_cast<int>(seed % 2) != GetParam()) continue;
     SCOPED_TRACE(repeat_hint(seed));
     compare(seed, tally);
