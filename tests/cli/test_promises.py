@@ -8,13 +8,21 @@ import pytest
 from support import ROOT, ibscope, level, objects
 
 
-@pytest.mark.parametrize("sample", sorted((ROOT / "tests/formats").glob("trace-*.pcapng")), ids=str)
-def test_every_trace_version_opens_whole(sample):
+def assert_opens_as_stored(sample):
     found = ibscope("decode", sample, "--all", "--json").stdout.splitlines()
     stored = sample.with_suffix(".jsonl").read_text().splitlines()
     for now, then in zip(found, stored, strict=True):
         # Later versions may say more, but nothing else.
         assert json.loads(now).items() >= json.loads(then).items()
+
+
+def test_a_trace_of_ethernet_opens_whole():
+    assert_opens_as_stored(ROOT / "tests/formats/ethernet-v1.pcapng")
+
+
+@pytest.mark.parametrize("sample", sorted((ROOT / "tests/formats").glob("trace-*.pcapng")), ids=str)
+def test_every_trace_version_opens_whole(sample):
+    assert_opens_as_stored(sample)
     info = json.loads(ibscope("info", sample, "--json").stdout)
     assert info["settings"]["when"] and info["summary"]["lost"] == info["lost"] > 0
 
