@@ -25,8 +25,7 @@ class Erf : public Reader::Container {
       const std::uint8_t type = erf::type_of(record);
       if (read_frame({kLinkTypeErf, record}, entry)) {
         // With no magic number to go by, any file could pass for frames of some other protocol.
-        if (entry.frame == 1 && entry.erf_type != 0 && !erf::is_ethernet(type) &&
-            type != erf::kIpv4 && type != erf::kIpv6) {
+        if (entry.frame == 1 && entry.record.is_foreign()) {
           file_.fail(fmt::format(
               "frame 1 has ERF type {}, which is neither InfiniBand nor one that carries RoCE",
               type));

@@ -1,7 +1,8 @@
 // Cuts one lane's raw bits into blocks, and finds where blocks begin, as in IEEE 802.3 clause 49.
 //
 // A sync header is valid if its two bits differ. Without lock, each invalid header makes the cut
-// slip by one bit, and 64 valid ones in a row give lock. With lock, 16 invalid ones among 64 lose it.
+// slip by one bit, and 64 valid ones in a row give lock. With lock, 16 invalid ones among 64 lose
+// it.
 module eth_block_aligner
   import eth_spec_pkg::*, eth_pkg::*;
 #(

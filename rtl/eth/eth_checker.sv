@@ -4,9 +4,9 @@
 //   Cycle 2   summed_q   The CRC register includes it.
 //   Cycle 3   beat_o     Has the errors, which mean something only in a frame's last beat.
 //
-// The ICRC covers eight bytes of ones, and then the packet from its IP header or GRH on. Four of the
-// ones cancel the register's start value. So the register gets ones in the frame's first quad and in
-// the quad before the packet, and zeros in between, which leave it at zero.
+// The ICRC covers eight bytes of ones, and then the packet from its IP header or GRH on. Four of
+// the ones cancel the register's start value. So the register gets ones in the frame's first quad
+// and in the quad before the packet, and zeros in between, which leave it at zero.
 module eth_checker
   import hw_pkg::*, engine_pkg::*, eth_spec_pkg::*, eth_pkg::*;
 (
@@ -169,7 +169,9 @@ module eth_checker
       trailer = padded_length_t'(IcrcBytes) + padded_length_t'(headers_i.transport.pad_count);
 
       layout = '0;
-      if (beat_i.kind == KindDataPacket && 32'(beat_i.index) < HeaderBeats) layout = place_headers();
+      if (beat_i.kind == KindDataPacket && 32'(beat_i.index) < HeaderBeats) begin
+        layout = place_headers();
+      end
       layout.padded = 1'b1;
       layout.preview = beat_i.preview;
       layout.in_packet = beat_i.last ? ~({GranuleBytes{1'b1}} << frame_end[3:0]) : '1;

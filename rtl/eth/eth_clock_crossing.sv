@@ -1,7 +1,7 @@
 // Brings one direction's raw bits from the link's clock into the core's.
 //
-// Constraints: those of cdc_stream. If the link's clock is faster than the core's, overrun_o is high
-// and no lane seems to have a signal.
+// Constraints: those of cdc_stream. If the link's clock is faster than the core's, overrun_o is
+// high and no lane seems to have a signal.
 module eth_clock_crossing
   import eth_spec_pkg::*, eth_pkg::*;
 (

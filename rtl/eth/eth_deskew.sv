@@ -117,7 +117,9 @@ module eth_deskew
       word_o.locked <= row_locked_q;
       word_o.is_markers <= row_is_markers_q;
       word_o.parity_error <= parity_error_q;
-      for (int i = 0; i < WordBlocks; i++) word_o.blocks[i] <= row[source_q[{second_half_q, 1'(i)}]];
+      for (int i = 0; i < WordBlocks; i++) begin
+        word_o.blocks[i] <= row[source_q[{second_half_q, 1'(i)}]];
+      end
     end
     if (rst_i) {aligned_q, first_half_q, second_half_q, parity_error_q, step_o} <= '0;
 

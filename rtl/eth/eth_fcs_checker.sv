@@ -5,8 +5,9 @@
 //   Then      held_q     It waits for the next beat, which may show that its own end is the FCS.
 //   Then      beat_o
 //
-// If the last beat has fewer than four bytes, the held one becomes the last. If that is left with 14
-// or 15 bytes, the matcher needs it twice, and the second time is in place of the beat that is gone.
+// If the last beat has fewer than four bytes, the held one becomes the last. If that is left with
+// 14 or 15 bytes, the matcher needs it twice, and the second time is in place of the beat that is
+// gone.
 module eth_fcs_checker
   import hw_pkg::*, engine_pkg::*, eth_spec_pkg::*, eth_pkg::*;
 (

@@ -5,7 +5,7 @@ module eth_lanes
     input logic clk_i,
     input logic rst_i,
 
-    input logic       wide_i,    // Four lanes, each with a quarter of bits_i. Otherwise lane 0 has all
+    input logic       wide_i,    // Four lanes share bits_i. Otherwise lane 0 has them all
     input lane_mask_t invert_i,
 
     input logic                valid_i,

@@ -1,8 +1,9 @@
 // Decides whether the link is up, and whether it carries a fault signal.
 //
-// Block lock is not enough: one lane of 40G has valid sync headers, and descrambles to noise. So the
-// link comes up after 16 words with control blocks and without a bad one. Then a counter goes up for
-// each word with a bad block, and down for each other word with a control block. At 31 it is down.
+// Block lock is not enough: one lane of 40G has valid sync headers, and descrambles to noise. So
+// the link comes up after 16 words with control blocks and without a bad one. Then a counter goes
+// up for each word with a bad block, and down for each other word with a control block. At 31 it is
+// down.
 module eth_link_monitor
   import eth_spec_pkg::*, eth_pkg::*;
 (

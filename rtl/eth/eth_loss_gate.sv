@@ -1,8 +1,8 @@
 // Counts the events that the engine has no room for, since the link cannot wait.
 //
-// The first beat that finds no room discards its event. Further events are only counted, until there
-// is room for a gap event with the counts. That has the time at which the loss began, so that a stop
-// in the meantime cannot overtake it.
+// The first beat that finds no room discards its event. Further events are only counted, until
+// there is room for a gap event with the counts. That has the time at which the loss began, so that
+// a stop in the meantime cannot overtake it.
 module eth_loss_gate
   import hw_pkg::*, engine_pkg::*, eth_pkg::*;
 (

@@ -1,13 +1,13 @@
 // The types that pass between the stages of the Ethernet receiver.
 //
 // A block is 64b/66b's unit: a sync header and eight bytes. A word is two blocks in the order in
-// which they were sent, and a step is a cycle that has a word. A quad is four bytes. In all of them,
-// what came first on the wire is lowest.
+// which they were sent, and a step is a cycle that has a word. A quad is four bytes. In all of
+// them, what came first on the wire is lowest.
 package eth_pkg;
   import hw_pkg::*, engine_pkg::*, eth_spec_pkg::*;
 
   localparam int unsigned WordBlocks = 2;
-  localparam int unsigned LaneBits = WordBits / Lanes;  // Of each lane in a clock, if there are four
+  localparam int unsigned LaneBits = WordBits / Lanes;  // Of each of four lanes, in a clock
 
   // The numbers are those of a link state's `rate`.
   typedef enum logic [1:0] {
