@@ -67,6 +67,7 @@ void fill(ibscope_record& to, const Record& from) {
   to.trigger = from.trigger;
   to.ext = from.ext;
   to.omitted = from.omitted;
+  to.protocol = static_cast<std::uint8_t>(from.protocol);
 }
 
 ibscope_status status_of(const device::Status& from) {

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "guard.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trace/writer.hpp"
 
 using namespace ibscope;
@@ -10,13 +11,15 @@ using c::guard;
 struct ibscope_trace {
   explicit ibscope_trace(const char* path) : file(path) {}
 
-  // The trace starts with what the device's filter omits, and only a record tells that.
-  trace::Writer& writer(Omitted omitted) {
+  // The trace starts with what the device taps and its filter omits, and only a record tells that.
+  trace::Writer& writer(const Record& first) {
     if (committed) throw InputError("the trace has been committed");
     if (!started) {
       const trace::Metadata metadata{
-          .settings = R"({"made_by":"libibscope )" IBSCOPE_VERSION R"("})", .omitted = omitted};
-      started.emplace(file, metadata, trace::kLinkTypeErf).keep_on_failure();
+          .settings = R"({"made_by":"libibscope )" IBSCOPE_VERSION R"("})",
+          .omitted = first.omitted};
+      started.emplace(file, metadata, protocol::front_end(first.protocol).link_type)
+          .keep_on_failure();
     }
     return *started;
   }
@@ -46,6 +49,7 @@ Record record_of(const ibscope_record& from) {
           .link_state = hw::LinkState::unpack(from.link_state),
           .output = hw::OutputChange::unpack(from.output),
           .ext = from.ext,
+          .protocol = static_cast<hw::Protocol>(from.protocol),
           .omitted = static_cast<Omitted>(from.omitted & omitted::kMaybe)};
 }
 
@@ -59,13 +63,13 @@ int ibscope_trace_create(const char* path, ibscope_trace** trace) {
 int ibscope_trace_write(ibscope_trace* trace, const ibscope_record* record) {
   return guard({trace, record}, [&] {
     const Record written = record_of(*record);
-    trace->writer(written.omitted).write(written);
+    trace->writer(written).write(written);
   });
 }
 
 int ibscope_trace_commit(ibscope_trace* trace) {
   return guard({trace}, [&] {
-    trace->writer(0);
+    trace->writer({});
     trace->committed = true;
     trace->file.commit();
   });

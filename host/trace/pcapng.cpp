@@ -57,6 +57,17 @@ class Pcapng : public Reader::Container {
     bool ours = false;
   };
 
+  // A program may start a trace before it knows the protocol, which then has a later interface.
+  [[nodiscard]] hw::Protocol protocol_of_link() const {
+    constexpr std::size_t kMostOfARecording = 8;
+    for (const Interface& one :
+         std::span(interfaces_).first(std::min(interfaces_.size(), kMostOfARecording))) {
+      const protocol::FrontEnd* const owner = protocol::front_end_with_link_type(one.link_type);
+      if (owner != nullptr && owner->has_line_code()) return owner->protocol;
+    }
+    return {};
+  }
+
   void start_section() {
     saved_.reset();
     interfaces_.clear();
@@ -95,9 +106,7 @@ class Pcapng : public Reader::Container {
       case local::kBlockType:
         if (!read_local(body, entry.record)) return false;
         if (!interfaces_.empty()) entry.link_type = interfaces_.front().link_type;
-        if (const auto* const owner = protocol::front_end_with_link_type(entry.link_type);
-            owner != nullptr && owner->has_line_code())
-          entry.record.protocol = owner->protocol;
+        if (entry.record.kind == Kind::kLinkState) entry.record.protocol = protocol_of_link();
         return true;
       default:
         frames_ += takes_a_frame_number(type);

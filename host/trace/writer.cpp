@@ -253,6 +253,9 @@ void Writer::write_note(const Record& record) {
 
 void Writer::write_event(const Record& record) {
   loss_.add(record, frames_ != 0);
+  // A reader takes the protocol of a link's state from the interfaces.
+  if (record.kind == Kind::kLinkState && record.protocol != hw::Protocol{})
+    interface_for(protocol::front_end(record.protocol).link_type);
   const local::Event event{record.time_ns,     static_cast<std::uint8_t>(record.kind),
                            record.dir,         record.errors,
                            record.trigger,     static_cast<std::uint16_t>(record.link_state.pack()),

@@ -80,7 +80,7 @@ class LinkSource final : public sim::TrafficSource {
     summary["max_delay_ns"] = log_.most_delay_ns;
   }
 
-  void remove_additions(Record& record) const override { log_.remove_additions(record); }
+  void remove_additions(Record& record) override { log_.remove_additions(record); }
 
  private:
   [[nodiscard]] nlohmann::json settings_of_replay() const {

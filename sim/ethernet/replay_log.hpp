@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
+#include <deque>
 
 #include "traffic/packet_source.hpp"
 
@@ -18,8 +18,8 @@ class ReplayLog {
   void note_delay(const sim::Packet& frame, std::uint64_t time_ns);
   // The frame's record, and none before it, will have a time from `earliest_ns` on.
   void note_length(const sim::Packet& frame, std::uint64_t earliest_ns);
-  // Cuts a recorded frame where the capture had cut it.
-  void remove_additions(Record& record) const;
+  // Cuts a recorded frame where the capture had cut it. Records must come in order of time.
+  void remove_additions(Record& record);
 
   std::uint64_t delayed = 0;  // Frames that were later than the tolerance
   std::uint64_t most_delay_ns = 0;
@@ -30,7 +30,7 @@ class ReplayLog {
     std::uint64_t from_ns;
     std::size_t bytes;
   };
-  std::array<std::vector<Limit>, hw::kDirections> limits_;
+  std::array<std::deque<Limit>, hw::kDirections> limits_;
 };
 
 }  // namespace ibscope::ethernet

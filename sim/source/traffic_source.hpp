@@ -65,7 +65,7 @@ class TrafficSource {
   virtual void add_to_summary(nlohmann::ordered_json& /*summary*/,
                               const device::Status& /*status*/) const {}
   // Takes from a device's record what the bench had to make up.
-  virtual void remove_additions(Record& /*record*/) const {}
+  virtual void remove_additions(Record& /*record*/) {}
   // After the run: the report of the model that sent the traffic, if it has one.
   virtual std::string take_model_report() { return {}; }
 

@@ -62,6 +62,7 @@ typedef struct ibscope_record {
   uint8_t trigger;
   uint8_t ext;
   uint8_t omitted; /* What the filter can leave out. It is for ibscope_trace_write() */
+  uint8_t protocol; /* IBSCOPE_PROTOCOL_*: what the device taps */
 } ibscope_record;
 
 typedef struct ibscope_direction_status {

@@ -73,9 +73,10 @@ TEST_P(EthernetLoad, NothingIsLostOnABusThatStallsAFifthOfTheTime) {
   EXPECT_EQ(next[0] / 2 + next[1] / 2, frames);
   EXPECT_GT(8 * static_cast<double>(wire_bytes) / 2 / static_cast<double>(last_ns - first_ns),
             0.9999 * speed.gbps());
-  // A backlog would show as a run that outlasts its last frame.
+  // A backlog would show as a long end. The last frames take their time on the link, and less than
+  // that again on their way through the engine.
   const device::Status status = rig.device->status();
-  EXPECT_LT(status.start_time_ns + status.elapsed_ns - last_ns, rig.wire_ns(load.most) + 1500);
+  EXPECT_LT(status.start_time_ns + status.elapsed_ns - last_ns, 2 * rig.wire_ns(load.most) + 1500);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, EthernetLoad,
