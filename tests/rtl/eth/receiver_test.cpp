@@ -134,7 +134,8 @@ TEST(EthernetLanes, TheParityCheckSeesBitErrorsOnlyIfThereAreAny) {
     EthernetRig rig(kSpeeds.back(), 1);
     rig.link.skip_idle = false;
     rig.link.bit_error_rate = rate;
-    Packets sent{roce_frame(60, 0), roce_frame(60, 1)};
+    // With an odd number of data blocks, the sync headers do not cancel out in the parity.
+    Packets sent{roce_frame(68, 0), roce_frame(68, 1)};
     sent.back().time_ns += 220'000;
     const std::vector<Saved> errors = rig.record(sent).of(Kind::kLineError);
     const auto of_parity = std::ranges::count_if(
