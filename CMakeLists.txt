@@ -14,9 +14,9 @@ add_subdirectory(host)
 add_subdirectory(kmod)
 include(cmake/Models.cmake)
 add_subdirectory(sim)
-add_subdirectory(tools)
-# tools/firmware puts the controller's programs there.
+# It has the IP package, and tools/firmware puts the controller's programs there.
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ibscope TYPE DATA OPTIONAL COMPONENT tools)
+add_subdirectory(tools)
 install(DIRECTORY docs examples DESTINATION share/doc/ibscope COMPONENT tools)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/ibscope COMPONENT tools)
 include(cmake/Debian.cmake)

@@ -303,6 +303,20 @@ int ibscope_engine_info(const struct ibscope_engine *engine, struct ibscope_ioc_
 	return ibscope_engine_answers(engine) ? 0 : -ENODEV;
 }
 
+int ibscope_engine_description(const struct ibscope_engine *engine, u32 *words)
+{
+	/* The identity block is at the start of the register space. */
+	void __iomem *text = BLOCK(engine, IDENTITY) + IBSCOPE_DESCRIPTION_ADDRESS;
+	size_t i;
+
+	for (i = 0; i < IBSCOPE_DESCRIPTION_BYTES / sizeof(u32); i++) {
+		words[i] = __raw_readl(text + i * sizeof(u32));
+		if (!words[i])
+			break;
+	}
+	return ibscope_engine_answers(engine) ? 0 : -ENODEV;
+}
+
 int ibscope_engine_status(const struct ibscope_engine *engine, struct ibscope_ioc_status *status)
 {
 	*status = (struct ibscope_ioc_status) { .size = status->size };

@@ -60,6 +60,8 @@ bool ibscope_engine_wants_attention(const struct ibscope_engine *engine);
 
 int ibscope_engine_progress(const struct ibscope_engine *engine, struct ibscope_progress *progress);
 int ibscope_engine_info(const struct ibscope_engine *engine, struct ibscope_ioc_info *info);
+/* @words has IBSCOPE_DESCRIPTION_BYTES of zeros. */
+int ibscope_engine_description(const struct ibscope_engine *engine, u32 *words);
 int ibscope_engine_status(const struct ibscope_engine *engine, struct ibscope_ioc_status *status);
 
 #endif

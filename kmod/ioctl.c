@@ -21,6 +21,7 @@ union argument {
 	struct ibscope_ioc_start start;
 	struct ibscope_ioc_wait wait;
 	struct ibscope_ioc_mailbox mailbox;
+	struct ibscope_ioc_description description;
 };
 
 static int do_info(struct ibscope_device *scope, struct file *file, union argument *arg)
@@ -34,6 +35,28 @@ static int do_info(struct ibscope_device *scope, struct file *file, union argume
 static int do_status(struct ibscope_device *scope, struct file *file, union argument *arg)
 {
 	return scope->unusable ?: ibscope_engine_status(&scope->engine, &arg->status);
+}
+
+/* The copy comes after the lock, since a page fault may map this very device. */
+static int do_description(struct ibscope_device *scope, struct file *file, union argument *arg)
+{
+	u32 *words;
+	int err = -ERESTARTSYS;
+
+	if (arg->description.room < IBSCOPE_DESCRIPTION_BYTES)
+		return -EINVAL;
+	words = kvzalloc(IBSCOPE_DESCRIPTION_BYTES, GFP_KERNEL);
+	if (!words)
+		return -ENOMEM;
+	if (!mutex_lock_interruptible(&scope->lock)) {
+		err = scope->unusable ?: ibscope_engine_description(&scope->engine, words);
+		mutex_unlock(&scope->lock);
+	}
+	if (!err && copy_to_user(u64_to_user_ptr(arg->description.text), words,
+				 IBSCOPE_DESCRIPTION_BYTES))
+		err = -EFAULT;
+	kvfree(words);
+	return err;
 }
 
 static bool config_is_valid(const struct ibscope_ioc_config *config)
@@ -175,7 +198,7 @@ enum locking { LOCK_ITSELF, LOCK_FOR_ANYONE, LOCK_FOR_OWNER };
 struct call {
 	int (*handle)(struct ibscope_device *scope, struct file *file, union argument *arg);
 	enum locking locking;
-	u32 first_size;			/* in ABI version 1 */
+	u32 first_size;			/* in the ABI version that added it */
 	u32 size;
 };
 
@@ -198,6 +221,8 @@ static const struct call calls[] = {
 	[_IOC_NR(IBSCOPE_IOC_CANCEL)] = { do_cancel, LOCK_FOR_OWNER },
 	[_IOC_NR(IBSCOPE_IOC_MAILBOX)] = {
 		do_mailbox, LOCK_ITSELF, ARGUMENT(ibscope_ioc_mailbox, reserved) },
+	[_IOC_NR(IBSCOPE_IOC_DESCRIPTION)] = {
+		do_description, LOCK_ITSELF, ARGUMENT(ibscope_ioc_description, text) },
 };
 
 static int run_call(const struct call *call, struct file *file, union argument *arg)

@@ -11,3 +11,4 @@ dma/dma.sv
 dma/interrupt_control.sv
 dma/landmarks.sv
 dma/page_walker.sv
+dma/record_ram.sv

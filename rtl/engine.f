@@ -22,6 +22,7 @@ engine/ingress.sv
 engine/key_lookup.sv
 engine/key_table.sv
 engine/key_tables.sv
+engine/lean_copier.sv
 engine/matcher.sv
 engine/merge.sv
 engine/next_state.sv

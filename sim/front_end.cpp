@@ -32,7 +32,15 @@ const FrontEnd& front_end(hw::Protocol protocol) {
 }
 
 std::unique_ptr<TrafficSource> open_source(const Setup& setup, const SourceOptions& options) {
-  const FrontEnd& asked = options.protocol ? front_end(*options.protocol) : *front_ends().front();
+  const SignalNames& names = setup.signals;
+  if (names.probe.empty() && !(names.prefix + names.clock).empty())
+    throw InputError("--prefix and --probe-clock are for --probe");
+  if (!names.probe.empty() &&
+      options.protocol.value_or(hw::Protocol::kProbe) != hw::Protocol::kProbe)
+    throw InputError("give --probe or --protocol, not both");
+  const std::optional<hw::Protocol> wanted =
+      names.probe.empty() ? options.protocol : hw::Protocol::kProbe;
+  const FrontEnd& asked = wanted ? front_end(*wanted) : *front_ends().front();
   if (setup.replay.empty()) {
     if (!options.connect)
       return asked.make_source({.front_end = asked, .setup = setup, .is_dark = options.is_dark});
@@ -42,13 +50,15 @@ std::unique_ptr<TrafficSource> open_source(const Setup& setup, const SourceOptio
         {.front_end = asked, .setup = setup, .feed = options.connect(asked.protocol)});
   }
   if (options.connect) throw InputError("give --replay or --script, not both");
-  auto replay = std::make_unique<FileReplay>(setup.replay, options.protocol);
+  auto replay = std::make_unique<FileReplay>(setup.replay, wanted);
   const FrontEnd& found = front_end_for(*replay, asked);
-  if (options.protocol && &found != &asked) {
+  if (wanted && &found != &asked) {
     throw InputError(printable(setup.replay) + ": " +
                      fmt::format(fmt::runtime(asked.wrong_file), title_of(asked), title_of(found)));
   }
-  return found.make_source({found, setup, std::move(replay), options.signals});
+  if (!names.empty() && replay->format() != FileReplay::Format::kWaveform)
+    throw InputError("--probe, --signals and --scope are for the replay of a VCD or FST file");
+  return found.make_source({found, setup, std::move(replay)});
 }
 
 }  // namespace ibscope::sim

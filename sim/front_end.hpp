@@ -51,8 +51,7 @@ std::span<const FrontEnd* const> front_ends();
 const FrontEnd& front_end(hw::Protocol protocol);
 
 struct SourceOptions {
-  std::optional<hw::Protocol> protocol;  // By default, that of the replay
-  SignalNames signals;
+  std::optional<hw::Protocol> protocol;           // By default, that of the replay
   std::function<Channel*(hw::Protocol)> connect;  // Gives Traffic::feed, if there is no replay
   bool is_dark = false;
 };

@@ -1,7 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(own_bench CXX)
 
-include(../../cmake/VerilateEngine.cmake)
+# In a checkout it needs nothing installed.
+include(../../cmake/VerilateEngine.cmake OPTIONAL RESULT_VARIABLE in_checkout)
+if(NOT in_checkout)
+  find_package(ibscope REQUIRED)
+endif()
 
 add_executable(own_bench main.cpp)
 ibscope_verilate_engine(own_bench SOURCES bus_probe.sv TOP_MODULE bus_probe VERILATOR_ARGS -Wall)

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "descriptions.hpp"
 #include "guard.hpp"
 #include "ibscope/device/c_handle.hpp"
+#include "ibscope/device/callbacks.hpp"
+#include "ibscope/trace/save.hpp"
 
 using namespace ibscope;
 using c::guard;
 
 struct ibscope_device {
   std::unique_ptr<device::Device> device;
+  std::uint8_t described = c::number_of(device->info().description);
   ibscope_record record{};
   ibscope_status status{};
 };
@@ -32,7 +36,7 @@ ibscope_settings as_known(const ibscope_settings* given) {
   return known;
 }
 
-device::Settings settings_of(const ibscope_settings& given) {
+device::Settings settings_of(const ibscope_settings& given, const protocol::Description* fields) {
   device::Settings settings{
       .buffer_bytes = given.buffer_bytes,
       .position = given.position,
@@ -42,13 +46,35 @@ device::Settings settings_of(const ibscope_settings& given) {
       .lanes = {hw::LinkLanes::unpack(given.lanes[0]), hw::LinkLanes::unpack(given.lanes[1])},
       .segments = given.segments,
       .upload_bytes = given.upload_bytes};
-  if (given.trigger != nullptr) settings.trigger = trigger::Program::parse(given.trigger);
-  if (given.drop != nullptr) settings.drop = trigger::Expression::parse(given.drop, "drop");
+  if (given.trigger != nullptr)
+    settings.trigger = trigger::Program::parse(given.trigger, "trigger", fields);
+  if (given.drop != nullptr) settings.drop = trigger::Expression::parse(given.drop, "drop", fields);
   if (given.mode != IBSCOPE_MODE_AUTOMATIC && given.mode >= hw::kModeNames.size())
     throw InputError(fmt::format("{} is no mode", given.mode));
   settings.mode = given.mode == IBSCOPE_MODE_AUTOMATIC ? device::usual_mode(settings)
                                                        : static_cast<hw::Mode>(given.mode);
   return settings;
+}
+
+device::Callbacks callbacks_of(const ibscope_transport& given) {
+  if (given.size < sizeof given || given.read == nullptr || given.write == nullptr ||
+      given.wait == nullptr)
+    throw InputError("the transport needs its size, and the callbacks read, write and wait");
+  const auto check = [](int result) {
+    if (result != 0) throw IoError("a callback of the transport failed");
+  };
+  return {.read =
+              [given, check](std::uint32_t address) {
+                std::uint32_t value = 0;
+                check(given.read(given.user, address, &value));
+                return value;
+              },
+          .write = [given, check](
+                       std::uint32_t address,
+                       std::uint32_t value) { check(given.write(given.user, address, value)); },
+          .wait = [given, check] { check(given.wait(given.user)); },
+          .memory = {given.memory, given.memory != nullptr ? given.memory_bytes : 0},
+          .memory_address = given.memory_address};
 }
 
 void fill(ibscope_record& to, const Record& from) {
@@ -106,11 +132,19 @@ int ibscope_open(const char* name, ibscope_device** device) {
   return guard({name, device}, [&] { *device = device::to_c_handle(device::open_analyzer(name)); });
 }
 
+int ibscope_open_transport(const ibscope_transport* transport, ibscope_device** device) {
+  if (device != nullptr) *device = nullptr;
+  return guard({transport, device}, [&] {
+    *device = device::to_c_handle(device::open_engine(callbacks_of(*transport)));
+  });
+}
+
 void ibscope_close(ibscope_device* device) { delete device; }
 
 int ibscope_configure(ibscope_device* device, const ibscope_settings* settings) {
-  return guard({device, settings},
-               [&] { device->device->configure(settings_of(as_known(settings))); });
+  return guard({device, settings}, [&] {
+    device->device->configure(settings_of(as_known(settings), device->device->info().description));
+  });
 }
 
 int ibscope_arm(ibscope_device* device) {
@@ -125,6 +159,7 @@ int ibscope_read(ibscope_device* device, const ibscope_record** record) {
     if (outcome != device::Read::kRecord)
       return outcome == device::Read::kEnd ? IBSCOPE_END : IBSCOPE_NOTHING_YET;
     fill(device->record, next);
+    device->record.described = device->described;
     *record = &device->record;
     return IBSCOPE_OK;
   });
@@ -140,6 +175,10 @@ int ibscope_stop(ibscope_device* device) {
 
 int ibscope_abort_upload(ibscope_device* device) {
   return guard({device}, [&] { device->device->abort_upload(); });
+}
+
+int ibscope_save(ibscope_device* device, const char* path) {
+  return guard({device, path}, [&] { trace::save(*device->device, path); });
 }
 
 int ibscope_get_status(ibscope_device* device, const ibscope_status** status) {

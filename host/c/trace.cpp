@@ -1,6 +1,7 @@
 #include <memory>
 #include <optional>
 
+#include "descriptions.hpp"
 #include "guard.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trace/writer.hpp"
@@ -17,7 +18,8 @@ struct ibscope_trace {
     if (!started) {
       const trace::Metadata metadata{
           .settings = R"({"made_by":"libibscope )" IBSCOPE_VERSION R"("})",
-          .omitted = first.omitted};
+          .omitted = first.omitted,
+          .description = first.description};
       started.emplace(file, metadata, protocol::front_end(first.protocol).link_type)
           .keep_on_failure();
     }
@@ -50,7 +52,8 @@ Record record_of(const ibscope_record& from) {
           .output = hw::OutputChange::unpack(from.output),
           .ext = from.ext,
           .protocol = static_cast<hw::Protocol>(from.protocol),
-          .omitted = static_cast<Omitted>(from.omitted & omitted::kMaybe)};
+          .omitted = static_cast<Omitted>(from.omitted & omitted::kMaybe),
+          .description = c::description_numbered(from.described)};
 }
 
 }  // namespace

@@ -95,7 +95,7 @@ std::string in_quotes(std::string_view text) {
                      text.size() > kLongestQuote ? "..." : "");
 }
 
-std::string suggestion(std::string_view name, std::span<const std::string_view> known) {
+std::string_view closest(std::string_view name, std::span<const std::string_view> known) {
   if (name.size() > kLongestQuote) return {};
   std::string_view best;
   std::size_t best_distance = std::min<std::size_t>((name.size() + 1) / 3 + 1, 4);
@@ -108,6 +108,11 @@ std::string suggestion(std::string_view name, std::span<const std::string_view> 
       best_distance = distance;
     }
   }
+  return best;
+}
+
+std::string suggestion(std::string_view name, std::span<const std::string_view> known) {
+  const std::string_view best = closest(name, known);
   return best.empty() ? "" : fmt::format("; did you mean '{}'?", best);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ibscope/device/callbacks.hpp"
 #include "ibscope/device/kernel.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/protocol/front_end.hpp"
@@ -10,7 +11,13 @@
 
 namespace ibscope::device {
 
+std::uint32_t Info::link_type() const {
+  return protocol::front_end(description != nullptr ? description->main_protocol() : protocol)
+      .link_type;
+}
+
 std::unique_ptr<Device> open_analyzer(const std::string& name) {
+  if (is_mapped_name(name)) return open_mapped(name);
   return usb::is_usb_name(name) ? usb::open_device(usb::open_port(name)) : open_kernel_device(name);
 }
 
@@ -40,12 +47,28 @@ void validate(const Settings& settings) {
   }
 }
 
-void validate(const Settings& settings, hw::Protocol protocol) {
+void validate(const Settings& settings, const Info& device) {
   validate(settings);
-  const protocol::FrontEnd& front_end = protocol::front_end(protocol);
+  if (device.most_buffer_bytes == 0)
+    throw InputError("the engine records by DMA, and has been given too little memory for that");
+  if (settings.buffer_bytes > device.most_buffer_bytes) {
+    throw InputError(fmt::format("a buffer of {} is more than the device's {}",
+                                 format_size(settings.buffer_bytes),
+                                 format_size(device.most_buffer_bytes)));
+  }
+  const protocol::FrontEnd& front_end = protocol::front_end(device.protocol);
   if (settings.codes && !front_end.records_codes)
     throw InputError(fmt::format("raw codes are those of 8b/10b; {} has none", front_end.title));
-  trigger::require_protocol(program_of(settings), protocol);
+  trigger::require_protocol(program_of(settings), device.protocol, device.description);
+}
+
+// Each further segment needs a slack of its own.
+Settings fitted(Settings settings, const Info& device) {
+  const std::uint64_t slack = std::uint64_t{std::max(settings.segments, 1U) - 1} *
+                              (hw::kRingSlackBytes + 2 * hw::kPageBytes);
+  if (settings.buffer_bytes == kUsualBuffer && device.most_buffer_bytes > slack)
+    settings.buffer_bytes = std::min(kUsualBuffer, device.most_buffer_bytes - slack);
+  return settings;
 }
 
 hw::Mode usual_mode(const Settings& settings) {

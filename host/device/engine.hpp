@@ -33,6 +33,9 @@ class Engine {
   virtual ~Engine() = default;
 
   virtual ibscope_ioc_info info() = 0;
+  // The text at hw::kDescriptionAddress.
+  virtual std::string description() = 0;
+  [[nodiscard]] virtual std::uint64_t most_ring_bytes() const { return UINT64_MAX; }
   // Ends a run, and gives the new ring: one segment after the other.
   virtual Bytes configure(const ibscope_ioc_config& config, const trigger::Image& image) = 0;
   // Ends a run and starts one. Gives the time since 1970 that the engine calls 0.

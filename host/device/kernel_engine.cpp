@@ -19,6 +19,7 @@ namespace {
 constexpr std::uint32_t kWaitMs = 100;
 constexpr int kMostWaitsForIdle = 100;
 constexpr std::uint32_t kFirstAbiWithLandmarks = 2;
+constexpr std::uint32_t kFirstAbiWithDescription = 4;
 
 // A BusEngine behind ibscope.ko.
 class KernelEngine final : public Engine {
@@ -26,6 +27,15 @@ class KernelEngine final : public Engine {
   explicit KernelEngine(const std::string& path) : file_(path), info_(file_.info()) {}
 
   ibscope_ioc_info info() override { return info_; }
+
+  std::string description() override {
+    if (info_.abi_version < kFirstAbiWithDescription) return {};
+    std::string text(hw::kDescriptionBytes, '\0');
+    ibscope_ioc_description call{.room = hw::kDescriptionBytes,
+                                 .text = reinterpret_cast<std::uintptr_t>(text.data())};
+    file_.call(IBSCOPE_IOC_DESCRIPTION, call);
+    return text.substr(0, text.find('\0'));
+  }
 
   Bytes configure(const ibscope_ioc_config& settings, const trigger::Image& image) override {
     std::vector<ibscope_ioc_program_entry> program;

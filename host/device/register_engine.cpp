@@ -7,6 +7,7 @@
 #include "engine.hpp"
 #include "ibscope/device/registers.hpp"
 #include "ibscope/error.hpp"
+#include "ibscope/mapping.hpp"
 #include "ibscope/run_control.h"
 
 namespace ibscope::device {
@@ -35,7 +36,12 @@ const char* failure_text(StopReason reason) {
 class RegisterEngine final : public Engine {
  public:
   explicit RegisterEngine(std::shared_ptr<Transport> transport)
-      : transport_(std::move(transport)), blocks_(find_blocks(*transport_)) {}
+      : transport_(std::move(transport)), blocks_(find_blocks(*transport_)) {
+    if (dma_.version() >= IBSCOPE_REG_DMA_RAM_BYTES_SINCE) {
+      ram_bytes_ = dma_.read32(hw::dma::kRamBytes);
+      require_answer();
+    }
+  }
 
   ibscope_ioc_info info() override {
     const auto info = read_members<ibscope_ioc_info>(ibscope_info_members);
@@ -43,7 +49,23 @@ class RegisterEngine final : public Engine {
     return info;
   }
 
+  std::string description() override {
+    std::string text;
+    for (std::uint32_t at = 0; at < hw::kDescriptionBytes && text.size() == at; at += 4) {
+      const std::uint32_t word = transport_->read(hw::kDescriptionAddress + at);
+      const std::string_view part = text_of_bytes(bytes_of(word));
+      text += part.substr(0, part.find('\0'));
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::uint64_t most_ring_bytes() const override {
+    return ram_bytes_ != 0 ? ram_bytes_ : transport_->most_ring_bytes();
+  }
+
   Bytes configure(const ibscope_ioc_config& config, const trigger::Image& image) override {
+    if (ram_bytes_ != 0 && config.segments > 1)
+      throw InputError("the device records into a RAM of its own, which takes one segment");
     cancel();
     config_ = config;
     for (const trigger::RegisterWrite& write : image.writes)
@@ -55,7 +77,10 @@ class RegisterEngine final : public Engine {
       blocks_.at(member.block_type).write({member.register_offset, member.bytes}, value);
     }
 
-    const Ring ring = transport_->allocate_ring(ibscope_segment_bytes(&config), config.segments);
+    if (ram_bytes_ != 0) ram_copy_ = Mapping::zeros(ram_bytes_);
+    const Ring ring = ram_bytes_ != 0 ? Ring{ram_copy_.bytes()}
+                                      : transport_->allocate_ring(ibscope_segment_bytes(&config),
+                                                                  config.segments);
     dma_.write(hw::dma::kSegmentStride, ring.segment_stride);
     dma_.write(hw::dma::kFirstDescriptor, ring.first_descriptor);
     dma_.write(hw::dma::kDataBytes, ibscope_interrupt_bytes(&config, IBSCOPE_INTERRUPT_BYTES));
@@ -99,7 +124,12 @@ class RegisterEngine final : public Engine {
   }
 
   void upload(std::uint64_t offset, std::uint64_t bytes) override {
-    transport_->upload(offset, bytes);
+    if (ram_bytes_ == 0) return transport_->upload(offset, bytes);
+    for (std::uint64_t at = offset; at < offset + bytes; at += sizeof(std::uint32_t)) {
+      const auto in_page = static_cast<std::uint32_t>(at % hw::kPageBytes);
+      if (at == offset || in_page == 0) dma_.write(hw::dma::kRamPage, at / hw::kPageBytes);
+      store_little(&ram_copy_.bytes()[at], transport_->read(hw::kRamWindowAddress + in_page));
+    }
   }
 
   void wait_until_idle() override {
@@ -147,7 +177,8 @@ class RegisterEngine final : public Engine {
 
   [[nodiscard]] bool overwrites() const { return ibscope_overwrites(&config_); }
   [[nodiscard]] bool follows_windows() const {
-    return overwrites() && dma_.version() >= IBSCOPE_REG_DMA_CLOSED_SEGMENTS_SINCE;
+    return overwrites() && ram_bytes_ == 0 &&
+           dma_.version() >= IBSCOPE_REG_DMA_CLOSED_SEGMENTS_SINCE;
   }
 
   void enable_interrupts(bool triggered) {
@@ -202,6 +233,8 @@ class RegisterEngine final : public Engine {
   const Block& recorder_ = blocks_.at(hw::recorder::kType);
   const Block& dma_ = blocks_.at(hw::dma::kType);
 
+  std::uint32_t ram_bytes_ = 0;  // Of an engine that has its ring in a RAM of its own
+  Mapping ram_copy_;
   ibscope_ioc_config config_{};
   bool has_triggered_ = false;
   std::uint64_t ring_bytes_ = 0;

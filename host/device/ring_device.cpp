@@ -1,8 +1,11 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "ibscope/error.hpp"
 #include "ibscope/protocol/front_end.hpp"
+#include "ibscope/text.hpp"
 #include "ibscope/trigger/filter_reach.hpp"
 #include "trigger_status.hpp"
 #include "upload.hpp"
@@ -75,12 +78,18 @@ class RingDevice final : public Device {
     const ibscope_ioc_info image = engine_->info();
     info_.capacity = usable(capacity_of(image));
     info_.protocol = info_.capacity.protocol;
+    read_description();
+    const std::uint64_t ring_bytes = engine_->most_ring_bytes();
+    info_.most_buffer_bytes = ring_bytes < hw::kSmallestRingBytes
+                                  ? 0
+                                  : std::min(kLargestBuffer, ring_bytes - hw::kRingSlackBytes);
   }
 
   [[nodiscard]] const Info& info() const override { return info_; }
 
-  void configure(const Settings& settings) override {
-    validate(settings, info_.protocol);
+  void configure(const Settings& wanted) override {
+    const Settings settings = fitted(wanted, info_);
+    validate(settings, info_);
     trigger::Program program = program_of(settings);
     image_ = trigger::compile(program, info_.capacity);
     program_ = std::move(program);
@@ -111,7 +120,8 @@ class RingDevice final : public Device {
     if (!reading_) return Read::kEnd;
     if (!segment_.reader.next(segment_.visible, record) && !wait_for(record))
       return reading_ ? Read::kNothingYet : Read::kEnd;
-    record.protocol = info_.protocol;
+    record.protocol = record.is_carried ? info_.capacity.protocol : info_.protocol;
+    record.description = info_.description;
     record.omitted = omitted_;
     return record.kind != Kind::kEnd ? Read::kRecord : end_segment(record);
   }
@@ -146,6 +156,21 @@ class RingDevice final : public Device {
   }
 
  private:
+  void read_description() {
+    const protocol::FrontEnd& front_end = protocol::front_end(info_.protocol);
+    const std::string text = front_end.read_description != nullptr ? engine_->description() : "";
+    if (text.empty() && !front_end.needs_description) return;
+    try {
+      if (text.empty()) throw InputError("it does not describe its fields");
+      info_.description = &protocol::Description::of(text);
+      if (info_.description->protocol != info_.protocol)
+        throw InputError("it describes the fields of another protocol");
+    } catch (const InputError& error) {
+      throw IoError(fmt::format("{}: {}", printable(info_.name), error.what()));
+    }
+    info_.capacity.protocol = info_.description->matched_protocol();
+  }
+
   [[gnu::noinline]] bool wait_for(Record& record) {
     // A failure ends the run, so that a caller who reads on does not wait for ever.
     reading_ = false;

@@ -29,7 +29,8 @@ bool RingReader::next_of_any_kind(std::uint64_t committed, Record& record) {
             .errors = header.errors,
             .trigger = header.trigger,
             .time_ns = wall_time(header.time_ns),
-            .ext = header.ext};
+            .ext = header.ext,
+            .is_carried = header.carried};
   if (record.is_packet()) {
     record.bytes = body.first(header.length);
     record.original_length = header.original_length;

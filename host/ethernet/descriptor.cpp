@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "ibscope/protocol/crc.hpp"
 #include "network.hpp"
 
 namespace ibscope::ethernet {
@@ -21,6 +22,13 @@ auto error_names() {
   names[static_cast<std::size_t>(hw::Error::kVcrc)] = "fcs";
   names[static_cast<std::size_t>(hw::Error::kDisparity)] = "parity";
   return names;
+}
+
+std::uint8_t check_carried(Record& record) {
+  classify(record);
+  const std::uint8_t errors = protocol::check_packet(record);
+  record.carrier = Carrier::kNative;
+  return errors;
 }
 
 double gbps(const hw::LinkState& link) { return kRatesGbps[static_cast<std::size_t>(link.rate)]; }
@@ -94,6 +102,8 @@ const protocol::FrontEnd& host_descriptor() {
       .read_captured = read_captured,
       .place_headers = place_headers,
       .fields = fields(),
+      .first_header = kEth,
+      .check_carried = check_carried,
       .carries_transport = true,
       .is_padded = true,
       .own_error_names = error_names(),

@@ -2,6 +2,7 @@
 
 #include "ibscope/protocol/attributes.hpp"
 #include "ibscope/protocol/constants.hpp"
+#include "ibscope/protocol/crc.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/protocol/line.hpp"
 #include "ibscope/protocol/roce.hpp"
@@ -81,21 +82,24 @@ double gbps(const hw::LinkState& link) {
 }  // namespace
 
 const FrontEnd& host_descriptor() {
-  static const FrontEnd kDescriptor{.name = "infiniband",
-                                    .title = "InfiniBand",
-                                    .protocol = hw::Protocol::kInfiniband,
-                                    .link_type = trace::kLinkTypeErf,
-                                    .frames_show_direction = true,
-                                    .place_headers = place_headers,
-                                    .fields = fields(),
-                                    .opcode_field = kBthOpcode.name,
-                                    .opcodes = opcodes(),
-                                    .virtual_lane = kLrhVl,
-                                    .framing_bytes = 2,  // The start and end delimiters
-                                    .line_bits_per_bit = 10.0 / 8,
-                                    .records_codes = true,
-                                    .describe_link = describe_link,
-                                    .gbps = gbps};
+  static const FrontEnd kDescriptor{
+      .name = "infiniband",
+      .title = "InfiniBand",
+      .protocol = hw::Protocol::kInfiniband,
+      .link_type = trace::kLinkTypeErf,
+      .frames_show_direction = true,
+      .place_headers = place_headers,
+      .fields = fields(),
+      .first_header = Header::kLrh,
+      .check_carried = [](Record& record) { return check_packet(record); },
+      .opcode_field = kBthOpcode.name,
+      .opcodes = opcodes(),
+      .virtual_lane = kLrhVl,
+      .framing_bytes = 2,  // The start and end delimiters
+      .line_bits_per_bit = 10.0 / 8,
+      .records_codes = true,
+      .describe_link = describe_link,
+      .gbps = gbps};
   return kDescriptor;
 }
 

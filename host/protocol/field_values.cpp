@@ -144,6 +144,7 @@ std::optional<std::string> text_of(const Field& field, const Subject& subject) {
 }
 
 Bytes bytes_of_field(const Field& field, const Subject& subject) {
+  if (field.guard && !field.guard->holds(subject)) return {};
   const auto operand = locate(field, subject);
   return operand ? bytes_at(*operand, subject) : Bytes();
 }

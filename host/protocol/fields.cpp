@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "ibscope/protocol/description.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/text.hpp"
 
@@ -135,7 +136,14 @@ std::span<const Field> all_fields() {
   return kFields;
 }
 
-const Field* find_field(std::string_view name) {
+const ValueName* Field::value_named(std::string_view word) const {
+  const auto found = std::ranges::find(values, lower_case(word), &ValueName::name);
+  return found == values.end() ? nullptr : &*found;
+}
+
+const Field* find_field(std::string_view name, const Description* description) {
+  if (const Field* const own = description != nullptr ? description->find(name) : nullptr)
+    return own;
   static const auto kByName = [] {
     std::unordered_map<std::string_view, const Field*> by_name;
     for (const Field& field : all_fields()) by_name.emplace(field.name, &field);
@@ -145,17 +153,20 @@ const Field* find_field(std::string_view name) {
   return found == kByName.end() ? nullptr : found->second;
 }
 
-const Field* find_field_or_row_field(std::string_view name) {
-  const Field* const field = find_field(name);
+const Field* find_field_or_row_field(std::string_view name, const Description* description) {
+  const Field* const field = find_field(name, description);
   return field != nullptr ? field : find_field("row." + std::string(name));
 }
 
-const Field* field_at(const Operand& operand) {
+const Field* field_at(const Operand& operand, const Description* description) {
   if (operand.source != Source::kHeader && operand.source != Source::kLength) return nullptr;
-  const auto found = std::ranges::find_if(all_fields(), [&operand](const Field& field) {
-    return field.operand == operand && field.format == Format::kInteger && field.places.empty();
-  });
-  return found == all_fields().end() ? nullptr : &*found;
+  for (const std::span<const Field> fields : {all_fields(), fields_in(description)}) {
+    const auto found = std::ranges::find_if(fields, [&operand](const Field& field) {
+      return field.operand == operand && field.format == Format::kInteger && field.places.empty();
+    });
+    if (found != fields.end()) return &*found;
+  }
+  return nullptr;
 }
 
 std::optional<NamedValue> find_opcode(std::string_view name) {
@@ -167,8 +178,10 @@ std::optional<NamedValue> find_opcode(std::string_view name) {
   return std::nullopt;
 }
 
-std::string describe_unknown(std::string_view name, std::span<const std::string_view> others) {
+std::string describe_unknown(std::string_view name, const Description* description,
+                             std::span<const std::string_view> others) {
   std::vector<std::string_view> known(others.begin(), others.end());
+  for (const Field& field : fields_in(description)) known.push_back(field.name);
   for (const Field& field : all_fields()) known.push_back(field.name);
   for (const FrontEnd* one : front_ends()) {
     for (const Opcode& opcode : one->opcodes) known.push_back(opcode.name);

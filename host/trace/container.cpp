@@ -172,10 +172,12 @@ void Reader::Container::read_public(std::uint32_t link_type, std::uint32_t crc_b
 void Reader::Container::read_private(const Captured& frame, Record& record) const {
   using protocol::Recognition;
   const protocol::FrontEnd& front_end = *protocol::front_end_with_link_type(frame.link_type);
+  record.description = frame.description;
   const Recognition found = front_end.recognise(record);
   if (found == Recognition::kOwn) {
     record.protocol = front_end.protocol;
     record.carrier = Carrier::kNative;
+    if (front_end.needs_description) record.errors |= errors_in_flags(frame);
     if (!front_end.frames_show_direction) record.dir = is_outbound(frame);
   } else if (!frame.may_be_foreign ||
              (found == Recognition::kOtherVersion && (frame.declared || ours_))) {

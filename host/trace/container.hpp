@@ -19,9 +19,10 @@ struct Captured {
   std::uint32_t original_length = 0;
   std::uint32_t flags = 0;  // As pcapng has them
   std::uint32_t fcs_bytes = 0;
-  std::optional<std::uint64_t> dropped;  // Since the frame before
-  std::optional<Omitted> declared;       // If it is on an interface of ours
-  bool may_be_foreign = false;           // A link type that we cannot use is no error
+  std::optional<std::uint64_t> dropped;                // Since the frame before
+  std::optional<Omitted> declared;                     // If it is on an interface of ours
+  bool may_be_foreign = false;                         // A link type that we cannot use is no error
+  const protocol::Description* description = nullptr;  // Of its interface
 };
 
 // One file format. It leaves the file at the start of what it last gave, so that the bytes last
@@ -34,6 +35,8 @@ class Reader::Container {
 
   // `entry` comes in cleared. False at the end.
   virtual bool next(Entry& entry) = 0;
+  // Reads what comes before the first entry.
+  virtual void read_head() {}
   // Whether the last packet came with the errors and the direction that an engine found.
   [[nodiscard]] bool is_ours() const { return ours_; }
 

@@ -49,6 +49,7 @@ bool is_list_of_names(std::string_view line) {
 // Empty for text that shows no format.
 std::string_view format_of_text(std::string_view text, std::string_view first_line) {
   using enum FileKind;
+  if (has_part(first_line, kSourceMark)) return describe(kSource);
   if (text.starts_with("<"))
     return has_part(text, "<testsuite") ? describe(kJunit)
            : has_part(text, "<svg")     ? describe(kSvg)
@@ -69,7 +70,7 @@ std::string_view format_of_text(std::string_view text, std::string_view first_li
 std::string_view kind_by_ending(const std::string& path) {
   using enum FileKind;
   const std::string ending = lower_case(std::filesystem::path(path).extension().string());
-  const std::array<std::pair<std::string_view, std::string_view>, 12> known{
+  const std::array<std::pair<std::string_view, std::string_view>, 14> known{
       {{".csv", describe(kCsv)},
        {".json", describe(kJson)},
        {".svg", describe(kSvg)},
@@ -81,6 +82,8 @@ std::string_view kind_by_ending(const std::string& path) {
        {".ibnl", "a netlist"},
        {".lanes", "a lane file"},
        {".toml", "TOML"},
+       {".sv", "RTL"},
+       {".v", "RTL"},
        {".key", "a key"}}};
   for (const auto& [one, kind] : known) {
     if (one == ending) return kind;
@@ -121,9 +124,11 @@ bool starts_as_fst(Bytes start) {
 }
 
 std::string_view describe(FileKind kind) {
-  constexpr std::array<std::string_view, 13> kNames{
-      "a trace", "FST waves", "a GTKWave view", "an update image", "a board's flash", "CSV", "JSON",
-      "SVG",     "JUnit XML", "a DOT graph",    "a fabric",        "a manual page",   "text"};
+  constexpr std::array<std::string_view, 14> kNames{
+      "a trace",          "FST waves",   "a GTKWave view", "an update image",
+      "a board's flash",  "CSV",         "JSON",           "SVG",
+      "JUnit XML",        "a DOT graph", "a fabric",       "a manual page",
+      "generated source", "text"};
   static_assert(kNames.size() == static_cast<std::size_t>(FileKind::kText) + 1);
   return kNames[static_cast<std::size_t>(kind)];
 }

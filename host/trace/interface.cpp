@@ -1,6 +1,7 @@
 #include "interface.hpp"
 
 #include "blocks.hpp"
+#include "ibscope/protocol/description.hpp"
 #include "omitted_text.hpp"
 
 namespace ibscope::trace {
@@ -11,6 +12,13 @@ Interface Interface::of(const InputFile& file, ByteOrder order, Bytes body) {
   for_each_option(file, order, body.subspan(8), [&](std::uint16_t code, Bytes value) {
     if (code == pcapng::kOptionDescription) {
       read.declared = parse_interface_description(text_of(value));
+    } else if (code == pcapng::kOptionComment && text_of(value).starts_with(kDescriptionMark)) {
+      try {
+        read.description =
+            &protocol::Description::of(text_of(value).substr(kDescriptionMark.size()));
+      } catch (const InputError& error) {
+        file.fail(error.what());
+      }
     } else if (code == pcapng::kOptionFcsLength && value.size() == 1) {
       // The specification counts bits in its text, and bytes in its example.
       read.fcs_bytes = value[0] < 8 ? value[0] : value[0] / 8;

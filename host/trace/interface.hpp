@@ -8,6 +8,9 @@
 
 namespace ibscope::trace {
 
+// An interface's comment that starts with this goes on with a protocol::Description.
+inline constexpr std::string_view kDescriptionMark = "ibscope fields: ";
+
 // What a pcapng file says about one of its interfaces.
 struct Interface {
   // From the body of its block, which has at least the fixed fields.
@@ -22,6 +25,7 @@ struct Interface {
   std::uint32_t snapshot_bytes = UINT32_MAX;
   std::uint32_t fcs_bytes = 0;
   std::optional<Omitted> declared;  // If it is ours
+  const protocol::Description* description = nullptr;
   std::uint64_t offset_ns = 0;
   hw::Uint128 ticks_per_second = 1'000'000;
 

@@ -30,6 +30,16 @@ class Pcapng : public Reader::Container {
     return false;
   }
 
+  void read_head() override {
+    for (Entry none; advance();) {
+      const Block block = next_block(file_, order_);
+      if (!is_of_head(block)) return;
+      take(block.whole.size(), "a block");
+      if (block.type == pcapng::kSection) start_section();
+      read_block(block.type, block.body, none);
+    }
+  }
+
   Reader::Place place() override {
     if (!saved_ || saved_->interfaces.size() != interfaces_.size() || saved_->ours != ours_)
       saved_ = std::make_shared<Section>(Section{order_, interfaces_, ours_});
@@ -46,6 +56,7 @@ class Pcapng : public Reader::Container {
     has_known_link_ = std::ranges::any_of(
         interfaces_, [this](const Interface& one) { return is_known(one.link_type); });
     counted_drops_.assign(interfaces_.size(), 0);
+    for (const Interface& one : interfaces_) take_description(one);
     ours_ = saved_->ours;
     note_.reset();
   }
@@ -56,6 +67,21 @@ class Pcapng : public Reader::Container {
     std::vector<Interface> interfaces;
     bool ours = false;
   };
+
+  static bool is_of_head(const Block& block) {
+    if (block.type != local::kBlockType)
+      return block.type == pcapng::kSection || block.type == pcapng::kInterface;
+    return block.body.size() < local::kPrefixBytes ||
+           load_little<std::uint16_t>(&block.body[4]) != local::kEvent;
+  }
+
+  // The fields of one description would be read from the frames of the other.
+  void take_description(const Interface& from) {
+    if (from.description == nullptr) return;
+    if (metadata_.description != nullptr && metadata_.description != from.description)
+      file_.fail("it joins recordings whose own fields differ; read them apart");
+    metadata_.description = from.description;
+  }
 
   // A program may start a trace before it knows the protocol, which then has a later interface.
   [[nodiscard]] hw::Protocol protocol_of_link() const {
@@ -145,6 +171,7 @@ class Pcapng : public Reader::Container {
     if (interfaces_.size() == kMostInterfaces) file_.fail("more than 65,536 interfaces");
     const Interface& added = interfaces_.emplace_back(Interface::of(file_, order_, body));
     counted_drops_.push_back(0);
+    take_description(added);
     has_known_link_ |= is_known(added.link_type);
     const Omitted declared = added.declared.value_or(0);
     metadata_.omitted |= metadata_.summary.empty() ? declared : omitted::settled(declared);
@@ -180,7 +207,8 @@ class Pcapng : public Reader::Container {
             .original_length = length,
             .fcs_bytes = from.fcs_bytes,
             .declared = from.declared,
-            .may_be_foreign = reads_all_ || has_known_link_};
+            .may_be_foreign = reads_all_ || has_known_link_,
+            .description = from.description};
   }
 
   bool read_packet(std::uint32_t interface_index, std::uint16_t drops, Bytes body, Entry& entry) {

@@ -51,6 +51,11 @@ Reader::Reader(InputFile file, Links links) : file_(std::move(file)) {
 
 Reader::~Reader() = default;
 
+const protocol::Description* Reader::description() {
+  container_->read_head();
+  return metadata_.description;
+}
+
 Reader::Place Reader::place() { return container_->place(); }
 
 void Reader::seek(const Place& place) { container_->seek(place); }
@@ -69,6 +74,7 @@ void Reader::seek(const Place& place) { container_->seek(place); }
   entry_.flags = 0;
   entry_.crc_bytes = 0;
   if (!container_->next(entry_)) return nullptr;
+  record.description = metadata_.description;
   if (!record.is_packet()) {
     is_in_break_ |= has_frames_ && record.is_break();
     return &entry_;

@@ -5,6 +5,7 @@
 #include "blocks.hpp"
 #include "comments.hpp"
 #include "ibscope/protocol/front_end.hpp"
+#include "interface.hpp"
 #include "omitted_text.hpp"
 
 namespace ibscope::trace {
@@ -106,7 +107,10 @@ Writer::Writer(OutputFile& file, std::string_view settings, hw::Protocol protoco
     : Writer(file, {.settings = std::string(settings)}, protocol::front_end(protocol).link_type) {}
 
 Writer::Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type)
-    : file_(file), omitted_(metadata.omitted) {
+    : file_(file),
+      first_link_type_(first_link_type),
+      omitted_(metadata.omitted),
+      description_(metadata.description) {
   OptionList options;
   options.add(pcapng::kOptionApplication, bytes_of_text("ibscope"));
   if (!metadata.comment.empty()) options.add_comment(metadata.comment);
@@ -136,6 +140,8 @@ std::uint32_t Writer::interface_for(std::uint32_t link_type) {
   options.add(pcapng::kOptionResolution, bytes_of(kNanoseconds));
   // Even with nothing to say: mergecap joins an interface that has no description with any other.
   options.add(pcapng::kOptionDescription, bytes_of_text(describe_interface(omitted_)));
+  if (description_ != nullptr)
+    options.add_comment(std::string(kDescriptionMark) + description_->text);
   std::uint8_t* const interface = add_block(file_, pcapng::kInterface, 8 + options.bytes().size());
   store_little(interface, link_type);
   std::ranges::copy(options.bytes(), interface + 8);
@@ -146,7 +152,17 @@ std::uint32_t Writer::interface_for(std::uint32_t link_type) {
 [[gnu::noinline]] void Writer::declare(Omitted bits) {
   if ((bits & ~omitted_) == 0) return;
   omitted_ |= bits;
-  add_interface(link_types_.front());
+  add_interface(first_link_type_);
+}
+
+[[gnu::noinline]] void Writer::describe(const protocol::Description& description) {
+  if (description_ != nullptr) throw InputError("a trace can have the fields of only one device");
+  description_ = &description;
+  const std::uint32_t link_type = protocol::front_end(description.protocol).link_type;
+  // Frames go to the first interface of their link type, so one without the description must not
+  // be found.
+  std::ranges::replace(link_types_, link_type, UINT32_MAX);
+  add_interface(link_type);
 }
 
 void Writer::write_unplaced_loss(std::uint64_t packets) {
@@ -193,6 +209,8 @@ void Writer::keep_on_failure() {
 void Writer::write(const Record& record) {
   if ((record.omitted & ~omitted_) != 0) [[unlikely]]
     declare(record.omitted);
+  if (record.description != description_ && record.description != nullptr) [[unlikely]]
+    describe(*record.description);
   if (record.kind == Kind::kDataPacket && record.protocol == hw::Protocol::kInfiniband &&
       !record.trigger && record.errors == 0 && record.ext == 0 && record.codes.empty() &&
       !loss_.any() && link_types_.front() == kLinkTypeErf)
@@ -279,6 +297,11 @@ PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits,
 [[gnu::flatten]] void PcapWriter::copy(const Entry& entry) {
   if (!entry.record.is_packet()) return loss_.add(entry.record, has_frames_);
   has_frames_ = true;
+  if (protocol::front_end(entry.record.protocol).needs_description) {
+    throw InputError(fmt::format(
+        "pcap has no room for the names of frame {}'s fields, so the trace needs pcapng",
+        entry.frame));
+  }
   if (entry.link_type != link_type_) {
     throw InputError(
         fmt::format("frame {} has a second link type, so the trace needs pcapng", entry.frame));

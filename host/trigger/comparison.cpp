@@ -85,6 +85,8 @@ Node joined(Node::Type type, std::vector<Node> children) {
 }
 
 Node placed(const protocol::Field& field, Node node) {
+  if (field.guard && field.format == Format::kBytes)
+    return both(guard_holds(*field.guard), std::move(node));
   if (field.places.empty()) return node;
   std::vector<Node> choices;
   for (const protocol::Place& place : field.places) {

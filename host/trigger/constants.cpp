@@ -7,8 +7,8 @@
 #include <map>
 #include <span>
 
-#include "ibscope/protocol/fields.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/trigger/expression.hpp"
 
 namespace ibscope::trigger {
 namespace {
@@ -22,11 +22,13 @@ constexpr auto kLanguageWords = std::to_array<std::string_view>(
      "event",    "exists",  "first",  "forget", "goto",  "include", "keep",     "of",    "pulse",
      "remember", "restart", "set",    "since",  "start", "state",   "stop",     "then",  "time",
      "times",    "trigger", "within", "eq",     "ne",    "lt",      "le",       "gt",    "ge",
-     "ns",       "us",      "ms",     "s",      "min",   "h"});
+     "and",      "or",      "not",    "in",     "on",    "after"});
+constexpr auto kUnits = std::to_array<std::string_view>({"ns", "us", "ms", "s", "min", "h"});
 
 class Expander {
  public:
-  explicit Expander(Tokens& tokens) : tokens_(tokens) {}
+  Expander(Tokens& tokens, const protocol::Description* description)
+      : tokens_(tokens), description_(description) {}
 
   std::vector<Token> expand() {
     std::vector<Token> result;
@@ -74,7 +76,8 @@ class Expander {
     const std::string name = checked_name(tokens_, token);
     if (constants_.contains(name))
       tokens_.fail(token, fmt::format("there is a constant {} already", in_quotes(name)));
-    if (std::ranges::count(kLanguageWords, name) != 0 || protocol::find_field(name) != nullptr)
+    if (is_reserved_word(name) || std::ranges::count(kUnits, name) != 0 ||
+        protocol::find_field(name, description_) != nullptr)
       tokens_.fail(token, fmt::format("{} has a meaning already; choose another", in_quotes(name)));
     tokens_.take();
     if (tokens_.at_end() || tokens_.at_line_start())
@@ -101,6 +104,7 @@ class Expander {
   }
 
   Tokens& tokens_;
+  const protocol::Description* description_;
   std::map<std::string, std::vector<Token>> constants_;
   std::size_t copied_ = 0;
   bool is_in_set_ = false;
@@ -123,6 +127,12 @@ std::string checked_name(const Tokens& tokens, const Token& token) {
   return name;
 }
 
-void expand_constants(Tokens& tokens) { tokens.replace(Expander(tokens).expand()); }
+bool is_reserved_word(std::string_view name) {
+  return std::ranges::count(kLanguageWords, name) != 0;
+}
+
+void expand_constants(Tokens& tokens, const protocol::Description* description) {
+  tokens.replace(Expander(tokens, description).expand());
+}
 
 }  // namespace ibscope::trigger

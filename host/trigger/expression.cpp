@@ -144,9 +144,10 @@ bool Test::accepts(Value value) const {
   return value && accepts(*value);
 }
 
-Expression Expression::parse(std::string_view text, std::string_view origin) {
+Expression Expression::parse(std::string_view text, std::string_view origin,
+                             const protocol::Description* description) {
   Tokens tokens(text, origin);
-  Scope scope;
+  Scope scope{description};
   Expression expression = parse_expression(tokens, scope);
   if (!tokens.at_end()) tokens.fail_expected("'and', 'or' or the end of the expression");
   return expression;

@@ -117,7 +117,7 @@ class ExpressionParser {
   // In `on ack -> count ack`, the first is still the flag.
   [[nodiscard]] bool at_counter() const {
     if (!scope_.find(Variable::Type::kCounter, tokens_.peek().text)) return false;
-    const Field* const field = protocol::find_field(tokens_.peek().text);
+    const Field* const field = protocol::find_field(tokens_.peek().text, scope_.description);
     return field == nullptr || at_relation(1) ||
            (tokens_.at({"["}, 1) && field->format != Format::kBytes);
   }
@@ -145,7 +145,8 @@ class ExpressionParser {
     const Comparand left = comparand();
     const bool is_text = protocol::is_text(left.field.format);
     const auto at_other_side = [&](std::size_t ahead) {
-      return !is_text && at_second_side(tokens_, scope_, ahead);
+      return !is_text && at_second_side(tokens_, scope_, ahead) &&
+             left.field.value_named(tokens_.peek(ahead + 1).text) == nullptr;
     };
     if (at_other_side(in_parentheses && tokens_.at({")"}) ? 1 : 0))
       return parse_two_sides(tokens_, scope_, as_number(tokens_, first, left), in_parentheses);

@@ -287,6 +287,9 @@ class Compiler {
 
   void write_memory() {
     require_capacity(extractors_.pairs(), capacity_.pairs, "comparisons of one word with another");
+    require_capacity(extractors_.size(), capacity_.extractors(),
+                     "fields to remember or to compare");
+    require_capacity(memory_.counter_tests.size(), capacity_.counter_tests(), "tests of counters");
     // The same version of the image brought both.
     if (extractors_.uses_sources() && capacity_.pairs == 0)
       throw InputError("the device's BusEngine is too old to remember such a field; update it");
@@ -337,10 +340,10 @@ class Compiler {
                         {"terms", tables.terms.size(), capacity_.terms},
                         {"gates", tables.gates.size(), capacity_.gates},
                         {"counters", counters_.size(), capacity_.counters},
-                        {"counter_tests", memory_.counter_tests.size(), hw::kCounterTests},
+                        {"counter_tests", memory_.counter_tests.size(), capacity_.counter_tests()},
                         {"timers", timers_.size(), capacity_.timers},
                         {"values", placements_.values.size(), capacity_.values},
-                        {"extractors", extractors_.size(), hw::kExtractors},
+                        {"extractors", extractors_.size(), capacity_.extractors()},
                         {"pairs", extractors_.pairs(), capacity_.pairs},
                         {"patterns", tables.patterns(), capacity_.patterns},
                         {"windows", windows_.size(), capacity_.windows},
@@ -372,9 +375,10 @@ class Compiler {
 // The header fields that the program compares with constants, and that have a name.
 std::vector<Number> tested_fields(const Program& program) {
   std::vector<Number> numbers;
-  for_each_expression(program, [&numbers](const Expression& expression) {
-    expression.root.for_each_leaf([&numbers](const Node& leaf) {
-      const protocol::Field* const field = protocol::field_at(leaf.test.operand);
+  for_each_expression(program, [&](const Expression& expression) {
+    expression.root.for_each_leaf([&](const Node& leaf) {
+      const protocol::Field* const field =
+          protocol::field_at(leaf.test.operand, program.description);
       if (field == nullptr || numbers.size() == hw::kExtractors) return;
       intern(numbers, {{.operand = field->operand, .mask = field->mask},
                        protocol::ones(field->operand.bits),

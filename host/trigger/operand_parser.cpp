@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "ibscope/error.hpp"
+#include "ibscope/protocol/description.hpp"
 #include "ibscope/units.hpp"
 
 namespace ibscope::trigger {
@@ -80,6 +81,14 @@ std::vector<Number> take_key_fields(Tokens& tokens, const Scope& scope) {
   return fields;
 }
 
+void refuse_value_name(const Tokens& tokens, const Token& token, const protocol::Field& field) {
+  std::vector<std::string_view> names;
+  names.reserve(field.values.size());
+  for (const protocol::ValueName& value : field.values) names.emplace_back(value.name);
+  tokens.fail(token, fmt::format("{} has no value {}; it has {}", field.name, in_quotes(token.text),
+                                 fmt::join(names, ", ")));
+}
+
 }  // namespace
 
 std::string why_no_field(const Scope& scope, std::string_view name) {
@@ -97,12 +106,13 @@ std::string why_no_field(const Scope& scope, std::string_view name) {
     if (variable.type == Variable::Type::kCounter) named.emplace_back(variable.name);
   }
   for (const auto& event : scope.events) named.emplace_back(event.first);
-  return protocol::describe_unknown(name, named);
+  return protocol::describe_unknown(name, scope.description, named);
 }
 
 Comparand parse_comparand(Tokens& tokens, const Scope& scope) {
   const Token& name = tokens.expect_word("a field");
-  const protocol::Field* const field = protocol::find_field_or_row_field(name.text);
+  const protocol::Field* const field =
+      protocol::find_field_or_row_field(name.text, scope.description);
   if (field == nullptr) tokens.fail(name, why_no_field(scope, name.text));
   Comparand left{*field};
   left.open_ended = field->format == Format::kBytes && field->operand.bits == 0;
@@ -145,10 +155,14 @@ Literal parse_value(Tokens& tokens, const Comparand& left) {
                          token.text.find_first_not_of("0123456789") == std::string_view::npos;
   if (is_number && left.open_ended)
     tokens.fail(token, "this constant is a number; give it bytes such as 00:10, or a string");
+  const protocol::ValueName* const named = left.field.value_named(token.text);
+  if (named == nullptr && !left.field.values.empty() && protocol::is_name(lower_case(token.text)))
+    refuse_value_name(tokens, token, left.field);
   Literal result;
   try {
-    result = parse_literal(token.text, is_number ? Format::kInteger : left.field.format,
-                           left.field.operand.bits);
+    result =
+        parse_literal(named != nullptr ? std::to_string(named->value) : token.text,
+                      is_number ? Format::kInteger : left.field.format, left.field.operand.bits);
   } catch (const InputError& error) {
     tokens.fail(token, error.what());
   }

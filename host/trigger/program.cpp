@@ -33,34 +33,59 @@ Distances spread(const std::vector<State>& states, Distances distances, bool for
   return distances;
 }
 
+// What the packets of a device are.
+struct Tapped {
+  hw::Protocol protocol;
+  const protocol::Description* description;
+
+  [[nodiscard]] const protocol::FrontEnd& matched() const {
+    return protocol::front_end(description != nullptr ? description->matched_protocol() : protocol);
+  }
+  // Some of its frames are not of the protocol whose headers it finds.
+  [[nodiscard]] bool is_mixed() const {
+    return description != nullptr && description->carried && description->has_own_frames;
+  }
+};
+
 void require_own(const protocol::Operand& operand, std::string_view text, const Program& program,
-                 hw::Protocol protocol) {
-  const bool has_header =
-      operand.source == protocol::Source::kHeader || operand.source == protocol::Source::kError;
+                 const Tapped& tapped) {
+  using protocol::Source;
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError(fmt::format("{}: {} {}", printable(program.origin), in_quotes(text), cause));
+  };
+  const protocol::FrontEnd& matched = tapped.matched();
+  if (operand.source == Source::kHeader && operand.header == protocol::Header::kFrame &&
+      tapped.is_mixed() && matched.is_padded)
+    refuse("cannot tell the device's kinds of frame apart; write a channel's name for 'frame'");
+  if (operand.source == Source::kKind && static_cast<Kind>(operand.bit) == Kind::kDataPacket &&
+      tapped.is_mixed() && !matched.carries_transport)
+    refuse("cannot tell the device's kinds of frame apart; write a channel's name instead");
+
+  const bool has_header = operand.source == Source::kHeader || operand.source == Source::kError;
   if (!has_header || protocol::is_common(operand.header)) return;
   const hw::Protocol owner = protocol::protocol_of(operand.header);
-  if (owner == protocol) return;
-  if (protocol::is_transport(operand.header) && protocol::front_end(protocol).carries_transport)
-    return;
-  throw InputError(fmt::format(
-      "{}: {} is about {}, and the device taps {}", printable(program.origin), in_quotes(text),
-      protocol::front_end(owner).title, protocol::front_end(protocol).title));
+  if (owner == tapped.protocol || owner == matched.protocol) return;
+  if (protocol::is_transport(operand.header) && matched.carries_transport) return;
+  refuse(fmt::format("is about {}, and the device taps {}", protocol::front_end(owner).title,
+                     protocol::front_end(tapped.protocol).title));
 }
 
 }  // namespace
 
-void require_protocol(const Program& program, hw::Protocol protocol) {
+void require_protocol(const Program& program, hw::Protocol protocol,
+                      const protocol::Description* description) {
+  const Tapped tapped{protocol, description};
   const auto check_fields = [&](const EntryPointer& entry,
                                 std::initializer_list<std::optional<Number>> numbers) {
     std::vector<Number> all = entry ? entry->fields : std::vector<Number>();
     for (const auto& number : numbers) {
       if (number) all.push_back(*number);
     }
-    for (const Number& one : all) require_own(one.field.operand, one.text, program, protocol);
+    for (const Number& one : all) require_own(one.field.operand, one.text, program, tapped);
   };
   for_each_expression(program, [&](const Expression& expression) {
     expression.root.for_each_leaf([&](const Node& leaf) {
-      require_own(leaf.test.operand, expression.text, program, protocol);
+      require_own(leaf.test.operand, expression.text, program, tapped);
       if (const auto& two = leaf.comparison) check_fields(two->entry, {two->field, two->other});
     });
   });

@@ -21,13 +21,16 @@ constexpr std::uint64_t kLongestTimeNs = (std::uint64_t{1} << 48) - 1;
 
 class ProgramParser {
  public:
-  ProgramParser(std::string_view text, const std::vector<TextPart>& parts) : tokens_(text, parts) {
+  ProgramParser(std::string_view text, const std::vector<TextPart>& parts,
+                const protocol::Description* description)
+      : tokens_(text, parts), scope_{description} {
+    program_.description = description;
     program_.text = text;
     program_.origin = parts.front().origin;
   }
 
   Program parse() {
-    expand_constants(tokens_);
+    expand_constants(tokens_, scope_.description);
     declare_names();
     if (!scope_.states.empty()) program_.states.clear();
     // A misspelt keyword should be reported as that, and not as an unknown field.
@@ -283,13 +286,14 @@ class ProgramParser {
 
 }  // namespace
 
-Program Program::parse(std::string_view text, std::string_view origin) {
-  return ProgramParser(text, {{0, std::string(origin)}}).parse();
+Program Program::parse(std::string_view text, std::string_view origin,
+                       const protocol::Description* description) {
+  return ProgramParser(text, {{0, std::string(origin)}}, description).parse();
 }
 
-Program Program::load(const std::string& path) {
+Program Program::load(const std::string& path, const protocol::Description* description) {
   const JoinedText joined = read_with_includes(path);
-  return ProgramParser(joined.text, joined.parts).parse();
+  return ProgramParser(joined.text, joined.parts, description).parse();
 }
 
 }  // namespace ibscope::trigger

@@ -24,10 +24,11 @@ Node node_of(Node::Type type, Comparison comparison) {
   return {.type = type, .comparison = std::make_shared<const Comparison>(std::move(comparison))};
 }
 
-bool at_side(const Tokens& tokens, std::size_t ahead) {
+bool at_side(const Tokens& tokens, const Scope& scope, std::size_t ahead) {
   const std::string_view text = tokens.peek(ahead).text;
   return text.starts_with('$') ||
-         (!protocol::find_opcode(text) && protocol::find_field_or_row_field(text) != nullptr);
+         (!protocol::find_opcode(text) &&
+          protocol::find_field_or_row_field(text, scope.description) != nullptr);
 }
 
 hw::Relation take_relation(Tokens& tokens) {
@@ -60,7 +61,7 @@ class TwoSides {
     if (left_.entry && !at_relation(tokens_))
       tokens_.fail_expected("a comparison; to ask whether it is remembered, write 'exists NAME'");
     const hw::Relation relation = take_relation(tokens_);
-    if (left_.entry && !at_side(tokens_, 0)) {
+    if (left_.entry && !at_side(tokens_, scope_, 0)) {
       return node_of(Node::Type::kEntry,
                      {.entry = left_.entry,
                       .relation = relation,
@@ -80,7 +81,7 @@ class TwoSides {
 
   void take_right() {
     const Token& first = tokens_.peek();
-    if (!at_side(tokens_, 0) && first.text.find_first_of("0123456789") == 0)
+    if (!at_side(tokens_, scope_, 0) && first.text.find_first_of("0123456789") == 0)
       tokens_.fail(first, "expected a field or a remembered value, and not a number");
     right_ = side();
     if (left_.entry && right_.entry) tokens_.fail(first, "one side must be a field of the packet");
@@ -170,7 +171,7 @@ bool at_relation(const Tokens& tokens, std::size_t ahead) {
 bool at_second_side(const Tokens& tokens, const Scope& scope, std::size_t ahead) {
   if (tokens.at({"before"}, ahead)) return !scope.events.contains("before");
   return tokens.at({"-"}, ahead) || ((tokens.at({"after"}, ahead) || at_relation(tokens, ahead)) &&
-                                     at_side(tokens, ahead + 1));
+                                     at_side(tokens, scope, ahead + 1));
 }
 
 Node parse_two_sides(Tokens& tokens, Scope& scope, std::optional<Number> field,

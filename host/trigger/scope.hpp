@@ -22,6 +22,7 @@ struct Scope {
                                     : std::optional<std::size_t>(found - variables.begin());
   }
 
+  const protocol::Description* description = nullptr;  // It has the user's own fields
   std::map<std::string, Expression> events;
   std::vector<std::string> states;
   std::vector<Variable> variables;  // Their keys' widths are known from their first entry on

@@ -12,10 +12,11 @@ using protocol::Recognition;
 constexpr std::uint32_t kLinkTypeUser0 = 147;
 
 Recognition recognise(Record& record) {
-  if (record.original_length != upli::kFrameBytes &&
-      record.original_length != upli::kFrameBytes + upli::kDataBytes)
+  const upli::Frame frame(record.bytes);
+  if (record.original_length != frame.data_at() &&
+      record.original_length != frame.data_at() + upli::kDataBytes)
     return Recognition::kForeign;
-  if (upli::Frame(record.bytes).get(upli::kVersion) != upli::kFrameVersion)
+  if (frame.get(upli::kVersion) != upli::kFrameVersion && !frame.has_added())
     return Recognition::kOtherVersion;
   upli::classify(record);
   return Recognition::kOwn;
@@ -29,7 +30,33 @@ void place_headers(const Record& record, protocol::Layout& layout) {
   for (const protocol::HeaderField& field : upli::kFields) {
     if ((upli::presence_bit(field) & ~present) == 0) layout.place(field.header, 0);
   }
-  if (record.original_length > upli::kFrameBytes) layout.place(Header::kPayload, upli::kFrameBytes);
+  const upli::Frame frame(record.bytes);
+  if (frame.has_added()) layout.place(upli::kAddedHeader, upli::kFrameBytes);
+  if (record.original_length > frame.data_at()) layout.place(Header::kPayload, frame.data_at());
+}
+
+// The signals that a user has added. Each line is "field CHANNEL NAME BITS FIRST_BIT".
+class AddedFields final : public protocol::Description {
+ public:
+  explicit AddedFields(std::span<const protocol::DescriptionLine> lines) {
+    name = "upli";
+    for (const protocol::DescriptionLine& line : lines) {
+      const auto* const channel =
+          std::ranges::find(upli::kChannels, line.name(1), &upli::ChannelInfo::name);
+      const auto bits = static_cast<std::uint32_t>(line.number(3, 64));
+      const auto at = static_cast<std::uint32_t>(line.number(4, 8 * upli::kAddedBytes - bits));
+      if (line.keyword() != "field" || channel == upli::kChannels.end() || bits == 0) line.refuse();
+      fields.push_back(
+          {.name = keep(fmt::format("upli.{}.{}", channel->name, line.name(2))),
+           .operand = {protocol::Source::kHeader, upli::kAddedHeader, at, bits},
+           .guard = protocol::Guard::of(upli::kChannel, channel - upli::kChannels.begin())});
+    }
+  }
+};
+
+std::unique_ptr<protocol::Description> read_added(
+    std::span<const protocol::DescriptionLine> lines) {
+  return std::make_unique<AddedFields>(lines);
 }
 
 std::vector<protocol::Field> fields() {
@@ -54,10 +81,12 @@ const protocol::FrontEnd& host_descriptor() {
       .protocol = hw::Protocol::kUalink,
       .link_type = kLinkTypeUser0,
       .recognise = recognise,
-      .frame_format = fmt::format("UPLI frame of version {}", upli::kFrameVersion),
+      .frame_format =
+          fmt::format("UPLI frame of version {} or {}", upli::kFrameVersion, upli::kAddedVersion),
       .frames_show_direction = true,
       .place_headers = place_headers,
       .fields = fields(),
+      .read_description = read_added,
       .opcode_field = upli::kCmd.name,
       .opcodes = commands(),
       .virtual_lane = upli::kVc,

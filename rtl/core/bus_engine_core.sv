@@ -19,7 +19,10 @@ module bus_engine_core
     parameter int unsigned Events = MaxEvents,
     parameter int unsigned States = MaxStates,
     parameter int unsigned Tables = MaxTables,
-    parameter int unsigned Keys = MaxKeys  // In each table: 0, or a power of two from 4 to 8192
+    parameter int unsigned Keys = MaxKeys,  // In each table: 0, or a power of two from 4 to 8192
+    parameter int unsigned Inputs = Directions,  // How many of streams_i are used
+    // If not 0, the engine is lean, and records into a RAM of this size in place of the DMA.
+    parameter int unsigned RamBytes = 0
 ) (
     output front_end_ctrl_t front_end_ctrl_o,
     input  protocol_t       protocol_i,
@@ -103,9 +106,11 @@ module bus_engine_core
   logic [Directions-1:0] beat_valid;
   beat_t beat[Directions];
   layout_t layout[Directions];
+  logic stopping_q;
 
-  assign front_end_ctrl_o = '{rst: rst_q, recording: recording_o, ready: ready,
-                              link_override: link_override, period: period_q, now: now};
+  assign front_end_ctrl_o = '{rst: rst_q, recording: recording_o, stopping: stopping_q,
+                              ready: ready, link_override: link_override, period: period_q,
+                              now: now};
 
   for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
     assign link_state[dir] = streams_i[dir].link_state;
@@ -123,6 +128,15 @@ module bus_engine_core
   logic [31:0] dma_read_data;
   logic [31:0] unused_scratch;
   run_state_e state;
+
+  always_ff @(posedge clk_i) begin
+    /* verilator lint_off UNUSEDSIGNAL */
+    recorder_command_t command;
+    /* verilator lint_on UNUSEDSIGNAL */
+    command = request.write && 32'(request.address) == RecorderCommandAddress ?
+        $bits(command)'(request.data) : '0;
+    stopping_q <= recording_o && (stopping_q || stop || command.stop);
+  end
 
   axil_slave u_control (
       .clk_i,
@@ -175,7 +189,9 @@ module bus_engine_core
       .Events(Events),
       .States(States),
       .Tables(Tables),
-      .Keys(Keys)
+      .Keys(Keys),
+      .Inputs(Inputs),
+      .Lean(RamBytes != 0)
   ) u_engine (
       .clk_i,
       .rst_i          (rst_q),
@@ -210,25 +226,50 @@ module bus_engine_core
       .all_committed_i(all_committed)
   );
 
-  dma u_dma (
-      .clk_i,
-      .rst_i          (rst_q),
-      .request_i      (request),
-      .read_data_o    (dma_read_data),
-      .clear_i        (clear),
-      .state_i        (state),
-      .triggered_i    (triggered_o),
-      .done_i         (done),
-      .count_i        (count),
-      .row_i          (row),
-      .boundary_i     (boundary),
-      .boundary_at_i  (boundary_at),
-      .drained_o      (drained),
-      .error_o        (bus_error),
-      .quiet_o        (bus_quiet),
-      .all_committed_o(all_committed),
-      .irq_o,
-      .axi_req_o      (axi_req),
-      .axi_rsp_i      (axi_rsp)
-  );
+  if (RamBytes == 0) begin : g_dma
+    dma u_dma (
+        .clk_i,
+        .rst_i          (rst_q),
+        .request_i      (request),
+        .read_data_o    (dma_read_data),
+        .clear_i        (clear),
+        .state_i        (state),
+        .triggered_i    (triggered_o),
+        .done_i         (done),
+        .count_i        (count),
+        .row_i          (row),
+        .boundary_i     (boundary),
+        .boundary_at_i  (boundary_at),
+        .drained_o      (drained),
+        .error_o        (bus_error),
+        .quiet_o        (bus_quiet),
+        .all_committed_o(all_committed),
+        .irq_o,
+        .axi_req_o      (axi_req),
+        .axi_rsp_i      (axi_rsp)
+    );
+  end else begin : g_ram
+    logic unused;
+
+    assign unused = ^{count, row, boundary, boundary_at, axi_rsp};
+    assign {axi_req, bus_error} = '0;
+    assign {bus_quiet, all_committed} = '1;
+
+    record_ram #(
+        .Bytes(RamBytes)
+    ) u_ram (
+        .clk_i,
+        .rst_i      (rst_q),
+        .request_i  (request),
+        .read_data_o(dma_read_data),
+        .clear_i    (clear),
+        .state_i    (state),
+        .triggered_i(triggered_o),
+        .done_i     (done),
+        .valid_i    (count[0]),
+        .granule_i  (row[0]),
+        .drained_o  (drained),
+        .irq_o
+    );
+  end
 endmodule

@@ -19,6 +19,7 @@ package front_end_pkg;
   typedef struct packed {
     logic rst;
     logic recording;  // While it is low, drop all events and keep none for later
+    logic stopping;  // The run has been asked to stop, and waits for the events that have begun
     logic [Directions-1:0] ready;  // The engine has room. See `ingress` for beats in flight
     link_lanes_t [Directions-1:0] link_override;  // The host's choice of lane order and polarity
     logic [15:0] period;  // Of clk_i, in 1/256 ns

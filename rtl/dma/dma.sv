@@ -64,6 +64,7 @@ module dma
   logic has_trigger;
   position_t trigger;
   position_t record;
+  logic [11:0] unused_ram_page;
   // These three are aligned, so their low bits are not used.
   /* verilator lint_off UNUSEDSIGNAL */
   logic [63:0] first_descriptor;
@@ -105,7 +106,9 @@ module dma
       .closed_start_i    (64'(closed_start) * GranuleBytes),
       .open_start_i      (64'(open_start) * GranuleBytes),
       .open_trigger_i    (has_trigger ? 64'(trigger) * GranuleBytes : '1),
-      .recent_record_i   (64'(record) * GranuleBytes)
+      .recent_record_i   (64'(record) * GranuleBytes),
+      .ram_bytes_i       ('0),
+      .ram_page_o        (unused_ram_page)
   );
 
   landmarks u_landmarks (

@@ -39,15 +39,15 @@ module copier
   ingress_address_t address_q;  // With continuing_q
   granules_t remaining_q;  // With continuing_q
   granules_t remaining;  // Granules of the record that have not been read
-  logic dir;
+  logic source;
   logic [1:0] header_bank;
   logic [Banks-1:0] inline_banks;  // These take the header or the inline body, and not the buffer
   logic [1:0] output_bank_q;  // Where the record starts in the output buffer
 
-  assign dir = copy_i.header.dir;
-  assign header_bank = header_address_q[dir][1:0];
+  assign source = copy_i.source;
+  assign header_bank = header_address_q[source][1:0];
   assign remaining = continuing_q ? remaining_q : copy_i.granules;
-  assign read_address_o = continuing_q ? address_q : header_address_q[dir];
+  assign read_address_o = continuing_q ? address_q : header_address_q[source];
   assign read_o = valid_i;
 
   always_comb begin
@@ -55,7 +55,7 @@ module copier
     inline_banks[header_bank] = !continuing_q;
     inline_banks[2'(header_bank+1'b1)] = copy_i.has_inline_body;
     for (int i = 0; i < Directions; i++) begin
-      blank_o[i] = !valid_i ? '0 : dir == 1'(i) ? inline_banks : '1;
+      blank_o[i] = !valid_i ? '0 : source == 1'(i) ? inline_banks : '1;
     end
   end
 
@@ -79,8 +79,9 @@ module copier
       remaining_q <= remaining - granules_t'(Banks);
       continuing_q <= !ready_o;
       if (ready_o) begin
-        header_address_q[dir] <= header_address_q[dir] + ingress_address_t'(copy_i.free_granules);
-        free_o[dir] <= copy_i.free_granules;
+        header_address_q[source] <=
+            header_address_q[source] + ingress_address_t'(copy_i.free_granules);
+        free_o[source] <= copy_i.free_granules;
         output_bank_q <= output_bank_q + remaining[1:0];
       end
     end

@@ -24,7 +24,12 @@ module engine
     parameter int unsigned Events = MaxEvents,
     parameter int unsigned States = MaxStates,
     parameter int unsigned Tables = MaxTables,
-    parameter int unsigned Keys = MaxKeys  // In each table: 0, or a power of two from 4 to 8192
+    parameter int unsigned Keys = MaxKeys,  // In each table: 0, or a power of two from 4 to 8192
+    // With one input, the front end sends both directions through it.
+    parameter int unsigned Inputs = Directions,
+    // A lean engine is for a small FPGA, and has one input. Its trigger has states, one counter and
+    // one timer, but nothing that remembers or searches. Its registers say so.
+    parameter bit Lean = 1'b0
 ) (
     input logic clk_i,
     input logic rst_i,
@@ -163,11 +168,21 @@ module engine
       .now_o
   );
 
-  for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
+  for (genvar dir = Inputs; dir < Directions; dir++) begin : g_no_input
+    logic unused;
+
+    assign unused = ^{busy_i[dir], source_pop[dir], hits[dir], hit_words[dir], body_blank[dir],
+                      body_free[dir]};
+    assign {ready_o[dir], source_valid[dir], source_busy[dir], source_ns[dir]} = '0;
+    assign {source_event[dir], source_words[dir], body_banks[dir]} = '0;
+  end
+
+  for (genvar dir = 0; dir < Inputs; dir++) begin : g_direction
     logic ingress_busy;
 
     ingress #(
-        .Dir(1'(dir))
+        .Dir (1'(dir)),
+        .Lean(Lean)
     ) u_ingress (
         .clk_i,
         .rst_i            (flush),
@@ -242,7 +257,9 @@ module engine
       .Comparators(Comparators),
       .Gates      (Gates),
       .Terms      (Terms),
-      .Events     (Events)
+      .Events     (Events),
+      .Inputs     (Inputs),
+      .HasPatterns(!Lean)
   ) u_matcher (
       .clk_i,
       .rst_i,
@@ -268,8 +285,9 @@ module engine
 
   sequencer #(
       .States(States),
-      .Tables(Keys == 0 ? 0 : Tables),
-      .Keys  (Keys)
+      .Tables(Keys == 0 || Lean ? 0 : Tables),
+      .Keys  (Lean ? 0 : Keys),
+      .Lean  (Lean)
   ) u_sequencer (
       .clk_i,
       .rst_i,
@@ -297,7 +315,9 @@ module engine
       .outputs_o
   );
 
-  recorder u_recorder (
+  recorder #(
+      .Lean(Lean)
+  ) u_recorder (
       .clk_i,
       .rst_i,
       .request_i,

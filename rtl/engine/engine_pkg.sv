@@ -10,7 +10,8 @@ package engine_pkg;
 
   localparam int unsigned Anchors = 32;  // Headers whose positions a front end can report
   localparam int unsigned Banks = 4;  // Granules that the record path moves in one cycle
-  localparam int unsigned IngressGranules = 2048;  // Each direction's buffer for packet bodies
+  localparam int unsigned IngressGranules = 2048;  // Each input's buffer for packet bodies
+  localparam int unsigned LeanIngressGranules = 1024;
   localparam int unsigned OutputGranules = 4096;  // The buffer for records, outside the engine
 
   // A front end may add a sideband to each byte, such as how it looked on the wire. The engine
@@ -62,6 +63,8 @@ package engine_pkg;
     logic first;
     logic last;
     logic discard;      // With `last`: forget this event. A later gap event must count it
+    logic reversed;     // With `last`: the event has the other direction than its input
+    logic carried;      // With `last`: it goes into the record's header, and is not interpreted
     beat_index_t index;
     length_t length;    // Bytes of the event, up to and including this beat
     kind_e kind;
@@ -102,6 +105,8 @@ package engine_pkg;
   typedef struct packed {
     kind_e kind;
     logic dir;
+    logic source;  // The input whose buffer has its body
+    logic carried;
     errors_t errors;
     length_t length;
     logic [BreakoutInputs-1:0] ext;  // The breakout inputs at its time. The merge fills them in
@@ -169,7 +174,8 @@ package engine_pkg;
   // A command to the copier: write a record, free an event's body, or both.
   typedef struct packed {
     granules_t granules;       // To write, with the header
-    granules_t free_granules;  // To free in the ingress buffer of header.dir
+    logic source;              // The input whose buffer has the body
+    granules_t free_granules;  // To free in that buffer
     logic has_inline_body;     // The body is `inline_body`, and is not in an ingress buffer
     record_header_t header;
     granule_t inline_body;

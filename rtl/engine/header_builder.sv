@@ -70,6 +70,8 @@ module header_builder
     copy.header.previous_granules = previous_size_q;
     copy.header.errors = event_i.errors;
     copy.header.dir = event_i.dir;
+    copy.header.carried = event_i.carried;
+    copy.source = event_i.source;
     copy.header.trigger = decision_i.trigger;
     copy.header.codes = candidate_i.with_sideband;
     copy.header.ext = event_i.ext;

@@ -1,4 +1,4 @@
-// Holds one direction's events until the merge has put them in order.
+// Holds one input's events until the merge has put them in order.
 //
 // Each beat's data goes straight into a ring buffer, where it stays until the copier frees it. With
 // the last beat, the event's description enters a delay line, in which it waits for the results of
@@ -9,7 +9,8 @@
 module ingress
   import hw_pkg::*, engine_pkg::*;
 #(
-    parameter logic Dir = 1'b0
+    parameter logic Dir = 1'b0,
+    parameter bit Lean = 1'b0  // It keeps no sideband, and the copier reads one granule a cycle
 ) (
     input logic clk_i,
     input logic rst_i,
@@ -32,7 +33,7 @@ module ingress
     output words_t words_o,
     output logic   busy_o,  // A complete event has not left yet
 
-    // The copier's port to the ring, which is a granule_ram.
+    // The copier's port to the ring, which is a granule_ram. A lean one has one bank, bank 0.
     input  logic             read_i,
     input  logic [Banks-1:0] blank_i,
     input  ingress_address_t read_address_i,
@@ -41,6 +42,7 @@ module ingress
 );
   localparam int unsigned BeatsInFlight = 10;
   localparam int unsigned QueueDepth = 512;
+  localparam int unsigned Granules = Lean ? LeanIngressGranules : IngressGranules;
 
   // The ring of bodies.
 
@@ -51,7 +53,6 @@ module ingress
   pointer_t freed_q;
   pointer_t used;
   logic [2:0] write_count;
-  row_t write_banks;
 
   assign used = write_q - freed_q;
 
@@ -63,29 +64,51 @@ module ingress
     end
   end
 
-  // The data goes to the bank at write_q, and the two halves of its sideband to the next two.
-  always_comb begin
-    for (int bank = 0; bank < Banks; bank++) begin
-      logic [1:0] offset;
-      offset = 2'(bank) - write_q[1:0];
-      if (offset == '0) write_banks[bank] = beat_i.data;
-      else if (offset[1]) write_banks[bank] = beat_i.sideband[GranuleBytes-1:GranuleBytes/2];
-      else write_banks[bank] = beat_i.sideband[GranuleBytes/2-1:0];
-    end
-  end
+  if (Lean) begin : g_one_bank
+    logic unused;
 
-  granule_ram #(
-      .Granules(IngressGranules)
-  ) u_bodies (
-      .clk_i,
-      .write_count_i  (write_count),
-      .write_address_i(ingress_address_t'(write_q)),
-      .write_banks_i  (write_banks),
-      .read_i,
-      .blank_i,
-      .read_address_i,
-      .read_banks_o
-  );
+    assign unused = ^{blank_i, read_address_i, beat_i.sideband};
+    assign read_banks_o[Banks-1:1] = '0;
+
+    two_port_ram #(
+        .Width($bits(granule_t)),
+        .Depth(Granules)
+    ) u_bodies (
+        .clk_i,
+        .write_i        (write_count != '0),
+        .write_address_i($clog2(Granules)'(write_q)),
+        .write_data_i   (beat_i.data),
+        .read_i,
+        .read_address_i ($clog2(Granules)'(read_address_i)),
+        .read_data_o    (read_banks_o[0])
+    );
+  end else begin : g_banks
+    row_t write_banks;
+
+    // The data goes to the bank at write_q, and the two halves of its sideband to the next two.
+    always_comb begin
+      for (int bank = 0; bank < Banks; bank++) begin
+        logic [1:0] offset;
+        offset = 2'(bank) - write_q[1:0];
+        if (offset == '0) write_banks[bank] = beat_i.data;
+        else if (offset[1]) write_banks[bank] = beat_i.sideband[GranuleBytes-1:GranuleBytes/2];
+        else write_banks[bank] = beat_i.sideband[GranuleBytes/2-1:0];
+      end
+    end
+
+    granule_ram #(
+        .Granules(Granules)
+    ) u_bodies (
+        .clk_i,
+        .write_count_i  (write_count),
+        .write_address_i(ingress_address_t'(write_q)),
+        .write_banks_i  (write_banks),
+        .read_i,
+        .blank_i,
+        .read_address_i,
+        .read_banks_o
+    );
+  end
 
   always_ff @(posedge clk_i) begin
     if (rst_i) begin
@@ -101,7 +124,7 @@ module ingress
       end
 
       // The ring never overflows, and the copier frees only complete events.
-      assert (used <= pointer_t'(IngressGranules));
+      assert (used <= pointer_t'(Granules));
       assert (pointer_t'(event_start_q - freed_q) <= used);
       // A first beat has the number 0, and every beat but the last is full.
       assert (!beat_valid_i || !beat_i.first || beat_i.index == '0);
@@ -128,7 +151,9 @@ module ingress
         if (beat_valid_i && beat_i.last) begin
           event_q <= '{
               kind: beat_i.kind,
-              dir: Dir,
+              dir: Dir ^ beat_i.reversed,
+              source: Dir,
+              carried: beat_i.carried,
               errors: beat_i.errors,
               length: beat_i.kind == KindGap ? '0 : beat_i.length,
               ext: '0,
@@ -175,7 +200,7 @@ module ingress
 
   // Each beat in flight may fill three granules, and may be a whole event.
   always_ff @(posedge clk_i) begin
-    ready_o <= !rst_i && 32'(used) < IngressGranules - BeatsInFlight * GranulesWithSideband &&
+    ready_o <= !rst_i && 32'(used) < Granules - BeatsInFlight * GranulesWithSideband &&
         32'(queue_level) < QueueDepth - BeatsInFlight - ComparatorLatency;
   end
 endmodule

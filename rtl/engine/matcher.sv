@@ -13,7 +13,9 @@ module matcher
     parameter int unsigned Comparators = MaxComparators,
     parameter int unsigned Gates = MaxGates,
     parameter int unsigned Terms = MaxTerms,
-    parameter int unsigned Events = MaxEvents
+    parameter int unsigned Events = MaxEvents,
+    parameter int unsigned Inputs = Directions,
+    parameter bit HasPatterns = 1'b1
 ) (
     input logic clk_i,
     input logic rst_i,
@@ -70,6 +72,7 @@ module matcher
       .gates_used_o      (gates_used),
       .terms_used_o      (terms_used),
       .comparator_mask_o (masks_o),
+      .patterns_i        (HasPatterns ? 4'(Patterns) : '0),
       .pattern_place_o   (pattern_places),
       .write_o           (write)
   );
@@ -89,14 +92,21 @@ module matcher
         on_pattern_q[i][$clog2(Comparators)'(write.index)] <= written_place.patterns[i];
       end
     end
-    searching_q <= (on_pattern_q & {Patterns{Comparators'(comparators_used)}}) != '0;
+    searching_q <= HasPatterns && (on_pattern_q & {Patterns{Comparators'(comparators_used)}}) != '0;
   end
 
   // Direction 1 gets each write a cycle later. That keeps synthesis from merging the two copies of
   // the tables, so that each copy can be placed beside its own comparators.
   always_ff @(posedge clk_i) write_q <= write;
 
-  for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
+  for (genvar dir = Inputs; dir < Directions; dir++) begin : g_no_input
+    logic unused;
+
+    assign unused = ^{beat_valid_i[dir], layout_i[dir]};
+    assign {hits_o[dir], hit_words_o[dir]} = '0;
+  end
+
+  for (genvar dir = 0; dir < Inputs; dir++) begin : g_direction
     logic [Comparators-1:0] hits;
     logic [Patterns-1:0] found;
     logic [8*PadBytes-1:0] carried_q;  // The last bytes of the beat before
@@ -112,7 +122,7 @@ module matcher
       logic [MaxComparators-1:0] replaced;
       replaced = '0;
       hits_o[dir] = MaxComparators'(hits);
-      if (searching_q) begin
+      if (HasPatterns && searching_q) begin
         for (int i = 0; i < Patterns; i++) begin
           replaced = MaxComparators'(on_pattern_q[i]) & comparators_used;
           hits_o[dir] = found[i] ? hits_o[dir] | replaced : hits_o[dir] & ~replaced;

@@ -10,7 +10,9 @@
 // None of them ever waits for the bus.
 module recorder
   import hw_pkg::*, engine_pkg::*;
-(
+#(
+    parameter bit Lean = 1'b0  // It has one segment, no sideband, and writes one granule a cycle
+) (
     input logic clk_i,
     input logic rst_i,
 
@@ -96,7 +98,7 @@ module recorder
 
   assign button_command_o = command.button;
   assign stop_command_o = command.stop;
-  assign record_sideband_o = options.codes;
+  assign record_sideband_o = options.codes && !Lean;
   assign boundary_at_o = output_pointer_t'(segment_start);
   assign decided_loss = decided.is_gap ? decided_event.detail :
       loss_t'{others: 12'(!decided.packet), packets: 20'(decided.packet)};
@@ -152,7 +154,7 @@ module recorder
   verdict_queue u_queue (
       .clk_i,
       .rst_i            (flush_o),
-      .record_sideband_i(options.codes),
+      .record_sideband_i(record_sideband_o),
       .valid_i,
       .step_i,
       .ready_o,
@@ -169,7 +171,7 @@ module recorder
       .mode_i        (options.mode),
       .window_i      (window_t'(window_bytes / 48'(GranuleBytes))),
       .post_trigger_i(window_t'(post_trigger_bytes / 48'(GranuleBytes))),
-      .segments_i    (segments),
+      .segments_i    (Lean ? '0 : segments),
       .packet_limit_i(packet_limit),
       .drained_i,
       .valid_i       (offered_valid),
@@ -218,20 +220,48 @@ module recorder
       .errors_o      (errors)
   );
 
-  copier u_copier (
-      .clk_i,
-      .rst_i         (flush_o),
-      .next_is_long_i(decision.record && decided.body >= granules_t'(Banks)),
-      .valid_i       (copy_valid),
-      .copy_i        (copy),
-      .ready_o       (advance),
-      .read_o,
-      .blank_o,
-      .read_address_o,
-      .read_banks_i,
-      .free_o,
-      .count_o,
-      .row_o,
-      .idle_o        (copier_idle)
-  );
+  if (Lean) begin : g_lean
+    granule_t granule;
+    logic unused;
+
+    assign unused = ^{read_banks_i[0], read_banks_i[1]};
+    assign blank_o = '{default: '0};
+    assign free_o[1] = '0;
+    assign count_o[2:1] = '0;
+    assign row_o = {Banks{granule}};
+
+    lean_copier u_copier (
+        .clk_i,
+        .rst_i         (flush_o),
+        .next_is_long_i(decision.write_gap || decision.write_end ||
+                        (decision.record && decided.body != '0)),
+        .valid_i       (copy_valid),
+        .copy_i        (copy),
+        .ready_o       (advance),
+        .read_o,
+        .read_address_o,
+        .read_data_i   (read_banks_i[0][0]),
+        .free_o        (free_o[0]),
+        .valid_o       (count_o[0]),
+        .granule_o     (granule),
+        .idle_o        (copier_idle)
+    );
+  end else begin : g_banked
+    copier u_copier (
+        .clk_i,
+        .rst_i         (flush_o),
+        .next_is_long_i(decision.record && decided.body >= granules_t'(Banks)),
+        .valid_i       (copy_valid),
+        .copy_i        (copy),
+        .ready_o       (advance),
+        .read_o,
+        .blank_o,
+        .read_address_o,
+        .read_banks_i,
+        .free_o,
+        .count_o,
+        .row_o,
+        .idle_o        (copier_idle)
+    );
+  end
 endmodule

@@ -17,7 +17,8 @@
 module repeat_tests
   import hw_pkg::*, sequencer_pkg::*;
 #(
-    parameter int unsigned States = MaxStates
+    parameter int unsigned States = MaxStates,
+    parameter int unsigned UsedCounters = Counters  // A power of two
 ) (
     input logic clk_i,
 
@@ -84,7 +85,7 @@ module repeat_tests
       {times, counter, completes, last_repeat_o[branch], quick_last_repeat_o[branch]} = 'x;
       if (enable_i) begin
         times = times_q[index_t'(state_i)];
-        counter = counters_q[index_t'(state_i)];
+        counter = counters_q[index_t'(state_i)] & counter_t'(UsedCounters - 1);
         if (in_window_i[counter]) begin
           completes = completes_i[counter];
         end else begin

@@ -11,7 +11,8 @@ module sequencer
 #(
     parameter int unsigned States = MaxStates,
     parameter int unsigned Tables = MaxTables,
-    parameter int unsigned Keys = MaxKeys
+    parameter int unsigned Keys = MaxKeys,
+    parameter bit Lean = 1'b0
 ) (
     input logic clk_i,
     input logic rst_i,
@@ -48,6 +49,7 @@ module sequencer
 );
   // Settings.
   sequencer_rules_t rules;
+  sequencer_options_t written_options;
   sequencer_options_t options;
   sequencer_forwarding_t forwarding;
   sequencer_extractor_t [Extractors-1:0] extractor;
@@ -133,6 +135,15 @@ module sequencer
   assign sources = options.sources_used ? written_sources : '0;
   assign pairs_used_o = options.pairs_used;
 
+  // With these options fixed at zero, synthesis leaves out all that they enable.
+  always_comb begin
+    options = written_options;
+    if (Lean) begin
+      {options.tests_used, options.sources_used, options.pairs_used, options.windows_used} = '0;
+      {options.tables_used, options.keyed_timers} = '0;
+    end
+  end
+
   // The machine is cleared only while no event can be inside.
   always_ff @(posedge clk_i) assert (rst_i || !clear_i || flush_i);
 
@@ -148,11 +159,16 @@ module sequencer
       .request_i,
       .locked_i,
       .read_data_o,
+      .counters_i           (4'(Lean ? LeanCounters : Counters)),
+      .timers_i             (4'(Lean ? LeanTimers : Timers)),
+      .values_i             (Lean ? '0 : 4'(Values)),
+      .windows_i            (Lean ? '0 : 4'(Windows)),
+      .pairs_i              (Lean ? '0 : 4'(Pairs)),
       .state_i              (state),
-      .counter_i            (counters),
+      .counter_i            (Lean ? $bits(counters)'(counters[LeanCounters-1:0]) : counters),
       .deadline_ns_i        (deadline_ns_o),
       .rules_o              (rules),
-      .options_o            (options),
+      .options_o            (written_options),
       .forwarding_o         (forwarding),
       .extractor_o          (extractor),
       .extractor_addend_o   (extractor_addend),
@@ -294,7 +310,8 @@ module sequencer
 
   state_machine #(
       .States   (States),
-      .HasTables(Tables != 0)
+      .HasTables(Tables != 0),
+      .Lean     (Lean)
   ) u_machine (
       .clk_i,
       .clear_i,

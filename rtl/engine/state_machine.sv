@@ -37,7 +37,8 @@ module state_machine
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
     parameter int unsigned States = MaxStates,
-    parameter bit HasTables = 1'b1
+    parameter bit HasTables = 1'b1,
+    parameter bit Lean = 1'b0  // It has fewer counters and timers, and no time-out is quick
 ) (
     input logic clk_i,
     input logic clear_i,  // Restarts the machine for a new run
@@ -141,7 +142,8 @@ module state_machine
   assign due = match_q.pass == PassChange ? '0 : elapsed;
 
   trigger_timers #(
-      .States(States)
+      .States(States),
+      .Lean  (Lean)
   ) u_timers (
       .clk_i,
       .write_i,
@@ -235,7 +237,8 @@ module state_machine
   end
 
   repeat_tests #(
-      .States(States)
+      .States      (States),
+      .UsedCounters(Lean ? LeanCounters : Counters)
   ) u_repeats (
       .clk_i,
       .enable_i           (options_i.entry_counters != '0),
@@ -334,12 +337,12 @@ module state_machine
     logic held_up;  // A time-out that is not quick must act before this event
 
     held_up = deciding && (due & ~quick_timer) != '0;
-    chosen = deciding && due != '0 ? quick_transition : transition;
+    chosen = !Lean && deciding && due != '0 ? quick_transition : transition;
 
     if (!held_up) state_q <= chosen.state;
     {took_branch_o, disarms_o, effect_q} <=
         held_up ? '0 : {chosen.takes_branch, chosen.disarms, chosen.effect};
-    went_through_q <= deciding && due != '0 && !held_up;
+    went_through_q <= !Lean && deciding && due != '0 && !held_up;
     quick_target_q <= state_q.quick_target;
     row_o <= chosen.row;
     time_ns_o <= clear_i ? '0 : step_ns;

@@ -17,7 +17,8 @@
 module trigger_timers
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
-    parameter int unsigned States = MaxStates
+    parameter int unsigned States = MaxStates,
+    parameter bit Lean = 1'b0
 ) (
     input logic clk_i,
 
@@ -51,6 +52,8 @@ module trigger_timers
     output time_t earliest_ns_o,  // When it acts
     output time_t deadline_ns_o   // Its deadline, one cycle later still; all ones if there is none
 );
+  localparam logic [Timers-1:0] Existing = Lean ? Timers'(2 ** LeanTimers - 1) : '1;
+
   typedef logic [$clog2(States)-1:0] index_t;
 
   /* verilator lint_off UNUSEDSIGNAL */
@@ -75,8 +78,8 @@ module trigger_timers
   assign busy_o = changed_q != '0;
   assign restarts = start_i & ~(keyed_i & running_q);
   assign running_d = (running_q & ~stop_i) | start_i;
-  assign active_d = running_d & states_q[index_t'(state_i)].timeouts;
-  assign quick_o = states_q[index_t'(state_i)].quick;
+  assign active_d = running_d & states_q[index_t'(state_i)].timeouts & Existing;
+  assign quick_o = Lean ? '0 : states_q[index_t'(state_i)].quick;
 
   for (genvar i = 0; i < Timers; i++) begin : g_timer
     logic [47:0] lengths_q[States];

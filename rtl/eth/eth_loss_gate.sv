@@ -49,7 +49,7 @@ module eth_loss_gate
     end else if (valid_i && (beat_i.first || in_event_q)) begin
       beat_o <= '{first: beat_i.first, last: beat_i.last || !ready_i, discard: !ready_i,
                   index: beat_i.index, length: beat_i.length, kind: beat_i.kind,
-                  errors: beat_i.errors, time_ns: beat_i.time_ns, data: beat_i.data, sideband: '0};
+                  errors: beat_i.errors, time_ns: beat_i.time_ns, data: beat_i.data, default: '0};
       layout_o <= layout_i;
       layout_o.preview <= layout_i.preview && ready_i;
       valid_o <= ready_i || in_event_q;
@@ -58,7 +58,7 @@ module eth_loss_gate
       loss_q <= with_event('0);
     end
     layout_o.padded <= 1'b1;
-    beat_o.sideband <= '0;
+    {beat_o.reversed, beat_o.carried, beat_o.sideband} <= '0;
     if (rst_i) {valid_o, in_event_q, losing_q} <= '0;
 
     assert (rst_i || !(valid_i && beat_i.first && in_event_q));  // Events do not overlap

@@ -7,7 +7,9 @@ package eth_pkg;
   import hw_pkg::*, engine_pkg::*, eth_spec_pkg::*;
 
   localparam int unsigned WordBlocks = 2;
+  /* verilator lint_off UNUSEDPARAM */
   localparam int unsigned LaneBits = WordBits / Lanes;  // Of each of four lanes, in a clock
+  /* verilator lint_on UNUSEDPARAM */
 
   // The numbers are those of a link state's `rate`.
   typedef enum logic [1:0] {

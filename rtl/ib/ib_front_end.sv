@@ -12,7 +12,9 @@ module ib_front_end
     input logic [ 15:0] rx1_signal_i,
 
     input  logic            clk_i,
-    input  front_end_ctrl_t ctrl_i,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  front_end_ctrl_t ctrl_i,  // A packet on a link cannot pause, so no stop waits long
+    /* verilator lint_on UNUSEDSIGNAL */
     output protocol_t       protocol_o,
     output stream_t         streams_o[Directions]
 );

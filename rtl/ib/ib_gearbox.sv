@@ -105,6 +105,7 @@ module ib_gearbox
       beat_o.first <= plan_q.first;
       beat_o.last <= plan_q.last_slot.last;
       beat_o.discard <= plan_q.last_slot.discard;
+      {beat_o.reversed, beat_o.carried} <= '0;
       beat_o.index <= plan_q.index;
       beat_o.length <= {plan_q.index, plan_q.last_slot.quarter, 2'b0} +
           length_t'(plan_q.last_slot.count);

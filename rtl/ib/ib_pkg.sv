@@ -57,7 +57,9 @@ package ib_pkg;
     logic [7:0] spare;  // Makes the struct one machine word in simulation
   } slot_class_t;
 
+  /* verilator lint_off UNUSEDPARAM */
   localparam kind_e NoOrderedSet = KindLineError;
+  /* verilator lint_on UNUSEDPARAM */
 
   // What a slot holds of an event.
   typedef struct packed {

@@ -8,6 +8,8 @@
 //   with data          header  header  data   data  data  data  empty
 //   a gap              loss
 //
+// Signals that a user has added make one more beat, after the header.
+//
 // Both directions work on the same sample, which is popped when both have sent all their frames.
 module upli_framer
   import hw_pkg::*, engine_pkg::*, upli_spec_pkg::*, upli_pkg::*;
@@ -66,9 +68,17 @@ module upli_framer
     return header;
   endfunction
 
+  /* verilator lint_off UNUSEDSIGNAL */
+  function automatic granule_t added_of(input wires_t wires);
+    if (!Dir) return slot.beats[0] ? wires.request_added : wires.orig_data_added;
+    return slot.beats[0] ? wires.read_response_added : wires.write_response_added;
+  endfunction
+  /* verilator lint_on UNUSEDSIGNAL */
+
   // Each optional field has an anchor, which begins at byte 0 if the frame has that field.
   function automatic layout_t layout_of(input logic [OptionalFields-1:0] present,
-                                        input logic has_data, input logic last);
+                                        input logic has_added, input logic has_data,
+                                        input logic last);
     layout_t layout;
     layout = '0;
     if (index_q == '0) begin
@@ -76,7 +86,8 @@ module upli_framer
       layout.begins[UpliAnchor]  = 1'b1;
       for (int i = 0; i < OptionalFields; i++) layout.begins[FieldAnchors[i]] = present[i];
     end
-    layout.begins[PayloadAnchor] = has_data && 32'(index_q) == HeaderBeats;
+    layout.begins[AddedAnchor] = has_added && 32'(index_q) == HeaderBeats;
+    layout.begins[PayloadAnchor] = has_data && 32'(index_q) == HeaderBeats + 32'(has_added);
     layout.in_packet = {GranuleBytes{!last}};
     layout.in_payload = {GranuleBytes{!last && 32'(index_q) >= HeaderBeats}};
     return layout;
@@ -90,6 +101,9 @@ module upli_framer
     end else if (head_valid_i && !head_sent_o && ready_i) begin
       frame_t header;
       granule_t [HeaderBeats+DataBeats-1:0] beats;
+      logic [GranuleBytes-1:0][7:0] added;
+      granule_t data;
+      logic has_added;
       logic has_data;
       logic last;
 
@@ -106,22 +120,27 @@ module upli_framer
         has_data = slot.beats[0] && head_i.sample.known.read_response_data;
         beats[HeaderBeats+:DataBeats] = head_i.sample.wires.read_response_data;
       end
-      last = is_gap || 32'(index_q) == HeaderBeats + (has_data ? DataBeats : 0);
+      has_added = 32'(header.version) == AddedVersion;
+      added = added_of(head_i.sample.wires);
+      data = beats[32'(index_q)-32'(has_added && 32'(index_q) > HeaderBeats)];
+      if (has_added && 32'(index_q) == HeaderBeats) begin
+        for (int i = 0; i < GranuleBytes; i++) data[8*i+:8] = added[GranuleBytes-1-i];
+      end
+      last = is_gap || 32'(index_q) == HeaderBeats + 32'(has_added) + (has_data ? DataBeats : 0);
 
       valid_o <= 1'b1;
       beat_o <= '{
           first: index_q == '0,
           last: last,
-          discard: 1'b0,
           index: beat_index_t'(index_q),
           length: (length_t'(index_q) + length_t'(!last)) * length_t'(GranuleBytes),
           kind: is_gap ? KindGap : header.credit ? KindLinkPacket : KindDataPacket,
           errors: errors_t'(header.unknown && !is_gap) << ErrorCode,
           time_ns: head_i.time_ns,
-          data: is_gap ? granule_t'(head_i.loss) : last ? '0 : beats[index_q],
-          sideband: '0
+          data: is_gap ? granule_t'(head_i.loss) : last ? '0 : data,
+          default: '0
       };
-      layout_o <= layout_of(header.present[OptionalFields-1:0], has_data, last);
+      layout_o <= layout_of(header.present[OptionalFields-1:0], has_added, has_data, last);
       index_q <= last ? '0 : index_q + 1'b1;
       if (last) sent_q <= sent_q | slot;
     end

@@ -132,11 +132,17 @@ class Bench::Board {
 };
 
 Bench::Bench(const BenchOptions& options, const FrontEndRtl& front_end, Memory* memory)
-    : board_(std::make_unique<Board>(options, front_end, memory)) {}
+    : board_(std::make_unique<Board>(options, front_end, memory)),
+      description_(options.description) {
+  description_.resize(round_up(description_.size(), sizeof(std::uint32_t)));
+}
 
 Bench::~Bench() = default;
 
 std::uint32_t Bench::read(std::uint32_t address) {
+  const std::size_t in_rom = (address & ~3U) - hw::kDescriptionAddress;
+  if (in_rom < description_.size())
+    return load_little<std::uint32_t>(&bytes_of_text(description_)[in_rom]);
   return board_->access(tlm::TLM_READ_COMMAND, address, 0);
 }
 

@@ -45,6 +45,7 @@ class Bench final : public device::Transport {
   class Board;
 
   std::unique_ptr<Board> board_;
+  std::string description_;  // In whole words
 };
 
 }  // namespace ibscope::sim

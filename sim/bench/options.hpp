@@ -21,7 +21,8 @@ enum class Build : std::uint8_t { kFull, kSmall };
 struct BenchOptions {
   BusOptions bus;
   std::uint64_t seed = 1;
-  std::string waves;  // An FST file, or empty
+  std::string waves;        // An FST file, or empty
+  std::string description;  // What the board's ROM has at hw::kDescriptionAddress
   PinChanges pins;
   bool stop_at_end = true;  // Raise the stop input when the replay ends
   // The stop waits for the last of `pins`, and then for the time-outs that are due within so long.

@@ -8,12 +8,25 @@
 
 namespace ibscope::sim {
 
+// Where a waveform has the signals. Each may be empty.
+struct SignalNames {
+  [[nodiscard]] bool empty() const { return (file + scope + probe + prefix + clock).empty(); }
+
+  std::string file;   // Says what the waveform calls those of a front end
+  std::string probe;  // A probe's file, or the name of a ready one
+  // These win over what those files say. The last two are for a probe.
+  std::string scope;
+  std::string prefix;
+  std::string clock;
+};
+
 // A simulated link and board, as a user describes them.
 struct Setup {
   std::string replay;
   LinkOptions link;
   BenchOptions bench;
   std::optional<hw::Protocol> protocol;  // By default, that of the replay
+  SignalNames signals;
 };
 
 }  // namespace ibscope::sim

@@ -62,7 +62,8 @@ void SteppedReplay::drive(Femtoseconds /*now*/) {
 
   // A change of the panel is stamped some cycles late, so time must not move until it has been.
   // The merge orders by nanoseconds, so two samples of the same one must not meet in it.
-  const bool needs_idle = follows_panel_change_ || (waits_ && next_ns == engine_ns_);
+  const bool needs_idle =
+      follows_panel_change_ || (waits_ && next_ns == engine_ns_ && !front_end_keeps_order());
   if ((waits_ && front_end_is_full()) || (needs_idle && !engine_is_idle())) return;
   follows_panel_change_ = false;
   step_to(next_ns);

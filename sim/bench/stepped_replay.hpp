@@ -20,6 +20,10 @@ class SteppedReplay : public Replay {
   void drive(Femtoseconds now) final;
   [[nodiscard]] std::int64_t epoch_ns() const final { return static_cast<std::int64_t>(epoch_ns_); }
 
+ protected:
+  // Since arming. In show_next(), it is the time of the sample.
+  [[nodiscard]] std::uint64_t engine_ns() const { return engine_ns_; }
+
  private:
   // Goes to the first sample. Gives the time since 1970 at which the engine is to be armed.
   virtual std::uint64_t rewind() = 0;
@@ -29,6 +33,8 @@ class SteppedReplay : public Replay {
   virtual void show_next() = 0;
   virtual void show_nothing() = 0;
   [[nodiscard]] virtual bool front_end_is_full() const { return false; }
+  // Samples of one nanosecond keep their order, because they all go into one input of the engine.
+  [[nodiscard]] virtual bool front_end_keeps_order() const { return false; }
 
   void drive_after_end();
   void step_to(std::uint64_t time_ns);

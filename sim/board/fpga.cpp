@@ -32,6 +32,8 @@ void Fpga::connect(Setup setup) {
       throw InputError("--replay: each run starts the replay anew, so it must be a plain file");
     setup.replay = std::filesystem::absolute(setup.replay);
   }
+  SignalNames& names = setup.signals;
+  if (!names.file.empty()) names.file = std::filesystem::absolute(names.file);
   std::unique_ptr<TrafficSource> source = open_source(setup, {setup.protocol});
   bench_.reset();
   source_ = std::move(source);
@@ -64,6 +66,7 @@ void Fpga::load(std::optional<Build> build, std::optional<hw::Protocol> protocol
   if (is_general_image_ && source_->traffic.front_end.has_own_image)
     protocol = front_ends().front()->protocol;
   TrafficSource& source = protocol ? source_for(*protocol) : *source_;
+  if (source.description() != nullptr) options.description = source.description()->text;
   bench_ = std::make_unique<Bench>(options, source.rtl(), static_cast<Memory*>(this));
 }
 

@@ -6,6 +6,7 @@
 #include "flash/factory.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
+#include "shared_folder.hpp"
 
 namespace ibscope::sim {
 
@@ -16,9 +17,7 @@ Shipment::Shipment(std::string folder) : folder_(std::move(folder)) {
     throw IoError(printable(controller().rom) + ": it cannot be read; tools/firmware builds it");
 }
 
-Shipment Shipment::installed() {
-  return Shipment(fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/ibscope");
-}
+Shipment Shipment::installed() { return Shipment(shared_folder()); }
 
 std::string Shipment::application() const {
   return read_file(folder_ + "/application.bin", IBSCOPE_MOST_FIRMWARE_BYTES);

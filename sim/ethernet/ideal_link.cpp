@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "ethernet/link.hpp"
-#include "ibscope/protocol/crc.hpp"
+#include "ibscope/protocol/front_end.hpp"
 
 namespace ibscope::ethernet {
 namespace {
@@ -17,8 +17,7 @@ Record record_of(const sim::Packet& frame) {
   Record record{.dir = frame.dir, .protocol = hw::Protocol::kEthernet};
   record.bytes = Bytes(frame.bytes).first(is_too_long ? hw::kMaxPacketBytes : frame.bytes.size());
   record.original_length = static_cast<std::uint32_t>(record.bytes.size());
-  classify(record);
-  record.errors = protocol::check_packet(record);
+  record.errors = protocol::front_end(record.protocol).check_carried(record);
   if (is_too_long || frame.bytes.size() < kShortestFrame)
     record.errors |= error_bit(hw::Error::kLength);
   if (frame.marked_bad && !is_too_long) record.errors |= error_bit(hw::Error::kVcrc);
@@ -26,7 +25,6 @@ Record record_of(const sim::Packet& frame) {
     record.bytes = record.bytes.first(frame.captured_bytes);
     record.errors &= static_cast<std::uint8_t>(~error_bit(hw::Error::kIcrc));
   }
-  record.carrier = Carrier::kNative;
   return record;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ibscope/error.hpp"
+#include "ibscope/protocol/description.hpp"
 #include "ibscope/trigger/filter_reach.hpp"
 #include "ibscope/trigger/machine.hpp"
 #include "model/recorder_model.hpp"
@@ -135,15 +136,18 @@ class Run {
 
 class ModelDevice final : public device::Device {
  public:
-  ModelDevice(EventSourceFactory open, hw::Protocol protocol, std::uint64_t timer_wait_ns)
+  ModelDevice(EventSourceFactory open, hw::Protocol protocol, std::uint64_t timer_wait_ns,
+              const protocol::Description* description)
       : open_(std::move(open)), timer_wait_ns_(timer_wait_ns) {
-    info_.capacity.protocol = info_.protocol = protocol;
+    info_.protocol = protocol;
+    info_.description = description;
+    info_.capacity.protocol = description != nullptr ? description->matched_protocol() : protocol;
   }
 
   [[nodiscard]] const device::Info& info() const override { return info_; }
 
   void configure(const device::Settings& settings) override {
-    device::validate(settings, info_.protocol);
+    device::validate(settings, info_);
     if (settings.codes) throw InputError("the model has no lanes: raw codes need the sim device");
     if (settings.upload_bytes != 0) throw InputError("the model has no ring to upload a part of");
     trigger::compile(device::program_of(settings), info_.capacity);
@@ -155,7 +159,11 @@ class ModelDevice final : public device::Device {
     run_.reset();
     run_.emplace(settings_, open_(), timer_wait_ns_);
   }
-  Read read(Record& record) override { return run_ ? run_->read(record) : Read::kEnd; }
+  Read read(Record& record) override {
+    const Read outcome = run_ ? run_->read(record) : Read::kEnd;
+    record.description = info_.description;
+    return outcome;
+  }
   void press_button() override {
     if (run_) run_->press_button();
   }
@@ -179,8 +187,9 @@ class ModelDevice final : public device::Device {
 }  // namespace
 
 std::unique_ptr<device::Device> open_model(EventSourceFactory open, hw::Protocol protocol,
-                                           std::uint64_t timer_wait_ns) {
-  return std::make_unique<ModelDevice>(std::move(open), protocol, timer_wait_ns);
+                                           std::uint64_t timer_wait_ns,
+                                           const protocol::Description* description) {
+  return std::make_unique<ModelDevice>(std::move(open), protocol, timer_wait_ns, description);
 }
 
 }  // namespace ibscope::sim

@@ -12,6 +12,7 @@ namespace ibscope::sim {
 // are due within `timer_wait_ns` of it.
 std::unique_ptr<device::Device> open_model(EventSourceFactory open,
                                            hw::Protocol protocol = hw::Protocol::kInfiniband,
-                                           std::uint64_t timer_wait_ns = 0);
+                                           std::uint64_t timer_wait_ns = 0,
+                                           const protocol::Description* description = nullptr);
 
 }  // namespace ibscope::sim

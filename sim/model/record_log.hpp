@@ -13,7 +13,7 @@ namespace ibscope::sim {
 // A queue of records with their bytes, which knows how much of an engine's buffer they would take.
 class RecordLog {
  public:
-  // The model makes neither gaps nor codes, so those are not kept.
+  // The model makes no codes, so those are not kept. Its gaps count fewer than 65,536 packets.
   void push(const Record& record, bool trigger) {
     // What has been taken out is given back once it is most of the storage.
     if (head_ > kLeastToCompact && head_ / 2 > end_ - head_) {
@@ -26,6 +26,7 @@ class RecordLog {
     new (&storage_[end_]) Entry{record.time_ns,
                                 static_cast<std::uint16_t>(record.bytes.size()),
                                 static_cast<std::uint16_t>(record.original_length),
+                                static_cast<std::uint16_t>(record.gap.packets),
                                 static_cast<std::uint16_t>(buffer_bytes),
                                 record.kind,
                                 record.dir,
@@ -51,6 +52,7 @@ class RecordLog {
                          .time_ns = entry.time_ns,
                          .bytes = {&storage_[head_] + sizeof entry, entry.length},
                          .original_length = entry.original_length,
+                         .gap = {.packets = entry.lost_packets},
                          .link_state = entry.link_state,
                          .output = entry.output,
                          .ext = entry.ext,
@@ -70,6 +72,7 @@ class RecordLog {
     std::uint64_t time_ns;
     std::uint16_t length;
     std::uint16_t original_length;
+    std::uint16_t lost_packets;
     std::uint16_t buffer_bytes;
     Kind kind;
     std::uint8_t dir;

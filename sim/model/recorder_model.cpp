@@ -41,6 +41,7 @@ void RecorderModel::count(const Record& record) {
   direction.link_packets += record.kind == Kind::kLinkPacket;
   direction.bytes += record.original_length;
   direction.errors += record.errors != 0;
+  status.lost += record.gap.packets;
   if (record.kind == Kind::kLinkState) direction.link = record.link_state;
 }
 

@@ -59,9 +59,12 @@ void FileReplay::open() {
   reader_.emplace(std::move(file), trace::Links::kTapped);
   reader_->skip_checks();
   first_ = read_packet();
+  if (!protocol_ && description() != nullptr) protocol_ = description()->protocol;
   if (first_ != nullptr || remarks_.empty()) return;
   std::vector<std::string_view> known;
-  for (const FrontEnd* const one : front_ends()) known.push_back(one->tapped);
+  for (const FrontEnd* const one : front_ends()) {
+    if (!protocol::front_end(one->protocol).needs_description) known.push_back(one->tapped);
+  }
   throw InputError(
       fmt::format("{}: none of its frames is {}", printable(path_), fmt::join(known, " or ")));
 }
@@ -73,6 +76,9 @@ void FileReplay::rewind() {
 
 hw::Protocol FileReplay::choose_protocol(const trace::Entry& first) const {
   const hw::Protocol found = first.record.protocol;
+  if (const protocol::Description* const own = description();
+      own != nullptr && own->carried && wanted_.value_or(own->protocol) == own->protocol)
+    return own->protocol;
   const auto is_better = [&](hw::Protocol other) {
     return wanted_ ? other == wanted_ : !is_commonplace(other);
   };
@@ -94,12 +100,19 @@ hw::Protocol FileReplay::choose_protocol(const trace::Entry& first) const {
   return found;
 }
 
+bool FileReplay::replays(const Record& record) const {
+  const protocol::Description* const own = description();
+  const bool is_carried =
+      own != nullptr && protocol_ == own->protocol && record.protocol == own->carried;
+  return record.is_packet() && !record.is_foreign() && (protocol_ == record.protocol || is_carried);
+}
+
 Packet* FileReplay::read_packet() {
   while (const trace::Entry* const entry = reader_->next()) {
     const Record& record = entry->record;
     if (!record.is_packet()) continue;
     if (!protocol_ && !record.is_foreign()) protocol_ = choose_protocol(*entry);
-    if (record.is_foreign() || protocol_ != record.protocol) {
+    if (!replays(record)) {
       if (!record.is_foreign() && !is_commonplace(record.protocol) && !is_commonplace(*protocol_))
         reader_->file().fail(
             fmt::format("frame {} has another protocol than the first", entry->frame));
@@ -108,11 +121,16 @@ Packet* FileReplay::read_packet() {
     }
     packet_ = {record.kind, record.dir, record.has(hw::Error::kEbp), record.time_ns,
                std::move(packet_.bytes)};
-    if (const auto prepare = front_end(record.protocol).prepare) {
+    packet_.errors = record.errors;
+    packet_.is_carried = protocol_ != record.protocol;
+    if (const auto prepare = front_end(protocol_.value_or(record.protocol)).prepare) {
       if (const std::string_view remark = prepare(*entry, packet_); !remark.empty())
         ++remarks_[remark];
       return &packet_;
     }
+    if (description() != nullptr && record.bytes.size() > hw::kMaxPacketBytes)
+      reader_->file().fail(
+          fmt::format("frame {} is longer than any that is recorded", entry->frame));
     if (record.bytes.size() < record.original_length) {
       reader_->file().fail(
           fmt::format("frame {} has only {} of its {} bytes, so it cannot be replayed",

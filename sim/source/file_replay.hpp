@@ -32,6 +32,13 @@ class FileReplay {
   // Of the packets that are replayed, if there are any.
   [[nodiscard]] std::optional<hw::Protocol> protocol() const { return protocol_; }
 
+  // Of a packet file, if it has one.
+  [[nodiscard]] const protocol::Description* description() const {
+    return reader_ ? reader_->metadata().description : nullptr;
+  }
+  // Whether the packets of that record are among those that are replayed.
+  [[nodiscard]] bool replays(const Record& record) const;
+
   // One of these fits the format. Each call starts at the beginning of the file.
   std::unique_ptr<PacketSource> packets();
   LaneSource lanes();

@@ -1,9 +1,16 @@
 #include "source/traffic_source.hpp"
 
 #include "front_end.hpp"
+#include "ibscope/protocol/description.hpp"
 #include "traffic/packet_stream.hpp"
 
 namespace ibscope::sim {
+
+const protocol::Description* TrafficSource::description() const {
+  const protocol::Description* const found =
+      traffic.replay ? traffic.replay->description() : nullptr;
+  return found != nullptr && found->protocol == traffic.front_end.protocol ? found : nullptr;
+}
 
 EventSourceFactory TrafficSource::model_events() {
   refuse_rtl_options();

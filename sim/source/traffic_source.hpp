@@ -18,12 +18,6 @@ namespace ibscope::sim {
 
 struct FrontEnd;
 
-// Where a waveform has the signals. Both may be empty.
-struct SignalNames {
-  std::string file;   // Says what the waveform calls them
-  std::string scope;  // Wins over the scope in that file
-};
-
 // What a link carries: a file, or what another process sends, or neither.
 struct Traffic {
   [[nodiscard]] bool replays(FileReplay::Format format) const {
@@ -33,7 +27,6 @@ struct Traffic {
   const FrontEnd& front_end;
   Setup setup;
   std::unique_ptr<FileReplay> replay;
-  SignalNames signals;
   Channel* feed = nullptr;  // To the process that runs a script
   bool is_dark =
       false;  // With neither: the lanes have no signal, where they would carry generated traffic
@@ -48,6 +41,9 @@ class TrafficSource {
  public:
   explicit TrafficSource(Traffic given) : traffic(std::move(given)) {}
   virtual ~TrafficSource() = default;
+
+  // Of the fields that the user has named, if there are any.
+  [[nodiscard]] virtual const protocol::Description* description() const;
 
   // The Verilated front end with this traffic, for one Bench.
   virtual FrontEndRtl rtl() = 0;

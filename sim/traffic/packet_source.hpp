@@ -23,6 +23,9 @@ struct Packet {
   std::uint32_t flaw_bit = 0;  // Counted in the codes of the bytes
   // Unless it is 0, a capture had only so many of the bytes, and the rest is made up.
   std::uint32_t captured_bytes = 0;
+  // Of a file's packet: what the file says, and whether it is in a stream of another front end.
+  std::uint8_t errors = 0;
+  bool is_carried = false;
 };
 
 class PacketSource {

@@ -37,7 +37,7 @@ void Cycle::set(upli::Signal signal, std::uint64_t value, std::uint32_t port) {
 }
 
 void Cycle::set_data(upli::Signal signal, Bytes data) {
-  for (std::uint32_t i = 0; i < upli::kDataBytes; ++i)
+  for (std::uint32_t i = 0; i < upli::info(signal).bits / 8; ++i)
     put_wires(wires, upli::info(signal).at + 8 * i, 8, i < data.size() ? data[i] : 0);
   known.set(static_cast<std::size_t>(signal));
 }
@@ -47,8 +47,8 @@ std::uint64_t Cycle::get(upli::Signal signal, std::uint32_t port) const {
   return take_wires(wires, wire.at + port * wire.bits, wire.bits);
 }
 
-std::array<std::uint8_t, upli::kDataBytes> Cycle::data(upli::Signal signal) const {
-  std::array<std::uint8_t, upli::kDataBytes> bytes{};
+std::vector<std::uint8_t> Cycle::data(upli::Signal signal) const {
+  std::vector<std::uint8_t> bytes(upli::info(signal).bits / 8);
   for (std::uint32_t i = 0; i < bytes.size(); ++i)
     bytes[i] = static_cast<std::uint8_t>(take_wires(wires, upli::info(signal).at + 8 * i, 8));
   return bytes;

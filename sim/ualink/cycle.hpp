@@ -18,10 +18,10 @@ struct Cycle {
 
   // Setting a signal makes it known.
   void set(upli::Signal signal, std::uint64_t value, std::uint32_t port = 0);
-  // Fewer bytes than a beat has are filled up with zeros.
+  // For data and for added signals, the lowest byte first. What is missing is filled with zeros.
   void set_data(upli::Signal signal, Bytes data);
   [[nodiscard]] std::uint64_t get(upli::Signal signal, std::uint32_t port = 0) const;
-  [[nodiscard]] std::array<std::uint8_t, upli::kDataBytes> data(upli::Signal signal) const;
+  [[nodiscard]] std::vector<std::uint8_t> data(upli::Signal signal) const;
 
   std::uint64_t time_ns = 0;
   std::uint64_t number = 0;  // Rising edges before this one
@@ -55,6 +55,11 @@ struct UpliInput {
 
 constexpr bool is_valid_bit(const upli::SignalInfo& signal) {
   return signal.field == nullptr && signal.bits == 1;
+}
+
+// The wires that take the signals which a user adds.
+constexpr bool is_for_added(const upli::SignalInfo& signal) {
+  return signal.field == nullptr && signal.bits == 8 * upli::kAddedBytes;
 }
 
 constexpr upli::Signal valid_bit(upli::Channel channel, bool credit) {

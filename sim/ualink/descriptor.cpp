@@ -34,9 +34,14 @@ class TapSource final : public sim::TrafficSource {
   explicit TapSource(sim::Traffic given) : TrafficSource(std::move(given)) {
     if (traffic.feed) pod_.emplace(*traffic.feed);
     if (!traffic.replays(sim::FileReplay::Format::kWaveform)) return;
-    if (!traffic.signals.file.empty()) signals_ = sim::SignalMap::load(traffic.signals.file);
-    if (!traffic.signals.scope.empty()) signals_.scope = traffic.signals.scope;
+    const sim::SignalNames& names = traffic.setup.signals;
+    if (!names.file.empty()) signals_ = sim::SignalMap::load(names.file);
+    if (!names.scope.empty()) signals_.scope = names.scope;
     open_waveform();
+  }
+
+  [[nodiscard]] const protocol::Description* description() const override {
+    return waveform_ ? waveform_->description() : TrafficSource::description();
   }
 
   sim::FrontEndRtl rtl() override {

@@ -33,7 +33,12 @@ std::vector<std::uint8_t> frame_of(const Cycle& cycle, Signal valid, std::uint32
     if (!cycle.known[static_cast<std::size_t>(signal)]) return;
     if (wire.field != nullptr) return put(*wire.field, cycle.get(signal, port));
     const auto data = cycle.data(signal);
-    bytes.insert(bytes.end(), data.begin(), data.end());
+    if (!is_for_added(wire)) {
+      bytes.insert(bytes.end(), data.begin(), data.end());
+      return;
+    }
+    put(upli::kVersion, upli::kAddedVersion);
+    bytes.insert(bytes.begin() + upli::kFrameBytes, data.rbegin(), data.rend());
   });
   put(upli::kPresent, present);
   return bytes;
@@ -47,7 +52,11 @@ bool add_frame(const upli::Frame& frame, Cycle& cycle) {
   if (cycle.get(valid, port) != 0) return false;
   cycle.set(valid, 1, port);
   for_each_carried(valid, [&](Signal signal, const SignalInfo& wire) {
-    if (wire.field == nullptr && !frame.data().empty()) return cycle.set_data(signal, frame.data());
+    if (is_for_added(wire)) {
+      const std::vector<std::uint8_t> lowest_first(frame.added().rbegin(), frame.added().rend());
+      if (frame.has_added()) return cycle.set_data(signal, lowest_first);
+    } else if (wire.field == nullptr && !frame.data().empty())
+      return cycle.set_data(signal, frame.data());
     const auto value = wire.field != nullptr ? frame.get(*wire.field) : std::nullopt;
     if (value) return cycle.set(signal, *value, port);
     cycle.unknown[static_cast<std::size_t>(signal)] = frame.get(upli::kUnknown) == 1U;

@@ -6,19 +6,32 @@
 #include <utility>
 
 #include "ibscope/error.hpp"
+#include "ibscope/protocol/description.hpp"
 #include "ibscope/units.hpp"
 
 namespace ibscope::sim {
 namespace {
 
+// UPLI's signals come first, with their own numbers, and then the added ones.
 WaveInterface interface_of(const SignalMap& map) {
-  WaveInterface wanted{.title = "UPLI", .scope = map.scope};
+  WaveInterface wanted{
+      .title = "UPLI", .scope = map.scope, .advice = "--signals FILE gives other names"};
+  const auto named = [&map](std::size_t index) {
+    const std::string name(SignalMap::own_name(index));
+    return WaveSignal{name, map.wirings[index].value_or(Wiring::of(name))};
+  };
   for (const upli::SignalInfo& signal : upli::kSignals) {
-    wanted.signals.push_back({std::string(signal.name), map.names[wanted.signals.size()],
-                              signal.bits, signal.ports, signal.required});
+    const std::size_t index = wanted.signals.size();
+    WaveSignal& added = wanted.signals.emplace_back(named(index));
+    added.bits = signal.bits;
+    added.most_copies = signal.ports;
+    added.is_required = signal.required;
+    added.may_be_absent = !signal.required && !map.wirings[index];
   }
-  wanted.signals.push_back(
-      {std::string(SignalMap::own_name(SignalMap::kClock)), map.names[SignalMap::kClock]});
+  for (const SignalMap::Added& one : map.added)
+    wanted.signals.push_back(
+        {.name = one.name, .wiring = one.wiring, .bits = 0, .is_required = false});
+  wanted.signals.emplace_back(named(SignalMap::kClock)).may_be_above = true;
   return wanted;
 }
 
@@ -38,12 +51,41 @@ Waveform::Waveform(trace::InputFile file, const std::string& path, const SignalM
   for (std::size_t i = 0, valid = 0; i < upli::kSignals.size(); ++i) {
     const upli::SignalInfo& signal = upli::kSignals[i];
     if (is_valid_bit(signal)) valid = i;
+    if (is_for_added(signal)) continue;
     if (sampler_.has(i) && sampler_.has(valid)) {
       connect(i, valid);
     } else if (!signal.own && (i == valid || sampler_.has(valid))) {
       absent_signals_.push_back(signal.name);
     }
   }
+  connect_added(map);
+}
+
+// They fill their channel's wires from the top, as they do the bytes of a frame.
+void Waveform::connect_added(const SignalMap& map) {
+  constexpr std::uint32_t kRoom = 8 * upli::kAddedBytes;
+  constexpr std::uint32_t kWidest = 64;
+  std::array<std::uint32_t, upli::kChannels.size()> taken{};
+  std::string text = "ualink 1\n";
+  for (std::size_t i = 0; i < map.added.size(); ++i) {
+    const SignalMap::Added& one = map.added[i];
+    const std::uint32_t bits = sampler_.width(upli::kSignals.size() + i);
+    std::uint32_t& free = taken[static_cast<std::size_t>(one.channel)];
+    const std::uint32_t at = protocol::place_field(free, bits);
+    free = at + bits;
+    if (bits > kWidest || free > kRoom) {
+      throw InputError(fmt::format(
+          "{}: there is no room for the {} bits of {}: a channel has {}, and one signal up to {}",
+          one.place, bits, one.name, kRoom, kWidest));
+    }
+    const auto* const wires = std::ranges::find_if(upli::kSignals, [&one](const auto& signal) {
+      return signal.channel == one.channel && is_for_added(signal);
+    });
+    sampler_.connect(upli::kSignals.size() + i, wires->at + kRoom - free);
+    connected_.set(wires - upli::kSignals.begin());
+    text += fmt::format("field {} {} {} {}\n", upli::info(one.channel).name, one.name, bits, at);
+  }
+  if (!map.added.empty()) description_ = &protocol::Description::of(text);
 }
 
 // A bench may have credit returns for fewer ports than UPLI allows.
@@ -87,10 +129,9 @@ bool Waveform::sample(const WaveSampler::Edge& edge) {
 
 bool Waveform::is_known(std::size_t signal, std::uint32_t valid_ports) {
   const auto name = static_cast<upli::Signal>(signal);
-  const bool is_unknown =
-      upli::info(name).bits == 8 * upli::kDataBytes
-          ? unknown_wires_.data(name) != std::array<std::uint8_t, upli::kDataBytes>{}
-          : (ports_with(unknown_wires_, signal) & valid_ports) != 0;
+  const bool is_unknown = upli::info(name).field == nullptr
+                              ? std::ranges::any_of(unknown_wires_.data(name), std::identity())
+                              : (ports_with(unknown_wires_, signal) & valid_ports) != 0;
   if (is_unknown) note_unknown(signal);
   return !is_unknown;
 }
@@ -134,8 +175,11 @@ std::vector<std::string> Waveform::notices() const {
   for (const auto& [index, seen] : unknown_signals_) {
     const upli::SignalInfo& signal = upli::kSignals[index];
     const bool is_valid = is_valid_bit(signal);
-    add(fmt::format("{} is X or Z on {} {}{}, first at {}; {}", signal.name, seen.count,
-                    is_valid ? "clock edge" : "valid beat", seen.count == 1 ? "" : "s",
+    add(fmt::format("{} is X or Z on {} {}{}, first at {}; {}",
+                    is_for_added(signal)
+                        ? fmt::format("an added signal of {}", upli::info(signal.channel).name)
+                        : std::string(signal.name),
+                    seen.count, is_valid ? "clock edge" : "valid beat", seen.count == 1 ? "" : "s",
                     format_time(seen.first_ns),
                     is_valid ? "nothing is recorded for those"
                              : "those frames lack its field, and have error.code"));

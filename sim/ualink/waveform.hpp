@@ -23,6 +23,8 @@ class Waveform {
   // What the user should know of the part that has been read.
   [[nodiscard]] std::vector<std::string> notices() const;
   [[nodiscard]] TapFacts facts() const;
+  // Of the signals that the user has added. Null if there are none.
+  [[nodiscard]] const protocol::Description* description() const { return description_; }
   [[nodiscard]] const trace::InputFile& file() const { return sampler_.file(); }
 
  private:
@@ -32,6 +34,7 @@ class Waveform {
   };
 
   void connect(std::size_t signal, std::size_t valid_signal);
+  void connect_added(const SignalMap& map);
   // Fills cycle_. True if anything in it is valid.
   bool sample(const WaveSampler::Edge& edge);
   bool is_known(std::size_t signal, std::uint32_t valid_ports);
@@ -39,6 +42,7 @@ class Waveform {
   void note_unknown(std::size_t signal);
 
   WaveSampler sampler_;
+  const protocol::Description* description_ = nullptr;
   Cycle::Signals connected_;
   std::vector<std::string_view> absent_signals_;  // Those that the user is told of
   Cycle cycle_;

@@ -11,49 +11,65 @@
 namespace ibscope::sim {
 namespace {
 
+constexpr std::size_t kMostNamesShown = 8;
+
+// Only a whole signal has a width that can be told so simply. Any other could always be.
 bool could_be(const WaveSignal& signal, const VcdParts* parts) {
   const std::uint64_t bits = parts != nullptr ? bits_in(*parts) : 0;
-  return bits != 0 && parts->front().is_wires && bits % signal.bits == 0 &&
-         bits / signal.bits <= signal.most_copies;
+  if (bits == 0 || !parts->front().is_wires) return false;
+  const std::vector<SignalPart>& wired = signal.wiring.parts;
+  return signal.bits == 0 || wired.size() > 1 || !wired.front().selects.empty() ||
+         (bits % signal.bits == 0 && bits / signal.bits <= signal.most_copies);
+}
+
+const VcdParts* look_up(const VcdDeclarations& declared, const WaveSignal& signal,
+                        const std::string& name, const std::string& scope) {
+  const VcdParts* found = nullptr;
+  const auto look_in = [&](const std::string& in) {
+    const auto at = declared.variables.find(in.empty() ? name : fmt::format("{}.{}", in, name));
+    if (at != declared.variables.end() && (!found || could_be(signal, &at->second)))
+      found = &at->second;
+  };
+  look_in(scope);
+  for (std::string above = scope;
+       signal.may_be_above && !could_be(signal, found) && !above.empty();) {
+    above.resize(above.find('.') == std::string::npos ? 0 : above.rfind('.'));
+    look_in(above);
+  }
+  if (!found) look_in("");
+  return found;
 }
 
 // What one scope has of the interface.
 struct Candidate {
   Candidate(const VcdDeclarations& declared, const WaveInterface& wanted, const std::string& where)
-      : scope(where), found(wanted.signals.size()) {
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      const WaveSignal& signal = wanted.signals[i];
-      const bool is_clock = i == wanted.clock();
-      const std::string name = path_key(signal.name_in_waveform());
-      const auto look_in = [&](const std::string& in) {
-        const auto at = declared.variables.find(in.empty() ? name : fmt::format("{}.{}", in, name));
-        if (at != declared.variables.end() && (!found[i] || could_be(signal, &at->second)))
-          found[i] = &at->second;
-      };
-      look_in(scope);
-      // An interface often has its clock from a scope above.
-      for (std::string above = scope; is_clock && !could_be(signal, found[i]) && !above.empty();) {
-        above.resize(above.find('.') == std::string::npos ? 0 : above.rfind('.'));
-        look_in(above);
+      : scope(where) {
+    for (const WaveSignal& signal : wanted.signals) {
+      std::vector<const VcdParts*>& parts = found.emplace_back();
+      for (const SignalPart& part : signal.wiring.parts) {
+        const std::string name = path_key(part.name);
+        parts.push_back(look_up(declared, signal, name, scope));
+        named += !signal.may_be_above && name.substr(0, name.rfind('.')) == scope;
       }
-      if (!found[i]) look_in("");
-      named += !is_clock && name.substr(0, name.rfind('.')) == scope;
-      required += found[i] && signal.is_required;
-      all += found[i] != nullptr;
-      required_fit &= !found[i] || !signal.is_required || could_be(signal, found[i]);
+      const bool has_it = std::ranges::count(parts, nullptr) == 0;
+      required += has_it && signal.is_required;
+      all += has_it;
+      required_fit &= !has_it || !signal.is_required || could_be(signal, parts.front());
     }
   }
 
   [[nodiscard]] auto rank() const {
     return std::tuple(required, named, required_fit, all, -std::ssize(scope));
   }
-  // Two scopes that have the same code here are two views of the same wires.
-  [[nodiscard]] std::string first_code() const { return found[0] ? found[0]->front().code : ""; }
+  // Two scopes that have the same code for a signal are two views of the same wires.
+  [[nodiscard]] std::string code_of(std::size_t signal) const {
+    return found[signal][0] != nullptr ? found[signal][0]->front().code : "";
+  }
 
   std::string scope;
-  std::vector<const VcdParts*> found;
-  std::size_t required = 0;  // Required signals that it has
-  std::size_t named = 0;     // Mapped names that are whole paths into this scope
+  std::vector<std::vector<const VcdParts*>> found;  // For each part of each signal
+  std::size_t required = 0;                         // Required signals that it has
+  std::size_t named = 0;                            // Names that are whole paths into this scope
   std::size_t all = 0;
   bool required_fit = true;  // A monitor may have signals of the same names and other widths
 };
@@ -71,10 +87,65 @@ std::vector<Candidate> best_candidates(const VcdDeclarations& declared,
   return best;
 }
 
+// A design's own name often has the usual one in it, as m_axi_arvalid has.
+void add_near_matches(const std::map<std::string, std::string>& names, const std::string& path,
+                      std::vector<std::string>& matches) {
+  constexpr std::size_t kMostForOne = 2;
+  constexpr std::size_t kShortestContained = 3;
+  const std::string key = path_key(path);
+  const std::string wanted = key.substr(key.rfind('.') + 1);
+  std::vector<std::string_view> leaves;
+  std::size_t added = 0;
+  const auto add = [&](const std::string& match) {
+    ++added;
+    if (std::ranges::count(matches, match) == 0) matches.push_back(match);
+  };
+  for (const auto& [leaf, first_path] : names) {
+    leaves.emplace_back(leaf);
+    const bool is_near =
+        leaf == wanted || (std::min(leaf.size(), wanted.size()) >= kShortestContained &&
+                           (leaf.find(wanted) != std::string::npos || wanted.ends_with(leaf)));
+    if (is_near && added < kMostForOne) add(first_path);
+  }
+  if (const std::string_view leaf = added == 0 ? closest(wanted, leaves) : ""; !leaf.empty())
+    add(names.at(std::string(leaf)));
+}
+
+std::string shortened(std::vector<std::string> names) {
+  const std::size_t more = names.size() - std::min(names.size(), kMostNamesShown);
+  names.resize(names.size() - more);
+  return fmt::format("{}{}", fmt::join(names, ", "),
+                     more != 0 ? fmt::format(" and {} more", more) : "");
+}
+
 }  // namespace
 
 std::string WaveSignal::label() const {
-  return mapped_name.empty() ? name : fmt::format("{} ({})", name, printable(mapped_name));
+  const std::string wired = wiring.text();
+  return printable(wired == name ? name : fmt::format("{} ({})", name, wired));
+}
+
+bool is_whole(const std::vector<VcdParts>& variables) {
+  return std::ranges::none_of(variables, &VcdParts::empty);
+}
+
+void FoundInterface::refuse_as_missing(const WaveInterface& wanted,
+                                       std::span<const std::size_t> signals) const {
+  std::vector<std::string> labels;
+  std::vector<std::string> matches;
+  for (const std::size_t signal : signals) {
+    const WaveSignal& missing = wanted.signals[signal];
+    if (std::ranges::count(labels, missing.label()) != 0) continue;
+    labels.push_back(missing.label());
+    for (std::size_t i = 0; i < variables[signal].size() && labels.size() <= kMostNamesShown; ++i) {
+      if (variables[signal][i].empty())
+        add_near_matches(all_names, missing.wiring.parts[i].name, matches);
+    }
+  }
+  throw InputError(fmt::format(
+      "{}: {} {} missing{}. {}{}", file_name, shortened(labels), labels.size() == 1 ? "is" : "are",
+      is_scope_certain ? " in " + scope : "", wanted.advice,
+      matches.empty() ? "" : "\n  near matches: " + printable(shortened(matches))));
 }
 
 FoundInterface find_interface(const VcdDeclarations& declared, const WaveInterface& wanted,
@@ -88,23 +159,24 @@ FoundInterface find_interface(const VcdDeclarations& declared, const WaveInterfa
   };
   const std::vector<Candidate> best = best_candidates(declared, wanted);
   const Candidate& chosen = *std::ranges::max_element(best, {}, &Candidate::rank);
-  FoundInterface result{.scope = spelling(chosen)};
+  FoundInterface result{.file_name = file_name,
+                        .scope = spelling(chosen),
+                        .is_scope_certain = chosen.required > 1,
+                        .all_names = declared.all_names};
 
-  std::vector<std::string> missing;
+  std::vector<std::size_t> missing;
   for (std::size_t i = 0; i < wanted.signals.size(); ++i) {
-    const WaveSignal& signal = wanted.signals[i];
-    result.variables.push_back(chosen.found[i] ? *chosen.found[i] : VcdParts());
-    if (!chosen.found[i] && (signal.is_required || !signal.mapped_name.empty()))
-      missing.push_back(signal.label());
+    std::vector<VcdParts>& parts = result.variables.emplace_back();
+    for (const VcdParts* const part : chosen.found[i]) parts.push_back(part ? *part : VcdParts());
+    if (!is_whole(parts) && !wanted.signals[i].may_be_absent) missing.push_back(i);
   }
-  if (!missing.empty()) {
-    throw InputError(fmt::format("{}: {} {} missing{}. --signals FILE gives other names", file_name,
-                                 fmt::join(missing, ", "), missing.size() == 1 ? "is" : "are",
-                                 chosen.required > 1 ? " in " + result.scope : ""));
-  }
+  if (!missing.empty()) result.refuse_as_missing(wanted, missing);
 
-  const auto rival = std::ranges::find_if(best, [&chosen](const Candidate& other) {
-    return other.required_fit && other.first_code() != chosen.first_code();
+  const auto first = static_cast<std::size_t>(std::ranges::find_if(result.variables, is_whole) -
+                                              result.variables.begin());
+  const auto rival = std::ranges::find_if(best, [&](const Candidate& other) {
+    return first != wanted.clock() && other.required_fit && !other.code_of(first).empty() &&
+           other.code_of(first) != chosen.code_of(first);
   });
   if (rival != best.end()) {
     result.notice =

@@ -43,8 +43,9 @@ WaveSampler::WaveSampler(trace::InputFile file, const std::string& path, WaveInt
     : words_(open(std::move(file), path)), wanted_(std::move(wanted)) {
   if (fst_) words_.forget_lines();
   std::vector<std::string_view> names;
-  names.reserve(wanted_.signals.size());
-  for (const WaveSignal& signal : wanted_.signals) names.push_back(signal.name_in_waveform());
+  for (const WaveSignal& signal : wanted_.signals) {
+    for (const SignalPart& part : signal.wiring.parts) names.emplace_back(part.name);
+  }
   VcdDeclarations declared(words_, names);
   found_ = find_interface(declared, wanted_, words_.file().name());
   time_scale_ = declared.time_scale;
@@ -52,34 +53,52 @@ WaveSampler::WaveSampler(trace::InputFile file, const std::string& path, WaveInt
   connect(wanted_.clock(), 0);
 }
 
+WaveVector WaveSampler::vector_of(std::size_t signal, std::size_t part) const {
+  try {
+    return WaveVector(found_.variables[signal][part]);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {} {}", file().name(), label(signal), error.what()));
+  }
+}
+
+std::vector<VariableBits> WaveSampler::bits_of(std::size_t signal) const {
+  const std::vector<SignalPart>& parts = wanted_.signals[signal].wiring.parts;
+  std::vector<VariableBits> all;
+  for (std::size_t i = parts.size(); i-- > 0;) {
+    const WaveVector vector = vector_of(signal, i);
+    try {
+      std::ranges::move(vector.bits_of(parts[i]), std::back_inserter(all));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {} {}", file().name(), label(signal), error.what()));
+    }
+  }
+  return all;
+}
+
+std::uint32_t WaveSampler::width(std::size_t signal) const {
+  std::uint32_t bits = 0;
+  for (const VariableBits& some : bits_of(signal)) bits += some.bits;
+  if (bits == 0) throw InputError(fmt::format("{}: {} has no bits", file().name(), label(signal)));
+  return bits;
+}
+
 void WaveSampler::connect(std::size_t signal, std::uint32_t first_wire, std::uint32_t copies) {
-  const auto refuse = [this](const std::string& cause) {
-    throw InputError(fmt::format("{}: {}", file().name(), cause));
-  };
-  VcdParts& parts = found_.variables[signal];
-  const std::uint32_t bits = wanted_.signals[signal].bits * copies;
-  if (!parts[0].is_wires) refuse(label(signal) + " is a real number or a string, not wires");
-  if (width(signal) != bits) {
-    refuse(fmt::format("{} has {} bits in {}, and must have {}", label(signal), width(signal),
-                       scope(), bits));
+  const std::uint32_t bits = width(signal);
+  if (const std::uint32_t needed = wanted_.signals[signal].bits * copies;
+      needed != 0 && bits != needed) {
+    throw InputError(fmt::format("{}: {} has {} bits in {}, and must have {}", file().name(),
+                                 label(signal), bits, scope(), needed));
   }
   const std::size_t words = divide_up(first_wire + bits, 32U);
   if (words > changing_.levels.ones.size()) {
     changing_.levels.ones.resize(words);
     changing_.levels.unknown.resize(words);
   }
-
-  std::ranges::sort(
-      parts, {}, [](const VcdVariable& part) { return std::pair(part.index, part.range_start); });
-  std::uint32_t low = 0;
-  for (std::size_t i = 0; i < parts.size(); low += parts[i++].bits) {
-    const VcdVariable& part = parts[i];
-    const bool follows =
-        part.index ? *part.index - parts[0].index.value_or(0) == i && part.bits == parts[0].bits
-                   : part.range_start - parts[0].range_start == low;
-    if (!follows) refuse(fmt::format("the parts of {} do not fit together", label(signal)));
-    by_code_.emplace(part.code, Binding{signal, first_wire + low, part.bits});
-    change(part.code, "x");
+  for (VariableBits& some : bits_of(signal)) {
+    const Binding& added = bindings_.emplace_back(Binding{signal, first_wire, std::move(some)});
+    first_wire += added.from.bits;
+    by_code_.emplace(added.from.code, &added);
+    change(added.from.code, "x");
   }
   settled_ = changing_;
 }
@@ -171,23 +190,26 @@ void WaveSampler::take_change(std::string_view code, std::string_view value) {
 
 void WaveSampler::change(std::string_view code, std::string_view value) {
   for (auto [at, end] = by_code_.equal_range(code); at != end; ++at) {
-    const Binding& binding = at->second;
+    const auto& [signal, first_wire, from] = *at->second;
     // Some tools pad a value to a whole word.
-    const std::size_t surplus = value.size() - std::min<std::size_t>(value.size(), binding.bits);
+    const std::size_t surplus =
+        value.size() - std::min<std::size_t>(value.size(), from.variable_bits);
     if (value.empty() || value.find_first_not_of('0') < surplus ||
         std::ranges::any_of(value, [](char one) { return level_of(one) == '?'; })) {
       words_.fail(fmt::format("{} is no value for the {} bits of {}", in_quotes(value),
-                              binding.bits, wanted_.signals[binding.signal].name));
-    }
-    if (binding.signal == wanted_.clock()) {
-      changing_.clock = level_of(value.back());
-      continue;
+                              from.variable_bits, printable(wanted_.signals[signal].name)));
     }
     const char fill = level_of(value[0]) == 'x' ? 'x' : '0';
-    for (std::uint32_t bit = 0; bit < binding.bits; ++bit) {
-      const char level = bit < value.size() ? level_of(value[value.size() - 1 - bit]) : fill;
-      set_wire(changing_.levels.ones, binding.first_wire + bit, level == '1');
-      set_wire(changing_.levels.unknown, binding.first_wire + bit, level == 'x');
+    const char high = from.is_inverted ? '0' : '1';
+    for (std::uint32_t bit = 0; bit < from.bits; ++bit) {
+      const std::size_t place = from.low + bit;
+      const char level = place < value.size() ? level_of(value[value.size() - 1 - place]) : fill;
+      if (signal == wanted_.clock()) {
+        changing_.clock = level == 'x' ? 'x' : level == high ? '1' : '0';
+      } else {
+        set_wire(changing_.levels.ones, first_wire + bit, level == high);
+        set_wire(changing_.levels.unknown, first_wire + bit, level == 'x');
+      }
     }
   }
 }
@@ -197,6 +219,11 @@ bool WaveSampler::settle() {
   if (rises) {
     edge_.time_ns = now_ns_;
     edge_.number = edges_++;
+    if (edge_.number == 0) first_edge_time_ = time_.value_or(0);
+    if (edge_.number == 1) {
+      const VcdTime thousand_periods = (time_.value_or(0) - first_edge_time_) * 1000;
+      period_ps_ = time_scale_.value_or(TimeScale()).in_ns(thousand_periods).value_or(0);
+    }
     std::swap(edge_.levels, settled_.levels);
   }
   settled_ = changing_;

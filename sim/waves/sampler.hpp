@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,16 +40,19 @@ class WaveSampler {
   WaveSampler(trace::InputFile file, const std::string& path, WaveInterface wanted);
 
   // Signals have the numbers that they have in the WaveInterface.
-  [[nodiscard]] bool has(std::size_t signal) const { return !found_.variables[signal].empty(); }
-  [[nodiscard]] std::uint64_t width(std::size_t signal) const {
-    return bits_in(found_.variables[signal]);
+  [[nodiscard]] bool has(std::size_t signal) const { return is_whole(found_.variables[signal]); }
+  // These two throw InputError for a signal that is no wires, or lacks the bits that are asked for.
+  [[nodiscard]] std::uint32_t width(std::size_t signal) const;
+  [[nodiscard]] WaveVector vector_of(std::size_t signal, std::size_t part) const;
+  [[noreturn]] void refuse_as_missing(std::span<const std::size_t> signals) const {
+    found_.refuse_as_missing(wanted_, signals);
   }
   [[nodiscard]] std::string label(std::size_t signal) const {
     return wanted_.signals[signal].label();
   }
   [[nodiscard]] const std::string& scope() const { return found_.scope; }
   // Puts a signal on the wires from `first_wire` on. Call it before next(). Throws InputError
-  // unless the waveform has that many copies of the signal's bits.
+  // unless the waveform has that many copies of the signal's bits, if the signal says how many.
   void connect(std::size_t signal, std::uint32_t first_wire, std::uint32_t copies = 1);
 
   // Null at the end. Throws DamagedFile.
@@ -57,6 +61,8 @@ class WaveSampler {
   // These tell of the part that has been read.
   [[nodiscard]] std::uint64_t now_ns() const { return now_ns_; }
   [[nodiscard]] std::uint64_t edges() const { return edges_; }
+  // From the clock's first rising edge to its second. 0 before that.
+  [[nodiscard]] std::uint64_t period_ps() const { return period_ps_; }
   [[nodiscard]] bool has_ended() const { return has_ended_; }
   // It starts at time 0, and dumping was never turned off.
   [[nodiscard]] bool is_complete() const { return starts_at_zero_ && !dump_off_ns_; }
@@ -65,11 +71,11 @@ class WaveSampler {
   [[nodiscard]] const trace::InputFile& file() const { return words_.file(); }
 
  private:
-  // A variable that is all of a signal, or a part of it.
+  // Bits of a variable that are all of a signal, or a part of it.
   struct Binding {
     std::size_t signal;
     std::uint32_t first_wire;
-    std::uint32_t bits;
+    VariableBits from;
   };
   struct State {
     WireLevels levels;
@@ -77,6 +83,8 @@ class WaveSampler {
   };
 
   trace::InputFile open(trace::InputFile file, const std::string& path);
+  // The lowest first.
+  [[nodiscard]] std::vector<VariableBits> bits_of(std::size_t signal) const;
   void take(std::string_view word);
   void take_command(std::string_view word);
   void take_odd_value();
@@ -93,7 +101,8 @@ class WaveSampler {
   FoundInterface found_;
   std::optional<TimeScale> time_scale_;
   VcdCodes codes_;
-  std::unordered_multimap<std::string_view, Binding> by_code_;  // The codes are in found_
+  std::deque<Binding> bindings_;
+  std::unordered_multimap<std::string_view, const Binding*> by_code_;
 
   State settled_;   // Before the current time
   State changing_;  // With the changes at the current time that have been read
@@ -102,6 +111,8 @@ class WaveSampler {
   std::optional<VcdTime> time_;
   std::uint64_t now_ns_ = 0;
   std::uint64_t edges_ = 0;
+  VcdTime first_edge_time_ = 0;
+  std::uint64_t period_ps_ = 0;
   std::optional<std::uint64_t> dump_off_ns_;
   bool starts_at_zero_ = false;
   bool is_in_list_ = false;        // After $dumpvars or the like

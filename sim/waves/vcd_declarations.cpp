@@ -13,6 +13,8 @@ namespace ibscope::sim {
 namespace {
 
 constexpr std::size_t kMostCandidates = 1'000'000;
+constexpr std::size_t kMostNames = 20'000;
+constexpr std::size_t kLongestNamedPath = 200;
 constexpr std::size_t kMostParts = 512;  // The widest signal, bit by bit
 constexpr std::size_t kLongestPath = 4096;
 constexpr std::size_t kMostCodeBytes = 128 << 20;
@@ -51,6 +53,7 @@ void take_brackets(std::string_view text, VcdVariable& variable) {
     if (const auto ends = split(inside, ':'); ends.size() == 2) {
       variable.range_start =
           std::min(whole_number(ends[0]).value_or(0), whole_number(ends[1]).value_or(0));
+      variable.is_ascending = whole_number(ends[0]) < whole_number(ends[1]);
     } else if (!variable.index) {
       variable.index = whole_number(inside);
     }
@@ -189,7 +192,16 @@ void VcdDeclarations::take_variable(const Words& words) {
   if (scopes_past_limit_ != 0 || name.size() > kLongestPath) return;
   const std::string_view last_part = leaf_of(name);
   const std::string leaf(last_part.substr(0, last_part.find('[')));
-  if (!leaves_.contains(lower_case(leaf))) return;
+  // A tool that writes no scopes may have the path in the name.
+  const auto path_of_leaf = [&] {
+    return (scope_.empty() ? "" : scope_ + '.') + name.substr(0, name.size() - last_part.size()) +
+           leaf;
+  };
+  const std::string lower = lower_case(leaf);
+  if (all_names.size() < kMostNames && scope_.size() + name.size() < kLongestNamedPath &&
+      !all_names.contains(lower))
+    all_names.emplace(lower, path_of_leaf());
+  if (!leaves_.contains(lower)) return;
   if (++candidates_ > kMostCandidates)
     words_.fail(fmt::format("over {} variables have the signals' names", kMostCandidates));
   VcdVariable variable{
@@ -198,9 +210,7 @@ void VcdDeclarations::take_variable(const Words& words) {
       .is_wires = words[0].find("real") == std::string::npos && words[0] != "string",
       .is_spelt_as_ours = spellings_.contains(leaf)};
   take_brackets(last_part.substr(leaf.size()), variable);
-  // A tool that writes no scopes may have the path in the name.
-  const std::string path =
-      (scope_.empty() ? "" : scope_ + '.') + name.substr(0, name.size() - last_part.size()) + leaf;
+  const std::string path = path_of_leaf();
   const std::string key = path_key(path);
   add_part(variables[key], std::move(variable));
   for (std::size_t dot = key.rfind('.'); dot != std::string::npos && dot != 0;

@@ -22,6 +22,7 @@ struct VcdVariable {
   std::uint32_t bits = 0;              // 0 if its width is no number
   std::optional<std::uint32_t> index;  // The 3 of "[3]"
   std::uint32_t range_start = 0;       // The 8 of "[15:8]"
+  bool is_ascending = false;           // As "[0:7]" is, whose bit 0 is the highest
   bool is_wires = true;                // Not a real number or a string
   bool is_spelt_as_ours = false;       // In letter case too
 };
@@ -55,6 +56,9 @@ class VcdDeclarations {
   std::optional<TimeScale> time_scale;
   std::map<std::string, VcdParts> variables;  // By path_key()
   std::map<std::string, std::string> scopes;  // Those above the variables, and their spelling
+  // For messages: each variable's name in lower case, with the first path that has it. Of a very
+  // large design, only the first ones.
+  std::map<std::string, std::string> all_names;
   VcdCodes codes;
 
  private:

@@ -25,6 +25,7 @@
 #include "ibscope/update/keys.hpp"
 #include "link/lane_reader.hpp"
 #include "link/pins.hpp"
+#include "probe/probe_file.hpp"
 
 namespace {
 
@@ -99,7 +100,7 @@ void lanes(std::string_view input) {
 
 // Takes a file through the front end that claims it, as `record --device model --replay` does.
 void replay(const std::string& path, const sim::SignalNames& signals) {
-  const auto source = sim::open_source({.replay = path}, {.signals = signals});
+  const auto source = sim::open_source({.replay = path, .signals = signals});
   const sim::EventSourceFactory start = source->model_events();
   const auto events = start();
   for (Record record; events->next(record) && record.kind != Kind::kEnd;) {
@@ -120,6 +121,12 @@ void signal_names(std::string_view input) {
     return "empty.vcd";
   }();
   replay(kPath, {.file = as_file(input)});
+}
+
+void probe_file(std::string_view input) {
+  probe::ProbeFile file = probe::ProbeFile::load({.probe = "./" + as_file(input)});
+  file.assume_widths();
+  (void)file.describe(file.layout());
 }
 
 void check_fabric(std::string_view input) {
@@ -164,6 +171,7 @@ const std::map<std::string_view, void (*)(std::string_view)> kTargets{
     {"lanes", lanes},
     {"waveform", waveform},
     {"signals", signal_names},
+    {"probe", probe_file},
     {"values", values},
     {"fabric", check_fabric},
     {"plan", plan},

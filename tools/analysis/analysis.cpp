@@ -98,9 +98,9 @@ class Pass {
 
   void report_error_flags(const Record& record) {
     const FrontEnd& link = front_end(record.protocol);
-    const std::string_view meaning = link.error_text();
     for (std::size_t bit = 0; bit < hw::kErrorNames.size(); ++bit) {
       if ((record.errors >> bit & 1) == 0) continue;
+      const std::string_view meaning = link.error_text(1U << bit);
       std::string message = !meaning.empty()
                                 ? std::string(meaning)
                                 : fmt::format("{} error{}", link.host.error_name(bit),
@@ -137,7 +137,7 @@ void require_understood_frames(const Outcome& outcome, const trace::Reader& read
   if (outcome.foreign == 0 || outcome.protocols.any()) return;
   std::vector<std::string_view> known;
   for (const protocol::FrontEnd* one : protocol::front_ends()) {
-    if (!one->carries_transport) known.push_back(one->title);
+    if (!one->carries_transport && !one->needs_description) known.push_back(one->title);
   }
   throw InputError(fmt::format("{}: none of its {} frames is {} or RoCE", reader.file().name(),
                                outcome.foreign, fmt::join(known, ", ")));

@@ -13,7 +13,9 @@ constexpr std::uint64_t kFramesUntilVerdict = 10'000;
 
 // Of the parts that can be large.
 std::size_t bytes_in(const Row& row) {
-  return row.mads.size() * protocol::kMadPacketBytes + row.frames.size() + row.decoded.size();
+  constexpr std::size_t kUsualAnswerBytes = 128;
+  return row.mads.size() * protocol::kMadPacketBytes + row.answers.size() * kUsualAnswerBytes +
+         row.frames.size() + row.decoded.size();
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ class FrontEnd {
   }
 
   // What an error flag on a packet means, where the flag's name does not say.
-  [[nodiscard]] virtual std::string_view error_text() const { return {}; }
+  [[nodiscard]] virtual std::string_view error_text(std::uint8_t /*errors*/) const { return {}; }
   // Whether a packet that arrived intact reports a failure, as a bad status does.
   [[nodiscard]] virtual bool is_unsuccessful(const Record& /*packet*/) const { return false; }
   [[nodiscard]] virtual bool has_failed(const Row& /*row*/) const { return false; }

@@ -19,14 +19,14 @@ bool floods_lanes(const Json& settings) {
 }
 
 // Traces of the first release tell of their filter only in their settings.
-Omitted omitted_by_settings(const Json& settings) {
+Omitted omitted_by_settings(const Json& settings, const protocol::Description* description) {
   Omitted bits = floods_lanes(settings) ? omitted::kOrder : 0;
   try {
     if (const std::string drop = text_in(settings, "drop"); !drop.empty())
-      bits |= trigger::omitted_by_dropping(trigger::Expression::parse(drop));
+      bits |= trigger::omitted_by_dropping(trigger::Expression::parse(drop, "drop", description));
     for (const char* key : {"when", "trigger"}) {
       if (const std::string program = text_in(settings, key); !program.empty())
-        bits |= trigger::omitted_by_dropping(trigger::Program::parse(program));
+        bits |= trigger::omitted_by_dropping(trigger::Program::parse(program, key, description));
     }
   } catch (const InputError&) {
     bits |= omitted::kMaybe;
@@ -57,7 +57,8 @@ Omitted omitted_by_counts(const Json& summary, Omitted possible) {
 
 Omitted omitted_in(const trace::Metadata& metadata) {
   const Json summary = parse_object(metadata.summary);
-  const Omitted by_settings = omitted_by_settings(parse_object(metadata.settings));
+  const Omitted by_settings =
+      omitted_by_settings(parse_object(metadata.settings), metadata.description);
   if (summary.is_null()) return metadata.omitted | by_settings;
   // The summary that `export` gives to a killed recording knows nothing of its filter.
   const Omitted unanswered = summary.contains("dropped") ? 0 : by_settings;
@@ -74,6 +75,12 @@ Omitted omitted_without_summary(const trace::Metadata& metadata) {
 
 Omitted omitted_in_a_replay_of(const trace::Metadata& metadata) {
   return omitted_without_summary(metadata) | (metadata.has_breaks ? omitted::kLoss : 0);
+}
+
+bool starts_at_reset(const Json& summary) {
+  const auto from_reset = summary.find("from_reset");
+  return from_reset != summary.end() && *from_reset == true &&
+         count_in(summary, "overwritten") == 0;
 }
 
 Omissions omissions_of(const trace::Metadata& metadata) {

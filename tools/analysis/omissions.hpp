@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/json.hpp"
 #include "ibscope/trace/reader.hpp"
 
 namespace ibscope::analysis {
@@ -24,5 +25,8 @@ Omitted omitted_in(const trace::Metadata& metadata);
 Omitted omitted_without_summary(const trace::Metadata& metadata);
 // A replay has no gap records either.
 Omitted omitted_in_a_replay_of(const trace::Metadata& metadata);
+
+// Whether the run's summary says that the trace has all that a bus did since its reset.
+bool starts_at_reset(const Json& summary);
 
 }  // namespace ibscope::analysis

@@ -1,6 +1,9 @@
 #include "analysis/packet_text.hpp"
 
+#include <fmt/core.h>
+
 #include "analysis/front_end.hpp"
+#include "ibscope/protocol/description.hpp"
 
 namespace ibscope::analysis {
 
@@ -18,6 +21,37 @@ std::vector<std::string_view> error_names(const Record& record) {
       names.push_back(protocol::front_end(record.protocol).error_name(bit));
   }
   return names;
+}
+
+std::vector<const protocol::Field*> described_fields(const protocol::Subject& subject) {
+  std::vector<const protocol::Field*> fields;
+  for (const protocol::Field& field : protocol::fields_in(subject.record.description)) {
+    if (field.operand.bits != 0 && subject.layout.has(field.operand.header))
+      fields.push_back(&field);
+  }
+  return fields;
+}
+
+std::optional<std::string> value_text(const protocol::Field& field,
+                                      const protocol::Subject& subject) {
+  constexpr std::uint32_t kWidestDecimal = 8;
+  if (std::string bytes; field.format == protocol::Format::kBytes)
+    return append_field(bytes, field, subject) ? std::optional("0x" + bytes) : std::nullopt;
+  const auto value = value_of(field, subject);
+  if (!value) return std::nullopt;
+  const auto named = std::ranges::find(field.values, *value, &protocol::ValueName::value);
+  if (named != field.values.end()) return named->name;
+  return field.operand.bits > kWidestDecimal ? fmt::format("{:#x}", *value)
+                                             : fmt::format("{}", *value);
+}
+
+std::string described_text(const protocol::Subject& subject) {
+  std::string text;
+  for (const protocol::Field* const field : described_fields(subject)) {
+    if (const auto value = value_text(*field, subject))
+      text += fmt::format("  {} {}", field->name.substr(field->name.rfind('.') + 1), *value);
+  }
+  return text;
 }
 
 bool PacketFields::has(RowField field) {

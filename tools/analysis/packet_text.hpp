@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,14 @@ namespace ibscope::analysis {
 // The opcode's name, or what else the packet is.
 std::string_view packet_name(const protocol::Subject& subject);
 std::vector<std::string_view> error_names(const Record& record);
+
+// The fields that a user has named, of the headers that the packet has.
+std::vector<const protocol::Field*> described_fields(const protocol::Subject& subject);
+// The name of the field's value, or else the value. Nothing if the packet lacks the field.
+std::optional<std::string> value_text(const protocol::Field& field,
+                                      const protocol::Subject& subject);
+// Such as "  id 3  resp okay".
+std::string described_text(const protocol::Subject& subject);
 
 // Gives a single packet those fields of a row that make sense for it.
 class PacketFields final : public protocol::RowFields {

@@ -84,6 +84,17 @@ bool SavedPacket::show(const std::function<bool(protocol::Subject&)>& visit, Byt
   return visit(subject);
 }
 
+// The answer lies in front, so that the packet's payload still ends with the bytes.
+bool SavedPacket::show(const std::function<bool(protocol::Subject&)>& visit,
+                       const SavedAnswer& answer) const {
+  return show([&](protocol::Subject& subject) {
+    std::vector<std::uint8_t> joined = answer.bytes;
+    joined.insert(joined.end(), bytes_.begin(), bytes_.end());
+    subject.layout.put_in_front(answer.header, joined);
+    return visit(subject);
+  });
+}
+
 std::optional<std::uint64_t> Row::number(RowField field) const {
   using enum RowField;
   switch (field) {
@@ -150,8 +161,16 @@ bool Row::any_view(const std::function<bool(const protocol::Subject&)>& visit) c
     subject.row = this;
     return visit(subject);
   };
+  if (!answers.empty())
+    return std::ranges::any_of(answers, [&](const auto& one) { return first.show(as_row, one); });
   if (mads.empty()) return first.show(as_row);
   return std::ranges::any_of(mads, [&](Bytes mad) { return first.show(as_row, mad); });
+}
+
+bool Row::repeats(const protocol::Field& field) const {
+  return !field.places.empty() ||
+         (field.operand.source == protocol::Source::kHeader &&
+          std::ranges::count(answers, field.operand.header, &SavedAnswer::header) != 0);
 }
 
 bool Row::matches(const trigger::Expression& expression) const {

@@ -25,6 +25,12 @@ constexpr Levels level_bit(Level level) { return 1U << static_cast<unsigned>(lev
 inline constexpr Levels kTransportLevels =
     level_bit(Level::kTransport) | level_bit(Level::kSrp) | level_bit(Level::kScsi);
 
+// The header of a frame that answers another, where that is all of its fields.
+struct SavedAnswer {
+  protocol::Header header;
+  std::vector<std::uint8_t> bytes;
+};
+
 // A packet's headers and the start of its payload, kept after the reader has moved on.
 class SavedPacket {
  public:
@@ -37,7 +43,10 @@ class SavedPacket {
   void take_bytes(const SavedPacket& other);
   // Shows it to `visit`. A `mad` that is not empty takes the place of its own.
   bool show(const std::function<bool(protocol::Subject&)>& visit, Bytes mad = {}) const;
+  // Shows it with the fields of an answer too.
+  bool show(const std::function<bool(protocol::Subject&)>& visit, const SavedAnswer& answer) const;
 
+  [[nodiscard]] const protocol::Description* description() const { return record_.description; }
   [[nodiscard]] std::uint64_t frame() const { return frame_; }
   [[nodiscard]] std::uint64_t time_ns() const { return record_.time_ns; }
   [[nodiscard]] std::int64_t relative_ns() const {
@@ -80,9 +89,11 @@ struct Row final : protocol::RowFields {
   [[nodiscard]] std::optional<std::uint64_t> number(protocol::RowField field) const override;
   [[nodiscard]] std::optional<std::string> text(protocol::RowField field) const override;
 
-  // The row as fields see it: its first packet, with each of `mads` in turn, until `visit` gives
-  // true.
+  // The row as fields see it: its first packet, with each of `mads` or `answers` in turn, until
+  // `visit` gives true.
   bool any_view(const std::function<bool(const protocol::Subject&)>& visit) const;
+  // Whether each view may have another value of the field.
+  [[nodiscard]] bool repeats(const protocol::Field& field) const;
   [[nodiscard]] bool matches(const trigger::Expression& expression) const;
 
   void add_retry(const Retry& retry);
@@ -113,6 +124,7 @@ struct Row final : protocol::RowFields {
   std::string decoded;
   // The answer to a MAD, each message of a CM exchange, or each record of an SA table as a MAD.
   std::vector<std::vector<std::uint8_t>> mads;
+  std::vector<SavedAnswer> answers;
   std::shared_ptr<ScsiCommand> scsi;
 };
 

@@ -8,6 +8,7 @@
 #include "bench/bench.hpp"
 #include "bench/wave_view.hpp"
 #include "capture/devices.hpp"
+#include "ibscope/device/callbacks.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/usb/port.hpp"
 #include "model/model_device.hpp"
@@ -38,8 +39,6 @@ bool describes_lanes(const RecordOptions& options) {
 void check_simulation(const RecordOptions& options, const sim::Traffic& traffic) {
   const sim::FrontEnd& front_end = traffic.front_end;
   if (!traffic.replay && !traffic.feed) throw InputError(std::string(front_end.lacks_traffic));
-  if (!(options.signals + options.scope).empty() && !traffic.replays(ReplayFormat::kWaveform))
-    throw InputError("--signals and --scope are for the replay of a VCD or FST file");
   if (!has_lanes(front_end) && describes_lanes(options)) {
     throw InputError(
         fmt::format("{} has no lanes, so it takes no rate, width, skew, wiring or bit errors",
@@ -55,21 +54,25 @@ void check_simulation(const RecordOptions& options, const sim::Traffic& traffic)
 
 }  // namespace
 
-Analyzer::Analyzer(const RecordOptions& options, const device::Settings& settings) {
+Analyzer::Analyzer(const RecordOptions& options, const SettingsFor& settings_for) {
   if (!is_simulated(options.device)) {
     open_real(options);
+    settings_ = device::fitted(settings_for(device_->info().description), device_->info());
     return;
   }
-  source_ = sim::open_source(setup_of(options, settings),
-                             {options.protocol, {options.signals, options.scope}, options.connect});
+  // A script has no description, and need not start if the trigger is wrong.
+  if (options.connect) settings_for(nullptr);
+  source_ = sim::open_source(options.setup, {options.protocol, options.connect});
+  settings_ = settings_for(source_->description());
   check_simulation(options, source_->traffic);
-  lower_case(options.device) == "sim" ? open_rtl() : open_model();
+  open_simulated(options);
 }
 
 void Analyzer::open_real(const RecordOptions& options) {
-  if (options.device.find('/') == std::string::npos && !usb::is_usb_name(options.device)) {
-    throw BadOption("device",
-                    in_quotes(options.device) + " is not sim, model, usb or /dev/ibscopeN");
+  if (options.device.find('/') == std::string::npos && !usb::is_usb_name(options.device) &&
+      !device::is_mapped_name(options.device)) {
+    throw BadOption("device", in_quotes(options.device) +
+                                  " is not sim, model, usb, /dev/ibscopeN, /dev/uioN or map:FILE");
   }
   device_ = device::open_analyzer(options.device);
   if (!options.simulation_flag.empty()) {
@@ -86,16 +89,18 @@ void Analyzer::open_real(const RecordOptions& options) {
   source_ = sim::open_source({}, {.protocol = own});
 }
 
-void Analyzer::open_model() {
-  const sim::BenchOptions& board = source_->traffic.setup.bench;
-  device_ = sim::open_model(
-      sim::with_pins(source_->model_events(), board.pins, board.timer_wait_ns.has_value()),
-      source_->traffic.front_end.protocol, board.timer_wait_ns.value_or(0));
-}
-
-void Analyzer::open_rtl() {
-  bench_ = std::make_shared<sim::Bench>(source_->traffic.setup.bench, source_->rtl());
-  device_ = device::open_engine(bench_, "sim");
+void Analyzer::open_simulated(const RecordOptions& options) {
+  const protocol::Description* const description = source_->description();
+  sim::BenchOptions board = board_of(options, settings_);
+  if (description != nullptr) board.description = description->text;
+  if (lower_case(options.device) == "model") {
+    device_ = sim::open_model(
+        sim::with_pins(source_->model_events(), board.pins, board.timer_wait_ns.has_value()),
+        source_->traffic.front_end.protocol, board.timer_wait_ns.value_or(0), description);
+  } else {
+    bench_ = std::make_shared<sim::Bench>(board, source_->rtl());
+    device_ = device::open_engine(bench_, "sim");
+  }
 }
 
 bool Analyzer::uploads() const { return usb::is_usb_name(device_->info().name); }
@@ -114,12 +119,12 @@ Omitted Analyzer::omitted_by_source() const {
          analysis::front_end(device_->info().protocol).omitted_by_tap(facts);
 }
 
-void Analyzer::save_waves(const device::Settings& settings, bool run_was_good) const {
+void Analyzer::save_waves(bool run_was_good) const {
   const std::string& waves = source_->traffic.setup.bench.waves;
   if (waves.empty()) return;
   bench_->save_waves(run_was_good);
   if (!run_was_good) return;
-  const trigger::Program program = device::program_of(settings);
+  const trigger::Program program = device::program_of(settings_);
   sim::write_wave_view(waves, program, trigger::compile(program, device_->info().capacity));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -15,8 +16,13 @@ namespace ibscope::capture {
 // The device that the options name, and the simulation behind it if there is one.
 class Analyzer {
  public:
-  Analyzer(const RecordOptions& options, const device::Settings& settings);
+  // A trigger may name the fields of a description, which only the open device or replay has.
+  using SettingsFor = std::function<device::Settings(const protocol::Description*)>;
 
+  Analyzer(const RecordOptions& options, const SettingsFor& settings_for);
+
+  // As the device will run with them.
+  [[nodiscard]] const device::Settings& settings() const { return settings_; }
   [[nodiscard]] device::Device& device() const { return *device_; }
   [[nodiscard]] sim::TrafficSource& source() const { return *source_; }
   // Null unless the link carries a file.
@@ -28,13 +34,13 @@ class Analyzer {
   [[nodiscard]] bool may_lack_lock() const;
   // What the replayed file lacks of its own link. Of a pipe, as far as it has been read.
   [[nodiscard]] Omitted omitted_by_source() const;
-  void save_waves(const device::Settings& settings, bool run_was_good) const;
+  void save_waves(bool run_was_good) const;
 
  private:
   void open_real(const RecordOptions& options);
-  void open_model();
-  void open_rtl();
+  void open_simulated(const RecordOptions& options);
 
+  device::Settings settings_;
   std::unique_ptr<sim::TrafficSource> source_;
   std::shared_ptr<sim::Bench> bench_;
   std::unique_ptr<device::Device> device_;

@@ -77,7 +77,9 @@ class CaseRun {
                      const std::function<void(const Analyzer&)>& use) {
     RecordOptions options = link_;
     options.device = device;
-    const auto record = [&](const RecordOptions& given) { use(Analyzer(given, settings)); };
+    const auto record = [&](const RecordOptions& given) {
+      use(Analyzer(given, [&settings](const protocol::Description*) { return settings; }));
+    };
     if (case_.traffic.source != CaseTraffic::Source::kScript) return record(options);
     host_.run_script(case_.traffic, options, record);
   }
@@ -140,11 +142,11 @@ class CaseRun {
   [[nodiscard]] std::optional<std::uint64_t> frame_in_file(PacketPosition packet) const {
     trace::Reader reader(trace::InputFile(link_.setup.replay), trace::Links::kTapped);
     reader.skip_checks();
-    const auto replayed = sim::FileReplay(link_.setup.replay, link_.protocol).protocol();
+    const sim::FileReplay replay(link_.setup.replay, link_.protocol);
     while (const trace::Entry* const entry = reader.next()) {
       const Record& record = entry->record;
-      if (record.is_packet() && !record.is_foreign() && record.protocol == replayed &&
-          record.dir == packet.dir && --packet.number == 0)
+      if (record.is_packet() && replay.replays(record) && record.dir == packet.dir &&
+          --packet.number == 0)
         return entry->frame;
     }
     return std::nullopt;

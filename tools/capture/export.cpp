@@ -13,6 +13,7 @@
 #include "analysis/omissions.hpp"
 #include "analysis/packet_text.hpp"
 #include "ibscope/protocol/crc.hpp"
+#include "ibscope/protocol/description.hpp"
 #include "ibscope/trace/subjects.hpp"
 #include "ibscope/trace/writer.hpp"
 #include "ibscope/trigger/filter_reach.hpp"
@@ -30,7 +31,8 @@ class Copier {
   analysis::Outcome run() {
     analysis::Outcome outcome =
         selection_.level == analysis::Level::kPacket ? analysis::Outcome() : find_frames_of_rows();
-    trace::Reader reader(selection_.source.path);
+    const auto opened = selection_.source.open();
+    trace::Reader& reader = *opened;
     try {
       trace::for_each_subject(reader,
                               [&](const protocol::Subject& subject, const trace::Entry& entry) {
@@ -76,6 +78,9 @@ class Copier {
 
   void start(const trace::Reader& reader, std::uint32_t link_type) {
     assignments_ = assignments_for(selection_, reader, observer_);
+    // A gap may come first, and has no link type of its own.
+    if (const protocol::Description* const description = reader.metadata().description)
+      link_type = protocol::front_end(description->main_protocol()).link_type;
     first_link_type_ = link_type;
     // A trace must say at its start what it omits, and the source may tell that only at its end.
     const bool says_all_at_its_start =
@@ -92,6 +97,9 @@ class Copier {
   // Gaps have a place only in ERF records.
   void start_pcap(const trace::Metadata& so_far, std::uint32_t link_type,
                   std::uint32_t crc_bytes = 0) {
+    if (so_far.description != nullptr &&
+        protocol::front_end(so_far.description->main_protocol()).needs_description)
+      throw InputError("pcap has no room for the names of a probe's fields; export it as pcapng");
     const bool loses_gaps = link_type != trace::kLinkTypeErf && (!whole_ || whole_->has_breaks);
     pcap_.emplace(file_, link_type,
                   analysis::omitted_without_summary(whole_.value_or(so_far)) |

@@ -1,6 +1,7 @@
 #include "capture/record.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 
 #include "analysis/omissions.hpp"
@@ -9,7 +10,6 @@
 #include "capture/run_report.hpp"
 #include "capture/transfer.hpp"
 #include "capture/trigger_problems.hpp"
-#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trace/writer.hpp"
 
 namespace ibscope::capture {
@@ -22,15 +22,15 @@ class Recording {
       : options_(options),
         observer_(observer),
         controls_(controls),
-        settings_(settings_of(options)),
-        analyzer_(options, settings_),
+        analyzer_(options, std::bind_front(settings_of, std::cref(options))),
+        settings_(analyzer_.settings()),
         device_(analyzer_.device()),
         report_(options, settings_, analyzer_) {}
 
   RecordResult run() {
     configure();
     trace::OutputFile file(options_.output);
-    trace::Writer writer(file, head(), protocol::front_end(device_.info().protocol).link_type);
+    trace::Writer writer(file, head(), device_.info().link_type());
     writer.keep_on_failure();
     file.pass_on_to_reader();
     take_records(file, writer);
@@ -60,7 +60,8 @@ class Recording {
 
   // What the trace says at its start.
   [[nodiscard]] trace::Metadata head() const {
-    trace::Metadata metadata{.settings = analysis::dump(report_.settings())};
+    trace::Metadata metadata{.settings = analysis::dump(report_.settings()),
+                             .description = device_.info().description};
     metadata.omitted = analysis::omitted_in(metadata) | analyzer_.omitted_by_source();
     return metadata;
   }
@@ -79,7 +80,7 @@ class Recording {
     }
     if (failure.empty()) return;
     const std::string path = file.salvage();
-    analyzer_.save_waves(settings_, false);
+    analyzer_.save_waves(false);
     throw IoError(fmt::format("{}; {}", failure, report_.salvage_text(path)));
   }
 
@@ -99,7 +100,7 @@ class Recording {
       result.path = taken.kept();
       result.late_failure = std::current_exception();
     }
-    analyzer_.save_waves(settings_, damage.empty());
+    analyzer_.save_waves(damage.empty());
   }
 
   // The bench reads ahead, so damage matters only if the run got that far. A stop can cut the
@@ -119,8 +120,8 @@ class Recording {
   const RecordOptions& options_;
   Observer& observer_;
   Controls& controls_;
-  const device::Settings settings_;
   const Analyzer analyzer_;
+  const device::Settings& settings_;
   device::Device& device_;
   RunReport report_;
 };

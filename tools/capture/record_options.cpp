@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "capture/setup_options.hpp"
-#include "front_end.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/units.hpp"
 
@@ -16,7 +15,8 @@ void add_device_options(Options& list, RecordOptions& options) {
   for (const protocol::FrontEnd* const one : protocol::front_ends()) names.push_back(one->name);
   list.option(
           "device", "DEVICE",
-          "sim, the Verilated RTL (default); model, which is fast; usb[:SERIAL]; or /dev/ibscopeN",
+          "sim, the Verilated RTL (default); model, which is fast; usb[:SERIAL]; /dev/ibscopeN; "
+          "/dev/uioN; or map:FILE",
           store(options.device))
       .option("protocol", "NAME",
               fmt::format("{} (default: that of the replay or device)", fmt::join(names, " or ")),
@@ -68,11 +68,6 @@ void add_recording_options(Options& list, RecordOptions& options) {
 }
 
 Options simulation_options(RecordOptions& options) {
-  std::vector<std::string_view> in_waveforms;
-  for (const sim::FrontEnd* const one : sim::front_ends()) {
-    if (one->other_format == sim::FileReplay::Format::kWaveform)
-      in_waveforms.push_back(one->tapped);
-  }
   return setup_options(options.setup)
       .heading("Simulated link")
       .option("script", "FILE.lua", "In place of --replay: what a script of 'ibscope shell' sends",
@@ -82,11 +77,6 @@ Options simulation_options(RecordOptions& options) {
               [&options](const auto& text) {
                 options.idles_at_end = parse_either(text, "stop", "idle");
               })
-      .option("signals", "FILE",
-              fmt::format("What a waveform calls {}'s signals", fmt::join(in_waveforms, " or ")),
-              store(options.signals))
-      .option("scope", "PATH", "The scope of a waveform that has them, if several do",
-              store(options.scope))
       .noting(options.simulation_flag);
 }
 
@@ -103,17 +93,21 @@ void RecordOptions::set(std::string_view name, const std::string& text) {
   record_options(*this).set(name, text);
 }
 
-device::Settings settings_of(const RecordOptions& options) {
+device::Settings settings_of(const RecordOptions& options,
+                             const protocol::Description* description) {
   device::Settings settings = options.settings;
   if (options.when && options.trigger_file) throw InputError("give --when or --trigger, not both");
   if (std::error_code ignored; options.when && options.when->find('.') != std::string::npos &&
                                std::filesystem::is_regular_file(*options.when, ignored)) {
     throw InputError(fmt::format("--when: {} is a file; use --trigger", in_quotes(*options.when)));
   }
-  if (options.when) settings.trigger = trigger::Program::parse(*options.when, "--when");
-  if (options.trigger_file) settings.trigger = trigger::Program::load(*options.trigger_file);
+  if (options.when)
+    settings.trigger = trigger::Program::parse(*options.when, "--when", description);
+  if (options.trigger_file)
+    settings.trigger = trigger::Program::load(*options.trigger_file, description);
   if (settings.trigger) settings.trigger->shows_fields = !options.setup.bench.waves.empty();
-  if (options.drop) settings.drop = trigger::Expression::parse(*options.drop, "--drop");
+  if (options.drop)
+    settings.drop = trigger::Expression::parse(*options.drop, "--drop", description);
   settings.mode = options.mode.value_or(device::usual_mode(settings));
   device::validate(settings);
   return settings;
@@ -121,16 +115,16 @@ device::Settings settings_of(const RecordOptions& options) {
 
 // Timers may start each other for ever. All the time-outs' lengths together are enough for each
 // to act once, and the margin covers an input's way to the timer that it starts.
-sim::Setup setup_of(const RecordOptions& options, const device::Settings& settings) {
+sim::BenchOptions board_of(const RecordOptions& options, const device::Settings& settings) {
   constexpr std::uint64_t kMarginNs = 1000;
-  sim::Setup setup = options.setup;
-  if (!options.idles_at_end) return setup;
-  std::uint64_t& wait_ns = setup.bench.timer_wait_ns.emplace(kMarginNs);
+  sim::BenchOptions board = options.setup.bench;
+  if (!options.idles_at_end) return board;
+  std::uint64_t& wait_ns = board.timer_wait_ns.emplace(kMarginNs);
   const trigger::Program program = device::program_of(settings);
   for (const trigger::State& state : program.states) {
     for (const trigger::Timeout& timeout : state.timeouts) wait_ns += timeout.time_ns;
   }
-  return setup;
+  return board;
 }
 
 }  // namespace ibscope::capture

@@ -29,8 +29,6 @@ struct RecordOptions {
 
   // The rest is for the devices sim and model.
   sim::Setup setup;
-  std::string signals;
-  std::string scope;
   bool idles_at_end = false;
   std::string simulation_flag;  // One of their flags that was given, for a real device to refuse
 
@@ -45,8 +43,9 @@ struct RecordOptions {
 Options record_options(RecordOptions& options);
 
 // Parses the expressions and settles the mode. Throws InputError.
-device::Settings settings_of(const RecordOptions& options);
-// The simulated link and board, with what --at-end makes of the trigger.
-sim::Setup setup_of(const RecordOptions& options, const device::Settings& settings);
+device::Settings settings_of(const RecordOptions& options,
+                             const protocol::Description* description);
+// The simulated board, with what --at-end makes of the trigger.
+sim::BenchOptions board_of(const RecordOptions& options, const device::Settings& settings);
 
 }  // namespace ibscope::capture

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "ibscope/text.hpp"
 
 namespace ibscope::capture {
@@ -31,14 +33,23 @@ class RowSelector final : public analysis::Listener {
 
 }  // namespace
 
+const protocol::Description* Source::description() {
+  opened = open();
+  return opened->description();
+}
+
+std::shared_ptr<trace::Reader> Source::open() {
+  return opened ? std::exchange(opened, nullptr) : std::make_shared<trace::Reader>(path);
+}
+
 analysis::Outcome select_rows(Selection& selection,
                               const std::function<void(const analysis::Row&)>& visit,
                               const std::function<void(const protocol::Subject&)>& see) {
-  trace::Reader reader(selection.source.path);
+  const auto reader = selection.source.open();
   RowSelector selector(selection, visit, see);
   selection.source.options.levels = level_bit(selection.level);
-  analysis::Outcome outcome = analyse(reader, selection.source.options, selector);
-  if (outcome.damage.empty()) selection.range.check(reader.file().name());
+  analysis::Outcome outcome = analyse(*reader, selection.source.options, selector);
+  if (outcome.damage.empty()) selection.range.check(reader->file().name());
   return outcome;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -14,8 +15,14 @@ namespace ibscope::capture {
 
 // A trace, and how to analyse it.
 struct Source {
+  // That of the trace, for the parsers of fields and filters. Null if it has none.
+  const protocol::Description* description();
+  // At the trace's start. A pipe can be opened only once, so this reuses what description() opened.
+  std::shared_ptr<trace::Reader> open();
+
   std::string path;
   analysis::Options options;
+  std::shared_ptr<trace::Reader> opened;
 };
 
 // Which packets or rows of a trace to take. The range is found while the trace is read, so a

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <span>
 
+#include "front_end.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/units.hpp"
 
 namespace ibscope::capture {
@@ -124,6 +126,22 @@ void add_link_options(Options& list, sim::Setup& setup) {
               });
 }
 
+void add_waveform_options(Options& list, sim::SignalNames& names) {
+  std::vector<std::string_view> buses;
+  for (const sim::FrontEnd* const one : sim::front_ends()) {
+    if (one->other_format == sim::FileReplay::Format::kWaveform &&
+        !protocol::front_end(one->protocol).needs_description)
+      buses.push_back(one->tapped);
+  }
+  list.heading("Simulated bus in a waveform")
+      .option("signals", "FILE",
+              fmt::format("What the waveform calls {}'s signals", fmt::join(buses, " or ")),
+              store(names.file))
+      .option("probe", "FILE.toml", "Any other bus: a probe file, or a ready one such as axi4",
+              store(names.probe))
+      .add(probe_options(names));
+}
+
 void add_board_options(Options& list, sim::BenchOptions& bench) {
   list.heading("Simulated board")
       .option("bus-latency", "TIME", "From a write to its answer (default 200ns)",
@@ -173,9 +191,20 @@ Options receiver_options(device::Settings& settings) {
               }));
 }
 
+Options probe_options(sim::SignalNames& names) {
+  return Options()
+      .option("prefix", "TEXT", "What the names of the probe's signals start with, such as m_axi_",
+              store(names.prefix))
+      .option("probe-clock", "SIGNAL", "The probe's clock, if it has another name",
+              store(names.clock))
+      .option("scope", "PATH", "The scope of the waveform that has the signals, if several do",
+              store(names.scope));
+}
+
 Options setup_options(sim::Setup& setup) {
   Options list;
   add_link_options(list, setup);
+  add_waveform_options(list, setup.signals);
   add_board_options(list, setup.bench);
   return list;
 }

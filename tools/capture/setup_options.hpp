@@ -11,6 +11,8 @@ namespace ibscope::capture {
 Options speed_options(sim::LinkSpeed& speed);
 // --polarity and --lane-order: how the receivers take the lanes.
 Options receiver_options(device::Settings& settings);
+// --prefix, --probe-clock and --scope.
+Options probe_options(sim::SignalNames& names);
 // All those of the simulated link and board, with --rate and --width.
 Options setup_options(sim::Setup& setup);
 

@@ -1,14 +1,15 @@
 #include "capture/trigger_cases.hpp"
 
-#include <toml++/toml.h>
-
 #include <array>
 #include <filesystem>
 #include <map>
 #include <set>
 #include <span>
 
+#include "capture/descriptions.hpp"
 #include "ibscope/units.hpp"
+#include "probe/ready_probes.hpp"
+#include "source/toml_file.hpp"
 
 namespace ibscope::capture {
 namespace {
@@ -16,10 +17,9 @@ namespace {
 namespace fs = std::filesystem;
 
 using CaseKeys = std::span<const std::string_view>;
-using TriggersByName = std::map<std::string, std::shared_ptr<const TestedTrigger>>;
+using TriggersByName = std::map<std::pair<std::string, const protocol::Description*>,
+                                std::shared_ptr<const TestedTrigger>>;
 
-constexpr std::size_t kLongestCaseFile = 1 << 20;
-constexpr std::ptrdiff_t kMostDotsInALine = 1000;
 constexpr std::string_view kCaseFileEnding = ".cases.toml";
 
 // A case takes one key of each of these three groups.
@@ -72,24 +72,9 @@ class CaseFile {
 
  private:
   [[nodiscard]] toml::table parse() const {
-    const std::string text = read_text_file(path_, kLongestCaseFile);
-    // toml++ recurses for each part of a dotted key, and sets no limit of its own.
-    std::size_t number = 0;
-    for (const std::string_view line : split(text, '\n')) {
-      ++number;
-      if (std::ranges::count(line, '.') <= kMostDotsInALine) continue;
-      throw InputError(fmt::format("{}:{}: a line may have at most {} dots", printable(path_),
-                                   number, kMostDotsInALine));
-    }
-    try {
-      return toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      if (path_.ends_with(".trigger"))
-        throw InputError(printable(path_) + ": this is a trigger; give its .cases.toml file");
-      const toml::source_position where = error.source().begin;
-      throw InputError(fmt::format("{}:{}:{}: {}", printable(path_), where.line, where.column,
-                                   printable(error.description())));
-    }
+    if (path_.ends_with(".trigger"))
+      throw InputError(printable(path_) + ": this is a trigger; give its .cases.toml file");
+    return sim::read_toml_file(path_);
   }
 
   [[nodiscard]] std::string place_of(const toml::node& node) const {
@@ -120,12 +105,7 @@ class CaseFile {
          std::array<CaseKeys, 4>{kTriggerKeys, kTrafficKeys, kOutcomeKeys, kOptionalKeys})
       known.insert(known.end(), group.begin(), group.end());
     for (const auto& [key, value] : table) {
-      if (is_among(key.str(), known)) continue;
-      const std::string hint = suggestion(key.str(), known);
-      refuse(value, fmt::format("unknown key {}{}", in_quotes(key.str()),
-                                hint.empty()
-                                    ? fmt::format("; the keys here are {}", fmt::join(known, ", "))
-                                    : hint));
+      if (!is_among(key.str(), known)) refuse(value, sim::describe_unknown_key(key.str(), known));
     }
   }
 
@@ -184,8 +164,10 @@ class CaseFile {
       } else if (const auto flag = value.value_exact<bool>()) {
         words.push_back(fmt::to_string(*flag));
       } else if (value.is_string()) {
-        words.push_back(is_among(setting.key, kFlagsWithPaths) ? path_of({setting.key, value})
-                                                               : text_of({setting.key, value}));
+        const std::string text = text_of({setting.key, value});
+        const bool is_path = is_among(setting.key, kFlagsWithPaths) ||
+                             (setting.key == "probe" && !probe::is_ready_name(text));
+        words.push_back(is_path ? path_of({setting.key, value}) : text);
       } else {
         refuse(setting, "it must be text, a number, true or false, or a list of those");
       }
@@ -215,15 +197,32 @@ class CaseFile {
     return flags;
   }
 
-  std::shared_ptr<const TestedTrigger> read_trigger(const CaseSetting& setting) {
+  // That of a capture, which for a waveform follows from the case's flags.
+  static const protocol::Description* description_of(const TriggerCase& one) {
+    if (one.traffic.source != CaseTraffic::Source::kCapture) return nullptr;
+    sim::Setup setup = one.link.setup;
+    setup.replay = one.traffic.path;
+    setup.protocol = one.link.protocol;
+    try {
+      return description_in_replay(setup);
+    } catch (const InputError& error) {
+      // Without signals' names, it is the run of that one case that fails.
+      if (setup.signals.empty()) return nullptr;
+      throw InputError(fmt::format("{}: {}", one.traffic.place, error.what()));
+    }
+  }
+
+  std::shared_ptr<const TestedTrigger> read_trigger(const CaseSetting& setting,
+                                                    const protocol::Description* description) {
     const bool is_file = setting.key == "trigger";
     const std::string name = is_file ? path_of(setting) : text_of(setting);
-    auto& known = triggers_[is_file ? "file " + fs::canonical(name).string() : "when " + name];
+    auto& known =
+        triggers_[{is_file ? "file " + fs::canonical(name).string() : "when " + name, description}];
     if (known) return known;
     return known = at(setting, [&] {
-             auto program =
-                 is_file ? trigger::Program::load(name) : trigger::Program::parse(name, "sequence");
-             trigger::compile(program, {});
+             auto program = is_file ? trigger::Program::load(name, description)
+                                    : trigger::Program::parse(name, "sequence", description);
+             trigger::compile(program, capacity_for(description));
              return std::make_shared<TestedTrigger>(TestedTrigger{name, std::move(program)});
            });
   }
@@ -290,9 +289,10 @@ class CaseFile {
     check_keys(own, "name");
     TriggerCase one{.file = path_, .line = own.source().begin.line};
     one.name = text_of(require(own, std::array<std::string_view, 1>{"name"}));
-    one.trigger = read_trigger(require(own, kTriggerKeys));
+    const CaseSetting trigger = require(own, kTriggerKeys);
     one.traffic = read_traffic(own);
     one.link = read_link(own);
+    one.trigger = read_trigger(trigger, description_of(one));
     one.expected = read_expectation(require(own, kOutcomeKeys));
     if (const auto device = find(own, "device")) {
       const std::string text = text_of(*device);

@@ -21,6 +21,9 @@ ibscope_own_code(ibscope_main)
 add_executable(ibscope_cli)
 target_link_libraries(ibscope_cli PRIVATE ibscope_main)
 set_target_properties(ibscope_cli PROPERTIES OUTPUT_NAME ibscope)
+if(TARGET ibscope_ip_package)
+  add_dependencies(ibscope_cli ibscope_ip_package)
+endif()
 
 # build/tests/ibscope is the same program, with the tests' front ends too.
 if(IBSCOPE_TESTS)
@@ -38,5 +41,7 @@ install(TARGETS ibscope_cli COMPONENT tools)
 install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"$<TARGET_FILE:ibscope_cli>\"
   --man-pages \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_MANDIR}/man1\")"
   COMPONENT tools)
+install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"$<TARGET_FILE:ibscope_cli>\"
+  dissector -o \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/share/ibscope/upli.lua\")" COMPONENT tools)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ibscope
   COMPONENT tools)

@@ -19,6 +19,8 @@ void add_fabric(Command& root);
 void add_view(Command& root);
 void add_extcap(Command& root);
 void add_trigger(Command& root);
+void add_probe(Command& root);
+void add_dissector(Command& root);
 void add_generate(Command& root);
 void add_shell(Command& root);
 void add_devices(Command& root);

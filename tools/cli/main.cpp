@@ -16,6 +16,8 @@ int main(int argc, char** argv) {
     add_fabric(root);
     add_view(root);
     add_trigger(root);
+    add_probe(root);
+    add_dissector(root);
     add_generate(root);
     add_shell(root);
     add_devices(root);

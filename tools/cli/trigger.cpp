@@ -1,7 +1,10 @@
 #include <filesystem>
 #include <memory>
 
+#include "capture/descriptions.hpp"
+#include "capture/setup_options.hpp"
 #include "commands.hpp"
+#include "probe/probe_file.hpp"
 #include "trigger_check.hpp"
 #include "trigger_test.hpp"
 
@@ -16,25 +19,50 @@ struct TriggerOptions {
   bool json = false;
   bool dot = false;
   bool registers = false;
+  sim::Setup setup;
+  bool is_for_small_form = false;
 };
 
-trigger::Program file_or_sequence(const std::string& text) {
+trigger::Program file_or_sequence(const std::string& text,
+                                  const protocol::Description* description) {
   std::error_code too_long;
   const bool looks_like_path =
       text.find_first_of(" =<>&(") == std::string::npos &&
       (text.find('/') != std::string::npos || text.find(".trig") != std::string::npos);
-  return looks_like_path || std::filesystem::exists(text, too_long) ? trigger::Program::load(text)
-                                                                    : trigger::Program::parse(text);
+  return looks_like_path || std::filesystem::exists(text, too_long)
+             ? trigger::Program::load(text, description)
+             : trigger::Program::parse(text, "trigger", description);
+}
+
+const protocol::Description* description_of(const sim::Setup& setup) {
+  if (!setup.replay.empty()) return capture::description_in_replay(setup);
+  if (setup.signals.empty()) return nullptr;
+  if (setup.signals.probe.empty()) throw InputError("--signals needs its waveform, as --replay");
+  probe::ProbeFile file = probe::ProbeFile::load(setup.signals);
+  file.assume_widths();
+  report("without --replay, each signal counts as 32 bits wide, so the resources may differ");
+  return &file.describe(file.layout());
 }
 
 int check(const TriggerOptions& options) {
   if (options.json + options.dot + options.registers > 1)
     throw InputError("give only one of --json, --dot and --registers");
-  return check_trigger(file_or_sequence(options.trigger), options.json  ? CheckFormat::kJson
-                                                          : options.dot ? CheckFormat::kDot
-                                                          : options.registers
-                                                              ? CheckFormat::kRegisters
-                                                              : CheckFormat::kText);
+  if (options.registers && options.setup.replay.empty() && !options.setup.signals.empty())
+    throw InputError("--registers depend on the signals' widths, so they need --replay");
+  const protocol::Description* const description = description_of(options.setup);
+  trigger::Capacity capacity = capture::capacity_for(description);
+  if (options.is_for_small_form) capacity = probe::small_capacity(capacity.protocol);
+  const CheckFormat format = options.json        ? CheckFormat::kJson
+                             : options.dot       ? CheckFormat::kDot
+                             : options.registers ? CheckFormat::kRegisters
+                                                 : CheckFormat::kText;
+  return check_trigger(file_or_sequence(options.trigger, description), capacity, format);
+}
+
+int explain(const TriggerOptions& options) {
+  trace::Reader reader(options.trace);
+  return explain_trigger(file_or_sequence(options.trigger, reader.description()), reader,
+                         options.trace, options.json);
 }
 
 }  // namespace
@@ -49,15 +77,21 @@ void add_trigger(Command& root) {
       .flag("--registers", "Print the register writes that load it, for $readmemh",
             options->registers)
       .flag("--json", "Print one JSON object", options->json)
+      .group("With fields of your own")
+      .option("--probe", "FILE.toml", "The probe that names them",
+              store(options->setup.signals.probe))
+      .option("--replay", "FILE", "A trace that has them, or the waveform that has their widths",
+              store(options->setup.replay))
+      .option("--signals", "FILE", "As for 'ibscope record'", store(options->setup.signals.file))
+      .options(capture::probe_options(options->setup.signals))
+      .flag("--small", "Check it against a probe's small form", options->is_for_small_form)
       .runs([options] { return check(*options); });
   command
       .subcommand("explain", "List its steps on a trace, and what came closest if it does not fire")
       .required("TRIGGER", "", kTriggerHelp, store(options->trigger))
       .required("TRACE", "", "pcap, pcapng or ERF, compressed or not", store(options->trace))
       .flag("--json", "Print one JSON object per step, then one with the outcome", options->json)
-      .runs([options] {
-        return explain_trigger(file_or_sequence(options->trigger), options->trace, options->json);
-      });
+      .runs([options] { return explain(*options); });
   add_trigger_test(command);
 }
 

@@ -125,8 +125,8 @@ Json trigger_json(const Program& program, const trigger::Image& image) {
           {"dot", diagram(program)}};
 }
 
-int check_trigger(const Program& program, CheckFormat format) {
-  const trigger::Image image = trigger::compile(program, {});
+int check_trigger(const Program& program, const trigger::Capacity& capacity, CheckFormat format) {
+  const trigger::Image image = trigger::compile(program, capacity);
   const std::string text = format == CheckFormat::kJson  ? dump(trigger_json(program, image)) + '\n'
                            : format == CheckFormat::kDot ? diagram(program)
                            : format == CheckFormat::kRegisters ? registers(image)

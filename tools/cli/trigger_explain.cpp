@@ -294,8 +294,8 @@ class Explainer {
 
 }  // namespace
 
-int explain_trigger(const Program& program, const std::string& trace_path, bool json) {
-  trace::Reader reader(trace_path);
+int explain_trigger(const Program& program, trace::Reader& reader, const std::string& trace_path,
+                    bool json) {
   std::optional<Explainer> explainer;
   bool has_unwrapped = false;
   trace::for_each_subject(reader, [&](const protocol::Subject& subject) {

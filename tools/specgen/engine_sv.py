@@ -38,6 +38,12 @@ def emit(engine: Engine) -> str:
     for block in engine.blocks:
         for name, value in block.parameters.items():
             body.append(f"localparam int unsigned Max{camel(name)} = {value};")
+        body += [
+            f"localparam int unsigned {camel(f'{block.name}_{register.name}')}Address = "
+            f"'h{block.address + register.offset:x};"
+            for register in block.registers
+            if register.access == "command"
+        ]
     body.append("")
     for enum in engine.enums.values():
         body += _enum(enum)

@@ -63,6 +63,7 @@ typedef struct ibscope_record {
   uint8_t ext;
   uint8_t omitted; /* What the filter can leave out. It is for ibscope_trace_write() */
   uint8_t protocol; /* IBSCOPE_PROTOCOL_*: what the device taps */
+  uint8_t described; /* Stands for the device's own fields. It is for ibscope_trace_write() */
 } ibscope_record;
 
 typedef struct ibscope_direction_status {
@@ -97,12 +98,28 @@ typedef struct ibscope_status {
   uint64_t state_entries[IBSCOPE_SEQUENCER_MAX_STATES];
 } ibscope_status;
 
+/* Reaches an engine in a bench, or on a board of your own. Each callback gets `user`, and gives 0
+ * unless it fails. docs/guide/probe-hardware.md has the details. */
+typedef struct ibscope_transport {
+  uint32_t size;
+  uint32_t reserved;
+  void* user;
+  int (*read)(void* user, uint32_t address, uint32_t* value);
+  int (*write)(void* user, uint32_t address, uint32_t value);
+  int (*wait)(void* user); /* Lets time pass, until the interrupt is high or for a moment */
+  uint8_t* memory;         /* What the engine's AXI4 port reaches, or NULL if it has none */
+  uint64_t memory_bytes;
+  uint64_t memory_address; /* On that bus */
+} ibscope_transport;
+
 const char* ibscope_version(void);
 /* The message of this thread's last failure. */
 const char* ibscope_last_error(void);
 
-/* `name` is usb, usb:SERIAL or /dev/ibscopeN. Closing ends a run, and takes NULL too. */
+/* `name` is usb, usb:SERIAL, /dev/ibscopeN, /dev/uioN or map:FILE. Closing ends a run, but calls
+ * no callback. It takes NULL too. */
 int ibscope_open(const char* name, ibscope_device** device);
+int ibscope_open_transport(const ibscope_transport* transport, ibscope_device** device);
 void ibscope_close(ibscope_device* device);
 
 /* Both end a run that is still on. Without settings, arming takes the default ones. */
@@ -116,6 +133,9 @@ int ibscope_stop(ibscope_device* device);
 /* The same, but of the records that the host does not have yet, only triggers will come. */
 int ibscope_abort_upload(ibscope_device* device);
 int ibscope_get_status(ibscope_device* device, const ibscope_status** status);
+
+/* Reads an armed device until its run ends, and writes all that comes as a pcapng file. */
+int ibscope_save(ibscope_device* device, const char* path);
 
 /* A pcapng file. It appears at `path` on commit; closing it before that leaves nothing. */
 int ibscope_trace_create(const char* path, ibscope_trace** trace);

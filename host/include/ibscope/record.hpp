@@ -9,6 +9,10 @@
 
 namespace ibscope {
 
+namespace protocol {
+class Description;
+}
+
 using Kind = hw::Kind;
 
 constexpr std::uint8_t error_bit(hw::Error error) {
@@ -43,9 +47,11 @@ struct Record {
   // RoCE in a tunnel, and for a mirror's copy of any frame, that is the innermost.
   bool has_link_header = false;
   bool is_unwrapped = false;  // It lies where no hardware looks: in a tunnel, or behind many tags
+  bool is_carried = false;    // From a device: it is of the protocol that its description carries
   std::uint16_t network_at = 0;
   std::uint16_t network_type = 0;
   std::uint16_t mirrored_at = 0;  // In ERSPAN: where the frame that was on the link starts
+  const protocol::Description* description = nullptr;  // Of its device or trace, if that has one
 
   // Packets are the records that have a frame number.
   [[nodiscard]] constexpr bool is_packet() const {

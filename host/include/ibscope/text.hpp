@@ -18,7 +18,9 @@ std::string one_line(std::string_view text);
 // Printable, in single quotes, and shortened if it is long.
 std::string in_quotes(std::string_view text);
 
-// "; did you mean 'x'?" for the known name that is closest, or nothing if none is close.
+// The known name that is closest. Empty if none is close.
+std::string_view closest(std::string_view name, std::span<const std::string_view> known);
+// "; did you mean 'x'?" for that one, or nothing.
 std::string suggestion(std::string_view name, std::span<const std::string_view> known);
 
 // A whole file. Throws InputError if it cannot be read, or is larger than the limit.

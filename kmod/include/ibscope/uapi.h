@@ -15,7 +15,7 @@
 #include <ibscope/hw.h>
 
 /* Rises when a call, a field or a flag is added. */
-#define IBSCOPE_ABI_VERSION		3
+#define IBSCOPE_ABI_VERSION		4
 
 #define IBSCOPE_MAX_PROGRAM_ENTRIES	4096
 
@@ -158,6 +158,13 @@ struct ibscope_ioc_mailbox {
 	__u32 reserved;
 };
 
+/* Since version 4. The text that names an image's own fields; most images have none. */
+struct ibscope_ioc_description {
+	__u32 size;
+	__u32 room;			/* at least IBSCOPE_DESCRIPTION_BYTES */
+	__u64 text;			/* its address; the text ends at a zero byte */
+};
+
 #define IBSCOPE_IOC_TYPE		0xBD
 
 /* For anyone who can open the device. */
@@ -173,5 +180,7 @@ struct ibscope_ioc_mailbox {
 #define IBSCOPE_IOC_CANCEL		_IO(IBSCOPE_IOC_TYPE, 7)
 /* Every command but the status needs CAP_SYS_ADMIN, and owns the card until the file is closed. */
 #define IBSCOPE_IOC_MAILBOX		_IO(IBSCOPE_IOC_TYPE, 8)
+/* For anyone who can open the device. */
+#define IBSCOPE_IOC_DESCRIPTION		_IO(IBSCOPE_IOC_TYPE, 9)
 
 #endif

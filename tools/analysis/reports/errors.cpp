@@ -57,7 +57,8 @@ class ErrorsReport final : public Report {
     if (record.errors != 0) {
       for (const std::string_view name : error_names(record))
         note(Layer::kLink, name,
-             record.is_packet() ? front_end(record.protocol).error_text() : "between packets");
+             record.is_packet() ? front_end(record.protocol).error_text(record.errors)
+                                : "between packets");
     }
     if (record.kind == Kind::kGap)
       note(Layer::kCapture, "gap", fmt::format("{} packets lost", record.gap.packets));

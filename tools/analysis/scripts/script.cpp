@@ -151,8 +151,10 @@ const Script::Argument& Script::argument_at(lua_State* state, int index) const {
 const Field& Script::field_at(lua_State* state, int index) {
   const std::string_view name = text_at(state, index);
   if (const auto known = fields_.find(name); known != fields_.end()) return *known->second;
-  const Field* const field = protocol::find_field_or_row_field(name.substr(0, kLongestText));
-  if (field == nullptr) throw InputError(protocol::describe_unknown(name.substr(0, kLongestText)));
+  const std::string_view wanted = name.substr(0, kLongestText);
+  const Field* const field = protocol::find_field_or_row_field(wanted, argument_->description());
+  if (field == nullptr)
+    throw InputError(protocol::describe_unknown(wanted, argument_->description()));
   if (fields_.size() < kMostCached) fields_.emplace(name, field);
   return *field;
 }
@@ -177,7 +179,7 @@ int Script::values(lua_State* state) {
   lua_Integer count = 0;
   any_view(argument, [&](const Subject& view) {
     if (push_field(state, field, view)) lua_rawseti(state, -2, ++count);
-    return field.places.empty();
+    return argument.row == nullptr || !argument.row->repeats(field);
   });
   return 1;
 }
@@ -190,7 +192,10 @@ int Script::matches(lua_State* state) {
     if (text.size() > kLongestText)
       throw InputError(fmt::format("an expression here has at most {} bytes", kLongestText));
     if (expressions_.size() == kMostCached) expressions_.clear();
-    known = expressions_.emplace(text, trigger::Expression::parse(text)).first;
+    known =
+        expressions_
+            .emplace(text, trigger::Expression::parse(text, "expression", argument.description()))
+            .first;
   }
   lua_pushboolean(
       state, any_view(argument, [&](const Subject& view) { return known->second.matches(view); }));

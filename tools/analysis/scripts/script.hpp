@@ -18,6 +18,10 @@ class Script {
 
   // A packet or a row, as the script gets it.
   struct Argument {
+    [[nodiscard]] const protocol::Description* description() const {
+      return row != nullptr ? row->first.description() : packet->record.description;
+    }
+
     const protocol::Subject* packet = nullptr;
     const Row* row = nullptr;
     std::optional<Bytes> data;

@@ -44,10 +44,7 @@ class UpliDecoder final : public Decoder {
     const Omissions& omissions = outcome.omissions;
     const std::string& unpaired =
         omissions.data_packets.empty() ? omissions.order : omissions.data_packets;
-    const auto from_reset = summary.find("from_reset");
-    const bool has_reset =
-        from_reset != summary.end() && *from_reset == true && count_in(summary, "overwritten") == 0;
-    const std::string late = has_reset ? "" : "the trace does not start at reset";
+    const std::string late = starts_at_reset(summary) ? "" : "the trace does not start at reset";
     const auto blind = [&outcome](Rule rule, const std::string& why) {
       outcome.blind[static_cast<std::size_t>(rule)] = why;
     };
@@ -83,7 +80,7 @@ class Descriptor final : public FrontEnd {
 
   std::string packet_text(RowField field, const PacketFields& packet) const override {
     const upli::Frame frame(packet.subject.record.bytes);
-    if (field == RowField::kSummary) return upli_summary(frame);
+    if (field == RowField::kSummary) return upli_summary(frame) + described_text(packet.subject);
     if (field == RowField::kDecoded) return {};
     const auto accelerator = frame.get(field == RowField::kSrc ? upli::kSrc : upli::kDst);
     return accelerator ? std::to_string(*accelerator) : "";
@@ -100,7 +97,9 @@ class Descriptor final : public FrontEnd {
     return {upli::kCmd.name, upli::kTag.name, upli::kAddr.name, upli::kVc.name, upli::kCycle.name};
   }
 
-  std::string_view error_text() const override { return "a signal is X or Z"; }
+  std::string_view error_text(std::uint8_t /*errors*/) const override {
+    return "a signal is X or Z";
+  }
 
   bool is_unsuccessful(const Record& packet) const override {
     const upli::Frame frame(packet.bytes);

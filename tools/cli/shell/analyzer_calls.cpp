@@ -46,7 +46,8 @@ Json decode_trace(Arguments& given) {
   selection.source = trace_of(given);
   selection.level = given.choice<analysis::Level>("level", analysis::kLevelNames);
   if (given.has("where")) selection.where_text = given.text("where");
-  if (given.has("fields")) selection.columns = columns_named(given.text("fields"));
+  if (given.has("fields"))
+    selection.columns = columns_named(given.text("fields"), selection.source.description());
   selection.settle();
   Json rows = Json::array();
   conclude(write_listing(selection, Style::kJson, [&rows](std::string_view row) {

@@ -55,12 +55,13 @@ void append_cells(std::string& line, std::span<const Column> columns, Style styl
 
 }  // namespace
 
-std::vector<Column> columns_named(std::string_view names) {
+std::vector<Column> columns_named(std::string_view names,
+                                  const protocol::Description* description) {
   std::vector<Column> columns;
   for (const std::string_view name : split(names, ',')) {
     if (name.empty()) throw InputError("a field's name is empty");
-    const Field* const field = protocol::find_field_or_row_field(name);
-    if (field == nullptr) throw InputError(protocol::describe_unknown(name));
+    const Field* const field = protocol::find_field_or_row_field(name, description);
+    if (field == nullptr) throw InputError(protocol::describe_unknown(name, description));
     columns.push_back(
         {field, field->name.starts_with("row.") ? lower_case(name) : std::string(field->name)});
   }
@@ -83,13 +84,14 @@ void append_columns(std::string& line, const Subject& subject, std::span<const C
                [&](const Field& field) { return append_value(line, field, subject, style); });
 }
 
-// An attribute's field has a value in each record of a table, so there it is a list.
+// An attribute's field has a value in each record of a table, and an answer's field in each
+// frame of the answer. There they are lists.
 void append_columns(std::string& line, const analysis::Row& row, std::span<const Column> columns,
                     Style style) {
   append_cells(line, columns, style, [&](const Field& field) {
-    const bool is_list =
-        style == Style::kJson && row.level == analysis::Level::kSa && !field.places.empty();
-    const bool takes_all = !field.places.empty() && (is_list || style != Style::kJson);
+    const bool is_list = style == Style::kJson && row.repeats(field) &&
+                         (row.level == analysis::Level::kSa || !row.answers.empty());
+    const bool takes_all = row.repeats(field) && (is_list || style != Style::kJson);
     bool has_any = false;
     if (is_list) line += '[';
     row.any_view([&](const Subject& view) {

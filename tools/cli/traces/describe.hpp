@@ -17,7 +17,8 @@ struct Column {
 std::string_view type_of(protocol::Format format);
 
 // From "A,B". Throws InputError.
-std::vector<Column> columns_named(std::string_view names);
+std::vector<Column> columns_named(std::string_view names,
+                                  const protocol::Description* description = nullptr);
 
 // A packet's subject must have its PacketFields.
 void append_summary(std::string& line, const protocol::Subject& subject);

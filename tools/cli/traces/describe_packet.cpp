@@ -129,6 +129,8 @@ void append_json(std::string& line, const Subject& subject) {
          record.carrier == Carrier::kOther ? "other" : name(record.kind));
   if (record.is_packet()) append(line, R"("name":"{}",)", analysis::packet_name(subject));
   for (const Field* field : usual_fields()) append_member(line, field->name, *field, subject);
+  for (const Field* field : analysis::described_fields(subject))
+    append_member(line, field->name, *field, subject);
   for (const Field* field : attribute_fields(subject))
     append_member(line, field->name, *field, subject);
   if (const auto decoded = subject.row->text(protocol::RowField::kDecoded))
@@ -149,6 +151,7 @@ void append_json(std::string& line, const Subject& subject) {
 void append_detail(std::string& line, const Subject& subject) {
   if (!subject.record.is_packet()) return;
   std::vector<const Field*> fields = usual_fields();
+  std::ranges::copy(analysis::described_fields(subject), std::back_inserter(fields));
   std::ranges::copy(attribute_fields(subject), std::back_inserter(fields));
   for (const Field* field : fields) {
     std::string value;

@@ -2,6 +2,7 @@
 
 #include "analysis/front_end.hpp"
 #include "analysis/management/mad_text.hpp"
+#include "analysis/packet_text.hpp"
 #include "ibscope/protocol/attributes.hpp"
 #include "ibscope/text.hpp"
 #include "json.hpp"
@@ -56,6 +57,11 @@ void append_json(std::string& line, const Row& row) {
     for (const Column& column : kColumns) append_member(line, column.name, *column.field, view);
     return true;
   });
+  row.first.show([&line](const Subject& request) {
+    for (const Field* field : analysis::described_fields(request))
+      append_member(line, field->name, *field, request);
+    return true;
+  });
   line += fmt::format(R"("complete":{},"frames":[{}],"retry_list":[)", row.complete,
                       fmt::join(row.frames.numbers(), ","));
   for (const analysis::Retry& retry : row.retries) {
@@ -85,8 +91,13 @@ void append_json(std::string& line, const Row& row) {
 
 void append_detail(std::string& line, const Row& row) {
   line += fmt::format("\n    {:<36} {}", "frames", row.frames.text());
+  bool is_first_view = true;
   row.any_view([&](const Subject& view) {
     std::vector<const Field*> fields = attribute_fields(view);
+    for (const Field* field : analysis::described_fields(view)) {
+      if (is_first_view || row.repeats(*field)) fields.push_back(field);
+    }
+    is_first_view = false;
     for (const Field& field : row.scsi ? protocol::all_fields() : std::span<const Field>()) {
       if (field.name.starts_with("scsi.")) fields.push_back(&field);
     }

@@ -5,6 +5,8 @@
 
 #include "analysis/table.hpp"
 #include "commands.hpp"
+#include "ibscope/protocol/description.hpp"
+#include "ibscope/trace/reader.hpp"
 #include "json.hpp"
 #include "traces/describe.hpp"
 
@@ -35,10 +37,20 @@ std::string_view type_of(Format format) {
 
 namespace {
 
-int list_fields(const std::string& part, bool json) {
+struct FieldsOptions {
+  std::string part;
+  std::string trace;
+  bool json = false;
+};
+
+int list_fields(const FieldsOptions& options) {
+  const auto& [part, trace, json] = options;
+  const std::span<const protocol::Field> fields =
+      trace.empty() ? protocol::all_fields() : fields_in(trace::Reader(trace).description());
+  if (fields.empty()) throw InputError(printable(trace) + ": it has no fields of its own");
   analysis::Table table({"Name", "Type", ">Bits"});
   std::string lines;
-  for (const protocol::Field& field : protocol::all_fields()) {
+  for (const protocol::Field& field : fields) {
     if (field.name.find(lower_case(part)) == std::string_view::npos) continue;
     const bool has_size = field.operand.source == protocol::Source::kHeader &&
                           field.operand.bits != 0 && field.format != Format::kFlag;
@@ -61,11 +73,13 @@ int list_fields(const std::string& part, bool json) {
 }  // namespace
 
 void add_fields(Command& root) {
-  const auto options = std::make_shared<std::pair<std::string, bool>>();
+  const auto options = std::make_shared<FieldsOptions>();
   root.subcommand("fields", "List the names that expressions and --fields know")
-      .option("PART", "", "Only those with this in their name", store(options->first))
-      .flag("--json", "Print one JSON object per line", options->second)
-      .runs([options] { return list_fields(options->first, options->second); });
+      .option("PART", "", "Only those with this in their name", store(options->part))
+      .option("--of", "TRACE", "Those that the trace describes itself, such as a probe's",
+              store(options->trace))
+      .flag("--json", "Print one JSON object per line", options->json)
+      .runs([options] { return list_fields(*options); });
 }
 
 }  // namespace ibscope::cli

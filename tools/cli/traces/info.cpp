@@ -6,6 +6,7 @@
 #include "analysis/front_end.hpp"
 #include "analysis/omissions.hpp"
 #include "commands.hpp"
+#include "ibscope/protocol/description.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "ibscope/units.hpp"
@@ -106,36 +107,38 @@ Json to_json(const Census& census, const trace::Metadata& metadata) {
   for (std::size_t bit = 0; bit < census.errors.size(); ++bit) {
     errors[std::string(hw::kErrorNames[bit])] = census.errors[bit];
   }
-  return {{"format", metadata.format},
-          {"packets", census.count(Kind::kDataPacket)},
-          {"link_packets", census.count(Kind::kLinkPacket)},
-          {"other_frames", census.other_frames},
-          {"bytes", census.bytes()},
-          {"first_time_ns", or_null(census.first_ns)},
-          {"last_time_ns", or_null(census.last_ns)},
-          {"duration_ns", census.duration_ns()},
-          {"directions", directions},
-          {"ts1", census.count(Kind::kTs1)},
-          {"ts2", census.count(Kind::kTs2)},
-          {"skip", census.count(Kind::kSkip)},
-          {"line_errors", census.count(Kind::kLineError)},
-          {"errors", census.with_errors},
-          {"errors_by_kind", errors},
-          {"unsuccessful_beats", census.unsuccessful_beats},
-          {"gaps", census.count(Kind::kGap)},
-          {"lost", census.lost + metadata.unplaced_loss},
-          {"omissions", omissions_json(metadata)},
-          {"triggered", census.trigger_ns.has_value()},
-          {"trigger_time_ns", or_null(census.trigger_ns)},
-          {"trigger_packet", or_null(census.trigger_frame)},
-          {"comment", metadata.comment.empty() ? Json() : Json(metadata.comment)},
-          {"marker_count", census.marker_count},
-          {"markers", census.markers},
-          {"assignments", parse_object(metadata.assignments).is_null()
-                              ? Json::array()
-                              : parse_object(metadata.assignments)["assignments"]},
-          {"settings", parse_object(metadata.settings)},
-          {"summary", summary}};
+  return {
+      {"format", metadata.format},
+      {"description", metadata.description != nullptr ? Json(metadata.description->text) : Json()},
+      {"packets", census.count(Kind::kDataPacket)},
+      {"link_packets", census.count(Kind::kLinkPacket)},
+      {"other_frames", census.other_frames},
+      {"bytes", census.bytes()},
+      {"first_time_ns", or_null(census.first_ns)},
+      {"last_time_ns", or_null(census.last_ns)},
+      {"duration_ns", census.duration_ns()},
+      {"directions", directions},
+      {"ts1", census.count(Kind::kTs1)},
+      {"ts2", census.count(Kind::kTs2)},
+      {"skip", census.count(Kind::kSkip)},
+      {"line_errors", census.count(Kind::kLineError)},
+      {"errors", census.with_errors},
+      {"errors_by_kind", errors},
+      {"unsuccessful_beats", census.unsuccessful_beats},
+      {"gaps", census.count(Kind::kGap)},
+      {"lost", census.lost + metadata.unplaced_loss},
+      {"omissions", omissions_json(metadata)},
+      {"triggered", census.trigger_ns.has_value()},
+      {"trigger_time_ns", or_null(census.trigger_ns)},
+      {"trigger_packet", or_null(census.trigger_frame)},
+      {"comment", metadata.comment.empty() ? Json() : Json(metadata.comment)},
+      {"marker_count", census.marker_count},
+      {"markers", census.markers},
+      {"assignments", parse_object(metadata.assignments).is_null()
+                          ? Json::array()
+                          : parse_object(metadata.assignments)["assignments"]},
+      {"settings", parse_object(metadata.settings)},
+      {"summary", summary}};
 }
 
 std::string members(const Json& object) {
@@ -164,6 +167,9 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
     text += fmt::format("{:<14}{}\n", label, value);
   };
   row("Format", std::string(metadata.format));
+  if (metadata.description != nullptr)
+    row("Fields",
+        fmt::format("those of {}; 'ibscope fields --of' lists them", metadata.description->name));
   row("Packets", fmt::format("{} data, {} link, {}", census.count(Kind::kDataPacket),
                              census.count(Kind::kLinkPacket), format_size(census.bytes())));
   if (census.other_frames != 0)

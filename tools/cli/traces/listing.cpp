@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/packet_text.hpp"
+#include "ibscope/protocol/description.hpp"
 #include "ibscope/trace/subjects.hpp"
 
 namespace ibscope::cli {
@@ -35,8 +36,12 @@ class Listing {
       throw InputError("--names is for plain text, without --fields");
     if (!selection.names && is_for_people()) selection.names = std::make_unique<fabric::LidNames>();
     if (style != Style::kCsv) return;
-    if (selection.columns.empty())
+    if (selection.columns.empty()) {
       selection.columns = columns_named(usual_csv_columns(selection.level));
+      for (const protocol::Field& field : fields_in(selection.source.description())) {
+        if (field.operand.bits != 0) selection.columns.push_back({&field, std::string(field.name)});
+      }
+    }
     for (const Column& column : selection.columns) line_ += column.name + ',';
     line_.pop_back();
     end_line();
@@ -59,7 +64,8 @@ class Listing {
 
   analysis::Outcome write_packets() {
     const protocol::Kinds kinds = shown_kinds();
-    trace::Reader reader(selection_.source.path);
+    const auto opened = selection_.source.open();
+    trace::Reader& reader = *opened;
     if (!selection_.columns.empty() && !selection_.reads(protocol::Source::kError))
       reader.skip_checks();
     // PacketFields copies each packet's layout, which a list of header fields can do without.

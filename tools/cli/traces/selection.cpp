@@ -29,7 +29,14 @@ void refuse_row_fields(const trigger::Node& node) {
 }
 
 void Selection::settle() {
-  if (where_text) where = trigger::Expression::parse(*where_text, "--where");
+  const protocol::Description* const description = source.description();
+  if (where_text) where = trigger::Expression::parse(*where_text, "--where", description);
+  try {
+    for (const std::string& list : column_lists)
+      std::ranges::copy(columns_named(list, description), std::back_inserter(columns));
+  } catch (const InputError& error) {
+    throw capture::BadOption("fields", error.what());
+  }
   if (level != analysis::Level::kPacket) return;
   if (where) refuse_row_fields(where->root);
   for (const Column& column : columns) refuse_row_field(column.field->operand, column.name);
@@ -57,9 +64,7 @@ void add_selection_flags(Command& command, Selection& selection) {
                     static_cast<analysis::Level>(parse_choice(text, analysis::kLevelNames));
               })
       .repeated("--fields", "A,B", "Only these fields; 'ibscope fields' lists them",
-                [&selection](const auto& text) {
-                  std::ranges::copy(columns_named(text), std::back_inserter(selection.columns));
-                })
+                [&selection](const auto& text) { selection.column_lists.push_back(text); })
       .option("--names", "FILE", "Name the LIDs by this fabric, as 'ibscope fabric' reads it",
               [&selection](const auto& text) {
                 selection.names = std::make_unique<fabric::LidNames>();

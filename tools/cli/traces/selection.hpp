@@ -11,12 +11,14 @@ namespace ibscope::cli {
 
 // Which packets or rows of a trace `decode` and `export` take, and which of their fields.
 struct Selection : capture::Selection {
-  // Parses `where_text`. Throws InputError for a field that the level lacks.
+  // Opens the trace, and parses `where_text` and `column_lists` with its fields. Throws InputError
+  // for a field that the level lacks.
   void settle();
   [[nodiscard]] bool reads(protocol::Source wanted) const;
   [[nodiscard]] bool reads_row_fields() const;
 
   std::optional<std::string> where_text;
+  std::vector<std::string> column_lists;
   std::vector<Column> columns;
   std::unique_ptr<fabric::LidNames> names;  // For lines that people read
   bool all = false;

@@ -23,9 +23,10 @@ Assignments saved_in(const Snapshot& snapshot) {
 }
 
 std::optional<trigger::Expression> expression_of(const std::string& text, std::string_view origin,
-                                                 Level level) {
+                                                 Level level,
+                                                 const protocol::Description* description) {
   if (trim(text).empty()) return std::nullopt;
-  trigger::Expression expression = trigger::Expression::parse(text, origin);
+  trigger::Expression expression = trigger::Expression::parse(text, origin, description);
   if (level == Level::kPacket) refuse_row_fields(expression.root);
   return expression;
 }
@@ -95,18 +96,17 @@ std::shared_ptr<Index> OpenTrace::index(const Request& request, const std::strin
   const auto level = static_cast<Level>(
       request.text("level").empty() ? 0 : parse_choice(request.text("level"), kLevelNames));
   const std::string hidden = level == Level::kPacket ? request.text("hide") : "";
-  return indexes_.get(dump({level, trim(request.text("filter")), hidden, wanted}),
-                      [&]() -> std::shared_ptr<Index> {
-                        Choice choice{level, expression_of(request.text("filter"), "filter", level),
-                                      expression_of(wanted, "find", level), kinds_named(hidden)};
-                        const std::scoped_lock lock(mutex_);
-                        choice.assignments = assignments_;
-                        for (const auto& [frame, marker] : markers_)
-                          choice.markers[frame] = marker.text;
-                        if (level == Level::kPacket)
-                          return std::make_shared<PacketIndex>(snapshot_, std::move(choice));
-                        return std::make_shared<RowIndex>(snapshot_, std::move(choice));
-                      });
+  return indexes_.get(
+      dump({level, trim(request.text("filter")), hidden, wanted}), [&]() -> std::shared_ptr<Index> {
+        Choice choice{level, expression_of(request.text("filter"), "filter", level, description()),
+                      expression_of(wanted, "find", level, description()), kinds_named(hidden)};
+        const std::scoped_lock lock(mutex_);
+        choice.assignments = assignments_;
+        for (const auto& [frame, marker] : markers_) choice.markers[frame] = marker.text;
+        if (level == Level::kPacket)
+          return std::make_shared<PacketIndex>(snapshot_, std::move(choice));
+        return std::make_shared<RowIndex>(snapshot_, std::move(choice));
+      });
 }
 
 Json OpenTrace::report(const Request& request) {

@@ -57,6 +57,9 @@ class OpenTrace {
   // Whether another program has changed the file.
   [[nodiscard]] bool is_stale() const;
   [[nodiscard]] Json facts() const;
+  [[nodiscard]] const protocol::Description* description() const {
+    return snapshot_.metadata().description;
+  }
   [[nodiscard]] const analysis::Overview& overview() const { return overview_; }
   // As the parameters "level", "filter" and "hide" choose it; with `wanted`, only what matches that
   // too.

@@ -5,6 +5,7 @@
 #include "capture/export.hpp"
 #include "command_line.hpp"
 #include "traces/describe.hpp"
+#include "traces/selection.hpp"
 #include "view/open_trace.hpp"
 
 namespace ibscope::cli {
@@ -21,6 +22,7 @@ constexpr std::size_t kMostBytesShown = 16 << 10;
 
 Json fields_of(const Subject& subject, bool in_detail) {
   std::vector<const Field*> fields = usual_fields();
+  std::ranges::copy(described_fields(subject), std::back_inserter(fields));
   if (in_detail) std::ranges::copy(attribute_fields(subject), std::back_inserter(fields));
   Json list = Json::array();
   for (const Field* field : fields) {
@@ -71,7 +73,8 @@ Json packet_item(const OpenTrace& trace, const Subject& subject, const trace::En
   // Where each field lies, to light it up in the bytes.
   Json& places = item["places"] = Json::object();
   for (const Json& pair : item["fields"]) {
-    const auto operand = locate(*protocol::find_field(pair[0].get<std::string>()), subject);
+    const auto operand =
+        locate(*protocol::find_field(pair[0].get<std::string>(), record.description), subject);
     if (!operand || (operand->source != protocol::Source::kHeader &&
                      operand->source != protocol::Source::kHeaderText))
       continue;
@@ -168,6 +171,13 @@ Json timeline(OpenTrace& trace, const Request& request) {
       request.text("vl").empty() ? std::nullopt : std::optional(request.number("vl")));
 }
 
+Json check_expression(const Request& request, const protocol::Description* description) {
+  const auto expression =
+      trigger::Expression::parse(request.text("text"), request.text("origin"), description);
+  if (request.text("level") == "packet") refuse_row_fields(expression.root);
+  return Json::object();
+}
+
 class Traces {
  public:
   explicit Traces(const Folder& folder) : folder_(folder) {}
@@ -199,6 +209,11 @@ void add_trace_routes(Routes& routes, const Folder& folder, const std::string& f
                     }};
   };
   add("trace", false, [](OpenTrace& trace, const Request&) { return trace.facts(); });
+  routes["check"] = {false, [traces](const Request& request) {
+                       const std::string file = request.text("file");
+                       return check_expression(
+                           request, file.empty() ? nullptr : traces->open(file)->description());
+                     }};
   add("items", false, items);
   add("frames", false, frames);
   add("locate", false, locate_item);

@@ -18,7 +18,6 @@
 #include "temporary_folder.hpp"
 #include "terminal.hpp"
 #include "traces/describe.hpp"
-#include "traces/selection.hpp"
 #include "view/recorder.hpp"
 #include "view/server.hpp"
 #include "view/stored_options.hpp"
@@ -84,12 +83,6 @@ Json start_facts(const Folder& folder, const std::string& file) {
           {"settings_fault", fault}};
 }
 
-Json check_expression(const Request& request) {
-  const auto expression = trigger::Expression::parse(request.text("text"), request.text("origin"));
-  if (request.text("level") == "packet") refuse_row_fields(expression.root);
-  return Json::object();
-}
-
 // Other users can read a command line, so the browser gets the token from a file that they cannot.
 void open_browser(const std::string& url, TemporaryFolder& scratch) {
   std::string path = scratch.new_path(".html");
@@ -134,7 +127,6 @@ int view(const ViewOptions& options) {
   routes["start"] = {false, [&](const Request&) { return start_facts(folder, file); }};
   routes["files"] = {
       false, [&folder](const Request& request) { return folder.list(request.text("folder")); }};
-  routes["check"] = {false, check_expression};
   routes["settings"] = {true, [](const Request& request) {
                           save_options(analysis::parse_object(request.text("before")),
                                        analysis::parse_object(request.text("settings")));

@@ -6,6 +6,8 @@ from .. import cpp, docs, infiniband, sv
 from ..common import SpecError, Table, banner, camel, constants_of, load
 
 SOURCE = "ethernet.toml"
+# Ethernet's headers may have the anchors of these. That leaves enough for a probe's channels.
+NOT_IN_ROCE = ("frame", "lrh", "rwh", "link")
 
 
 def _fields(name: str, header: Table) -> dict[str, Table]:
@@ -113,9 +115,10 @@ def _page(table: Table) -> str:
 
 def generate(spec: Path) -> dict[str, str]:
     table = load(spec / SOURCE)
-    shared = len(infiniband.read(spec / "infiniband.toml").headers)
+    headers = infiniband.read(spec / "infiniband.toml").headers
+    shared = {header.anchor for name, header in headers.items() if name not in NOT_IN_ROCE}
     for name, header in table["headers"].items():
-        if 0 < header["anchor"] < shared:
+        if header["anchor"] in shared:
             raise SpecError(f"{SOURCE}: the anchor of {name} is one of the transport's")
     return {
         "rtl/eth_spec_pkg.sv": _sv(table),

@@ -14,20 +14,27 @@ namespace ibscope::device {
 
 inline constexpr std::uint64_t kSmallestBuffer = 16;
 inline constexpr std::uint64_t kLargestBuffer = std::uint64_t{4} << 30;
+inline constexpr std::uint64_t kUsualBuffer = 16 << 20;
 inline constexpr std::uint32_t kMostSegments = hw::kMostSegments;
 
 struct Info {
+  // Of the first interface in a trace of it.
+  [[nodiscard]] std::uint32_t link_type() const;
+
   std::string name;
   trigger::Capacity capacity;
   std::string firmware_version;  // Both are empty without a controller
   std::string busengine_version;
   hw::Protocol protocol = hw::Protocol::kInfiniband;  // Of its front end
+  // Its own fields, if it has any. Give it to the parsers of triggers and filters.
+  const protocol::Description* description = nullptr;
+  std::uint64_t most_buffer_bytes = kLargestBuffer;
 };
 
 struct Settings {
   hw::Mode mode = hw::Mode::kStream;
-  std::uint64_t buffer_bytes = 16 << 20;
-  double position = 0.5;  // The share of the buffer before the trigger
+  std::uint64_t buffer_bytes = kUsualBuffer;  // With this size, a smaller device takes what it has
+  double position = 0.5;                      // The share of the buffer before the trigger
   std::optional<trigger::Program> trigger;
   std::optional<trigger::Expression> drop;
   std::uint64_t packet_limit = 0;  // 0 for none
@@ -103,13 +110,15 @@ class Device {
   virtual Status status() = 0;
 };
 
-// An analyzer by its name: usb, usb:SERIAL or /dev/ibscopeN. Throws IoError.
+// An analyzer by its name: usb, usb:SERIAL, /dev/ibscopeN, /dev/uioN or map:FILE. Throws IoError.
 std::unique_ptr<Device> open_analyzer(const std::string& name);
 
 // Throws InputError for settings that no device can take.
 void validate(const Settings& settings);
 // The same for a field or a setting of another protocol than the device's.
-void validate(const Settings& settings, hw::Protocol protocol);
+void validate(const Settings& settings, const Info& device);
+// The settings with which the device runs. They differ if it has less than the usual buffer.
+Settings fitted(Settings settings, const Info& device);
 // Event mode with a trigger that can fire, and otherwise stream mode.
 hw::Mode usual_mode(const Settings& settings);
 // The trigger with the filter added, or one that does nothing else.

@@ -109,7 +109,8 @@ constexpr std::size_t record_bytes(const Record& record) {
                        .time_ns = wall_time(header.time_ns),
                        .bytes = {body, header.length},
                        .original_length = header.original_length,
-                       .ext = header.ext};
+                       .ext = header.ext,
+                       .is_carried = header.carried};
   return true;
 }
 

@@ -28,6 +28,8 @@ class Transport {
   // It may be held back until the next read, wait or flush.
   virtual void write(std::uint32_t address, std::uint32_t value) = 0;
   virtual void flush() {}
+  // The most that allocate_ring() can give for one segment.
+  [[nodiscard]] virtual std::uint64_t most_ring_bytes() const { return UINT64_MAX; }
   // Replaces the ring with one of so many bytes, in whole pages, per segment. The engine is idle.
   virtual Ring allocate_ring(std::uint64_t bytes, std::uint32_t segments) = 0;
   // Where the engine writes a board's own RAM: brings that part of the ring's memory up to date.

@@ -119,7 +119,15 @@ struct Again {
   }
 };
 
+struct ValueName {
+  std::string name;
+  std::uint64_t value = 0;
+};
+
 struct Field {
+  // Null if none of its values has that name, in any letter case.
+  [[nodiscard]] const ValueName* value_named(std::string_view word) const;
+
   std::string_view name;
   Format format = Format::kInteger;
   Operand operand;
@@ -129,6 +137,7 @@ struct Field {
   bool is_alias = false;
   std::optional<Again> again;
   Value mask = ~Value{0};  // The operand's other bits read as zero
+  std::span<const ValueName> values;
 };
 
 // The fields that front ends have most of.
@@ -140,13 +149,16 @@ Field flag_for(std::string_view name, const Guard& guard);
 inline constexpr Operand kSyndromeOpcode{Source::kHeader, Header::kAeth, kAethSyndromeOpcode.bit,
                                          kAethSyndromeOpcode.bits};
 
+// Those that need no description.
 std::span<const Field> all_fields();
-// In any letter case, with or without Wireshark's prefix. Null if there is none.
-const Field* find_field(std::string_view name);
+// In any letter case, with or without Wireshark's prefix. Null if there is none. The fields of a
+// description come first, so a name that ibscope gains later does not change what a trace means.
+const Field* find_field(std::string_view name, const Description* description = nullptr);
 // The same, but "row." may be left out too.
-const Field* find_field_or_row_field(std::string_view name);
+const Field* find_field_or_row_field(std::string_view name,
+                                     const Description* description = nullptr);
 // The integer field of a header, or frame.len, that is exactly this operand. Null if there is none.
-const Field* field_at(const Operand& operand);
+const Field* field_at(const Operand& operand, const Description* description);
 
 // What an opcode's name stands for.
 struct NamedValue {
@@ -156,7 +168,8 @@ struct NamedValue {
 std::optional<NamedValue> find_opcode(std::string_view name);
 
 // "unknown name 'x'", with a suggestion if a field, an opcode or one of `others` is close.
-std::string describe_unknown(std::string_view name, std::span<const std::string_view> others = {});
+std::string describe_unknown(std::string_view name, const Description* description = nullptr,
+                             std::span<const std::string_view> others = {});
 
 // Where the subject has the field, if it has its place.
 std::optional<Operand> locate(const Field& field, const Subject& subject);

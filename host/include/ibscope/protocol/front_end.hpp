@@ -2,13 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "ibscope/protocol/fields.hpp"
+#include "ibscope/protocol/description.hpp"
 
 namespace ibscope::protocol {
 
@@ -63,6 +64,13 @@ struct FrontEnd {
   // Its fields, and where a packet has the headers that they are in.
   void (*place_headers)(const Record&, Layout&) = nullptr;
   std::vector<Field> fields;
+  // For one whose fields, or some of them, a user names. It gets the lines after the first.
+  std::unique_ptr<Description> (*read_description)(std::span<const DescriptionLine>) = nullptr;
+  bool needs_description = false;  // Its frames mean nothing without one
+  // For one whose packets another front end's stream may carry: the header that they start with,
+  // and the errors that the RTL finds in one.
+  std::optional<Header> first_header;
+  std::uint8_t (*check_carried)(Record&) = nullptr;
   std::string_view opcode_field;
   std::vector<Opcode> opcodes;
   std::optional<HeaderField> virtual_lane;

@@ -68,6 +68,15 @@ class Layout {
   // For front ends: the header starts at this byte. A payload lasts to the end of the packet. For
   // a named header, the result is where it ends.
   std::uint32_t place(Header header, std::uint32_t offset);
+  // Adds a header that the packet lacks. `joined` has it, and then the packet, and must last.
+  void put_in_front(Header header, Bytes joined) {
+    const auto added = static_cast<std::uint16_t>(joined.size() - packet_.size());
+    for (std::uint16_t& offset : offsets_) offset += added;
+    end_ += added;
+    payload_end_ += added;
+    packet_ = joined;
+    place(header, 0);
+  }
   // Places all headers of an InfiniBand packet.
   void place_infiniband(Kind kind);
   // Places a BTH and all that follows it, for a packet whose ICRC ends at `end`.

@@ -58,11 +58,21 @@ class Frame {
       return std::nullopt;
     return static_cast<std::uint64_t>(protocol::read_bits(bytes_, field.bit, field.bits));
   }
-  [[nodiscard]] Bytes data() const {
-    return bytes_.subspan(std::min<std::size_t>(bytes_.size(), kFrameBytes));
+  [[nodiscard]] bool has_added() const {
+    return protocol::read_field(bytes_, kVersion) == kAddedVersion;
   }
+  // Of the signals that a user has added.
+  [[nodiscard]] Bytes added() const { return up_to(data_at()).subspan(up_to(kFrameBytes).size()); }
+  [[nodiscard]] std::uint32_t data_at() const {
+    return kFrameBytes + (has_added() ? kAddedBytes : 0);
+  }
+  [[nodiscard]] Bytes data() const { return bytes_.subspan(up_to(data_at()).size()); }
 
  private:
+  [[nodiscard]] Bytes up_to(std::size_t end) const {
+    return bytes_.first(std::min(bytes_.size(), end));
+  }
+
   Bytes bytes_;
 };
 

@@ -11,6 +11,8 @@
 
 namespace ibscope::trace {
 
+inline constexpr std::string_view kSourceMark = "Written by ibscope";
+
 // What an output holds. It replaces only a file of the same kind.
 enum class FileKind : std::uint8_t {
   kTrace,  // pcapng or pcap
@@ -25,6 +27,7 @@ enum class FileKind : std::uint8_t {
   kDot,
   kFabric,
   kManual,
+  kSource,  // Its first line has kSourceMark
   kText
 };
 

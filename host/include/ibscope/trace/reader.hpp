@@ -48,6 +48,7 @@ struct Metadata {
   std::vector<std::uint8_t> own_comments;  // As in an Entry, for the comment
   std::uint8_t sides_in_flags =
       0;  // Bit 0 if a frame is flagged as inbound, and bit 1 for outbound
+  const protocol::Description* description = nullptr;  // Of the fields that a user has named
 };
 
 // Reads pcap, pcapng or raw ERF, compressed or not, in one pass and in bounded memory. A frame
@@ -63,6 +64,9 @@ class Reader {
 
   // Null at the end. Throws DamagedFile where the file stops making sense.
   const Entry* next();
+
+  // Before the first entry: reads as far as that, to find it. Null if the trace has none.
+  const protocol::Description* description();
 
   // Where the next entry starts, for any reader of the same plain file to go on from.
   struct Place {

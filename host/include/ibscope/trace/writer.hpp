@@ -65,15 +65,18 @@ class Writer {
 
   std::uint32_t interface_for(std::uint32_t link_type);
   std::uint32_t add_interface(std::uint32_t link_type);
+  void describe(const protocol::Description& description);
   void write_packet(const Record& record, const Origin& origin);
   void write_plain_packet(const Record& record);
   void write_note(const Record& record);
   void write_event(const Record& record);
 
   OutputFile& file_;
+  std::uint32_t first_link_type_;
   std::vector<std::uint32_t> link_types_;
   std::uint64_t frames_ = 0;
   Omitted omitted_ = 0;
+  const protocol::Description* description_;
   PendingLoss loss_;
 };
 

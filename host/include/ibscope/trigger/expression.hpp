@@ -108,8 +108,10 @@ Truth evaluate(const Node& node, const protocol::Subject& subject, const Memory&
 // A condition on one event, in the subset of Wireshark's filters that docs/reference/expressions.md
 // gives.
 struct Expression {
-  // `origin` names the text in messages: an option, or a file. Throws InputError.
-  static Expression parse(std::string_view text, std::string_view origin = "expression");
+  // `origin` names the text in messages: an option, or a file. It may use the fields of
+  // `description`. Throws InputError.
+  static Expression parse(std::string_view text, std::string_view origin = "expression",
+                          const protocol::Description* description = nullptr);
 
   [[nodiscard]] bool applies_to(const protocol::Subject& subject) const {
     return (kinds & protocol::kind_bit(subject.record.kind)) != 0;
@@ -128,5 +130,8 @@ struct Expression {
   std::string text;
   std::string place;  // For messages
 };
+
+// Whether the language could take a field of that name for something else.
+bool is_reserved_word(std::string_view name);
 
 }  // namespace ibscope::trigger

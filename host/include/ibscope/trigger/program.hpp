@@ -83,10 +83,12 @@ struct Keep {
 };
 
 struct Program {
-  // Takes a one-line sequence or the text of a file. Throws InputError.
-  static Program parse(std::string_view text, std::string_view origin = "trigger");
+  // Takes a one-line sequence or the text of a file. It may use the fields of `description`.
+  // Throws InputError.
+  static Program parse(std::string_view text, std::string_view origin = "trigger",
+                       const protocol::Description* description = nullptr);
   // The same for a file, which may include others.
-  static Program load(const std::string& path);
+  static Program load(const std::string& path, const protocol::Description* description = nullptr);
 
   [[nodiscard]] bool can_fire() const;
   // The button fires the trigger by itself, unless the program makes it an event of its own.
@@ -113,11 +115,13 @@ struct Program {
   bool shows_fields = false;      // Spare extractors take the fields that it tests, for waves
   std::string text;               // With the files that it includes
   std::string origin = "--drop";
+  const protocol::Description* description = nullptr;  // The one that it was parsed with
 };
 
 // Throws InputError for a field of another protocol. The front ends share the match tables'
 // anchors, so it would match something else.
-void require_protocol(const Program& program, hw::Protocol protocol);
+void require_protocol(const Program& program, hw::Protocol protocol,
+                      const protocol::Description* description);
 
 // Calls `visit` with each expression: those of the branches, and then those of the rules.
 template <typename Visitor>

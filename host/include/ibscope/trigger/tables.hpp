@@ -12,6 +12,10 @@
 namespace ibscope::trigger {
 
 struct Capacity {
+  // An image without remembered values has neither of these.
+  [[nodiscard]] std::uint32_t extractors() const { return values != 0 ? hw::kExtractors : 0; }
+  [[nodiscard]] std::uint32_t counter_tests() const { return values != 0 ? hw::kCounterTests : 0; }
+
   std::uint32_t comparators = hw::match::kMaxComparators;
   std::uint32_t gates = hw::match::kMaxGates;
   std::uint32_t terms = hw::match::kMaxTerms;

@@ -7,6 +7,8 @@ from ...common import Constant, SpecError, Table, constants_of, load
 from ...infiniband import Protocol
 
 ANCHORS = 32
+# The signals whose bytes follow the fields of a frame.
+BYTE_ROLES = ("added", "data")
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Signal:
     name: str
     channel: str
     credit: bool
-    role: str  # A field's name, `vld` or `data`
+    role: str  # A field's name, `vld`, `data` or `added`
     bits: int  # For one port
     ports: int
     at: int  # Its lowest bit among all the wires
@@ -46,6 +48,7 @@ class Upli:
     anchor: int  # Of the fields that every frame has
     frame_anchor: int
     payload_anchor: int
+    added_anchor: int
 
     @property
     def optional_fields(self) -> list[Field]:
@@ -58,11 +61,12 @@ class Upli:
 
 def _signals(table: Table, fields: dict[str, Field]) -> list[Signal]:
     widths = {name: field.bits for name, field in fields.items()}
-    widths |= {"vld": 1, "data": 8 * table["constants"]["data_bytes"]["value"]}
+    widths["vld"] = 1
+    widths |= {role: 8 * table["constants"][f"{role}_bytes"]["value"] for role in BYTE_ROLES}
     signals = []
     at = 0
     for name, channel in table["channels"].items():
-        own = channel.get("own", {})
+        own = channel.get("own", {}) | table["added"]["signals"]
         beat = channel["signals"] | own
         for credit, suffixes in ((False, beat), (True, table["credit_return"]["signals"])):
             for role, suffix in suffixes.items():
@@ -86,7 +90,7 @@ def read(path: Path, infiniband: Protocol) -> Upli:
     table = load(path)
     # `frame` and `payload` mean the same to every front end. Other anchors are each one's own.
     frame, payload = (infiniband.headers[name].anchor for name in ("frame", "payload"))
-    base, *free = (anchor for anchor in range(ANCHORS) if anchor not in (frame, payload))
+    base, *free, added = (anchor for anchor in range(ANCHORS) if anchor not in (frame, payload))
     optional = [name for name, row in table["fields"].items() if not row.get("always")]
     if len(optional) > min(len(free), table["fields"]["present"]["bits"]):
         raise SpecError(f"{path}: too many fields that a frame may lack")
@@ -97,6 +101,5 @@ def read(path: Path, infiniband: Protocol) -> Upli:
         fields[name] = Field(name, row["title"], row["bit"], row["bits"], presence, anchor)
     directions = {name: channel["dir"] for name, channel in table["channels"].items()}
     signals = _signals(table, fields)
-    return Upli(
-        constants_of(table), table["commands"], fields, directions, signals, base, frame, payload
-    )
+    anchors = (base, frame, payload, added)
+    return Upli(constants_of(table), table["commands"], fields, directions, signals, *anchors)

@@ -2,7 +2,7 @@
 
 from ... import cpp
 from ...common import camel
-from .upli import ANCHORS, Signal, Upli
+from .upli import ANCHORS, BYTE_ROLES, Signal, Upli
 
 TYPES = """\
 struct CommandInfo {
@@ -19,7 +19,7 @@ struct SignalInfo {
   std::string_view name;
   Channel channel;
   bool credit;
-  const protocol::HeaderField* field;  // Null for a valid bit and for data
+  const protocol::HeaderField* field;  // Null for a valid bit, for data and for added signals
   std::uint32_t bits;                  // For one port
   std::uint32_t ports;
   std::uint32_t at;  // Its lowest bit among all the wires
@@ -30,7 +30,7 @@ struct SignalInfo {
 
 
 def _signal(signal: Signal) -> str:
-    field = "nullptr" if signal.role in ("vld", "data") else f"&k{camel(signal.role)}"
+    field = "nullptr" if signal.role in ("vld", *BYTE_ROLES) else f"&k{camel(signal.role)}"
     owner = f"Channel::k{camel(signal.channel)}, {cpp.boolean(signal.credit)}, {field}"
     flags = f"{cpp.boolean(signal.required)}, {cpp.boolean(signal.own)}"
     return f'{{"{signal.name}", {owner}, {signal.bits}, {signal.ports}, {signal.at}, {flags}}}'
@@ -57,6 +57,7 @@ def emit(upli: Upli) -> str:
     rows = [f'{{"{name}", {direction}}}' for name, direction in upli.directions.items()]
     body += cpp.array("ChannelInfo", "kChannels", rows)
     body += [f"inline constexpr protocol::Header kFrameHeader = {_header(upli.anchor)};"]
+    body += [f"inline constexpr protocol::Header kAddedHeader = {_header(upli.added_anchor)};"]
     body += ["// For each anchor, its bit in the field `present`, or 0 if it has none."]
     bits = {field.anchor: 1 << n for n, field in enumerate(upli.optional_fields)}
     rows = [f"{bits.get(anchor, 0):#x}" for anchor in range(ANCHORS)]

@@ -17,6 +17,7 @@ def emit(ualink: Upli) -> str:
         [f"`upli.{f.name}`", str(f.bit), str(f.bits), str(f.presence).replace("None", ""), f.title]
         for f in ualink.fields.values()
     ]
+    signals = [_signal(row) for row in ualink.signals if row.role != "added"]
     commands = [[f"`upli.{name}`", f"{code:#04x}"] for name, code in ualink.commands.items()]
     return "\n".join(
         [
@@ -25,10 +26,12 @@ def emit(ualink: Upli) -> str:
             "",
             "[UALink](../guide/ualink.md) says where these come from. None is confirmed.",
             "",
-            *table(["Signal", "Bits", "Field", ""], [_signal(row) for row in ualink.signals]),
+            *table(["Signal", "Bits", "Field", ""], signals),
             "## The frame",
             "",
             "Bits count from the top bit of the first byte. A beat's data follows, bits 7:0 first.",
+            "A frame of version 2 has 16 bytes of [added signals](../guide/ualink.md#your-own-names)",
+            "before its data.",
             "",
             *table(["Name", "First bit", "Bits", "Bit in `present`", "Meaning"], frame),
             "## Commands",

@@ -46,7 +46,10 @@ def _frame_function(upli: Upli, channel: str, credit: bool) -> list[str]:
         if (signal.channel, signal.credit) != (channel, credit) or signal.role == "vld":
             continue
         lines.append(f"  if (unknown.{signal.member}) frame.unknown = 1;")
-        if signal.role != "data":
+        if signal.role == "added":
+            version = f"{upli.fields['version'].bits}'(AddedVersion)"
+            lines.append(f"  if (known.{signal.member}) frame.version = {version};")
+        elif signal.role != "data":
             lines += [
                 f"  if (known.{signal.member}) frame.{signal.role} = wires.{signal.member}{port};",
                 f"  frame.present[{upli.fields[signal.role].presence}] = known.{signal.member};",
@@ -60,7 +63,7 @@ def emit(upli: Upli) -> str:
     body += _struct("signals_t", [f"logic {signal.member}" for signal in reversed(upli.signals)])
     body += ["// The first byte is highest.", *_frame(upli)]
     anchors = {"frame": upli.frame_anchor, "payload": upli.payload_anchor, "upli": upli.anchor}
-    for name, anchor in anchors.items():
+    for name, anchor in (anchors | {"added": upli.added_anchor}).items():
         body.append(f"localparam int unsigned {camel(name)}Anchor = {anchor};")
     body += [
         f"localparam int unsigned OptionalFields = {len(upli.optional_fields)};",

@@ -1,0 +1,160 @@
+// Makes beats of 16 bytes from a stream's words: first the frame's head, and then the bytes that
+// keep_i marks, with no holes between them.
+//
+//   stage    holds
+//   piece_q  One granule of the head, or up to 16 kept bytes of a word
+//   beat_o   Sixteen bytes, or a frame's last ones. The bytes that are left over wait in partial_q
+//
+// A word is taken in chunks of 16 bytes, one a cycle. A kept byte that comes after a hole in its
+// chunk takes a cycle of its own, which saves a second shifter.
+module probe_packer
+  import hw_pkg::*, engine_pkg::*, probe_pkg::*;
+#(
+    parameter int unsigned HeadBytes = 16,  // Whole granules
+    parameter int unsigned DataBytes = 8
+) (
+    input logic clk_i,
+    input logic rst_i,
+
+    input  logic                                 valid_i,
+    input  logic [8*at_least_one(HeadBytes)-1:0] head_i,    // Its first byte is highest
+    input  logic [8*DataBytes-1:0]               data_i,
+    input  logic [DataBytes-1:0]                 keep_i,
+    input  ending_e                              ending_i,
+    output logic                                 pop_o,
+
+    output logic          valid_o,
+    output channel_beat_t beat_o,
+    input  logic          pop_i
+);
+  localparam int unsigned HeadBeats = HeadBytes / GranuleBytes;
+  localparam int unsigned ChunkBytes = DataBytes < GranuleBytes ? DataBytes : GranuleBytes;
+  localparam int unsigned Chunks = round_up(DataBytes, ChunkBytes) / ChunkBytes;
+
+  typedef logic [ChunkBytes-1:0] byte_mask_t;
+  typedef logic [ChunkBytes-1:0][7:0] chunk_t;
+
+  typedef struct packed {
+    logic is_head;
+    ending_e ending;
+    logic [4:0] count;
+    logic [GranuleBytes-1:0][7:0] bytes;  // With zeros after `count`
+  } piece_t;
+
+  // The piece.
+
+  logic [$clog2(HeadBeats+2)-1:0] head_beats_q;  // How many of this frame's have been taken
+  byte_mask_t [Chunks-1:0] taken_q;  // Of this word
+  byte_mask_t [Chunks-1:0] taken_d;
+  byte_mask_t [Chunks-1:0] kept;
+  chunk_t [Chunks-1:0] chunks;
+  logic word_is_done;
+  piece_t piece_d;
+  piece_t piece_q;
+  logic piece_valid_q;
+  logic piece_is_free;
+
+  assign kept = $bits(kept)'(keep_i);
+  assign chunks = $bits(chunks)'(data_i);
+
+  function automatic piece_t head_piece();
+    piece_t piece;
+    piece = '{is_head: 1'b1, ending: EndingNone, default: '0};
+    for (int i = 0; i < HeadBytes; i++) begin
+      if (HeadBeats == 1 || 32'(head_beats_q) == i / GranuleBytes) begin
+        piece.bytes[i%GranuleBytes] = head_i[8*(HeadBytes-1-i)+:8];
+      end
+    end
+    return piece;
+  endfunction
+
+  always_comb begin
+    byte_mask_t left;    // In the first chunk that has any
+    byte_mask_t run;     // Those from its byte 0 up to the first hole
+    byte_mask_t lowest;
+    chunk_t chunk;
+    logic [Chunks-1:0] has_more;
+
+    {left, chunk} = '0;
+    for (int i = Chunks - 1; i >= 0; i--) begin
+      has_more[i] = (kept[i] & ~taken_q[i]) != '0;
+      if (has_more[i] || i == Chunks - 1) {left, chunk} = {kept[i] & ~taken_q[i], chunks[i]};
+    end
+    run = left & ~(left + 1'b1);
+    lowest = left & -left;
+
+    piece_d = '0;
+    piece_d.count = 5'($countones(run)) | 5'(left != '0 && !left[0]);
+    for (int i = 0; i < ChunkBytes; i++) begin
+      if (lowest[i]) piece_d.bytes[0] |= chunk[i];
+      if (run[i] && i != 0) piece_d.bytes[i] = chunk[i];
+    end
+
+    taken_d = taken_q;
+    for (int i = 0; i < Chunks; i++) begin
+      if ((has_more & -has_more) == Chunks'(1) << i) taken_d[i] |= run | lowest;
+    end
+    word_is_done = (has_more & (has_more - 1'b1)) == '0 && left == (run | lowest);
+    piece_d.ending = word_is_done ? ending_i : EndingNone;
+    if (32'(head_beats_q) != HeadBeats) piece_d = head_piece();
+  end
+
+  assign pop_o = valid_i && piece_is_free && !piece_d.is_head && word_is_done;
+
+  always_ff @(posedge clk_i) begin
+    if (piece_is_free) piece_valid_q <= valid_i;
+    if (piece_is_free && valid_i) begin
+      piece_q <= piece_d;
+      if (piece_d.is_head) head_beats_q <= head_beats_q + 1'b1;
+      else taken_q <= word_is_done ? '0 : taken_d;
+      if (piece_d.ending != EndingNone) head_beats_q <= '0;
+    end
+    if (rst_i) {piece_valid_q, head_beats_q, taken_q} <= '0;
+  end
+
+  // The beat.
+
+  granule_t partial_q;    // With zeros after its bytes
+  logic [3:0] count_q;    // Of partial_q
+  ending_e owed_ending_q;  // The frame's last piece has filled a beat, so partial_q is its last
+  logic beat_is_free;
+
+  assign beat_is_free = !valid_o || pop_i;
+  assign piece_is_free = !piece_valid_q || (beat_is_free && owed_ending_q == EndingNone);
+
+  always_ff @(posedge clk_i) begin
+    if (beat_is_free) begin
+      valid_o <= 1'b0;
+      if (owed_ending_q != EndingNone) begin
+        valid_o <= 1'b1;
+        beat_o <= '{ending: owed_ending_q, count: count_q, data: partial_q};
+        {partial_q, count_q} <= '0;
+        owed_ending_q <= EndingNone;
+      end else if (piece_valid_q && piece_q.is_head) begin
+        valid_o <= 1'b1;
+        beat_o <= '{ending: EndingNone, count: '0, data: piece_q.bytes};
+      end else if (piece_valid_q) begin
+        granule_t [1:0] joined;
+        logic [4:0] count;
+        joined = $bits(joined)'(piece_q.bytes[ChunkBytes-1:0]) << {count_q, 3'b0};
+        joined[0] |= partial_q;
+        count = 5'(count_q) + piece_q.count;
+
+        valid_o <= count[4] || piece_q.ending != EndingNone;
+        beat_o <= '{ending: count[4] ? EndingNone : piece_q.ending, count: count[3:0],
+                    data: joined[0]};
+        {partial_q, count_q} <= {count[4] ? joined[1] : joined[0], count[3:0]};
+        if (count[4]) owed_ending_q <= piece_q.ending;
+        else if (piece_q.ending != EndingNone) {partial_q, count_q} <= '0;
+      end
+    end
+    if (rst_i) begin
+      {valid_o, partial_q, count_q} <= '0;
+      owed_ending_q <= EndingNone;
+    end
+
+    // A head starts on a beat.
+    assert (rst_i || !piece_valid_q || !piece_q.is_head || owed_ending_q != EndingNone ||
+            count_q == '0);
+  end
+endmodule

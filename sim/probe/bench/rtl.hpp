@@ -1,0 +1,10 @@
+#pragma once
+
+#include "bench/front_end_rtl.hpp"
+#include "probe/frames.hpp"
+
+namespace ibscope::probe {
+
+sim::FrontEndRtl rtl(const Description& description, const FrameSourceFactory& open);
+
+}  // namespace ibscope::probe
