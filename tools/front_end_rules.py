@@ -16,6 +16,8 @@ ENGINE_RTL = ("rtl/core/", "rtl/engine/", "rtl/dma/", "rtl/common/")
 SHARED_TRANSPORT = "infiniband"
 # Ethernet is a link type of ordinary capture files too, so tests of any subject build such frames.
 FREE_IN_TESTS = "ethernet"
+# A probe is no protocol, but the way in for any bus. Flags, the viewer and the build all offer it.
+ANY_BUS = "probe"
 REGISTRATION = re.compile(r"^ibscope_front_end\((\w+)(?:.* RTL (\w+))?", re.MULTILINE)
 NOT_SOURCE = re.compile(r"\.(md|png|pcap)$|^tests/formats/|package-lock")
 NOT_OURS = re.compile(r"build.*|node_modules|__pycache__|\..*")
@@ -40,6 +42,8 @@ def sources(root: Path) -> dict[str, str]:
 def breaches(texts: dict[str, str]) -> list[str]:
     found = []
     for name, rtl_folder in REGISTRATION.findall(texts["front_ends.cmake"]):
+        if name == ANY_BUS:
+            continue
         names = mention([name, rtl_folder or name])
         others = sorted(
             path for path, text in texts.items() if names.search(text) and not names.search(path)
@@ -51,6 +55,8 @@ def breaches(texts: dict[str, str]) -> list[str]:
         ]
         if name == FREE_IN_TESTS:
             others = [path for path in others if not path.startswith("tests/")]
+        # A probe's streams can carry other front ends' frames.
+        others = [path for path in others if not mention([ANY_BUS]).search(path)]
         if name != SHARED_TRANSPORT and len(others) > MOST_OTHER_FILES:
             found.append(
                 f"{len(others)} files outside its own name {name}, and {MOST_OTHER_FILES} may: "

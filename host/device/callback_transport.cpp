@@ -72,17 +72,29 @@ class CallbackTransport final : public Transport {
   }
 
   // A probe starts some cycles after the command, on the clock of its bus. A bench that starts its
-  // traffic when arm() returns must not be earlier, so this waits for the engine's time to move.
+  // traffic when arm() returns must not be earlier.
   std::int64_t epoch_ns() override {
-    constexpr int kMostLooks = 1000;
     const std::int64_t now_ns = call_.now_ns ? call_.now_ns() : 0;
-    const Block recorder(*this, hw::recorder::kType);
-    for (int looks = 0; looks < kMostLooks && recorder.read(hw::recorder::kTimeNs) == 0; ++looks)
-      continue;
+    let_time_move(1);
     return now_ns;
   }
 
+  // A probe's time crosses from the bus's clock behind its frames, in a queue of eight. After more
+  // steps than that, the frames of the last cycles have arrived too.
+  void catch_up() override { let_time_move(12); }
+
  private:
+  // It gives up if the bus's clock stands still.
+  void let_time_move(int steps) {
+    constexpr int kMostLooks = 2000;
+    const Block recorder(*this, hw::recorder::kType);
+    auto last_ns = recorder.read(hw::recorder::kTimeNs);
+    for (int looks = 0; looks < kMostLooks && steps != 0; ++looks) {
+      const auto now_ns = recorder.read(hw::recorder::kTimeNs);
+      steps -= std::exchange(last_ns, now_ns) != now_ns ? 1 : 0;
+    }
+  }
+
   static std::uint64_t descriptors_for(std::uint64_t pages) {
     return divide_up<std::uint64_t>(pages, hw::kPagesPerDescriptor);
   }

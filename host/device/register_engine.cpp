@@ -141,7 +141,10 @@ class RegisterEngine final : public Engine {
   }
 
   void press_button() override { command({.button = true}); }
-  void stop() override { command({.stop = true}); }
+  void stop() override {
+    transport_->catch_up();
+    command({.stop = true});
+  }
 
   ibscope_ioc_status status() override {
     auto status = read_members<ibscope_ioc_status>(ibscope_status_members);

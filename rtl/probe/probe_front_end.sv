@@ -220,7 +220,7 @@ module probe_front_end
   endfunction
 
   always_comb begin
-    streams_o = '{default: '0};
+    for (int i = 0; i < Directions; i++) streams_o[i] = '0;
     streams_o[0].busy = busy_i || in_frame_q || stages_valid != '0;
     streams_o[0].valid = waited.valid;
     streams_o[0].beat = waited.beat;

@@ -6,15 +6,18 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from probes import install
 from support import PROGRAM, ROOT
 from updates import shipped
 
 
 @pytest.mark.parametrize("page", sorted(ROOT.glob("docs/tutorials/*.md")), ids=lambda one: one.stem)
-def test_tutorial(page, tmp_path):
+def test_tutorial(page, tmp_path, tmp_path_factory):
     folder = Path(PROGRAM).parent
     if page.stem == "update":
         shipped("application.bin")
+    if page.stem == "probe":
+        folder = install(tmp_path_factory.mktemp("install")) / "bin"
     blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
     result = subprocess.run(
         ["bash", "-ec", "echo '<next block>'\n".join(blocks)],

@@ -5,6 +5,7 @@
 #include "traces/analyses.hpp"
 #include "traces/rate_flags.hpp"
 #include "traces/selection.hpp"
+#include "view/own_fields.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -85,6 +86,7 @@ Json OpenTrace::facts() const {
   for (const auto& [frame, marker] : by_frame) {
     if (!text_in(marker, "text").empty()) facts["markers"].push_back(marker);
   }
+  facts.update(own_fields_json(description()));
   facts["comment"] = comment_;
   facts["can_change"] = snapshot_.metadata().format == "pcapng" && !snapshot_.was_packed();
   facts["settings"] = parse_object(snapshot_.metadata().settings);

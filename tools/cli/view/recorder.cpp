@@ -1,17 +1,20 @@
 #include "view/recorder.hpp"
 
+#include "capture/descriptions.hpp"
 #include "capture/devices.hpp"
 #include "command_line.hpp"
 #include "trigger_check.hpp"
+#include "view/own_fields.hpp"
 
 namespace ibscope::cli {
 namespace {
 
 constexpr std::size_t kLongestMessages = 10'000;
 
-Json check_trigger_text(const Request& request) {
-  const trigger::Program program = trigger::Program::parse(request.text("text"));
-  return trigger_json(program, trigger::compile(program, {}));
+Json check_trigger_text(const Request& request, const Folder& folder) {
+  const protocol::Description* const description = description_to_record(request, folder);
+  const auto program = trigger::Program::parse(request.text("text"), "trigger", description);
+  return trigger_json(program, trigger::compile(program, capture::capacity_for(description)));
 }
 
 }  // namespace
@@ -23,7 +26,8 @@ void Recorder::add_routes(Routes& routes) {
   };
   routes["devices"] = {
       false, [](const Request&) { return capture::devices_json(capture::list_devices()); }};
-  routes["trigger"] = {true, check_trigger_text};
+  routes["trigger"] = {
+      true, [this](const Request& request) { return check_trigger_text(request, folder_); }};
   routes["recording"] = {false, state};
   routes["record"] = {true, [this, state](const Request& request) {
                         request.text("action") == "start" ? start(request)
@@ -55,7 +59,8 @@ Recorder::Flags Recorder::flags_of(const Request& request) const {
   if (request.text("replay").empty() || is_fifo(folder_.resolve(request.text("replay"))))
     throw InputError("choose the file that the simulated link carries");
   flags["replay"] = relative_path(request.text("replay"));
-  pass_on({"protocol", "timing", "rate", "width"});
+  pass_on({"protocol", "timing", "rate", "width", "prefix"});
+  if (const std::string probe = probe_in(request, folder_); !probe.empty()) flags["probe"] = probe;
   return flags;
 }
 

@@ -7,6 +7,7 @@
 #include "traces/describe.hpp"
 #include "traces/selection.hpp"
 #include "view/open_trace.hpp"
+#include "view/own_fields.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -209,10 +210,11 @@ void add_trace_routes(Routes& routes, const Folder& folder, const std::string& f
                     }};
   };
   add("trace", false, [](OpenTrace& trace, const Request&) { return trace.facts(); });
-  routes["check"] = {false, [traces](const Request& request) {
+  routes["check"] = {false, [traces, &folder](const Request& request) {
                        const std::string file = request.text("file");
-                       return check_expression(
-                           request, file.empty() ? nullptr : traces->open(file)->description());
+                       return check_expression(request, file.empty()
+                                                            ? description_to_record(request, folder)
+                                                            : traces->open(file)->description());
                      }};
   add("items", false, items);
   add("frames", false, frames);

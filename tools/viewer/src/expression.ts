@@ -1,5 +1,6 @@
 import { get, messageOf, run, Turns } from "./api";
 import { fill, h } from "./dom";
+import { fieldSource } from "./field_source";
 import { fields, opcodes } from "./settings";
 
 const words = ["and", "or", "not", "in", "contains"];
@@ -70,7 +71,10 @@ export class ExpressionInput {
     const problem =
       text.trim() === ""
         ? ""
-        : await get("check", { text, origin, level: this.level() }).then(() => "", messageOf);
+        : await get("check", { text, origin, level: this.level(), ...fieldSource() }).then(
+            () => "",
+            messageOf,
+          );
     if (isLatest()) this.showError(problem);
     return problem === "";
   }

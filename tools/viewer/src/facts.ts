@@ -1,5 +1,6 @@
 // What is known of the open trace. It grows while the trace is indexed.
 import { get, messageOf, post, run, Turns, wait, type Parameters } from "./api";
+import { takeOwnFields } from "./settings";
 import type { Facts } from "./types";
 import { view } from "./view";
 
@@ -10,6 +11,7 @@ const turns = new Turns();
 
 function publish(facts: Facts | null, error = "", wasEdited = false): void {
   Object.assign(trace, { facts, error });
+  takeOwnFields(facts?.own_fields ?? []);
   watchers.forEach((react) => react(wasEdited));
 }
 

@@ -2,7 +2,7 @@
 import { coalesce, post, run } from "./api";
 import { frontEnds } from "./front_end";
 import { say } from "./messages";
-import type { FieldInfo, Start } from "./types";
+import type { FieldInfo, OwnField, Start } from "./types";
 
 export const trafficKinds: Record<string, string[]> = {
   skips: ["skip"],
@@ -37,6 +37,8 @@ export type Settings = typeof usual;
 
 export const settings: Settings = structuredClone(usual);
 export const fields = new Map<string, FieldInfo>();
+/** Those among `fields` that the open trace describes itself. */
+export const ownFields = new Map<string, OwnField>();
 export const opcodes: string[] = [];
 
 const watchers: (() => void)[] = [];
@@ -59,13 +61,17 @@ function apply(): void {
 const shape = (value: unknown) => Object.prototype.toString.call(value);
 const among = (words: string[]) => (text: string) => words.includes(text);
 
+const isOfOwnHeader = (name: string) =>
+  /^\w+\.\w+$/.test(name) && !usual.order.includes(headerOf(name));
+
 // For each option that holds texts, which it takes.
 const takes: Partial<Record<keyof Settings, (text: string) => boolean>> = {
   theme: among(Object.keys(choices.theme)),
   numbers: among(Object.keys(choices.numbers)),
   time: among(Object.keys(choices.time)),
   hiddenTraffic: among(Object.keys(trafficKinds)),
-  hiddenFields: (name) => fields.has(name),
+  // A field of a trace that is not open may be hidden too.
+  hiddenFields: (name) => fields.has(name) || isOfOwnHeader(name),
   order: (header) => usual.order.includes(header),
   colours: (colour) => CSS.supports("color", colour),
   bases: among(["decimal", "hex"]),
@@ -108,6 +114,14 @@ export function loadSettings(start: Start): void {
   settings.order = [...new Set([...settings.order, ...usual.order])];
   saved = structuredClone(settings);
   prefersDark.addEventListener("change", apply);
+  apply();
+}
+
+export function takeOwnFields(own: OwnField[]): void {
+  if (JSON.stringify(own) === JSON.stringify([...ownFields.values()])) return;
+  ownFields.forEach((_, name) => fields.delete(name));
+  ownFields.clear();
+  for (const field of own) [fields, ownFields].forEach((map) => map.set(field.name, field));
   apply();
 }
 

@@ -13,6 +13,17 @@ export interface FieldInfo {
   bits: number;
 }
 
+/** One that the trace describes itself. Numbers are in decimal, as a packet's fields have them. */
+export interface OwnField extends FieldInfo {
+  values: Record<string, string>;
+  bad: string[];
+}
+
+export interface Probe {
+  period_ps: number;
+  channels: { name: string; dir: number; is_stream: boolean; carries: boolean }[];
+}
+
 export interface FrontEndInfo {
   name: string;
   headers: string[];
@@ -50,6 +61,8 @@ export interface Facts {
   names: Record<string, string>; // By LID, once the whole trace is read
   comment: string;
   can_change: boolean;
+  own_fields: OwnField[];
+  probe: Probe | null;
   settings: Record<string, unknown> | null;
   assignments: { qp: string; protocol: string; peer?: string; decoder?: string }[] | null;
 }

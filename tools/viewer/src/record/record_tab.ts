@@ -3,6 +3,7 @@ import { form } from "../dialogs/dialog";
 import { filesDialog } from "../dialogs/files";
 import { button, checkbox, choice, fill, h, labelled } from "../dom";
 import { ExpressionInput } from "../expression";
+import { replayed } from "../field_source";
 import { frontEnds } from "../front_end";
 import { changeSettings, settings } from "../settings";
 import { view, watch } from "../view";
@@ -29,6 +30,8 @@ export class RecordTab {
   private readonly device = choice([], "", () => this.showDevice(), { name: "device" });
   private readonly about = h("p", { id: "about-device", class: "soft" });
   private readonly replay = h("input", { name: "replay" });
+  private readonly probe = h("input", { name: "probe", placeholder: "none" });
+  private readonly prefix = h("input", { name: "prefix", placeholder: "as in the probe" });
   private readonly simulation = h(
     "div",
     { class: "columns" },
@@ -38,6 +41,8 @@ export class RecordTab {
       labelled("File that the link carries", this.replay),
       button("Choose", () => filesDialog("Replay a file", (file) => (this.replay.value = file))),
     ),
+    labelled("Probe, for a waveform", this.probe),
+    labelled("Prefix of its signals", this.prefix),
     ...Object.entries({
       Protocol: ["", ...frontEnds.map(({ name }) => name)],
       Rate: ["", ...frontEnds.flatMap(({ recordRates }) => recordRates ?? [])],
@@ -113,6 +118,11 @@ export class RecordTab {
 
   constructor() {
     watch(["tab"], () => this.update());
+    replayed.read = () => ({
+      replay: this.replay.value,
+      probe: this.probe.value,
+      prefix: this.prefix.value,
+    });
     // The page may have been loaded again in the middle of a run.
     run(
       get<Recording>("recording").then((recording) =>

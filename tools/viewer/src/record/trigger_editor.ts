@@ -2,6 +2,7 @@
 import { messageOf, post, run, Turns } from "../api";
 import { button, fill, h, labelled } from "../dom";
 import { ExpressionInput } from "../expression";
+import { fieldSource } from "../field_source";
 import { diagram, type Machine } from "./diagram";
 
 let made = 0;
@@ -158,7 +159,7 @@ class TriggerEditor {
         this.picture,
         h("p", { class: "soft" }, "Without a trigger, it records until you stop it."),
       );
-    const answer = await post<Machine>("trigger", { text }).catch(messageOf);
+    const answer = await post<Machine>("trigger", { text, ...fieldSource() }).catch(messageOf);
     if (!isLatest()) return;
     if (typeof answer === "string") return fill(this.picture, h("pre", { class: "error" }, answer));
     fill(

@@ -11,7 +11,7 @@ import {
   labelOf,
   meaningOf,
 } from "../front_end";
-import { colourOf, fields, headerOf, settings } from "../settings";
+import { colourOf, fields, headerOf, ownFields, settings } from "../settings";
 import type { Item, Packet, Row } from "../types";
 
 const usuallyHex = /key|crc|mask|status|\.addr$/;
@@ -19,6 +19,8 @@ const usuallyHex = /key|crc|mask|status|\.addr$/;
 export function isHex(name: string): boolean {
   const base = settings.bases[name] ?? settings.numbers;
   if (base !== "auto") return base === "hex";
+  const own = ownFields.get(name);
+  if (own) return own.bits > 8;
   return usuallyHex.test(name) || frontEnds.some((one) => one.hexFields?.test(name));
 }
 
@@ -61,7 +63,12 @@ function cell(
 }
 
 function packetCells(packet: Packet): Child {
-  const groups = new Map<string, HTMLElement[]>(settings.order.map((name) => [name, []]));
+  const ownHeaders = [...ownFields.keys()]
+    .map(headerOf)
+    .filter((one) => !settings.order.includes(one));
+  const groups = new Map<string, HTMLElement[]>(
+    [...ownHeaders, ...settings.order].map((name) => [name, []]),
+  );
   for (const field of packet.fields) {
     const [name, value] = field;
     if (settings.hiddenFields.includes(name) || isNameField(name) || isQuiet(name, value, packet))

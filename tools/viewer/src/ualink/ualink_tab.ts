@@ -3,13 +3,14 @@ import { fill, h, type Child } from "../dom";
 import { count, duration } from "../format";
 import { fetchReport } from "../reports_tab";
 import { change, openFile, view, watch } from "../view";
+import { Waves } from "../waves";
+import { upli } from "./bus";
 import { congestion } from "./congestion";
 import { flow } from "./flow";
 import { gauges } from "./gauges";
 import { layers, podBars, traceBars } from "./layers";
 import { PodForms } from "./pod_forms";
 import type { Pod, Ualink } from "./report";
-import { Waves } from "./waves";
 
 const panel = (id: string, title: string, content: Child, isWide = false) =>
   h("section", { id, class: isWide ? "wide" : undefined }, h("h2", {}, title), content);
@@ -68,6 +69,6 @@ export class UalinkTab {
       panel("waves", "Waveform", this.waves.element, true),
       panel("layers", "Transactions by layer", layers(bars, pod), true),
     );
-    await this.waves.load();
+    await this.waves.load(upli);
   }
 }

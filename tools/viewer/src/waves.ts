@@ -1,60 +1,48 @@
-// UPLI's signals, rebuilt from the trace's frames. Idle cycles are folded away.
-import { get, run, Turns, wait, type Parameters } from "../api";
-import { button, choice, fill, h, labelled, svg, type Child } from "../dom";
-import { duration, hex, plural } from "../format";
-import type { Packet, Status } from "../types";
-import { change, cursors, numberIn, view, watch } from "../view";
+// A bus's signals, rebuilt from the trace's frames. Idle cycles are folded away.
+import { get, run, Turns, wait, type Parameters } from "./api";
+import { button, choice, fill, h, labelled, svg, type Child } from "./dom";
+import { duration, plural } from "./format";
+import "./style/waves.css";
+import type { Packet, Status } from "./types";
+import { change, cursors, numberIn, view, watch } from "./view";
 
-type Beat = "request" | "credit" | "response";
+/** Without a field, it is the channel's valid bit. */
+export type Signal = [name: string, channel: string, field?: string];
+
+export interface Bus {
+  signals: Signal[];
+  /** The filter for the frames that are drawn, and for the one to start at. */
+  frames: string;
+  first: string;
+  cycleOf(packet: Packet): number | undefined;
+  channelOf(packet: Packet): string;
+  valueOf(packet: Packet, field: string): { text: string; isBad: boolean };
+}
+
 interface Column {
   cycle: number;
   time: number;
-  beats: Partial<Record<Beat, Packet>>;
+  beats: Map<string, Packet>;
   x: number;
   width: number;
 }
 
-const shownFrames = "upli.channel == 0 or (upli.channel == 2 and upli.credit == 0)";
 const pageFrames = 60;
-const [labelWidth, foldWidth, rowHeight, top] = [110, 46, 22, 34];
+const [leastLabelWidth, foldWidth, rowHeight, top] = [110, 46, 22, 34];
 
-const valueIn = (packet: Packet | undefined, field: string) =>
-  packet?.fields.find(([name]) => name === `upli.${field}`)?.[1];
-
-// Without a field, it is the valid bit.
-const signals: [name: string, beat: Beat, field?: string][] = [
-  ["ReqVld", "request"],
-  ["ReqCmd", "request", "cmd"],
-  ["ReqTag", "request", "tag"],
-  ["ReqAddr", "request", "addr"],
-  ["ReqVC", "request", "vc"],
-  ["ReqPool", "request", "pool"],
-  ["ReqCreditVld", "credit"],
-  ["RdRspVld", "response"],
-  ["RdRspTag", "response", "tag"],
-  ["RdRspStatus", "response", "status"],
-];
-
-function textOf(packet: Packet, field: string): string {
-  const value = valueIn(packet, field);
-  if (value === undefined) return packet.errors.length > 0 ? "X" : "–";
-  if (field === "cmd" && packet.name.startsWith("upli.")) return packet.name.slice(5);
-  return field === "addr" || field === "cmd" ? hex(BigInt(value)) : value;
-}
-
-function columnsOf(packets: Packet[]): Column[] {
+function columnsOf(bus: Bus, packets: Packet[]): Column[] {
   const columns: Column[] = [];
   for (const packet of packets) {
-    const cycle = Number(valueIn(packet, "cycle"));
+    const cycle = bus.cycleOf(packet);
+    if (cycle === undefined) continue;
     if (columns.at(-1)?.cycle !== cycle)
-      columns.push({ cycle, time: packet.time_ns, beats: {}, x: 0, width: 34 });
+      columns.push({ cycle, time: packet.time_ns, beats: new Map(), x: 0, width: 34 });
     const column = columns.at(-1) as Column;
-    const isCredit = packet.kind === "link_packet";
-    const beat = isCredit ? "credit" : valueIn(packet, "channel") === "0" ? "request" : "response";
-    column.beats[beat] = packet;
-    for (const [, of, field] of signals) {
-      if (of === beat && field)
-        column.width = Math.max(column.width, 14 + 7 * textOf(packet, field).length);
+    const channel = bus.channelOf(packet);
+    column.beats.set(channel, packet);
+    for (const [, of, field] of bus.signals) {
+      if (of === channel && field)
+        column.width = Math.max(column.width, 14 + 7 * bus.valueOf(packet, field).text.length);
     }
   }
   columns.forEach((column, i) => {
@@ -67,13 +55,14 @@ function columnsOf(packets: Packet[]): Column[] {
 }
 
 function wave(
-  [name, beat, field]: (typeof signals)[number],
+  bus: Bus,
+  [name, channel, field]: Signal,
   row: number,
   columns: Column[],
   end: number,
 ): Child {
   const [high, low] = [top + row * rowHeight + 3, top + (row + 1) * rowHeight - 3];
-  const valid = columns.filter((column) => column.beats[beat]);
+  const valid = columns.filter((column) => column.beats.has(channel));
   if (!field) {
     const pulses = valid.map(({ x, width }, i) => {
       const joinsNext = valid[i + 1]?.x === x + width;
@@ -91,8 +80,7 @@ function wave(
     { "data-signal": name },
     svg("path", { class: "quiet", d: `M0 ${middle} H${end}` }),
     valid.map(({ x, width, beats }) => {
-      const text = textOf(beats[beat] as Packet, field);
-      const isBad = text === "X" || (field === "status" && /^[1-9]/.test(text));
+      const { text, isBad } = bus.valueOf(beats.get(channel) as Packet, field);
       const d = `M${x} ${middle} L${x + 3} ${high} H${x + width - 3} L${x + width} ${middle} L${x + width - 3} ${low} H${x + 3} Z`;
       return [
         svg("path", { class: isBad ? "bus bad" : "bus", d }),
@@ -103,6 +91,7 @@ function wave(
 }
 
 export class Waves {
+  private readonly labels = h("div", { class: "labels" });
   private readonly picture = h("div", { class: "scrolls" });
   private readonly reading = h("span", { id: "wave-reading" });
   private readonly earlier = button("◀ Earlier", () => this.turnPage(-1));
@@ -127,36 +116,29 @@ export class Waves {
       labelled("A click sets", this.placing),
       this.reading,
     ),
-    h(
-      "div",
-      { class: "waves" },
-      svg(
-        "svg",
-        { width: labelWidth, height: top + signals.length * rowHeight },
-        signals.map(([name], i) => svg("text", { x: 0, y: top + i * rowHeight + 15 }, name)),
-      ),
-      this.picture,
-    ),
+    h("div", { class: "waves" }, this.labels, this.picture),
   );
   private readonly turns = new Turns();
   private readonly seen = new Map<number, number>(); // The cycle at each time
   private columns: Column[] = [];
   private position = 0;
+  private bus: Bus | null = null;
 
   constructor() {
     watch(["a", "b"], () => this.draw());
   }
 
-  /** It starts at the selected frame, or else at the first request. */
-  async load(): Promise<void> {
+  /** It starts at the selected frame, or else at the bus's first. */
+  async load(bus: Bus): Promise<void> {
+    this.bus = bus;
     const isLatest = this.turns.take();
     this.seen.clear();
     const frame =
-      numberIn(view.frame) ?? (await this.items("upli.cmd", 0, 1, isLatest))?.items[0]?.frame ?? 0;
+      numberIn(view.frame) ?? (await this.items(bus.first, 0, 1, isLatest))?.items[0]?.frame ?? 0;
     const place = await wait(
       () =>
         get<{ status: Status; position: number | null }>("locate", {
-          ...this.query(shownFrames),
+          ...this.query(bus.frames),
           by: "frame",
           at: frame,
         }),
@@ -188,12 +170,14 @@ export class Waves {
   }
 
   private async show(position: number): Promise<void> {
-    const answer = await this.items(shownFrames, position, pageFrames, this.turns.take());
+    const { bus } = this;
+    if (!bus) return;
+    const answer = await this.items(bus.frames, position, pageFrames, this.turns.take());
     if (!answer) return;
     this.position = position;
     this.earlier.disabled = position === 0;
     this.later.disabled = position + pageFrames >= answer.count;
-    this.columns = columnsOf(answer.items.filter((item) => valueIn(item, "cycle") !== undefined));
+    this.columns = columnsOf(bus, answer.items);
     this.columns.forEach(({ time, cycle }) => this.seen.set(time, cycle));
     this.draw();
     this.picture.scrollLeft = 0;
@@ -218,8 +202,18 @@ export class Waves {
   }
 
   private draw(): void {
-    const { columns } = this;
+    const { bus, columns } = this;
+    if (!bus) return;
+    const { signals } = bus;
     const height = top + signals.length * rowHeight;
+    fill(
+      this.labels,
+      svg(
+        "svg",
+        { width: Math.max(leastLabelWidth, ...signals.map(([name]) => 8 * name.length)), height },
+        signals.map(([name], i) => svg("text", { x: 0, y: top + i * rowHeight + 15 }, name)),
+      ),
+    );
     const last = columns.at(-1);
     const width = last ? last.x + last.width + 10 : 0;
     const heading = ({ x, width, cycle, time }: Column, i: number) => {
@@ -255,7 +249,7 @@ export class Waves {
       svg(
         "svg",
         { width, height, role: "img", "aria-label": "Waveform" },
-        signals.map((signal, row) => wave(signal, row, columns, width)),
+        signals.map((signal, row) => wave(bus, signal, row, columns, width)),
         columns.map(heading),
         this.cursor("a", height),
         this.cursor("b", height),
