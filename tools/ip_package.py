@@ -13,6 +13,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PREFIX = "ibscope_"
+SWITCH = """`ifdef IBSCOPE_ASSERTIONS
+  localparam bit Assertions = 1'b1;
+`else
+  localparam bit Assertions = 1'b0;
+`endif
+"""
 CONSTRAINTS = ROOT / "rtl/probe/probe.sdc"
 
 
@@ -30,6 +36,16 @@ def with_prefix(text: str, names: list[str]) -> str:
     text = re.sub(f"{declared}|{in_scope}", PREFIX, text, flags=re.M)
     instance = rf"^([^/\n]*?)\b(?={name} +(?:#\(|u_\w+ *\())(?<!module )"
     return re.sub(instance, rf"\1{PREFIX}", text, flags=re.M)
+
+
+def with_assertions_off(text: str) -> str:
+    """They are for our own benches, and would stop a user's before its first reset."""
+    text = re.sub(r"\bassert \(", f"if ({PREFIX}hw_pkg::Assertions) assert (", text)
+    text = text.replace(f"package {PREFIX}hw_pkg;\n", f"package {PREFIX}hw_pkg;\n{SWITCH}")
+    if "unique case" not in text:
+        return text
+    text = text.replace("unique case", "/* verilator lint_off CASEINCOMPLETE */ case")
+    return f"{text}/* verilator lint_on CASEINCOMPLETE */\n"
 
 
 def core_file(version: str, files: list[str]) -> str:
@@ -57,7 +73,8 @@ def main(out: Path, version: str, sources: list[Path]) -> None:
     names = [source.stem for source in sources]
     files = [f"{PREFIX}{name}.sv" for name in names]
     for source, file in zip(sources, files, strict=True):
-        (out / file).write_text(with_prefix(with_includes(source.read_text()), names))
+        text = with_prefix(with_includes(source.read_text()), names)
+        (out / file).write_text(with_assertions_off(text))
     (out / "ibscope.f").write_text("".join(f"{file}\n" for file in files))
     (out / "ibscope.core").write_text(core_file(version, files))
     shutil.copy(CONSTRAINTS, out)

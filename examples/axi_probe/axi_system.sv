@@ -1,5 +1,5 @@
-// A small AXI4 system with one fault. A master makes 200 reads with four IDs, and 40 writes. A slave
-// answers the reads out of order within 400 ns, except for one that takes 2 us.
+// A small AXI4 system with one fault. A master makes 200 reads with four IDs, and 40 writes. A
+// slave answers the reads out of order within 400 ns, except for one that takes 2 us.
 module axi_system (
     input  logic clk,
     input  logic rst_n,

@@ -25,7 +25,7 @@ probe = HERE / "bus_probe.sv"
 rtl = [SHARE / "rtl" / name for name in (SHARE / "rtl/ibscope.f").read_text().split()] + [probe]
 if simulator == "icarus":
     script = (
-        f"read_slang --top bus_probe --ignore-assertions {' '.join(map(str, rtl))};"
+        f"read_slang --top bus_probe --ignore-assertions {' '.join(map(str, rtl))}; "
         f"proc; opt_clean; memory_collect; bwmuxmap; write_verilog -noattr {build}/bus_probe.v"
     )
     subprocess.run(["yosys", "-q", "-p", script], check=True)

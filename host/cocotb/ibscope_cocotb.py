@@ -13,7 +13,7 @@ import ctypes
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_double, c_int, c_uint32, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import cocotb
 from cocotb.task import bridge, resume
@@ -102,7 +102,10 @@ class _Registers:
     async def read(self, address: int) -> int:
         self._port("araddr").value = address
         await self._transfer(["ar"], "r")
-        return int(self._port("rdata").value)
+        value = self._port("rdata").value
+        if not value.is_resolvable:
+            raise ProbeError(f"the register at {address:#x} reads as {value}")
+        return int(value)
 
     async def write(self, address: int, value: int) -> None:
         self._port("awaddr").value = address
@@ -205,10 +208,10 @@ class Probe:
         message = await bridge(call)()
         failure, self._failure = self._failure, None
         if message is not None:
-            raise ProbeError(message) from failure
+            raise ProbeError(failure or message) from failure
 
     @classmethod
-    async def open(cls, dut: Any, memory_bytes: int = 32 << 20) -> Self:
+    async def open(cls, dut: Any, memory_bytes: int = 32 << 20) -> "Probe":
         probe = cls(dut, memory_bytes)
         await probe._call(
             "open_transport", ctypes.byref(probe._transport), ctypes.byref(probe._device)

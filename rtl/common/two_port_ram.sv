@@ -20,7 +20,8 @@ module two_port_ram #(
     initial for (int i = 0; i < Depth; i++) memory_q[i] = '0;
   end
 
-  always_ff @(posedge clk_i) begin
+  // No always_ff, since the standard lets nothing else write what that writes.
+  always @(posedge clk_i) begin
     if (read_i) read_data_o <= memory_q[read_address_i];
     if (write_i) memory_q[write_address_i] <= write_data_i;
   end

@@ -17,6 +17,7 @@
 // A segment ends when its window is full, or too full for the next record. It takes one trigger. If
 // another segment follows, a second trigger ends this segment and becomes the trigger of that one.
 // In the last segment, a second trigger is treated like any other event.
+/* verilator lint_off MULTIDRIVEN */  // With --public-flat-rw, it takes a task for a process
 module admission
   import hw_pkg::*, engine_pkg::*;
 (
@@ -218,3 +219,4 @@ module admission
     end
   end
 endmodule
+/* verilator lint_on MULTIDRIVEN */

@@ -9,6 +9,7 @@
 // The queue fills if inputs change while the merge waits for a long packet. A change that finds its
 // flag still set is missed, and a KindGap event reports how many were. An event that has to wait
 // gets the time at which it is chosen. One that still waits when the run ends is not reported.
+/* verilator lint_off MULTIDRIVEN */  // With --public-flat-rw, it takes a task for a process
 module control_events
   import hw_pkg::*, engine_pkg::*;
 (
@@ -154,3 +155,4 @@ module control_events
   assign event_o = '{kind: popped_kind, detail: popped_detail, default: '0};
   assign busy_o = push_q || queue_level != '0 || button_q || trigger_in_q || ext_changed_q;
 endmodule
+/* verilator lint_on MULTIDRIVEN */

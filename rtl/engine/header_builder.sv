@@ -1,6 +1,7 @@
 // Turns each of admission's decisions into a command for the copier, in one cycle. It makes the
 // record's header, and the bodies that are in no ingress buffer: those of gap, end and output
 // records. For them it keeps the positions of the segment, and the counts of what was lost.
+/* verilator lint_off MULTIDRIVEN */  // With --public-flat-rw, it takes a task for a process
 module header_builder
   import hw_pkg::*, engine_pkg::*;
 (
@@ -142,3 +143,4 @@ module header_builder
     end
   end
 endmodule
+/* verilator lint_on MULTIDRIVEN */

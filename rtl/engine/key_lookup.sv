@@ -171,7 +171,7 @@ module key_lookup
 
   // The banks.
 
-  row_number_t generation_q = '0;
+  row_number_t generation_q;
   slot_t slots[KeyWays];  // Of the lookup in Read
   value_t [KeyWays-1:0] compared_values_q;
 
@@ -243,8 +243,12 @@ module key_lookup
         for (int way = 0; way < KeyWays; way++) compared_values_q[way] <= slots[way].value;
       end
     end
-    if (wipe_i) generation_q <= generation_q + 1'b1;
 
     assert ($onehot0({store_i, erase_i, wipe_i}));
   end
+
+  // It starts with the zeroed banks, and outlasts each reset as they do. With ===, an X before
+  // the first reset cannot spoil it in a simulator that has four states.
+  initial generation_q = '0;
+  always @(posedge clk_i) if (wipe_i === 1'b1) generation_q <= generation_q + 1'b1;
 endmodule

@@ -326,6 +326,8 @@ module key_table
 
       lossy_q <= lossy;
       if (store || wipe) last_value_o <= store ? stored : '0;
+    end else begin
+      last_value_o <= '0;
     end
   end
 endmodule

@@ -201,6 +201,6 @@ module key_tables
       end
     end
     if (fired_i) fired_q <= 1'b1;
-    if (clear_i) fired_q <= 1'b0;
+    if (clear_i) {fired_q, has_key_q, table_q, access_q, fired_key_o} <= '0;
   end
 endmodule

@@ -34,7 +34,7 @@ module sliding_window
 
   time_t [Taps-1:0] taps_q;
   time_t ring_out;
-  count_t write_q = '0;  // Any start will do, but a simulator with four states needs one
+  count_t write_q;
   count_t missing_q;     // Events that the line still needs to be full
   logic shift;
 
@@ -73,7 +73,6 @@ module sliding_window
           if (earlier_events_i == count_t'(i + 1)) taps[i] = applied_ns_i;
         end
         if (missing != '0) missing = missing - 1'b1;
-        write_q <= write_q + 1'b1;
       end
       taps_q <= taps;
       missing_q <= missing;
@@ -85,4 +84,8 @@ module sliding_window
       completes_o.if_first <= needs_one && recent_if_counted;
     end
   end
+
+  // Any start will do, but a simulator with four states needs one, which no X may spoil.
+  initial write_q = '0;
+  always @(posedge clk_i) if ((enable_i && count_i) === 1'b1) write_q <= write_q + 1'b1;
 endmodule

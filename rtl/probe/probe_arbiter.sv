@@ -2,8 +2,8 @@
 // one cycle go in the order of their channels.
 //
 // A packet goes on as its beats come, and all later frames wait for its end. So one that pauses is
-// given up if the others' queues are filling, if the run is to stop, or after a second. A gap counts
-// it, and what is left of it is skipped.
+// given up if the others' queues are filling, if the run is to stop, or after a second. A gap
+// counts it, and what is left of it is skipped.
 module probe_arbiter
   import hw_pkg::*, engine_pkg::*, probe_pkg::*;
 #(

@@ -67,8 +67,9 @@ module probe_channel
   assign channel_o.starts = valid_q;
   assign {channel_o.has_room, channel_o.half_full, channel_o.crowded} = fullness(32'(level), Depth);
   assign channel_o.valid = has_frame;
-  assign channel_o.beat = '{ending: is_last ? EndingWhole : EndingNone, count: 4'(HeadBytes),
-                            data: bytes[GranuleBytes*(Beats == 1 ? 0 : 32'(index_q))+:GranuleBytes]};
+  assign channel_o.beat = '{
+      ending: is_last ? EndingWhole : EndingNone, count: 4'(HeadBytes),
+      data: bytes[GranuleBytes*(Beats == 1 ? 0 : 32'(index_q))+:GranuleBytes]};
 
   always_ff @(posedge clk_i) begin
     if (pop_i) index_q <= is_last ? '0 : index_q + 1'b1;

@@ -8,7 +8,7 @@ module probe_stream
   import probe_pkg::*;
 #(
     parameter int unsigned FieldBits = 1,
-    parameter int unsigned HeadBytes = 16,  // Whole granules. 0 for a stream that carries a protocol
+    parameter int unsigned HeadBytes = 16,  // Whole granules. 0 if it carries a protocol
     parameter int unsigned DataBytes = 8,
     parameter int unsigned Depth = 512
 ) (

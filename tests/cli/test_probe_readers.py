@@ -46,7 +46,9 @@ def trace():
 
 
 def test_answers_are_paired_by_key_and_in_order(trace):
-    found = [(row["frames"], row.get("latency_ns"), row["status"]) for row in level(trace, "transport")]
+    found = [
+        (row["frames"], row.get("latency_ns"), row["status"]) for row in level(trace, "transport")
+    ]
     assert found == [
         ([1, 6], 60, "ok"),
         ([2, 4, 5], 30, "failed: reply.code broken"),
@@ -80,7 +82,10 @@ def test_decode_and_export_know_the_names(trace):
     ibscope("export", trace, "-o", "all.csv")
     assert next(csv.DictReader(Path("all.csv").open()))["ask.id"] == "1"
     assert "pcapng" in ibscope("export", trace, "-o", "all.pcap", status=2).stderr
-    assert [one["name"] for one in objects("fields", "ask.", "--of", trace)] == ["ask.id", "ask.addr"]
+    assert [one["name"] for one in objects("fields", "ask.", "--of", trace)] == [
+        "ask.id",
+        "ask.addr",
+    ]
     ibscope("mark", trace, 2, "here")
     assert decode(trace, "ask.id", where="frame.comment") == [["2"]]
 
@@ -94,7 +99,9 @@ def test_lua_rules_know_the_names(trace):
           if row:matches("reply.tag == 1") and row["ask.addr"] == 0x30 then fail("row", row) end
         end
     """)
-    assert [frames for name, frames in faults(trace, "rule.lua").items() if "rule" in name] == [[2, 3, 7]]
+    assert [frames for name, frames in faults(trace, "rule.lua").items() if "rule" in name] == [
+        [2, 3, 7]
+    ]
 
 
 def test_the_trigger_commands_know_the_names(tmp_path):
@@ -139,9 +146,13 @@ def upli_with_added_signals(folder):
     widths = {name: bits for name, bits in WIDTHS.items() if name != "ReqTag"}
     widths |= {"tag_hi": 3, "tag_lo": 8, "asi": 2, "ready_n": 1}
     cycles = {1: request(0, tag_hi=1, tag_lo=2, asi=3), 4: response(258)}
-    Path("names").write_text("ReqTag = {tag_hi, tag_lo}\nrequest.asi = asi\nrequest.ready = !ready_n\n")
+    Path("names").write_text(
+        "ReqTag = {tag_hi, tag_lo}\nrequest.asi = asi\nrequest.ready = !ready_n\n"
+    )
     Path("upli.vcd").write_text(vcd(cycles, widths))
-    record("upli.vcd", folder / "upli.pcapng", "--signals", "names", "--when", "upli.request.asi == 3")
+    record(
+        "upli.vcd", folder / "upli.pcapng", "--signals", "names", "--when", "upli.request.asi == 3"
+    )
     return folder / "upli.pcapng"
 
 
@@ -167,3 +178,12 @@ def test_generated_files_replace_only_their_own_kind(tmp_path):
     before = Path("axi_system.sv").read_text()
     ibscope("probe", "generate", "bus.toml", "-o", "axi_system.sv", status=2)
     assert Path("axi_system.sv").read_text() == before
+
+
+def test_a_stored_probe_file_gives_the_stored_description():
+    Path("bus.vcd").write_text(vcd({1: ask(1)}, ASKING_WIDTHS, period=10))
+    record("bus.vcd", "out.pcapng", "--probe", ROOT / "tests/formats/probe-v1.toml")
+    ours, stored = (
+        objects("info", one)[0] for one in ("out.pcapng", ROOT / "tests/formats/probe-v1.pcapng")
+    )
+    assert ours["description"] == stored["description"]

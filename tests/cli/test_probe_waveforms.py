@@ -95,7 +95,11 @@ def test_fields_of_any_widths_come_out_and_fire_triggers(seed):
 
 @DEVICES
 def test_x_and_z_are_reported_and_never_read_as_zero(device):
-    cycles = {1: {"valid": 1, "a": "1x", "b": 2}, 2: {"valid": 1, "a": 0, "b": "z"}, 3: {"valid": 1}}
+    cycles = {
+        1: {"valid": 1, "a": "1x", "b": 2},
+        2: {"valid": 1, "a": 0, "b": "z"},
+        3: {"valid": 1},
+    }
     probe = ONE + 'fields = { a = "a", b = "b" }'
     flags = "--device", device, "--when", "req.a == 0 and req.b == 0"
     probed(probe, {"valid": 1, "a": 4, "b": 4}, cycles, *flags)

@@ -16,8 +16,9 @@ def assert_opens_as_stored(sample):
         assert json.loads(now).items() >= json.loads(then).items()
 
 
-def test_a_trace_of_ethernet_opens_whole():
-    assert_opens_as_stored(ROOT / "tests/formats/ethernet-v1.pcapng")
+@pytest.mark.parametrize("name", ["ethernet-v1", "probe-v1", "added-signals-v2"])
+def test_a_trace_of_another_front_end_opens_whole(name):
+    assert_opens_as_stored(ROOT / f"tests/formats/{name}.pcapng")
 
 
 @pytest.mark.parametrize("sample", sorted((ROOT / "tests/formats").glob("trace-*.pcapng")), ids=str)

@@ -27,4 +27,12 @@ def test_a_waveform_is_recorded_through_a_probe(tmp_path):
     with Server(tmp_path, tmp_path / ".config") as server:
         assert server.post("trigger", text="ar then r.last == 1", **source)["can_fire"]
         server.post("trigger", 400, text="ar then r.last == 1")
-        server.post("record", 400, action="start", device="sim", output="a.pcapng", replay="waves.vcd", probe="../bus.toml")
+        server.post(
+            "record",
+            400,
+            action="start",
+            device="sim",
+            output="a.pcapng",
+            replay="waves.vcd",
+            probe="../bus.toml",
+        )

@@ -8,7 +8,7 @@ import pytest
 
 sys.path.append(str(Path(__file__).parents[1] / "cli"))
 from probes import install, run, run_example, transfers  # noqa: E402
-from support import decode  # noqa: E402
+from support import objects  # noqa: E402
 
 FORMS = pytest.mark.parametrize("form", [[], ["--small"]], ids=["full", "small"])
 
@@ -31,9 +31,21 @@ class Example:
 
     def check(self, trace):
         assert transfers(trace, self.printed[0][0]) == self.printed
-        run("ibscope", "record", "--probe", "bus.toml", "--replay", "waves.vcd", "--trigger", "late-read.trigger", "-o", "waves.pcapng")
-        fired = [decode(one, "frame.time_relative", where="trigger") for one in (trace, "waves.pcapng")]
-        assert fired[0] == fired[1] != []
+        run(
+            "ibscope",
+            "record",
+            "--probe",
+            "bus.toml",
+            "--replay",
+            "waves.vcd",
+            "--trigger",
+            "late-read.trigger",
+            "-o",
+            "waves.pcapng",
+        )
+        ours, of_waves = (objects("info", one)[0] for one in (trace, "waves.pcapng"))
+        shift = ours["first_time_ns"] - of_waves["first_time_ns"]
+        assert ours["trigger_time_ns"] == of_waves["trigger_time_ns"] + shift
 
 
 @pytest.fixture
@@ -52,13 +64,47 @@ def test_slang_and_verilator_find_nothing(prefix, example):
 @FORMS
 def test_the_newest_verilator_from_random_values(prefix, example):
     small = f"-DSMALL={int(example.is_small)}"
-    verilator = f"-Dverilator_ROOT={Path(os.environ['OTHER_TOOLS'].split(':')[0]).parent}"
-    run("cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", small, verilator)
+    others = Path(os.environ["OTHER_TOOLS"].split(":")[0]).parent
+    # The other tools bring libraries of their own, which ibscope's was not built with.
+    flags = (
+        small,
+        f"-Dverilator_ROOT={others}/share/verilator",
+        f"-DCMAKE_IGNORE_PREFIX_PATH={others}",
+    )
+    run(
+        "cmake",
+        "-G",
+        "Ninja",
+        "-B",
+        "build",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        *flags,
+        env=os.environ | {"PATH": f"{prefix}/bin:/usr/bin:/bin"},
+    )
+    assert str(others) in Path("build/build.ninja").read_text()
     run("cmake", "--build", "build")
     for seed in range(1, 21):
         random = "+verilator+rand+reset+2", f"+verilator+seed+{seed}"
         run("build/axi_probe", "late-read.trigger", "out.pcapng", *random)
         example.check("out.pcapng")
+
+
+@pytest.mark.parametrize("form", [[]], ids=["full"])
+@pytest.mark.parametrize(
+    "trigger",
+    [
+        "9 times ar within 400ns",
+        "state a { on ar.len == 1 -> remember id = ar.id, goto b }\n"
+        "state b { on r.id == $id and r.last == 1 -> count n\n on n >= 20 -> trigger }",
+        "state a { on ar -> remember at[ar.id] = ar.addr, count n[ar.id]\n"
+        " on r and $at[r.id] == 0x80000890 -> trigger }",
+    ],
+    ids=["window", "values", "keyed_values"],
+)
+def test_no_x_reaches_a_trigger_in_icarus(example, trigger):
+    Path("late-read.trigger").write_text(trigger)
+    run("python3", "run_cocotb.py", "icarus", "late-read.trigger", "out.pcapng")
+    example.check("out.pcapng")
 
 
 @FORMS

@@ -61,8 +61,8 @@ typedef struct ibscope_record {
   uint8_t errors; /* A sum of 1 << IBSCOPE_ERROR_* */
   uint8_t trigger;
   uint8_t ext;
-  uint8_t omitted; /* What the filter can leave out. It is for ibscope_trace_write() */
-  uint8_t protocol; /* IBSCOPE_PROTOCOL_*: what the device taps */
+  uint8_t omitted;   /* What the filter can leave out. It is for ibscope_trace_write() */
+  uint8_t protocol;  /* IBSCOPE_PROTOCOL_*: what the device taps */
   uint8_t described; /* Stands for the device's own fields. It is for ibscope_trace_write() */
 } ibscope_record;
 

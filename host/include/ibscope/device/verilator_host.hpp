@@ -13,7 +13,8 @@
 namespace ibscope::device {
 
 // The host of a probe in a Verilator bench. `Top` is a Verilated module that has the ports
-// scope_s_axi_* and scope_irq of a generated top, and for the full form scope_m_axi_* too.
+// scope_rst, scope_s_axi_* and scope_irq of a generated top, and for the full form scope_m_axi_*
+// too.
 template <typename Top>
 class VerilatorHost {
  public:
@@ -105,6 +106,11 @@ class VerilatorHost {
 
   // Takes the transfers of the coming edge.
   void serve_memory() {
+    if (top_.scope_rst) {
+      writing_ = reading_ = {};
+      has_response_ = false;
+      return;
+    }
     if (top_.scope_m_axi_bready) has_response_ = false;
     if (top_.scope_m_axi_wvalid && top_.scope_m_axi_wready) {
       std::uint8_t* const beat = beat_at(writing_.address);
