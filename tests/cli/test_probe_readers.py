@@ -80,7 +80,7 @@ def test_decode_and_export_know_the_names(trace):
     ibscope("export", trace, "--where", "reply.tag == 1", "-o", "some.pcapng")
     assert decode("some.pcapng", "reply.last") == [["1"], ["1"]]
     ibscope("export", trace, "-o", "all.csv")
-    assert next(csv.DictReader(Path("all.csv").open()))["ask.id"] == "1"
+    assert next(csv.DictReader(Path("all.csv").read_text().splitlines()))["ask.id"] == "1"
     assert "pcapng" in ibscope("export", trace, "-o", "all.pcap", status=2).stderr
     assert [one["name"] for one in objects("fields", "ask.", "--of", trace)] == [
         "ask.id",
