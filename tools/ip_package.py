@@ -19,6 +19,8 @@ SWITCH = """`ifdef IBSCOPE_ASSERTIONS
   localparam bit Assertions = 1'b0;
 `endif
 """
+# The RTL has no delays. A time scale of its own would carry over into the user's files.
+NO_TIME_SCALE = "/* verilator lint_off TIMESCALEMOD */\n{}/* verilator lint_on TIMESCALEMOD */\n"
 CONSTRAINTS = ROOT / "rtl/probe/probe.sdc"
 
 
@@ -74,7 +76,7 @@ def main(out: Path, version: str, sources: list[Path]) -> None:
     files = [f"{PREFIX}{name}.sv" for name in names]
     for source, file in zip(sources, files, strict=True):
         text = with_prefix(with_includes(source.read_text()), names)
-        (out / file).write_text(with_assertions_off(text))
+        (out / file).write_text(NO_TIME_SCALE.format(with_assertions_off(text)))
     (out / "ibscope.f").write_text("".join(f"{file}\n" for file in files))
     (out / "ibscope.core").write_text(core_file(version, files))
     shutil.copy(CONSTRAINTS, out)

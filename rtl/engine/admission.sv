@@ -20,7 +20,9 @@
 /* verilator lint_off MULTIDRIVEN */  // With --public-flat-rw, it takes a task for a process
 module admission
   import hw_pkg::*, engine_pkg::*;
-(
+#(
+    parameter int unsigned Largest = MaxRecord  // The largest record, in granules
+) (
     input logic clk_i,
     input logic clear_i,  // A run is about to start
     input logic flush_i,  // No run is being recorded
@@ -99,7 +101,7 @@ module admission
   assign fits_buffer = expects_trigger ? count_t'(candidate_i.body_and_reserve) < free_q :
       fits_using_reserve;
   assign has_room_for_any_record = expects_trigger ?
-      free_q >= count_t'(2 * MaxRecord + ShortRecord) : free_q >= count_t'(MaxRecord + ShortRecord);
+      free_q >= count_t'(2 * Largest + ShortRecord) : free_q >= count_t'(Largest + ShortRecord);
   // The run's first trigger always has room. A later one may find the reserve still in use, and
   // is then treated like any other event.
   assign fires = valid_i && candidate_i.verdict.trigger && expects_trigger &&

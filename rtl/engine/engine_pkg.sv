@@ -21,6 +21,7 @@ package engine_pkg;
 
   // Sizes of records in granules, with their header.
   localparam int unsigned MaxRecord = 1 + MaxPacketBytes / GranuleBytes * GranulesWithSideband;
+  localparam int unsigned LeanMaxRecord = 1 + MaxPacketBytes / GranuleBytes;
   localparam int unsigned ShortRecord = 2;  // A gap record or an end record
 
   // Cycles from a packet's last beat to the results of its comparisons.

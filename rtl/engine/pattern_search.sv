@@ -31,7 +31,8 @@ module pattern_search
 
   typedef logic [PatternBytes-1:0] roles_t;  // Bit b: the byte could be byte b of the pattern
 
-  match_pattern_rows_t rows_q[TableRows];
+  // Without the attribute, Yosys tries every way to put its 32 read ports into block RAM.
+  (* ram_style = "distributed" *) match_pattern_rows_t rows_q[TableRows];
   logic compared_valid_q;
   logic compared_first_q;
   beat_index_t compared_index_q;

@@ -151,7 +151,9 @@ module recorder
       .done_o
   );
 
-  verdict_queue u_queue (
+  verdict_queue #(
+      .Largest(Lean ? LeanMaxRecord : MaxRecord)
+  ) u_queue (
       .clk_i,
       .rst_i            (flush_o),
       .record_sideband_i(record_sideband_o),
@@ -164,7 +166,9 @@ module recorder
       .pop_i            (offered_pop)
   );
 
-  admission u_admission (
+  admission #(
+      .Largest(Lean ? LeanMaxRecord : MaxRecord)
+  ) u_admission (
       .clk_i,
       .clear_i       (clear_o),
       .flush_i       (flush_o),

@@ -6,7 +6,9 @@
 // pop_i comes too late in its cycle to reach the FIFO, which is why there is a skid buffer.
 module verdict_queue
   import hw_pkg::*, engine_pkg::*;
-(
+#(
+    parameter int unsigned Largest = MaxRecord  // The largest record, in granules
+) (
     input logic clk_i,
     input logic rst_i,
     input logic record_sideband_i,
@@ -73,7 +75,7 @@ module verdict_queue
       candidate.body = body_granules(head.verdict.kept_bytes, candidate.with_sideband);
     end
     candidate.size = candidate.body + 1'b1;
-    candidate.body_and_reserve = output_pointer_t'(candidate.body) + output_pointer_t'(MaxRecord);
+    candidate.body_and_reserve = output_pointer_t'(candidate.body) + output_pointer_t'(Largest);
     return candidate;
   endfunction
 

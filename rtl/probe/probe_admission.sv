@@ -15,6 +15,7 @@ module probe_admission
     parameter int unsigned Depth = 512
 ) (
     input logic bus_clk_i,
+    input logic in_reset_i,  // The bus's own reset
     input logic clk_i,
     input logic rst_i,
     input logic recording_i,
@@ -79,6 +80,8 @@ module probe_admission
   logic start_has_room;
   logic [$clog2(Depth):0] level;
   logic admits;
+  logic [1:0] in_reset_q;  // Bit 0 is as late as the channels' starts
+  logic resets;            // The bus's reset begins
   logic in_gap_q;
   logic drained_q;  // The gap may close
   logic crowded_q;
@@ -95,6 +98,7 @@ module probe_admission
 
   assign {start_has_room, half_full[Channels], crowded[Channels]} = fullness(32'(level), Depth);
   assign admits = !in_gap_q && start_has_room && (starts & ~has_room) == '0;
+  assign resets = in_reset_q == 2'b01;
   assign ctrl_o = '{bus_rst: bus_rst, idle: idle, admits: admits, engine_idle: engine_idle_q};
 
   always_ff @(posedge bus_clk_i) begin
@@ -106,9 +110,11 @@ module probe_admission
     drained_q <= half_full == '0 || (gap_q.frames[$high(gap_q.frames)] && start_has_room);
     crowded_q <= crowded != '0;
 
-    push_q <= in_gap_q ? drained_q : admits && starts != '0;
-    pushed_q <= in_gap_q ? gap : '{stamp: now_q, is_gap: 1'b0, frames: $bits(gap.frames)'(starts)};
-    in_gap_q <= in_gap_q ? !drained_q : !admits && starts != '0;
+    in_reset_q <= {in_reset_q[0], in_reset_i};
+    push_q <= in_gap_q ? drained_q : admits && (starts != '0 || resets);
+    pushed_q <= gap;
+    if (!in_gap_q) {pushed_q.is_gap, pushed_q.frames} <= {resets, $bits(gap.frames)'(starts)};
+    in_gap_q <= in_gap_q ? !drained_q : !admits && (starts != '0 || resets);
     if (!in_gap_q) drained_q <= 1'b0;
     if (idle) {push_q, in_gap_q, crowded_q} <= '0;
   end

@@ -32,6 +32,7 @@ module probe_bus_engine
     parameter int unsigned RamBytes = 0
 ) (
     input  logic                    bus_clk_i,
+    input  logic                    in_reset_i,  // The bus's own reset
     output channel_ctrl_t           channel_ctrl_o,
     input  channel_t [Channels-1:0] channels_i,
     output logic     [Channels-1:0] channel_pop_o,
@@ -58,6 +59,7 @@ module probe_bus_engine
       .Depth   (QueueDepth)
   ) u_admission (
       .bus_clk_i,
+      .in_reset_i,
       .clk_i,
       .rst_i      (ctrl.rst),
       .recording_i(ctrl.recording),

@@ -17,7 +17,7 @@ module probe_front_end
 
     // A frame's beats. None may come while hold_o is high.
     input  logic       valid_i,
-    input  logic       is_gap_i,      // The beat's data is a loss_t
+    input  logic       is_gap_i,      // The beat's data is a loss_t. With no loss, the bus is down
     input  logic       dir_i,
     input  logic       is_carried_i,  // The frame has no head, and is of the protocol carries_i
     input  time_t      time_ns_i,
@@ -35,6 +35,7 @@ module probe_front_end
     output protocol_t       protocol_o,
     output stream_t         streams_o[Directions]
 );
+  localparam int unsigned StateBytes = 4;  // Of a link state's record
   localparam int unsigned EthernetLatency = 6;
   localparam int unsigned InfinibandLatency = 3;
   localparam int unsigned Latency =
@@ -71,6 +72,11 @@ module probe_front_end
               kind: is_gap_i ? KindGap : KindDataPacket, time_ns: time_ns_i, data: data_i,
               default: '0};
     taken.length = taken.last ? {index, count_i} : {index + 1'b1, 4'b0};
+    if (is_gap_i && data_i[$bits(loss_t)-1:0] == '0) begin
+      taken.kind = KindLinkState;
+      taken.length = length_t'(StateBytes);
+      taken.data[8*StateBytes-1:0] = '0;
+    end
     taken.errors[ErrorDelimiter] = ending_i == EndingBroken;
     taken.errors[ErrorLength] = ending_i == EndingTooLong;
     taken.errors[ErrorCode] = ending_i == EndingUnknown;

@@ -51,7 +51,7 @@ package probe_pkg;
     channel_beat_t beat;
   } channel_t;
 
-  // The channels whose frames started in one cycle, or a gap.
+  // The channels whose frames started in one cycle, or a gap. A gap of no frames is a bus reset.
   typedef struct packed {
     stamp_t stamp;
     logic is_gap;

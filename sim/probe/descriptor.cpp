@@ -69,6 +69,7 @@ class ProbeSource final : public sim::TrafficSource {
     summary["end_time_ns"] = nullptr;
     if (status.stop_time_ns) summary["end_time_ns"] = *status.stop_time_ns;
     summary["from_reset"] = waveform_ && waveform_->has_all_frames();
+    if (waveform_) summary["unfinished_packets"] = waveform_->unfinished_packets();
   }
 
  private:

@@ -57,6 +57,8 @@ class IdealFrameTap final : public sim::EventSource {
     now_ns_ = std::max(now_ns_, frame != nullptr ? frame->time_ns : source_->end_ns());
     if (frame == nullptr) {
       record = {.kind = Kind::kEnd, .time_ns = now_ns_};
+    } else if (frame->is_down) {
+      record = {.kind = Kind::kLinkState, .time_ns = now_ns_, .protocol = hw::Protocol::kProbe};
     } else if (frame->ending == Ending::kLost) {
       record = {.kind = Kind::kGap, .time_ns = now_ns_, .gap = {.packets = 1}};
     } else {

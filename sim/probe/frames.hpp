@@ -17,13 +17,14 @@ enum class Ending : std::uint8_t { kNone, kWhole, kBroken, kTooLong, kUnknown, k
 // The error that the front end gives a frame with that ending, if any.
 std::uint8_t errors_of(Ending ending);
 
-// With Ending::kLost, it stands for a gap that counts one frame.
+// With Ending::kLost, it stands for a gap that counts one frame, unless it is `is_down`.
 struct Frame {
   std::uint64_t time_ns = 0;
   std::uint8_t dir = 0;
   bool is_carried = false;
   Ending ending = Ending::kWhole;
   std::vector<std::uint8_t> bytes;
+  bool is_down = false;      // The bus is reset here, or the waveform stops showing it
   bool has_unknown = false;  // While it is made: a field is X or Z
 };
 

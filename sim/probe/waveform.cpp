@@ -94,7 +94,8 @@ void Waveform::connect() {
       continue;
     }
     WiredChannel::for_each_wires(wired, [this](const Wires& wires) {
-      if (wires.bits == 0) absent_.push_back(printable(wires.wiring.text()));
+      const std::string name = printable(wires.wiring.text());
+      if (wires.bits == 0 && std::ranges::count(absent_, name) == 0) absent_.push_back(name);
     });
   }
   probe_.settle_widths();
@@ -137,8 +138,19 @@ void Waveform::read_edge() {
   }
   has_ended_ = true;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
-    if (streams_[i].frame != nullptr) give_up(i, "has not ended when the waveform does");
+    Frame* const open = streams_[i].frame;
+    if (open == nullptr) continue;
+    // Its gap belongs at the end, since all frames up to there are known.
+    give_up(i, "has not ended when the waveform does");
+    open->time_ns = sampler_.now_ns();
+    ++unfinished_packets_;
   }
+  std::ranges::stable_sort(waiting_, {}, &Frame::time_ns);
+}
+
+void Waveform::go_down(std::uint64_t time_ns) {
+  waiting_bytes_ += room_for(
+      waiting_.emplace_back(Frame{.time_ns = time_ns, .ending = Ending::kLost, .is_down = true}));
 }
 
 void Waveform::give_up(std::size_t number, std::string_view why) {
@@ -150,7 +162,15 @@ void Waveform::give_up(std::size_t number, std::string_view why) {
 
 void Waveform::take(const sim::WaveSampler::Edge& edge) {
   edge_ = &edge;
+  if (std::exchange(pauses_, edge.pauses) != edge.pauses) {
+    for (std::size_t i = 0; i < streams_.size(); ++i) {
+      if (streams_[i].frame != nullptr) give_up(i, "has not ended when the dump is switched off");
+    }
+    if (has_frames_) go_down(last_edge_ns_);
+  }
+  last_edge_ns_ = edge.time_ns;
   const bool in_reset = is_in_reset();
+  if (!std::exchange(was_in_reset_, in_reset) && in_reset) go_down(edge.time_ns);
   has_left_reset_ |= !in_reset;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     const WiredChannel& wired = probe_.channels[i];
@@ -158,7 +178,9 @@ void Waveform::take(const sim::WaveSampler::Edge& edge) {
     if (in_reset) {
       end_packet(stream, Ending::kBroken);
       stream.is_in_packet = false;
-    } else if (is_valid(wired)) {
+    } else if (const std::optional<bool> valid = is_valid(wired); !valid) {
+      end_packet(stream, Ending::kUnknown);
+    } else if (*valid) {
       if (!stream.is_in_packet) stream = {.is_in_packet = true, .frame = &start_frame(i)};
       wired.data ? add_beat(wired, *wired.data, stream) : end_frame(stream);
     }
@@ -188,7 +210,7 @@ bool Waveform::is_in_reset() {
   return reset != false;
 }
 
-bool Waveform::is_valid(const WiredChannel& wired) {
+std::optional<bool> Waveform::is_valid(const WiredChannel& wired) {
   const Wires* unknown = nullptr;
   bool is_low = false;
   for (const Wires& condition : wired.when) {
@@ -201,8 +223,9 @@ bool Waveform::is_valid(const WiredChannel& wired) {
   if (!is_low && unknown != nullptr) {
     if (level(wired.when.front())) was_known_[unknown->first_wire] = true;
     note_unknown_control(*unknown);
+    return std::nullopt;
   }
-  return !is_low && unknown == nullptr;
+  return !is_low;
 }
 
 Frame& Waveform::start_frame(std::size_t number) {
@@ -311,7 +334,11 @@ std::vector<std::string> Waveform::notices() const {
     if (!was_known_[wired.when.front().first_wire])
       add(printable(wired.when.front().wiring.text()) + " is X or Z throughout");
   }
-  if (!has_frames_) add("no channel has a frame in it");
+  if (!has_frames_) {
+    add(was_in_reset_ ? "no channel has a frame in it, and the bus ends in reset; one that is "
+                        "active low is written with a !"
+                      : "no channel has a frame in it");
+  }
   return notices;
 }
 

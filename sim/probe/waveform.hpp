@@ -31,6 +31,8 @@ class Waveform {
   // These tell of the part that has been read.
   [[nodiscard]] std::uint64_t now_ns() const { return sampler_.now_ns(); }
   [[nodiscard]] bool has_all_frames() const { return sampler_.is_complete() && !may_lack_frames_; }
+  // Those that the end of the file cut off. Their gaps come last.
+  [[nodiscard]] std::uint64_t unfinished_packets() const { return unfinished_packets_; }
   [[nodiscard]] std::vector<std::string> notices() const;
   [[nodiscard]] const trace::InputFile& file() const { return sampler_.file(); }
 
@@ -51,7 +53,9 @@ class Waveform {
   void give_up(std::size_t number, std::string_view why);
   void note_unknown_control(const Wires& wires);
   bool is_in_reset();
-  bool is_valid(const WiredChannel& wired);
+  // Nothing if that is not known.
+  std::optional<bool> is_valid(const WiredChannel& wired);
+  void go_down(std::uint64_t time_ns);
   Frame& start_frame(std::size_t number);
   void add_beat(const WiredChannel& wired, const Wires& data, Stream& stream);
   static void end_frame(Stream& stream);
@@ -78,6 +82,10 @@ class Waveform {
   Frame given_;
   std::exception_ptr damage_;
   bool has_ended_ = false;
+  bool was_in_reset_ = true;
+  std::uint64_t pauses_ = 0;
+  std::uint64_t last_edge_ns_ = 0;
+  std::uint64_t unfinished_packets_ = 0;
 
   std::map<std::string, Sighting> sightings_;
   bool may_lack_frames_ = false;

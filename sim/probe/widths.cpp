@@ -79,6 +79,23 @@ void check_channel(const ProbeFile& file, const WiredChannel& wired) {
   }
 }
 
+// A slip, such as a bit in place of an array's element, would pair the wrong frames.
+void check_key(const WiredChannel& wired, const Layout& layout) {
+  const std::optional<Answers>& answers = wired.channel.answers;
+  const auto asking = answers ? layout.find(answers->channel) : std::nullopt;
+  if (!answers || !asking) return;
+  const Channel& other = layout.channels[*asking];
+  for (const auto& [own_name, other_name] : answers->key) {
+    const auto own = wired.channel.find(own_name);
+    const auto theirs = other.find(other_name);
+    if (!own || !theirs || wired.fields[*own].bits == other.fields[*theirs].bits) continue;
+    wired.fields[*own].refuse(
+        fmt::format("the key {}.{} has {} bit(s), and {}.{} has {}; slice them to the same width",
+                    wired.channel.name, own_name, wired.fields[*own].bits, other.name, other_name,
+                    other.fields[*theirs].bits));
+  }
+}
+
 }  // namespace
 
 void Wires::refuse(std::string_view cause) const {
@@ -95,6 +112,7 @@ void ProbeFile::settle_widths() {
   for (WiredChannel& wired : channels) leave_out_absent(wired);
   for (WiredChannel& wired : channels) {
     check_channel(*this, wired);
+    check_key(wired, layout());
     wired.channel.lay_out();
   }
 }

@@ -157,7 +157,7 @@ void WaveSampler::take(std::string_view word) {
 // Not every tool ends its lists of values.
 void WaveSampler::take_command(std::string_view word) {
   if (words_.is_at_bare_end() && !word.starts_with("$dump")) fail_as_cut_off();
-  if (word == "$dumpoff" && !dump_off_ns_) dump_off_ns_ = now_ns_;
+  if (word == "$dumpoff" && pauses_++ == 0) dump_off_ns_ = now_ns_;
   if (word != "$end" && !word.starts_with("$dump")) return words_.skip_section(word);
   closes_lists_ |= is_in_list_ && word == "$end";
   is_in_list_ = word != "$end";
@@ -219,6 +219,7 @@ bool WaveSampler::settle() {
   if (rises) {
     edge_.time_ns = now_ns_;
     edge_.number = edges_++;
+    edge_.pauses = pauses_;
     if (edge_.number == 0) first_edge_time_ = time_.value_or(0);
     if (edge_.number == 1) {
       const VcdTime thousand_periods = (time_.value_or(0) - first_edge_time_) * 1000;

@@ -32,6 +32,7 @@ class WaveSampler {
   struct Edge {
     std::uint64_t time_ns = 0;
     std::uint64_t number = 0;  // Rising edges before this one
+    std::uint64_t pauses = 0;  // How often the dump was switched off before it
     WireLevels levels;
   };
 
@@ -114,6 +115,7 @@ class WaveSampler {
   VcdTime first_edge_time_ = 0;
   std::uint64_t period_ps_ = 0;
   std::optional<std::uint64_t> dump_off_ns_;
+  std::uint64_t pauses_ = 0;
   bool starts_at_zero_ = false;
   bool is_in_list_ = false;        // After $dumpvars or the like
   bool closes_lists_ = false;      // This file has ended such a list with $end

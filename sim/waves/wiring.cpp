@@ -122,6 +122,8 @@ std::vector<VariableBits> WaveVector::bits_of(const SignalPart& part) const {
     if (selects.size() > 1 || count != bits_ || chosen.low() < first_bit_ ||
         chosen.high() - first_bit_ >= bits_)
       refuse();
+    if (chosen.first != chosen.last && (chosen.first < chosen.last) != variables_[0].is_ascending)
+      throw InputError("runs against its bits, which are " + dimensions());
     low += variables_[0].is_ascending ? first_bit_ + bits_ - 1 - chosen.high()
                                       : chosen.low() - first_bit_;
     count = chosen.high() - chosen.low() + 1;

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from probes import probed, run, run_example
+from probes import probed, run, run_example, stream, stream_widths
 from support import PROGRAM, ROOT, decode, faults, ibscope, level, objects, record, report, rows
 from upli import WIDTHS, request, response, vcd
 
@@ -60,6 +60,25 @@ def test_answers_are_paired_by_key_and_in_order(trace):
     timing = report("timing", trace)["operations"][0]
     assert [timing[key] for key in ("operation", "count", "max_ns")] == ["ask", 3, 60]
     assert "bad_value" in ibscope("report", "errors", trace).stdout
+
+
+@pytest.mark.parametrize("device", ["sim", "model"])
+def test_a_reset_ends_the_open_requests(device):
+    cycles = {1: ask(1), 3: {"rst": 1}, 20: ask(1), 21: reply(1)}
+    probed('reset = "rst"' + ASKING, ASKING_WIDTHS | {"rst": 1}, cycles, "--device", device)
+    assert [row.get("latency_ns") for row in level("out.pcapng", "transport")] == [None, 10]
+    assert decode("out.pcapng", "time_ns", where="link_state") == [["35"]]
+
+
+def test_a_hang_is_found_though_it_leaves_a_packet_open():
+    cycles = {1: ask(1), 2: reply(1), 3: ask(2), 4: {"tvalid": 1}, 300: {}}
+    probed(ASKING + stream("tx"), ASKING_WIDTHS | stream_widths(1), cycles)
+    assert faults("out.pcapng") == {"unanswered": [3]}
+    Path("hang.trigger").write_text(
+        "state s { on ask -> start t[ask.id]\n on reply -> stop t[reply.tag]\n after 1us since t -> trigger }"
+    )
+    probed(ASKING, ASKING_WIDTHS, cycles)
+    assert "by t[ask.id=2]" in ibscope("trigger", "explain", "hang.trigger", "out.pcapng").stdout
 
 
 def test_a_row_has_the_fields_of_its_request_and_its_answer(trace):

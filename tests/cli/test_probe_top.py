@@ -49,7 +49,7 @@ def traffic(seed, count, load):
 
 def play(player, cycles, periods, *trigger):
     """Gives how many frames were lost. The trace is top.pcapng, and the waveform's waves.pcapng."""
-    Path("bus.vcd").write_text(vcd(cycles, WIDTHS, period=10))
+    Path("bus.vcd").write_text(vcd(cycles, WIDTHS, period=10).replace(" addr $", " addr [41:2] $"))
     record("bus.vcd", "waves.pcapng", "--probe", PROBE / "player.toml")
     lines = (" ".join(f"{cycle.get(name, 0):x}" for name in WIDTHS) for cycle in cycles.values())
     return int(run(player, *periods, "top.pcapng", *trigger, input="\n".join(lines)))
@@ -68,6 +68,11 @@ def test_it_gives_the_frames_of_the_waveform_at_any_clock_ratio(player, periods)
     assert play(player, cycles, periods) == 0
     assert frames("top.pcapng") == frames("waves.pcapng")
     assert len(frames("top.pcapng")) > 150
+    resets = [
+        decode(one, "frame.time_relative", where="link_state")
+        for one in ("top.pcapng", "waves.pcapng")
+    ]
+    assert resets[0][-3:] == resets[1][-3:] != []
 
 
 @pytest.mark.parametrize(
@@ -80,6 +85,14 @@ def test_what_it_cannot_hold_is_counted_in_gaps(player, periods, count):
     assert 0 < lost == len(sent) - len(kept) == sum(gap.get("lost", 0) for gap in gaps)
     remaining = iter(sent)
     assert all(frame in remaining for frame in kept)
+
+
+def test_it_records_again_after_a_burst_that_it_could_not_hold(player):
+    cycles = {
+        at: {"valid": int(at % 10 == 0 or 5000 < at < 5300), "addr": at} for at in range(9000)
+    }
+    assert play(player, cycles, (4, 10)) > 0
+    assert frames("top.pcapng")[-200:] == frames("waves.pcapng")[-200:]
 
 
 def test_the_small_form_triggers_in_a_ring_that_it_overwrites(player):

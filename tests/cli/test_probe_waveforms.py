@@ -166,6 +166,16 @@ def test_a_packet_that_never_ends_is_counted_in_a_gap():
     assert (summary["packets"], summary["lost"]) == (1, 1)
 
 
+def test_a_pause_of_the_dump_joins_no_packets():
+    beats = beats_of(b"ab", 1) + beats_of(b"cd", 1) + beats_of(b"ef", 1)
+    probed(stream("tx"), stream_widths(1), dict(enumerate(beats)))
+    text = Path("bus.vcd").read_text()
+    pause = "#10\n$dumpoff x! $end\n#30\n$dumpon 0! b1 stlast $end\n"
+    Path("bus.vcd").write_text(text[: text.index("#10\n")] + pause + text[text.index("#35\n") :])
+    assert record("bus.vcd", "out.pcapng", "--probe", "bus.toml")["lost"] == 1
+    assert decode("out.pcapng", "payload") == [[b"ef".hex()]]
+
+
 READY = {
     "axi4-lite": (
         {"arvalid": 1, "arready": 1, "araddr": 32, "rvalid": 1, "rready": 1, "rdata": 32},
@@ -202,6 +212,12 @@ def test_the_ready_probes_take_a_prefix(name):
         ('[channels.bth]\nwhen = ["valid"]', "bus.toml:3: bth: 'bth' has a meaning already"),
         (ONE + 'fields = { a = "wide", b = "address" }', "bus.toml:5: with b, the fields of req"),
         (ONE + 'fields = { a = "address[40:3]" }', "address"),
+        (ONE + 'fields = { a = "address[0:3]" }', "runs against its bits"),
+        (
+            ONE + 'fields = { a = "address" }\n[channels.c]\nwhen = ["valid"]\n'
+            'answers = "req"\nkey = ["a"]\nfields = { a = "address[0]" }',
+            "bus.toml:10: the key c.a has 1 bit(s)",
+        ),
         (ONE + 'answers = "nothing"', "bus.toml:5: req: there is no other channel nothing"),
         ('[channels.req]\nwhen = ["address"]', "bus.toml:4: 'address' has 32 bits"),
         ("".join(ONE.replace("req", f"c{n}") for n in range(9)), "at most 8 channels"),

@@ -40,7 +40,9 @@ const protocol::Description* description_of(const sim::Setup& setup) {
   if (setup.signals.probe.empty()) throw InputError("--signals needs its waveform, as --replay");
   probe::ProbeFile file = probe::ProbeFile::load(setup.signals);
   file.assume_widths();
-  report("without --replay, each signal counts as 32 bits wide, so the resources may differ");
+  report(
+      "without --replay, each signal counts as 32 bits wide, so the resources may differ, and keys "
+      "may not seem to fit");
   return &file.describe(file.layout());
 }
 

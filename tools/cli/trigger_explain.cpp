@@ -45,6 +45,12 @@ class Explainer {
     return !fired_;
   }
 
+  // A bus that hangs has no more events, but the trace may say for how long it was watched.
+  void wait_until(std::uint64_t end_ns) {
+    while (!fired_ && machine_.due(end_ns)) note(machine_.expire(), nullptr);
+    end_timeouts();
+  }
+
   [[nodiscard]] bool fired() const { return fired_; }
 
   void conclude(const trace::Metadata& metadata) const {
@@ -309,6 +315,9 @@ int explain_trigger(const Program& program, trace::Reader& reader, const std::st
     return explainer->take(subject) && std::ferror(stdout) == 0;
   });
   if (!explainer) explainer.emplace(program, 0, json);
+  if (const Json summary = analysis::parse_object(reader.metadata().summary);
+      analysis::count_in(summary, "left_out_bytes") == 0)
+    explainer->wait_until(analysis::count_in(summary, "end_time_ns"));
   // A trace tells only at its end how much was overwritten.
   const std::string mode =
       analysis::text_in(analysis::parse_object(reader.metadata().settings), "mode");

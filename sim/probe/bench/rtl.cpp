@@ -47,9 +47,9 @@ class FrameReplay final : public sim::SteppedReplay {
       return;
     }
     rtl_.is_gap_i = frame_->ending == Ending::kLost;
-    const hw::Uint128 one_lost = 1;
-    const Bytes rest = rtl_.is_gap_i != 0 ? bytes_of(one_lost).first(1)
-                                          : Bytes(frame_->bytes).subspan(sent_bytes_);
+    const hw::Uint128 lost = frame_->is_down ? 0 : 1;
+    const Bytes rest =
+        rtl_.is_gap_i != 0 ? bytes_of(lost).first(1) : Bytes(frame_->bytes).subspan(sent_bytes_);
     const Bytes beat = rest.first(std::min<std::size_t>(rest.size(), kGranuleBytes));
     const bool is_last = beat.size() < kGranuleBytes;
     const Ending ending = rtl_.is_gap_i != 0 ? Ending::kWhole : frame_->ending;

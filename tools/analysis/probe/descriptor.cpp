@@ -21,14 +21,14 @@ class ProbeDecoder final : public analysis::Decoder {
     if ((context_.options.levels & analysis::kTransportLevels) == 0) return;
     if (!exchanges_) {
       exchanges_.emplace(context_, *description);
-      if (is_interrupted_) exchanges_->give_up();
+      if (had_gap_) exchanges_->interrupt({.kind = Kind::kGap});
     }
     exchanges_->add(frame, *channel);
   }
 
-  void interrupt(const protocol::Subject& /*event*/) override {
-    is_interrupted_ = true;
-    if (exchanges_) exchanges_->give_up();
+  void interrupt(const protocol::Subject& event) override {
+    had_gap_ |= event.record.kind != Kind::kLinkState;
+    if (exchanges_) exchanges_->interrupt(event.record);
   }
 
   void finish(const analysis::Json& summary) override {
@@ -38,7 +38,7 @@ class ProbeDecoder final : public analysis::Decoder {
  private:
   analysis::Context& context_;
   std::optional<Exchanges> exchanges_;
-  bool is_interrupted_ = false;
+  bool had_gap_ = false;
 };
 
 std::string summary_of(const protocol::Subject& frame) {
@@ -75,6 +75,15 @@ class ProbeDescriptor final : public analysis::FrontEnd {
   std::string packet_text(protocol::RowField field,
                           const analysis::PacketFields& packet) const override {
     return field == protocol::RowField::kSummary ? summary_of(packet.subject) : "";
+  }
+
+  // Most buses have their data among the fields.
+  analysis::Extent extent(const protocol::Subject& frame,
+                          std::uint32_t /*crc_bytes*/) const override {
+    const std::uint64_t bytes = frame.layout.has(protocol::Header::kPayload)
+                                    ? frame.layout.payload_bytes()
+                                    : frame.record.original_length;
+    return {bytes, bytes};
   }
 
   std::string_view error_text(std::uint8_t errors) const override {

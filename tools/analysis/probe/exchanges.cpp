@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "analysis/packet_text.hpp"
 #include "ibscope/units.hpp"
 
@@ -92,6 +94,7 @@ Row Exchanges::row_of(const Subject& frame) {
 }
 
 void Exchanges::add(const Subject& frame, std::size_t channel) {
+  settle_gap();
   const Role& role = roles_[channel];
   if (!role.asking_channel) return;
   const auto key = key_of(frame, role);
@@ -173,12 +176,26 @@ void Exchanges::abandon_oldest(std::string_view why) {
   close(open_.begin());
 }
 
-void Exchanges::give_up() {
+void Exchanges::interrupt(const Record& event) {
+  if (event.kind != Kind::kLinkState) {
+    is_after_gap_ = true;
+    return;
+  }
+  settle_gap();
+  while (!open_.empty()) abandon_oldest("the bus was reset, or not watched, before its end");
+}
+
+// A gap may hide any answer.
+void Exchanges::settle_gap() {
+  if (!std::exchange(is_after_gap_, false)) return;
   has_lost_requests_ = true;
   while (!open_.empty()) abandon_oldest("the trace has a gap before its end");
 }
 
 void Exchanges::finish(const analysis::Json& summary) {
+  // A packet that is still open at the end hides nothing, and a hung bus often leaves one.
+  const std::uint64_t lost = analysis::count_in(summary, "lost");
+  if (lost == 0 || lost != analysis::count_in(summary, "unfinished_packets")) settle_gap();
   const bool has_its_end = analysis::count_in(summary, "left_out_bytes") == 0;
   const std::uint64_t end_ns =
       std::max(context_.now_ns, has_its_end ? analysis::count_in(summary, "end_time_ns") : 0);
@@ -209,7 +226,7 @@ void Exchanges::name_blind_rules(const analysis::Json& summary) {
   const std::string why = !outcome.omissions.data_packets.empty() ? outcome.omissions.data_packets
                           : analysis::starts_at_reset(summary)
                               ? ""
-                              : "the trace does not start at reset";
+                              : "the trace may lack frames since the reset";
   if (!why.empty() && has_strays_)
     outcome.blind[static_cast<std::size_t>(Rule::kOpcodeOrder)] = why;
   if ((has_queued_ || has_strays_) && (has_lost_requests_ || !why.empty())) {

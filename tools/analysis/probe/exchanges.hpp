@@ -24,8 +24,8 @@ class Exchanges {
   Exchanges(analysis::Context& context, const Description& description);
 
   void add(const protocol::Subject& frame, std::size_t channel);
-  // At a gap, which may hide any answer.
-  void give_up();
+  // As Decoder::interrupt().
+  void interrupt(const Record& event);
   void finish(const analysis::Json& summary);
 
  private:
@@ -52,6 +52,7 @@ class Exchanges {
   void add_stray(const protocol::Subject& frame, const Role& role);
   // It must be the oldest with its key.
   void close(Place place);
+  void settle_gap();
   void abandon_oldest(std::string_view why);
   void name_blind_rules(const analysis::Json& summary);
 
@@ -62,6 +63,7 @@ class Exchanges {
   std::map<Key, std::deque<Place>> by_key_;
   std::size_t saved_answers_ = 0;  // In all that are open
   analysis::Patience patience_;
+  bool is_after_gap_ = false;  // No frame has followed it yet
   bool has_lost_requests_ = false;
   bool has_queued_ = false;  // Several with one key were open together
   bool has_strays_ = false;

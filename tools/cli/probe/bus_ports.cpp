@@ -17,14 +17,22 @@ std::string identifier_of(std::string signal) {
   return std::isdigit(static_cast<unsigned char>(signal.front())) != 0 ? '_' + signal : signal;
 }
 
-std::string parameter_for(std::string port) {
+std::string in_capitals(std::string port) {
   for (char& one : port) one = static_cast<char>(std::toupper(static_cast<unsigned char>(one)));
-  return port + "_BITS";
+  return port;
 }
 
 }  // namespace
 
 BusPorts::BusPorts(const ProbeFile& file, const TopOptions& options) {
+  ProbeFile::for_each_wires(file, [&](const Wires& wires) {
+    for (const sim::SignalPart& part : wires.wiring.parts) {
+      if (!part.selects.empty()) sliced_.insert(part.name);
+      if (part.selects.size() > 1 && options.dimensions.empty())
+        wires.refuse(
+            fmt::format("{} is an array, whose shape needs --replay", in_quotes(part.name)));
+    }
+  });
   add(file.clock, true, options);
   if (file.reset) add(*file.reset, true, options);
   for (const WiredChannel& wired : file.channels) {
@@ -47,11 +55,12 @@ void BusPorts::add(const Wires& wires, bool is_one_bit, const TopOptions& option
       wires.refuse(fmt::format("the top cannot have another port called {}", port.name));
     if (const auto known = options.dimensions.find(part.name); known != options.dimensions.end()) {
       port.dimensions = known->second;
-    } else if (part.selects.size() > 1) {
-      wires.refuse(fmt::format("{} is an array, whose shape needs --replay", in_quotes(part.name)));
-    } else if (!is_one_bit || !part.selects.empty() || wires.is_optional) {
-      port.parameter = parameter_for(port.name);
-      port.dimensions = fmt::format("[({0} > 0 ? {0} : 1)-1:0]", port.parameter);
+    } else if (sliced_.contains(part.name)) {
+      port.parameters = {in_capitals(port.name) + "_LEFT", in_capitals(port.name) + "_RIGHT"};
+      port.dimensions = fmt::format("[{}]", fmt::join(port.parameters, ":"));
+    } else if (!is_one_bit || wires.is_optional) {
+      port.parameters = {in_capitals(port.name) + "_BITS"};
+      port.dimensions = fmt::format("[({0} > 0 ? {0} : 1)-1:0]", port.parameters[0]);
       port.is_optional = wires.is_optional;
     }
     ports_.push_back(std::move(port));
@@ -75,7 +84,7 @@ std::string BusPorts::presence(const Wires& wires) const {
   std::vector<std::string> conditions;
   for (const sim::SignalPart& part : wires.wiring.parts) {
     if (const Port& port = port_of(part); port.is_optional)
-      conditions.push_back(port.parameter + " > 0");
+      conditions.push_back(port.parameters[0] + " > 0");
   }
   return fmt::to_string(fmt::join(conditions, " && "));
 }

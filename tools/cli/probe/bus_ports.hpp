@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ class BusPorts {
     std::string signal;  // As the probe file has it
     std::string name;
     std::string dimensions;
-    std::string parameter;     // That gives its width. Empty if that is known
-    bool is_optional = false;  // Then the parameter may be 0
+    // None if its range is known, two that give the range if it is sliced, and else its width.
+    std::vector<std::string> parameters;
+    bool is_optional = false;  // Then its width may be 0
   };
 
   // Throws InputError if two signals would have the same name, or one cannot be declared.
@@ -33,6 +35,7 @@ class BusPorts {
   // The condition that the design has the wires. Empty if it always does.
   [[nodiscard]] std::string presence(const Wires& wires) const;
 
+  std::set<std::string> sliced_;
   std::vector<Port> ports_;
 };
 

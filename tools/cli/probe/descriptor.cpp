@@ -8,7 +8,8 @@ std::optional<cli::Dissection> probe_dissection(const protocol::Description* any
   const Description* const description = Description::in(any);
   if (description == nullptr || !description->has_own_frames) return std::nullopt;
   const Layout& layout = description->layout;
-  cli::Dissection dissection{layout.name, kLinkType};
+  // Wireshark may have a protocol of the probe's own name, such as i2c.
+  cli::Dissection dissection{layout.name + "_probe", kLinkType};
   for (std::uint32_t number = 0; number < layout.channels.size(); ++number) {
     const Channel& channel = layout.channels[number];
     if (channel.is_carrying) continue;

@@ -68,8 +68,8 @@ class TopWriter {
     Lines parameters{fmt::format("parameter int unsigned ClockPeriodPs = {}", options_.period_ps)};
     Lines ports;
     for (const BusPorts::Port& port : bus_.all()) {
-      if (!port.parameter.empty())
-        parameters.push_back(fmt::format("parameter int {} = -1", port.parameter));
+      for (const std::string& name : port.parameters)
+        parameters.push_back(fmt::format("parameter int {} = -1", name));
       ports.push_back(fmt::format("input  logic {}{}{}", port.dimensions,
                                   port.dimensions.empty() ? "" : " ", port.name));
     }
@@ -79,6 +79,7 @@ class TopWriter {
     line("// {} from a probe file. Do not edit it.", trace::kSourceMark);
     line("// ibscope's docs/guide/probe-hardware.md describes the parameters and the ports.");
     line("/* verilator lint_off UNUSEDSIGNAL */\n/* verilator lint_off PINCONNECTEMPTY */");
+    line("/* verilator lint_off TIMESCALEMOD */");
     line("module {}_probe #(\n{}) (\n{});", file_.name, listed(parameters, "    "),
          listed(ports, "    "));
   }
@@ -91,10 +92,15 @@ class TopWriter {
   void write_checks() {
     refuse_if("ClockPeriodPs == 0", "set ClockPeriodPs to the period of the bus's clock");
     for (const BusPorts::Port& port : bus_.all()) {
-      if (port.parameter.empty()) continue;
-      refuse_if(fmt::format("{} < {}", port.parameter, port.is_optional ? 0 : 1),
-                fmt::format("set {} to the width of {}{}", port.parameter, port.name,
-                            port.is_optional ? ", or to 0 if the bus lacks it" : ""));
+      if (port.parameters.size() == 2) {
+        refuse_if(fmt::format("{} < 0", fmt::join(port.parameters, " < 0 || ")),
+                  fmt::format("set {} to the range with which {} is declared",
+                              fmt::join(port.parameters, " and "), port.name));
+      } else if (port.parameters.size() == 1) {
+        refuse_if(fmt::format("{} < {}", port.parameters[0], port.is_optional ? 0 : 1),
+                  fmt::format("set {} to the width of {}{}", port.parameters[0], port.name,
+                              port.is_optional ? ", or to 0 if the bus lacks it" : ""));
+      }
     }
     if (!options_.dimensions.empty()) return;
     for (const WiredChannel& wired : file_.channels) {
@@ -179,6 +185,10 @@ class TopWriter {
     return fmt::format("{}'b{}", bits.size(), bits);
   }
 
+  [[nodiscard]] std::string reset_connection() const {
+    return fmt::format(".in_reset_i({})", file_.reset ? bus_.value(*file_.reset, "1'b0") : "1'b0");
+  }
+
   void write_engine() {
     const std::size_t count = file_.channels.size();
     const auto carried = file_.layout().carried;
@@ -198,7 +208,7 @@ class TopWriter {
                      ".Text(ScopeText)"};
     for (const auto& [name, value] : capacities())
       parameters.push_back(fmt::format(".{0}({0})", name));
-    Lines connections{fmt::format(".bus_clk_i({})", bus_.value(file_.clock)),
+    Lines connections{fmt::format(".bus_clk_i({})", bus_.value(file_.clock)), reset_connection(),
                       ".channel_ctrl_o(scope_ctrl)", ".channels_i(scope_channels)",
                       ".channel_pop_o(scope_pop)"};
     std::ranges::move(host_connections(options_.is_small), std::back_inserter(connections));
@@ -245,11 +255,9 @@ class TopWriter {
     if (fields.empty()) fields.emplace_back("1'b0");
     Lines parameters{".FieldBits($bits(scope_fields))",
                      fmt::format(".HeadBytes(ScopeHeadBytes{})", number), ".Depth(QueueDepth)"};
-    Lines connections{
-        fmt::format(".bus_clk_i({})", bus_.value(file_.clock)),
-        fmt::format(".in_reset_i({})", file_.reset ? bus_.value(*file_.reset, "1'b0") : "1'b0"),
-        fmt::format(".valid_i({})", fmt::join(when, " && ")),
-        fmt::format(".fields_i({{{}}})", fmt::join(fields, ", "))};
+    Lines connections{fmt::format(".bus_clk_i({})", bus_.value(file_.clock)), reset_connection(),
+                      fmt::format(".valid_i({})", fmt::join(when, " && ")),
+                      fmt::format(".fields_i({{{}}})", fmt::join(fields, ", "))};
     line("\n  if (1) begin : scope_channel_{}", wired.channel.name);
     write_frame_head(number);
     if (wired.data) {
@@ -284,6 +292,7 @@ class TopWriter {
 
 std::string generate_top(const ProbeFile& file, const TopOptions& options) {
   return TopWriter(file, options).write() +
+         "/* verilator lint_on TIMESCALEMOD */\n"
          "/* verilator lint_on PINCONNECTEMPTY */\n/* verilator lint_on UNUSEDSIGNAL */\n";
 }
 
