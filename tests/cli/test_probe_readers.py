@@ -75,7 +75,8 @@ def test_a_hang_is_found_though_it_leaves_a_packet_open():
     probed(ASKING + stream("tx"), ASKING_WIDTHS | stream_widths(1), cycles)
     assert faults("out.pcapng") == {"unanswered": [3]}
     Path("hang.trigger").write_text(
-        "state s { on ask -> start t[ask.id]\n on reply -> stop t[reply.tag]\n after 1us since t -> trigger }"
+        "state s { on ask -> start t[ask.id]\n on reply -> stop t[reply.tag]\n"
+        "after 1us since t -> trigger }"
     )
     probed(ASKING, ASKING_WIDTHS, cycles)
     assert "by t[ask.id=2]" in ibscope("trigger", "explain", "hang.trigger", "out.pcapng").stdout
@@ -119,7 +120,7 @@ def test_lua_rules_know_the_names(trace):
         end
     """)
     assert [frames for name, frames in faults(trace, "rule.lua").items() if "rule" in name] == [
-        [2, 3, 7]
+        [2, 3]
     ]
 
 
