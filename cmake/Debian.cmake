@@ -19,7 +19,8 @@ function(ibscope_package component name section description)
 endfunction()
 
 ibscope_package(tools ibscope net "The ibscope command, with the simulated analyzer and the viewer.")
-set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS "gtkwave, ibutils, ibscope-dkms, openmpi-bin, wireshark")
+set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS gcab)
+set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS "fwupd, gtkwave, ibutils, ibscope-dkms, openmpi-bin, wireshark")
 set(CPACK_DEBIAN_TOOLS_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/kmod/dist/tools/postinst)
 
 ibscope_package(library libibscope1 libs "The shared library for capturing from C.")

@@ -31,6 +31,9 @@ target_compile_definitions(sodium PRIVATE
 # The CPU halts on a misaligned access.
 target_compile_options(sodium PRIVATE -O2 -mstrict-align)
 
+math(EXPR version
+  "${PROJECT_VERSION_MAJOR} << 24 | ${PROJECT_VERSION_MINOR} << 16 | ${PROJECT_VERSION_PATCH}")
+
 function(add_program name)
   file(GLOB sources CONFIGURE_DEPENDS
     ${name}/*.c transports/*.c usb/*.c service/*.c board/*.c board/start.S update/*.c)
@@ -40,7 +43,7 @@ function(add_program name)
       ${PROJECT_SOURCE_DIR}/board/memory.ld.S | sed -E "s/(0x[0-9a-f]+)u/\\1/g" > ${name}.ld
     DEPENDS board/memory.ld.S board/stack.h ${GENERATED}/include/ibscope/soc.h VERBATIM)
   add_executable(${name} ${sources} ${name}.ld)
-  target_compile_definitions(${name} PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(${name} PRIVATE IBSCOPE_VERSION_NUMBER=${version}u)
   target_compile_options(${name} PRIVATE -Os -Wall -Wextra -Wshadow -Wconversion -Werror)
   target_link_options(${name} PRIVATE -T${PROJECT_BINARY_DIR}/${name}.ld)
   set_target_properties(${name} PROPERTIES LINK_DEPENDS ${PROJECT_BINARY_DIR}/${name}.ld)

@@ -7,4 +7,5 @@ install(FILES ${sources} Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATIO
   COMPONENT driver)
 install(FILES ${headers} DESTINATION ${tree}/include/ibscope COMPONENT driver)
 install(FILES dist/70-ibscope.rules DESTINATION lib/udev/rules.d COMPONENT tools)
+install(FILES dist/ibscope.quirk DESTINATION share/fwupd/quirks.d COMPONENT tools)
 install(FILES dist/sysusers.conf DESTINATION lib/sysusers.d RENAME ibscope.conf COMPONENT tools)

@@ -307,7 +307,7 @@ int ibscope_start(struct ibscope_device *scope, s64 *epoch_ns)
 	scope->runs++;
 
 	pci_set_master(scope->pdev);
-	*epoch_ns = ibscope_engine_arm(&scope->engine);
+	*epoch_ns = ibscope_engine_arm(&scope->engine, &scope->settings.config);
 	schedule_delayed_work(&scope->watchdog, WATCHDOG_PERIOD);
 	return 0;
 }

@@ -192,14 +192,14 @@ void ibscope_engine_load(struct ibscope_engine *engine, const struct ibscope_set
 }
 
 /* Gives the time since 1970 that the engine calls 0. */
-s64 ibscope_engine_arm(const struct ibscope_engine *engine)
+s64 ibscope_engine_arm(const struct ibscope_engine *engine, const struct ibscope_ioc_config *config)
 {
 	s64 host_time;
 
 	/* A read drains the posted writes, so that the command is not late. */
 	ibscope_engine_answers(engine);
 	host_time = ktime_get_real_ns();
-	ibscope_engine_command(engine, IBSCOPE_RECORDER_COMMAND_ARM_MASK);
+	ibscope_engine_command(engine, ibscope_arm_command(config));
 
 	if (readl(REG(engine, IDENTITY, HAS_CALENDAR)) == 1)
 		return lo_hi_readq(REG(engine, IDENTITY, EPOCH_NS));
@@ -299,7 +299,6 @@ int ibscope_engine_info(const struct ibscope_engine *engine, struct ibscope_ioc_
 {
 	READ_MEMBERS(engine, ibscope_info_members, info);
 	info->reserved = 0;
-	info->reserved2 = 0;
 	return ibscope_engine_answers(engine) ? 0 : -ENODEV;
 }
 
@@ -313,6 +312,18 @@ int ibscope_engine_description(const struct ibscope_engine *engine, u32 *words)
 		words[i] = __raw_readl(text + i * sizeof(u32));
 		if (!words[i])
 			break;
+	}
+	return ibscope_engine_answers(engine) ? 0 : -ENODEV;
+}
+
+int ibscope_engine_test_scratch(const struct ibscope_engine *engine, u32 *faulty_bits)
+{
+	unsigned int i;
+
+	*faulty_bits = 0;
+	for (i = 0; i < IBSCOPE_SCRATCH_WORDS; i++) {
+		writel(ibscope_scratch_word(i), REG(engine, IDENTITY, SCRATCH));
+		*faulty_bits |= readl(REG(engine, IDENTITY, SCRATCH)) ^ ibscope_scratch_word(i);
 	}
 	return ibscope_engine_answers(engine) ? 0 : -ENODEV;
 }

@@ -48,7 +48,7 @@ bool ibscope_engine_takes(const struct ibscope_ioc_program_entry *entry);
 
 void ibscope_engine_load(struct ibscope_engine *engine, const struct ibscope_settings *settings,
 			 const struct ibscope_ring *ring, struct ibscope_moderation moderation);
-s64 ibscope_engine_arm(const struct ibscope_engine *engine);
+s64 ibscope_engine_arm(const struct ibscope_engine *engine, const struct ibscope_ioc_config *config);
 void ibscope_engine_command(const struct ibscope_engine *engine, u32 command);
 int ibscope_engine_cancel(const struct ibscope_engine *engine);
 void ibscope_engine_set_limit(const struct ibscope_engine *engine, u64 limit);
@@ -62,6 +62,7 @@ int ibscope_engine_progress(const struct ibscope_engine *engine, struct ibscope_
 int ibscope_engine_info(const struct ibscope_engine *engine, struct ibscope_ioc_info *info);
 /* @words has IBSCOPE_DESCRIPTION_BYTES of zeros. */
 int ibscope_engine_description(const struct ibscope_engine *engine, u32 *words);
+int ibscope_engine_test_scratch(const struct ibscope_engine *engine, u32 *faulty_bits);
 int ibscope_engine_status(const struct ibscope_engine *engine, struct ibscope_ioc_status *status);
 
 #endif

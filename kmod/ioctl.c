@@ -22,6 +22,7 @@ union argument {
 	struct ibscope_ioc_wait wait;
 	struct ibscope_ioc_mailbox mailbox;
 	struct ibscope_ioc_description description;
+	struct ibscope_ioc_diagnosis diagnosis;
 };
 
 static int do_info(struct ibscope_device *scope, struct file *file, union argument *arg)
@@ -59,9 +60,20 @@ static int do_description(struct ibscope_device *scope, struct file *file, union
 	return err;
 }
 
+/* A controller that starts tests the same register, so an update shuts this out. */
+static int do_diagnose(struct ibscope_device *scope, struct file *file, union argument *arg)
+{
+	if (ibscope_is_taken(scope, file))
+		return -EBUSY;
+	arg->diagnosis.interrupts = atomic64_read(&scope->interrupts);
+	return scope->unusable ?:
+	       ibscope_engine_test_scratch(&scope->engine, &arg->diagnosis.faulty_bits);
+}
+
 static bool config_is_valid(const struct ibscope_ioc_config *config)
 {
-	if (config->flags & ~IBSCOPE_CONFIG_CODES || config->reserved || config->landmarks > 1 ||
+	if (config->flags & ~(IBSCOPE_CONFIG_CODES | IBSCOPE_CONFIG_TEST_PATTERN) ||
+	    config->reserved || config->landmarks > 1 ||
 	    (config->lanes[0] | config->lanes[1]) & ~LANES_MASK ||
 	    config->mode > IBSCOPE_MODE_EVENT ||
 	    config->program_entries > IBSCOPE_MAX_PROGRAM_ENTRIES)
@@ -223,6 +235,8 @@ static const struct call calls[] = {
 		do_mailbox, LOCK_ITSELF, ARGUMENT(ibscope_ioc_mailbox, reserved) },
 	[_IOC_NR(IBSCOPE_IOC_DESCRIPTION)] = {
 		do_description, LOCK_ITSELF, ARGUMENT(ibscope_ioc_description, text) },
+	[_IOC_NR(IBSCOPE_IOC_DIAGNOSE)] = {
+		do_diagnose, LOCK_FOR_ANYONE, ARGUMENT(ibscope_ioc_diagnosis, interrupts) },
 };
 
 static int run_call(const struct call *call, struct file *file, union argument *arg)

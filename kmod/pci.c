@@ -278,4 +278,5 @@ static void __exit ibscope_exit(void)
 module_exit(ibscope_exit);
 
 MODULE_DESCRIPTION("DMA capture from an ibscope protocol analyzer");
+MODULE_VERSION(__stringify(IBSCOPE_ABI_VERSION));
 MODULE_LICENSE("Dual MIT/GPL");

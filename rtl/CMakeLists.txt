@@ -77,9 +77,10 @@ function(ibscope_bus_engine_sources result)
   set(${result} ${packages} ${written} ${registers} PARENT_SCOPE)
 endfunction()
 
-# What a smaller FPGA would hold, so that an update of the BusEngine has something to change.
-set(IBSCOPE_SMALL_CAPACITY -GComparators=16 -GGates=8 -GTerms=16 -GEvents=8 -GStates=8 -GKeys=0
-  CACHE INTERNAL "")
+# The build that fits the board's FPGA. tools/synth reads the same file.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS small.parameters)
+file(STRINGS small.parameters parameters)
+set(IBSCOPE_SMALL_CAPACITY ${parameters} CACHE INTERNAL "")
 # The models that record are built for speed, and with waves. Verilator's -O3 inlines every module,
 # which saves copying wide signals from port to port. tools/lint checks the RTL with -Wall.
 set(for_recording OPT_FAST -O3 TRACE_FST VERILATOR_ARGS -O3 --trace-structs --trace-max-width 1024

@@ -5,6 +5,7 @@ common/cdc_sync.sv
 common/crc_step.sv
 common/rom.sv
 core/bus_engine_core.sv
+core/test_pattern.sv
 dma/axil_slave.sv
 dma/burst_writer.sv
 dma/dma.sv

@@ -60,13 +60,13 @@ ibscope_test(rtl_test rtl rtl/*.cpp)
 target_link_libraries(rtl_test PRIVATE conformance ibscope_sim_front_ends)
 
 ibscope_test(board_test rtl board/*.cpp)
-target_link_libraries(board_test PRIVATE ibscope_board)
+target_link_libraries(board_test PRIVATE ibscope_board ZLIB::ZLIB)
 
 ibscope_test(capture_test rtl capture/*.cpp)
 target_link_libraries(capture_test PRIVATE ibscope_capture)
 
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
-target_link_libraries(fuzzer PRIVATE ibscope_sim_front_ends ibscope_analysis -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE ibscope_updates -fsanitize=fuzzer)
 
 add_subdirectory(cli)
 

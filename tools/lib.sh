@@ -8,16 +8,18 @@ build_packages=(build-essential cmake ninja-build pkg-config python3 verilator l
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsodium-dev libusb-1.0-0-dev
   libusbredirparser-dev libibmad-dev libibumad-dev liblua5.4-dev libcpp-httplib-dev esbuild
   libedit-dev libibverbs-dev librdmacm-dev libdapl-dev libopenmpi-dev libibnetdisc-dev ibutils
-  libzstd-dev liblz4-dev libicu-dev libtomlplusplus-dev)
+  libzstd-dev liblz4-dev libicu-dev libtomlplusplus-dev libssl-dev libp11-kit-dev uuid-dev gcab)
 vm_packages=(qemu-system-x86 linux-headers-amd64 kmod cpio iproute2 ibverbs-providers)
 firmware_packages=(patch xz-utils gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf)
 test_packages=(ccache libgtest-dev libgmock-dev python3-pytest tshark gtkwave graphviz zstd lz4
   clang-14 clang-format clang-tidy shellcheck mypy flake8 "${vm_packages[@]}"
   linux-headers-6.12-amd64 sparse dkms udev pciutils strace dfu-util usbutils qemu-user openssl
   chromium chromium-driver python3-selenium fonts-dejavu-core openmpi-bin infiniband-diags
-  ibsim-utils opensm iverilog dpkg-dev file groff-base "${firmware_packages[@]}")
+  ibsim-utils opensm iverilog dpkg-dev file groff-base fwupd softhsm2
+  "${firmware_packages[@]}")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope
 conda=$cache/conda
+trixie=$cache/trixie
 reports=build/reports
 
 say() { printf '\n== %s\n' "$*" >&2; }
@@ -103,6 +105,23 @@ need_yosys() {
   from_conda yosys '>=0.69' ||
     die "this needs micromamba to fetch Yosys; see https://mamba.readthedocs.io for how to get it"
 }
+
+# from_trixie PACKAGE PROGRAM: installs what Debian 12 lacks into a small Debian 13, unless it is there.
+from_trixie() {
+  local mirror
+  [[ -x $trixie/usr/bin/$2 ]] && return
+  say "Installing Debian 13's $1 in $trixie"
+  if [[ ! -d $trixie/usr ]]; then
+    need_packages debootstrap
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' | sed -n 1p)
+    as_root debootstrap --variant=minbase trixie "$trixie" "$mirror" >/dev/null
+  fi
+  as_root chroot "$trixie" apt-get update -qq
+  as_root chroot "$trixie" apt-get install -y -qq --no-install-recommends "$1" >/dev/null
+}
+
+project_version() { grep -oP 'IBSCOPE_VERSION \K[\d.]+' cmake/Version.cmake; }
 
 # Prints a line for each front end: its name, and its folder of RTL.
 list_front_ends() { cmake -P cmake/ListFrontEnds.cmake; }

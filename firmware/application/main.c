@@ -4,8 +4,11 @@
 /* A press counts once the button has been up for so long, so that its bounces do not. */
 #define DEBOUNCE_TICKS 3
 
-static struct service service = {.program = "application " IBSCOPE_VERSION,
-                                 .capture = capture_command};
+/* Only `update pack` reads it. The version that counts is the one that was signed. */
+__attribute__((section(".label"), used)) static const struct ibscope_firmware_label label = {
+    IBSCOPE_LABEL_MAGIC, IBSCOPE_VERSION_NUMBER};
+
+static struct service service = {.program = "application", .capture = capture_command};
 
 static void watch_button(uint32_t recorder) {
   static uint32_t last_held_tick;
@@ -25,12 +28,20 @@ static void show_lamps(void) {
   REGISTER(SYSTEM, LEDS) = (uint32_t)lamps;
 }
 
+/* The firmware that runs next tells the host which tests failed. */
+static void give_up_trial(void) {
+  update_end_failed_trial(
+      &service.update,
+      SOC_RESTART_CAUSE_REQUEST | service.failed_tests << IBSCOPE_TRIAL_TESTS_SHIFT);
+  system_command(SOC_SYSTEM_COMMAND_RESTART_MASK);
+}
+
 int main(void) {
   update_open(&service.update, spi_flash, REGISTER(SYSTEM, BOARD));
+  service.version = update_version(&service.update, IBSCOPE_IMAGE_FIRMWARE);
   service.failed_tests = start_board(&service.update);
   /* Confirmed images stay up even so, to say what is wrong and to take an update. */
-  if (service.failed_tests != 0 && service.update.state.on_trial)
-    system_command(SOC_SYSTEM_COMMAND_RESTART_MASK);
+  if (service.failed_tests != 0 && service.update.state.on_trial) give_up_trial();
 
   const uint32_t recorder = find_recorder();
   for (;;) {

@@ -19,7 +19,9 @@ MEMORY {
 }
 
 SECTIONS {
-  .text : { KEEP(*(.entry)) KEEP(*(.services)) *(.text*) *(.rodata* .srodata*) . = ALIGN(4); } > code
+  .text : {
+    KEEP(*(.entry)) KEEP(*(.services .label)) *(.text*) *(.rodata* .srodata*) . = ALIGN(4);
+  } > code
   .data : { data_start = .; *(.data* .sdata*) . = ALIGN(4); data_end = .; } > data AT > code
   .bss : { bss_start = .; *(.bss* .sbss* COMMON) bss_end = .; } > data
   data_image = LOADADDR(.data);

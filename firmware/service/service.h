@@ -17,6 +17,7 @@ struct request {
 struct service {
   struct updater update;
   const char* program;
+  uint32_t version; /* Of the running firmware's image. 0 in recovery mode */
   enum ibscope_recovery in_recovery;
   uint32_t failed_tests;
   /* The application's own commands. NULL in recovery mode. */

@@ -42,7 +42,7 @@ static void poll_usb(struct service* service) {
   REGISTER(USB, EVENTS) = events;
   if ((events & SOC_USB_EVENTS_BUS_RESET_MASK) != 0) {
     usb_standard_reset();
-    dfu_reset();
+    dfu_reset(service);
   }
   if ((events & SOC_USB_EVENTS_SETUP_MASK) == 0) return;
 

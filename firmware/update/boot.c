@@ -38,9 +38,9 @@ enum ibscope_outcome update_drop_waiting(struct updater* update, bool only_check
                                                     : IBSCOPE_OUTCOME_FLASH_FAILED;
 }
 
-void update_end_failed_trial(struct updater* update, unsigned restart_cause) {
+void update_end_failed_trial(struct updater* update, unsigned ended_by) {
   if (!update->state.on_trial) return;
-  update->state.trial_ended_by = (uint8_t)restart_cause;
+  update->state.trial_ended_by = (uint8_t)ended_by;
   drop_pending(update, IBSCOPE_HISTORY_TRIAL_FAILED);
 }
 
@@ -86,6 +86,12 @@ struct payload update_payload(const struct updater* update, unsigned kind) {
                      address + (uint32_t)offsetof(struct ibscope_image_header, payload_bytes),
                      &payload.bytes, sizeof payload.bytes);
   return payload;
+}
+
+uint32_t update_version(const struct updater* update, unsigned kind) {
+  struct ibscope_image_header header;
+  slot_read_header(update, kind, slot_in(running_slots(&update->state), kind), &header);
+  return header.facts.version;
 }
 
 /* The only place where a security counter rises. */

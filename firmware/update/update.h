@@ -33,7 +33,7 @@ struct boot_state {
   uint8_t pending;  /* The kinds whose other slot is to get a trial */
   uint8_t on_trial; /* That trial has begun */
   uint8_t history;
-  uint8_t trial_ended_by; /* The restart cause, for a trial that failed */
+  uint8_t trial_ended_by; /* For a trial that failed, as in the status */
   uint8_t reserved[2];
   uint8_t key[IBSCOPE_KEY_BYTES];
   uint32_t security_counters[IBSCOPE_SLOTTED_KINDS];
@@ -73,11 +73,12 @@ bool update_save_state(struct updater* update);
 void update_keep_spare_state(struct updater* update);
 
 /* At each start, first. A trial that was not confirmed has failed. */
-void update_end_failed_trial(struct updater* update, unsigned restart_cause);
+void update_end_failed_trial(struct updater* update, unsigned ended_by);
 /* Chooses the pair that is to run. False if there is none. */
 bool update_choose_images(struct updater* update);
 /* Of the chosen pair. */
 struct payload update_payload(const struct updater* update, unsigned kind);
+uint32_t update_version(const struct updater* update, unsigned kind);
 bool update_confirm(struct updater* update);
 
 enum ibscope_outcome update_check_header(const struct updater* update,

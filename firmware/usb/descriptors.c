@@ -2,31 +2,43 @@
 
 #include <ibscope/hw.h>
 
-enum { DEVICE = 1, CONFIGURATION, STRING, INTERFACE, ENDPOINT, QUALIFIER, DFU_FUNCTIONAL = 0x21 };
+enum { DEVICE = 1, CONFIGURATION, STRING, INTERFACE, ENDPOINT, QUALIFIER, OTHER_SPEED };
+enum { DFU_FUNCTIONAL = 0x21 };
 enum { LANGUAGES, MAKER, PRODUCT, SERIAL, CAPTURE_NAME, DFU_NAME };
 
-#define TWO(value) (0xFF & (value)), ((value) >> 8)
+#define TWO(value) (uint8_t)(value), (uint8_t)((value) >> 8)
 #define USB_2_0 TWO(0x0200)
 #define SELF_POWERED 0xC0
 #define BULK 2
 #define DFU_MODE 0xFE, 1, 2
 #define DOWNLOADS_TOLERANT_DETACHES 0x0D
+/* fwupd takes 0 for no version at all, and then offers no update. */
+#define LOWEST_RELEASE 1
 
 /* clang-format off */
-static const uint8_t device[] = {
-    18, DEVICE, USB_2_0, 0, 0, 0, SOC_CONTROL_PACKET_BYTES,
-    TWO(IBSCOPE_USB_VENDOR), TWO(IBSCOPE_USB_PRODUCT), TWO(0x0100), MAKER, PRODUCT, SERIAL, 1};
+static bool reply_device(const struct usb_setup* setup, uint32_t version) {
+  const uint16_t release = version == 0 ? LOWEST_RELEASE : ibscope_bcd_version(version);
+  const uint8_t device[] = {
+      18, DEVICE, USB_2_0, 0, 0, 0, SOC_CONTROL_PACKET_BYTES,
+      TWO(IBSCOPE_USB_VENDOR), TWO(IBSCOPE_USB_PRODUCT), TWO(release), MAKER, PRODUCT, SERIAL, 1};
+  return usb_reply(setup, device, sizeof device);
+}
 
-/* It has no configuration for full speed. */
-static const uint8_t qualifier[] = {10, QUALIFIER, USB_2_0, 0, 0, 0, SOC_CONTROL_PACKET_BYTES, 0, 0};
+/* The two speeds differ only in the size of a bulk packet. */
+static const uint8_t qualifier[] = {10, QUALIFIER, USB_2_0, 0, 0, 0, SOC_CONTROL_PACKET_BYTES, 1, 0};
 
-static const uint8_t configuration[] = {
-    9, CONFIGURATION, TWO(9 + 9 + 7 + 9 + 9), INTERFACES, 1, 0, SELF_POWERED, 1,
-    9, INTERFACE, CAPTURE_INTERFACE, 0, 1, 0xFF, 0, 0, CAPTURE_NAME,
-    7, ENDPOINT, USB_TO_HOST | 1, BULK, TWO(SOC_BULK_PACKET_BYTES), 0,
-    9, INTERFACE, DFU_INTERFACE, 0, 0, DFU_MODE, DFU_NAME,
-    9, DFU_FUNCTIONAL, DOWNLOADS_TOLERANT_DETACHES, TWO(1000), TWO(IBSCOPE_MOST_COMMAND_BYTES),
-    TWO(0x0110)};
+static bool reply_configuration(const struct usb_setup* setup, uint8_t type, bool for_full_speed) {
+  const uint16_t bulk_bytes =
+      for_full_speed ? SOC_FULL_SPEED_BULK_PACKET_BYTES : SOC_BULK_PACKET_BYTES;
+  const uint8_t configuration[] = {
+      9, type, TWO(9 + 9 + 7 + 9 + 9), INTERFACES, 1, 0, SELF_POWERED, 1,
+      9, INTERFACE, CAPTURE_INTERFACE, 0, 1, 0xFF, 0, 0, CAPTURE_NAME,
+      7, ENDPOINT, USB_TO_HOST | 1, BULK, TWO(bulk_bytes), 0,
+      9, INTERFACE, DFU_INTERFACE, 0, 0, DFU_MODE, DFU_NAME,
+      9, DFU_FUNCTIONAL, DOWNLOADS_TOLERANT_DETACHES, TWO(1000), TWO(IBSCOPE_MOST_COMMAND_BYTES),
+      TWO(0x0110)};
+  return usb_reply(setup, configuration, sizeof configuration);
+}
 /* clang-format on */
 
 static bool reply_text(const struct usb_setup* setup, const char* text) {
@@ -61,16 +73,19 @@ static bool reply_string(const struct usb_setup* setup, bool in_recovery) {
   }
 }
 
-bool usb_get_descriptor(const struct usb_setup* setup, bool in_recovery) {
-  if (setup->value >> 8 == STRING) return reply_string(setup, in_recovery);
+bool usb_get_descriptor(const struct service* service, const struct usb_setup* setup) {
+  const bool at_full_speed = REGISTER(USB, FULL_SPEED) != 0;
+  if (setup->value >> 8 == STRING) return reply_string(setup, service->capture == NULL);
   if (setup->index != 0) return false;
   switch (setup->value) {
     case DEVICE << 8:
-      return usb_reply(setup, device, sizeof device);
+      return reply_device(setup, service->version);
     case QUALIFIER << 8:
       return usb_reply(setup, qualifier, sizeof qualifier);
     case CONFIGURATION << 8:
-      return usb_reply(setup, configuration, sizeof configuration);
+      return reply_configuration(setup, CONFIGURATION, at_full_speed);
+    case OTHER_SPEED << 8:
+      return reply_configuration(setup, OTHER_SPEED, !at_full_speed);
     default:
       return false;
   }

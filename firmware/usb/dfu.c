@@ -29,14 +29,27 @@ static uint32_t offset;
 /* Not the service's buffer, since other requests may come before the block is written. */
 static uint32_t block[IBSCOPE_MOST_COMMAND_BYTES / 4];
 static uint32_t block_bytes;
+static bool has_downloaded; /* A firmware or a BusEngine, since the board started */
 static bool is_detaching;
 static uint32_t detach_tick;
 
-/* It also starts a detach's wait anew, so that the host has all of it to enumerate. */
-void dfu_reset(void) {
+static bool become_idle(void) {
   state = IDLE;
   status = OK;
+  return usb_acknowledge();
+}
+
+static bool has_image_to_start(const struct service* service) {
+  return has_downloaded && state == IDLE && service->update.state.pending != 0;
+}
+
+/* A reset is how DFU starts what was downloaded. Each one also starts the wait anew, so that the
+ * host has all of it to enumerate. */
+void dfu_reset(const struct service* service) {
+  is_detaching = is_detaching || has_image_to_start(service);
   detach_tick = REGISTER(SYSTEM, TICKS);
+  state = IDLE;
+  status = OK;
 }
 
 bool dfu_detach_is_due(void) {
@@ -72,7 +85,9 @@ static bool finish_download(struct service* service) {
   struct updater* const update = &service->update;
   if (!update_has_whole_image(update)) return note(service, IBSCOPE_OUTCOME_CUT_OFF);
   state = MANIFEST_SYNC;
-  return note(service, update_commit(update, 1u << update->header.kind)) && usb_acknowledge();
+  if (!note(service, update_commit(update, 1u << update->header.kind))) return false;
+  has_downloaded = has_downloaded || update->header.kind != IBSCOPE_IMAGE_KEY;
+  return usb_acknowledge();
 }
 
 static bool download(struct service* service, const struct usb_setup* setup) {
@@ -115,13 +130,20 @@ static bool serve(struct service* service, const struct usb_setup* setup) {
   }
   if (setup->request == DOWNLOAD) return download(service, setup);
   if (setup->length != 0) return false;
-  if (setup->request == DETACH) {
-    dfu_reset();
-    return is_detaching = usb_acknowledge();
+  switch (setup->request) {
+    case CLEAR_STATUS:
+      return state == ERROR && become_idle();
+    case ABORT:
+      return (state == IDLE || state == DOWNLOAD_IDLE) && become_idle();
+    case DETACH:
+      /* The table of DFU 1.1 stalls it in all of DFU mode. We depart from that only right after a
+       * download, where users of `dfu-util --detach` mean it as a reset. */
+      if (!has_image_to_start(service)) return false;
+      dfu_reset(service);
+      return usb_acknowledge();
+    default:
+      return false;
   }
-  if (setup->request != (state == ERROR ? CLEAR_STATUS : ABORT)) return false;
-  dfu_reset();
-  return usb_acknowledge();
 }
 
 bool dfu_request(struct service* service, const struct usb_setup* setup) {

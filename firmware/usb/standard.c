@@ -13,7 +13,9 @@ enum {
   GET_INTERFACE = 10,
   SET_INTERFACE = 11
 };
-#define ENDPOINT_HALT 0
+enum { ENDPOINT_HALT = 0, TEST_MODE = 2 };
+/* The selector after these, Test_Force_Enable, is for the ports of a hub. */
+enum { TEST_J = 1, TEST_K, TEST_SE0_NAK, TEST_PACKET };
 #define BULK_ENDPOINT 0x81
 #define LAST_ADDRESS 127
 
@@ -39,6 +41,18 @@ static bool reply_word(const struct usb_setup* setup, uint16_t value, uint32_t b
   return setup->value == 0 && setup->length == bytes && usb_reply(setup, &value, bytes);
 }
 
+/* USB 2.0, 7.1.20 and 9.4.9: only at high speed, and only after the status stage. No request ends
+ * a test, so the user has to switch the board off. */
+static bool start_test_mode(const struct usb_setup* setup) {
+  const uint32_t selector = setup->index >> 8;
+  if (REGISTER(USB, FULL_SPEED) != 0 || (setup->index & 0xFF) != 0 || selector < TEST_J ||
+      selector > TEST_PACKET || !usb_acknowledge()) {
+    return false;
+  }
+  REGISTER(USB, TEST_MODE) = selector;
+  return true;
+}
+
 bool usb_standard_request(struct service* service, const struct usb_setup* setup) {
   const bool at_interface = usb_is_configured() && setup->index < INTERFACES;
   const bool at_bulk = usb_is_configured() && setup->index == BULK_ENDPOINT;
@@ -46,7 +60,7 @@ bool usb_standard_request(struct service* service, const struct usb_setup* setup
 
   switch (REQUEST(setup->request_type, setup->request)) {
     case REQUEST(USB_TO_HOST | USB_DEVICE, GET_DESCRIPTOR):
-      return usb_get_descriptor(setup, service->capture == NULL);
+      return usb_get_descriptor(service, setup);
     case REQUEST(USB_TO_HOST | USB_DEVICE, GET_STATUS):
       return setup->index == 0 && reply_word(setup, /* Self-powered */ 1, 2);
     case REQUEST(USB_TO_HOST | USB_INTERFACE, GET_STATUS):
@@ -70,6 +84,8 @@ bool usb_standard_request(struct service* service, const struct usb_setup* setup
       restart_bulk(usb_is_configured());
       if (usb_is_configured()) service_host_is_there(service);
       return usb_acknowledge();
+    case REQUEST(USB_DEVICE, SET_FEATURE):
+      return setup->value == TEST_MODE && start_test_mode(setup);
     case REQUEST(USB_INTERFACE, SET_INTERFACE):
       if (!at_interface || setup->value != 0) return false;
       if (setup->index == CAPTURE_INTERFACE) restart_bulk(true);

@@ -56,6 +56,8 @@ void validate(const Settings& settings, const Info& device) {
                                  format_size(settings.buffer_bytes),
                                  format_size(device.most_buffer_bytes)));
   }
+  if (settings.test_pattern && device.pattern_directions == 0)
+    throw InputError("the device has no test pattern");
   const protocol::FrontEnd& front_end = protocol::front_end(device.protocol);
   if (settings.codes && !front_end.records_codes)
     throw InputError(fmt::format("raw codes are those of 8b/10b; {} has none", front_end.title));

@@ -50,6 +50,7 @@ class Engine {
   virtual void press_button() = 0;
   virtual void stop() = 0;
   virtual ibscope_ioc_status status() = 0;
+  virtual std::optional<Diagnosis> diagnose() = 0;
 };
 
 // The Device that reads an engine's ring.

@@ -20,6 +20,7 @@ constexpr std::uint32_t kWaitMs = 100;
 constexpr int kMostWaitsForIdle = 100;
 constexpr std::uint32_t kFirstAbiWithLandmarks = 2;
 constexpr std::uint32_t kFirstAbiWithDescription = 4;
+constexpr std::uint32_t kFirstAbiWithDiagnosis = 5;
 
 // A BusEngine behind ibscope.ko.
 class KernelEngine final : public Engine {
@@ -87,6 +88,13 @@ class KernelEngine final : public Engine {
     ibscope_ioc_status status{};
     file_.call(IBSCOPE_IOC_STATUS, status);
     return status;
+  }
+
+  std::optional<Diagnosis> diagnose() override {
+    if (info_.abi_version < kFirstAbiWithDiagnosis) return std::nullopt;
+    ibscope_ioc_diagnosis call{};
+    file_.call(IBSCOPE_IOC_DIAGNOSE, call);
+    return Diagnosis{call.faulty_bits, call.interrupts};
   }
 
  private:

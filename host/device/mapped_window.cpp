@@ -155,8 +155,15 @@ class RegisterWindow {
     has_interrupt_ = has_interrupt_ && ::write(registers_.descriptor(), &word, sizeof word) > 0;
     if (!has_interrupt_) return std::this_thread::sleep_for(kPollInterval);
     pollfd interrupt{.fd = registers_.descriptor(), .events = POLLIN};
-    if (poll(&interrupt, 1, kPollInterval.count()) > 0)
-      has_interrupt_ = ::read(registers_.descriptor(), &word, sizeof word) > 0;
+    if (poll(&interrupt, 1, kPollInterval.count()) <= 0) return;
+    has_interrupt_ = ::read(registers_.descriptor(), &word, sizeof word) > 0;
+    ++interrupts_;
+  }
+
+  // The wait takes one that has come since the last.
+  std::optional<std::uint64_t> interrupts() {
+    wait();
+    return has_interrupt_ ? std::optional(interrupts_) : std::nullopt;
   }
 
   [[nodiscard]] std::span<std::uint8_t> memory() const {
@@ -171,6 +178,7 @@ class RegisterWindow {
   Mapped registers_;
   std::optional<Mapped> memory_;
   bool has_interrupt_;
+  std::uint64_t interrupts_ = 0;
   bool has_written_ = false;
 };
 
@@ -200,7 +208,8 @@ std::unique_ptr<Device> open_mapped(const std::string& name) {
                       return std::chrono::nanoseconds(
                                  std::chrono::system_clock::now().time_since_epoch())
                           .count();
-                    }},
+                    },
+                .interrupts = [window] { return window->interrupts(); }},
       name);
 }
 

@@ -93,7 +93,7 @@ class RegisterEngine final : public Engine {
     cancel();
     dma_.write(hw::dma::kLimit, overwrites() ? UINT64_MAX : ring_bytes_);
     enable_interrupts(/*triggered=*/false);
-    command({.arm = true});
+    command(hw::RecorderCommand::unpack(ibscope_arm_command(&config_)));
     progress_ = {};
     return transport_->epoch_ns();
   }
@@ -151,6 +151,18 @@ class RegisterEngine final : public Engine {
     status.timer_running = status.deadline_ns != UINT64_MAX;
     require_answer();
     return status;
+  }
+
+  std::optional<Diagnosis> diagnose() override {
+    Diagnosis found;
+    for (unsigned i = 0; i < IBSCOPE_SCRATCH_WORDS; ++i) {
+      identity_.write(hw::identity::kScratch, ibscope_scratch_word(i));
+      found.faulty_register_bits |=
+          identity_.read32(hw::identity::kScratch) ^ ibscope_scratch_word(i);
+    }
+    found.interrupts = transport_->interrupts();
+    require_answer();
+    return found;
   }
 
  private:

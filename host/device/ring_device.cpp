@@ -40,7 +40,8 @@ hw::Protocol known_protocol(std::uint32_t code) {
 
 ibscope_ioc_config config_of(const Settings& settings) {
   const Window window(settings);
-  return {.flags = settings.codes ? IBSCOPE_CONFIG_CODES : 0,
+  return {.flags = (settings.codes ? IBSCOPE_CONFIG_CODES : 0) |
+                   (settings.test_pattern ? IBSCOPE_CONFIG_TEST_PATTERN : 0),
           .mode = static_cast<std::uint32_t>(settings.mode),
           .segments = settings.segments,
           .window_bytes = window.size,
@@ -78,6 +79,8 @@ class RingDevice final : public Device {
     const ibscope_ioc_info image = engine_->info();
     info_.capacity = usable(capacity_of(image));
     info_.protocol = info_.capacity.protocol;
+    if (image.pattern_directions <= hw::kDirections)
+      info_.pattern_directions = image.pattern_directions;
     read_description();
     const std::uint64_t ring_bytes = engine_->most_ring_bytes();
     info_.most_buffer_bytes = ring_bytes < hw::kSmallestRingBytes
@@ -128,6 +131,8 @@ class RingDevice final : public Device {
 
   void press_button() override { engine_->press_button(); }
   void stop() override { engine_->stop(); }
+
+  std::optional<Diagnosis> diagnose() override { return engine_->diagnose(); }
 
   void abort_upload() override {
     aborted_ = true;

@@ -124,11 +124,21 @@ bool starts_as_fst(Bytes start) {
 }
 
 std::string_view describe(FileKind kind) {
-  constexpr std::array<std::string_view, 14> kNames{
-      "a trace",          "FST waves",   "a GTKWave view", "an update image",
-      "a board's flash",  "CSV",         "JSON",           "SVG",
-      "JUnit XML",        "a DOT graph", "a fabric",       "a manual page",
-      "generated source", "text"};
+  constexpr std::array<std::string_view, 15> kNames{"a trace",
+                                                    "FST waves",
+                                                    "a GTKWave view",
+                                                    "an update image",
+                                                    "a board's flash",
+                                                    "CSV",
+                                                    "JSON",
+                                                    "SVG",
+                                                    "JUnit XML",
+                                                    "a DOT graph",
+                                                    "a fabric",
+                                                    "a manual page",
+                                                    "generated source",
+                                                    "this output",
+                                                    "text"};
   static_assert(kNames.size() == static_cast<std::size_t>(FileKind::kText) + 1);
   return kNames[static_cast<std::size_t>(kind)];
 }

@@ -25,25 +25,6 @@ struct Candidate {
 };
 using Candidates = std::array<std::vector<Candidate>, IBSCOPE_SLOTTED_KINDS>;
 
-// Signatures, notes and the like may lie beside the images.
-std::vector<std::string> image_files(const std::string& folder) {
-  std::vector<std::string> paths;
-  std::error_code error;
-  std::size_t files = 0;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    if (++files > kMostFiles)
-      throw InputError(fmt::format("{}: the limit is {} files", printable(folder), kMostFiles));
-    std::array<char, 4> start{};
-    if (std::error_code gone; !entry.is_regular_file(gone)) continue;
-    std::ifstream file(entry.path());
-    if (!file || (file.read(start.data(), start.size()) && starts_as_image(bytes_of(start))))
-      paths.push_back(entry.path());
-  }
-  if (error) throw InputError(fmt::format("{}: {}", printable(folder), error.message()));
-  std::ranges::sort(paths);
-  return paths;
-}
-
 // One that only lost its power, or found no host, deserves another.
 bool has_failed_its_trial(const State& state, const ibscope_image_header& header) {
   const auto holds_it = [&header](const ibscope_slot& slot) {
@@ -51,8 +32,8 @@ bool has_failed_its_trial(const State& state, const ibscope_image_header& header
            std::ranges::equal(bytes_of(slot.facts), bytes_of(header.facts));
   };
   return state.history == IBSCOPE_HISTORY_TRIAL_FAILED &&
-         (state.trial_ended_by == SOC_RESTART_CAUSE_WATCHDOG ||
-          state.trial_ended_by == SOC_RESTART_CAUSE_REQUEST) &&
+         (state.trial_end() == SOC_RESTART_CAUSE_WATCHDOG ||
+          state.trial_end() == SOC_RESTART_CAUSE_REQUEST) &&
          std::ranges::any_of(state.slots[header.kind], holds_it);
 }
 
@@ -73,7 +54,8 @@ std::string objection(const State& state, const Image& image) {
                      IBSCOPE_VERSION, kInterfaces[header.kind]);
 }
 
-Candidates candidates_of(const State& state, const std::string& folder, Choice& choice) {
+Candidates candidates_of(const State& state, const std::string& folder, const Objection& more,
+                         Choice& choice) {
   Candidates candidates;
   for (unsigned kind = 0; kind < candidates.size(); ++kind) {
     const auto add = [&](const std::optional<Facts>& facts, Place place) {
@@ -90,8 +72,9 @@ Candidates candidates_of(const State& state, const std::string& folder, Choice& 
     try {
       const Image image = Image::load(path);
       if (image.header().kind == IBSCOPE_IMAGE_KEY) continue;
-      if (const std::string why = objection(state, image); !why.empty())
-        throw InputError(fmt::format("{}: {}", printable(path), why));
+      std::string why = objection(state, image);
+      if (why.empty() && more) why = more(image);
+      if (!why.empty()) throw InputError(fmt::format("{}: {}", printable(path), why));
       candidates[image.header().kind].push_back({image.header().facts, Place::kFile, path});
     } catch (const InputError& error) {
       choice.skipped.emplace_back(error.what());
@@ -130,9 +113,27 @@ void require_a_usable_file(const Candidates& candidates, const std::string& fold
 
 }  // namespace
 
-Choice choose_images(const State& state, const std::string& folder) {
+std::vector<std::string> image_files(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  std::size_t files = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (++files > kMostFiles)
+      throw InputError(fmt::format("{}: the limit is {} files", printable(folder), kMostFiles));
+    std::array<char, 4> start{};
+    if (std::error_code gone; !entry.is_regular_file(gone)) continue;
+    std::ifstream file(entry.path());
+    if (!file || (file.read(start.data(), start.size()) && starts_as_image(bytes_of(start))))
+      paths.push_back(entry.path());
+  }
+  if (error) throw InputError(fmt::format("{}: {}", printable(folder), error.message()));
+  std::ranges::sort(paths);
+  return paths;
+}
+
+Choice choose_images(const State& state, const std::string& folder, const Objection& more) {
   Choice choice;
-  const Candidates candidates = candidates_of(state, folder, choice);
+  const Candidates candidates = candidates_of(state, folder, more, choice);
   const auto& [firmwares, busengines] = candidates;
   for (const Candidate& firmware : firmwares) {
     for (const Candidate& busengine : busengines) {

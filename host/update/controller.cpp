@@ -1,6 +1,7 @@
 #include "ibscope/update/controller.hpp"
 
 #include <fmt/format.h>
+#include <ibscope/soc.h>
 
 #include <cstring>
 
@@ -17,6 +18,18 @@ std::optional<Facts> facts_of(const ibscope_slot* slot) {
 
 bool fit(const std::optional<Facts>& firmware, const std::optional<Facts>& busengine) {
   return firmware && busengine && ibscope_images_fit(&*firmware, &*busengine) != 0;
+}
+
+std::string faults_text(std::uint32_t failed_tests) {
+  std::vector<std::string_view> faults;
+  if ((failed_tests & IBSCOPE_TEST_ENGINE_LOADS) != 0)
+    faults.emplace_back("the BusEngine does not load");
+  if ((failed_tests & IBSCOPE_TEST_ENGINE_ANSWERS) != 0)
+    faults.emplace_back("the BusEngine does not answer");
+  if ((failed_tests & IBSCOPE_TEST_BOARD_RAM) != 0)
+    faults.emplace_back("the board's RAM is faulty");
+  if (failed_tests != 0 && faults.empty()) faults.emplace_back("its self-test fails");
+  return fmt::to_string(fmt::join(faults, " and "));
 }
 
 std::string trouble_of(const State& state) {
@@ -72,7 +85,9 @@ std::optional<Facts> State::earlier(unsigned kind) const {
 }
 
 std::string State::program_name() const {
-  return printable({program, strnlen(program, sizeof program)});
+  const std::string name = printable({program, strnlen(program, sizeof program)});
+  const auto firmware = running(IBSCOPE_IMAGE_FIRMWARE);
+  return firmware ? name.substr(0, name.find(' ')) + " " + format_version(firmware->version) : name;
 }
 
 std::string State::title() const {
@@ -84,16 +99,21 @@ std::string State::title() const {
   return one(IBSCOPE_IMAGE_FIRMWARE) + " and " + one(IBSCOPE_IMAGE_BUSENGINE);
 }
 
-std::string State::self_test_faults() const {
-  std::vector<std::string_view> faults;
-  if ((failed_tests & IBSCOPE_TEST_ENGINE_LOADS) != 0)
-    faults.emplace_back("the BusEngine does not load");
-  if ((failed_tests & IBSCOPE_TEST_ENGINE_ANSWERS) != 0)
-    faults.emplace_back("the BusEngine does not answer");
-  if ((failed_tests & IBSCOPE_TEST_BOARD_RAM) != 0)
-    faults.emplace_back("the board's RAM is faulty");
-  if (failed_tests != 0 && faults.empty()) faults.emplace_back("its self-test fails");
-  return fmt::to_string(fmt::join(faults, " and "));
+std::string State::self_test_faults() const { return faults_text(failed_tests); }
+
+std::string State::trial_failure() const {
+  if (history == IBSCOPE_HISTORY_DAMAGED) return "an image in the flash was damaged";
+  switch (trial_end()) {
+    case SOC_RESTART_CAUSE_WATCHDOG:
+      return "the new images hung in their trial";
+    case SOC_RESTART_CAUSE_TRIAL:
+      return "no host reached the new images in their trial";
+    case SOC_RESTART_CAUSE_POWER:
+      return "the power went before a host had reached the new images";
+    default:
+      const std::string faults = faults_text(trial_ended_by >> IBSCOPE_TRIAL_TESTS_SHIFT);
+      return "the new images failed their self-test" + (faults.empty() ? "" : " (" + faults + ")");
+  }
 }
 
 ibscope_outcome refusal_from(std::uint32_t code) {

@@ -49,8 +49,8 @@ std::string fault_of(const Image& image) {
   const Header header = image.header();
   if (header.format != IBSCOPE_IMAGE_FORMAT)
     return fmt::format("the image has format {}, which needs a newer ibscope", header.format);
-  if (image.is_signed() && crypto_sign_ed25519_verify_detached(header.signature, image.bytes.data(),
-                                                               kSignedBytes, header.signer) != 0) {
+  if (image.is_signed() &&
+      !has_signed(image.signer(), image.signed_part(), load_little<Signature>(header.signature))) {
     return "the image was altered: its header does not fit its signature";
   }
   if (header.kind >= kKindNames.size())
@@ -90,13 +90,21 @@ Image Image::pack(unsigned kind, std::uint32_t board, const Facts& facts, Bytes 
                 .payload_bytes = static_cast<std::uint32_t>(payload.size()),
                 .facts = facts};
   std::ranges::copy(sha256(payload), header.payload_sha256);
-  if (key != nullptr) {
-    std::ranges::copy(key->public_key(), header.signer);
-    std::ranges::copy(key->sign(bytes_of(header).first(kSignedBytes)), header.signature);
-  }
   Image image{.bytes = std::vector<std::uint8_t>(sizeof header + payload.size())};
   std::ranges::copy(payload, std::ranges::copy(bytes_of(header), image.bytes.begin()).out);
+  if (key != nullptr) {
+    image.set_signer(key->public_key());
+    image.set_signature(key->sign(image.signed_part()));
+  }
   return image;
+}
+
+void Image::set_signer(const PublicKey& key) {
+  store_little(&bytes[offsetof(Header, signer)], key);
+}
+Bytes Image::signed_part() const { return Bytes(bytes).first(kSignedBytes); }
+void Image::set_signature(const Signature& signature) {
+  store_little(&bytes[kSignedBytes], signature);
 }
 
 Image Image::load(const std::string& path) {
@@ -127,6 +135,14 @@ void Image::save(const std::string& to) const {
   const std::size_t covered = room.size() - sizeof(DfuSuffix::crc);
   store_little(&room[covered], ~static_cast<std::uint32_t>(crc32_z(0, room.data(), covered)));
   file.commit();
+}
+
+std::string sha256_text(Bytes bytes) { return to_hex(sha256(bytes)); }
+
+std::optional<std::uint32_t> version_in_firmware(Bytes payload) {
+  if (payload.size() < IBSCOPE_LABEL_OFFSET + sizeof(ibscope_firmware_label)) return std::nullopt;
+  const auto label = load_little<ibscope_firmware_label>(&payload[IBSCOPE_LABEL_OFFSET]);
+  return label.magic == IBSCOPE_LABEL_MAGIC ? std::optional(label.version) : std::nullopt;
 }
 
 std::uint32_t parse_version(std::string_view text) {

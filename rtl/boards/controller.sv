@@ -27,6 +27,8 @@ module controller
     // To a USB core; see usb_pkg. Endpoint and token stay through a transaction.
     output logic        usb_attach_o,
     output logic [ 6:0] usb_address_o,
+    output logic [ 2:0] usb_test_mode_o,
+    input  logic        usb_full_speed_i,
     input  logic        usb_reset_i,
     input  logic [ 3:0] usb_endpoint_i,
     input  logic [ 1:0] usb_token_i,
@@ -227,6 +229,8 @@ module controller
       .core_o        ({usb_answer_o, usb_bytes_o, usb_data_o}),
       .attach_o      (usb_attach_o),
       .address_o     (usb_address_o),
+      .test_mode_o   (usb_test_mode_o),
+      .full_speed_i  (usb_full_speed_i),
       .read_o        (bulk_read),
       .read_taken_i  (bulk_taken),
       .read_word_o   (bulk_word),

@@ -2,7 +2,7 @@
 // takes each direction's packets from a front end, runs the trigger on them, and writes records to
 // the host's memory.
 //
-//   streams_i --> engine --> dma --> m_* (AXI4)
+//   streams_i, or test_pattern --> engine --> dma --> m_* (AXI4)
 //
 //   s_* (AXI4-Lite) --> axil_slave --> the registers of identity, link, engine and dma
 //
@@ -70,6 +70,7 @@ module bus_engine_core
   logic rst_q;
   logic [15:0] period_q;  // The period of clk_i, in 1/256 ns
   time_t time_step_q;  // Idle time that a bench skips; zero on a board
+  logic testing_q;  // The run records the test pattern in place of the link
   logic button;
   logic button_q;
   logic button_pressed;
@@ -94,8 +95,8 @@ module bus_engine_core
     button_q <= button;
     trigger_in_q <= trigger_in;
   end
-  assign button_pressed  = button && !button_q;
-  assign trigger_in_rose = trigger_in && !trigger_in_q;
+  assign button_pressed  = button && !button_q && !testing_q;
+  assign trigger_in_rose = trigger_in && !trigger_in_q && !testing_q;
 
   // The front end.
   fine_time_t now;
@@ -112,12 +113,39 @@ module bus_engine_core
                               ready: ready, link_override: link_override, period: period_q,
                               now: now};
 
+  logic pattern_busy;
+  logic pattern_valid;
+  beat_t pattern_beat;
+
+  test_pattern u_test_pattern (
+      .clk_i,
+      .enable_i(testing_q && recording_o),
+      .ready_i (&ready[Inputs-1:0]),
+      .now_ns_i(now.ns),
+      .busy_o  (pattern_busy),
+      .valid_o (pattern_valid),
+      .beat_o  (pattern_beat)
+  );
+
   for (genvar dir = 0; dir < Directions; dir++) begin : g_direction
     assign link_state[dir] = streams_i[dir].link_state;
-    assign busy[dir] = streams_i[dir].busy;
-    assign beat_valid[dir] = streams_i[dir].valid;
-    assign beat[dir] = streams_i[dir].beat;
-    assign layout[dir] = streams_i[dir].layout;
+
+    // The sideband and `padded` stay the front end's, since the test does not depend on them.
+    always_comb begin
+      busy[dir] = streams_i[dir].busy;
+      beat_valid[dir] = streams_i[dir].valid;
+      beat[dir] = streams_i[dir].beat;
+      layout[dir] = streams_i[dir].layout;
+      if (testing_q && dir < Inputs) begin
+        busy[dir] = pattern_busy;
+        beat_valid[dir] = pattern_valid;
+        beat[dir] = pattern_beat;
+        beat[dir].sideband = streams_i[dir].beat.sideband;
+        if (dir != 0 && !pattern_beat.last) beat[dir].data = ~pattern_beat.data;
+        layout[dir] = '{padded: streams_i[dir].layout.padded, begins: Anchors'(pattern_beat.first),
+                        in_packet: {GranuleBytes{!pattern_beat.last}}, default: '0};
+      end
+    end
   end
 
   // The registers. Every block sees every request, and reads as zero unless it is addressed.
@@ -135,7 +163,9 @@ module bus_engine_core
     /* verilator lint_on UNUSEDSIGNAL */
     command = request.write && 32'(request.address) == RecorderCommandAddress ?
         $bits(command)'(request.data) : '0;
-    stopping_q <= recording_o && (stopping_q || stop || command.stop);
+    stopping_q <= recording_o && (stopping_q || (stop && !testing_q) || command.stop);
+    if (command.arm && state == RunStateIdle) testing_q <= command.test_pattern;
+    if (rst_q) testing_q <= 1'b0;
   end
 
   axil_slave u_control (
@@ -156,6 +186,7 @@ module bus_engine_core
       .has_calendar_i,
       .epoch_ns_i,
       .protocol_i,
+      .pattern_directions_i(2'(Inputs)),
       .scratch_o    (unused_scratch)
   );
 
@@ -201,7 +232,7 @@ module bus_engine_core
       .time_step_ns_i (time_step_q),
       .button_i       (button_pressed),
       .trigger_in_i   (trigger_in_rose),
-      .stop_i         (stop),
+      .stop_i         (stop && !testing_q),
       .ext_i          (ext),
       .outputs_o,
       .wake_ns_o,

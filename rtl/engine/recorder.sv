@@ -56,7 +56,9 @@ module recorder
     input  logic            all_committed_i
 );
   // Settings.
-  recorder_command_t command;
+  /* verilator lint_off UNUSEDSIGNAL */
+  recorder_command_t command;  // `test_pattern` is for bus_engine_core
+  /* verilator lint_on UNUSEDSIGNAL */
   recorder_options_t options;
   logic [31:0] segments;
   logic [47:0] window_bytes;

@@ -15,6 +15,7 @@ module usb_bulk_endpoint
     input  logic     acked_i,  // The host has acknowledged the packet
     output to_core_t core_o,
 
+    input  logic        full_speed_i,  // Packets are then smaller
     input  logic        open_i,        // If low, every token gets STALL
     input  logic        start_i,       // Send the range below, in place of what is left
     input  logic [29:0] first_word_i,  // In 32-bit words. Both are read some cycles after start_i
@@ -39,7 +40,8 @@ module usb_bulk_endpoint
   usb_answer_e answer_q;
   logic [31:0] to_host;
 
-  assign read_o = words_left_q != '0 && 32'(requested_q) != Words && !starting_q;
+  assign read_o = words_left_q != '0 && !starting_q &&
+      32'(requested_q) < (full_speed_i ? FullSpeedBulkPacketBytes / 4 : Words);
   assign filling_o = read_o || requested_q != filled_q || starting_q;
   assign core_o = '{answer: answer_q, bytes: {filled_q, 2'b00}, data: to_host};
 

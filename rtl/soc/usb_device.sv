@@ -23,6 +23,8 @@ module usb_device
     output to_core_t         core_o,
     output logic             attach_o,
     output logic       [6:0] address_o,
+    output logic       [2:0] test_mode_o,
+    input  logic             full_speed_i,  // Changes only with a bus reset
 
     // The bulk endpoint's reads of the board's RAM
     output logic        read_o,
@@ -72,7 +74,9 @@ module usb_device
       .bulk_open_o     (bulk_open),
       .bulk_address_o  ({first_word, unused_alignment[1:0]}),
       .bulk_bytes_o    ({words, unused_alignment[3:2]}),
-      .bulk_start_o    (bulk_start)
+      .bulk_start_o    (bulk_start),
+      .full_speed_i,
+      .test_mode_o
   );
 
   usb_control_endpoint u_control (
@@ -100,6 +104,7 @@ module usb_device
       .step_i      (is_bulk && core_i.step),
       .acked_i     (is_bulk && core_i.good),
       .core_o      (from_bulk),
+      .full_speed_i,
       .open_i      (bulk_open),
       .start_i     (bulk_start),
       .first_word_i(first_word),

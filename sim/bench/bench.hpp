@@ -22,6 +22,7 @@ class Bench final : public device::Transport {
   void write(std::uint32_t address, std::uint32_t value) override;
   device::Ring allocate_ring(std::uint64_t bytes, std::uint32_t segments) override;
   void wait() override;
+  std::optional<std::uint64_t> interrupts() override { return interrupt_rises(); }
   std::int64_t epoch_ns() override;
 
   // Lets time pass, as a host does that is busy elsewhere.

@@ -45,6 +45,7 @@ void ControllerModel::power_up() {
   top.serial_i = options_.serial;
   top.board_ram_mib_i = BoardRam::kMebibytes;
   top.button_i = button_;
+  top.usb_full_speed_i = options_.full_speed;
   top.m_awready_i = top.m_wready_i = top.m_arready_i = top.ram_ready_i = 1;
   top.m_bvalid_i = top.m_rvalid_i = top.ram_done_i = top.tick_i = top.mailbox_select_i = 0;
   top.usb_reset_i = top.usb_starts_i = top.usb_step_i = top.usb_good_i = 0;
@@ -181,9 +182,12 @@ void ControllerModel::reset_usb() {
   top_->usb_reset_i = 0;
 }
 
+unsigned ControllerModel::usb_test_mode() const { return has_power() ? top_->usb_test_mode_o : 0; }
+
 std::optional<unsigned> ControllerModel::transact(const Transaction& transaction,
                                                   std::vector<std::uint8_t>& in) {
-  if (usb_attachment() == 0 || top_->usb_address_o != transaction.address) return std::nullopt;
+  if (usb_attachment() == 0 || top_->usb_address_o != transaction.address || usb_test_mode() != 0)
+    return std::nullopt;
   VController& top = *top_;
   const auto pulse = [this](CData& pin) {
     pin = 1;

@@ -22,7 +22,8 @@ struct ControllerOptions {
   std::string rom;  // Words in hexadecimal
   std::uint32_t board = IBSCOPE_FIRST_BOARD;
   std::uint32_t serial = 1;
-  std::uint64_t seed = 1;  // Of what flops and RAM hold when power comes
+  std::uint64_t seed = 1;   // Of what flops and RAM hold when power comes
+  bool full_speed = false;  // The USB port that it is plugged into has no high speed
 };
 
 // The Verilated controller, with the chips around it. Only ram() bypasses its ports.
@@ -71,7 +72,10 @@ class ControllerModel {
   // Which of its stays on the bus this is, from 1; 0 while it is off the bus.
   [[nodiscard]] std::uint64_t usb_attachment() const;
   void reset_usb();
-  // Gives a SOC_USB_ANSWER_*, or nothing if no device has that address.
+  [[nodiscard]] bool is_at_full_speed() const { return options_.full_speed; }
+  // The selector of the electrical test that the USB core carries out, or 0.
+  [[nodiscard]] unsigned usb_test_mode() const;
+  // Gives a SOC_USB_ANSWER_*, or nothing if no device has that address or it is in a test mode.
   std::optional<unsigned> transact(const Transaction& transaction, std::vector<std::uint8_t>& in);
 
  private:

@@ -7,7 +7,6 @@
 
 #include "front_end.hpp"
 #include "ibscope/error.hpp"
-#include "ibscope/protocol/front_end.hpp"
 
 namespace ibscope::sim {
 namespace {
@@ -18,11 +17,6 @@ constexpr std::uint64_t kEngineMomentCycles = 32;
 constexpr std::uint64_t kLingerCycles = 2000;
 
 }  // namespace
-
-std::string image_for(const FrontEnd& front_end) {
-  if (!front_end.has_own_image) return std::string(kBuildImages.front());
-  return fmt::format("ibscope-sim {}\n", protocol::front_end(front_end.protocol).name);
-}
 
 Fpga::Fpga(Setup setup, Memory& memory) : memory_(memory) { connect(std::move(setup)); }
 
@@ -71,18 +65,18 @@ void Fpga::load(std::optional<Build> build, std::optional<hw::Protocol> protocol
 }
 
 void Fpga::load_image(std::string_view image) {
-  is_general_image_ = false;
-  for (std::size_t build = 0; build < kBuildImages.size(); ++build) {
-    if (image.starts_with(kBuildImages[build])) {
-      is_general_image_ = true;
-      return load(static_cast<Build>(build));
+  EngineImage engine;
+  try {
+    engine = EngineImage::of(bytes_of_text(image));
+    if (!engine.build) {
+      throw InputError(fmt::format("no Verilated build has the user code {:#010x}",
+                                   engine.user_code.value_or(0)));
     }
+  } catch (const InputError& error) {
+    fmt::print(stderr, "ibscope: the simulated FPGA stays empty: {}\n", error.what());
   }
-  for (const FrontEnd* const one : front_ends()) {
-    if (one->has_own_image && image.starts_with(image_for(*one)))
-      return load(Build::kFull, one->protocol);
-  }
-  load(std::nullopt);
+  is_general_image_ = engine.is_general;
+  load(engine.build, engine.protocol);
 }
 
 std::uint32_t Fpga::read(std::uint32_t address) {

@@ -1,22 +1,15 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "bench/bench.hpp"
+#include "board/engine_image.hpp"
 #include "source/traffic_source.hpp"
 
 namespace ibscope::sim {
-
-// No bitstream is loaded in simulation. An image that starts with one of these lines selects the
-// Verilated build of that number. One that starts with image_for() a front end selects that, and
-// any other image fails to load.
-inline constexpr std::array<std::string_view, 2> kBuildImages{"ibscope-sim full\n",
-                                                              "ibscope-sim small\n"};
-std::string image_for(const FrontEnd& front_end);
 
 // The place of the BusEngine on a board, and the link that it taps. It starts empty.
 class Fpga final : private Memory {
@@ -28,6 +21,7 @@ class Fpga final : private Memory {
   // A new model, whose flops start at random and then see the reset; or none.
   // Without a `protocol`, it has the front end that the link needs.
   void load(std::optional<Build> build, std::optional<hw::Protocol> protocol = {});
+  // As its configuration port: it checks the image, and loads the build that this names.
   void load_image(std::string_view image);
   void restart() { load(build_, protocol_); }
 

@@ -1,5 +1,7 @@
 #include "board/shipment.hpp"
 
+#include <zlib.h>
+
 #include <filesystem>
 #include <fstream>
 
@@ -18,6 +20,16 @@ Shipment::Shipment(std::string folder) : folder_(std::move(folder)) {
 }
 
 Shipment Shipment::installed() { return Shipment(shared_folder()); }
+
+ControllerOptions Shipment::controller(const std::string& flash, std::uint32_t number) const {
+  ControllerOptions options = controller();
+  options.serial = number;
+  if (flash.empty()) return options;
+  std::error_code unknown;
+  const std::string path = fs::weakly_canonical(fs::absolute(flash), unknown);
+  options.serial = static_cast<std::uint32_t>(crc32_z(0, bytes_of_text(path).data(), path.size()));
+  return options;
+}
 
 std::string Shipment::application() const {
   return read_file(folder_ + "/application.bin", IBSCOPE_MOST_FIRMWARE_BYTES);

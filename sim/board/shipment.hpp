@@ -15,6 +15,9 @@ class Shipment {
   static Shipment installed();
 
   [[nodiscard]] ControllerOptions controller() const { return {folder_ + "/boot.hex"}; }
+  // The serial number follows from the flash file's full path, so that a copy is another board.
+  // Without a file, it is `number`.
+  [[nodiscard]] ControllerOptions controller(const std::string& flash, std::uint32_t number) const;
   [[nodiscard]] std::string application() const;
   [[nodiscard]] NorFlash new_flash(std::string_view busengine = kBuildImages.front()) const;
   // A file that is absent is made first. Without a path, the contents are not kept.

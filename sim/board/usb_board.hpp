@@ -24,9 +24,10 @@ struct UsbBoard {
 class DirectPort final : public usb::Port {
  public:
   // The board must outlive it.
-  explicit DirectPort(UsbBoard& board) : board_(board) {}
+  explicit DirectPort(UsbBoard& board, std::string name = "sim")
+      : board_(board), name_(std::move(name)) {}
 
-  [[nodiscard]] std::string name() const override { return "sim"; }
+  [[nodiscard]] std::string name() const override { return name_; }
   void claim() override {}
   std::optional<std::size_t> control(const usb::Request& request,
                                      std::span<std::uint8_t> data) override;
@@ -45,6 +46,7 @@ class DirectPort final : public usb::Port {
   void expect_answer(UsbTransfer::Result result) const;
 
   UsbBoard& board_;
+  std::string name_;
   std::uint64_t attachment_ = 0;
 };
 

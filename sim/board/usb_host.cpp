@@ -35,7 +35,7 @@ ControllerModel::Transaction UsbTransfer::next_transaction() const {
   return {address_, endpoint_, SOC_USB_TOKEN_OUT, Bytes(to_send_).subspan(sent_, bytes)};
 }
 
-bool UsbTransfer::take(std::size_t packet_bytes) {
+bool UsbTransfer::take(std::size_t packet_bytes, std::size_t full) {
   if (stage_ == Stage::kSetup) {
     stage_ = length_ != 0 ? Stage::kData : Stage::kStatus;
     return true;
@@ -45,13 +45,15 @@ bool UsbTransfer::take(std::size_t packet_bytes) {
     return packet_bytes == 0;
   }
   sent_ += to_host_ ? 0 : packet_bytes;
-  const std::size_t full = endpoint_ == 0 ? SOC_CONTROL_PACKET_BYTES : SOC_BULK_PACKET_BYTES;
   if (moved() == length_ || packet_bytes < full)
     stage_ = endpoint_ == 0 ? Stage::kStatus : Stage::kOver;
-  return moved() <= length_;
+  return moved() <= length_ && packet_bytes <= full;
 }
 
 UsbTransfer::Result UsbTransfer::advance(ControllerModel& device) {
+  const std::size_t full = endpoint_ == 0              ? SOC_CONTROL_PACKET_BYTES
+                           : device.is_at_full_speed() ? SOC_FULL_SPEED_BULK_PACKET_BYTES
+                                                       : SOC_BULK_PACKET_BYTES;
   while (stage_ != Stage::kOver) {
     const std::size_t before = received.size();
     const ControllerModel::Transaction transaction = next_transaction();
@@ -59,7 +61,7 @@ UsbTransfer::Result UsbTransfer::advance(ControllerModel& device) {
     if (!answer) return Result::kNoAnswer;
     if (*answer != SOC_USB_ANSWER_ACK)
       return *answer == SOC_USB_ANSWER_NAK ? Result::kPending : Result::kStalled;
-    if (take(transaction.out.size() + received.size() - before)) continue;
+    if (take(transaction.out.size() + received.size() - before, full)) continue;
     received.resize(std::min(received.size(), length_));
     return Result::kBabble;
   }

@@ -41,7 +41,7 @@ class UsbTransfer {
 
   [[nodiscard]] ControllerModel::Transaction next_transaction() const;
   // False if the device has sent more than it may.
-  bool take(std::size_t packet_bytes);
+  bool take(std::size_t packet_bytes, std::size_t full);
 
   std::uint8_t address_ = 0;
   std::uint8_t endpoint_ = 0;

@@ -59,74 +59,94 @@ class Child {
 }  // namespace
 
 Bridge::Bridge(const BridgeOptions& options)
-    : iommu_(options.iommu), slots_(options.usb ? 0 : options.cards) {
-  Setup setup = options.setup;
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    const auto function = static_cast<std::uint8_t>((kFirstSlot + i) << 3);
-    slots_[i].card = std::make_unique<Card>(setup, bus_, function, iommu_);
-    setup.bench.waves.clear();
+    : iommu_(options.iommu), usb_analyzers_(options.usb_analyzers) {
+  const std::size_t count = options.usb_analyzers + options.cards;
+  if (options.flashes.size() > count) {
+    throw InputError(fmt::format("--flash: {} files are too many for {} analyzers",
+                                 options.flashes.size(), count));
   }
-  if (!options.usb && options.flash.empty()) return;
+  for (Setup setup = options.setup; analyzers_.size() < count; setup.bench.waves.clear())
+    add_analyzer(options, setup);
+}
+
+void Bridge::add_analyzer(const BridgeOptions& options, const Setup& setup) {
+  const std::size_t number = analyzers_.size();
+  const std::string flash = number < options.flashes.size() ? options.flashes[number] : "";
+  Analyzer& one = analyzers_.emplace_back();
+  if (number >= usb_analyzers_) {
+    const auto function = static_cast<std::uint8_t>((kFirstSlot + number - usb_analyzers_) << 3);
+    one.card_socket.emplace();
+    one.card = std::make_unique<Card>(setup, bus_, function, iommu_);
+    if (flash.empty()) return;
+  }
   const Shipment shipment = Shipment::installed();
+  ControllerOptions controller = shipment.controller(flash, static_cast<std::uint32_t>(number + 1));
+  controller.full_speed = options.usb_full_speed;
   // A new board comes with the BusEngine that its link needs.
-  const std::string busengine = image_for(open_source(setup, {setup.protocol})->traffic.front_end);
-  if (options.usb) {
-    usb_board_ = std::make_unique<UsbBoard>(shipment.controller(),
-                                            shipment.flash_in(options.flash, busengine), setup);
-    controller_ = &usb_board_->controller;
-    usb_ = std::make_unique<UsbRedirect>(*controller_);
+  NorFlash chip =
+      shipment.flash_in(flash, image_for(open_source(setup, {setup.protocol})->traffic.front_end));
+  if (one.card) {
+    one.card_flash = std::move(chip);
+    one.controller = &one.card->add_controller(controller, one.card_flash);
   } else {
-    card_flash_ = shipment.flash_in(options.flash, busengine);
-    controller_ = &card(0).add_controller(shipment.controller(), card_flash_);
+    one.usb_board = std::make_unique<UsbBoard>(controller, std::move(chip), setup);
+    one.controller = &one.usb_board->controller;
+    one.usb = std::make_unique<UsbRedirect>(*one.controller);
   }
-  controller_->hold_button(options.hold_button);
-  controller_->power_up();
+  one.controller->hold_button(options.hold_button);
+  one.controller->power_up();
+}
+
+Fpga& Bridge::fpga(std::size_t number) {
+  return analyzers_[number].card ? card(number).fpga : analyzers_[number].usb_board->fpga;
 }
 
 Card& Bridge::card(std::size_t number) {
-  if (number >= slots_.size()) throw InputError("there is no card with --usb");
-  return *slots_[number].card;
+  if (!analyzers_[number].card) throw InputError("that is a USB analyzer, and no card");
+  return *analyzers_[number].card;
 }
 
-ControllerModel& Bridge::controller() {
-  if (controller_ == nullptr) throw InputError("there is no controller without --usb or --flash");
-  return *controller_;
+ControllerModel& Bridge::controller(std::size_t number) {
+  if (analyzers_[number].controller == nullptr)
+    throw InputError("there is no controller without --usb or --flash");
+  return *analyzers_[number].controller;
 }
 
-NorFlash& Bridge::flash() {
-  controller();
-  return usb_board_ ? usb_board_->flash : card_flash_;
+NorFlash& Bridge::flash(std::size_t number) {
+  controller(number);
+  return analyzers_[number].card ? analyzers_[number].card_flash
+                                 : analyzers_[number].usb_board->flash;
 }
 
-UsbRedirect& Bridge::usb() {
-  if (!usb_) throw InputError("there is no USB cable without --usb");
-  return *usb_;
+UsbRedirect& Bridge::usb(std::size_t number) {
+  if (!analyzers_[number].usb) throw InputError("that is a card, and has no USB cable");
+  return *analyzers_[number].usb;
 }
 
 // While it sleeps, its time follows the wall clock. That starts only once the guest is there, so
 // that a slow boot does not use up a trial.
-int Bridge::run_controller() {
+int Bridge::Analyzer::run_controller() {
   using namespace std::chrono_literals;
   constexpr auto kTick = 1000ms / SOC_TICK_HZ;
-  if (controller_ == nullptr) return -1;
+  if (controller == nullptr) return -1;
   const auto now = std::chrono::steady_clock::now();
-  const bool waits_for_guest = usb_ ? controller_->usb_attachment() != 0 && !usb_->has_host()
-                                    : !card(0).has_host() && controller_->leds() != 0;
-  if (!controller_->idle()) {
-    controller_->run_a_moment();
-  } else if (now >= next_tick_ && !waits_for_guest) {
-    next_tick_ = now + kTick;
-    controller_->skip_to_tick();
+  const bool waits_for_guest = usb ? controller->usb_attachment() != 0 && !usb->has_host()
+                                   : !card->has_host() && controller->leds() != 0;
+  if (!controller->idle()) {
+    controller->run_a_moment();
+  } else if (now >= next_tick && !waits_for_guest) {
+    next_tick = now + kTick;
+    controller->skip_to_tick();
   }
-  if (usb_) usb_->advance();
-  if (usb_board_ && usb_board_->fpga.awake()) {
-    usb_board_->fpga.run_a_moment();
+  if (usb) usb->advance();
+  if (usb_board && usb_board->fpga.awake()) {
+    usb_board->fpga.run_a_moment();
     return 0;
   }
-  return controller_->idle() ? static_cast<int>(kTick.count()) : 0;
+  return controller->idle() ? static_cast<int>(kTick.count()) : 0;
 }
 
-void Bridge::add_devices(std::vector<std::string>& command) const {
+void Bridge::add_devices(std::vector<std::string>& command) {
   const auto add = [&command](const char* flag, const std::string& value) {
     command.insert(command.end(), {flag, value});
   };
@@ -135,37 +155,46 @@ void Bridge::add_devices(std::vector<std::string>& command) const {
   add("-chardev", fmt::format("socket,id=ibscope-control,fd={}", control_.theirs()));
   add("-chardev", fmt::format("socket,id=ibscope-bus,fd={}", bus_.socket.theirs()));
   add("-object", "qtest,id=ibscope-qtest,chardev=ibscope-bus,log=/dev/null");
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    add("-device", fmt::format("x-pci-proxy-dev,id=ibscope{},addr={:#x},fd={}", i, kFirstSlot + i,
-                               slots_[i].socket.theirs()));
+  for (std::size_t card = 0; usb_analyzers_ + card < analyzers(); ++card) {
+    add("-device",
+        fmt::format("x-pci-proxy-dev,id=ibscope{},addr={:#x},fd={}", card, kFirstSlot + card,
+                    analyzers_[usb_analyzers_ + card].socket().theirs()));
   }
-  if (!usb_) return;
-  add("-device", "qemu-xhci,id=ibscope-xhci");
-  add("-chardev", fmt::format("socket,id=ibscope-usb,fd={}", usb_->socket.theirs()));
-  add("-device", "usb-redir,bus=ibscope-xhci.0,chardev=ibscope-usb");
+  if (usb_analyzers_ == 0) return;
+  add("-device", fmt::format("qemu-xhci,id=ibscope-xhci,p2={0},p3={0}", usb_analyzers_));
+  for (std::size_t i = 0; i < usb_analyzers_; ++i) {
+    add("-chardev",
+        fmt::format("socket,id=ibscope-usb{},fd={}", i, analyzers_[i].socket().theirs()));
+    add("-device",
+        fmt::format("usb-redir,bus=ibscope-xhci.0,port={},chardev=ibscope-usb{}", i + 1, i));
+  }
 }
 
 void Bridge::serve(const Control& control) {
+  constexpr std::size_t kOwnSockets = 2;
   std::vector<pollfd> sockets{{bus_.socket.ours(), POLLIN}, {control_.ours(), POLLIN}};
-  for (const Slot& slot : slots_) sockets.push_back({slot.socket.ours(), POLLIN});
-  if (usb_) sockets.push_back({usb_->socket.ours(), POLLIN});
+  for (Analyzer& one : analyzers_) sockets.push_back({one.socket().ours(), POLLIN});
   while (true) {
-    const int wait_ms = run_controller();
-    const bool awake =
-        std::ranges::any_of(slots_, [](auto& slot) { return slot.card->fpga.awake(); });
-    if (usb_) sockets.back().events = usb_->wants_to_send() ? POLLIN | POLLOUT : POLLIN;
-    if (poll(sockets.data(), sockets.size(), awake ? 0 : wait_ms) < 0) continue;
-    if (usb_ && sockets.back().revents != 0) usb_->receive();
+    int wait_ms = -1;
+    for (std::size_t i = 0; i < analyzers(); ++i) {
+      Analyzer& one = analyzers_[i];
+      const int wanted_ms = one.run_controller();
+      if (wanted_ms >= 0 && wait_ms != 0) wait_ms = wanted_ms;
+      if (one.card && one.card->fpga.awake()) wait_ms = 0;
+      sockets[kOwnSockets + i].events =
+          one.usb && one.usb->wants_to_send() ? POLLIN | POLLOUT : POLLIN;
+    }
+    if (poll(sockets.data(), sockets.size(), wait_ms) < 0) continue;
     if (sockets[0].revents != 0) bus_.collect_answers(false);
     if (sockets[1].revents != 0) {
       while (const auto line = control_.receive_line(false)) control_.send(control(*line) + "\n");
     }
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      Card& card = *slots_[i].card;
-      if (sockets[2 + i].revents != 0) {
-        serve_proxy_message(slots_[i].socket, card);
-      } else if (card.fpga.awake()) {
-        card.run_a_moment();
+    for (std::size_t i = 0; i < analyzers(); ++i) {
+      Analyzer& one = analyzers_[i];
+      if (sockets[kOwnSockets + i].revents != 0) {
+        one.usb ? one.usb->receive() : serve_proxy_message(one.socket(), *one.card);
+      } else if (one.card && one.card->fpga.awake()) {
+        one.card->run_a_moment();
       }
     }
   }
@@ -176,8 +205,7 @@ int Bridge::run(std::vector<std::string> command, const Control& control) {
   Child qemu(command);
   bus_.socket.close_theirs();
   control_.close_theirs();
-  for (Slot& slot : slots_) slot.socket.close_theirs();
-  if (usb_) usb_->socket.close_theirs();
+  for (Analyzer& one : analyzers_) one.socket().close_theirs();
   try {
     serve(control);
   } catch (const QemuGone&) {

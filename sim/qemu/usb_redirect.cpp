@@ -222,8 +222,14 @@ void UsbRedirect::announce(Bytes device, Bytes configuration) {
     }
   }
   usb_redir_device_connect_header connect{
-      usb_redir_speed_high, facts.bDeviceClass, facts.bDeviceSubClass, facts.bDeviceProtocol,
-      facts.idVendor,       facts.idProduct,    facts.bcdDevice};
+      static_cast<std::uint8_t>(device_.is_at_full_speed() ? usb_redir_speed_full
+                                                           : usb_redir_speed_high),
+      facts.bDeviceClass,
+      facts.bDeviceSubClass,
+      facts.bDeviceProtocol,
+      facts.idVendor,
+      facts.idProduct,
+      facts.bcdDevice};
   usbredirparser_send_interface_info(parser_.get(), &interfaces);
   usbredirparser_send_ep_info(parser_.get(), &endpoints);
   usbredirparser_send_device_connect(parser_.get(), &connect);

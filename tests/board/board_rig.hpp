@@ -14,9 +14,12 @@ namespace ibscope::testing {
 
 // The real firmware on the Verilated controller, with libibscope at the other end of the cable.
 struct BoardRig {
-  explicit BoardRig(sim::NorFlash flash, sim::Setup setup = {}, std::uint64_t seed = 1)
-      : board({.rom = sim::Shipment::installed().controller().rom, .seed = seed}, std::move(flash),
-              std::move(setup)) {}
+  explicit BoardRig(sim::NorFlash flash, sim::Setup setup = {}, std::uint64_t seed = 1,
+                    bool full_speed = false)
+      : board({.rom = sim::Shipment::installed().controller().rom,
+               .seed = seed,
+               .full_speed = full_speed},
+              std::move(flash), std::move(setup)) {}
 
   update::State start() {
     board.controller.power_up();

@@ -1,4 +1,6 @@
 // Trials, the watchdog, recovery and power cuts, with the real firmware on the RTL.
+#include <zlib.h>
+
 #include "board/assembler.hpp"
 #include "board/board_rig.hpp"
 #include "ibscope/error.hpp"
@@ -70,7 +72,30 @@ TEST_F(Boot, ABitstreamReachesTheFpgaUnchangedAndIsDroppedIfItDoesNotLoad) {
                                   SOC_TRIAL_TICKS));
   rig.port->reconnect();
   EXPECT_EQ(pair_that_runs(rig), "old");
-  EXPECT_EQ(rig.controller->state().trial_ended_by, SOC_RESTART_CAUSE_REQUEST);
+  EXPECT_EQ(rig.controller->state().trial_end(), SOC_RESTART_CAUSE_REQUEST);
+  EXPECT_THAT(rig.controller->state().trial_failure(), HasSubstr("the BusEngine does not load"));
+}
+
+TEST(ConfigurationPort, LoadsTheBuildThatTheUserCodeNamesAndNothingThatIsDamaged) {
+  const auto sample = [](const char* name) {
+    std::string bytes(4 << 20, '\0');
+    gzFile file = gzopen(
+        fmt::format("{}/tests/bitstreams/{}.bit.gz", IBSCOPE_SOURCE_DIR, name).c_str(), "rb");
+    bytes.resize(std::max(gzread(file, bytes.data(), static_cast<unsigned>(bytes.size())), 0));
+    gzclose(file);
+    return bytes;
+  };
+  sim::BoardRam ram;
+  sim::Fpga fpga({}, ram);
+  std::string damaged = sample("small");
+  damaged.at(100'000) ^= 1;
+  // The uncompressed one is whole, but its user code names no build.
+  for (const std::string& image : {damaged, sample("other-part"), sample("uncompressed")}) {
+    fpga.load_image(sample("small"));
+    EXPECT_EQ(fpga.read(hw::sequencer::kAddress + hw::sequencer::kStates.offset), 8U);
+    fpga.load_image(image);
+    EXPECT_EQ(fpga.engine(), nullptr);
+  }
 }
 
 TEST_F(Boot, ABlankBoardTakesAKeyAndImagesInRecoveryMode) {

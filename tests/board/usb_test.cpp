@@ -1,6 +1,8 @@
 // The firmware's side of USB, for hosts that are careless and buses that are noisy.
 #include <linux/usb/ch9.h>
 
+#include <set>
+
 #include "board/board_rig.hpp"
 #include "board/stack.h"
 #include "support/records.hpp"
@@ -15,7 +17,14 @@ constexpr std::uint8_t kIn = usb::kToHost;
 constexpr std::uint8_t kVendor = usb::kVendor;
 constexpr std::uint8_t kDfu = USB_TYPE_CLASS | USB_RECIP_INTERFACE;
 enum : std::uint8_t { kDetach, kDownload, kUpload, kGetStatus, kClearStatus, kGetState, kAbort };
-enum : std::uint8_t { kDfuIdle = 2, kDfuBusy = 4, kDfuDownloadIdle = 5, kDfuError = 10 };
+enum : std::uint8_t {
+  kDfuIdle = 2,
+  kDfuDownloadSync,
+  kDfuBusy,
+  kDfuDownloadIdle,
+  kDfuManifestSync,
+  kDfuError = 10
+};
 
 class Usb : public WithFirmware {
  protected:
@@ -132,9 +141,9 @@ TEST_F(Usb, RandomAndAbandonedRequestsNeverHangItOrTouchTheFlash) {
           static_cast<std::uint8_t>(1 << random.below(8));
     const usb::Request& what = setup.first;
     const bool leaves = (what.type == 0 && (what.request == USB_REQ_SET_ADDRESS ||
+                                            what.request == USB_REQ_SET_FEATURE ||
                                             what.request == USB_REQ_SET_CONFIGURATION)) ||
-                        (what.type == kVendor && what.request == IBSCOPE_COMMAND_RESTART) ||
-                        (what.type == kDfu && what.request == kDetach);
+                        (what.type == kVendor && what.request == IBSCOPE_COMMAND_RESTART);
     if (leaves) continue;
     std::vector<std::uint8_t> data(setup.second);
     for (std::uint8_t& byte : data) byte = static_cast<std::uint8_t>(random.bits());
@@ -184,7 +193,111 @@ TEST_F(Usb, DfuGivesTheStatusOfEachRefusalAndRecovers) {
   EXPECT_EQ(rig->controller->capacity().states, 8U);
 }
 
+// DFU 1.1, appendix A.2. Whatever a state does not list is stalled, and leads to dfuERROR.
+TEST_F(Usb, DetachAbortAndClearStatusFollowDfusStateTable) {
+  const update::Image image =
+      signed_image(IBSCOPE_IMAGE_BUSENGINE, {7, 1, 1}, sim::kBuildImages[1]);
+  const auto state = [this] {
+    request({kIn | kDfu, kGetState, 0, 1}, 1);
+    return answer.at(0);
+  };
+  const auto enter = [&](std::uint8_t wanted) {
+    request({kDfu, kDownload, 0, 1}, 2000);
+    request({kDfu, kClearStatus, 0, 1});
+    if (wanted == kDfuError) request({kIn | kDfu, kUpload, 0, 1}, 64);
+    if (state() == wanted) return;
+    const Bytes block =
+        Bytes(image.bytes).first(wanted == kDfuManifestSync ? image.bytes.size() : 9);
+    request({kDfu, kDownload, 0, 1}, static_cast<std::uint16_t>(block.size()), block);
+    if (state() == wanted) return;
+    dfu_status();
+    if (state() != wanted) request({kDfu, kDownload, 1, 1});
+  };
+  const std::set<std::pair<int, int>> listed{
+      {kDfuIdle, kAbort}, {kDfuDownloadIdle, kAbort}, {kDfuError, kClearStatus}};
+  for (const auto from :
+       {kDfuIdle, kDfuDownloadSync, kDfuDownloadIdle, kDfuError, kDfuManifestSync}) {
+    for (const auto what : {kDetach, kAbort, kClearStatus}) {
+      SCOPED_TRACE(fmt::format("request {} in state {}", int{what}, int{from}));
+      enter(from);
+      ASSERT_EQ(state(), from);
+      const bool is_listed = listed.contains({from, what});
+      EXPECT_EQ(request({kDfu, what, 0, 1}), is_listed ? Result::kDone : Result::kStalled);
+      EXPECT_EQ(state(), is_listed ? kDfuIdle : kDfuError);
+    }
+  }
+}
+
+TEST_F(Usb, AResetStartsWhatWasDownloadedAndOtherwiseChangesNothing) {
+  sim::ControllerModel& controller = rig->board.controller;
+  const std::uint64_t attachment = controller.usb_attachment();
+  const auto has_left = [&] { return controller.usb_attachment() != attachment; };
+  controller.reset_usb();
+  EXPECT_FALSE(rig->port->run_until(has_left, std::uint64_t{2} * SOC_TICK_HZ));
+  rig->start();
+  for (const update::Image& image : new_pair()) download(image.bytes);
+  controller.reset_usb();
+  rig->port->reconnect();
+  EXPECT_EQ(pair_that_runs(*rig), "new");
+  request({kIn, USB_REQ_GET_DESCRIPTOR, USB_DT_DEVICE << 8}, USB_DT_DEVICE_SIZE);
+  EXPECT_EQ(int{load_little<usb_device_descriptor>(answer.data()).bcdDevice}, 0x0200);
+}
+
+TEST(BcdVersion, HasUsbsDigitsAndNeverFalls) {
+  const auto bcd = [](const char* version) {
+    return ibscope_bcd_version(update::parse_version(version));
+  };
+  EXPECT_EQ(bcd("12.3.4"), 0x1234);
+  EXPECT_EQ(bcd("1.2.30"), 0x0129);
+  EXPECT_EQ(bcd("1.10.0"), 0x0199);
+  EXPECT_EQ(bcd("100.0.0"), 0x9999);
+}
+
+// USB 2.0, 9.6.2 and 9.6.4, and 5.8.3 for the sizes.
+TEST_F(Usb, EachSpeedDescribesItselfAndTheOther) {
+  for (const bool full_speed : {false, true}) {
+    rig = std::make_unique<BoardRig>(owned_flash(), sim::Setup{}, 1, full_speed);
+    rig->start();
+    const auto bulk_bytes = [this](std::uint8_t type) {
+      request({kIn, USB_REQ_GET_DESCRIPTOR, static_cast<std::uint16_t>(type << 8)}, 255);
+      EXPECT_EQ(answer.at(1), type);
+      return load_little<std::uint16_t>(&answer.at(USB_DT_CONFIG_SIZE + USB_DT_INTERFACE_SIZE + 4));
+    };
+    EXPECT_EQ(bulk_bytes(USB_DT_CONFIG), full_speed ? 64 : 512);
+    EXPECT_EQ(bulk_bytes(USB_DT_OTHER_SPEED_CONFIG), full_speed ? 512 : 64);
+    request({kIn, USB_REQ_GET_DESCRIPTOR, USB_DT_DEVICE_QUALIFIER << 8}, 10);
+    EXPECT_EQ(load_little<usb_qualifier_descriptor>(answer.data()).bNumConfigurations, 1);
+  }
+  EXPECT_EQ(request({0, USB_REQ_SET_FEATURE, USB_DEVICE_TEST_MODE, USB_TEST_J << 8}),
+            Result::kStalled);
+}
+
+// USB 2.0, 7.1.20 and 9.4.9.
+TEST_F(Usb, ATestModeStartsWithin3MsOfItsStatusStageAndLastsUntilThePowerGoes) {
+  sim::ControllerModel& controller = rig->board.controller;
+  for (const int index : {0, USB_TEST_J << 8 | 1, USB_TEST_FORCE_ENABLE << 8, 0xC000}) {
+    EXPECT_EQ(
+        request({0, USB_REQ_SET_FEATURE, USB_DEVICE_TEST_MODE, static_cast<std::uint16_t>(index)}),
+        Result::kStalled);
+  }
+  EXPECT_EQ(request({0, USB_REQ_CLEAR_FEATURE, USB_DEVICE_TEST_MODE, USB_TEST_J << 8}),
+            Result::kStalled);
+  for (const unsigned selector : {USB_TEST_J, USB_TEST_K, USB_TEST_SE0_NAK, USB_TEST_PACKET}) {
+    ASSERT_EQ(request({0, USB_REQ_SET_FEATURE, USB_DEVICE_TEST_MODE,
+                       static_cast<std::uint16_t>(selector << 8)}),
+              Result::kDone);
+    const std::uint64_t status_cycle = controller.cycles();
+    EXPECT_TRUE(rig->port->run_until([&] { return controller.usb_test_mode() == selector; }, 1));
+    EXPECT_LT(controller.cycles() - status_cycle, sim::ControllerModel::kClockHz * 3 / 1000);
+    controller.reset_usb();
+    rig->run_for_ticks(std::uint64_t{2} * SOC_WATCHDOG_TICKS);
+    EXPECT_EQ(controller.usb_test_mode(), selector);
+    rig->start();
+  }
+}
+
 TEST_F(Usb, ADetachLeavesTheHostASecondAfterItsLastReset) {
+  download(new_pair()[1].bytes);
   sim::ControllerModel& controller = rig->board.controller;
   const std::uint64_t attachment = controller.usb_attachment();
   const auto has_left = [&] { return controller.usb_attachment() != attachment; };

@@ -17,7 +17,8 @@ REPORTS = BUILD / "reports"
 
 def ibscope(*arguments, status=0, **options):
     command = [PROGRAM, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    options.setdefault("timeout", 300)
+    result = subprocess.run(command, capture_output=True, text=True, **options)
     assert result.returncode == status, f"{command}\n{result.stderr}"
     return result
 

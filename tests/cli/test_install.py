@@ -1,5 +1,6 @@
 """What `cmake --install` gives a host developer, after it has been moved."""
 
+import json
 import os
 import re
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import PROGRAM, ROOT, ibscope, tshark, vm
+from updates import bitstream, shipped
 
 EXAMPLE = ROOT / "examples/capture"
 
@@ -121,15 +123,32 @@ def test_bash_completes(prefix, line, offered):
     assert run("bash", "-c", script).split() == offered
 
 
-def test_the_debian_packages_record_and_build_a_c_program(tmp_path):
-    run("cpack", "-B", tmp_path, cwd=Path(PROGRAM).parents[1])
-    packages = {path.name.split("_")[0]: path for path in tmp_path.glob("*.deb")}
+def test_a_release_has_debian_packages_that_record_and_build_a_c_program(tmp_path):
+    shipped("application.bin")
+    ibscope("update", "keygen", "maker.key")
+    run(
+        ROOT / "tools/release",
+        "--key",
+        "maker.key",
+        "--busengine",
+        bitstream("small"),
+        "-o",
+        "release",
+    )
+    manifest = json.loads(Path("release/ibscope-manifest.json").read_text())
+    version = ibscope("--version").stdout.split()[1]
+    assert [image["version"] for image in manifest["images"]] == ["1.2.3", version]
+    assert Path(f"release/firmware-{version}.cab").exists()
+    assert len(manifest["files"]) == 5 and Path("release/CHANGELOG.md").exists()
+
+    packages = {path.name.split("_")[0]: path for path in tmp_path.glob("release/*.deb")}
     assert set(packages) == {"ibscope", "libibscope1", "libibscope-dev", "ibscope-dkms"}
     assert "libsystemc" in run("dpkg-deb", "-f", packages["ibscope"], "Depends")
     for package in packages.values():
         run("dpkg-deb", "-x", package, tmp_path / "root")
     usr = tmp_path / "root/usr"
     assert list(usr.glob("src/ibscope-*/dkms.conf")) and list(usr.glob("share/man/man1/ibscope.1*"))
+    assert (usr / "share/fwupd/quirks.d/ibscope.quirk").exists()
     run(usr / "bin/ibscope", "generate", "--count", "50", "-o", "in", cwd=tmp_path)
     run(usr / "bin/ibscope", "record", "--replay", "in", "-o", "out", cwd=tmp_path)
     assert tshark(tmp_path / "out", "frame.len") == tshark(tmp_path / "in", "frame.len")

@@ -13,7 +13,7 @@ from support import ROOT, ibscope
 from updates import busengine, firmware, make_key, own_a_board, pack, summary, update
 
 RELEASE = ibscope("--version").stdout.split()[1]
-AS_SHIPPED = RELEASE, RELEASE, RELEASE, 16
+AS_SHIPPED = "appli", RELEASE, RELEASE, 16
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +38,15 @@ def leave_waiting(image, partner):
     flash[pending] = 1
     flash[digest : digest + 32] = hashlib.sha256(flash[state:digest]).digest()
     Path("flash").write_bytes(flash)
+
+
+def resigned_for_board_1(image):
+    """Gives an image as 0.1.0 packed it, which took any payload."""
+    contents = bytearray(Path(image).read_bytes())
+    contents[8] = 1
+    Path(image).write_bytes(contents)
+    update("release", image, "--key", "owner.key", "-o", "resigned")
+    shutil.copy(f"resigned/{image}", image)
 
 
 def damage(*slots):
@@ -209,6 +218,14 @@ def test_a_stored_flash_still_starts_and_its_firmware_takes_an_update():
     state = json.loads(on_board("status", "--json").stdout)
     assert state["busengine"]["running"]["version"] == "1.2.3"
     assert state["busengine"]["security_counter"] == 4 and state["capacity"]["states"] == 8
+    assert state["program"] == "application " + state["firmware"]["running"]["version"]
     shutil.copy(formats / "key-v1.key", "owner.key")
+    Path("noise").write_bytes(b"no bitstream")
+    engine = pack(
+        "busengine", "noise", "9", "noise.img", "--board", 2, "--security-counter", 4, key=None
+    )
+    resigned_for_board_1(engine)
+    failure = on_board("install", firmware("9.0.0"), engine, status=1).stderr
+    assert "failed their self-test (the BusEngine does not load)" in failure
     on_board("install", firmware("9.0.0"))
     assert running()[0] == "9.0.0"

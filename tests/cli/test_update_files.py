@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT
-from updates import make_key, pack, update
+from support import ROOT, ibscope
+from updates import bitstream, make_key, pack, shipped, update
 
 FORMATS = ROOT / "tests/formats"
 
@@ -80,7 +80,8 @@ def test_pack_refuses_likely_mistakes_and_writes_nothing():
         ("key payload --key owner.key", "not text"),
         ("firmware payload --version 1", "--key FILE or --unsigned"),
         ("firmware payload --key owner.pub --version 1", "public key"),
-        ("firmware payload --key owner.key", "--version"),
+        ("firmware payload --key owner.key", "does not say its version"),
+        (f"busengine payload {signed}", "no bitstream for the board's LFE5UM5G-85F"),
         ("firmware payload --key owner.key --version 1.256", "not a version"),
         ("firmware payload --key owner.key --version 1..2", "not a version"),
     ]:
@@ -93,6 +94,51 @@ def test_pack_refuses_likely_mistakes_and_writes_nothing():
     assert not Path("out").exists()
 
 
+def test_the_version_is_the_payloads_own_unless_one_is_given():
+    release = ibscope("--version").stdout.split()[1]
+    for kind, payload, version in [
+        ("firmware", shipped("application.bin"), release),
+        ("busengine", shipped("busengine-small.sim"), release),
+        ("busengine", bitstream("small"), "1.2.3"),
+    ]:
+        update("pack", kind, payload, "--unsigned", "-o", "a.img")
+        assert json.loads(update("inspect", "a.img", "--json").stdout)["version"] == version
+    facts = json.loads(
+        update("inspect", pack("busengine", "small.bit", "7", "b.img"), "--json").stdout
+    )
+    assert (facts["version"], facts["user_code"], facts["protocol"]) == (
+        "7.0.0",
+        0x01020302,
+        "infiniband",
+    )
+
+
+def test_a_bitstream_must_be_whole_and_for_the_boards_part():
+    pack("busengine", bitstream("uncompressed"), "1", "a.img")
+    whole = Path(bitstream("small")).read_bytes()
+    frames = whole.index(bytes.fromhex("b89133ee"))
+
+    def flipped(at):
+        return whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :]
+
+    for contents, fault in [
+        (
+            Path(bitstream("other-part")).read_bytes(),
+            "for an LFE5U-25F, and the board has an LFE5UM5G-85F",
+        ),
+        (flipped(whole.index(b"\xbd\xb3")), "no preamble"),
+        (flipped(frames + 22), f"byte {frames + 22} of the bitstream, the CRC is wrong"),
+        (flipped(100_000), "CRC is wrong"),
+        (flipped(whole.rindex(bytes.fromhex("01020302"))), "CRC is wrong"),
+        (flipped(len(whole) - 100), "CRC is wrong"),
+        (whole[:-6], f"byte {len(whole) - 6} of the bitstream, it is cut off"),
+        (whole[:frames] + whole[-8:], "0 of the part's 13294 frames"),
+    ]:
+        Path("bad.bit").write_bytes(contents)
+        message = update("pack", "busengine", "bad.bit", "--unsigned", "-o", "out", status=2).stderr
+        assert "bad.bit: " in message and fault in message and not Path("out").exists()
+
+
 def test_keygen_keeps_the_secret_private_and_replaces_nothing():
     assert Path("owner.key").stat().st_mode & 0o077 == 0
     Path("owner.key").rename("moved.key")
@@ -101,9 +147,9 @@ def test_keygen_keeps_the_secret_private_and_replaces_nothing():
     assert sorted(map(str, Path().glob("*.key"))) == ["moved.key"]
 
 
-def test_a_key_file_may_be_saved_in_many_ways_but_not_mistyped():
-    text = Path("owner.key").read_text()
-    image = Path(pack("firmware", "payload", "1", "a.img")).read_bytes()
+def test_a_key_file_of_the_first_release_may_be_saved_in_many_ways_but_not_mistyped():
+    text = (FORMATS / "key-v1.key").read_text().splitlines(keepends=True)[-1]
+    image = Path(pack("firmware", "payload", "1", "a.img", key=FORMATS / "key-v1.key")).read_bytes()
     for variant in [
         ("\ufeff" + text.replace("\n", "\r\n")).encode(),
         text.upper().encode("utf-16"),
@@ -115,7 +161,7 @@ def test_a_key_file_may_be_saved_in_many_ways_but_not_mistyped():
     for variant, fault in [
         ("\n" + typo, "variant:2: the key is damaged or mistyped"),
         (text[:-3], "variant:1: a key has 72"),
-        (text + Path("owner.pub").read_text(), "variant:2: the file holds more than one"),
+        (text + Path("owner.pub").read_text(), "variant:3: the file holds more than one"),
         ("ssh-ed25519 AAAA", "no key file"),
     ]:
         Path("variant").write_text(variant)
@@ -127,5 +173,5 @@ def test_stored_keys_and_images_still_open():
     stored = FORMATS / "busengine-v1.img"
     facts = json.loads(update("inspect", stored, "--json", "--key", FORMATS / "key-v1.pub").stdout)
     assert (facts["version"], facts["security_counter"]) == ("1.2.3", 4)
-    pack("busengine", "payload", "1", "a.img", key=FORMATS / "key-v1.key")
+    pack("firmware", "payload", "1", "a.img", key=FORMATS / "key-v1.key")
     update("inspect", "a.img", "--key", FORMATS / "key-v1.pub")

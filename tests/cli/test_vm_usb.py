@@ -28,7 +28,8 @@ def test_lsusb_lists_it_and_record_gives_the_packets(session_pcap):
     listing = in_guest(script, "--usb", "--replay", session_pcap).stdout
     assert "InfiniBand analyzer" in listing and "Device Firmware Upgrade" in listing
     assert re.search(r"EP 1 IN\s+bmAttributes\s+2\s+Transfer Type\s+Bulk", listing)
-    assert json.loads(Path("devices").read_text())["devices"][-1]["name"] == "usb:00000001"
+    serial = json.loads(update("status", "--flash", "flash", "--json").stdout)["serial"]
+    assert json.loads(Path("devices").read_text())["devices"][-1]["name"] == f"usb:{serial}"
 
     assert_same_packets(session_pcap, "out.pcapng")
     settings = json.loads(ibscope("info", "out.pcapng", "--json").stdout)["settings"]

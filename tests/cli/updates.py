@@ -1,10 +1,11 @@
 """Keys and images for the tests of updates. They are made in the current folder."""
 
+import gzip
 import json
 from pathlib import Path
 
 import pytest
-from support import BUILD, ibscope
+from support import BUILD, ROOT, ibscope
 
 
 def shipped(name):
@@ -20,7 +21,7 @@ def update(*arguments, **options):
 
 def make_key(name, signer=None):
     """Makes NAME.key, NAME.pub and the image NAME.img."""
-    update("keygen", f"{name}.key")
+    update("keygen", f"{name}.key", "--no-passphrase")
     update("pack", "key", f"{name}.pub", "--key", f"{signer or name}.key", "-o", f"{name}.img")
 
 
@@ -30,18 +31,33 @@ def pack(kind, payload, version, output, *flags, key="owner.key"):
     return output
 
 
+def bitstream(name):
+    """Unpacks one of tests/bitstreams, and gives its file."""
+    packed = ROOT / f"tests/bitstreams/{name}.bit.gz"
+    Path(f"{name}.bit").write_bytes(gzip.decompress(packed.read_bytes()))
+    return f"{name}.bit"
+
+
 def firmware(version, *flags, output=None, **options):
-    """The real application, changed so that it calls itself by the version, of five characters."""
+    """The real application, changed so that its name starts with the version, of five characters."""
     program = shipped("application.bin").read_bytes()
-    start = program.index(b"application ") + len(b"application ")
-    Path("program.bin").write_bytes(program[:start] + version.encode() + program[start + 5 :])
+    Path("program.bin").write_bytes(program.replace(b"application", version.encode() + b"cation"))
     output = output or f"firmware-{version}.img"
     return pack("firmware", "program.bin", version, output, *flags, **options)
 
 
-def busengine(version, build, *flags, output=None):
+def busengine(version, build, *flags, output=None, **options):
     output = output or f"busengine-{version}.img"
-    return pack("busengine", shipped(f"busengine-{build}.sim"), version, output, *flags)
+    return pack("busengine", shipped(f"busengine-{build}.sim"), version, output, *flags, **options)
+
+
+def make_release(version="2.0.0", *more):
+    """A maker's release in `release`, and the same for the owner's analyzers in `ours`."""
+    update("keygen", "maker.key", "--no-passphrase")
+    images = firmware(version, key=None), busengine(version, "small", key=None)
+    Path("NEWS").write_text("Faster\n")
+    update("release", *images, "NEWS", *more, "--key", "maker.key", "-o", "release")
+    update("sign", "release", "--from", "maker.pub", "--key", "owner.key", "-o", "ours")
 
 
 def own_a_board():
@@ -52,7 +68,7 @@ def own_a_board():
 
 
 def summary(status):
-    """From the JSON of `update status`: what the code calls itself, the versions and a capacity."""
+    """From the JSON of `update status`: how the code's name starts, the versions and a capacity."""
     state = json.loads(status)
     versions = [state[kind]["running"]["version"] for kind in ("firmware", "busengine")]
-    return state["program"].split()[1], *versions, state["capacity"]["states"]
+    return state["program"][:5], *versions, state["capacity"]["states"]

@@ -21,11 +21,12 @@
 #include "ibscope/trace/writer.hpp"
 #include "ibscope/trigger/image.hpp"
 #include "ibscope/units.hpp"
+#include "ibscope/update/bitstream.hpp"
 #include "ibscope/update/image.hpp"
-#include "ibscope/update/keys.hpp"
 #include "link/lane_reader.hpp"
 #include "link/pins.hpp"
 #include "probe/probe_file.hpp"
+#include "updates/key_file.hpp"
 
 namespace {
 
@@ -182,7 +183,9 @@ const std::map<std::string_view, void (*)(std::string_view)> kTargets{
      [](std::string_view input) { trigger::compile(trigger::Program::parse(input), {}); }},
     {"inputs", [](std::string_view input) { sim::read_pin_changes(as_file(input)); }},
     {"image", [](std::string_view input) { update::Image::load(as_file(input)); }},
-    {"key", [](std::string_view input) { update::load_public_key(as_file(input)); }},
+    {"key",
+     [](std::string_view input) { updates::load_public_key(as_file(input), {"/dev/null"}); }},
+    {"bitstream", [](std::string_view input) { update::check_bitstream(bytes_of_text(input)); }},
 };
 
 }  // namespace

@@ -48,6 +48,9 @@ for seed in range(8):
         traces / f"lossy-{seed}"
     )
 
+for path in ROOT.glob("tests/bitstreams/*.gz"):
+    (traces / path.stem).write_bytes(gzip.decompress(path.read_bytes())[:4096])
+
 for number, text in enumerate(
     [
         *(path.read_text() for path in ROOT.glob("docs/cookbook/*.trigger")),

@@ -58,7 +58,7 @@ TEST(Ioctl, ABadSizeOrPointerIsAnError) {
   EXPECT_EQ(raw.call(IBSCOPE_IOC_INFO, first), 0);
   mprotect(first, hw::kPageBytes, PROT_READ);
   EXPECT_EQ(raw.call(IBSCOPE_IOC_INFO, first), EFAULT);
-  for (const unsigned long unknown : {0xBD0AUL, 0xBDFFUL, 0xBE00UL, 0x8038BD00UL})
+  for (const unsigned long unknown : {0xBD0BUL, 0xBDFFUL, 0xBE00UL, 0x8038BD00UL})
     EXPECT_EQ(raw.call(unknown, first), ENOTTY);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "ibscope/device/kernel.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/text.hpp"
@@ -36,6 +38,13 @@ std::vector<DeviceEntry> find_devices() {
     found.push_back({card.path, "kernel", "PCI card " + card.slot, card.slot, card.in_use});
   for (const usb::Listing& one : usb::list_analyzers())
     found.push_back({one.name, "usb", "USB " + one.place, "", one.in_use, one.error});
+  return found;
+}
+
+std::vector<DeviceEntry> find_analyzers() {
+  std::vector<DeviceEntry> found = find_devices();
+  std::erase_if(found, [](const DeviceEntry& one) { return is_simulated(one.name); });
+  std::ranges::sort(found, {}, &DeviceEntry::name);
   return found;
 }
 

@@ -28,7 +28,9 @@ struct DeviceEntry {
 
 // The simulated devices and the analyzers of this machine. None is opened.
 std::vector<DeviceEntry> find_devices();
-// The same, with what each says of itself. That does not disturb another program's recording.
+// Those of them that are not simulated, in order of name.
+std::vector<DeviceEntry> find_analyzers();
+// All of them, with what each says of itself. That does not disturb another program's recording.
 std::vector<DeviceEntry> list_devices();
 
 // As `ibscope devices --json` prints them.

@@ -2,13 +2,14 @@ find_package(CLI11 REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp fabric/*.cpp shell/*.cpp traces/*.cpp view/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp fabric/*.cpp shell/*.cpp traces/*.cpp update/*.cpp
+  view/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(ibscope_commands STATIC ${sources})
 target_include_directories(ibscope_commands PUBLIC .)
 target_compile_definitions(ibscope_commands PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ibscope_commands PUBLIC ibscope_capture PRIVATE ibscope_network
-  ibscope_script_models ibscope_qemu ibscope_page
+  ibscope_script_models ibscope_qemu ibscope_page ibscope_updates
   CLI11::CLI11 PkgConfig::HTTPLIB PkgConfig::EDIT PkgConfig::LUA)
 ibscope_add_descriptors(ibscope_commands FOLDER tools/cli HEADER front_end_hooks.hpp NAMESPACE cli
   FUNCTION cli_descriptor)

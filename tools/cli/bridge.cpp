@@ -36,10 +36,6 @@ Json counts_json(const sim::BusCounts& counts) {
           {"stray", counts.stray},           {"interrupts", counts.interrupts}};
 }
 
-std::size_t analyzers(const sim::Bridge& bridge) {
-  return std::max<std::size_t>(bridge.cards(), 1);
-}
-
 Json panel_json(const sim::ControllerModel& controller) {
   const auto lit = [leds = controller.leds()](std::uint64_t mask) { return (leds & mask) != 0; };
   return {{"power", controller.has_power()},
@@ -49,30 +45,30 @@ Json panel_json(const sim::ControllerModel& controller) {
           {"fault", lit(SOC_LEDS_FAULT_MASK)}};
 }
 
+// Adds a command of `ibscope-card`, with the flag that says which analyzer it is for.
+using AddCardCommand = std::function<Command(const char*, const char*, std::function<void()>)>;
+
 // What a hand can do to a board that has a controller.
-void add_hand_commands(Command& root, sim::Bridge& bridge, std::string& output) {
-  const auto command = [&root](const char* name, const char* summary, const char* value_name,
-                               const std::function<void(const std::string&)>& action) {
+void add_hand_commands(const AddCardCommand& add, sim::Bridge& bridge, const std::size_t& card,
+                       std::string& output) {
+  const auto command = [&add](const char* name, const char* summary, const char* value_name,
+                              const std::function<void(const std::string&)>& action) {
     const auto value = std::make_shared<std::string>();
-    Command added = root.subcommand(name, summary);
-    if (value_name != nullptr)
-      added.required(value_name, "", "", [value](const auto& text) { *value = text; });
-    added.runs([action, value] {
+    add(name, summary, [action, value] {
       action(*value);
-      return kDone;
-    });
+    }).required(value_name, "", "", [value](const auto& text) { *value = text; });
   };
-  command("button", "hold or release the trigger button", "ACTION", [&bridge](const auto& text) {
-    bridge.controller().hold_button(parse_either(text, "release", "hold"));
+  command("button", "hold or release the trigger button", "ACTION", [&](const auto& text) {
+    bridge.controller(card).hold_button(parse_either(text, "release", "hold"));
   });
   command("cable", "plug or unplug the USB cable", "ACTION",
-          [&bridge](const auto& text) { bridge.usb().plug(parse_either(text, "unplug", "plug")); });
+          [&](const auto& text) { bridge.usb(card).plug(parse_either(text, "unplug", "plug")); });
   command("cut-power", "Cut the power in a flash operation, after N more", "N",
-          [&bridge](const auto& text) { bridge.flash().plan({parse_number(text)}); });
-  command("power-up", "Switch the board off if it is on, and on again", nullptr,
-          [&bridge](const auto&) { bridge.controller().power_up(); });
-  command("panel", "Print the lamps, as JSON", nullptr,
-          [&bridge, &output](const auto&) { output = dump(panel_json(bridge.controller())); });
+          [&](const auto& text) { bridge.flash(card).plan({parse_number(text)}); });
+  add("power-up", "Switch the board off if it is on, and on again",
+      [&] { bridge.controller(card).power_up(); });
+  add("panel", "Print the lamps, as JSON",
+      [&] { output = dump(panel_json(bridge.controller(card))); });
 }
 
 // Does what `ibscope-card` in the guest asks for, and gives its output.
@@ -84,8 +80,9 @@ std::string serve_request(sim::Bridge& bridge, std::vector<std::string> words) {
   run_words("ibscope-card", std::move(words), [&](Command& root) {
     const auto command = [&](const char* name, const char* summary, std::function<void()> action) {
       Command added = root.subcommand(name, summary);
-      added.option("--card", "N", "Which card, in the order of the slots (default 0)",
-                   [&](const auto& text) { card = parse_between(text, 0, analyzers(bridge) - 1); });
+      added.option(
+          "--card", "N", "Which analyzer: those on USB, and then the cards (default 0)",
+          [&](const auto& text) { card = parse_between(text, 0, bridge.analyzers() - 1); });
       added.runs([action = std::move(action)] {
         action();
         return kDone;
@@ -104,7 +101,7 @@ std::string serve_request(sim::Bridge& bridge, std::vector<std::string> words) {
                   });
     command("counts", "Print the card's bus transfers since the last time, as JSON",
             [&] { output = dump(counts_json(std::exchange(bridge.card(card).counts, {}))); });
-    add_hand_commands(root, bridge, output);
+    add_hand_commands(command, bridge, card, output);
   });
   return output;
 }
@@ -145,12 +142,11 @@ int run_bridge(const sim::BridgeOptions& options, const std::vector<std::string>
   if (std::ranges::count(qemu, "--") != 0)
     throw InputError(fmt::format("{} is no option; a command goes after --", in_quotes(qemu[0])));
   if (options.setup.replay == "-") throw InputError("--replay: stdin belongs to the guest");
-  if (options.usb && options.cards != 1) throw InputError("give --usb or --cards, not both");
   sim::Bridge bridge(options);
   const int status =
       bridge.run(qemu, [&bridge](const std::string& request) { return answer(bridge, request); });
   if (status != 0) throw IoError(fmt::format("QEMU ended with status {}", status));
-  for (std::size_t i = 0; i < analyzers(bridge); ++i) bridge.fpga(i).finish();
+  for (std::size_t i = 0; i < bridge.analyzers(); ++i) bridge.fpga(i).finish();
   return kDone;
 }
 
@@ -159,24 +155,34 @@ int run_bridge(const sim::BridgeOptions& options, const std::vector<std::string>
 void add_bridge(Command& root) {
   const auto options = std::make_shared<sim::BridgeOptions>();
   const auto qemu = std::make_shared<std::vector<std::string>>();
+  const auto usb = std::make_shared<bool>();
+  const auto cards = std::make_shared<std::optional<std::size_t>>();
   Command command = root.subcommand(
       "bridge", "Run QEMU with the Verilated RTL as a PCI card or a USB device; tools/vm uses it");
   command.rest("QEMU", "QEMU's command line, after --", *qemu)
-      .option(
-          "--cards", "N", "How many (default 1)",
-          [options](const auto& text) { options->cards = parse_between(text, 1, sim::kMostCards); })
+      .option("--cards", "N", "How many (default 1, or none beside USB analyzers)",
+              [cards](const auto& text) { *cards = parse_between(text, 1, sim::kMostCards); })
       .flag("--iommu", "Put them behind an Intel IOMMU", options->iommu)
-      .flag("--usb", "A USB analyzer, with controller and firmware, in place of the cards",
-            options->usb)
-      .option(
+      .flag("--usb", "A USB analyzer, with controller and firmware", *usb)
+      .option("--usb-analyzers", "N", "So many USB analyzers",
+              [options](const auto& text) {
+                options->usb_analyzers = parse_between(text, 1, sim::kMostUsbAnalyzers);
+              })
+      .flag("--full-speed", "Their ports have no high speed", options->usb_full_speed)
+      .repeated(
           "--flash", "FILE",
-          "The controller's flash, made if absent. Without --usb, the first card gets a controller",
-          store(options->flash))
-      .flag("--hold-button", "Hold its button as the power comes, for recovery mode",
+          "A controller's flash, made if absent: one for each USB analyzer, and then for each card "
+          "that is to have a controller",
+          [options](const auto& text) { options->flashes.push_back(text); })
+      .flag("--hold-button", "Hold their buttons as the power comes, for recovery mode",
             options->hold_button);
   add_card_flags(command, options->setup);
   command.footer("Without --replay, the link carries generated traffic without end.");
-  command.runs([options, qemu] { return run_bridge(*options, *qemu); });
+  command.runs([options, qemu, usb, cards] {
+    if (*usb && options->usb_analyzers == 0) options->usb_analyzers = 1;
+    options->cards = cards->value_or(options->usb_analyzers == 0 ? 1 : 0);
+    return run_bridge(*options, *qemu);
+  });
 }
 
 }  // namespace ibscope::cli

@@ -25,6 +25,8 @@ void add_generate(Command& root);
 void add_shell(Command& root);
 void add_devices(Command& root);
 void add_update(Command& root);
+void add_self_test(Command& root);
+void add_support(Command& root);
 void add_bridge(Command& root);
 
 // Wireshark runs the program with flags of its own and no command.

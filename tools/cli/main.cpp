@@ -22,6 +22,8 @@ int main(int argc, char** argv) {
     add_shell(root);
     add_devices(root);
     add_update(root);
+    add_self_test(root);
+    add_support(root);
     add_extcap(root);
     add_bridge(root);
   });

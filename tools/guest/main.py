@@ -61,6 +61,7 @@ def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
     add("--replay", metavar="FILE", help="what the link carries (default: generated traffic)")
     add("--iommu", action="store_true", help="put the cards behind an IOMMU")
     add("--usb", action="store_true", help="a USB analyzer in place of the card")
+    add("--usb-analyzers", metavar="N", type=int, help="so many; add --cards N for cards too")
     add("--roce", action="store_true", help="add two soft-RoCE adapters on one wire")
     add("--roce-capture", metavar="FILE.pcap", type=Path, help="the same, and save their traffic")
     add("--kernel", metavar="SERIES", help="such as 6.12, or a release (default: Debian's own)")
@@ -73,8 +74,10 @@ def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
     if options.replay is not None:
         bridge.insert(0, f"--replay={options.replay}")
     options.roce |= options.roce_capture is not None
-    if options.usb:
-        bridge.insert(0, "--usb")
+    if options.usb and options.usb_analyzers is None:
+        options.usb_analyzers = 1
+    if options.usb_analyzers is not None:
+        bridge.insert(0, f"--usb-analyzers={options.usb_analyzers}")
     if options.iommu:
         bridge.insert(0, "--iommu")
         options.append.append("intel_iommu=on iommu.strict=1")
@@ -97,7 +100,7 @@ def _environment(kernel: Kernel, options: argparse.Namespace) -> dict[str, str]:
         "PATH": ":".join(path),
         "MODPROBE_OPTIONS": f"--dirname={kernel.root}",
         "IBSCOPE_MODULE": output_of(ROOT / "tools/kmod", kernel.release).strip(),
-        "IBSCOPE_USB": "1" if options.usb else "",
+        "IBSCOPE_USB": str(options.usb_analyzers or ""),
         "IBSCOPE_ROCE": "1" if options.roce else "",
         "IBSCOPE_FOLDER": str(Path.cwd()),
         "IBSCOPE_ROWS": str(size.lines),

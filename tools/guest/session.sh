@@ -15,10 +15,13 @@ until [[ -e control && -e stdin && -e stdout && -e stderr && -e signals ]]; do
   done 2>/dev/null
 done
 
-# The command gets an analyzer that the kernel has configured, unless none comes in a minute.
+# The command gets analyzers that the kernel has configured, unless they take over a minute.
 await_usb() {
+  local port
   modprobe xhci_pci || return
-  until [[ -e /sys/bus/usb/devices/1-1:1.1 ]] || ((SECONDS > 60)); do /run/busybox sleep 0.1; done
+  for ((port = 1; port <= IBSCOPE_USB; port++)); do
+    until [[ -e /sys/bus/usb/devices/1-$port:1.1 ]] || ((SECONDS > 60)); do /run/busybox sleep 0.1; done
+  done
 }
 
 enter() {

@@ -1,4 +1,4 @@
-"""python3 -m synthesis ports|period|prepare|report SDC FOLDER"""
+"""python3 -m synthesis ports|period|margin|prepare|report SDC FOLDER"""
 
 import json
 import sys
@@ -35,6 +35,9 @@ def main(step: str, sdc: str, folder: str) -> int:
         return 0
     if step == "period":
         print(limits.periods_ns[limits.main_clock])
+        return 0
+    if step == "margin":
+        print(MARGIN)
         return 0
     faults = {"prepare": prepare, "report": report.show}[step](limits, Path(folder))
     sys.stderr.writelines(f"{fault}\n" for fault in faults)

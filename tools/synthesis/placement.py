@@ -1,6 +1,6 @@
 """A script for nextpnr with --no-place. At --pre-route it describes the packed design to the
-command in $PLACER, and puts the cells where that says. At --post-route it has nextpnr route
-once more, and check those places.
+command in $PLACER, and puts the cells where that says. At --post-route it has nextpnr check
+those places, and route once more if a clock misses its constraint by more than $MARGIN.
 
 tools/placer/design.hpp gives the format.
 """
@@ -180,8 +180,10 @@ def place(context: Any, strength: Any) -> None:
 
 
 def finish(context: Any) -> None:
-    # Only now does the router see what each wire's load adds to its delay.
-    context.route()
+    clocks = entries(context.timing_result.clock_fmax).values()
+    if any(clock.achieved * float(os.environ["MARGIN"]) < clock.constraint for clock in clocks):
+        # Only now does the router see what each wire's load adds to its delay.
+        context.route()
     bels = [cell.bel for cell in entries(context.cells).values()]
     if wrong := [bel for bel in bels if not context.isBelLocationValid(bel, False)]:
         raise ValueError(f"{len(wrong)} cells break the part's rules, such as at {wrong[0]}")

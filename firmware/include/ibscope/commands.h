@@ -65,6 +65,10 @@ enum ibscope_recovery { IBSCOPE_RECOVERY_NONE, IBSCOPE_RECOVERY_NO_PAIR, IBSCOPE
 #define IBSCOPE_TEST_ENGINE_ANSWERS 2u
 #define IBSCOPE_TEST_BOARD_RAM 4u
 
+/* trial_ended_by has the restart cause in its low bits, and the tests that failed above them. */
+#define IBSCOPE_TRIAL_CAUSE_MASK 3u
+#define IBSCOPE_TRIAL_TESTS_SHIFT 2
+
 struct ibscope_slot {
   uint32_t flags;
   struct ibscope_image_facts facts;
@@ -82,7 +86,7 @@ struct ibscope_controller_status {
   uint32_t button_is_held;
   char program[32]; /* What the running code calls itself */
   uint32_t history;
-  uint32_t trial_ended_by; /* The restart cause, for a trial that failed */
+  uint32_t trial_ended_by; /* For a trial that failed */
   uint32_t rollback_kinds;
   uint32_t has_key;
   uint8_t key[IBSCOPE_KEY_BYTES];

@@ -45,6 +45,25 @@ struct ibscope_image_header {
   uint8_t signature[IBSCOPE_SIGNATURE_BYTES]; /* Ed25519, of all before it */
 };
 
+/* A firmware has this after its first instruction, so that its image can take its version. */
+#define IBSCOPE_LABEL_MAGIC 0x56534249u /* IBSV */
+#define IBSCOPE_LABEL_OFFSET 4
+
+struct ibscope_firmware_label {
+  uint32_t magic;
+  uint32_t version;
+};
+
+/* As USB's bcdDevice: 12.3.4 is 0x1234. A number that is too large for its digits makes those and
+ * all later ones nines, so a later version never gives a lower result. */
+static inline uint16_t ibscope_bcd_version(uint32_t version) {
+  const uint32_t major = version >> 24;
+  const uint32_t minor = version >> 16 & 0xFF;
+  const uint32_t patch = version & 0xFFFF;
+  const uint32_t rest = minor > 9 ? 0x99 : minor << 4 | (patch > 9 ? 9 : patch);
+  return (uint16_t)(major > 99 ? 0x9999 : major / 10 << 12 | major % 10 << 8 | rest);
+}
+
 static inline int ibscope_images_fit(const struct ibscope_image_facts* firmware,
                                      const struct ibscope_image_facts* busengine) {
   return firmware->needs <= busengine->provides && busengine->needs <= firmware->provides;

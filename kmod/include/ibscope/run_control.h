@@ -46,6 +46,23 @@ static inline __u32 ibscope_recorder_options(const struct ibscope_ioc_config *co
 	return options;
 }
 
+static inline __u32 ibscope_arm_command(const struct ibscope_ioc_config *config)
+{
+	__u32 command = IBSCOPE_RECORDER_COMMAND_ARM_MASK;
+
+	if (config->flags & IBSCOPE_CONFIG_TEST_PATTERN)
+		command |= IBSCOPE_RECORDER_COMMAND_TEST_PATTERN_MASK;
+	return command;
+}
+
+/* The words that test the scratch register: a walking one, and then a walking zero. */
+#define IBSCOPE_SCRATCH_WORDS	64
+
+static inline __u32 ibscope_scratch_word(unsigned int number)
+{
+	return number < 32 ? 1u << number : ~(1u << (number - 32));
+}
+
 /* The size of one segment's part of the ring: the window and its slack, in whole pages. */
 static inline __u64 ibscope_segment_bytes(const struct ibscope_ioc_config *config)
 {

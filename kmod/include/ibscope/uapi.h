@@ -15,7 +15,7 @@
 #include <ibscope/hw.h>
 
 /* Rises when a call, a field or a flag is added. */
-#define IBSCOPE_ABI_VERSION		4
+#define IBSCOPE_ABI_VERSION		5
 
 #define IBSCOPE_MAX_PROGRAM_ENTRIES	4096
 
@@ -43,7 +43,8 @@ struct ibscope_ioc_info {
 	__u32 windows;
 	__u32 pairs;
 	__u32 patterns;
-	__u32 reserved2;
+	/* Since version 5, and all ones likewise. */
+	__u32 pattern_directions;	/* of the test pattern */
 };
 
 /* One entry of a compiled trigger. Only the trigger's tables can be named. */
@@ -54,6 +55,7 @@ struct ibscope_ioc_program_entry {
 };
 
 #define IBSCOPE_CONFIG_CODES		(1u << 0)
+#define IBSCOPE_CONFIG_TEST_PATTERN	(1u << 1)	/* in place of the link; since version 5 */
 
 struct ibscope_ioc_config {
 	__u32 size;
@@ -165,6 +167,13 @@ struct ibscope_ioc_description {
 	__u64 text;			/* its address; the text ends at a zero byte */
 };
 
+/* Since version 5. */
+struct ibscope_ioc_diagnosis {
+	__u32 size;
+	__u32 faulty_bits;		/* out: those that the scratch register did not keep */
+	__u64 interrupts;		/* out: how many have arrived */
+};
+
 #define IBSCOPE_IOC_TYPE		0xBD
 
 /* For anyone who can open the device. */
@@ -182,5 +191,7 @@ struct ibscope_ioc_description {
 #define IBSCOPE_IOC_MAILBOX		_IO(IBSCOPE_IOC_TYPE, 8)
 /* For anyone who can open the device. */
 #define IBSCOPE_IOC_DESCRIPTION		_IO(IBSCOPE_IOC_TYPE, 9)
+/* The same, unless another file owns it. */
+#define IBSCOPE_IOC_DIAGNOSE		_IO(IBSCOPE_IOC_TYPE, 10)
 
 #endif

@@ -26,6 +26,8 @@ struct Callbacks {
 
   // The time since 1970, which is asked for on arming. Without it, a run starts at 0.
   std::function<std::int64_t()> now_ns;
+  // How often the interrupt has come, if that is known. Only a self-test asks.
+  std::function<std::optional<std::uint64_t>()> interrupts;
 };
 
 // Throws IoError if there is no BusEngine behind the callbacks.

@@ -29,6 +29,7 @@ struct Info {
   // Its own fields, if it has any. Give it to the parsers of triggers and filters.
   const protocol::Description* description = nullptr;
   std::uint64_t most_buffer_bytes = kLargestBuffer;
+  std::uint32_t pattern_directions = 0;  // Of the test pattern; 0 if it has none
 };
 
 struct Settings {
@@ -43,6 +44,7 @@ struct Settings {
   std::array<hw::LinkLanes, hw::kDirections> lanes{};
   std::uint32_t segments = 1;      // Trigger windows, which share the buffer
   std::uint64_t upload_bytes = 0;  // Read only so much: around the triggers, or first. 0 for all
+  bool test_pattern = false;       // Record that in place of the link
 };
 
 struct DirectionStatus {
@@ -83,6 +85,11 @@ struct Status {
   hw::Protocol protocol = hw::Protocol::kInfiniband;  // Its descriptor explains the links' states
 };
 
+struct Diagnosis {
+  std::uint32_t faulty_register_bits = 0;   // Those that a register for tests did not keep
+  std::optional<std::uint64_t> interrupts;  // So far. Nothing if they do not reach this host
+};
+
 enum class Read : std::uint8_t { kRecord, kNothingYet, kEnd };
 
 // An analyzer, whatever it is reached through. For one thread at a time.
@@ -108,6 +115,8 @@ class Device {
   // The same, but of the records that the host does not have yet, only triggers will come.
   virtual void abort_upload() { stop(); }
   virtual Status status() = 0;
+  // For a self-test, between runs. Nothing without registers, or if the driver is too old.
+  virtual std::optional<Diagnosis> diagnose() { return std::nullopt; }
 };
 
 // An analyzer by its name: usb, usb:SERIAL, /dev/ibscopeN, /dev/uioN or map:FILE. Throws IoError.

@@ -36,6 +36,8 @@ class Transport {
   virtual void upload(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
   // Returns when the interrupt is raised, or after a moment.
   virtual void wait() = 0;
+  // How often the interrupt has come. Nothing if it does not reach this transport.
+  virtual std::optional<std::uint64_t> interrupts() { return std::nullopt; }
   // Before a stop: returns when the engine has seen all that has happened so far.
   virtual void catch_up() {}
   // The time since 1970 that the engine calls 0, in the run that was armed last.

@@ -28,6 +28,7 @@ enum class FileKind : std::uint8_t {
   kFabric,
   kManual,
   kSource,  // Its first line has kSourceMark
+  kOnce,    // It replaces no file at all
   kText
 };
 

@@ -28,11 +28,18 @@ struct State : ibscope_controller_status {
   [[nodiscard]] bool has_waiting() const { return waiting(0) || waiting(1); }
   // Whether the next start finds two whole images that fit.
   [[nodiscard]] bool has_pair_to_start() const;
+  // The application has the version of its image, whatever its code was built with.
   [[nodiscard]] std::string program_name() const;
   // Such as "firmware 1.2.0 and BusEngine 1.0.0", or "recovery mode".
   [[nodiscard]] std::string title() const;
   // Empty if it has passed.
   [[nodiscard]] std::string self_test_faults() const;
+  // A SOC_RESTART_CAUSE_*, if the last trial failed.
+  [[nodiscard]] std::uint32_t trial_end() const {
+    return trial_ended_by & IBSCOPE_TRIAL_CAUSE_MASK;
+  }
+  // Why the last change of images was undone.
+  [[nodiscard]] std::string trial_failure() const;
 };
 
 // An analyzer's controller, over USB or a card's mailbox. A failure to reach it throws IoError.

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +36,11 @@ struct Image {
   }
   [[nodiscard]] Bytes payload() const { return Bytes(bytes).subspan(sizeof(ibscope_image_header)); }
   [[nodiscard]] bool is_signed() const;
+  [[nodiscard]] PublicKey signer() const { return load_little<PublicKey>(header().signer); }
+  // To sign it: name the signer, have signed_part() signed, and put the signature in.
+  void set_signer(const PublicKey& key);
+  [[nodiscard]] Bytes signed_part() const;
+  void set_signature(const Signature& signature);
   // Such as "firmware 1.2.0".
   [[nodiscard]] std::string title() const;
   // With the suffix that DFU programs look for.
@@ -46,6 +52,10 @@ struct Image {
 
 bool starts_as_image(Bytes bytes);
 
+std::string sha256_text(Bytes bytes);
+
+// The version that a firmware's program was built with, if it says.
+std::optional<std::uint32_t> version_in_firmware(Bytes payload);
 std::uint32_t parse_version(std::string_view text);  // 1.2.3, v1.2
 std::string format_version(std::uint32_t version);
 std::string title_of(unsigned kind, const Facts& facts);

@@ -38,8 +38,14 @@ struct Choice {
   std::vector<std::string> skipped;  // For each image that cannot be used, why not
 };
 
+// The files of a folder that start as images, in order of name. Throws InputError.
+std::vector<std::string> image_files(const std::string& folder);
+
+// Why an image is not to be chosen, or nothing.
+using Objection = std::function<std::string(const Image&)>;
+
 // The newest pair that fits the device, itself and this library. Throws InputError without one,
 // or if the folder has images and none of them can be used.
-Choice choose_images(const State& state, const std::string& folder);
+Choice choose_images(const State& state, const std::string& folder, const Objection& more = {});
 
 }  // namespace ibscope::update

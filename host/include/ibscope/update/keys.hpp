@@ -8,7 +8,7 @@
 
 #include "ibscope/bytes.hpp"
 
-// The owner's Ed25519 keys, and the text files that hold them. See docs/guide/updates.md.
+// The Ed25519 keys that sign images. See docs/guide/updates.md.
 namespace ibscope::update {
 
 using PublicKey = std::array<std::uint8_t, IBSCOPE_KEY_BYTES>;
@@ -22,26 +22,24 @@ class SecretKey {
   SecretKey(const SecretKey&) = default;
   SecretKey& operator=(const SecretKey&) = default;
   ~SecretKey();
-  static SecretKey generate();
-  // Throws InputError.
-  static SecretKey load(const std::string& path);
 
   [[nodiscard]] PublicKey public_key() const;
   [[nodiscard]] Signature sign(Bytes message) const;
-  // Writes both files or neither, and replaces no file.
-  void save(const std::string& path, const std::string& public_path) const;
 
  private:
   std::array<std::uint8_t, 2 * IBSCOPE_KEY_BYTES> secret_{};
 };
 
-// From the file of a public key, or of a secret one. Throws InputError.
-PublicKey load_public_key(const std::string& path);
+bool has_signed(const PublicKey& key, Bytes message, const Signature& signature);
 
-// Whether it looks like the file of either.
+// A key file is PEM, or has one of these words and hexadecimal digits.
+inline constexpr std::string_view kSecretKeyLabel = "ibscope-secret-key-1";
+inline constexpr std::string_view kPublicKeyLabel = "ibscope-public-key-1";
+inline constexpr std::size_t kLongestKeyFile = 64 << 10;
+// Whether it looks like the file of a secret or a public key.
 bool holds_key(std::string_view contents);
 
-// How messages name a key: its first bytes, as its file has them.
+// How messages name a key: its first bytes.
 std::string key_name(Bytes public_key);
 
 }  // namespace ibscope::update

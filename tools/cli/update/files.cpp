@@ -1,52 +1,69 @@
-#include "update_files.hpp"
+#include "update/files.hpp"
 
 #include <filesystem>
 #include <memory>
 #include <optional>
 
+#include "board/engine_image.hpp"
+#include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trace/output_file.hpp"
 #include "ibscope/units.hpp"
-#include "link_flags.hpp"
+#include "json.hpp"
+#include "update/signing.hpp"
+#include "updates/key_file.hpp"
+#include "updates/release.hpp"
 
 namespace ibscope::cli {
 namespace {
 
 using update::Image;
 
-int keygen(const std::string& path, bool dry_run) {
-  if (path.empty() || path.ends_with(".pub"))
+struct KeygenOptions {
+  std::string path;
+  updates::Passphrase passphrase;
+  bool no_passphrase = false;
+  bool dry_run = false;
+};
+
+int keygen(const KeygenOptions& options) {
+  const std::string& path = options.path;
+  if (path.empty() || path.ends_with(".pub") || updates::is_token_uri(path))
     throw InputError("name the secret key's file, such as owner.key");
+  if (options.no_passphrase && !options.passphrase.file.empty())
+    throw InputError("give --passphrase-file or --no-passphrase, not both");
   const std::string public_path =
       (path.ends_with(".key") ? path.substr(0, path.rfind('.')) : path) + ".pub";
   for (const std::string& file : {path, public_path}) {
     if (std::error_code unknown; std::filesystem::exists(file, unknown))
       throw InputError(printable(file) + ": it exists, and no key is replaced");
   }
-  if (dry_run) {
+  if (options.dry_run) {
     fmt::print("Would write {} and {}\n", printable(path), printable(public_path));
     return kDone;
   }
-  const auto key = update::SecretKey::generate();
-  key.save(path, public_path);
-  fmt::print("Key {}: {} is secret, and {} is public\n", update::key_name(key.public_key()),
-             printable(path), printable(public_path));
+  const auto passphrase = options.no_passphrase
+                              ? std::nullopt
+                              : options.passphrase.choose("a passphrase for " + printable(path));
+  fmt::print("Key {}: {} is secret, and {} is public\n",
+             update::key_name(updates::create_key(path, public_path, passphrase)), printable(path),
+             printable(public_path));
+  if (!passphrase && !options.no_passphrase)
+    report(printable(path) + " is not encrypted, since there was no terminal to ask for a passphrase");
   return kDone;
 }
 
 struct PackOptions {
   unsigned kind = 0;
   std::string payload;
-  std::string output;
-  std::string key;
+  SigningFlags signing;
   bool is_unsigned = false;
-  bool dry_run = false;
   std::uint32_t board = IBSCOPE_FIRST_BOARD;
   std::optional<std::uint32_t> version, provides, needs, security_counter;
 };
 
 std::string payload_of(const PackOptions& options) {
   if (options.kind == IBSCOPE_IMAGE_KEY) {
-    const update::PublicKey key = update::load_public_key(options.payload);
+    const update::PublicKey key = updates::public_key_of(options.payload, options.signing.how.passphrase);
     return {key.begin(), key.end()};
   }
   std::string payload = read_file(options.payload, update::kMostPayloadBytes[options.kind]);
@@ -61,34 +78,44 @@ std::string payload_of(const PackOptions& options) {
   return payload;
 }
 
-update::Facts facts_of(const PackOptions& options) {
+// Throws InputError for a BusEngine that the board could not load.
+std::optional<std::uint32_t> own_version(const PackOptions& options, Bytes payload) {
+  if (options.kind == IBSCOPE_IMAGE_FIRMWARE) return update::version_in_firmware(payload);
+  if (options.board != IBSCOPE_FIRST_BOARD) {
+    report(fmt::format("the payload is not checked, since board {}'s FPGA is unknown", options.board));
+    return std::nullopt;
+  }
+  try {
+    return sim::EngineImage::of(payload).version;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", printable(options.payload), error.what()));
+  }
+}
+
+update::Facts facts_of(const PackOptions& options, Bytes payload) {
   if (options.kind == IBSCOPE_IMAGE_KEY) {
     if (options.version || options.provides || options.needs || options.security_counter)
       throw InputError("a key has no version, interface or security counter");
     return {};
   }
-  if (!options.version) throw InputError("give the image a --version, such as 1.2.0");
+  const auto own = own_version(options, payload);
+  const auto version = options.version ? options.version : own;
+  if (!version) {
+    throw InputError(printable(options.payload) +
+                     ": it does not say its version; give one, such as --version 1.2.0");
+  }
   const update::Facts usual = update::release_facts(options.kind);
-  return {*options.version, options.provides.value_or(usual.provides),
+  return {*version, options.provides.value_or(usual.provides),
           options.needs.value_or(usual.needs), options.security_counter.value_or(0)};
 }
 
 int pack(const PackOptions& options) {
-  if (options.key.empty() != options.is_unsigned)
+  if (options.signing.how.key.empty() != options.is_unsigned)
     throw InputError("give either --key FILE or --unsigned");
-  std::optional<update::SecretKey> key;
-  if (!options.is_unsigned) key = update::SecretKey::load(options.key);
-  const Image image = Image::pack(options.kind, options.board, facts_of(options),
-                                  bytes_of_text(payload_of(options)), key ? &*key : nullptr);
-  if (options.dry_run) {
-    // It is refused as the real one would be, and never appears.
-    const trace::OutputFile trial(options.output, trace::FileKind::kImage);
-  } else {
-    image.save(options.output);
-  }
-  fmt::print(trace::names_stdout(options.output) ? stderr : stdout, "{}{}: {}, {}\n",
-             options.dry_run ? "Would write " : "", printable(options.output), image.title(),
-             key ? "signed by " + update::key_name(key->public_key()) : "unsigned");
+  const std::string payload = payload_of(options);
+  const Bytes bytes = bytes_of_text(payload);
+  sign_and_save(Image::pack(options.kind, options.board, facts_of(options, bytes), bytes, nullptr),
+                options.signing);
   return kDone;
 }
 
@@ -99,17 +126,16 @@ void add_pack(Command& parent) {
       target = static_cast<std::uint32_t>(parse_between(text, 0, UINT32_MAX));
     };
   };
-  parent.subcommand("pack", "Make a signed image")
+  Command command = parent.subcommand("pack", "Make a signed image");
+  command
       .required("KIND", "", "firmware, busengine or key",
                 [options](const auto& text) {
                   options->kind = static_cast<unsigned>(parse_choice(text, update::kKindNames));
                 })
       .required("PAYLOAD", "", "A raw binary, a bitstream, or the new public key",
                 store(options->payload))
-      .required("-o,--output", "IMAGE", "The file to write", store(options->output))
-      .option("--key", "FILE", "The secret key that signs", store(options->key))
       .flag("--unsigned", "Sign with none; no device takes such an image", options->is_unsigned)
-      .option("--version", "X.Y.Z", "The image's version",
+      .option("--version", "X.Y.Z", "The image's version (default: the payload's own)",
               [options](const auto& text) { options->version = update::parse_version(text); })
       .option("--board", "N", "The board that it is for (default 1)", number(options->board))
       .option("--provides", "N", "Its interface version (default: this release's)",
@@ -118,16 +144,22 @@ void add_pack(Command& parent) {
               number(options->needs))
       .option("--security-counter", "N",
               "Once it is confirmed, images with a lower one are shut out for good (default 0)",
-              number(options->security_counter))
-      .flag("--dry-run", "Write nothing", options->dry_run)
-      .runs([options] { return pack(*options); });
+              number(options->security_counter));
+  options->signing.add_to(command, "The image to write");
+  command.runs([options] { return pack(*options); });
 }
 
 struct InspectOptions {
   std::string image;
   std::string key;
+  updates::Passphrase passphrase;
   bool json = false;
 };
+
+sim::EngineImage engine_in(const Image& image) {
+  return image.header().kind == IBSCOPE_IMAGE_BUSENGINE ? sim::EngineImage::if_known(image.payload())
+                                                        : sim::EngineImage();
+}
 
 void print_image(const Image& image) {
   const ibscope_image_header header = image.header();
@@ -143,27 +175,26 @@ void print_image(const Image& image) {
     line("Security counter", header.facts.security_counter);
   }
   line("Payload", format_size(header.payload_bytes));
+  const sim::EngineImage engine = engine_in(image);
+  if (engine.user_code) line("User code", fmt::format("{:#010x}", *engine.user_code));
+  if (engine.protocol) line("Taps", protocol::front_end(*engine.protocol).title);
   line("SHA-256", to_hex(header.payload_sha256));
   line("Signed by", image.is_signed() ? update::key_name(header.signer) : "nobody");
 }
 
 Json image_json(const Image& image) {
-  const ibscope_image_header header = image.header();
-  Json json{{"kind", update::kKindNames[header.kind]},
-            {"format", header.format},
-            {"board", header.board},
-            {"payload_bytes", header.payload_bytes},
-            {"payload_sha256", to_hex(header.payload_sha256)},
-            {"signer", image.is_signed() ? Json(to_hex(header.signer)) : Json()}};
-  json.update(header.kind == IBSCOPE_IMAGE_KEY ? Json{{"key", to_hex(image.payload())}}
-                                               : facts_json(header.facts));
+  Json json = updates::contents_json(image);
+  json["signer"] = image.is_signed() ? Json(to_hex(image.signer())) : Json();
+  const sim::EngineImage engine = engine_in(image);
+  if (engine.user_code) json["user_code"] = *engine.user_code;
+  if (engine.protocol) json["protocol"] = protocol::front_end(*engine.protocol).name;
   return json;
 }
 
 int inspect(const InspectOptions& options) {
   const Image image = Image::load(options.image);
   const auto key =
-      options.key.empty() ? std::nullopt : std::optional(update::load_public_key(options.key));
+      options.key.empty() ? std::nullopt : std::optional(updates::public_key_of(options.key, options.passphrase));
   options.json ? fmt::print("{}\n", dump(image_json(image))) : print_image(image);
   const ibscope_image_header header = image.header();
   if (!key || std::ranges::equal(*key, header.signer)) return kDone;
@@ -173,24 +204,21 @@ int inspect(const InspectOptions& options) {
 
 }  // namespace
 
-Json facts_json(const update::Facts& facts) {
-  return {{"version", update::format_version(facts.version)},
-          {"provides", facts.provides},
-          {"needs", facts.needs},
-          {"security_counter", facts.security_counter}};
-}
-
 void add_update_file_commands(Command& parent) {
-  const auto keys = std::make_shared<std::pair<std::string, bool>>();
-  parent.subcommand("keygen", "Make an owner's key: NAME.key, and NAME.pub beside it")
-      .required("FILE", "", "For the secret key", store(keys->first))
-      .flag("--dry-run", "Write nothing", keys->second)
-      .runs([keys] { return keygen(keys->first, keys->second); });
+  const auto keys = std::make_shared<KeygenOptions>();
+  parent.subcommand("keygen", "Make a key: NAME.key, and NAME.pub beside it")
+      .required("FILE", "", "For the secret key", store(keys->path))
+      .option("--passphrase-file", "FILE", "Encrypt it with the first line there (default: ask on a terminal)",
+              store(keys->passphrase.file))
+      .flag("--no-passphrase", "Do not encrypt it", keys->no_passphrase)
+      .flag("--dry-run", "Write nothing", keys->dry_run)
+      .runs([keys] { return keygen(*keys); });
   add_pack(parent);
   const auto options = std::make_shared<InspectOptions>();
   parent.subcommand("inspect", "Check an image, and show its header")
       .required("IMAGE", "", "", store(options->image))
-      .option("--key", "FILE", "Exit with 1 unless this key has signed it", store(options->key))
+      .option("--key", "KEY", "Exit with 1 unless this key has signed it", store(options->key))
+      .option("--passphrase-file", "FILE", "If that key needs one", store(options->passphrase.file))
       .flag("--json", "Print one JSON object", options->json)
       .runs([options] { return inspect(*options); });
 }
