@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -54,14 +55,15 @@ def test_one_command_updates_three_usb_analyzers_and_a_card_though_one_loses_pow
 
 def test_fwupd_lists_the_analyzer_and_updates_it_from_the_cabinet():
     make_release("2.1.3")
+    source = ROOT / "examples/fwupd/no_discovery.c"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-lusb-1.0", "-o", "no_discovery.so"], check=True)
     script = f"""
         for folder in /var/lib /var/cache; do mount -t tmpfs tmpfs $folder; done
         mkdir -p /run/lock /var/lib/fwupd/quirks.d
         cp '{ROOT}/kmod/dist/ibscope.quirk' /var/lib/fwupd/quirks.d
         /lib/systemd/systemd-udevd --daemon
-        udevadm trigger --subsystem-match usb --action add --settle
         fwupdtool --plugins dfu get-devices --json >before
-        fwupdtool --plugins dfu install ours/firmware-2.1.3.cab >&2
+        LD_PRELOAD=$PWD/no_discovery.so fwupdtool --plugins dfu install ours/firmware-2.1.3.cab >&2
         lsusb -v -d 1209:0001 >listing
     """
     vm("--usb", "--flash", "flash", "--", "bash", "-ec", script)
