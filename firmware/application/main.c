@@ -30,9 +30,8 @@ static void show_lamps(void) {
 
 /* The firmware that runs next tells the host which tests failed. */
 static void give_up_trial(void) {
-  update_end_failed_trial(
-      &service.update,
-      SOC_RESTART_CAUSE_REQUEST | service.failed_tests << IBSCOPE_TRIAL_TESTS_SHIFT);
+  update_end_failed_trial(&service.update, SOC_RESTART_CAUSE_REQUEST |
+                                               service.failed_tests << IBSCOPE_TRIAL_TESTS_SHIFT);
   system_command(SOC_SYSTEM_COMMAND_RESTART_MASK);
 }
 

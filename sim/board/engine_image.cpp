@@ -42,8 +42,11 @@ std::string image_for(const FrontEnd& front_end) {
 }
 
 EngineImage EngineImage::of(Bytes payload) {
-  if (auto image = as_stand_in(text_of_bytes(payload))) {
-    image->version = stand_in_version(text_of_bytes(payload));
+  constexpr std::size_t kLongestLines = 256;
+  std::string lines(text_of_bytes(payload).substr(0, kLongestLines));
+  std::erase(lines, '\r');
+  if (auto image = as_stand_in(lines)) {
+    image->version = stand_in_version(lines);
     return *image;
   }
   const std::uint32_t user_code = update::check_bitstream(payload);

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, ibscope
-from updates import bitstream, busengine, make_release, own_a_board, pack, update
+from updates import bitstream, busengine, make_key, make_release, own_a_board, pack, update
 
 RELEASE = ibscope("--version").stdout.split()[1]
 FLEET = "--flash", "a", "--flash", "b", "--flash", "c"
@@ -59,6 +59,15 @@ def test_a_failed_trial_stops_the_rest_and_says_why():
     rows = [re.split(r"  +", line) for line in run.stdout.splitlines()[1:]]
     assert [row[4] for row in rows] == ["failed", "not tried", "not tried"]
     assert all(row[2] == row[3] == f"firmware {RELEASE} and BusEngine {RELEASE}" for row in rows)
+
+
+def test_a_change_of_key_shows_the_keys_and_can_be_repeated():
+    make_key("next", signer="owner")
+    update("install", "next.img", "--flash", "a")
+    Path("link").symlink_to("b")
+    rows = update("install", "next.img", *FLEET[:4], "--flash", "link").stdout.splitlines()[1:]
+    assert len(rows) == 2 and rows[0].endswith("unchanged")
+    assert re.search(r"key (\w{16}) +key (?!\1)\w{16} +done", rows[1])
 
 
 def test_a_release_leaves_each_analyzer_its_protocol():

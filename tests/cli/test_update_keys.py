@@ -91,6 +91,11 @@ def test_a_wrong_passphrase_or_type_is_refused_with_its_cause():
     run("openssl req -x509 -key plain.pem -subj /CN=x -out certificate.pem")
     assert "'CERTIFICATE'" in refusal("certificate.pem")
     assert "a public key" in refusal("public.pem")
+    secret = Path("plain.pem").read_text()
+    assert (
+        secret.splitlines()[1] not in update(*PACK, f"--key={secret}", "-o", "no", status=2).stderr
+    )
+    assert "another" not in refusal("encrypted.pem", "--passphrase-file", "another")
     Path("cut.pem").write_text(Path("plain.pem").read_text()[:60])
     assert "cut.pem:1: the key is damaged" in refusal("cut.pem")
     assert "secret key" in update(*PACK[:2], "plain.pem", "--unsigned", "-o", "no", status=2).stderr
@@ -131,9 +136,8 @@ def test_a_key_on_a_token_signs(tmp_path, monkeypatch):
     run("softhsm2-util --init-token --free --label lab --pin 86420 --so-pin 11111")
     run("openssl genpkey -algorithm ec -pkeyopt group:P-256 -out ec.pem")
     for number, name in enumerate(("plain", "ec"), 1):
-        run(
-            f"softhsm2-util --import {name}.pem --token lab --label {name} --id 0{number} --pin 86420"
-        )
+        place = f"--token lab --label {name} --id 0{number}"
+        run(f"softhsm2-util --import {name}.pem {place} --pin 86420")
     Path("pin").write_text("86420\n")
     image = signed_with("plain.pem")
     uri = "pkcs11:token=lab;object=plain"
@@ -148,6 +152,8 @@ def test_a_key_on_a_token_signs(tmp_path, monkeypatch):
     for key, cause in [
         (f"{uri}?pin-value=97531", "the PIN is wrong"),
         (f"{uri};pin-value=97531", "the PIN is wrong"),
+        (f"{uri}&pin-value=97531", "give --passphrase-file"),
+        ("pkcs:token=lab?pin-value=97531", "starts with pkcs11:"),
         (uri, "give --passphrase-file"),
         ("pkcs11:token=lab;object=ec", "not Ed25519"),
         ("pkcs11:token=lab", "several public keys"),

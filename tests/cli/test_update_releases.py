@@ -21,18 +21,14 @@ def with_a_release():
 
 
 def contents(folder):
-    """A cabinet has the times of its files, so its image stands for it."""
-    files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-    for name in [name for name in files if name.endswith(".cab")]:
-        subprocess.run(["gcab", "-x", "-C", "parts", f"{folder}/{name}"], check=True)
-        files[name] = Path("parts/firmware.img").read_bytes()
-    return files
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
 def test_the_owner_gets_the_same_images_under_another_signature():
     theirs, ours = contents("release"), contents("ours")
     assert theirs.keys() == ours.keys() and theirs[MANIFEST] == ours[MANIFEST]
-    assert ours["firmware-2.0.0.cab"] == ours["firmware-2.0.0.img"]
+    subprocess.run(["gcab", "-x", "ours/firmware-2.0.0.cab"], check=True)
+    assert Path("firmware.img").read_bytes() == ours["firmware-2.0.0.img"]
     manifest = json.loads(theirs[MANIFEST])
     assert manifest["files"] == [
         {"file": "NEWS", "sha256": hashlib.sha256(b"Faster\n").hexdigest()}
@@ -93,7 +89,8 @@ def test_a_release_that_differs_from_its_manifest_is_refused_before_any_analyzer
         assert not list(Path().glob("no*"))
         shutil.rmtree("bad")
     Path("release", MANIFEST).write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
-    update("sign", "release", *FOR_OWNER, "-o", "again")
+    Path("release/extra.deb").write_text("Not the maker's")
+    assert "extra.deb is left out" in update("sign", "release", *FOR_OWNER, "-o", "again").stderr
     assert contents("again") == contents("ours")
 
 
@@ -129,7 +126,16 @@ def test_a_release_takes_no_secret_and_no_bitstream_for_another_part():
     )
     other_part[8] = 1
     Path("a.img").write_bytes(other_part)
+    Path("wide").write_bytes(Path("maker.key").read_text().encode("utf-16"))
+    subprocess.run(
+        ["openssl", "pkey", "-in", "maker.key", "-outform", "der", "-out", "der"], check=True
+    )
+    Path("empty.img").touch()
     for files, cause in [
+        ([image, "wide"], "secret key"),
+        ([image, "der"], "secret key"),
+        ([image, "NEWS", "--passphrase-file", "NEWS"], "its passphrase"),
+        ([image, "empty.img"], "no update image"),
         ([image, "maker.key"], "secret key"),
         ([image, ROOT / "tests/formats/key-v1.key"], "secret key"),
         ([image, f"release/{image}"], "two files would have the name"),

@@ -56,7 +56,9 @@ def test_one_command_updates_three_usb_analyzers_and_a_card_though_one_loses_pow
 def test_fwupd_lists_the_analyzer_and_updates_it_from_the_cabinet():
     make_release("2.1.3")
     source = ROOT / "examples/fwupd/no_discovery.c"
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-lusb-1.0", "-o", "no_discovery.so"], check=True)
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", source, "-lusb-1.0", "-o", "no_discovery.so"], check=True
+    )
     script = f"""
         for folder in /var/lib /var/cache; do mount -t tmpfs tmpfs $folder; done
         mkdir -p /run/lock /var/lib/fwupd/quirks.d

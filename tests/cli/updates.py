@@ -39,7 +39,7 @@ def bitstream(name):
 
 
 def firmware(version, *flags, output=None, **options):
-    """The real application, changed so that its name starts with the version, of five characters."""
+    """The real application, with the version of five characters at the start of its name."""
     program = shipped("application.bin").read_bytes()
     Path("program.bin").write_bytes(program.replace(b"application", version.encode() + b"cation"))
     output = output or f"firmware-{version}.img"

@@ -31,7 +31,9 @@ std::string versions_text() {
   uname(&system);
   return fmt::format("ibscope {}\nKernel {} {} {}\nDriver {}\n\n{}\n", IBSCOPE_VERSION,
                      system.release, system.version, system.machine,
-                     contents_or_cause("/sys/module/ibscope/version"),
+                     std::filesystem::exists("/sys/module/ibscope")
+                         ? "with the interface " + contents_or_cause("/sys/module/ibscope/version")
+                         : "not loaded",
                      contents_or_cause("/etc/os-release"));
 }
 
@@ -112,8 +114,8 @@ int write_support_archive(const std::string& output) {
   archive.write(read_file(packed, SIZE_MAX - 1));
   archive.commit();
   fmt::print(trace::names_stdout(output) ? stderr : stdout,
-             "{}: versions, the driver's log, and the status and self-test of each analyzer ({})\n",
-             printable(output), statuses.size());
+             "{}: versions, the driver's log, and the status and self-test of {} analyzer{}\n",
+             printable(output), statuses.size(), statuses.size() == 1 ? "" : "s");
   return kDone;
 }
 

@@ -1,6 +1,8 @@
 #include "updates/cabinet.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <uuid/uuid.h>
 
 #include <array>
@@ -62,6 +64,10 @@ void write_cabinet(const update::Image& firmware, const NewFolder& folder,
   const NewFolder parts(folder.path_of(".cabinet"));
   firmware.save(parts.path_of("firmware.img"));
   parts.write("firmware.metainfo.xml", metadata(firmware));
+  // With fixed times, the same image always gives the same cabinet.
+  constexpr timespec kYear2000{946'684'800};
+  for (const char* part : {"firmware.img", "firmware.metainfo.xml"})
+    utimensat(AT_FDCWD, parts.path_of(part).c_str(), std::array{kYear2000, kYear2000}.data(), 0);
   run_program({"gcab", "--create", "--nopath", "--", folder.path_of(name),
                parts.path_of("firmware.img"), parts.path_of("firmware.metainfo.xml")});
 }

@@ -15,6 +15,7 @@
 #include "ibscope/descriptor.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/text_decoder.hpp"
 #include "ibscope/update/image.hpp"
 
 namespace ibscope::updates {
@@ -51,8 +52,23 @@ std::string tidied(std::string_view text) {
   return fmt::format("{}\n", fmt::join(lines, "\n"));
 }
 
+bool is_secret_in_der(std::string_view contents) {
+  const std::uint8_t* start = bytes_of_text(contents).data();
+  return OpensslKey(d2i_AutoPrivateKey(nullptr, &start, std::ssize(contents))) != nullptr;
+}
+
+// What was given as a file's name may be the secret itself, and is then not to be shown.
+std::string text_of_key_file(const std::string& path) {
+  if (update::holds_key(path) || lower_case(path).find("pin-value") != std::string::npos)
+    throw InputError("a key is given by its file's name, or by a URI that starts with pkcs11:");
+  const std::string contents = read_file(path, update::kLongestKeyFile);
+  if (is_secret_in_der(contents))
+    throw InputError(printable(path) + ": this is DER; 'openssl pkey -inform der' makes PEM of it");
+  return decode_text(path, contents);
+}
+
 KeyText only_key_in(const std::string& path) {
-  const std::string text = read_text_file(path, update::kLongestKeyFile);
+  const std::string text = text_of_key_file(path);
   const std::string lower = lower_case(text);
   const auto place_of = [&](std::size_t at) {
     return fmt::format("{}:{}", printable(path), 1 + std::ranges::count(text.substr(0, at), '\n'));
@@ -63,8 +79,9 @@ KeyText only_key_in(const std::string& path) {
     const std::string& searched = start == kPemStart ? text : lower;
     for (auto at = searched.find(start); at != std::string::npos;
          at = searched.find(start, at + 1)) {
-      if (found) throw InputError(place_of(at) + ": the file holds more than one key");
       const std::string rest = text.substr(at + start.size());
+      if (rest.starts_with(PEM_STRING_ECPARAMETERS)) continue;
+      if (found) throw InputError(place_of(at) + ": the file holds more than one key");
       found = start == kPemStart
                   ? KeyText{place_of(at), rest.substr(0, rest.find('-')), tidied(text.substr(at))}
                   : KeyText{place_of(at), std::string(start), rest};
@@ -167,6 +184,19 @@ bool write_secret(BIO* to, const EVP_PKEY* key, const std::optional<std::string>
 }
 
 }  // namespace
+
+// A manual may name the label of a secret key too, but not with digits after it.
+bool holds_secret_key(std::string_view contents) {
+  contents = contents.substr(0, update::kLongestKeyFile);
+  const std::string text = lower_case(to_utf8(contents));
+  for (auto at = text.find(update::kSecretKeyLabel); at != std::string::npos;
+       at = text.find(update::kSecretKeyLabel, at + 1)) {
+    const std::string_view rest =
+        trim(std::string_view(text).substr(at + update::kSecretKeyLabel.size()));
+    if (rest.find_first_not_of("0123456789abcdef") >= 8) return true;
+  }
+  return is_secret_in_der(contents) || text.find("private key-----") != std::string::npos;
+}
 
 SecretKey load_secret_key(const std::string& path, const Passphrase& passphrase) {
   const RawKey key = read_key(path, passphrase);

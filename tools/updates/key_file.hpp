@@ -10,6 +10,9 @@
 // Bad files throw InputError, and no message shows a secret.
 namespace ibscope::updates {
 
+// Of any type, in any of these forms or in DER.
+bool holds_secret_key(std::string_view contents);
+
 update::SecretKey load_secret_key(const std::string& path, const Passphrase& passphrase);
 // From the file of a public key, or of a secret one.
 update::PublicKey load_public_key(const std::string& path, const Passphrase& passphrase);

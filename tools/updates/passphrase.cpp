@@ -15,6 +15,11 @@ namespace {
 constexpr int kLongestPassphrase = 1023;
 
 std::string first_line_of(const std::string& path) {
+  // The name is not shown, since it may be the passphrase itself.
+  if (access(path.c_str(), F_OK) != 0)
+    throw InputError(
+        "the file with the passphrase or PIN does not exist; give a file's name, such as "
+        "/dev/stdin");
   const std::string text = read_text_file(path, 64 << 10);
   std::string line = text.substr(0, text.find_first_of("\r\n"));
   if (line.empty() || line.size() > kLongestPassphrase) {

@@ -13,6 +13,7 @@
 #include "ibscope/update/bitstream.hpp"
 #include "ibscope/update/install.hpp"
 #include "updates/cabinet.hpp"
+#include "updates/key_file.hpp"
 
 namespace ibscope::updates {
 namespace {
@@ -48,7 +49,9 @@ void require_own_names(const std::vector<Release::Member>& members, const std::s
   const auto take = [&](const std::string& name) {
     if (name.empty() || name.starts_with('.') || name.find('/') != std::string::npos ||
         printable(name) != name)
-      refuse(place, in_quotes(name) + " is no name for a file of a release");
+      refuse(place, in_quotes(name) +
+                        " is no name for a file of a release: it must be printable, with no slash "
+                        "and no dot at its start");
     if (std::ranges::count(taken, lower_case(name)) != 0)
       refuse(place, "two files would have the name " + in_quotes(name));
     taken.push_back(lower_case(name));
@@ -138,14 +141,13 @@ Release Release::of_files(const std::vector<std::string>& paths, Signer& signer)
   for (const std::string& path : paths) {
     Member member{fs::path(path).filename(), path};
     const std::string contents = read_file(path, kLargestMember);
-    const std::string start = lower_case(contents.substr(0, update::kLongestKeyFile));
-    if (update::starts_as_image(bytes_of_text(contents))) {
+    if (update::starts_as_image(bytes_of_text(contents)) || lower_case(path).ends_with(".img")) {
       const Image& image = member.image.emplace(load_slotted_image(path));
       if (image.is_signed()) require_signer(image, signer.key());
-    } else if (start.find("private key-----") != std::string::npos ||
-               (contents.size() < 1024 &&
-                start.find(update::kSecretKeyLabel) != std::string::npos)) {
-      refuse(path, "this is a secret key, and a release is for publishing");
+    } else if (contents.empty()) {
+      refuse(path, "it is empty");
+    } else if (holds_secret_key(contents) || signer.has_passphrase_in(path)) {
+      refuse(path, "this is a secret key or its passphrase, and a release is for publishing");
     } else {
       member.sha256 = update::sha256_text(bytes_of_text(contents));
     }
@@ -255,6 +257,23 @@ void Release::check_maker(const update::PublicKey& maker) const {
       checked_contents(member);
     }
   }
+}
+
+std::vector<std::string> Release::unlisted_files() const {
+  std::vector<std::string> found;
+  std::error_code unknown;
+  for (const auto& entry :
+       fs::directory_iterator(fs::path(manifest_path_).parent_path(), unknown)) {
+    const std::string name = entry.path().filename();
+    const auto lists_it = [&name](const Member& member) {
+      return name == member.name || (is_firmware(member) && name == cabinet_name(member.name));
+    };
+    if (name != kManifestName && name != signature_name() &&
+        std::ranges::none_of(members_, lists_it))
+      found.push_back(entry.path());
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 void Release::sign_images(Signer& signer) {

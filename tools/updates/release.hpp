@@ -22,6 +22,8 @@ class Release {
 
   // Checks that the maker has signed the manifest and each image, and that no other file differs.
   void check_maker(const update::PublicKey& maker) const;
+  // What else the folder has. The maker has not signed it, and save() leaves it out.
+  [[nodiscard]] std::vector<std::string> unlisted_files() const;
   // The manifest stays the maker's, since nothing in it depends on who has signed the images.
   void sign_images(Signer& signer);
   // With a cabinet for each firmware.

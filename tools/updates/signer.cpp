@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sodium.h>
 
+#include <filesystem>
+
 #include "ibscope/error.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/text_decoder.hpp"
@@ -28,6 +30,12 @@ Signer::Signer(SigningOptions options, Scope scope) : options_(std::move(options
     key_ = secret_.emplace(load_secret_key(options_.key, options_.passphrase)).public_key();
   }
   if (gives_out() && scope == Scope::kRelease) given_out_.emplace(options_.to_sign);
+}
+
+bool Signer::has_passphrase_in(const std::string& path) const {
+  std::error_code absent;
+  return std::filesystem::equivalent(path, options_.passphrase.file, absent) ||
+         (token_ && std::filesystem::equivalent(path, token_->pin_file(), absent));
 }
 
 Signature Signer::sign(const std::string& name, Bytes message) {

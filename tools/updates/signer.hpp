@@ -33,6 +33,8 @@ class Signer {
   // If so, the signatures are blank, and the result is not to be saved.
   [[nodiscard]] bool gives_out() const { return !options_.to_sign.empty(); }
 
+  [[nodiscard]] bool has_passphrase_in(const std::string& path) const;
+
   // Throws InputError unless the signature is right for key(), wherever it came from.
   update::Signature sign(const std::string& name, Bytes message);
   void sign(const std::string& name, update::Image& image);

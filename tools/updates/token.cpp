@@ -17,7 +17,7 @@ constexpr std::string_view kTokenScheme = "pkcs11:";
 
 // The URI without its query, and without a PIN that was put into its path.
 std::string shown_part(std::string_view uri) {
-  return printable(uri.substr(0, std::min(uri.find('?'), lower_case(uri).find(";pin-"))));
+  return printable(uri.substr(0, std::min(uri.find('?'), lower_case(uri).find("pin-"))));
 }
 
 }  // namespace
@@ -61,12 +61,16 @@ class TokenKey::Session {
     if (const int error = p11_kit_uri_parse(uri.c_str(), P11_KIT_URI_FOR_ANY, uri_.get()))
       fail(p11_kit_uri_message(error));
     if (p11_kit_uri_any_unrecognized(uri_.get()) != 0) fail("the URI has an unknown attribute");
+    if (const char* const source = p11_kit_uri_get_pin_source(uri_.get()))
+      pin_.file = std::string_view(source).starts_with("file:") ? source + 5 : source;
     const char* const path = p11_kit_uri_get_module_path(uri_.get());
     if (modules_.emplace(path).all.empty() && path != nullptr)
       fail(fmt::format("{} does not load as a PKCS #11 module", in_quotes(path)));
     const CK_SLOT_ID slot = only_token(modules_->all);
     check(module_->C_OpenSession(slot, CKF_SERIAL_SESSION, nullptr, nullptr, &session_));
   }
+
+  [[nodiscard]] const std::string& pin_file() const { return pin_.file; }
 
   update::PublicKey public_key() {
     // A token may show even a public key only to its user.
@@ -115,7 +119,8 @@ class TokenKey::Session {
         found = slot;
       }
     }
-    if (module_ == nullptr) fail("no token matches");
+    if (module_ == nullptr)
+      fail("no token matches; 'p11-kit list-modules' lists them, and a space is %20");
     return found;
   }
 
@@ -127,8 +132,6 @@ class TokenKey::Session {
   void give_pin(CK_USER_TYPE user) {
     if ((token_flags_ & CKF_PROTECTED_AUTHENTICATION_PATH) != 0)
       return check(module_->C_Login(session_, user, nullptr, 0));
-    if (const char* const source = p11_kit_uri_get_pin_source(uri_.get()))
-      pin_.file = std::string_view(source).starts_with("file:") ? source + 5 : source;
     if (const char* const value = p11_kit_uri_get_pin_value(uri_.get())) known_pin_ = value;
     if (known_pin_.empty()) known_pin_ = pin_.ask("the PIN of " + name_);
     const CK_RV result = module_->C_Login(
@@ -198,6 +201,7 @@ TokenKey::TokenKey(const std::string& uri, const Passphrase& pin)
     : session_(std::make_unique<Session>(uri, pin)) {}
 TokenKey::~TokenKey() = default;
 
+const std::string& TokenKey::pin_file() const { return session_->pin_file(); }
 update::PublicKey TokenKey::public_key() { return session_->public_key(); }
 update::Signature TokenKey::sign(Bytes message) { return session_->sign(message); }
 

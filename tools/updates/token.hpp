@@ -18,6 +18,8 @@ class TokenKey {
   TokenKey(const std::string& uri, const Passphrase& pin);
   ~TokenKey();
 
+  // Empty unless the PIN is to come from a file.
+  [[nodiscard]] const std::string& pin_file() const;
   [[nodiscard]] update::PublicKey public_key();
   [[nodiscard]] update::Signature sign(Bytes message);
 

@@ -97,6 +97,11 @@ ChangeResult restart_on(UpdateTarget& target, const ChangeOptions& options) {
 ChangeResult install_on(UpdateTarget& target, const ChangeOptions& options) {
   const State state = target.controller().state();
   const std::string name = printable(target.name());
+  if (options.images.size() == 1 && options.images.front().header().kind == IBSCOPE_IMAGE_KEY &&
+      state.has_key != 0 && std::ranges::equal(options.images.front().payload(), state.key)) {
+    options.say(fmt::format("{} has {} already", name, options.images.front().title()));
+    return {};
+  }
   const update::Choice choice =
       options.folder.empty() ? update::Choice{options.images}
                              : choose_from(options.folder, AnalyzerStatus::of(target.controller()));

@@ -20,8 +20,9 @@ struct UpdateOptions {
 
 int update_status(UpdateOptions& options) {
   std::vector<UpdateTarget> targets = options.chosen.targets();
-  const int status = options.chosen.name_a_fleet() ? print_fleet_status(targets, options.fleet.json)
-                                                   : print_status(targets.front(), options.fleet.json);
+  const int status = options.chosen.name_a_fleet()
+                         ? print_fleet_status(targets, options.fleet.json)
+                         : print_status(targets.front(), options.fleet.json);
   options.chosen.save_bitstream(targets);
   return status;
 }
@@ -51,10 +52,14 @@ int make_change(const UpdateOptions& options, Change change) {
 int update_install(UpdateOptions& options) {
   std::string& folder = options.change.folder;
   if (options.paths.empty() == folder.empty()) throw InputError("give either images or a folder");
-  if (std::error_code unknown;
-      options.paths.size() == 1 && std::filesystem::is_directory(options.paths.front(), unknown)) {
-    folder = std::exchange(options.paths, {}).front();
+  for (const std::string& path : options.paths) {
+    if (std::error_code unknown; !std::filesystem::is_directory(path, unknown)) continue;
+    if (options.paths.size() > 1)
+      throw InputError(printable(path) +
+                       ": give a folder alone; each further board needs its own flag");
+    folder = path;
   }
+  if (!folder.empty()) options.paths.clear();
   if (!folder.empty() && updates::Release::is_in(folder)) updates::Release::load(folder);
   for (const std::string& path : options.paths)
     updates::require_loadable(options.change.images.emplace_back(update::Image::load(path)));
@@ -91,7 +96,8 @@ void add_update(Command& root) {
                    update_install)
       .repeated("IMAGE", "", "Or a folder, as with --auto",
                 [options](const auto& text) { options->paths.push_back(text); })
-      .option("--auto", "DIR", "Take the newest pair there that fits", store(options->change.folder));
+      .option("--auto", "DIR", "Take the newest pair there that fits",
+              store(options->change.folder));
   change_of_images("rollback", "Drop the images that wait, or else undo the last update",
                    [](UpdateOptions& given) { return make_change(given, roll_back_on); });
   change("restart", "Restart, which gives images that wait their trial",

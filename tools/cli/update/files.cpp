@@ -48,7 +48,8 @@ int keygen(const KeygenOptions& options) {
              update::key_name(updates::create_key(path, public_path, passphrase)), printable(path),
              printable(public_path));
   if (!passphrase && !options.no_passphrase)
-    report(printable(path) + " is not encrypted, since there was no terminal to ask for a passphrase");
+    report(printable(path) +
+           " is not encrypted, since there was no terminal to ask for a passphrase");
   return kDone;
 }
 
@@ -63,7 +64,8 @@ struct PackOptions {
 
 std::string payload_of(const PackOptions& options) {
   if (options.kind == IBSCOPE_IMAGE_KEY) {
-    const update::PublicKey key = updates::public_key_of(options.payload, options.signing.how.passphrase);
+    const update::PublicKey key =
+        updates::public_key_of(options.payload, options.signing.how.passphrase);
     return {key.begin(), key.end()};
   }
   std::string payload = read_file(options.payload, update::kMostPayloadBytes[options.kind]);
@@ -80,9 +82,14 @@ std::string payload_of(const PackOptions& options) {
 
 // Throws InputError for a BusEngine that the board could not load.
 std::optional<std::uint32_t> own_version(const PackOptions& options, Bytes payload) {
-  if (options.kind == IBSCOPE_IMAGE_FIRMWARE) return update::version_in_firmware(payload);
+  if (options.kind == IBSCOPE_IMAGE_FIRMWARE) {
+    if (const auto engine = sim::EngineImage::if_known(payload); engine.build || engine.user_code)
+      throw InputError(printable(options.payload) + ": this is a BusEngine, and no firmware");
+    return update::version_in_firmware(payload);
+  }
   if (options.board != IBSCOPE_FIRST_BOARD) {
-    report(fmt::format("the payload is not checked, since board {}'s FPGA is unknown", options.board));
+    report(
+        fmt::format("the payload is not checked, since board {}'s FPGA is unknown", options.board));
     return std::nullopt;
   }
   try {
@@ -105,8 +112,8 @@ update::Facts facts_of(const PackOptions& options, Bytes payload) {
                      ": it does not say its version; give one, such as --version 1.2.0");
   }
   const update::Facts usual = update::release_facts(options.kind);
-  return {*version, options.provides.value_or(usual.provides),
-          options.needs.value_or(usual.needs), options.security_counter.value_or(0)};
+  return {*version, options.provides.value_or(usual.provides), options.needs.value_or(usual.needs),
+          options.security_counter.value_or(0)};
 }
 
 int pack(const PackOptions& options) {
@@ -157,8 +164,9 @@ struct InspectOptions {
 };
 
 sim::EngineImage engine_in(const Image& image) {
-  return image.header().kind == IBSCOPE_IMAGE_BUSENGINE ? sim::EngineImage::if_known(image.payload())
-                                                        : sim::EngineImage();
+  return image.header().kind == IBSCOPE_IMAGE_BUSENGINE
+             ? sim::EngineImage::if_known(image.payload())
+             : sim::EngineImage();
 }
 
 void print_image(const Image& image) {
@@ -193,8 +201,9 @@ Json image_json(const Image& image) {
 
 int inspect(const InspectOptions& options) {
   const Image image = Image::load(options.image);
-  const auto key =
-      options.key.empty() ? std::nullopt : std::optional(updates::public_key_of(options.key, options.passphrase));
+  const auto key = options.key.empty()
+                       ? std::nullopt
+                       : std::optional(updates::public_key_of(options.key, options.passphrase));
   options.json ? fmt::print("{}\n", dump(image_json(image))) : print_image(image);
   const ibscope_image_header header = image.header();
   if (!key || std::ranges::equal(*key, header.signer)) return kDone;
@@ -208,7 +217,8 @@ void add_update_file_commands(Command& parent) {
   const auto keys = std::make_shared<KeygenOptions>();
   parent.subcommand("keygen", "Make a key: NAME.key, and NAME.pub beside it")
       .required("FILE", "", "For the secret key", store(keys->path))
-      .option("--passphrase-file", "FILE", "Encrypt it with the first line there (default: ask on a terminal)",
+      .option("--passphrase-file", "FILE",
+              "Encrypt it with the first line there (default: ask on a terminal)",
               store(keys->passphrase.file))
       .flag("--no-passphrase", "Do not encrypt it", keys->no_passphrase)
       .flag("--dry-run", "Write nothing", keys->dry_run)

@@ -85,7 +85,8 @@ void carry_out(FleetRow& row, Change change, const ChangeOptions& options) {
 
 Json versions_json(const std::optional<update::State>& state) {
   if (!state) return {};
-  Json json{{"recovery", state->in_recovery != 0}};
+  Json json{{"recovery", state->in_recovery != 0},
+            {"key", state->has_key != 0 ? Json(to_hex(state->key)) : Json()}};
   for (unsigned kind = 0; kind < IBSCOPE_SLOTTED_KINDS; ++kind) {
     const auto facts = state->running(kind);
     json[std::string(update::kKindNames[kind])] =
@@ -110,8 +111,12 @@ Json fleet_json(const std::vector<FleetRow>& rows) {
 std::string fleet_table(const std::vector<FleetRow>& rows) {
   analysis::Table table({"Analyzer", "Serial", "Before", "Now", "Result"});
   for (const FleetRow& row : rows) {
-    const auto runs = [&row](const std::optional<update::State>& state) {
-      return state ? state->title() : row.fate == Fate::kNoController ? "-" : "unknown";
+    const bool has_new_key =
+        row.before && row.now && !std::ranges::equal(row.before->key, row.now->key);
+    const auto runs = [&](const std::optional<update::State>& state) -> std::string {
+      if (!state) return row.fate == Fate::kNoController ? "-" : "unknown";
+      if (!has_new_key) return state->title();
+      return state->has_key != 0 ? "key " + update::key_name(state->key) : "no key";
     };
     std::string fate(kFateNames[static_cast<std::size_t>(row.fate)]);
     std::ranges::replace(fate, '_', ' ');

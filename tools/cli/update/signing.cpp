@@ -43,10 +43,9 @@ int save_release(const SigningFlags& flags, const std::function<Release(Signer&)
   }
   if (!flags.dry_run) release.save(*folder);
   for (const Release::Member& member : release.members()) {
-    if (!member.image) continue;
-    fmt::print("{}{}: {}, {}\n", flags.dry_run ? "Would write " : "",
+    fmt::print("{}{}: {}\n", flags.dry_run ? "Would write " : "",
                printable((std::filesystem::path(flags.output) / member.name).string()),
-               member.image->title(), signer_text(*member.image));
+               member.image ? member.image->title() + ", " + signer_text(*member.image) : "a copy");
   }
   return kDone;
 }
@@ -69,6 +68,8 @@ int sign_for_owner(const SignOptions& options) {
   if (std::error_code unknown; std::filesystem::is_directory(input, unknown)) {
     Release release = Release::load(input);
     release.check_maker(maker);
+    for (const std::string& path : release.unlisted_files())
+      report(printable(path) + " is left out, since the maker's manifest does not list it");
     return save_release(options.signing, [&release](Signer& signer) {
       release.sign_images(signer);
       return release;

@@ -67,7 +67,8 @@ std::string status_text(const AnalyzerStatus& status) {
   const auto line = [&text](std::string_view title, const std::string& value) {
     if (!value.empty()) text += fmt::format("{:<14}{}\n", title, value);
   };
-  line("Device", fmt::format("{}: board {}, serial {}", printable(name), state.board, serial_text(state)));
+  line("Device",
+       fmt::format("{}: board {}, serial {}", printable(name), state.board, serial_text(state)));
   line("Program", state.program_name() + (state.in_recovery != 0 ? ", in recovery mode" : ""));
   line("Firmware", slots_text(state, IBSCOPE_IMAGE_FIRMWARE));
   line("BusEngine", slots_text(state, IBSCOPE_IMAGE_BUSENGINE));
@@ -90,15 +91,17 @@ std::vector<std::string> status_row(const AnalyzerStatus& status, bool is_fit) {
     const auto facts = status.state.running(kind);
     return facts ? update::format_version(facts->version) : "-";
   };
-  return {printable(name), serial_text(state), version(IBSCOPE_IMAGE_FIRMWARE),
+  return {printable(name),
+          serial_text(state),
+          version(IBSCOPE_IMAGE_FIRMWARE),
           version(IBSCOPE_IMAGE_BUSENGINE),
           capacity ? std::string(protocol::front_end(capacity->protocol).title) : "-",
           state.has_key != 0 ? update::key_name(state.key) : "none yet",
-          state.in_recovery != 0 ? "in recovery mode"
-          : !is_fit              ? "cannot capture"
-          : state.has_waiting()  ? "images wait for a restart"
+          state.in_recovery != 0                      ? "in recovery mode"
+          : !is_fit                                   ? "cannot capture"
+          : state.has_waiting()                       ? "images wait for a restart"
           : state.history > IBSCOPE_HISTORY_CONFIRMED ? "ready; its last update was undone"
-                                 : "ready"};
+                                                      : "ready"};
 }
 
 }  // namespace
@@ -130,7 +133,8 @@ Json status_json(const AnalyzerStatus& status) {
             {"key", state.has_key != 0 ? Json(to_hex(state.key)) : Json()},
             {"last_change",
              state.history < kHistoryNames.size() ? Json(kHistoryNames[state.history]) : Json()},
-            {"why_undone", state.history > IBSCOPE_HISTORY_CONFIRMED ? Json(state.trial_failure()) : Json()},
+            {"why_undone",
+             state.history > IBSCOPE_HISTORY_CONFIRMED ? Json(state.trial_failure()) : Json()},
             {"last_refusal", text_or_null(last_refusal(state))},
             {"capacity", capacity ? capacity_json(*capacity) : Json()},
             {"protocol", capacity ? Json(protocol::front_end(capacity->protocol).name) : Json()}};
@@ -155,10 +159,12 @@ int print_status(UpdateTarget& target, bool json) {
 }
 
 int print_fleet_status(std::vector<UpdateTarget>& targets, bool json) {
-  analysis::Table table({"Analyzer", "Serial", "Firmware", "BusEngine", "Taps", "Owner's key", "State"});
+  analysis::Table table(
+      {"Analyzer", "Serial", "Firmware", "BusEngine", "Taps", "Owner's key", "State"});
   Json list = Json::array();
   int worst = kDone;
-  const auto add_without_status = [&](const UpdateTarget& target, const char* state, const Json& error) {
+  const auto add_without_status = [&](const UpdateTarget& target, const char* state,
+                                      const Json& error) {
     table.add({printable(target.name()), "-", "-", "-", "-", "-", state});
     list.push_back({{"device", target.name()}, {"error", error}});
   };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
+#include <set>
 
 #include "board/shipment.hpp"
 #include "board/usb_board.hpp"
@@ -68,6 +70,9 @@ std::string UpdateTarget::configuration_bytes() const {
 void UpdateTarget::open_simulation() {
   const auto shipment = sim::Shipment::installed();
   const std::string& flash = simulated_.flash;
+  if (std::error_code unknown;
+      simulated_.keeps_flash && flash != "-" && !std::filesystem::exists(flash, unknown))
+    report(printable(flash) + " does not exist yet, so this is a new board");
   board_ = std::make_shared<sim::UsbBoard>(
       shipment.controller(flash, 0),
       simulated_.keeps_flash ? shipment.flash_in(flash) : shipment.copy_of_flash_in(flash),
@@ -81,7 +86,8 @@ void UpdateTarget::open_simulation() {
 
 void TargetFlags::add_to(Command& command) {
   command
-      .repeated("--device", "DEVICE", "usb[:SERIAL], /dev/ibscopeN, sim or all (default: the only one)",
+      .repeated("--device", "DEVICE",
+                "usb[:SERIAL], /dev/ibscopeN, sim or all (default: the only one)",
                 [this](const auto& text) { devices_.push_back(text); })
       .repeated("--flash", "FILE", "The flash of a simulated board, made if absent",
                 [this](const auto& text) { flashes_.push_back(text); })
@@ -100,8 +106,16 @@ std::vector<UpdateTarget> TargetFlags::targets(bool dry_run) const {
   if (flashes_.size() != 1 && !bitstream_.empty())
     throw InputError("--save-bitstream is for one simulated board");
   std::vector<UpdateTarget> found;
-  const auto add = [&found](const std::string& name, const SimulatedBoard& simulated = {}) {
-    if (std::ranges::count(found, name, &UpdateTarget::name) == 0) found.emplace_back(name, simulated);
+  std::set<std::string> taken;
+  // One board may have several names.
+  const auto add = [&](const std::string& name, const SimulatedBoard& simulated = {}) {
+    std::error_code unknown;
+    const std::string& path = simulated.flash.empty() ? name : simulated.flash;
+    if (taken
+            .insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown),
+                                                      unknown))
+            .second)
+      found.emplace_back(name, simulated);
   };
   for (const std::string& flash : flashes_)
     add(name_a_fleet() ? "sim:" + flash : "sim", {flash, hold_button_, !dry_run});
@@ -113,7 +127,8 @@ std::vector<UpdateTarget> TargetFlags::targets(bool dry_run) const {
     } else if (is_word(device, "sim")) {
       throw InputError("a simulated board needs --flash FILE");
     } else if (usb::is_usb_name(device)) {
-      add(lower_case(device));
+      const std::vector<usb::Listing> all = usb::list_analyzers();
+      add(is_word(device, "usb") && all.size() == 1 ? all.front().name : lower_case(device));
     } else if (device.find('/') != std::string::npos) {
       add(device);
     } else {
@@ -130,7 +145,8 @@ std::vector<UpdateTarget> TargetFlags::targets(bool dry_run) const {
 }
 
 void TargetFlags::save_bitstream(const std::vector<UpdateTarget>& targets) const {
-  if (!bitstream_.empty()) updates::write_new_file(bitstream_, targets.front().configuration_bytes());
+  if (!bitstream_.empty())
+    updates::write_new_file(bitstream_, targets.front().configuration_bytes());
 }
 
 }  // namespace ibscope::cli
