@@ -61,9 +61,9 @@ std::string part_name(std::uint32_t idcode) {
 }
 
 Bytes from_preamble(Bytes bytes) {
-  const auto found =
-      std::ranges::search(bytes.first(std::min(bytes.size(), kLongestComment)), kPreamble);
-  return found.empty() ? Bytes() : Bytes(found.begin(), bytes.end());
+  const Bytes start = bytes.first(std::min(bytes.size(), kLongestComment));
+  const auto found = std::search(start.begin(), start.end(), kPreamble.begin(), kPreamble.end());
+  return found == start.end() ? Bytes() : bytes.subspan(found - start.begin());
 }
 
 // The FPGA's configuration logic, without the memory that it fills.

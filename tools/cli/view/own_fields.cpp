@@ -41,7 +41,7 @@ Json own_fields_json(const protocol::Description* description) {
 }
 
 std::string probe_in(const Request& request, const Folder& folder) {
-  const std::string name(trim(request.text("probe")));
+  std::string name(trim(request.text("probe")));
   if (probe::is_ready_name(name)) return name;
   return "./" + folder.resolve(name).lexically_relative(folder.root()).string();
 }
