@@ -44,7 +44,7 @@ int ibscope_lock_as_owner(struct ibscope_device *scope, struct file *file)
 
 static void stop_dma(struct ibscope_device *scope)
 {
-	int err = ibscope_engine_cancel(&scope->engine);
+	int err = pci_channel_offline(scope->pdev) ? -ENODEV : ibscope_engine_cancel(&scope->engine);
 	u16 command;
 
 	pci_clear_master(scope->pdev);
@@ -136,15 +136,12 @@ static void accept_landmarks(struct ibscope_device *scope, const struct ibscope_
 	run->landmarks = *marks;
 }
 
-static void accept_progress(struct ibscope_device *scope, const struct ibscope_progress *progress)
+/* Gives the CPU what the device has written. @progress must be plausible. */
+static void accept_data(struct ibscope_device *scope, const struct ibscope_progress *progress)
 {
 	bool idle = progress->state == IBSCOPE_RUN_STATE_IDLE;
 	struct ibscope_run *run = &scope->run;
 
-	if (!is_plausible(scope, progress)) {
-		fail(scope, -EPROTO, "the write position is outside the ring");
-		return;
-	}
 	if (!ibscope_overwrites(&scope->settings.config)) {
 		ibscope_ring_sync_for_cpu(scope->ring, run->committed, progress->committed);
 		run->committed = progress->committed;
@@ -157,6 +154,17 @@ static void accept_progress(struct ibscope_device *scope, const struct ibscope_p
 	} else if (progress->has_landmarks) {
 		accept_landmarks(scope, progress);
 	}
+}
+
+static void accept_progress(struct ibscope_device *scope, const struct ibscope_progress *progress)
+{
+	bool idle = progress->state == IBSCOPE_RUN_STATE_IDLE;
+
+	if (!is_plausible(scope, progress)) {
+		fail(scope, -EPROTO, "the write position is outside the ring");
+		return;
+	}
+	accept_data(scope, progress);
 	if (progress->triggered && !idle)
 		ibscope_engine_note_trigger(&scope->engine, &scope->settings.config);
 	if (progress->broke_off)
@@ -164,6 +172,25 @@ static void accept_progress(struct ibscope_device *scope, const struct ibscope_p
 				  "the bus refused a transfer" : "the device aborted the run");
 	else if (idle)
 		ibscope_end_run(scope, 0);
+}
+
+/*
+ * Ends a run for a cause outside it. What is in memory stays readable, as far
+ * as the device can still be asked. A run that was over already is a success.
+ */
+void ibscope_break_off_run(struct ibscope_device *scope, int error)
+{
+	struct ibscope_progress progress;
+
+	if (scope->run.active && !pci_channel_offline(scope->pdev) &&
+	    !ibscope_engine_cancel(&scope->engine) &&
+	    !ibscope_engine_progress(&scope->engine, &progress) &&
+	    progress.stop_reason != IBSCOPE_STOP_REASON_NONE && is_plausible(scope, &progress)) {
+		accept_data(scope, &progress);
+		if (!progress.broke_off)
+			error = 0;
+	}
+	ibscope_end_run(scope, error);
 }
 
 /* False if there was no interrupt to serve. */

@@ -43,6 +43,7 @@ struct ibscope_device {
 
 	struct mutex mailbox_lock;	/* before @lock */
 	void __iomem *mailbox;		/* NULL without a controller */
+	int paused;			/* why no BAR may be touched for now; see recovery.c */
 
 	struct mutex lock;		/* the registers, and all below */
 	struct ibscope_engine engine;
@@ -78,6 +79,7 @@ void ibscope_unconfigure(struct ibscope_device *scope);
 int ibscope_start(struct ibscope_device *scope, s64 *epoch_ns);
 void ibscope_end_run(struct ibscope_device *scope, int error);
 void ibscope_consume(struct ibscope_device *scope, u64 position);
+void ibscope_break_off_run(struct ibscope_device *scope, int error);
 bool ibscope_has_news(struct ibscope_device *scope, u64 seen);
 long ibscope_wait(struct ibscope_device *scope, u64 seen, long timeout);
 
@@ -87,8 +89,13 @@ int ibscope_mailbox_open(struct ibscope_device *scope);
 void ibscope_mailbox_close(struct ibscope_device *scope);
 int ibscope_mailbox_call(struct file *file, struct ibscope_ioc_mailbox *call);
 
+/* recovery.c. It takes both locks. */
+void ibscope_pause(struct ibscope_device *scope, int error);
+
 long ibscope_ioctl(struct file *file, unsigned int cmd, unsigned long arg);
 
+extern const struct pci_error_handlers ibscope_error_handlers;
+extern const struct dev_pm_ops ibscope_pm_ops;
 extern const struct file_operations ibscope_fops;
 extern const struct attribute_group *ibscope_groups[];
 

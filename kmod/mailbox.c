@@ -27,22 +27,24 @@ void ibscope_find_engine(struct ibscope_device *scope)
 	scope->unusable = is_absent && READ_ONCE(scope->mailbox) ? -ENOMEDIUM : err;
 }
 
-/* A command must not be sent twice, so only a fatal signal ends the wait. */
+/* A command must not be sent twice, so only a fatal signal or a pause ends the wait. */
 static int wait_for_our_turn(struct ibscope_device *scope)
 {
 	unsigned long deadline = jiffies + TIMEOUT;
 	u32 doorbell;
+	int err;
 
-	while ((doorbell = readl(scope->mailbox + DOORBELL))) {
+	while (!(err = READ_ONCE(scope->paused))) {
+		doorbell = readl(scope->mailbox + DOORBELL);
 		if (doorbell != 1)
-			return -ENODEV;
+			return doorbell ? -ENODEV : 0;
 		if (fatal_signal_pending(current))
 			return -EINTR;
 		if (time_after(jiffies, deadline))
 			return -ETIME;
 		usleep_range(1000, 2000);
 	}
-	return 0;
+	return err;
 }
 
 static int exchange(struct ibscope_device *scope, struct ibscope_ioc_mailbox *call, __le32 *data)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Binds to the card, and follows it through reset and removal. */
+/* Binds to the card, and lets go of it. */
 
 #include <linux/idr.h>
 #include <linux/interrupt.h>
@@ -161,6 +161,8 @@ static int ibscope_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = claim_interrupt(scope);
 	if (err)
 		goto release;
+	/* What the recovery from a bus error puts back. */
+	pci_save_state(pdev);
 	err = publish(scope);
 	if (!err)
 		return 0;
@@ -181,13 +183,12 @@ static void ibscope_remove(struct pci_dev *pdev)
 
 	cdev_device_del(&scope->cdev, &scope->dev);
 	ida_free(&minors, MINOR(scope->dev.devt));
+	ibscope_pause(scope, -ENODEV);
 	ibscope_mailbox_close(scope);
 
 	mutex_lock(&scope->lock);
-	ibscope_end_run(scope, -ENODEV);
 	if (scope->ring)
 		ibscope_ring_detach(scope->ring);
-	scope->unusable = -ENODEV;
 	mutex_unlock(&scope->lock);
 
 	cancel_delayed_work_sync(&scope->watchdog);
@@ -196,41 +197,10 @@ static void ibscope_remove(struct pci_dev *pdev)
 	put_device(&scope->dev);
 }
 
-static void interrupt_use(struct pci_dev *pdev, int error)
-{
-	struct ibscope_device *scope = pci_get_drvdata(pdev);
-
-	mutex_lock(&scope->lock);
-	ibscope_end_run(scope, error);
-	scope->unusable = error;
-	mutex_unlock(&scope->lock);
-}
-
 static void ibscope_shutdown(struct pci_dev *pdev)
 {
-	interrupt_use(pdev, -ENODEV);
+	ibscope_pause(pci_get_drvdata(pdev), -ENODEV);
 }
-
-static void ibscope_reset_prepare(struct pci_dev *pdev)
-{
-	interrupt_use(pdev, -ECONNRESET);
-}
-
-/* The card may have come back with another image. */
-static void ibscope_reset_done(struct pci_dev *pdev)
-{
-	struct ibscope_device *scope = pci_get_drvdata(pdev);
-
-	mutex_lock(&scope->lock);
-	pci_clear_master(pdev);
-	ibscope_find_engine(scope);
-	mutex_unlock(&scope->lock);
-}
-
-static const struct pci_error_handlers ibscope_error_handlers = {
-	.reset_prepare = ibscope_reset_prepare,
-	.reset_done = ibscope_reset_done,
-};
 
 static const struct pci_device_id ibscope_ids[] = {
 	{ PCI_DEVICE(IBSCOPE_PCI_VENDOR, IBSCOPE_PCI_DEVICE) },
@@ -245,6 +215,7 @@ static struct pci_driver ibscope_driver = {
 	.remove = ibscope_remove,
 	.shutdown = ibscope_shutdown,
 	.err_handler = &ibscope_error_handlers,
+	.driver.pm = &ibscope_pm_ops,
 };
 
 static int __init ibscope_init(void)

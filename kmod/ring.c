@@ -5,7 +5,6 @@
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/version.h>
 
 #include <ibscope/hw.h>
 
@@ -305,7 +304,7 @@ int ibscope_ring_mmap(struct ibscope_ring *ring, struct vm_area_struct *vma)
 	if (vma->vm_pgoff > ring->nr_pages || count > ring->nr_pages - vma->vm_pgoff)
 		return -EINVAL;
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0)
+#ifdef HAVE_VM_FLAGS_MOD
 	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE | VM_MAYEXEC);
 #else
 	vma->vm_flags |= VM_DONTEXPAND | VM_DONTDUMP;

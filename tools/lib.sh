@@ -8,14 +8,16 @@ build_packages=(build-essential cmake ninja-build pkg-config python3 verilator l
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev libsodium-dev libusb-1.0-0-dev
   libusbredirparser-dev libibmad-dev libibumad-dev liblua5.4-dev libcpp-httplib-dev esbuild
   libedit-dev libibverbs-dev librdmacm-dev libdapl-dev libopenmpi-dev libibnetdisc-dev ibutils
-  libzstd-dev liblz4-dev libicu-dev libtomlplusplus-dev libssl-dev libp11-kit-dev uuid-dev gcab)
+  libzstd-dev liblz4-dev libicu-dev libtomlplusplus-dev libssl-dev libp11-kit-dev uuid-dev gcab
+  python3-cffi)
 vm_packages=(qemu-system-x86 linux-headers-amd64 kmod cpio iproute2 ibverbs-providers)
 firmware_packages=(patch xz-utils gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf)
+wheel_packages=(python3-build python3-setuptools python3-wheel)
 test_packages=(ccache libgtest-dev libgmock-dev python3-pytest tshark gtkwave graphviz zstd lz4
   clang-14 clang-format clang-tidy shellcheck mypy flake8 "${vm_packages[@]}"
   linux-headers-6.12-amd64 sparse dkms udev pciutils strace dfu-util usbutils qemu-user openssl
   chromium chromium-driver python3-selenium fonts-dejavu-core openmpi-bin infiniband-diags
-  ibsim-utils opensm iverilog dpkg-dev file groff-base fwupd softhsm2
+  ibsim-utils opensm iverilog dpkg-dev file groff-base fwupd softhsm2 python3-numpy "${wheel_packages[@]}"
   "${firmware_packages[@]}")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ibscope
 conda=$cache/conda
@@ -67,7 +69,8 @@ build_program() {
   say "Building"
   # Ninja would Verilate changed RTL before it has generated the packages from a changed spec/.
   if [[ -f build/CMakeCache.txt ]]; then cmake build; else cmake --preset program; fi >/dev/null
-  cmake --build build --target ibscope_cli ibscope_c --parallel "$(nproc)" >&2
+  cmake --build build --target ibscope_cli ibscope_python ibscope_simulator \
+    --parallel "$(nproc)" >&2
 }
 
 # Builds targets of the preset that has the tests and benchmarks.
@@ -106,17 +109,24 @@ need_yosys() {
     die "this needs micromamba to fetch Yosys; see https://mamba.readthedocs.io for how to get it"
 }
 
+debian_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' | sed -n 1p
+}
+
+# need_debian RELEASE: installs a small Debian of that name in the cache, unless it is there.
+need_debian() {
+  [[ -d $cache/$1/usr ]] && return
+  need_packages debootstrap
+  say "Installing Debian's $1 in $cache/$1"
+  as_root debootstrap --variant=minbase "$1" "$cache/$1" "$(debian_mirror)" >/dev/null
+}
+
 # from_trixie PACKAGE PROGRAM: installs what Debian 12 lacks into a small Debian 13, unless it is there.
 from_trixie() {
-  local mirror
   [[ -x $trixie/usr/bin/$2 ]] && return
+  need_debian trixie
   say "Installing Debian 13's $1 in $trixie"
-  if [[ ! -d $trixie/usr ]]; then
-    need_packages debootstrap
-    # shellcheck disable=SC2016
-    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' | sed -n 1p)
-    as_root debootstrap --variant=minbase trixie "$trixie" "$mirror" >/dev/null
-  fi
   as_root chroot "$trixie" apt-get update -qq
   as_root chroot "$trixie" apt-get install -y -qq --no-install-recommends "$1" >/dev/null
 }

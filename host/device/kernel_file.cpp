@@ -31,6 +31,10 @@ const char* cause_of(int error) {
       return "the device is gone, or does not answer";
     case ECONNRESET:
       return kResetText;
+    case ECOMM:
+      return "an error on the PCIe bus has interrupted it; the kernel log says which";
+    case EHOSTDOWN:
+      return "the machine was suspended";
     case ETIMEDOUT:
       return "the device's interrupt did not arrive, or it does not stop";
     case EPROTO:

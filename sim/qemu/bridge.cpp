@@ -59,7 +59,11 @@ class Child {
 }  // namespace
 
 Bridge::Bridge(const BridgeOptions& options)
-    : iommu_(options.iommu), usb_analyzers_(options.usb_analyzers) {
+    : iommu_(options.iommu),
+      root_ports_(options.root_ports),
+      usb_analyzers_(options.usb_analyzers) {
+  // Our walk of the IOMMU's tables knows only the first bus.
+  if (iommu_ && root_ports_) throw InputError("give --iommu or --root-ports, not both");
   const std::size_t count = options.usb_analyzers + options.cards;
   if (options.flashes.size() > count) {
     throw InputError(fmt::format("--flash: {} files are too many for {} analyzers",
@@ -156,9 +160,14 @@ void Bridge::add_devices(std::vector<std::string>& command) {
   add("-chardev", fmt::format("socket,id=ibscope-bus,fd={}", bus_.socket.theirs()));
   add("-object", "qtest,id=ibscope-qtest,chardev=ibscope-bus,log=/dev/null");
   for (std::size_t card = 0; usb_analyzers_ + card < analyzers(); ++card) {
-    add("-device",
-        fmt::format("x-pci-proxy-dev,id=ibscope{},addr={:#x},fd={}", card, kFirstSlot + card,
-                    analyzers_[usb_analyzers_ + card].socket().theirs()));
+    std::string place = fmt::format("addr={:#x}", kFirstSlot + card);
+    if (root_ports_) {
+      add("-device",
+          fmt::format("pcie-root-port,id=ibscope-port{0},chassis={0},{1}", card + 1, place));
+      place = fmt::format("bus=ibscope-port{}", card + 1);
+    }
+    add("-device", fmt::format("x-pci-proxy-dev,id=ibscope{},{},fd={}", card, place,
+                               analyzers_[usb_analyzers_ + card].socket().theirs()));
   }
   if (usb_analyzers_ == 0) return;
   add("-device", fmt::format("qemu-xhci,id=ibscope-xhci,p2={0},p3={0}", usb_analyzers_));

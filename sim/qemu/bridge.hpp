@@ -21,6 +21,7 @@ struct BridgeOptions {
   std::size_t usb_analyzers = 0;
   std::size_t cards = 1;
   bool iommu = false;
+  bool root_ports = false;  // Each card is behind one, where errors can be injected
   bool usb_full_speed = false;
   // One for each analyzer, as far as they go. A card has a controller only if it has a flash.
   std::vector<std::string> flashes;
@@ -68,6 +69,7 @@ class Bridge {
   [[noreturn]] void serve(const Control& control);
 
   bool iommu_;
+  bool root_ports_;
   std::size_t usb_analyzers_;
   SystemBus bus_;
   Socket control_;

@@ -5,15 +5,15 @@ import warnings
 from support import passed_in_guest
 
 CHECKED = "slub_debug=FZP;FZPU,kmalloc-* page_poison=1 preempt=full"
-SLOW = "*Thousand*:*Hundred*:*Interrupt:*LostInterrupt*"
+SLOW = "*Thousand*:*Hundred*:*Interrupt:*LostInterrupt*:Race.*"
 
 
 def passed(tests, *options):
     return passed_in_guest("guest_test", tests, "--memory", 1536, *options)
 
 
-def test_everything_on_debians_kernel():
-    tests = passed("*", "--append", CHECKED)
+def test_everything_on_debians_kernel_with_four_cpus():
+    tests = passed("*", "--cpus", 4, "--append", CHECKED)
     assert "Lifetime.TheModuleLoadsAndUnloadsAHundredTimes" in tests
     assert sum("Conformance" in name for name in tests) >= 20
 

@@ -150,5 +150,5 @@ def test_an_unplug_a_power_cut_and_an_interrupted_upload():
 
 
 def test_the_drivers_mailbox():
-    options = "--flash", "flash", "--append", "slub_debug=FZPU,kmalloc-*"
-    assert len(passed_in_guest("guest_test", "Mailbox.*", *options)) >= 7
+    options = "--flash", "flash", "--cpus", 4, "--append", "slub_debug=FZPU,kmalloc-*"
+    assert len(passed_in_guest("guest_test", "Mailbox.*:Race.*", *options)) >= 8

@@ -163,6 +163,8 @@ void add_bridge(Command& root) {
       .option("--cards", "N", "How many (default 1, or none beside USB analyzers)",
               [cards](const auto& text) { *cards = parse_between(text, 1, sim::kMostCards); })
       .flag("--iommu", "Put them behind an Intel IOMMU", options->iommu)
+      .flag("--root-ports", "Put each behind a PCIe root port, which reports errors",
+            options->root_ports)
       .flag("--usb", "A USB analyzer, with controller and firmware", *usb)
       .option("--usb-analyzers", "N", "So many USB analyzers",
               [options](const auto& text) {

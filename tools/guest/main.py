@@ -12,11 +12,10 @@ from pathlib import Path
 from types import FrameType
 
 from . import initramfs, qemu
-from .packages import GuestError, Kernel, find_kernel, output_of
+from .origin import Origin
+from .packages import GuestError, Kernel, find_kernel
 from .streams import Streams
 
-ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("IBSCOPE") or ROOT / "build/bin/ibscope").absolute()
 FAILURE = 3
 LOG_LINES_SHOWN = 40
 POWER_OFF_SECONDS = 60
@@ -24,7 +23,7 @@ SIGNALS_BEFORE_GIVING_UP = 3
 PR_SET_PDEATHSIG = 1
 ROCE_ENVIRONMENT = {
     "DAT_OVERRIDE": "/run/ibscope/dat.conf",
-    # The guest has one CPU and one user, and its /tmp cannot hold sockets.
+    # The guest may have one CPU, has one user, and its /tmp cannot hold sockets.
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -48,10 +47,10 @@ def _shared_folder(text: str) -> Path:
     return path
 
 
-def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
+def _parse(name: str, words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
     """Gives our options, those of the bridge, and the command."""
     parser = argparse.ArgumentParser(
-        prog="tools/vm",
+        prog=name,
         usage="%(prog)s [OPTION...] [-- COMMAND...]",
         description=__doc__,
         epilog="Other options describe the cards and their link: see 'ibscope bridge --help'.",
@@ -66,6 +65,7 @@ def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
     add("--roce-capture", metavar="FILE.pcap", type=Path, help="the same, and save their traffic")
     add("--kernel", metavar="SERIES", help="such as 6.12, or a release (default: Debian's own)")
     add("--memory", metavar="MIB", type=_mebibytes, default=2048, help="(default: 2048)")
+    add("--cpus", metavar="N", type=int, choices=range(1, 9), default=1, help="1 to 8 (default: 1)")
     add("--append", metavar="TEXT", action="append", default=[], help="for the kernel")
     add("--share", metavar="FOLDER", action="append", default=[], type=_shared_folder)
     add("--log", metavar="FILE", type=Path, help="save all that the kernel prints")
@@ -93,13 +93,19 @@ def _shares(asked: list[Path]) -> list[Path]:
     return sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
 
 
-def _environment(kernel: Kernel, options: argparse.Namespace) -> dict[str, str]:
+def _environment(origin: Origin, kernel: Kernel, options: argparse.Namespace) -> dict[str, str]:
     size = shutil.get_terminal_size()
-    path = ["/run/ibscope/bin", str(PROGRAM.parent), *os.get_exec_path(), "/usr/sbin", "/sbin"]
+    path = [
+        "/run/ibscope/bin",
+        str(origin.program.parent),
+        *os.get_exec_path(),
+        "/usr/sbin",
+        "/sbin",
+    ]
     return {**os.environ, **(ROCE_ENVIRONMENT if options.roce else {})} | {
         "PATH": ":".join(path),
         "MODPROBE_OPTIONS": f"--dirname={kernel.root}",
-        "IBSCOPE_MODULE": output_of(ROOT / "tools/kmod", kernel.release).strip(),
+        "IBSCOPE_MODULE": str(origin.module_for(kernel.release)),
         "IBSCOPE_USB": str(options.usb_analyzers or ""),
         "IBSCOPE_ROCE": "1" if options.roce else "",
         "IBSCOPE_FOLDER": str(Path.cwd()),
@@ -123,9 +129,9 @@ def _forward_signals(streams: Streams, bridge: "subprocess.Popen[bytes]") -> Non
         signal.signal(number, forward)
 
 
-def _run(machine: qemu.Machine, bridge_options: list[str], streams: Streams) -> int:
+def _run(program: Path, machine: qemu.Machine, bridge_options: list[str], streams: Streams) -> int:
     bridge = subprocess.Popen(
-        [PROGRAM, "bridge", *bridge_options, "--", *qemu.command_line(machine, streams)],
+        [program, "bridge", *bridge_options, "--", *qemu.command_line(machine, streams)],
         stdin=None if machine.interactive else subprocess.DEVNULL,
         stdout=None if machine.interactive else sys.stderr,
         pass_fds=[end.fileno() for end in streams.theirs.values()],
@@ -152,8 +158,8 @@ def _run(machine: qemu.Machine, bridge_options: list[str], streams: Streams) -> 
     return status
 
 
-def main() -> None:
-    options, bridge_options, command = _parse(sys.argv[1:])
+def main(origin: Origin) -> None:
+    options, bridge_options, command = _parse(origin.command, sys.argv[1:])
     interactive = not command and os.isatty(0)
     try:
         qemu.check_version()
@@ -164,13 +170,19 @@ def main() -> None:
             scratch = Path(name)
             job = [] if interactive else command or ["/bin/bash"]
             archive = initramfs.make(
-                scratch, kernel, shares, _environment(kernel, options), job, streams.end_mark
+                scratch,
+                kernel,
+                shares,
+                _environment(origin, kernel, options),
+                job,
+                streams.end_mark,
             )
             log = options.log or scratch / "log"
             machine = qemu.Machine(
                 kernel,
                 archive,
                 options.memory,
+                options.cpus,
                 options.append,
                 shares,
                 log,
@@ -178,7 +190,7 @@ def main() -> None:
                 options.roce,
                 options.roce_capture,
             )
-            sys.exit(_run(machine, bridge_options, streams))
+            sys.exit(_run(origin.program, machine, bridge_options, streams))
     except (GuestError, OSError) as error:
-        print(f"tools/vm: {error}", file=sys.stderr)
+        print(f"{origin.command}: {error}", file=sys.stderr)
         sys.exit(FAILURE)

@@ -20,6 +20,7 @@ class Machine:
     kernel: Kernel
     initramfs: Path
     memory_mib: int
+    cpus: int
     kernel_flags: list[str]
     shares: list[Path]
     log: Path
@@ -34,7 +35,7 @@ def check_version() -> None:
     except FileNotFoundError:
         raise GuestError(f"{PROGRAM} is not installed") from None
     if f"version {TESTED_VERSION}." not in version:
-        print(f"tools/vm: the bridge is tested with QEMU {TESTED_VERSION} only", file=sys.stderr)
+        print(f"warning: the bridge is tested with QEMU {TESTED_VERSION} only", file=sys.stderr)
 
 
 def _escaped(path: Path) -> str:
@@ -59,8 +60,9 @@ def _two_cards_on_a_wire(scratch: Path, capture: Path | None) -> list[str]:
 
 
 def command_line(machine: Machine, streams: Streams) -> list[str]:
-    # One CPU: with two, the PCI proxy of QEMU 7.2 takes its locks in both orders.
-    words = [PROGRAM, "-nodefaults", "-display", "none", "-no-reboot", "-accel", "tcg", "-smp", "1"]
+    words = [PROGRAM, "-nodefaults", "-display", "none", "-no-reboot"]
+    # The CPUs take turns in one thread. With two, the PCI proxy of QEMU 7.2 can deadlock.
+    words += ["-accel", "tcg,thread=single", "-smp", str(machine.cpus)]
     words += ["-M", f"q35,memory-backend=ram,max-ram-below-4g={LOW_MEMORY},sata=off,smbus=off"]
     words += ["-object", f"memory-backend-memfd,id=ram,size={machine.memory_mib}M,share=on"]
     words += ["-kernel", str(machine.kernel.image), "-initrd", str(machine.initramfs)]

@@ -33,8 +33,9 @@ enter() {
   exec /usr/bin/env --default-signal -- /usr/bin/setsid "$@"
 }
 
+# The shared folders have no cache, so there is nothing to sync.
 power_off() {
-  /run/busybox poweroff -f
+  /run/busybox poweroff -f -n
 }
 
 if ((${#command[@]} == 0)); then
@@ -50,13 +51,13 @@ fi
 
 # A port can be opened only once, so the command gets pipes, and /dev/stdout works.
 /run/busybox mkfifo in out err
-exec 3>stdout 4>stderr 5<signals
+exec 3>stdout 4>stderr 5<signals 6</sys/power/suspend_stats/success 7>/proc/sysrq-trigger
 /run/busybox cat stdin >in &
 /run/busybox cat out >&3 &
 copying_out=$!
 /run/busybox cat err >&4 &
 copying_err=$!
-enter "${command[@]}" <in >out 2>err 3>&- 4>&- 5<&- &
+enter "${command[@]}" <in >out 2>err 3>&- 4>&- 5<&- 6<&- 7>&- &
 job=$!
 (
   while read -r signal <&5 && [[ $signal != off ]]; do kill -s "$signal" -- "-$job"; done
@@ -74,4 +75,7 @@ done 2>/dev/null
 wait "$copying_out" "$copying_err"
 printf '\0%s%d\n' "$end_mark" "$status" >&3
 printf '\0%s\n' "$end_mark" >&4
+# After a suspend, the host's "off" does not arrive, and to open a file may hang.
+read -r suspends <&6
+((suspends == 0)) || echo b >&7 # QEMU ends in place of the reboot
 wait "$switch"
