@@ -22,20 +22,20 @@ target_include_directories(ibscope PUBLIC "$<BUILD_INTERFACE:${include_folders}>
 target_link_libraries(ibscope PUBLIC fmt::fmt PRIVATE ${HOST_LIBRARIES})
 target_include_directories(ibscope SYSTEM PRIVATE ${HOST_INCLUDE_DIRS})
 target_compile_features(ibscope PUBLIC cxx_std_20)
-target_compile_options(ibscope PRIVATE -fPIC -fno-semantic-interposition)
 target_compile_definitions(ibscope PRIVATE IBSCOPE_VERSION="${PROJECT_VERSION}")
 ibscope_add_descriptors(ibscope FOLDER host HEADER ibscope/protocol/front_end.hpp
   NAMESPACE protocol FUNCTION host_descriptor)
 ibscope_own_code(ibscope)
 
-# The C interface as a shared library.
+# The C interface as a shared library. It looks for the simulation's module in its own folder.
 add_library(ibscope_c SHARED $<TARGET_OBJECTS:ibscope>)
 target_include_directories(ibscope_c PUBLIC "$<BUILD_INTERFACE:${include_folders}>")
 target_link_libraries(ibscope_c PRIVATE fmt::fmt ${HOST_LIBRARIES})
 target_link_options(ibscope_c PRIVATE
   "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map")
 set_target_properties(ibscope_c PROPERTIES OUTPUT_NAME ibscope EXPORT_NAME c SOVERSION 1
-  LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
 
 install(TARGETS ibscope ibscope_c EXPORT ibscope
   LIBRARY COMPONENT library NAMELINK_COMPONENT headers INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

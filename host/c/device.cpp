@@ -3,19 +3,72 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "cursor.hpp"
 #include "descriptions.hpp"
 #include "guard.hpp"
 #include "ibscope/device/c_handle.hpp"
 #include "ibscope/device/callbacks.hpp"
+#include "ibscope/device/waiter.hpp"
 #include "ibscope/trace/save.hpp"
+#include "records.hpp"
 
 using namespace ibscope;
 using c::guard;
 
 struct ibscope_device {
+  explicit ibscope_device(std::unique_ptr<device::Device> opened) : device(std::move(opened)) {}
+
+  // For a call that changes the run. The latest record does not outlast it.
+  device::Device& steer() {
+    has_record = false;
+    if (waiter) waiter->wake();
+    return *device;
+  }
+
+  device::Waiter& waiting() { return waiter ? *waiter : waiter.emplace(*device); }
+
+  // `read` fills in the latest record.
+  template <typename Reader>
+  int give(const ibscope_record*& result, Reader read) {
+    result = nullptr;
+    has_record = false;
+    const device::Read outcome = read();
+    if (outcome != device::Read::kRecord)
+      return outcome == device::Read::kEnd ? IBSCOPE_END : IBSCOPE_NOTHING_YET;
+    has_record = true;
+    if (latest.is_packet()) {
+      previous_frame_ns = frames == 0 ? latest.time_ns : frame_ns;
+      frame_ns = latest.time_ns;
+      if (frames++ == 0) first_frame_ns = frame_ns;
+    }
+    c::fill(record, latest);
+    result = &record;
+    return IBSCOPE_OK;
+  }
+
+  // With the numbers and times that a trace of the run would give it.
+  const protocol::Subject* subject_of_latest() {
+    if (!has_record) return nullptr;
+    protocol::Subject& made = subject.emplace(latest);
+    made.frame = latest.is_packet() ? frames : 0;
+    made.first_frame_ns = frames != 0 ? first_frame_ns : latest.time_ns;
+    made.previous_frame_ns = frames == 0          ? latest.time_ns
+                             : latest.is_packet() ? previous_frame_ns
+                                                  : frame_ns;
+    return &made;
+  }
+
   std::unique_ptr<device::Device> device;
-  std::uint8_t described = c::number_of(device->info().description);
-  ibscope_record record{};
+  std::optional<device::Waiter> waiter;
+  Record latest;
+  bool has_record = false;
+  std::uint64_t frames = 0;
+  std::uint64_t first_frame_ns = 0;
+  std::uint64_t previous_frame_ns = 0;
+  std::uint64_t frame_ns = 0;
+  std::optional<protocol::Subject> subject;
+  ibscope_cursor cursor{device->info().description, [this] { return subject_of_latest(); }};
+  ibscope_record record{.described = c::number_of(cursor.description)};
   ibscope_status status{};
 };
 
@@ -77,25 +130,6 @@ device::Callbacks callbacks_of(const ibscope_transport& given) {
           .memory_address = given.memory_address};
 }
 
-void fill(ibscope_record& to, const Record& from) {
-  to.time_ns = from.time_ns;
-  to.bytes = from.bytes.data();
-  to.codes = from.codes.empty() ? nullptr : from.codes.data();
-  to.length = static_cast<std::uint32_t>(from.bytes.size());
-  to.original_length = from.original_length;
-  to.lost_packets = from.gap.packets;
-  to.lost_others = from.gap.others;
-  to.link_state = from.kind == Kind::kLinkState ? from.link_state.pack() : 0;
-  to.output = from.kind == Kind::kOutput ? from.output.pack() : 0;
-  to.kind = static_cast<std::uint8_t>(from.kind);
-  to.dir = from.dir;
-  to.errors = from.errors;
-  to.trigger = from.trigger;
-  to.ext = from.ext;
-  to.omitted = from.omitted;
-  to.protocol = static_cast<std::uint8_t>(from.protocol);
-}
-
 ibscope_status status_of(const device::Status& from) {
   ibscope_status to{.state = static_cast<std::uint32_t>(from.state),
                     .stop_reason = static_cast<std::uint32_t>(from.stop_reason),
@@ -124,7 +158,7 @@ ibscope_status status_of(const device::Status& from) {
 }  // namespace
 
 ibscope_device* device::to_c_handle(std::unique_ptr<Device> device) {
-  return new ibscope_device{std::move(device)};
+  return new ibscope_device(std::move(device));
 }
 
 int ibscope_open(const char* name, ibscope_device** device) {
@@ -143,42 +177,60 @@ void ibscope_close(ibscope_device* device) { delete device; }
 
 int ibscope_configure(ibscope_device* device, const ibscope_settings* settings) {
   return guard({device, settings}, [&] {
-    device->device->configure(settings_of(as_known(settings), device->device->info().description));
+    device->steer().configure(settings_of(as_known(settings), device->cursor.description));
   });
 }
 
 int ibscope_arm(ibscope_device* device) {
-  return guard({device}, [&] { device->device->arm(); });
-}
-
-int ibscope_read(ibscope_device* device, const ibscope_record** record) {
-  return guard({device, record}, [&]() -> int {
-    *record = nullptr;
-    Record next;
-    const device::Read outcome = device->device->read(next);
-    if (outcome != device::Read::kRecord)
-      return outcome == device::Read::kEnd ? IBSCOPE_END : IBSCOPE_NOTHING_YET;
-    fill(device->record, next);
-    device->record.described = device->described;
-    *record = &device->record;
-    return IBSCOPE_OK;
+  return guard({device}, [&] {
+    device->frames = 0;
+    device->steer().arm();
   });
 }
 
+int ibscope_read(ibscope_device* device, const ibscope_record** record) {
+  return guard({device, record}, [&] {
+    return device->give(*record, [device] { return device->steer().read(device->latest); });
+  });
+}
+
+int ibscope_read_within(ibscope_device* device, int timeout_ms, const ibscope_record** record) {
+  return guard({device, record}, [&] {
+    return device->give(*record, [&] {
+      return device->waiting().read(device->latest, std::chrono::milliseconds(timeout_ms));
+    });
+  });
+}
+
+int ibscope_get_descriptor(ibscope_device* device) {
+  return guard({device}, [&] { return device->waiting().descriptor(); });
+}
+
+int ibscope_get_ring(ibscope_device* device, const uint8_t** ring, uint64_t* bytes) {
+  return guard({device, ring, bytes}, [&] {
+    *ring = device->device->ring().data();
+    *bytes = device->device->ring().size();
+  });
+}
+
+ibscope_cursor* ibscope_device_cursor(ibscope_device* device) {
+  return device != nullptr ? &device->cursor : nullptr;
+}
+
 int ibscope_press_button(ibscope_device* device) {
-  return guard({device}, [&] { device->device->press_button(); });
+  return guard({device}, [&] { device->steer().press_button(); });
 }
 
 int ibscope_stop(ibscope_device* device) {
-  return guard({device}, [&] { device->device->stop(); });
+  return guard({device}, [&] { device->steer().stop(); });
 }
 
 int ibscope_abort_upload(ibscope_device* device) {
-  return guard({device}, [&] { device->device->abort_upload(); });
+  return guard({device}, [&] { device->steer().abort_upload(); });
 }
 
 int ibscope_save(ibscope_device* device, const char* path) {
-  return guard({device, path}, [&] { trace::save(*device->device, path); });
+  return guard({device, path}, [&] { trace::save(device->steer(), path); });
 }
 
 int ibscope_get_status(ibscope_device* device, const ibscope_status** status) {

@@ -1,10 +1,10 @@
 #include <memory>
 #include <optional>
 
-#include "descriptions.hpp"
 #include "guard.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trace/writer.hpp"
+#include "records.hpp"
 
 using namespace ibscope;
 using c::guard;
@@ -31,33 +31,6 @@ struct ibscope_trace {
   bool committed = false;
 };
 
-namespace {
-
-Record record_of(const ibscope_record& from) {
-  if (from.kind >= IBSCOPE_KIND_TICK || from.dir >= hw::kDirections ||
-      from.length > hw::kMaxPacketBytes || from.length > from.original_length ||
-      (from.length != 0 && from.bytes == nullptr)) {
-    throw InputError("this is no record that a device gives");
-  }
-  return {.kind = static_cast<Kind>(from.kind),
-          .dir = from.dir,
-          .errors = from.errors,
-          .trigger = from.trigger != 0,
-          .time_ns = from.time_ns,
-          .bytes = {from.bytes, from.length},
-          .original_length = from.original_length,
-          .codes = {from.codes, from.codes != nullptr ? from.length : 0},
-          .gap = {from.lost_packets, from.lost_others},
-          .link_state = hw::LinkState::unpack(from.link_state),
-          .output = hw::OutputChange::unpack(from.output),
-          .ext = from.ext,
-          .protocol = static_cast<hw::Protocol>(from.protocol),
-          .omitted = static_cast<Omitted>(from.omitted & omitted::kMaybe),
-          .description = c::description_numbered(from.described)};
-}
-
-}  // namespace
-
 int ibscope_trace_create(const char* path, ibscope_trace** trace) {
   if (trace != nullptr) *trace = nullptr;
   return guard({path, trace}, [&] { *trace = std::make_unique<ibscope_trace>(path).release(); });
@@ -65,7 +38,7 @@ int ibscope_trace_create(const char* path, ibscope_trace** trace) {
 
 int ibscope_trace_write(ibscope_trace* trace, const ibscope_record* record) {
   return guard({trace, record}, [&] {
-    const Record written = record_of(*record);
+    const Record written = c::record_of(*record);
     trace->writer(written).write(written);
   });
 }

@@ -33,6 +33,9 @@ class CallbackTransport final : public Transport {
   std::uint32_t read(std::uint32_t address) override { return call_.read(address); }
   void write(std::uint32_t address, std::uint32_t value) override { call_.write(address, value); }
   void wait() override { call_.wait(); }
+  [[nodiscard]] std::chrono::microseconds poll_interval() const override {
+    return call_.poll_interval;
+  }
   std::optional<std::uint64_t> interrupts() override {
     return call_.interrupts ? call_.interrupts() : std::nullopt;
   }

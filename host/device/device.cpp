@@ -4,6 +4,7 @@
 
 #include "ibscope/device/callbacks.hpp"
 #include "ibscope/device/kernel.hpp"
+#include "ibscope/device/simulator.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/units.hpp"
@@ -17,6 +18,7 @@ std::uint32_t Info::link_type() const {
 }
 
 std::unique_ptr<Device> open_analyzer(const std::string& name) {
+  if (is_simulator_name(name)) return open_simulator(name);
   if (is_mapped_name(name)) return open_mapped(name);
   return usb::is_usb_name(name) ? usb::open_device(usb::open_port(name)) : open_kernel_device(name);
 }

@@ -40,9 +40,11 @@ class Engine {
   virtual Bytes configure(const ibscope_ioc_config& config, const trigger::Image& image) = 0;
   // Ends a run and starts one. Gives the time since 1970 that the engine calls 0.
   virtual std::int64_t arm() = 0;
-  // Frees the ring before `consumed`, and waits a moment for data beyond `seen`. A run that has
-  // failed throws IoError once all its data has been seen.
-  virtual Progress wait(std::uint64_t consumed, std::uint64_t seen) = 0;
+  // Frees the ring before `consumed`, and if it `may_block`, waits a moment for data beyond `seen`.
+  // A run that has failed throws IoError once all its data has been seen.
+  virtual Progress wait(std::uint64_t consumed, std::uint64_t seen, bool may_block) = 0;
+  // When the next such call will have news.
+  [[nodiscard]] virtual Wakeup wakeup() const = 0;
   // Brings a part of the ring up to date, where it is a copy of the board's.
   virtual void upload(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
   // For a run whose last record has been read.

@@ -65,8 +65,8 @@ class KernelEngine final : public Engine {
     return start.epoch_ns;
   }
 
-  Progress wait(std::uint64_t consumed, std::uint64_t seen) override {
-    wait_ = {sizeof wait_, kWaitMs, consumed, seen, seen};
+  Progress wait(std::uint64_t consumed, std::uint64_t seen, bool may_block) override {
+    wait_ = {sizeof wait_, may_block ? kWaitMs : 0, consumed, seen, seen};
     // A signal ends the wait, so that the caller can act on it.
     if (ioctl(file_.descriptor(), IBSCOPE_IOC_WAIT, &wait_) != 0 && errno != EINTR)
       file_.fail(errno);
@@ -75,8 +75,10 @@ class KernelEngine final : public Engine {
     return {wait_.committed, false, wait_.landmarks};
   }
 
+  [[nodiscard]] Wakeup wakeup() const override { return {file_.descriptor(), std::nullopt}; }
+
   void wait_until_idle() override {
-    for (int waits = 0; !wait(wait_.committed, wait_.committed).finished; ++waits) {
+    for (int waits = 0; !wait(wait_.committed, wait_.committed, true).finished; ++waits) {
       if (waits == kMostWaitsForIdle) file_.fail(ETIMEDOUT);
     }
   }

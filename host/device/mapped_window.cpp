@@ -209,7 +209,8 @@ std::unique_ptr<Device> open_mapped(const std::string& name) {
                                  std::chrono::system_clock::now().time_since_epoch())
                           .count();
                     },
-                .interrupts = [window] { return window->interrupts(); }},
+                .interrupts = [window] { return window->interrupts(); },
+                .poll_interval = kPollInterval},
       name);
 }
 

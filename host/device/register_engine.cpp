@@ -98,10 +98,12 @@ class RegisterEngine final : public Engine {
     return transport_->epoch_ns();
   }
 
-  Progress wait(std::uint64_t consumed, std::uint64_t seen) override {
+  Progress wait(std::uint64_t consumed, std::uint64_t seen, bool may_block) override {
     if (!overwrites()) dma_.write(hw::dma::kLimit, consumed + ring_bytes_);
+    const bool waits = may_block || transport_->poll_interval().count() == 0;
     // The last interrupt may have been acknowledged together with an earlier one.
-    if (progress_.committed <= seen && run_status().state != RunState::kIdle) wait_for_interrupt();
+    if (waits && progress_.committed <= seen && run_status().state != RunState::kIdle)
+      wait_for_interrupt();
     const hw::RecorderStatus run = run_status();
     const bool idle = run.state == RunState::kIdle;
     const bool broke_off = idle && run.stop_reason >= StopReason::kAborted;
@@ -122,6 +124,8 @@ class RegisterEngine final : public Engine {
       throw IoError(failure_text(run.stop_reason));
     return progress_;
   }
+
+  [[nodiscard]] Wakeup wakeup() const override { return {.after = transport_->poll_interval()}; }
 
   void upload(std::uint64_t offset, std::uint64_t bytes) override {
     if (ram_bytes_ == 0) return transport_->upload(offset, bytes);

@@ -119,15 +119,23 @@ class RingDevice final : public Device {
     reading_ = true;
   }
 
-  [[gnu::flatten]] Read read(Record& record) override {
-    if (!reading_) return Read::kEnd;
-    if (!segment_.reader.next(segment_.visible, record) && !wait_for(record))
-      return reading_ ? Read::kNothingYet : Read::kEnd;
-    record.protocol = record.is_carried ? info_.capacity.protocol : info_.protocol;
-    record.description = info_.description;
-    record.omitted = omitted_;
-    return record.kind != Kind::kEnd ? Read::kRecord : end_segment(record);
+  [[gnu::flatten]] Read read(Record& record) override { return next(record, true); }
+  [[gnu::flatten]] Read read_at_once(Record& record) override { return next(record, false); }
+
+  [[nodiscard]] Wakeup wakeup() const override {
+    Wakeup wakeup = engine_->wakeup();
+    const bool has_work =
+        windows_ ? windows_->has_work(aborted_) || windows_->run_has_finished()
+                 : progress_.finished || (!aborted_ && progress_.committed > segment_.visible);
+    if (has_work || segment_.end != 0) {
+      wakeup.after.emplace();
+    } else if (windows_ && windows_->counts_looks() && !wakeup.after) {
+      wakeup.after = std::chrono::milliseconds(100);
+    }
+    return wakeup;
   }
+
+  [[nodiscard]] Bytes ring() const override { return ring_; }
 
   void press_button() override { engine_->press_button(); }
   void stop() override { engine_->stop(); }
@@ -161,6 +169,16 @@ class RingDevice final : public Device {
   }
 
  private:
+  Read next(Record& record, bool may_block) {
+    if (!reading_) return Read::kEnd;
+    if (!segment_.reader.next(segment_.visible, record) && !wait_for(record, may_block))
+      return reading_ ? Read::kNothingYet : Read::kEnd;
+    record.protocol = record.is_carried ? info_.capacity.protocol : info_.protocol;
+    record.description = info_.description;
+    record.omitted = omitted_;
+    return record.kind != Kind::kEnd ? Read::kRecord : end_segment(record);
+  }
+
   void read_description() {
     const protocol::FrontEnd& front_end = protocol::front_end(info_.protocol);
     const std::string text = front_end.read_description != nullptr ? engine_->description() : "";
@@ -176,15 +194,15 @@ class RingDevice final : public Device {
     info_.capacity.protocol = info_.description->matched_protocol();
   }
 
-  [[gnu::noinline]] bool wait_for(Record& record) {
+  [[gnu::noinline]] bool wait_for(Record& record, bool may_block) {
     // A failure ends the run, so that a caller who reads on does not wait for ever.
     reading_ = false;
     if (segment_.end != 0) {
       skip_to_end_record();
     } else if (windows_) {
-      windows_->advance(aborted_);
+      windows_->advance(aborted_, may_block);
     } else {
-      advance_stream();
+      advance_stream(may_block);
     }
     reading_ = !windows_ || windows_->has_more();
     return segment_.reader.next(segment_.visible, record);
@@ -195,12 +213,12 @@ class RingDevice final : public Device {
     return bytes == 0 ? UINT64_MAX : bytes - bytes % hw::kGranuleBytes;
   }
 
-  void advance_stream() {
+  void advance_stream(bool may_block) {
     if (segment_.visible == stream_limit() && !aborted_) abort_upload();
-    if (aborted_) return discard_stream();
+    if (aborted_) return discard_stream(may_block);
     if (progress_.finished && segment_.visible == progress_.committed) fail_without_end();
     const std::uint64_t position = segment_.reader.position();
-    progress_ = engine_->wait(position, segment_.visible);
+    progress_ = engine_->wait(position, segment_.visible, may_block);
     // At most half a ring at a time, so that a reader that is behind frees room as it goes.
     const std::uint64_t to = std::min({progress_.committed, position + ring_.size() / 2,
                                        segment_.visible + kUploadStepBytes, stream_limit()});
@@ -209,10 +227,10 @@ class RingDevice final : public Device {
   }
 
   // The engine needs room for what it still holds, and the newest record may be the end record.
-  void discard_stream() {
+  void discard_stream(bool may_block) {
     const std::uint64_t kept = std::min<std::uint64_t>(progress_.committed, hw::kPageBytes);
     progress_ = engine_->wait(std::max(segment_.reader.position(), progress_.committed - kept),
-                              progress_.committed);
+                              progress_.committed, may_block);
     if (progress_.finished) segment_.end = progress_.committed;
   }
 

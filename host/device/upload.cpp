@@ -45,10 +45,10 @@ Segment WindowUpload::segment_of(std::uint32_t number, std::uint64_t start) cons
   return {RingReader(ring_.subspan(number * size, size), epoch_ns_, start), number * size};
 }
 
-void WindowUpload::advance(bool aborted) {
+void WindowUpload::advance(bool aborted, bool may_block) {
   if (!finished_ && !failure_) {
     try {
-      look(!has_work(aborted));
+      look(!has_work(aborted), may_block);
     } catch (const IoError&) {
       failure_ = std::current_exception();
     }
@@ -68,8 +68,8 @@ void WindowUpload::advance(bool aborted) {
   }
 }
 
-void WindowUpload::look(bool may_wait) {
-  const Progress progress = engine_.wait(0, may_wait ? seen_ : 0);
+void WindowUpload::look(bool is_idle, bool may_block) {
+  const Progress progress = engine_.wait(0, is_idle ? seen_ : 0, may_block);
   seen_ = progress.committed;
   add_closed(progress.landmarks);
   if (!progress.finished) add_open(progress);

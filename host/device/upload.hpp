@@ -36,10 +36,14 @@ class WindowUpload {
 
   // Fetches a step, or waits a moment for one. For a reader that has read all that is visible.
   // After an abort, it fetches only triggers. A failure is thrown once all before it has been read.
-  void advance(bool aborted);
+  void advance(bool aborted, bool may_block);
   // The reader has passed the window's end record.
   void next_window();
 
+  // Whether advance() can get on without news from the engine.
+  [[nodiscard]] bool has_work(bool aborted) const;
+  // Whether it counts its looks at the engine, before it shares out an upload limit.
+  [[nodiscard]] bool counts_looks() const { return !share_ && !unread_.empty(); }
   [[nodiscard]] bool run_has_finished() const { return finished_; }
   [[nodiscard]] bool has_more() const { return !finished_ || !unread_.empty(); }
   [[nodiscard]] std::uint64_t wanted_bytes() const;
@@ -67,13 +71,12 @@ class WindowUpload {
   };
 
   [[nodiscard]] Segment segment_of(std::uint32_t number, std::uint64_t start) const;
-  void look(bool may_wait);
+  void look(bool is_idle, bool may_block);
   void add_closed(const ibscope_ioc_landmarks& marks);
   void add_open(const Progress& progress);
   void add(const Part& part);
   void share_out();
 
-  [[nodiscard]] bool has_work(bool aborted) const;
   [[nodiscard]] std::uint64_t wanted_high() const;
   [[nodiscard]] std::uint64_t wanted_of_oldest() const;
   void begin_window();

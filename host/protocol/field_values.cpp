@@ -81,6 +81,8 @@ std::optional<Value> read_any(const Operand& operand, const Subject& subject) {
       return since(subject.previous_frame_ns, subject);
     case Source::kTrigger:
       return record.trigger;
+    case Source::kCard:
+      return record.card;
     case Source::kComment:
     case Source::kHeaderText:
     case Source::kRowText:

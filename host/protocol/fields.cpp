@@ -73,6 +73,7 @@ std::vector<Field> make_fields() {
       plain("frame.comment", Format::kComment, Source::kComment, 1),
       plain("time_ns", Format::kInteger, Source::kTime, 64),
       plain("dir", Format::kInteger, Source::kDir, 1),
+      plain("card", Format::kInteger, Source::kCard, 8),
       plain("ext", Format::kInteger, Source::kExt, hw::kBreakoutInputs),
       plain("trigger", Format::kFlag, Source::kTrigger, 1),
       kind_flag("link", Kind::kLinkPacket),

@@ -50,6 +50,7 @@ bool is_list_of_names(std::string_view line) {
 std::string_view format_of_text(std::string_view text, std::string_view first_line) {
   using enum FileKind;
   if (has_part(first_line, kSourceMark)) return describe(kSource);
+  if (text.starts_with(kMetricsMark)) return describe(kMetrics);
   if (text.starts_with("<"))
     return has_part(text, "<testsuite") ? describe(kJunit)
            : has_part(text, "<svg")     ? describe(kSvg)
@@ -124,21 +125,11 @@ bool starts_as_fst(Bytes start) {
 }
 
 std::string_view describe(FileKind kind) {
-  constexpr std::array<std::string_view, 15> kNames{"a trace",
-                                                    "FST waves",
-                                                    "a GTKWave view",
-                                                    "an update image",
-                                                    "a board's flash",
-                                                    "CSV",
-                                                    "JSON",
-                                                    "SVG",
-                                                    "JUnit XML",
-                                                    "a DOT graph",
-                                                    "a fabric",
-                                                    "a manual page",
-                                                    "generated source",
-                                                    "this output",
-                                                    "text"};
+  constexpr std::array<std::string_view, 16> kNames{
+      "a trace",          "FST waves",   "a GTKWave view", "an update image",
+      "a board's flash",  "CSV",         "JSON",           "SVG",
+      "JUnit XML",        "a DOT graph", "a fabric",       "a manual page",
+      "generated source", "metrics",     "this output",    "text"};
   static_assert(kNames.size() == static_cast<std::size_t>(FileKind::kText) + 1);
   return kNames[static_cast<std::size_t>(kind)];
 }

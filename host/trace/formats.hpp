@@ -101,6 +101,7 @@ inline constexpr std::size_t kStatisticsFieldBytes = 12;
 inline constexpr std::uint16_t kOptionComment = 1;
 inline constexpr std::uint16_t kOptionApplication = 4;
 // Of an interface.
+inline constexpr std::uint16_t kOptionName = 2;
 inline constexpr std::uint16_t kOptionDescription = 3;
 inline constexpr std::uint16_t kOptionResolution = 9;
 inline constexpr std::uint16_t kOptionFcsLength = 13;
@@ -145,13 +146,14 @@ enum Part : std::uint16_t {
   kFrameNote = 3,
   kSummary = 4,
   kAssignments = 5,
-  kModel = 6
+  kModel = 6,
+  kRestatedEvent = 7
 };
 
 struct Event {
   std::uint64_t time_ns;
   std::uint8_t kind;
-  std::uint8_t dir;
+  std::uint8_t link;  // The direction in bit 0, and the card above it
   std::uint8_t errors;
   std::uint8_t trigger;
   std::uint16_t link_state;

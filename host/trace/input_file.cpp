@@ -8,10 +8,13 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <deque>
+#include <filesystem>
 #include <utility>
 
 #include "ibscope/command_files.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/trace/parts.hpp"
 #include "unpacker.hpp"
 
 namespace ibscope::trace {
@@ -57,7 +60,7 @@ class InputFile::Source {
   }
 
   bool seek(std::uint64_t offset) {
-    if (is_packed()) return false;
+    if (is_packed() || has_parts) return false;
     unread_ = {};
     ended_ = false;
     return lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) >= 0;
@@ -66,12 +69,20 @@ class InputFile::Source {
   std::uint64_t file_bytes = 0;
   std::uint64_t bytes_read = 0;
   std::string fault;  // Why the bytes ran out early
+  bool has_parts = false;
+  std::deque<std::string> later_parts;
 
  private:
   std::size_t read_raw(std::span<std::uint8_t> into) {
     const ssize_t got = ended_ ? 0 : ::read(descriptor_, into.data(), into.size());
     if (got < 0 && errno != EINTR) {
       throw IoError(fmt::format("{}: cannot read it: {}", name_, std::strerror(errno)));
+    }
+    if (got == 0 && !later_parts.empty()) {
+      close(std::exchange(descriptor_,
+                          open_for_reading(later_parts.front(), later_parts.front()).release()));
+      later_parts.pop_front();
+      return read_raw(into);
     }
     if (got < 0) fault = "reading was interrupted";
     ended_ = got <= 0;
@@ -117,7 +128,18 @@ class InputFile::Source {
 InputFile::InputFile(const std::string& path) : InputFile(path, path == "-" ? "stdin" : path) {}
 
 InputFile::InputFile(const std::string& path, const std::string& name)
-    : InputFile(open_for_reading(path, name), name) {}
+    : InputFile(files_of(path), name) {}
+
+InputFile::InputFile(std::vector<std::string> files, const std::string& name)
+    : InputFile(open_for_reading(files.front(), name), name) {
+  source_->has_parts = files.size() > 1;
+  for (std::string& part : std::span(files).subspan(1)) {
+    // So that no output of this command replaces it.
+    open_for_reading(part, part);
+    source_->file_bytes += std::filesystem::file_size(part);
+    source_->later_parts.push_back(std::move(part));
+  }
+}
 
 InputFile::InputFile(Descriptor file, const std::string& name)
     : name_(printable(name)), buffer_(kReadBufferBytes) {

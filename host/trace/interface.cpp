@@ -1,16 +1,34 @@
 #include "interface.hpp"
 
+#include <charconv>
+
 #include "blocks.hpp"
 #include "ibscope/protocol/description.hpp"
 #include "omitted_text.hpp"
 
 namespace ibscope::trace {
+namespace {
+
+void read_card(std::string_view name, Interface& interface) {
+  if (!name.starts_with(kCardMark)) return;
+  std::uint8_t card = 0;
+  const auto [end, error] =
+      std::from_chars(name.data() + kCardMark.size(), name.data() + name.size(), card);
+  const std::string_view rest = name.substr(end - name.data());
+  if (error != std::errc() || card >= kMostCards || !rest.starts_with(": ")) return;
+  interface.card = card;
+  interface.card_name = rest.substr(2);
+}
+
+}  // namespace
 
 Interface Interface::of(const InputFile& file, ByteOrder order, Bytes body) {
   Interface read{.link_type = order.u16(body, 0)};
   if (order.u32(body, 4) != 0) read.snapshot_bytes = order.u32(body, 4);
   for_each_option(file, order, body.subspan(8), [&](std::uint16_t code, Bytes value) {
-    if (code == pcapng::kOptionDescription) {
+    if (code == pcapng::kOptionName) {
+      read_card(text_of(value), read);
+    } else if (code == pcapng::kOptionDescription) {
       read.declared = parse_interface_description(text_of(value));
     } else if (code == pcapng::kOptionComment && text_of(value).starts_with(kDescriptionMark)) {
       try {
@@ -32,6 +50,7 @@ Interface Interface::of(const InputFile& file, ByteOrder order, Bytes body) {
       for (int i = 0; i < exponent; ++i) read.ticks_per_second *= binary ? 2 : 10;
     }
   });
+  if (!read.declared) read.card.reset();
   return read;
 }
 

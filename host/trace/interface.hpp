@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "container.hpp"
 #include "formats.hpp"
@@ -10,6 +11,10 @@ namespace ibscope::trace {
 
 // An interface's comment that starts with this goes on with a protocol::Description.
 inline constexpr std::string_view kDescriptionMark = "ibscope fields: ";
+
+// In a recording from several cards, an interface's name is this, the card's number, ": " and its
+// name.
+inline constexpr std::string_view kCardMark = "card ";
 
 // What a pcapng file says about one of its interfaces.
 struct Interface {
@@ -26,6 +31,8 @@ struct Interface {
   std::uint32_t fcs_bytes = 0;
   std::optional<Omitted> declared;  // If it is ours
   const protocol::Description* description = nullptr;
+  std::optional<std::uint8_t> card;
+  std::string card_name;
   std::uint64_t offset_ns = 0;
   hw::Uint128 ticks_per_second = 1'000'000;
 

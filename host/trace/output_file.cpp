@@ -118,7 +118,7 @@ void OutputFile::flush() {
     if (written < 0 && errno != EINTR) fail_after(done);
     if (written > 0) done += written;
   }
-  used_ = 0;
+  flushed_ += std::exchange(used_, 0);
 }
 
 void OutputFile::fail_after(std::size_t written) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "blocks.hpp"
@@ -45,6 +46,7 @@ class Pcapng : public Reader::Container {
       saved_ = std::make_shared<Section>(Section{order_, interfaces_, ours_});
     Reader::Place place = Container::place();
     place.section = saved_;
+    place.cards_with_gap_given = cards_with_gap_given_;
     return place;
   }
 
@@ -56,8 +58,12 @@ class Pcapng : public Reader::Container {
     has_known_link_ = std::ranges::any_of(
         interfaces_, [this](const Interface& one) { return is_known(one.link_type); });
     counted_drops_.assign(interfaces_.size(), 0);
-    for (const Interface& one : interfaces_) take_description(one);
+    for (const Interface& one : interfaces_) {
+      take_description(one);
+      take_card(one);
+    }
     ours_ = saved_->ours;
+    cards_with_gap_given_ = place.cards_with_gap_given;
     note_.reset();
   }
 
@@ -71,8 +77,9 @@ class Pcapng : public Reader::Container {
   static bool is_of_head(const Block& block) {
     if (block.type != local::kBlockType)
       return block.type == pcapng::kSection || block.type == pcapng::kInterface;
-    return block.body.size() < local::kPrefixBytes ||
-           load_little<std::uint16_t>(&block.body[4]) != local::kEvent;
+    if (block.body.size() < local::kPrefixBytes) return true;
+    const auto part = load_little<std::uint16_t>(&block.body[4]);
+    return part != local::kEvent && part != local::kRestatedEvent;
   }
 
   // The fields of one description would be read from the frames of the other.
@@ -83,13 +90,23 @@ class Pcapng : public Reader::Container {
     metadata_.description = from.description;
   }
 
+  void take_card(const Interface& from) {
+    if (!from.card) return;
+    if (!reads_all_ && from.card != 0)
+      file_.fail("it has the links of several cards; take one out with 'ibscope export --card N'");
+    if (metadata_.cards.size() <= *from.card) metadata_.cards.resize(*from.card + 1);
+    if (Card& card = metadata_.cards[*from.card]; card.link_type == 0)
+      card = {from.card_name, from.link_type};
+  }
+
   // A program may start a trace before it knows the protocol, which then has a later interface.
-  [[nodiscard]] hw::Protocol protocol_of_link() const {
-    constexpr std::size_t kMostOfARecording = 8;
+  [[nodiscard]] hw::Protocol protocol_of_link(std::uint8_t card) const {
+    constexpr std::size_t kMostOfARecording = 8 + kMostCards;
     for (const Interface& one :
          std::span(interfaces_).first(std::min(interfaces_.size(), kMostOfARecording))) {
       const protocol::FrontEnd* const owner = protocol::front_end_with_link_type(one.link_type);
-      if (owner != nullptr && owner->has_line_code()) return owner->protocol;
+      if (one.card.value_or(0) == card && owner != nullptr && owner->has_line_code())
+        return owner->protocol;
     }
     return {};
   }
@@ -132,7 +149,10 @@ class Pcapng : public Reader::Container {
       case local::kBlockType:
         if (!read_local(body, entry.record)) return false;
         if (!interfaces_.empty()) entry.link_type = interfaces_.front().link_type;
-        if (entry.record.kind == Kind::kLinkState) entry.record.protocol = protocol_of_link();
+        if (!metadata_.cards.empty())
+          entry.link_type = metadata_.cards[entry.record.card].link_type;
+        if (entry.record.kind == Kind::kLinkState)
+          entry.record.protocol = protocol_of_link(entry.record.card);
         return true;
       default:
         frames_ += takes_a_frame_number(type);
@@ -172,6 +192,7 @@ class Pcapng : public Reader::Container {
     const Interface& added = interfaces_.emplace_back(Interface::of(file_, order_, body));
     counted_drops_.push_back(0);
     take_description(added);
+    take_card(added);
     has_known_link_ |= is_known(added.link_type);
     const Omitted declared = added.declared.value_or(0);
     metadata_.omitted |= metadata_.summary.empty() ? declared : omitted::settled(declared);
@@ -217,12 +238,19 @@ class Pcapng : public Reader::Container {
     const std::size_t options_at = pcapng::kPacketFieldBytes + round_up<std::size_t>(size, 4);
     const Bytes bytes = require(body, options_at).subspan(pcapng::kPacketFieldBytes, size);
     const Bytes options = body.subspan(options_at);
+    // The gap's own block came before this card's frame, though maybe not just before.
+    if (cards_with_gap_given_ != 0) [[unlikely]] {
+      const std::uint32_t bit = 1U << from.card.value_or(0);
+      gap_is_given_ |=
+          (std::exchange(cards_with_gap_given_, cards_with_gap_given_ & ~bit) & bit) != 0;
+    }
     const bool is_plain = options.empty() && drops == 0 && from.link_type == kLinkTypeErf &&
                           read_plain_erf(bytes, from.declared.has_value(), entry);
     if (!is_plain && !read_any_frame(from, bytes, order_.u32(body, 16), drops, options, entry))
       return false;
 
     Record& record = entry.record;
+    record.card = from.card.value_or(0);
     const std::uint64_t ticks = std::uint64_t{order_.u32(body, 4)} << 32 | order_.u32(body, 8);
     if (ticks != 0) record.time_ns = from.time_of(ticks, record.time_ns);
     if (record.kind == Kind::kGap) {
@@ -285,15 +313,17 @@ class Pcapng : public Reader::Container {
     }
     const auto part = load_little<std::uint16_t>(&body[4]);
     const auto version = load_little<std::uint16_t>(&body[6]);
-    if (part < local::kSettings || part > local::kModel) return false;
+    if (part < local::kSettings || part > local::kRestatedEvent) return false;
     if (version != local::kVersion) {
       file_.fail(
           fmt::format("an ibscope block has version {}; a newer ibscope can read it", version));
     }
     const Bytes contents = body.subspan(local::kPrefixBytes);
-    if (part == local::kEvent) {
+    // Whoever has read the part before has seen the event itself.
+    if (part == local::kRestatedEvent && frames_ != 0) return false;
+    if (part == local::kEvent || part == local::kRestatedEvent) {
       read_event(load_little<local::Event>(require(contents, sizeof(local::Event)).data()), record);
-      gap_is_given_ |= record.is_break();
+      if (record.is_break()) cards_with_gap_given_ |= 1U << record.card;
       return true;
     }
     if (part == local::kFrameNote) {
@@ -324,14 +354,17 @@ class Pcapng : public Reader::Container {
 
   void read_event(const local::Event& event, Record& record) const {
     record = {.kind = static_cast<Kind>(event.kind),
-              .dir = static_cast<std::uint8_t>(event.dir & 1),
+              .dir = static_cast<std::uint8_t>(event.link & 1),
               .errors = event.errors,
               .trigger = event.trigger != 0,
               .time_ns = event.time_ns,
               .gap = {event.lost_packets, event.lost_others},
               .link_state = hw::LinkState::unpack(event.link_state),
               .output = hw::OutputChange::unpack(event.output),
-              .ext = event.ext};
+              .ext = event.ext,
+              .card = static_cast<std::uint8_t>(event.link >> 1)};
+    if (record.card != 0 && record.card >= metadata_.cards.size())
+      file_.fail(fmt::format("an event is of card {}, which is not described", record.card));
     if (record.is_packet() || event.kind >= hw::kKindNames.size()) {
       file_.fail(fmt::format("an event cannot be of kind {}", event.kind));
     }
@@ -342,6 +375,7 @@ class Pcapng : public Reader::Container {
   std::vector<Interface> interfaces_;
   std::vector<std::uint64_t> counted_drops_;  // By interface: those in gaps or in unplaced_loss
   bool has_known_link_ = false;
+  std::uint32_t cards_with_gap_given_ = 0;
   std::optional<local::FrameNote> note_;
   std::vector<std::uint16_t> codes_;
   std::shared_ptr<const Section> saved_;

@@ -9,6 +9,7 @@
 #include "ibscope/protocol/crc.hpp"
 #include "ibscope/text.hpp"
 #include "ibscope/text_decoder.hpp"
+#include "ibscope/trace/parts.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -56,6 +57,15 @@ const protocol::Description* Reader::description() {
   return metadata_.description;
 }
 
+void Reader::choose_card(std::uint64_t card) {
+  container_->read_head();
+  if (const std::size_t cards = std::max<std::size_t>(metadata_.cards.size(), 1); card >= cards) {
+    throw InputError(
+        fmt::format("{}: there is no card {}; its last is card {}", file_.name(), card, cards - 1));
+  }
+  card_ = static_cast<std::uint8_t>(card);
+}
+
 Reader::Place Reader::place() { return container_->place(); }
 
 void Reader::seek(const Place& place) { container_->seek(place); }
@@ -75,6 +85,7 @@ void Reader::seek(const Place& place) { container_->seek(place); }
   entry_.crc_bytes = 0;
   if (!container_->next(entry_)) return nullptr;
   record.description = metadata_.description;
+  record.is_of_several = !metadata_.cards.empty();
   if (!record.is_packet()) {
     is_in_break_ |= has_frames_ && record.is_break();
     return &entry_;
@@ -87,7 +98,8 @@ void Reader::seek(const Place& place) { container_->seek(place); }
 }
 
 std::optional<Metadata> survey(const std::string& path) {
-  if (std::error_code absent; path == "-" || !std::filesystem::is_regular_file(path, absent))
+  if (std::error_code absent;
+      path == "-" || !std::filesystem::is_regular_file(files_of(path).front(), absent))
     return std::nullopt;
   Reader reader(path);
   reader.skip_checks();

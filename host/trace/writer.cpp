@@ -108,7 +108,8 @@ Writer::Writer(OutputFile& file, std::string_view settings, hw::Protocol protoco
 
 Writer::Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_link_type)
     : file_(file),
-      first_link_type_(first_link_type),
+      first_link_type_(metadata.cards.empty() ? first_link_type : metadata.cards.front().link_type),
+      cards_(metadata.cards),
       omitted_(metadata.omitted),
       description_(metadata.description) {
   OptionList options;
@@ -122,37 +123,43 @@ Writer::Writer(OutputFile& file, const Metadata& metadata, std::uint32_t first_l
   store_little<std::int64_t>(section + 8, -1);
   std::ranges::copy(options.bytes(), section + pcapng::kSectionFieldBytes);
 
-  interface_for(first_link_type);
+  interface_for({first_link_type_});
+  for (std::size_t card = 1; card < cards_.size(); ++card)
+    add_interface({cards_[card].link_type, static_cast<std::uint8_t>(card)});
   write_text(file, local::kSettings, metadata.settings);
   if (!metadata.assignments.empty()) write_text(file, local::kAssignments, metadata.assignments);
 }
 
-std::uint32_t Writer::interface_for(std::uint32_t link_type) {
+std::uint32_t Writer::interface_for(Link link) {
   const auto index =
-      static_cast<std::uint32_t>(std::ranges::find(link_types_, link_type) - link_types_.begin());
-  return index < link_types_.size() ? index : add_interface(link_type);
+      static_cast<std::uint32_t>(std::ranges::find(interfaces_, link) - interfaces_.begin());
+  return index < interfaces_.size() ? index : add_interface(link);
 }
 
-[[gnu::noinline]] std::uint32_t Writer::add_interface(std::uint32_t link_type) {
-  link_types_.push_back(link_type);
+[[gnu::noinline]] std::uint32_t Writer::add_interface(Link link) {
+  interfaces_.push_back(link);
   constexpr std::uint8_t kNanoseconds = 9;
   OptionList options;
   options.add(pcapng::kOptionResolution, bytes_of(kNanoseconds));
+  if (!cards_.empty()) {
+    options.add(pcapng::kOptionName, bytes_of_text(fmt::format("{}{}: {}", kCardMark, link.card,
+                                                               cards_[link.card].name)));
+  }
   // Even with nothing to say: mergecap joins an interface that has no description with any other.
   options.add(pcapng::kOptionDescription, bytes_of_text(describe_interface(omitted_)));
   if (description_ != nullptr)
     options.add_comment(std::string(kDescriptionMark) + description_->text);
   std::uint8_t* const interface = add_block(file_, pcapng::kInterface, 8 + options.bytes().size());
-  store_little(interface, link_type);
+  store_little(interface, link.type);
   std::ranges::copy(options.bytes(), interface + 8);
-  return static_cast<std::uint32_t>(link_types_.size() - 1);
+  return static_cast<std::uint32_t>(interfaces_.size() - 1);
 }
 
 // The start of the file cannot be changed, so one more interface has to say it.
 [[gnu::noinline]] void Writer::declare(Omitted bits) {
   if ((bits & ~omitted_) == 0) return;
   omitted_ |= bits;
-  add_interface(first_link_type_);
+  add_interface({first_link_type_});
 }
 
 [[gnu::noinline]] void Writer::describe(const protocol::Description& description) {
@@ -161,8 +168,8 @@ std::uint32_t Writer::interface_for(std::uint32_t link_type) {
   const std::uint32_t link_type = protocol::front_end(description.protocol).link_type;
   // Frames go to the first interface of their link type, so one without the description must not
   // be found.
-  std::ranges::replace(link_types_, link_type, UINT32_MAX);
-  add_interface(link_type);
+  std::ranges::replace(interfaces_, Link{link_type}, Link{UINT32_MAX});
+  add_interface({link_type});
 }
 
 void Writer::write_unplaced_loss(std::uint64_t packets) {
@@ -194,7 +201,7 @@ void Writer::keep_on_failure() {
 }
 
 // Nearly all of a capture: no note, no option, and no bytes that are written twice.
-[[gnu::flatten]] void Writer::write_plain_packet(const Record& record) {
+[[gnu::flatten]] void Writer::write_plain_packet(const Record& record, std::uint32_t interface) {
   const Frame frame(record, kLinkTypeErf, 0);
   const std::uint32_t total =
       pcapng::kBlockOverhead + pcapng::kPacketFieldBytes + round_up(frame.stored(), 4U);
@@ -202,7 +209,7 @@ void Writer::keep_on_failure() {
   store_little(block + total - 8, std::uint64_t{total} << 32);
   store_little(block, pcapng::kEnhancedPacket);
   store_little(block + 4, total);
-  frame.store(store_packet_fields(block + 8, 0, record.time_ns), omitted_, 0);
+  frame.store(store_packet_fields(block + 8, interface, record.time_ns), omitted_, 0);
   ++frames_;
 }
 
@@ -211,10 +218,11 @@ void Writer::write(const Record& record) {
     declare(record.omitted);
   if (record.description != description_ && record.description != nullptr) [[unlikely]]
     describe(*record.description);
+  const std::uint8_t card = card_of(record);
   if (record.kind == Kind::kDataPacket && record.protocol == hw::Protocol::kInfiniband &&
       !record.trigger && record.errors == 0 && record.ext == 0 && record.codes.empty() &&
-      !loss_.any() && link_types_.front() == kLinkTypeErf)
-    return write_plain_packet(record);
+      !losses_[card].any() && interfaces_[card].type == kLinkTypeErf)
+    return write_plain_packet(record, card);
   if (!record.is_packet()) return write_event(record);
   const protocol::FrontEnd& front_end = protocol::front_end(record.protocol);
   write_packet(record, {.link_type = front_end.link_type, .flags = flags_of(record, front_end)});
@@ -229,7 +237,7 @@ void Writer::copy(const Entry& entry) {
 
 [[gnu::flatten, gnu::noinline]] void Writer::write_packet(const Record& record,
                                                           const Origin& origin) {
-  const std::uint32_t interface = interface_for(origin.link_type);
+  const std::uint32_t interface = interface_for({origin.link_type, card_of(record)});
   const bool odd_link = origin.link_type == kLinkTypeErf && record.kind == Kind::kLinkPacket &&
                         record.bytes.size() != protocol::info(protocol::Header::kLink).bytes;
   if (record.errors != 0 || record.ext != 0 || !record.codes.empty() || odd_link)
@@ -242,7 +250,7 @@ void Writer::copy(const Entry& entry) {
   const std::uint32_t flags = (origin.flags & ~(0xFFU << pcapng::kOurErrorsShift)) |
                               std::uint32_t{record.errors} << pcapng::kOurErrorsShift;
   if (flags != 0) options.add(pcapng::kOptionFlags, bytes_of(flags));
-  const std::optional<std::uint64_t> lost = loss_.take();
+  const std::optional<std::uint64_t> lost = losses_[card_of(record)].take();
   if (lost) options.add(pcapng::kOptionDropCount, bytes_of(*lost));
   const Frame frame(record, origin.link_type, origin.erf_type);
   const std::size_t options_at = pcapng::kPacketFieldBytes + round_up(frame.stored(), 4U);
@@ -269,17 +277,25 @@ void Writer::write_note(const Record& record) {
   }
 }
 
-void Writer::write_event(const Record& record) {
-  loss_.add(record, frames_ != 0);
+void Writer::write_event(const Record& record, bool is_restated) {
+  const std::uint8_t card = card_of(record);
+  losses_[card].add(record, frames_ != 0);
   // A reader takes the protocol of a link's state from the interfaces.
   if (record.kind == Kind::kLinkState && record.protocol != hw::Protocol{})
-    interface_for(protocol::front_end(record.protocol).link_type);
-  const local::Event event{record.time_ns,     static_cast<std::uint8_t>(record.kind),
-                           record.dir,         record.errors,
-                           record.trigger,     static_cast<std::uint16_t>(record.link_state.pack()),
-                           record.ext,         static_cast<std::uint8_t>(record.output.pack()),
-                           record.gap.packets, record.gap.others};
-  store_little(add_local_block(file_, local::kEvent, sizeof event), event);
+    interface_for({protocol::front_end(record.protocol).link_type, card});
+  const local::Event event{record.time_ns,
+                           static_cast<std::uint8_t>(record.kind),
+                           static_cast<std::uint8_t>(record.dir | card << 1),
+                           record.errors,
+                           record.trigger,
+                           static_cast<std::uint16_t>(record.link_state.pack()),
+                           record.ext,
+                           static_cast<std::uint8_t>(record.output.pack()),
+                           record.gap.packets,
+                           record.gap.others};
+  store_little(
+      add_local_block(file_, is_restated ? local::kRestatedEvent : local::kEvent, sizeof event),
+      event);
 }
 
 PcapWriter::PcapWriter(OutputFile& file, std::uint32_t link_type, Omitted bits,

@@ -56,7 +56,8 @@ class LibusbPort final : public Port {
     check(receive_bulk(context_.get(), handle(), data));
   }
 
-  void pause() override { std::this_thread::sleep_for(2ms); }
+  void pause() override { std::this_thread::sleep_for(pause_time()); }
+  [[nodiscard]] std::chrono::microseconds pause_time() const override { return 2ms; }
 
   // It comes back under another address. A new context sees it even where there is no udev.
   void reconnect() override {

@@ -78,6 +78,10 @@ class UsbTransport final : public device::Transport {
     port_->pause();
   }
 
+  [[nodiscard]] std::chrono::microseconds poll_interval() const override {
+    return port_->pause_time();
+  }
+
   std::int64_t epoch_ns() override {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
     return read(hw::identity::kHasCalendar.offset) == 1

@@ -5,7 +5,7 @@ set(environment IBSCOPE=$<TARGET_FILE:ibscope_cli>)
 
 if(IBSCOPE_SANITIZE)
   # These are slow, or run none of our C++. A few of them stand for the bench and the bridge.
-  list(FILTER selections EXCLUDE REGEX "test_(record_|probe_top|vm|install|update_(board|fleet)|view_page|crossings|skips)")
+  list(FILTER selections EXCLUDE REGEX "test_(record_|probe_top|vm|install|python|update_(board|fleet)|view_page|crossings|skips)")
   list(APPEND selections test_record_captures.py test_record_ethernet.py
     test_vm.py::test_a_card_gives_the_packets_and_the_trigger_that_sim_gives
     test_vm_usb.py::test_lsusb_lists_it_and_record_gives_the_packets)

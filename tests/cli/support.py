@@ -55,12 +55,13 @@ def record(source, out, *flags, status=0):
     return objects("record", "--replay", source, "-o", out, *flags, status=status)[0]
 
 
-def vm(*arguments, status=0, **options):
+def vm(*arguments, status=0, program=ROOT / "tools/vm", **options):
     """Runs tools/vm. Its stdout and stderr are text unless the input is bytes."""
     options.setdefault("input", "")
-    command = [ROOT / "tools/vm", *map(str, arguments)]
+    options.setdefault("timeout", 800)
+    command = [program, *map(str, arguments)]
     text = isinstance(options["input"], str)
-    result = subprocess.run(command, capture_output=True, text=text, timeout=800, **options)
+    result = subprocess.run(command, capture_output=True, text=text, **options)
     assert result.returncode == status, f"{command}\n{result.stdout}\n{result.stderr}"
     return result
 

@@ -16,7 +16,9 @@ def assert_opens_as_stored(sample):
         assert json.loads(now).items() >= json.loads(then).items()
 
 
-@pytest.mark.parametrize("name", ["ethernet-v1", "probe-v1", "added-signals-v2"])
+@pytest.mark.parametrize(
+    "name", ["ethernet-v1", "probe-v1", "added-signals-v2", "part-of-two-cards-v1"]
+)
 def test_a_trace_of_another_front_end_opens_whole(name):
     assert_opens_as_stored(ROOT / f"tests/formats/{name}.pcapng")
 

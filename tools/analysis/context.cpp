@@ -5,18 +5,8 @@
 namespace ibscope::analysis {
 namespace {
 
-// A row that is still open with so many behind it loses its place, and comes when it closes.
-constexpr std::size_t kMostWaitingRows = 40'000;
-constexpr std::size_t kMostWaitingBytes = 16 << 20;
 constexpr std::size_t kMostNotices = 20;
 constexpr std::uint64_t kFramesUntilVerdict = 10'000;
-
-// Of the parts that can be large.
-std::size_t bytes_in(const Row& row) {
-  constexpr std::size_t kUsualAnswerBytes = 128;
-  return row.mads.size() * protocol::kMadPacketBytes + row.answers.size() * kUsualAnswerBytes +
-         row.frames.size() + row.decoded.size();
-}
 
 }  // namespace
 
@@ -43,8 +33,8 @@ void Context::close(Row&& row) {
   const std::uint64_t place = row.place;
   Queue& queue = queues_[static_cast<std::size_t>(level)];
   const bool waits = orders(level) && place > queue.first_place;
-  if (!waits && wants(level)) listener.row(row);
-  if (waits) queue.bytes += bytes_in(row);
+  if (!waits && wants(level)) give(row);
+  if (waits) queue.bytes += row.large_bytes();
   fill(level, place, waits ? std::make_unique<Row>(std::move(row)) : nullptr);
 }
 
@@ -56,11 +46,15 @@ void Context::fill(Level level, std::uint64_t place, std::unique_ptr<Row> row) {
          (slots.front() || slots.size() > kMostWaitingRows || bytes > kMostWaitingBytes);
        ++first_place) {
     if (const auto& slot = slots.front(); slot && *slot) {
-      bytes -= bytes_in(**slot);
-      listener.row(**slot);
+      bytes -= (*slot)->large_bytes();
+      give(**slot);
     }
     slots.pop_front();
   }
+}
+
+void Context::give(const Row& row) {
+  merger != nullptr ? merger->add(row.first.card(), row) : listener.row(row);
 }
 
 void Context::suspect(Rule rule, const Packet& packet, std::uint8_t dir, std::string message,

@@ -7,12 +7,14 @@
 #include <utility>
 
 #include "analysis/analysis.hpp"
+#include "analysis/cards.hpp"
 #include "analysis/link_rates.hpp"
 #include "analysis/progress.hpp"
 
 namespace ibscope::analysis {
 
-// What the decoders of one pass share: where it has got to, and the way out for their results.
+// What the decoders of one link share: where the pass has got to, and the way out for their
+// results.
 class Context : public Progress {
  public:
   Context(const Options& chosen, Listener& to)
@@ -76,6 +78,7 @@ class Context : public Progress {
 
   const Options& options;
   Listener& listener;
+  RowMerger* merger = nullptr;  // It takes the rows, where those of several cards need an order
   Assignments assignments;
   LinkRates rates;
   Outcome outcome;
@@ -99,6 +102,7 @@ class Context : public Progress {
     bool awaits_late_packet;  // Until that comes, no copy explains it
   };
 
+  void give(const Row& row);
   void judge_suspects(bool is_end);
   [[nodiscard]] bool orders(Level level) const { return options.describe && wants(level); }
   void fill(Level level, std::uint64_t place, std::unique_ptr<Row> row);

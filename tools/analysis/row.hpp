@@ -25,6 +25,10 @@ constexpr Levels level_bit(Level level) { return 1U << static_cast<unsigned>(lev
 inline constexpr Levels kTransportLevels =
     level_bit(Level::kTransport) | level_bit(Level::kSrp) | level_bit(Level::kScsi);
 
+// A row that is still open with so many behind it loses its place, and comes when it closes.
+inline constexpr std::size_t kMostWaitingRows = 40'000;
+inline constexpr std::size_t kMostWaitingBytes = 16 << 20;
+
 // The header of a frame that answers another, where that is all of its fields.
 struct SavedAnswer {
   protocol::Header header;
@@ -52,6 +56,8 @@ class SavedPacket {
   [[nodiscard]] std::int64_t relative_ns() const {
     return static_cast<std::int64_t>(time_ns() - first_frame_ns_);
   }
+  [[nodiscard]] const Record& record() const { return record_; }
+  [[nodiscard]] std::uint8_t card() const { return record_.card; }
   [[nodiscard]] std::uint8_t dir() const { return record_.dir; }
   [[nodiscard]] hw::Protocol protocol() const { return record_.transport(); }
 
@@ -106,6 +112,12 @@ struct Row final : protocol::RowFields {
   }
   [[nodiscard]] std::string summary(const fabric::LidNames* names = nullptr) const;
   [[nodiscard]] std::string retry_text() const;
+  // Of the parts that can be large.
+  [[nodiscard]] std::size_t large_bytes() const {
+    constexpr std::size_t kUsualAnswerBytes = 128;
+    return mads.size() * protocol::kMadPacketBytes + answers.size() * kUsualAnswerBytes +
+           frames.size() + decoded.size();
+  }
 
   Level level = Level::kTransport;
   std::uint64_t place = 0;  // Among the rows of its level

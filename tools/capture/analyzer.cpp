@@ -9,6 +9,7 @@
 #include "bench/wave_view.hpp"
 #include "capture/devices.hpp"
 #include "ibscope/device/callbacks.hpp"
+#include "ibscope/device/simulator.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/usb/port.hpp"
 #include "model/model_device.hpp"
@@ -69,8 +70,9 @@ Analyzer::Analyzer(const RecordOptions& options, const SettingsFor& settings_for
 }
 
 void Analyzer::open_real(const RecordOptions& options) {
-  if (options.device.find('/') == std::string::npos && !usb::is_usb_name(options.device) &&
-      !device::is_mapped_name(options.device)) {
+  if (device::is_simulator_name(options.device) ||
+      (options.device.find('/') == std::string::npos && !usb::is_usb_name(options.device) &&
+       !device::is_mapped_name(options.device))) {
     throw BadOption("device", in_quotes(options.device) +
                                   " is not sim, model, usb, /dev/ibscopeN, /dev/uioN or map:FILE");
   }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/cards.hpp"
 #include "analysis/front_end.hpp"
 #include "analysis/json.hpp"
 #include "analysis/omissions.hpp"
@@ -33,6 +34,7 @@ class Copier {
         selection_.level == analysis::Level::kPacket ? analysis::Outcome() : find_frames_of_rows();
     const auto opened = selection_.source.open();
     trace::Reader& reader = *opened;
+    if (as_pcap_) analysis::require_one_card(reader);
     try {
       trace::for_each_subject(reader,
                               [&](const protocol::Subject& subject, const trace::Entry& entry) {
@@ -47,7 +49,7 @@ class Copier {
       outcome.damage = error.what();
     }
     if (!assignments_) start(reader, trace::kLinkTypeErf);
-    if (pcapng_) finish(*pcapng_, reader.metadata());
+    if (pcapng_) finish(*pcapng_, analysis::chosen_metadata(reader));
     if (!pcapng_ && !pcap_) start_pcap(reader.metadata(), first_link_type_);
     outcome.notices.push_back(fmt::format("{} frame{} exported", copied_, copied_ == 1 ? "" : "s"));
     return outcome;
@@ -87,7 +89,7 @@ class Copier {
         reader.metadata().format == "pcap" && link_type != trace::kLinkTypeErf;
     whole_ = says_all_at_its_start ? reader.metadata() : trace::survey(selection_.source.path);
     if (as_pcap_) return;
-    trace::Metadata head = reader.metadata();
+    trace::Metadata head = analysis::chosen_metadata(reader);
     declared_ = analysis::omitted_in(head) | omitted_by_selection();
     if (whole_) declared_ |= undeclared(analysis::omitted_in(*whole_));
     head.omitted = declared_;

@@ -50,6 +50,16 @@ Options& Options::noting(std::string& given) {
   return *this;
 }
 
+Options& Options::listing(std::vector<GivenOption>& given) {
+  for (Option& one : all_) {
+    one.set = [&given, name = one.name, set = one.set](const std::string& text) {
+      set(text);
+      given.push_back({name, text});
+    };
+  }
+  return *this;
+}
+
 void Options::set(std::string_view name, const std::string& text) const {
   const auto found = std::ranges::find(all_, name, &Option::name);
   if (found == all_.end()) throw BadOption(printable(name), "there is no such option");

@@ -29,6 +29,11 @@ struct Option {
   std::string heading;  // The part of the help that lists it. Empty for the first part
 };
 
+struct GivenOption {
+  std::string name;
+  std::string text;
+};
+
 // A list of options, in the order of the help.
 class Options {
  public:
@@ -42,6 +47,8 @@ class Options {
   Options& add(const Options& more);
   // From now on, each of the options so far leaves "--NAME" in `given` when it is set.
   Options& noting(std::string& given);
+  // From now on, each of the options so far that has a value adds itself to `given` when it is set.
+  Options& listing(std::vector<GivenOption>& given);
 
   // A flag takes "true" or "false". Throws BadOption.
   void set(std::string_view name, const std::string& text) const;

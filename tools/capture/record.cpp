@@ -1,16 +1,11 @@
 #include "capture/record.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <iterator>
 
-#include "analysis/omissions.hpp"
-#include "capture/analyzer.hpp"
-#include "capture/devices.hpp"
-#include "capture/run_report.hpp"
+#include "capture/rig.hpp"
 #include "capture/transfer.hpp"
 #include "capture/trigger_problems.hpp"
-#include "ibscope/trace/writer.hpp"
 
 namespace ibscope::capture {
 namespace {
@@ -19,97 +14,90 @@ namespace {
 class Recording {
  public:
   Recording(const RecordOptions& options, Observer& observer, Controls& controls)
-      : options_(options),
-        observer_(observer),
-        controls_(controls),
-        analyzer_(options, std::bind_front(settings_of, std::cref(options))),
-        settings_(analyzer_.settings()),
-        device_(analyzer_.device()),
-        report_(options, settings_, analyzer_) {}
+      : options_(options), observer_(observer), controls_(controls), rig_(options, observer) {}
 
   RecordResult run() {
     configure();
-    trace::OutputFile file(options_.output);
-    trace::Writer writer(file, head(), device_.info().link_type());
-    writer.keep_on_failure();
-    file.pass_on_to_reader();
-    take_records(file, writer);
+    // A bad name for the metrics is refused now, since later it would only give a notice.
+    if (!options_.metrics.empty())
+      const trace::OutputFile trial(options_.metrics, trace::FileKind::kMetrics);
+    TraceOutput output(options_, rig_);
+    take_records(output);
 
-    RecordResult result{.status = report_.status};
-    const std::string model = is_stopped() ? "" : analyzer_.source().take_model_report();
-    if (!model.empty()) writer.write_model(model);
-    result.summary = report_.summary();
-    writer.write_summary(analysis::dump(result.summary));
-    save(file, result);
+    RecordResult result{.status = rig_.report().status, .summary = rig_.summary()};
+    output.write_end(is_stopped() ? "" : first_analyzer().source().take_model_report(),
+                     result.summary);
+    save(output, result);
 
-    result.text = report_.text(result.path);
-    result.notices = analyzer_.source().notices();
+    result.text = rig_.text(output.kept_text(result.path));
+    for (const Rig::Card& card : rig_.cards())
+      std::ranges::move(card.analyzer.source().notices(), std::back_inserter(result.notices));
     if (result.late_failure) return result;
-    std::ranges::move(report_.notices(), std::back_inserter(result.notices));
-    result.missed_trigger = report_.missed_trigger();
+    std::ranges::move(rig_.notices(), std::back_inserter(result.notices));
+    result.missed_trigger = rig_.report().missed_trigger();
+    if (const std::string failure = rig_.failure(); !failure.empty())
+      result.late_failure = std::make_exception_ptr(IoError(failure));
     return result;
   }
 
  private:
-  void configure() {
-    observer_.opened(analyzer_.uploads(), device::Window(settings_).overwrites);
-    device_.configure(settings_);
-    if (!settings_.trigger) return;
-    for (const std::string& problem : problems_of(*settings_.trigger)) observer_.notice(problem);
-  }
+  const Analyzer& first_analyzer() { return rig_.cards().front().analyzer; }
 
-  // What the trace says at its start.
-  [[nodiscard]] trace::Metadata head() const {
-    trace::Metadata metadata{.settings = analysis::dump(report_.settings()),
-                             .description = device_.info().description};
-    metadata.omitted = analysis::omitted_in(metadata) | analyzer_.omitted_by_source();
-    return metadata;
+  void configure() {
+    const device::Settings& settings = rig_.settings();
+    observer_.opened(rig_.uploads(), device::Window(settings).overwrites);
+    rig_.configure();
+    if (!settings.trigger) return;
+    for (const std::string& problem : problems_of(*settings.trigger)) observer_.notice(problem);
   }
 
   // If the device fails, it keeps what has arrived, and throws.
-  void take_records(trace::OutputFile& file, trace::Writer& writer) {
-    device_.arm();
+  void take_records(TraceOutput& output) {
+    rig_.device().arm();
     observer_.armed();
-    std::string failure =
-        Transfer(analyzer_, settings_, observer_, controls_).run(file, writer, report_.tally);
-    writer.declare(analyzer_.omitted_by_source());
+    Transfer transfer(options_, rig_, observer_, controls_);
+    std::string failure = transfer.run(output);
+    output.declare(rig_.omitted_by_sources());
     try {
-      if (failure.empty()) report_.status = device_.status();
+      if (failure.empty()) rig_.read_final_status();
     } catch (const IoError& error) {
       failure = error.what();
     }
-    if (failure.empty()) return;
-    const std::string path = file.salvage();
-    analyzer_.save_waves(false);
-    throw IoError(fmt::format("{}; {}", failure, report_.salvage_text(path)));
+    if (failure.empty()) return transfer.update_metrics(rig_.report().status);
+    const std::string path = output.kept_text(output.salvage());
+    first_analyzer().save_waves(false);
+    throw IoError(fmt::format("{}; {}", failure, rig_.report().salvage_text(path)));
   }
 
   // Gives the trace and the waves their names. After a damaged replay, they replace no file.
-  void save(trace::OutputFile& file, RecordResult& result) {
+  void save(TraceOutput& output, RecordResult& result) {
     const std::string damage = replay_damage();
     try {
       if (damage.empty()) {
-        file.commit();
-        result.path = options_.output;
+        result.path = output.commit();
       } else {
-        result.path = file.salvage();
-        result.late_failure = std::make_exception_ptr(InputError(fmt::format(
-            "{}\n  what came before is recorded in {}", damage, printable(result.path))));
+        result.path = output.salvage();
+        result.late_failure = std::make_exception_ptr(
+            InputError(fmt::format("{}\n  what came before is recorded in {}", damage,
+                                   printable(output.kept_text(result.path)))));
       }
     } catch (const trace::NameTaken& taken) {
       result.path = taken.kept();
       result.late_failure = std::current_exception();
     }
-    analyzer_.save_waves(damage.empty());
+    first_analyzer().save_waves(damage.empty());
   }
 
   // The bench reads ahead, so damage matters only if the run got that far. A stop can cut the
   // reading of a pipe short, which is no damage.
   std::string replay_damage() {
-    const bool ran_to_its_end = report_.status.stop_reason == hw::StopReason::kExternal;
-    return analyzer_.replay() != nullptr && ran_to_its_end && !is_stopped()
-               ? analyzer_.replay()->fault()
-               : "";
+    for (const Rig::Card& card : rig_.cards()) {
+      const sim::FileReplay* const replay = card.analyzer.replay();
+      const bool ran_to_its_end = card.report.status.stop_reason == hw::StopReason::kExternal;
+      if (replay != nullptr && ran_to_its_end && !is_stopped() && !replay->fault().empty())
+        return replay->fault();
+    }
+    return "";
   }
 
   bool is_stopped() {
@@ -120,10 +108,7 @@ class Recording {
   const RecordOptions& options_;
   Observer& observer_;
   Controls& controls_;
-  const Analyzer analyzer_;
-  const device::Settings& settings_;
-  device::Device& device_;
-  RunReport report_;
+  Rig rig_;
 };
 
 }  // namespace

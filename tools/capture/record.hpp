@@ -29,9 +29,15 @@ struct Progress {
   [[nodiscard]] analysis::Json json() const;  // As `record --progress` prints it
   [[nodiscard]] std::string text() const;     // One line for people
 
+  // From 0 to 1: of a stream's ring, what waits for the host, and of any other buffer, all.
+  [[nodiscard]] double buffer_fill() const;
+
   const device::Settings& settings;
   device::Status status;
   std::optional<double> share_replayed;
+  // Of both directions, in the link time since the progress before.
+  double packets_per_second = 0;
+  double bits_per_second = 0;
 };
 
 struct RecordResult {
@@ -45,7 +51,7 @@ struct RecordResult {
   std::vector<std::string> notices;  // To show after the summary
   bool missed_trigger = false;       // The run waited for a trigger, and none came
   // Set if the run has a trace and a summary, but failed all the same: an InputError for a replay
-  // that was damaged part way, or trace::NameTaken.
+  // that was damaged part way, trace::NameTaken, or an IoError for one of several cards.
   std::exception_ptr late_failure;
 };
 

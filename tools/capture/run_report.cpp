@@ -69,9 +69,9 @@ Json directions_json(const device::Status& status) {
 
 std::string waiting_text(const device::Status& status, const device::Settings& settings) {
   if (status.triggers != 0) {
-    return settings.segments > 1
-               ? fmt::format("{} of {} triggers, ", status.triggers, settings.segments)
-               : "Triggered, ";
+    if (settings.segments > 1)
+      return fmt::format("{} of {} triggers, ", status.triggers, settings.segments);
+    return status.triggers > 1 ? fmt::format("{} triggers, ", status.triggers) : "Triggered, ";
   }
   if (!device::Window(settings).overwrites) return {};
   if (!settings.trigger || settings.trigger->states.size() == 1 ||
@@ -104,7 +104,7 @@ auto progress_of(const hw::LinkState& link) {
 
 }  // namespace
 
-void Tally::add(const Record& record) {
+void Tally::add(const Record& record, std::uint64_t frame) {
   packets += record.kind == Kind::kDataPacket;
   link_packets += record.kind == Kind::kLinkPacket;
   lost += record.gap.packets;
@@ -114,9 +114,10 @@ void Tally::add(const Record& record) {
   if (record.kind == Kind::kLinkState &&
       progress_of(record.link_state) > progress_of(best_links[record.dir]))
     best_links[record.dir] = record.link_state;
-  if (record.trigger) {
-    triggers.push_back({record.time_ns,
-                        record.is_packet() ? std::optional(packets + link_packets) : std::nullopt});
+  if (record.trigger && triggers.size() < device::kMostSegments) {
+    triggers.push_back({record.time_ns, record.is_packet()
+                                            ? std::optional(frame != 0 ? frame : frames())
+                                            : std::nullopt});
   }
 }
 
@@ -127,6 +128,9 @@ Json RunReport::settings() const {
   const sim::Traffic& traffic = analyzer_.source().traffic;
   const bool simulated = is_simulated(options_.device);
   const auto timing = static_cast<std::size_t>(options_.setup.link.timing);
+
+  // With --rearm, the user has asked for one window's buffer.
+  const std::uint64_t shares = options_.rearms ? settings_.segments : 1;
 
   Json json{{"made_by", "ibscope " IBSCOPE_VERSION " record"},
             {"device", options_.device},
@@ -140,19 +144,23 @@ Json RunReport::settings() const {
       {{"firmware", known(info.firmware_version)},
        {"busengine", known(info.busengine_version)},
        {"mode", name(settings_.mode)},
-       {"buffer", settings_.buffer_bytes},
+       {"buffer", settings_.buffer_bytes / shares},
        {"position", settings_.position},
        {"when", or_null(options_.when)},
        {"trigger",
         options_.trigger_file && settings_.trigger ? Json(settings_.trigger->text) : Json()},
-       {"segments", settings_.segments > 1 ? Json(settings_.segments) : Json()},
+       {"segments", settings_.segments > shares ? Json(settings_.segments) : Json()},
        {"drop", or_null(options_.drop)},
        {"count", positive(settings_.packet_limit)},
        {"duration_ns", positive(settings_.duration_ns)},
-       {"upload", positive(settings_.upload_bytes)},
+       {"upload", positive(settings_.upload_bytes / shares)},
        {"codes", settings_.codes},
        {"timing", simulated ? Json(sim::kTimingNames[timing]) : Json()},
        {"seed", simulated ? Json(options_.setup.bench.seed) : Json()}});
+  if (options_.rearms) json["rearm"] = true;
+  for (const auto& [option, text] : options_.given) {
+    if (option == "polarity" || option == "lane-order") json[option] = text;
+  }
   analyzer_.source().add_to_settings(json);
   return json;
 }
@@ -289,6 +297,12 @@ sim::PinChanges RunReport::inputs_to_come() const {
   return pins;
 }
 
+double Progress::buffer_fill() const {
+  const std::uint64_t taken = settings.mode == hw::Mode::kStream ? status.uploaded_bytes : 0;
+  const std::uint64_t held = status.written_bytes - std::min(taken, status.written_bytes);
+  return std::min(1.0, static_cast<double>(held) / static_cast<double>(settings.buffer_bytes));
+}
+
 Json Progress::json() const {
   const device::Window window(settings);
   const bool has_state =
@@ -311,6 +325,9 @@ Json Progress::json() const {
           {"before_trigger_bytes", window.before_trigger},
           {"uploaded_bytes", status.uploaded_bytes},
           {"upload_bytes", status.upload_bytes},
+          {"buffer_fill", buffer_fill()},
+          {"packets_per_second", packets_per_second},
+          {"bits_per_second", bits_per_second},
           {"share_replayed", or_null(share_replayed)},
           {"seen", directions_json(status)}};
 }
@@ -321,10 +338,12 @@ std::string Progress::text() const {
                        format_size(status.uploaded_bytes), format_size(status.upload_bytes));
   }
   return fmt::format(
-      "{}{}{}: {} packets, {} dropped, {} lost, {} errors, {}", waiting_text(status, settings),
+      "{}{}{}: {} packets, {} dropped, {} lost, {} errors, {}; {:.3g} Gb/s, buffer {:.0f}%",
+      waiting_text(status, settings),
       share_replayed ? fmt::format("{:.0f}% replayed, ", 100 * *share_replayed) : "",
       format_time(status.elapsed_ns), status.recorded, status.dropped, status.lost,
-      status.directions[0].errors + status.directions[1].errors, format_size(status.written_bytes));
+      status.directions[0].errors + status.directions[1].errors, format_size(status.written_bytes),
+      bits_per_second / 1e9, 100 * buffer_fill());
 }
 
 }  // namespace ibscope::capture

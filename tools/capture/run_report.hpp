@@ -18,7 +18,9 @@ struct Tally {
     std::optional<std::uint64_t> frame;
   };
 
-  void add(const Record& record);
+  // `frame` is the record's number in a trace that has other cards' frames too.
+  void add(const Record& record, std::uint64_t frame = 0);
+  [[nodiscard]] std::uint64_t frames() const { return packets + link_packets; }
 
   std::uint64_t packets = 0;
   std::uint64_t link_packets = 0;
@@ -28,7 +30,7 @@ struct Tally {
   bool link_was_up = false;
   // For each direction, the state in which its receiver got furthest.
   std::array<hw::LinkState, hw::kDirections> best_links{};
-  std::vector<Trigger> triggers;
+  std::vector<Trigger> triggers;  // The first ones
 };
 
 // All that is said about one run, in its trace and to the user.

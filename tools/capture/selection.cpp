@@ -39,7 +39,10 @@ const protocol::Description* Source::description() {
 }
 
 std::shared_ptr<trace::Reader> Source::open() {
-  return opened ? std::exchange(opened, nullptr) : std::make_shared<trace::Reader>(path);
+  if (opened) return std::exchange(opened, nullptr);
+  auto reader = std::make_shared<trace::Reader>(path);
+  if (card) reader->choose_card(*card);
+  return reader;
 }
 
 analysis::Outcome select_rows(Selection& selection,

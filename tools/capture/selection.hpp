@@ -21,6 +21,7 @@ struct Source {
   std::shared_ptr<trace::Reader> open();
 
   std::string path;
+  std::optional<std::uint64_t> card;  // Of a trace with several; by default, all
   analysis::Options options;
   std::shared_ptr<trace::Reader> opened;
 };

@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include "capture/record.hpp"
+#include "capture/record_config.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/output_file.hpp"
 #include "shell/script_run.hpp"
@@ -55,6 +56,13 @@ class RecordTerminal final : public NoticePrinter {
 
 int run_record(const RecordCommand& command) {
   capture::RecordOptions options = command.options;
+  if (!command.config.empty()) capture::load_config(command.config, options);
+  if (!command.save_config.empty()) capture::save_config(command.save_config, options);
+  if (options.output.empty()) {
+    if (command.save_config.empty())
+      throw InputError("--output is required; see 'ibscope record --help'");
+    return kDone;
+  }
   const bool uses_stdout = trace::names_stdout(options.output);
   if (command.json && uses_stdout) throw InputError("--json and '-o -' both need stdout");
   if (options.script.empty() && !command.script_arguments.empty())
@@ -85,7 +93,11 @@ int run_record(const RecordCommand& command) {
 void add_record(Command& root) {
   const auto given = std::make_shared<RecordCommand>();
   root.subcommand("record", "Record a link into a trace that Wireshark opens")
-      .required("-o,--output", "OUT.pcapng", "The trace to write", store(given->options.output))
+      .option("-o,--output", "OUT.pcapng", "The trace to write", store(given->options.output))
+      .option("--config", "FILE", "Take options from this file, or from a trace",
+              store(given->config))
+      .option("--save-config", "FILE", "Save the options; without -o, do only that",
+              store(given->save_config))
       .options(record_options(given->options))
       .group("Simulated link")
       .repeated("--script-arg", "TEXT", "An argument for the script, which finds it in 'arg'",

@@ -10,6 +10,8 @@ namespace ibscope::cli {
 struct RecordCommand {
   capture::RecordOptions options;
   std::vector<std::string> script_arguments;
+  std::string config;
+  std::string save_config;
   bool json = false;
   bool progress = false;
 };

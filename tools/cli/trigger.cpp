@@ -1,9 +1,11 @@
 #include <filesystem>
 #include <memory>
 
+#include "analysis/cards.hpp"
 #include "capture/descriptions.hpp"
 #include "capture/setup_options.hpp"
 #include "commands.hpp"
+#include "ibscope/units.hpp"
 #include "probe/probe_file.hpp"
 #include "trigger_check.hpp"
 #include "trigger_test.hpp"
@@ -16,6 +18,7 @@ constexpr const char* kTriggerHelp = "A trigger file, or a sequence as for --whe
 struct TriggerOptions {
   std::string trigger;
   std::string trace;
+  std::optional<std::uint64_t> card;
   bool json = false;
   bool dot = false;
   bool registers = false;
@@ -63,6 +66,8 @@ int check(const TriggerOptions& options) {
 
 int explain(const TriggerOptions& options) {
   trace::Reader reader(options.trace);
+  if (options.card) reader.choose_card(*options.card);
+  analysis::require_one_card(reader);
   return explain_trigger(file_or_sequence(options.trigger, reader.description()), reader,
                          options.trace, options.json);
 }
@@ -92,6 +97,8 @@ void add_trigger(Command& root) {
       .subcommand("explain", "List its steps on a trace, and what came closest if it does not fire")
       .required("TRIGGER", "", kTriggerHelp, store(options->trigger))
       .required("TRACE", "", "pcap, pcapng or ERF, compressed or not", store(options->trace))
+      .option("--card", "N", "Of a trace from several cards, the one whose link to take",
+              [options](const auto& text) { options->card = parse_number(text); })
       .flag("--json", "Print one JSON object per step, then one with the outcome", options->json)
       .runs([options] { return explain(*options); });
   add_trigger_test(command);

@@ -24,6 +24,9 @@ constexpr std::uint8_t error_bit(hw::Error error) {
 // end.
 enum class Carrier : std::uint8_t { kNative, kRoceV1, kRoceIpv4, kRoceIpv6, kOther };
 
+// Of one recording.
+inline constexpr std::size_t kMostCards = 16;
+
 // One event on the link, from a device or a file. The spans belong to whoever made the record,
 // and last until it makes the next.
 struct Record {
@@ -46,8 +49,10 @@ struct Record {
   // Of a network's frame: where its IP header, its GRH or the like is, and which of them it is. For
   // RoCE in a tunnel, and for a mirror's copy of any frame, that is the innermost.
   bool has_link_header = false;
-  bool is_unwrapped = false;  // It lies where no hardware looks: in a tunnel, or behind many tags
-  bool is_carried = false;    // From a device: it is of the protocol that its description carries
+  bool is_unwrapped = false;   // It lies where no hardware looks: in a tunnel, or behind many tags
+  bool is_carried = false;     // From a device: it is of the protocol that its description carries
+  std::uint8_t card = 0;       // In a recording from several analyzers: which of them it is from
+  bool is_of_several = false;  // From a file: that is such a recording
   std::uint16_t network_at = 0;
   std::uint16_t network_type = 0;
   std::uint16_t mirrored_at = 0;  // In ERSPAN: where the frame that was on the link starts

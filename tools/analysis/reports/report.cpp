@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/cards.hpp"
 #include "analysis/front_end.hpp"
 #include "analysis/reports/text.hpp"
 
@@ -21,6 +22,7 @@ std::span<const ReportType> reports() {
 }
 
 Json Report::make(trace::Reader& reader, Options options, Outcome& outcome) {
+  require_one_card(reader);
   options.levels = levels();
   options.describe = false;
   options.congestion.pairs_marks = pairs_marks();
@@ -30,10 +32,11 @@ Json Report::make(trace::Reader& reader, Options options, Outcome& outcome) {
   if (outcome.damage.empty()) chosen.range.check(reader.file().name());
   if (const auto& to = chosen.range.to; to && to->time_ns && from_ns && chosen.range.is_past())
     to_ns = *to->time_ns;
-  rates.take_settings(parse_object(reader.metadata().settings));
-  rates.take_summary(parse_object(reader.metadata().summary));
+  const trace::Metadata metadata = chosen_metadata(reader);
+  rates.take_settings(parse_object(metadata.settings));
+  rates.take_summary(parse_object(metadata.summary));
   Json json{{"from_ns", or_null(from_ns)}, {"to_ns", or_null(to_ns)}};
-  json.update(result(outcome, reader.metadata()));
+  json.update(result(outcome, metadata));
   for (const FrontEnd* other : front_ends()) {
     if (!is_only_about_infiniband() || other->host.protocol == hw::Protocol::kInfiniband ||
         !outcome.has(other->host.protocol) || other->reports().empty())

@@ -26,7 +26,7 @@ class Report : public Listener {
   explicit Report(const ReportOptions& options)
       : chosen(options), rates(options.link_bits_per_second) {}
 
-  // Throws InputError.
+  // It is about one link. Throws InputError, also if the reader gives those of several cards.
   Json make(trace::Reader& reader, Options options, Outcome& outcome);
 
   void entry(const protocol::Subject& subject, const trace::Entry& entry) final;

@@ -1,6 +1,7 @@
 // The analyzer on the simulated link, and the traces that it makes.
 
 #include "capture/devices.hpp"
+#include "ibscope/units.hpp"
 #include "shell/call.hpp"
 #include "traces/analyses.hpp"
 #include "traces/listing.hpp"
@@ -37,7 +38,10 @@ capture::Source trace_of(const Arguments& given) {
     cluster.check_for_stop();
     return true;
   };
-  return {.path = path, .options = {.goes_on = goes_on}};
+  return {
+      .path = path,
+      .card = given.has("card") ? std::optional(parse_number(given.text("card"))) : std::nullopt,
+      .options = {.goes_on = goes_on}};
 }
 
 Json decode_trace(Arguments& given) {
@@ -62,23 +66,21 @@ Json decode_trace(Arguments& given) {
 }
 
 Json report_on_trace(Arguments& given) {
-  const capture::Source source = trace_of(given);
+  capture::Source source = trace_of(given);
   const analysis::ReportType& type = report_named(given.text("report"));
-  trace::Reader reader(source.path);
   analysis::Outcome outcome;
-  Json result = type.make({})->make(reader, source.options, outcome);
+  Json result = type.make({})->make(*source.open(), source.options, outcome);
   conclude(outcome);
   return result;
 }
 
 Json check_trace(Arguments& given) {
-  const capture::Source source = trace_of(given);
+  capture::Source source = trace_of(given);
   analysis::Verification verification;
   if (given.has("script"))
     verification.scripts.push_back(analysis::ScriptText::load(given.text("script")));
   if (given.has("rules")) add_rules(given.text("rules"), verification.rules);
-  trace::Reader reader(source.path);
-  const analysis::Verdict verdict = verify_trace(reader, source.options, verification);
+  const analysis::Verdict verdict = verify_trace(*source.open(), source.options, verification);
   conclude(verdict);
   return verdict.json();
 }
@@ -86,6 +88,7 @@ Json check_trace(Arguments& given) {
 std::vector<Call> analyzer_calls() {
   constexpr std::string_view kAsRecord = "As for `ibscope record`";
   const Parameter trace{"trace", "", "The trace to read. Default: the latest recording"};
+  const Parameter card{"card", "", "Of a trace from several cards, the one to take"};
   return {
       {"analyzer_arm",
        "Starts to record the simulated link, or the tapped port if a pod is open",
@@ -113,17 +116,19 @@ std::vector<Call> analyzer_calls() {
        {{"where", "", "An expression that selects the rows. Default: all"},
         {"level", "packet", "packet, transport, mad, sa, srp or scsi"},
         {"fields", "", "Only these fields, such as \"bth.psn,dir\""},
-        trace},
+        trace,
+        card},
        decode_trace},
       {"trace_report",
        "Returns `report --json`",
-       {{"report", "errors", "Any report of `ibscope report`"}, trace},
+       {{"report", "errors", "Any report of `ibscope report`"}, trace, card},
        report_on_trace},
       {"trace_verify",
        "Returns `verify --json`, with `passed`",
        {{"script", "", "A Lua file to run in place of the rules"},
         {"rules", "", "Only these rules, such as \"crc,length\""},
-        trace},
+        trace,
+        card},
        check_trace},
   };
 }

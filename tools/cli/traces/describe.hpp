@@ -50,6 +50,6 @@ std::string event_detail(const Record& record);
 std::vector<const protocol::Field*> attribute_fields(const protocol::Subject& subject);
 // The frame number, the time and the direction that each summary starts with.
 void append_place(std::string& line, std::uint64_t frame, std::int64_t time_ns,
-                  std::optional<std::uint8_t> dir);
+                  const Record& record);
 
 }  // namespace ibscope::cli

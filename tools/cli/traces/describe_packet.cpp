@@ -89,9 +89,10 @@ std::string event_detail(const Record& record) {
 }
 
 void append_place(std::string& line, std::uint64_t frame, std::int64_t time_ns,
-                  std::optional<std::uint8_t> dir) {
-  append(line, "{:>7} {:>15}  {}  ", frame != 0 ? fmt::to_string(frame) : "-",
-         format_seconds(time_ns), dir ? static_cast<char>('0' + *dir) : '-');
+                  const Record& record) {
+  append(line, "{:>7} {:>15}  ", frame != 0 ? fmt::to_string(frame) : "-", format_seconds(time_ns));
+  if (record.is_of_several) append(line, "card {}  ", record.card);
+  (line += record.has_direction() ? static_cast<char>('0' + record.dir) : '-') += "  ";
 }
 
 std::vector<const Field*> attribute_fields(const Subject& subject) {
@@ -111,8 +112,7 @@ std::vector<const Field*> attribute_fields(const Subject& subject) {
 void append_summary(std::string& line, const Subject& subject) {
   const Record& record = subject.record;
   append_place(line, subject.frame,
-               static_cast<std::int64_t>(record.time_ns - subject.first_frame_ns),
-               record.has_direction() ? std::optional(record.dir) : std::nullopt);
+               static_cast<std::int64_t>(record.time_ns - subject.first_frame_ns), record);
   append(line, "{:>7}  {}", record.is_packet() ? fmt::format("{} B", record.original_length) : "",
          subject.row->text(protocol::RowField::kSummary).value_or(""));
   line += event_detail(record);
@@ -128,6 +128,7 @@ void append_json(std::string& line, const Subject& subject) {
   append(line, R"({{"kind":"{}",)",
          record.carrier == Carrier::kOther ? "other" : name(record.kind));
   if (record.is_packet()) append(line, R"("name":"{}",)", analysis::packet_name(subject));
+  if (record.is_of_several) append(line, R"("card":{},)", record.card);
   for (const Field* field : usual_fields()) append_member(line, field->name, *field, subject);
   for (const Field* field : analysis::described_fields(subject))
     append_member(line, field->name, *field, subject);

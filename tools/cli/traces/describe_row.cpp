@@ -28,7 +28,7 @@ bool has_attributes(const Row& row) { return !row.mads.empty() && row.sa_records
 }  // namespace
 
 void append_summary(std::string& line, const Row& row, const fabric::LidNames* names) {
-  append_place(line, row.first.frame(), row.first.relative_ns(), row.first.dir());
+  append_place(line, row.first.frame(), row.first.relative_ns(), row.first.record());
   line += fmt::format("{}  [{}]", printable(row.summary(names)), row.frames.text(kRunsInALine));
   if (row.level != Level::kSa || !row.bytes || !has_attributes(row)) return;
   row.any_view([&line](const Subject& record) {
@@ -53,6 +53,7 @@ void append_json(std::string& line, const Row& row) {
     return columns_named(names);
   }();
   line += fmt::format(R"({{"level":"{}",)", name_in(analysis::kLevelNames, row.level));
+  if (row.first.record().is_of_several) line += fmt::format(R"("card":{},)", row.first.card());
   row.any_view([&line](const Subject& view) {
     for (const Column& column : kColumns) append_member(line, column.name, *column.field, view);
     return true;

@@ -26,6 +26,13 @@ struct Direction {
   std::string link;  // The last time that it was up
 };
 
+struct Card {
+  std::uint64_t packets = 0;
+  std::uint64_t link_packets = 0;
+  std::uint64_t gaps = 0;
+  std::uint64_t lost = 0;
+};
+
 struct Census {
   void add(const trace::Entry& entry) {
     const Record& record = entry.record;
@@ -35,6 +42,11 @@ struct Census {
     }
     other_frames += record.carrier == Carrier::kOther;
     if (record.is_foreign()) return;
+    Card& card = cards[record.card];
+    card.packets += record.kind == Kind::kDataPacket;
+    card.link_packets += record.kind == Kind::kLinkPacket;
+    card.gaps += record.kind == Kind::kGap;
+    card.lost += record.gap.packets;
     Direction& direction = directions[record.dir];
     kinds[static_cast<std::size_t>(record.kind)] += record.carrier != Carrier::kOther;
     lost += record.gap.packets;
@@ -67,6 +79,7 @@ struct Census {
   std::array<std::uint64_t, hw::kKindNames.size()> kinds{};
   std::array<std::uint64_t, hw::kErrorNames.size()> errors{};
   std::array<Direction, hw::kDirections> directions{};
+  std::array<Card, kMostCards> cards{};
   hw::Protocol damaged_link{};  // It names the errors
   std::uint64_t other_frames = 0;
   std::uint64_t marker_count = 0;
@@ -103,6 +116,15 @@ Json to_json(const Census& census, const trace::Metadata& metadata) {
                           {"bytes", direction.bytes},
                           {"link", link_of(census, summary, directions.size())}});
   }
+  Json cards = Json::array();
+  for (const trace::Card& described : metadata.cards) {
+    const Card& card = census.cards[cards.size()];
+    cards.push_back({{"device", described.name},
+                     {"packets", card.packets},
+                     {"link_packets", card.link_packets},
+                     {"gaps", card.gaps},
+                     {"lost", card.lost}});
+  }
   Json errors = Json::object();
   for (std::size_t bit = 0; bit < census.errors.size(); ++bit) {
     errors[std::string(hw::kErrorNames[bit])] = census.errors[bit];
@@ -118,6 +140,7 @@ Json to_json(const Census& census, const trace::Metadata& metadata) {
       {"last_time_ns", or_null(census.last_ns)},
       {"duration_ns", census.duration_ns()},
       {"directions", directions},
+      {"cards", cards},
       {"ts1", census.count(Kind::kTs1)},
       {"ts2", census.count(Kind::kTs2)},
       {"skip", census.count(Kind::kSkip)},
@@ -177,11 +200,18 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
   row("Duration", format_time(census.duration_ns()));
   for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
     const Direction& direction = census.directions[dir];
-    const Json& link = json["directions"][dir]["link"];
+    // The cards' links may differ.
+    const Json link = metadata.cards.empty() ? json["directions"][dir]["link"] : Json();
     row(fmt::format("Direction {}", dir),
         fmt::format("{} data, {} link, {}{}", direction.packets, direction.link_packets,
                     format_size(direction.bytes),
                     link.is_null() ? "" : "; " + printable(link.get<std::string>())));
+  }
+  for (std::size_t card = 0; card < metadata.cards.size(); ++card)
+    row(fmt::format("Card {}", card), members(json["cards"][card]));
+  if (const Json& summary = json["summary"]; summary.contains("clocks")) {
+    if (const std::uint64_t error_ns = analysis::count_in(summary["clocks"], "agree_within_ns"))
+      row("Clocks", fmt::format("agree within {}", format_time(error_ns)));
   }
   row("Ordered sets", fmt::format("{} TS1, {} TS2, {} skip", census.count(Kind::kTs1),
                                   census.count(Kind::kTs2), census.count(Kind::kSkip)));

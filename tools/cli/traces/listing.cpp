@@ -38,7 +38,10 @@ class Listing {
     if (style != Style::kCsv) return;
     if (selection.columns.empty()) {
       selection.columns = columns_named(usual_csv_columns(selection.level));
-      for (const protocol::Field& field : fields_in(selection.source.description())) {
+      const protocol::Description* const description = selection.source.description();
+      if (!selection.source.opened->metadata().cards.empty())
+        selection.columns.push_back(columns_named("card").front());
+      for (const protocol::Field& field : fields_in(description)) {
         if (field.operand.bits != 0) selection.columns.push_back({&field, std::string(field.name)});
       }
     }

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <filesystem>
 #include <memory>
 
+#include "analysis/cards.hpp"
 #include "analysis/congestion/report.hpp"
 #include "analysis/reports/text.hpp"
 #include "commands.hpp"
 #include "ibscope/trace/output_file.hpp"
+#include "ibscope/trace/parts.hpp"
 #include "ibscope/units.hpp"
 #include "traces/chart.hpp"
 #include "traces/rate_flags.hpp"
@@ -48,6 +51,29 @@ void write_text(trace::OutputFile& file, const std::string& text) {
   file.commit();
 }
 
+// It reads the trace once for each.
+int report_on_each_card(const analysis::ReportType& topic, const ReportFlags& options,
+                        const std::vector<trace::Card>& cards) {
+  Json reports = Json::array();
+  std::string text;
+  analysis::Outcome all;
+  for (Source source = options.source; reports.size() < cards.size();) {
+    const std::size_t card = source.card.emplace(reports.size());
+    analysis::Outcome outcome;
+    Json report{{"card", card}, {"device", cards[card].name}};
+    report.update(topic.make(options.report)->make(*source.open(), source.options, outcome));
+    text += fmt::format("{}Card {}, {}\n\n{}", text.empty() ? "" : "\n", card,
+                        printable(cards[card].name), topic.text(report));
+    reports.push_back(std::move(report));
+    for (const std::string& notice : outcome.notices)
+      all.notices.push_back(fmt::format("card {}: {}", card, notice));
+    all.damage = outcome.damage;
+  }
+  std::fputs((options.json ? dump({{"cards", reports}}) + '\n' : text).c_str(), stdout);
+  conclude(all);
+  return kDone;
+}
+
 int run_report(const analysis::ReportType& topic, ReportFlags& options) {
   const int on_stdout = int{options.json} + int{trace::names_stdout(options.csv)} +
                         int{trace::names_stdout(options.svg)};
@@ -55,13 +81,17 @@ int run_report(const analysis::ReportType& topic, ReportFlags& options) {
     throw InputError("only one of --json, '--csv -' and '--svg -' can have stdout");
   options.report.link_bits_per_second = options.rate.bits_per_second();
   options.report.line_bits_per_bit = options.rate.line_bits_per_bit();
-  trace::Reader reader(options.source.path);
+  const auto reader = options.source.open();
+  if (std::error_code absent;
+      analysis::cards_to_read(*reader) > 1 && options.csv.empty() && options.svg.empty() &&
+      std::filesystem::is_regular_file(trace::files_of(options.source.path).front(), absent))
+    return report_on_each_card(topic, options, reader->metadata().cards);
   std::optional<trace::OutputFile> csv, svg;
   if (!options.csv.empty()) csv.emplace(options.csv, trace::FileKind::kCsv);
   if (!options.svg.empty()) svg.emplace(options.svg, trace::FileKind::kSvg);
 
   analysis::Outcome outcome;
-  const Json report = topic.make(options.report)->make(reader, options.source.options, outcome);
+  const Json report = topic.make(options.report)->make(*reader, options.source.options, outcome);
   if (options.json || on_stdout == 0)
     std::fputs((options.json ? dump(report) + '\n' : topic.text(report)).c_str(), stdout);
   conclude(outcome);

@@ -6,6 +6,8 @@ namespace ibscope::cli {
 
 void add_source_flags(Command& command, Source& source) {
   command.required("FILE", "", "pcap, pcapng or ERF, compressed or not", store(source.path))
+      .option("--card", "N", "Of a trace from several cards, only that one's link",
+              [&source](const auto& text) { source.card = parse_number(text); })
       .repeated("--assign", "QP=VALUE", "As 'ibscope assign', without saving it",
                 [&source](const auto& text) { source.options.assignments.add(text); })
       .flag("--ignore-errors", "Build messages from packets with errors too",

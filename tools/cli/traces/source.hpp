@@ -8,11 +8,11 @@ namespace ibscope::cli {
 
 using capture::Source;
 
-// FILE, --assign and --ignore-errors.
+// FILE, --card, --assign and --ignore-errors.
 void add_source_flags(Command& command, Source& source);
-// --from and --to.
 // --cnp-within.
 void add_cnp_flag(Command& command, analysis::CongestionOptions& congestion);
+// --from and --to.
 void add_range_flags(Command& command, analysis::Range& range);
 
 // Prints the notices. Throws InputError if the file was damaged.

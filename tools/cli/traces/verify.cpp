@@ -90,12 +90,12 @@ int verify(VerifyOptions& options) {
   if (options.json && trace::names_stdout(options.junit))
     throw InputError("--json and '--junit -' both need stdout");
   options.source.options.link_bits_per_second = options.rate.bits_per_second();
-  trace::Reader reader(options.source.path);
+  const auto reader = options.source.open();
   std::optional<trace::OutputFile> junit;
   if (!options.junit.empty()) junit.emplace(options.junit, trace::FileKind::kJunit);
 
   const analysis::Verdict verdict =
-      verify_trace(reader, options.source.options, options.verification);
+      verify_trace(*reader, options.source.options, options.verification);
   if (junit) {
     junit->write(to_junit(verdict.checks, options.source.path, verdict.outcome.damage));
     junit->commit();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -28,6 +29,8 @@ struct Callbacks {
   std::function<std::int64_t()> now_ns;
   // How often the interrupt has come, if that is known. Only a self-test asks.
   std::function<std::optional<std::uint64_t>()> interrupts;
+  // As Transport::poll_interval(). With 0, even a read that is not to wait calls `wait`.
+  std::chrono::microseconds poll_interval{};
 };
 
 // Throws IoError if there is no BusEngine behind the callbacks.

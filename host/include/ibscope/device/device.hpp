@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -92,6 +93,13 @@ struct Diagnosis {
 
 enum class Read : std::uint8_t { kRecord, kNothingYet, kEnd };
 
+// When to read again, after Device::read_at_once() gave kNothingYet.
+struct Wakeup {
+  int descriptor = -1;  // When this is readable. It is the same for as long as the device is open
+  // At the latest, after so long. A simulation moves on only while it is read, so it asks for 0.
+  std::optional<std::chrono::microseconds> after = std::chrono::microseconds(0);
+};
+
 // An analyzer, whatever it is reached through. For one thread at a time.
 // Settings that cannot work throw InputError; a failing device throws IoError.
 class Device {
@@ -108,6 +116,11 @@ class Device {
   // follows each. A run that fails gives all that the host has or can fetch, and then throws; so
   // go on reading after another call has thrown.
   virtual Read read(Record& record) = 0;
+  // The same without waiting. A Waiter makes a descriptor and a time-out of these two.
+  virtual Read read_at_once(Record& record) { return read(record); }
+  [[nodiscard]] virtual Wakeup wakeup() const { return {}; }
+  // What most records point into, from one configure() to the next. Empty if there is no ring.
+  [[nodiscard]] virtual Bytes ring() const { return {}; }
   // The manual trigger.
   virtual void press_button() = 0;
   // Ends the run after the packets that have begun. Go on reading until kEnd.
@@ -119,7 +132,8 @@ class Device {
   virtual std::optional<Diagnosis> diagnose() { return std::nullopt; }
 };
 
-// An analyzer by its name: usb, usb:SERIAL, /dev/ibscopeN, /dev/uioN or map:FILE. Throws IoError.
+// An analyzer by its name: usb, usb:SERIAL, /dev/ibscopeN, /dev/uioN, map:FILE, sim:FILE or
+// model:FILE. Throws IoError.
 std::unique_ptr<Device> open_analyzer(const std::string& name);
 
 // Throws InputError for settings that no device can take.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -36,6 +37,9 @@ class Transport {
   virtual void upload(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
   // Returns when the interrupt is raised, or after a moment.
   virtual void wait() = 0;
+  // How often to look at an engine without a call of wait(). 0 if its time passes only in that
+  // call.
+  [[nodiscard]] virtual std::chrono::microseconds poll_interval() const { return {}; }
   // How often the interrupt has come. Nothing if it does not reach this transport.
   virtual std::optional<std::uint64_t> interrupts() { return std::nullopt; }
   // Before a stop: returns when the engine has seen all that has happened so far.

@@ -43,6 +43,7 @@ enum class Source : std::uint8_t {
   kRelativeTime,
   kDeltaTime,
   kTrigger,
+  kCard,
   kComment,
   kHeaderText,  // As kHeader, up to the first zero byte
   kRow,         // `bit` is a RowField

@@ -21,7 +21,8 @@ class DamagedFile : public InputError {
 };
 
 // Reads a file or a pipe once, from start to end, and unpacks it if it is gzip, zstd or lz4.
-// "-" is stdin. A signal that interrupts the wait for a pipe ends the input.
+// "-" is stdin. A signal that interrupts the wait for a pipe ends the input. For a name that only
+// the parts of a recording have, it reads those one after the other.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
@@ -65,6 +66,8 @@ class InputFile {
 
  private:
   class Source;
+
+  InputFile(std::vector<std::string> files, const std::string& name);
 
   void fill(std::size_t count);
   void decode_from(std::size_t first, bool is_last);

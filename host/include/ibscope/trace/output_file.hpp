@@ -12,6 +12,7 @@
 namespace ibscope::trace {
 
 inline constexpr std::string_view kSourceMark = "Written by ibscope";
+inline constexpr std::string_view kMetricsMark = "# HELP ibscope_";
 
 // What an output holds. It replaces only a file of the same kind.
 enum class FileKind : std::uint8_t {
@@ -27,8 +28,9 @@ enum class FileKind : std::uint8_t {
   kDot,
   kFabric,
   kManual,
-  kSource,  // Its first line has kSourceMark
-  kOnce,    // It replaces no file at all
+  kSource,   // Its first line has kSourceMark
+  kMetrics,  // It starts with kMetricsMark
+  kOnce,     // It replaces no file at all
   kText
 };
 
@@ -80,6 +82,8 @@ class OutputFile {
     return {buffer_.data() + used_ - count, count};
   }
   void write(std::string_view text);
+  // Of all that has been appended.
+  [[nodiscard]] std::uint64_t size() const { return flushed_ + used_; }
   // For a library that writes by name, in place of the calls above. Empty if there is no such file.
   [[nodiscard]] const std::string& temporary_path() const { return temporary_; }
 
@@ -118,6 +122,7 @@ class OutputFile {
   int descriptor_ = -1;
   std::vector<std::uint8_t> buffer_;
   std::size_t used_ = 0;
+  std::uint64_t flushed_ = 0;
   std::size_t (*whole_part_)(std::span<const std::uint8_t>) = nullptr;
 };
 

@@ -16,8 +16,8 @@ namespace ibscope::trace {
 inline constexpr std::uint32_t kLinkTypeErf = 197;
 inline constexpr std::string_view kTriggerComment = "trigger";
 
-// With kTapped, frames are taken as they were on the link, without a look into tunnels, and a link
-// type that no front end knows is an error unless the file has another.
+// With kTapped, frames are taken as they were on the link, without a look into tunnels. A link type
+// that no front end knows is then an error unless the file has another, and so is a second card.
 enum class Links : std::uint8_t { kAll, kTapped };
 
 struct Entry {
@@ -32,6 +32,12 @@ struct Entry {
   std::uint32_t crc_bytes =
       0;  // Of a public link type: the frame ends in so many of the link's CRC
   std::vector<std::uint8_t> own_comments;  // The option that says which markers annotate() has set
+};
+
+// One of several analyzers whose records a trace holds.
+struct Card {
+  std::string name;  // As --device gave it
+  std::uint32_t link_type = 0;
 };
 
 // What a trace says about itself, as far as it has been read.
@@ -49,6 +55,7 @@ struct Metadata {
   std::uint8_t sides_in_flags =
       0;  // Bit 0 if a frame is flagged as inbound, and bit 1 for outbound
   const protocol::Description* description = nullptr;  // Of the fields that a user has named
+  std::vector<Card> cards;                             // Empty for a trace of one link
 };
 
 // Reads pcap, pcapng or raw ERF, compressed or not, in one pass and in bounded memory. A frame
@@ -74,13 +81,19 @@ class Reader {
     std::uint64_t frames = 0;
     std::shared_ptr<const void> section;  // What the format has said so far
     Sides sides;
-    bool gap_is_given = false;  // That before the next frame
+    bool gap_is_given = false;               // That before the next frame
+    std::uint32_t cards_with_gap_given = 0;  // A bit for each card: that before its next frame
   };
   Place place();
   void seek(const Place& place);
 
   // Packets that come without error flags get theirs from their bytes, unless this is called.
-  void skip_checks() { check_packets_ = false; }
+  void skip_checks(bool skips = true) { check_packets_ = !skips; }
+
+  // Before the first entry: makes Subjects give only those of one card. Throws InputError if the
+  // trace has no such card. A trace of one link has card 0.
+  void choose_card(std::uint64_t card);
+  [[nodiscard]] std::optional<std::uint8_t> card() const { return card_; }
 
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   [[nodiscard]] const InputFile& file() const { return file_; }
@@ -92,6 +105,7 @@ class Reader {
   Metadata metadata_;
   Entry entry_;
   std::unique_ptr<Container> container_;
+  std::optional<std::uint8_t> card_;
   bool check_packets_ = true;
   bool has_frames_ = false;
   bool is_in_break_ = false;

@@ -1,56 +1,65 @@
 #pragma once
 
-#include <algorithm>
+#include <deque>
+#include <exception>
 #include <optional>
-#include <utility>
-#include <vector>
 
 #include "ibscope/protocol/fields.hpp"
 #include "ibscope/trace/reader.hpp"
 
 namespace ibscope::trace {
 
-// Gives each entry with its place in the trace, until `visit` returns false. That takes the
-// subject, or the subject and its entry.
-//
-// Times count from the first frame, so the events before it wait until it is read. If there is
-// none, or they are too many to hold, they count from the first event.
+// Gives each entry of a reader with its place in the trace. If the reader has chosen a card, it
+// leaves out the entries of the others, but numbers and times stay those of the whole trace.
+class Subjects {
+ public:
+  explicit Subjects(Reader& reader) : reader_(reader) {}
+
+  // Null at the end. It lasts until the next call. Throws DamagedFile.
+  const protocol::Subject* next() {
+    for (;;) {
+      entry_ = first_ns_ && waiting_.empty() ? reader_.next() : next_near_the_start();
+      if (entry_ == nullptr) return nullptr;
+      const Record& record = entry_->record;
+      const std::uint64_t previous_ns = previous_frame_ns_;
+      if (record.is_packet()) previous_frame_ns_ = record.time_ns;
+      if (reader_.card().value_or(record.card) != record.card) continue;
+      protocol::Subject& subject = subject_.emplace(record);
+      subject.frame = entry_->frame;
+      subject.comment = entry_->comment;
+      subject.first_frame_ns = first_ns_.value_or(0);
+      subject.previous_frame_ns = previous_ns;
+      return &subject;
+    }
+  }
+  // That of the latest subject.
+  [[nodiscard]] const Entry& entry() const { return *entry_; }
+
+ private:
+  const Entry* next_near_the_start();
+  void read_to_first_frame();
+
+  Reader& reader_;
+  const Entry* entry_ = nullptr;
+  std::optional<protocol::Subject> subject_;
+  std::optional<std::uint64_t> first_ns_;
+  std::uint64_t previous_frame_ns_ = 0;
+  // What was read ahead. The first is the latest that was given.
+  std::deque<Entry> waiting_;
+  std::exception_ptr damage_;  // What came after those
+};
+
+// Until `visit` returns false. That takes the subject, or the subject and its entry.
 template <typename Visitor>
 void for_each_subject(Reader& reader, Visitor visit) {
-  constexpr std::size_t kMostWaiting = 100'000;
-  std::vector<Entry> waiting;
-  std::optional<std::uint64_t> first_ns;
-  std::optional<std::uint64_t> previous_frame_ns;
-  const auto give = [&](const Entry& entry) {
-    if (!first_ns) first_ns = entry.record.time_ns;
-    protocol::Subject subject(entry.record);
-    subject.frame = entry.frame;
-    subject.comment = entry.comment;
-    subject.first_frame_ns = *first_ns;
-    subject.previous_frame_ns = previous_frame_ns.value_or(*first_ns);
-    if (entry.record.is_packet()) previous_frame_ns = entry.record.time_ns;
+  Subjects subjects(reader);
+  while (const protocol::Subject* const subject = subjects.next()) {
     if constexpr (std::is_invocable_v<Visitor, const protocol::Subject&>) {
-      return visit(subject);
+      if (!visit(*subject)) return;
     } else {
-      return visit(subject, entry);
+      if (!visit(*subject, subjects.entry())) return;
     }
-  };
-  const auto give_waiting = [&] { return std::ranges::all_of(std::exchange(waiting, {}), give); };
-
-  try {
-    while (const Entry* const entry = reader.next()) {
-      if (!previous_frame_ns && entry->record.is_packet()) first_ns = entry->record.time_ns;
-      if (!first_ns && waiting.size() < kMostWaiting) {
-        waiting.push_back(*entry);
-      } else if ((!waiting.empty() && !give_waiting()) || !give(*entry)) {
-        return;
-      }
-    }
-  } catch (const DamagedFile&) {
-    give_waiting();
-    throw;
   }
-  give_waiting();
 }
 
 }  // namespace ibscope::trace

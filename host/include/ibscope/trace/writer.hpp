@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -40,6 +41,8 @@ class Writer {
   void keep_on_failure();
 
   void write(const Record& record);
+  // At the start of a part of a recording: an event of an earlier part that still holds.
+  void restate(const Record& event) { write_event(event, true); }
   // With its markers, and on an interface of its link type.
   void copy(const Entry& entry);
   // Adds to what the trace says that it omits, for what was not known at its start.
@@ -63,21 +66,33 @@ class Writer {
     Bytes own_comments;
   };
 
-  std::uint32_t interface_for(std::uint32_t link_type);
-  std::uint32_t add_interface(std::uint32_t link_type);
+  struct Link {
+    bool operator==(const Link&) const = default;
+
+    std::uint32_t type = 0;
+    std::uint8_t card = 0;
+  };
+
+  // A trace of one link takes any record as that link's.
+  [[nodiscard]] std::uint8_t card_of(const Record& record) const {
+    return record.card < cards_.size() ? record.card : 0;
+  }
+  std::uint32_t interface_for(Link link);
+  std::uint32_t add_interface(Link link);
   void describe(const protocol::Description& description);
   void write_packet(const Record& record, const Origin& origin);
-  void write_plain_packet(const Record& record);
+  void write_plain_packet(const Record& record, std::uint32_t interface);
   void write_note(const Record& record);
-  void write_event(const Record& record);
+  void write_event(const Record& record, bool is_restated = false);
 
   OutputFile& file_;
   std::uint32_t first_link_type_;
-  std::vector<std::uint32_t> link_types_;
+  std::vector<Card> cards_;
+  std::vector<Link> interfaces_;  // Each card's first has the card's number
   std::uint64_t frames_ = 0;
   Omitted omitted_ = 0;
   const protocol::Description* description_;
-  PendingLoss loss_;
+  std::array<PendingLoss, kMostCards> losses_;
 };
 
 // Writes the frames of one link type as a pcap with nanoseconds. ERF's headers tell of errors

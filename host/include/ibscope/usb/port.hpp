@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -37,6 +38,8 @@ class Port {
   virtual void receive(std::span<std::uint8_t> data) = 0;
   // Lets a moment pass.
   virtual void pause() = 0;
+  // Its length. 0 if the analyzer is simulated, and its time passes only in pause().
+  [[nodiscard]] virtual std::chrono::microseconds pause_time() const { return {}; }
   // For an analyzer that is restarting: waits until it has left the bus and come back.
   virtual void reconnect() = 0;
 };

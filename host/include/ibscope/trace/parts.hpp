@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+// A rotating recording to out.pcapng writes the parts out_00001.pcapng, out_00002.pcapng and so on.
+namespace ibscope::trace {
+
+std::string part_name(const std::string& whole, std::uint64_t number);
+// Those that exist, by their numbers.
+std::map<std::uint64_t, std::string> find_parts(const std::string& whole);
+// The files to read for a name: itself, or else its parts. Throws InputError if one is missing
+// between them.
+std::vector<std::string> files_of(const std::string& path);
+
+}  // namespace ibscope::trace

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "capture/record.hpp"
+
+namespace ibscope::capture {
+
+struct CardProgress {
+  std::string device;
+  Progress progress;
+};
+
+// Replaces the file with the counts, in Prometheus's text format.
+void write_metrics(const std::string& path, std::span<const CardProgress> cards);
+
+}  // namespace ibscope::capture
