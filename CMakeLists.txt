@@ -11,6 +11,7 @@ include(cmake/Project.cmake)
 pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
 
 add_subdirectory(host)
+add_subdirectory(host/python)
 add_subdirectory(kmod)
 include(cmake/Models.cmake)
 add_subdirectory(sim)

@@ -25,6 +25,7 @@ set(CPACK_DEBIAN_TOOLS_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/kmod/dist/too
 
 ibscope_package(library libibscope1 libs "The shared library for capturing from C.")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_SUGGESTS ibscope)
 
 ibscope_package(headers libibscope-dev libdevel "Headers, the static C++ library and build files.")
 set(CPACK_DEBIAN_HEADERS_PACKAGE_DEPENDS "libibscope1 (= ${PROJECT_VERSION}), libfmt-dev, \
@@ -38,5 +39,16 @@ foreach(script postinst prerm)
   configure_file(kmod/dist/driver/${script}.in driver/${script} @ONLY)
   list(APPEND CPACK_DEBIAN_DRIVER_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/driver/${script})
 endforeach()
+
+ibscope_package(python python3-ibscope python "The Python package for capturing and reading traces.")
+set(CPACK_DEBIAN_PYTHON_PACKAGE_ARCHITECTURE all)
+set(CPACK_DEBIAN_PYTHON_PACKAGE_DEPENDS
+  "libibscope1 (= ${PROJECT_VERSION}), python3 (>= 3.11), python3-cffi-backend, python3-numpy")
+set(CPACK_DEBIAN_PYTHON_PACKAGE_SUGGESTS ibscope)
+
+ibscope_package(guest ibscope-vm devel "A QEMU guest with a simulated card or USB analyzer.")
+set(CPACK_DEBIAN_GUEST_PACKAGE_ARCHITECTURE all)
+set(CPACK_DEBIAN_GUEST_PACKAGE_DEPENDS "ibscope (= ${PROJECT_VERSION}), python3 (>= 3.11), \
+qemu-system-x86, linux-headers-amd64, make, kmod, cpio, iproute2")
 
 include(CPack)

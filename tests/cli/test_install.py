@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, ROOT, ibscope, tshark, vm
+from support import PROGRAM, ROOT, decode, ibscope, tshark, vm
 from updates import bitstream, shipped
 
 EXAMPLE = ROOT / "examples/capture"
@@ -123,7 +123,7 @@ def test_bash_completes(prefix, line, offered):
     assert run("bash", "-c", script).split() == offered
 
 
-def test_a_release_has_debian_packages_that_record_and_build_a_c_program(tmp_path):
+def test_a_release_has_debian_packages_whose_examples_run_on_sim_the_driver_and_usb(tmp_path):
     shipped("application.bin")
     ibscope("update", "keygen", "maker.key")
     run(
@@ -139,10 +139,17 @@ def test_a_release_has_debian_packages_that_record_and_build_a_c_program(tmp_pat
     version = ibscope("--version").stdout.split()[1]
     assert [image["version"] for image in manifest["images"]] == ["1.2.3", version]
     assert Path(f"release/firmware-{version}.cab").exists()
-    assert len(manifest["files"]) == 5 and Path("release/CHANGELOG.md").exists()
+    assert len(manifest["files"]) == 8 and Path("release/CHANGELOG.md").exists()
 
     packages = {path.name.split("_")[0]: path for path in tmp_path.glob("release/*.deb")}
-    assert set(packages) == {"ibscope", "libibscope1", "libibscope-dev", "ibscope-dkms"}
+    assert set(packages) == {
+        "ibscope",
+        "libibscope1",
+        "libibscope-dev",
+        "ibscope-dkms",
+        "ibscope-vm",
+        "python3-ibscope",
+    }
     assert "libsystemc" in run("dpkg-deb", "-f", packages["ibscope"], "Depends")
     for package in packages.values():
         run("dpkg-deb", "-x", package, tmp_path / "root")
@@ -152,4 +159,31 @@ def test_a_release_has_debian_packages_that_record_and_build_a_c_program(tmp_pat
     run(usr / "bin/ibscope", "generate", "--count", "50", "-o", "in", cwd=tmp_path)
     run(usr / "bin/ibscope", "record", "--replay", "in", "-o", "out", cwd=tmp_path)
     assert tshark(tmp_path / "out", "frame.len") == tshark(tmp_path / "in", "frame.len")
-    run("cc", EXAMPLE / "capture.c", "-o", tmp_path / "capture", *flags(usr, "ibscope"))
+    run("cc", EXAMPLE / "watch.c", "-o", "watch", *flags(usr, "ibscope"))
+
+    script = f"""
+        for device in sim:in /dev/ibscope0 usb; do
+            ./watch ack 40 $device | cut -d ' ' -f 2-
+            /usr/bin/python3 '{usr}/share/doc/ibscope/examples/python/count.py' $device 40
+        done
+    """
+    environment = os.environ | {"PYTHONPATH": str(usr / "lib/python3/dist-packages")}
+    guest = "--replay", "in", "--usb", "--cards", 1
+    lines = vm(
+        *guest, program=usr / "bin/ibscope-vm", input=script, env=environment
+    ).stdout.splitlines()
+    own = lines[: len(lines) // 3]
+    psns = [psn for (psn,) in decode("in", "bth.psn", where="ack and frame.number <= 40")]
+    assert lines == own * 3 and own[-1].startswith("QP ")
+    assert [line.split()[-1] for line in own if "PSN" in line] == psns != []
+
+    # The wheel has the same package, and uses the system's library.
+    run("/usr/bin/python3", "-m", "zipfile", "-e", next(tmp_path.glob("release/*.whl")), "wheel")
+    assert Path("wheel/ibscope/py.typed").exists()
+    environment |= {
+        "PYTHONPATH": "wheel",
+        "LD_LIBRARY_PATH": str(next(usr.glob("**/libibscope.so.1")).parent),
+        "PATH": f"{usr}/bin:/usr/bin",
+    }
+    example = usr / "share/doc/ibscope/examples/python/test_link.py"
+    assert "3 passed" in run("pytest-3", "-p", "no:cacheprovider", example, env=environment)

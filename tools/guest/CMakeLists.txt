@@ -1,0 +1,5 @@
+file(GLOB files CONFIGURE_DEPENDS *.py bashrc)
+file(GLOB programs CONFIGURE_DEPENDS *.sh ibscope-card)
+install(FILES ${files} DESTINATION share/ibscope/guest COMPONENT guest)
+install(PROGRAMS ${programs} DESTINATION share/ibscope/guest COMPONENT guest)
+install(PROGRAMS ibscope-vm TYPE BIN COMPONENT guest)
