@@ -211,6 +211,16 @@ void add_cm_messages(GroupBuilder& b) {
     b.group("cm.req.", {in_cm(kReq, {bits_are(8 * (kData + at), 96, 0xFFFF)})}).at(at + 12, name);
 
   b.group("cm.rep", {in_cm(kRep)}).at(0, ":32");
+  b.group("cm", {{{class_is(kCommunication)}, 8 * info(Header::kMad).bytes}}).presence();
+  for (const auto& [name, message] : {std::pair{"rtu", kRtu},
+                                      {"mra", kMra},
+                                      {"rej", kRej},
+                                      {"dreq", kDreq},
+                                      {"drsp", kDrep},
+                                      {"drep", kDrep},
+                                      {"sidr_req", kSidrReq},
+                                      {"sidr_rep", kSidrRep}})
+    b.group(std::string("cm.") + name, {in_cm(message)}).presence();
   b.group("cm.rep.", {in_cm(kRep)})
       .at(4,
           "remotecommid:32 localqkey:32 localqpn:24 -:8 localeecn:24 -:8 startpsn:24 -:8 "

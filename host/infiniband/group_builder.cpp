@@ -68,6 +68,12 @@ GroupBuilder& GroupBuilder::at(std::uint32_t byte, std::string_view members) {
   return *this;
 }
 
+GroupBuilder& GroupBuilder::presence() {
+  at(0, ":32");
+  groups_.back().fields.back().is_alias = true;
+  return *this;
+}
+
 GroupBuilder& GroupBuilder::library(int first, std::string_view names, bool aliases) {
   for (const std::string_view member : split(names, ' ')) {
     const auto field = static_cast<MAD_FIELDS>(first++);

@@ -17,6 +17,8 @@ class GroupBuilder {
   // libibmad's name. With `aliases`, that name works beside Wireshark's.
   GroupBuilder& library(int first, std::string_view names, bool aliases = false);
 
+  // A name for filters, which is present where the group is. Listings leave it out.
+  GroupBuilder& presence();
   std::vector<FieldGroup> finish();
 
  private:

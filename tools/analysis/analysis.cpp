@@ -55,6 +55,7 @@ class LinkPass {
     context_.listener.entry(subject, entry);
     if (record.errors != 0) report_error_flags(record);
     if (!record.is_packet()) return add_event(subject);
+    if (record.errors != 0) context_.note_errors(subject.frame, record.errors);
     if (record.carrier == Carrier::kOther) {
       ++context_.outcome.foreign;
     } else {

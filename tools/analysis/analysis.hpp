@@ -20,6 +20,8 @@ struct Options {
   std::function<bool()> goes_on;               // Asked at each entry, if there is one
   std::optional<double> link_bits_per_second;  // Of data. It wins over what the trace says
   CongestionOptions congestion;
+  std::function<bool(std::uint64_t frame)>
+      counts;  // Towards its connection's totals; by default all do
 };
 
 struct Outcome {

@@ -28,7 +28,20 @@ void Context::open(Level level, Row& row) {
   queue.slots.emplace_back();
 }
 
+void Context::note_errors(std::uint64_t number, std::uint8_t errors) {
+  constexpr std::size_t kMostKept = 10'000;
+  if (errors_.size() == kMostKept) errors_.pop_front();
+  errors_.emplace_back(number, errors);
+}
+
 void Context::close(Row&& row) {
+  if (!errors_.empty() && errors_.back().first >= row.first.frame()) {
+    for (const std::uint64_t number : row.frames.numbers()) {
+      const auto found =
+          std::lower_bound(errors_.begin(), errors_.end(), std::pair(number, std::uint8_t{0}));
+      if (found != errors_.end() && found->first == number) row.first.add_errors(found->second);
+    }
+  }
   const Level level = row.level;
   const std::uint64_t place = row.place;
   Queue& queue = queues_[static_cast<std::size_t>(level)];

@@ -25,6 +25,10 @@ class Context : public Progress {
 
   [[nodiscard]] bool wants(Level level) const { return (options.levels & level_bit(level)) != 0; }
 
+  [[nodiscard]] bool counts(std::uint64_t number) const {
+    return !options.counts || options.counts(number);
+  }
+
   // Packets that were held back take it back to their place.
   void go_to(const Progress& progress) {
     static_cast<Progress&>(*this) = progress;
@@ -42,6 +46,8 @@ class Context : public Progress {
     note_loss();
     go_to(latest);
   }
+  // The row that holds this frame will have these errors. Frames come in their order.
+  void note_errors(std::uint64_t number, std::uint8_t errors);
   void finish() { judge_suspects(true); }
 
   // A row that starts with the packet. It must be given to close() or to cancel().
@@ -109,6 +115,7 @@ class Context : public Progress {
 
   std::array<Queue, kLevelNames.size()> queues_;
   std::deque<Suspect> suspects_;
+  std::deque<std::pair<std::uint64_t, std::uint8_t>> errors_;  // Of the latest frames that have any
 };
 
 }  // namespace ibscope::analysis

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/faults.hpp"
 #include "analysis/json.hpp"
 #include "analysis/link_rates.hpp"
 #include "analysis/packet_text.hpp"
@@ -76,6 +77,12 @@ class FrontEnd {
 
   // What an error flag on a packet means, where the flag's name does not say.
   [[nodiscard]] virtual std::string_view error_text(std::uint8_t /*errors*/) const { return {}; }
+  // The same for one flag of one record, with what is wrong in its bytes. Empty to leave it to
+  // that.
+  [[nodiscard]] virtual Fault explain(const protocol::Subject& /*subject*/,
+                                      hw::Error /*error*/) const {
+    return {};
+  }
   // Whether a packet that arrived intact reports a failure, as a bad status does.
   [[nodiscard]] virtual bool is_unsuccessful(const Record& /*packet*/) const { return false; }
   [[nodiscard]] virtual bool has_failed(const Row& /*row*/) const { return false; }

@@ -48,7 +48,8 @@ Range::Bound Range::Bound::parse(std::string_view text) {
 bool Range::follow(const protocol::Subject& subject, const trace::Entry& entry) {
   if (is_past_) return false;
   has_begun_ = has_begun_ || !from || std::is_gteq(compare(subject, entry, *from));
-  const auto place = to ? compare(subject, entry, *to) : std::strong_ordering::less;
+  auto place = to ? compare(subject, entry, *to) : std::strong_ordering::less;
+  if (to && to->is_excluded && std::is_eq(place)) place = std::strong_ordering::greater;
   // More entries may have the same time.
   is_past_ = std::is_gt(place) || (std::is_eq(place) && to && !to->time_ns);
   if (!has_begun_ || std::is_gt(place)) return false;

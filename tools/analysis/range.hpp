@@ -18,6 +18,7 @@ class Range {
 
     std::optional<std::uint64_t> frame, time_ns;
     std::string marker;
+    bool is_excluded = false;  // For a time at the end: entries of that very time are outside
   };
 
   // Takes each entry in turn, and says whether it is inside.
@@ -25,9 +26,8 @@ class Range {
     return (!from && !to) || follow(subject, entry);
   }
   // Of frames that have been added.
-  [[nodiscard]] bool holds(std::uint64_t frame) const { return overlaps(frame, frame); }
-  [[nodiscard]] bool overlaps(std::uint64_t first, std::uint64_t last) const {
-    return (!from && !to) || (last >= first_frame_ && first <= last_frame_);
+  [[nodiscard]] bool holds(std::uint64_t frame) const {
+    return (!from && !to) || (frame >= first_frame_ && frame <= last_frame_);
   }
   [[nodiscard]] bool is_past() const { return is_past_; }
   // Throws InputError if the trace lacked a marker, or the ends are the wrong way round.

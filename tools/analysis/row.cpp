@@ -44,7 +44,25 @@ std::optional<std::uint64_t> scsi_number(const ScsiCommand& command, RowField fi
   }
 }
 
+// Recursion ends where the parser's limit of nesting does.
+void replace_in(trigger::Node& node, const trigger::Node& old,
+                const trigger::Node& with) {  // NOLINT(misc-no-recursion)
+  if (node.same_as(old)) {
+    node = with;
+    return;
+  }
+  for (trigger::Node& child : node.children) replace_in(child, old, with);
+}
+
 }  // namespace
+
+trigger::Expression for_rows(trigger::Expression expression) {
+  using trigger::Expression;
+  for (const char* name : {"nak", "rnr"})
+    replace_in(expression.root, Expression::parse(name).root,
+               Expression::parse(fmt::format("{0} or row.{0}s > 0", name)).root);
+  return expression;
+}
 
 SavedPacket::SavedPacket(const protocol::Subject& subject)
     : record_(subject.record),

@@ -50,6 +50,8 @@ class SavedPacket {
   // Shows it with the fields of an answer too.
   bool show(const std::function<bool(protocol::Subject&)>& visit, const SavedAnswer& answer) const;
 
+  void add_errors(std::uint8_t errors) { record_.errors |= errors; }
+
   [[nodiscard]] const protocol::Description* description() const { return record_.description; }
   [[nodiscard]] std::uint64_t frame() const { return frame_; }
   [[nodiscard]] std::uint64_t time_ns() const { return record_.time_ns; }
@@ -139,5 +141,9 @@ struct Row final : protocol::RowFields {
   std::vector<SavedAnswer> answers;
   std::shared_ptr<ScsiCommand> scsi;
 };
+
+// A row's fields are those of its first packet. In the result, `nak` and `rnr` ask about all of
+// them.
+trigger::Expression for_rows(trigger::Expression expression);
 
 }  // namespace ibscope::analysis

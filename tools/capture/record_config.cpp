@@ -16,11 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct ConfigLine {
-  std::string place;
-  GivenOption option;
-};
-
 // --probe also takes the name of a ready probe.
 bool names_a_file(const Option& option, const std::string& text) {
   return option.value_name.starts_with("FILE") && text != "-" &&
@@ -94,6 +89,11 @@ bool is_trace_file(const std::string& path) {
 
 }  // namespace
 
+std::vector<ConfigLine> read_config(const std::string& path) {
+  RecordOptions unused;
+  return is_trace_file(path) ? lines_of_trace(path) : lines_of_toml(path, record_options(unused));
+}
+
 void load_config(const std::string& path, RecordOptions& options) {
   std::set<std::string> overridden;
   for (const GivenOption& option : options.given) overridden.insert(option.name);
@@ -101,8 +101,7 @@ void load_config(const std::string& path, RecordOptions& options) {
   if (!options.setup.replay.empty() || !options.script.empty())
     overridden.insert({"replay", "script"});
   const Options known = record_options(options);
-  for (const auto& [place, option] :
-       is_trace_file(path) ? lines_of_trace(path) : lines_of_toml(path, known)) {
+  for (const auto& [place, option] : read_config(path)) {
     try {
       if (!overridden.contains(option.name)) known.set(option.name, option.text);
     } catch (const BadOption& error) {

@@ -1,3 +1,4 @@
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 
@@ -8,6 +9,7 @@
 #include "ibscope/units.hpp"
 #include "probe/probe_file.hpp"
 #include "trigger_check.hpp"
+#include "trigger_explain.hpp"
 #include "trigger_test.hpp"
 
 namespace ibscope::cli {
@@ -68,8 +70,17 @@ int explain(const TriggerOptions& options) {
   trace::Reader reader(options.trace);
   if (options.card) reader.choose_card(*options.card);
   analysis::require_one_card(reader);
-  return explain_trigger(file_or_sequence(options.trigger, reader.description()), reader,
-                         options.trace, options.json);
+  const auto print = [](const std::string& line) { std::puts(line.c_str()); };
+  ExplainOptions how{.take_text = print,
+                     .goes_on = [] { return std::ferror(stdout) == 0; },
+                     .survey = [&options] { return trace::survey(options.trace); }};
+  if (options.json) how.take_json = [print](const Json& step) { print(dump(step)); };
+  const Explanation explanation =
+      explain_trigger(file_or_sequence(options.trigger, reader.description()), reader, how);
+  for (const std::string& notice : explanation.notices) report(notice);
+  std::ranges::for_each(options.json ? std::vector{dump(explanation.outcome)} : explanation.lines,
+                        print);
+  return explanation.fired ? kDone : kAnswerIsNo;
 }
 
 }  // namespace

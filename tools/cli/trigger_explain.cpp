@@ -1,6 +1,8 @@
-#include <cstdio>
+#include "trigger_explain.hpp"
+
 #include <utility>
 
+#include "analysis/cards.hpp"
 #include "analysis/trigger/diagnosis.hpp"
 #include "analysis/trigger/findings.hpp"
 #include "analysis/trigger/keys.hpp"
@@ -8,7 +10,6 @@
 #include "ibscope/trace/subjects.hpp"
 #include "ibscope/units.hpp"
 #include "json.hpp"
-#include "trigger_check.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -19,14 +20,14 @@ using trigger::Step;
 // A time-out that repeats could otherwise fill a disk from a trace of a few packets.
 constexpr std::uint64_t kMostTimeoutsInARow = 10;
 
-// Runs a trigger over a trace up to its first firing, and prints what it does.
+// Runs a trigger over a trace up to its first firing, and tells what it does.
 class Explainer {
  public:
-  Explainer(const Program& program, std::uint64_t start_ns, bool json)
+  Explainer(const Program& program, std::uint64_t start_ns, const ExplainOptions& options)
       : program_(program),
         machine_(program, start_ns),
         diagnosis_(program, start_ns),
-        json_(json) {}
+        options_(options) {}
 
   // False once it has fired.
   bool take(const protocol::Subject& subject) {
@@ -53,32 +54,38 @@ class Explainer {
 
   [[nodiscard]] bool fired() const { return fired_; }
 
-  void conclude(const trace::Metadata& metadata) const {
+  Explanation conclude(const trace::Metadata& metadata) {
     const std::vector<std::string> spots = trigger::blind_spots(program_, metadata, missing_);
+    say_conclusion(metadata, spots);
+    Explanation explanation{fired_, conclusion_json(spots), std::move(lines_)};
     if (machine_.keys_lost() != 0)
-      report(analysis::lost_keys_text(machine_.keys_lost(), machine_.was_disarmed()));
-    if (json_) return print(dump(conclusion_json(spots)));
+      explanation.notices.push_back(
+          analysis::lost_keys_text(machine_.keys_lost(), machine_.was_disarmed()));
+    return explanation;
+  }
+
+ private:
+  void say_conclusion(const trace::Metadata& metadata, const std::vector<std::string>& spots) {
     std::string reasons;
     for (const std::string& spot : spots) reasons += (reasons.empty() ? "" : ", and ") + spot;
     if (fired_) {
       const std::string by = fired_key_ ? ", by " + fired_key_->text() : "";
-      print(fired_frame_ != 0
-                ? fmt::format("Fired on frame {}{}.", fired_frame_, by)
-                : fmt::format("Fired at {} s{}, not on a packet.", seconds(fired_ns_), by));
+      say(fired_frame_ != 0
+              ? fmt::format("Fired on frame {}{}.", fired_frame_, by)
+              : fmt::format("Fired at {} s{}, not on a packet.", seconds(fired_ns_), by));
       if (!spots.empty())
-        print(fmt::format("The trace cannot tell whether it did so on the link: {}.", reasons));
+        say(fmt::format("The trace cannot tell whether it did so on the link: {}.", reasons));
     } else if (spots.empty()) {
-      print_diagnosis();
+      say_diagnosis();
     } else {
-      print(fmt::format("It did not fire on this trace, which cannot tell why: {}.", reasons));
-      print_recorded_outcome(metadata);
+      say(fmt::format("It did not fire on this trace, which cannot tell why: {}.", reasons));
+      say_recorded_outcome(metadata);
       // With missing events, the steps above may not be those that it took on the link.
-      if (!trigger::has_history(program_)) print_misses(0);
+      if (!trigger::has_history(program_)) say_misses(0);
     }
   }
 
- private:
-  static void print(const std::string& line) { std::puts(line.c_str()); }
+  void say(std::string line) { lines_.push_back(std::move(line)); }
   static Json frame_or_null(std::uint64_t frame) { return frame != 0 ? Json(frame) : Json(); }
 
   [[nodiscard]] std::string seconds(std::uint64_t time_ns) const {
@@ -95,7 +102,7 @@ class Explainer {
   }
 
   // What the engine itself reported, if the trace was recorded with this trigger.
-  void print_recorded_outcome(const trace::Metadata& metadata) const {
+  void say_recorded_outcome(const trace::Metadata& metadata) {
     const Json settings = analysis::parse_object(metadata.settings);
     const Json summary = analysis::parse_object(metadata.summary);
     if (analysis::text_in(settings, "when") != program_.text &&
@@ -103,23 +110,23 @@ class Explainer {
       return;
     const std::string state = analysis::text_in(summary, "furthest_state");
     if (summary.contains("triggered") && summary["triggered"] == true) {
-      print("It did fire when the trace was recorded.");
+      say("It did fire when the trace was recorded.");
     } else if (!state.empty() && summary.contains("state_entries")) {
-      print(fmt::format("When it was recorded, the furthest state was {}, entered {} time(s).",
-                        in_quotes(state),
-                        analysis::count_in(summary["state_entries"], state.c_str())));
+      say(fmt::format("When it was recorded, the furthest state was {}, entered {} time(s).",
+                      in_quotes(state),
+                      analysis::count_in(summary["state_entries"], state.c_str())));
     }
-    print("To explain it, record with --mode stream and without a filter.");
+    say("To explain it, record in stream mode and without a filter.");
   }
 
-  void print_diagnosis() const {
+  void say_diagnosis() {
     const std::uint32_t state = furthest_state();
-    print(fmt::format("It did not fire. The furthest state was {}, entered {} time(s).",
-                      in_quotes(program_.states[state].name), machine_.entries()[state]));
-    print_misses(state);
+    say(fmt::format("It did not fire. The furthest state was {}, entered {} time(s).",
+                    in_quotes(program_.states[state].name), machine_.entries()[state]));
+    say_misses(state);
     for (const trigger::Timeout& timeout : program_.states[state].timeouts) {
-      print(fmt::format("  {}, and it has '{} -> {}'.", longest_wait(state, timeout),
-                        one_line(timeout.text), one_line(timeout.actions.text)));
+      say(fmt::format("  {}, and it has '{} -> {}'.", longest_wait(state, timeout),
+                      one_line(timeout.text), one_line(timeout.actions.text)));
     }
   }
 
@@ -136,22 +143,22 @@ class Explainer {
         format_time(run->time_ns));
   }
 
-  void print_misses(std::uint32_t state) const {
+  void say_misses(std::uint32_t state) {
     const trigger::StateHistory& history = diagnosis_.history(state);
     if (const trigger::Branch* const branch = history.most_matched) {
-      print(fmt::format("  {} matched at most {} of {} times{}.", one_line(branch->when.text),
-                        history.most_matches, branch->times,
-                        branch->within_ns ? " within " + format_time(*branch->within_ns) : ""));
+      say(fmt::format("  {} matched at most {} of {} times{}.", one_line(branch->when.text),
+                      history.most_matches, branch->times,
+                      branch->within_ns ? " within " + format_time(*branch->within_ns) : ""));
     }
     if (const auto& late = history.least_late) {
-      print(fmt::format("  {} matched {} too late, on {}.", one_line(late->branch->when.text),
-                        format_time(late->late_ns), event_name(late->frame, late->time_ns)));
+      say(fmt::format("  {} matched {} too late, on {}.", one_line(late->branch->when.text),
+                      format_time(late->late_ns), event_name(late->frame, late->time_ns)));
     } else if (const auto& miss = history.closest; miss && miss->branch != history.most_matched) {
       if (miss->wanted_kind && (history.kinds & protocol::kind_bit(*miss->wanted_kind)) == 0) {
-        return print(fmt::format("  It waited for {}, and no event of the kind {} came.",
-                                 one_line(miss->branch->when.text), name(*miss->wanted_kind)));
+        return say(fmt::format("  It waited for {}, and no event of the kind {} came.",
+                               one_line(miss->branch->when.text), name(*miss->wanted_kind)));
       }
-      print_miss(*miss);
+      say_miss(*miss);
     }
   }
 
@@ -159,17 +166,16 @@ class Explainer {
     const std::uint64_t timeouts = std::exchange(timeouts_in_a_row_, 0);
     if (timeouts <= kMostTimeoutsInARow) return;
     const std::uint64_t omitted = timeouts - kMostTimeoutsInARow;
-    print(json_ ? dump(Json{{"omitted_timeouts", omitted}})
-                : fmt::format("... and {} more time-outs", omitted));
+    options_.take_json ? options_.take_json({{"omitted_timeouts", omitted}})
+                       : options_.take_text(fmt::format("... and {} more time-outs", omitted));
   }
 
-  void print_miss(const trigger::NearMiss& miss) const {
-    print(fmt::format("  Closest to {} was {}:", one_line(miss.branch->when.text),
-                      event_name(miss.frame, miss.time_ns)));
+  void say_miss(const trigger::NearMiss& miss) {
+    say(fmt::format("  Closest to {} was {}:", one_line(miss.branch->when.text),
+                    event_name(miss.frame, miss.time_ns)));
     if (miss.failing == 0)
-      return print("    it matched, but a restart or an earlier branch took it.");
-    print(
-        fmt::format("    {} failed: {}{}.", one_line(miss.comparison), miss.found,
+      return say("    it matched, but a restart or an earlier branch took it.");
+    say(fmt::format("    {} failed: {}{}.", one_line(miss.comparison), miss.found,
                     miss.failing > 1 ? fmt::format("; {} more failed too", miss.failing - 1) : ""));
   }
 
@@ -198,7 +204,11 @@ class Explainer {
               {"branch", match->branch->when.text},
               {"late_ns", match->late_ns}};
     }
+    Json entries;
+    for (std::size_t i = 0; i < program_.states.size(); ++i)
+      entries[program_.states[i].name] = machine_.entries()[i];
     return {{"furthest_state", program_.states[state].name},
+            {"state_entries", entries},
             {"entries", machine_.entries()[state]},
             {"longest_stay_ns", history.longest_stay_ns},
             {"most_matches", history.most_matches},
@@ -262,22 +272,22 @@ class Explainer {
     }
     const std::string& from = program_.states[step.from].name;
     const auto changed = trigger::entries_changed(program_, step, subject, machine_.memory());
-    if (json_) {
-      print(dump(Json{{"frame", frame_or_null(frame)},
-                      {"time_ns", step.time_ns},
-                      {"state", from},
-                      {"cause", cause},
-                      {"result", result},
-                      {"read", entries_json(read)},
-                      {"changed", entries_json(changed)},
-                      {"next_state", program_.states[machine_.state()].name}}));
+    if (options_.take_json) {
+      options_.take_json({{"frame", frame_or_null(frame)},
+                          {"time_ns", step.time_ns},
+                          {"state", from},
+                          {"cause", cause},
+                          {"result", result},
+                          {"read", entries_json(read)},
+                          {"changed", entries_json(changed)},
+                          {"next_state", program_.states[machine_.state()].name}});
     } else {
       const std::string event =
           frame != 0 ? fmt::format("frame {}", frame)
                      : std::string(name(subject != nullptr ? subject->record.kind : Kind::kTimer));
-      print(fmt::format("{:<12} {:>15}  {}: {}{} -> {}{}", event, seconds(step.time_ns), from,
-                        one_line(cause), entries_text(read), one_line(result),
-                        entries_text(changed)));
+      options_.take_text(fmt::format("{:<12} {:>15}  {}: {}{} -> {}{}", event,
+                                     seconds(step.time_ns), from, one_line(cause),
+                                     entries_text(read), one_line(result), entries_text(changed)));
     }
     fired_ = step.trigger;
     fired_frame_ = frame;
@@ -288,7 +298,8 @@ class Explainer {
   const Program& program_;
   trigger::Machine machine_;
   trigger::Diagnosis diagnosis_;
-  bool json_;
+  const ExplainOptions& options_;
+  std::vector<std::string> lines_;
   std::uint64_t origin_ns_ = 0;
   trigger::Missing missing_;
   std::uint64_t timeouts_in_a_row_ = 0;
@@ -300,31 +311,34 @@ class Explainer {
 
 }  // namespace
 
-int explain_trigger(const Program& program, trace::Reader& reader, const std::string& trace_path,
-                    bool json) {
+Explanation explain_trigger(const Program& program, trace::Reader& reader,
+                            const ExplainOptions& options) {
   std::optional<Explainer> explainer;
-  bool has_unwrapped = false;
+  std::uint64_t unwrapped_frame = 0;
   trace::for_each_subject(reader, [&](const protocol::Subject& subject) {
-    if (subject.record.is_unwrapped && !std::exchange(has_unwrapped, true)) {
-      report(
-          fmt::format("frame {} is in a tunnel or behind over two VLAN tags. The steps here look "
-                      "inside such frames, and an analyzer does not",
-                      subject.frame));
-    }
-    if (!explainer) explainer.emplace(program, subject.record.time_ns, json);
-    return explainer->take(subject) && std::ferror(stdout) == 0;
+    if (subject.record.is_unwrapped && unwrapped_frame == 0) unwrapped_frame = subject.frame;
+    if (!explainer) explainer.emplace(program, subject.record.time_ns, options);
+    return explainer->take(subject) && options.goes_on();
   });
-  if (!explainer) explainer.emplace(program, 0, json);
-  if (const Json summary = analysis::parse_object(reader.metadata().summary);
+  if (!explainer) explainer.emplace(program, 0, options);
+  trace::Metadata metadata = analysis::chosen_metadata(reader);
+  if (const Json summary = analysis::parse_object(metadata.summary);
       analysis::count_in(summary, "left_out_bytes") == 0)
     explainer->wait_until(analysis::count_in(summary, "end_time_ns"));
   // A trace tells only at its end how much was overwritten.
-  const std::string mode =
-      analysis::text_in(analysis::parse_object(reader.metadata().settings), "mode");
-  const bool must_survey = explainer->fired() && (mode == "event" || mode == "manual");
-  explainer->conclude(
-      (must_survey ? trace::survey(trace_path) : std::nullopt).value_or(reader.metadata()));
-  return explainer->fired() ? kDone : kAnswerIsNo;
+  const std::string mode = analysis::text_in(analysis::parse_object(metadata.settings), "mode");
+  if (const auto whole = explainer->fired() && (mode == "event" || mode == "manual")
+                             ? options.survey()
+                             : std::nullopt)
+    metadata = analysis::metadata_of_card(*whole, reader.card().value_or(0));
+  Explanation explanation = explainer->conclude(metadata);
+  if (unwrapped_frame != 0) {
+    explanation.notices.push_back(
+        fmt::format("frame {} is in a tunnel or behind over two VLAN tags. The steps here look "
+                    "inside such frames, and an analyzer does not",
+                    unwrapped_frame));
+  }
+  return explanation;
 }
 
 }  // namespace ibscope::cli

@@ -15,6 +15,18 @@ class AnalysisDescriptor final : public analysis::FrontEnd {
     return ethernet::make_decoder(context);
   }
 
+  analysis::Fault explain(const protocol::Subject& subject, hw::Error error) const override {
+    using enum hw::Error;
+    if (error == kLength)
+      return {fmt::format(
+          "its {} bytes are too few or too many for a frame, or not what its headers say",
+          subject.record.original_length)};
+    return {error == kVcrc        ? "its FCS was wrong"
+            : error == kCode      ? "a block on a lane was bad"
+            : error == kDelimiter ? "its start or its end was missing or out of place"
+                                  : ""};
+  }
+
   std::string_view packet_name(const protocol::Subject& subject) const override {
     return frame_name(subject);
   }

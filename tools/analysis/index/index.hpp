@@ -24,7 +24,8 @@ struct Choice {
   Level level = Level::kPacket;
   std::optional<trigger::Expression> filter;
   std::optional<trigger::Expression> wanted;  // For a search inside the filter
-  protocol::Kinds hidden = 0;
+  protocol::Kinds hidden = 0;                 // Unless they have errors, or the filter names them
+  std::optional<std::vector<std::uint64_t>> frames;  // Only these, in rising order
   Assignments assignments;
   std::map<std::uint64_t, std::string> markers;  // Those that have changed since the snapshot
 };
@@ -98,6 +99,8 @@ class RowIndex final : public Index, private Listener {
   [[nodiscard]] std::uint64_t locate(std::uint64_t Spot::*member,
                                      std::uint64_t value) const override;
   [[nodiscard]] Spot spot_at(std::uint64_t position) const override;
+  // Of a row that has the frame among its own.
+  [[nodiscard]] std::optional<std::uint64_t> position_holding(std::uint64_t frame) const;
   // Its text is printable.
   [[nodiscard]] Json item_at(std::uint64_t position) const;
 
@@ -107,6 +110,7 @@ class RowIndex final : public Index, private Listener {
   void row(const Row& row) override;
   // Only while the mutex is held.
   [[nodiscard]] std::span<const Head> heads() const;
+  [[nodiscard]] std::vector<std::string_view> texts_of(const Head& head) const;
 
   Choice choice_;
   std::uint64_t origin_ns_;
@@ -114,6 +118,7 @@ class RowIndex final : public Index, private Listener {
   Spill heads_;
   Spill texts_;
   Spot highest_;
+  std::uint64_t highest_last_frame_ = 0;
   Scan scan_;
 };
 

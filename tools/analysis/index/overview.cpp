@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <new>
+#include <numeric>
 
+#include "analysis/cards.hpp"
 #include "analysis/front_end.hpp"
 
 namespace ibscope::analysis {
@@ -21,11 +23,10 @@ Overview::Sum::Sum() {
 
 void Overview::Sum::add(const Sample& sample) {
   bytes[sample.dir][sample.lane] += sample.bytes;
-  packets[sample.dir] += sample.bytes != 0;
+  packets[sample.dir][sample.lane] += sample.bytes != 0;
   std::int16_t& lowest = credit[sample.credit_dir][sample.credit_lane];
   lowest = std::min(lowest, sample.credit);
-  errors += sample.errors;
-  gaps += sample.gaps;
+  errors += sample.has_error;
   marks += sample.is_marked;
   notifications += sample.notifies;
   pause_frames += sample.pauses;
@@ -34,27 +35,29 @@ void Overview::Sum::add(const Sample& sample) {
 
 void Overview::Sum::add(const Sum& other) {
   for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
-    packets[dir] += other.packets[dir];
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      packets[dir][lane] += other.packets[dir][lane];
       bytes[dir][lane] += other.bytes[dir][lane];
       credit[dir][lane] = std::min(credit[dir][lane], other.credit[dir][lane]);
     }
   }
   errors += other.errors;
-  gaps += other.gaps;
   marks += other.marks;
   notifications += other.notifications;
   pause_frames += other.pause_frames;
   latency_ns = std::max(latency_ns, other.latency_ns);
 }
 
-Overview::Overview(const Snapshot& snapshot, Assignments assignments)
+Overview::Overview(const Snapshot& snapshot, Assignments assignments,
+                   std::optional<std::uint64_t> card)
     : origin_ns_(snapshot.origin_ns()),
-      scan_(snapshot, [this, &snapshot, assignments = std::move(assignments)](trace::Reader& reader,
-                                                                              const auto& goes_on) {
+      scan_(snapshot, [this, &snapshot, card, assignments = std::move(assignments)](
+                          trace::Reader& reader, const auto& goes_on) {
+        if (card) reader.choose_card(*card);
         {
           const std::scoped_lock lock(mutex_);
-          rates_.take_settings(parse_object(snapshot.metadata().settings));
+          rates_.take_settings(
+              parse_object(metadata_of_card(snapshot.metadata(), card.value_or(0)).settings));
         }
         Outcome outcome = analyse(reader,
                                   {.levels = level_bit(Level::kTransport) | level_bit(Level::kMad),
@@ -66,7 +69,7 @@ Overview::Overview(const Snapshot& snapshot, Assignments assignments)
         for (const auto& [lid, name] : names_.all()) names[std::to_string(lid)] = name;
         const std::scoped_lock lock(mutex_);
         names_by_lid_ = Json::object_t(names.begin(), names.end());
-        rates_.take_summary(parse_object(reader.metadata().summary));
+        rates_.take_summary(parse_object(chosen_metadata(reader).summary));
         return outcome;
       }) {}
 
@@ -87,15 +90,9 @@ void Overview::entry(const Subject& subject, const trace::Entry& entry) {
                         {"time_ns", time_ns},
                         {"text", fmt::to_string(fmt::join(entry.markers, ", "))}});
 
+  if (!record.is_packet()) return add_event(record);
   const bool is_nak = read_field(subject.layout.from(Header::kAeth), kAethSyndromeOpcode) == kNak;
-  Sample sample{.errors = record.errors != 0 || is_nak, .gaps = record.kind == Kind::kGap};
-  if (!record.is_packet()) {
-    if (sums_.empty() || samples().back().errors == UINT8_MAX || samples().back().gaps == UINT8_MAX)
-      return;
-    samples().back().errors += sample.errors;
-    samples().back().gaps += sample.gaps;
-    return sums_.back().add(sample);
-  }
+  Sample sample{.has_error = record.errors != 0 || is_nak};
   sample.time_ns = std::max(time_ns, sums_.empty() ? 0 : samples().back().time_ns);
   sample.bytes =
       record.is_foreign()
@@ -116,16 +113,44 @@ void Overview::entry(const Subject& subject, const trace::Entry& entry) {
   }
 }
 
+void Overview::add_event(const Record& record) {
+  if (record.errors == 0 && record.kind != Kind::kGap) return;
+  last_event_ = {std::max(since_origin(record.time_ns), last_event_.time_ns), samples().size(),
+                 last_event_.errors + (record.errors != 0),
+                 last_event_.gaps + (record.kind == Kind::kGap)};
+  new (events_.append(sizeof(Event))) Event(last_event_);
+}
+
+Overview::Event Overview::event_before(std::uint64_t Event::*member, std::uint64_t value) const {
+  const std::span events(reinterpret_cast<const Event*>(events_.data()),
+                         events_.size() / sizeof(Event));
+  const auto after = std::ranges::lower_bound(events, value, {}, member);
+  return after == events.begin() ? Event() : after[-1];
+}
+
+void Overview::packet(const Packet& packet) {
+  const PsnOrder::Place place =
+      order_.add(packet, event_before(&Event::frame_before, packet.frame()).gaps);
+  if (place == PsnOrder::Place::kInOrder) return;
+  const std::scoped_lock lock(mutex_);
+  samples()[packet.frame() - 1].order = place;
+}
+
+PsnOrder::Place Overview::order_of(std::uint64_t frame) const {
+  const std::scoped_lock lock(mutex_);
+  return frame - 1 < samples().size() ? samples()[frame - 1].order : PsnOrder::Place::kInOrder;
+}
+
 void Overview::row(const Row& row) {
   const bool has_failed = front_end(row.first.protocol()).has_failed(row);
   if (!row.latency_ns && !has_failed) return;
   const std::scoped_lock lock(mutex_);
   const std::size_t at = row.first.frame() - 1;
   samples()[at].latency_ns = static_cast<float>(row.latency_ns.value_or(0));
-  const bool adds_error = has_failed && samples()[at].errors == 0;
-  if (adds_error) samples()[at].errors = 1;
+  const bool adds_error = has_failed && !samples()[at].has_error;
+  if (adds_error) samples()[at].has_error = true;
   sums_[at / kSamplesInASum].add(
-      Sample{.latency_ns = samples()[at].latency_ns, .errors = adds_error});
+      Sample{.latency_ns = samples()[at].latency_ns, .has_error = adds_error});
 }
 
 void Overview::credit(const Subject& /*subject*/, const Credit& credit) {
@@ -178,11 +203,11 @@ Json Overview::facts() const {
   return {{"status", status},
           {"frames", samples().size()},
           {"duration_ns", sums_.empty() ? 0 : samples().back().time_ns},
-          {"errors", all.errors},
-          {"gaps", all.gaps},
+          {"end_ns", std::max(last_event_.time_ns, sums_.empty() ? 0 : samples().back().time_ns)},
+          {"errors", all.errors + last_event_.errors},
+          {"gaps", last_event_.gaps},
           {"congestion", all.marks + all.notifications + all.pause_frames != 0},
           {"lanes", lanes},
-          {"link_bits_per_second", {rates_.bits_per_second(0), rates_.bits_per_second(1)}},
           {"triggers", triggers_},
           {"names", names_by_lid_},
           {"markers", markers_}};
@@ -190,10 +215,14 @@ Json Overview::facts() const {
 
 Json Overview::timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t steps,
                         std::optional<std::size_t> vl) const {
+  const Json status = scan_.status();
   std::vector<Sum> bins;
+  std::vector<std::uint64_t> gaps;
+  Json rates;
   std::array<std::vector<std::uint64_t>, hw::kDirections> paused_ns;
   {
     const std::scoped_lock lock(mutex_);
+    rates = {rates_.bits_per_second(0), rates_.bits_per_second(1)};
     const auto time_at = [&](std::size_t step) {
       return static_cast<std::uint64_t>(from_ns + hw::Uint128{to_ns - from_ns} * step / steps);
     };
@@ -204,6 +233,10 @@ Json Overview::timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t 
     for (std::size_t step = 0, first = first_at(0); step < steps; ++step) {
       const std::size_t end = first_at(step + 1);
       bins.push_back(sum(std::exchange(first, end), end));
+      const Event before = event_before(&Event::time_ns, time_at(step));
+      const Event last = event_before(&Event::time_ns, time_at(step + 1));
+      bins.back().errors += last.errors - before.errors;
+      gaps.push_back(last.gaps - before.gaps);
       for (std::size_t dir = 0; dir < hw::kDirections; ++dir)
         paused_ns[dir].push_back(paused_[dir].ns_until(time_at(step + 1)) -
                                  paused_[dir].ns_until(time_at(step)));
@@ -219,11 +252,15 @@ Json Overview::timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t 
     Json lanes = Json::array();
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
       const auto bytes_in = [&](const Sum& bin) { return bin.bytes[dir][lane]; };
-      if (std::ranges::any_of(bins, bytes_in))
+      if (vl.value_or(lane) == lane && std::ranges::any_of(bins, bytes_in))
         lanes.push_back({{"lane", lane}, {"bytes", column(bytes_in)}});
     }
     directions.push_back({{"lanes", std::move(lanes)},
-                          {"packets", column([dir](const Sum& bin) { return bin.packets[dir]; })},
+                          {"packets", column([&](const Sum& bin) {
+                             return vl ? bin.packets[dir].at(*vl)
+                                       : std::reduce(bin.packets[dir].begin(),
+                                                     bin.packets[dir].end());
+                           })},
                           {"paused_ns", paused_ns[dir]},
                           {"credit", column([&](const Sum& bin) {
                              const std::int16_t lowest =
@@ -231,11 +268,13 @@ Json Overview::timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t 
                              return lowest == kNoCredit ? Json() : Json(lowest);
                            })}});
   }
-  return {{"from_ns", from_ns},
+  return {{"status", status},
+          {"link_bits_per_second", rates},
+          {"from_ns", from_ns},
           {"to_ns", to_ns},
           {"directions", std::move(directions)},
           {"errors", column([](const Sum& bin) { return bin.errors; })},
-          {"gaps", column([](const Sum& bin) { return bin.gaps; })},
+          {"gaps", gaps},
           {"marks", column([](const Sum& bin) { return bin.marks; })},
           {"cnps", column([](const Sum& bin) { return bin.notifications; })},
           {"pause_frames", column([](const Sum& bin) { return bin.pause_frames; })},

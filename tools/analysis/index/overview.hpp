@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/index/paused_time.hpp"
+#include "analysis/index/psn_order.hpp"
 #include "analysis/index/scan.hpp"
 #include "analysis/link_rates.hpp"
 
@@ -16,14 +17,18 @@ class Overview final : private Listener {
  public:
   static constexpr std::size_t kMostMarks = 10'000;
 
-  Overview(const Snapshot& snapshot, Assignments assignments);
+  // With a card, it is of that one's link alone.
+  Overview(const Snapshot& snapshot, Assignments assignments,
+           std::optional<std::uint64_t> card = {});
 
   // Counts, links, triggers, markers and names, so far.
   [[nodiscard]] Json facts() const;
-  // For equal steps from one time to before the other, both since the first frame. Credits are of
-  // that VL, or the lowest of any.
+  // For equal steps from one time to before the other, both since the first frame. With a VL,
+  // the packets and credits are of that one.
   [[nodiscard]] Json timeline(std::uint64_t from_ns, std::uint64_t to_ns, std::size_t steps,
                               std::optional<std::size_t> vl) const;
+  // Of a frame that the pass has got well beyond.
+  [[nodiscard]] PsnOrder::Place order_of(std::uint64_t frame) const;
 
  private:
   static constexpr std::size_t kLanes = 17;  // The last stands for link packets
@@ -38,11 +43,19 @@ class Overview final : private Listener {
     std::uint8_t lane = 0;
     std::uint8_t credit_dir = 0;
     std::uint8_t credit_lane = 0;
-    std::uint8_t errors = 0;  // With those of the events after it
-    std::uint8_t gaps = 0;
+    PsnOrder::Place order{};
+    bool has_error : 1 = false;
     bool is_marked : 1 = false;
     bool notifies : 1 = false;
     bool pauses : 1 = false;
+  };
+
+  // An error between packets, or a gap. The counts are of all up to here.
+  struct Event {
+    std::uint64_t time_ns = 0;
+    std::uint64_t frame_before = 0;
+    std::uint64_t errors = 0;
+    std::uint64_t gaps = 0;
   };
 
   struct Sum {
@@ -52,9 +65,8 @@ class Overview final : private Listener {
 
     std::array<std::array<std::uint64_t, kLanes>, hw::kDirections> bytes{};
     std::array<std::array<std::int16_t, kLanes>, hw::kDirections> credit{};
-    std::array<std::uint64_t, hw::kDirections> packets{};
+    std::array<std::array<std::uint64_t, kLanes>, hw::kDirections> packets{};
     std::uint64_t errors = 0;
-    std::uint64_t gaps = 0;
     std::uint64_t marks = 0;
     std::uint64_t notifications = 0;
     std::uint64_t pause_frames = 0;
@@ -62,6 +74,8 @@ class Overview final : private Listener {
   };
 
   void entry(const protocol::Subject& subject, const trace::Entry& entry) override;
+  void add_event(const Record& record);
+  void packet(const Packet& packet) override;
   void row(const Row& row) override;
   void credit(const protocol::Subject& subject, const Credit& credit) override;
   void pause(const Pause& pause) override;
@@ -70,12 +84,17 @@ class Overview final : private Listener {
     return time_ns - std::min(time_ns, origin_ns_);
   }
   [[nodiscard]] std::span<Sample> samples() const;
+  // The last one whose member is below the value, or one with no counts.
+  [[nodiscard]] Event event_before(std::uint64_t Event::*member, std::uint64_t value) const;
   [[nodiscard]] Sum sum(std::size_t first, std::size_t end) const;
 
   std::uint64_t origin_ns_;
   mutable std::mutex mutex_;
   Spill samples_;
   std::vector<Sum> sums_;
+  Spill events_;
+  Event last_event_;
+  PsnOrder order_;  // Only the pass uses it
   std::array<PausedTime, hw::kDirections> paused_;
   LinkRates rates_;
   Json triggers_ = Json::array();

@@ -2,6 +2,7 @@
 
 #include "analysis/index/index.hpp"
 #include "analysis/packet_text.hpp"
+#include "ibscope/protocol/crc.hpp"
 
 namespace ibscope::analysis {
 namespace {
@@ -13,11 +14,29 @@ bool reads_errors(const std::optional<trigger::Expression>& expression) {
   return expression && expression->root.reads(protocol::Source::kError);
 }
 
+Choice with_named_kinds_shown(Choice choice) {
+  if (!choice.filter) return choice;
+  choice.hidden &= ~choice.filter->named_kinds;
+  choice.filter->root.for_each_leaf([&choice](const trigger::Node& leaf) {
+    if (leaf.test.operand.source == protocol::Source::kHeader &&
+        leaf.test.operand.header == protocol::Header::kLink)
+      choice.hidden &= ~protocol::kind_bit(Kind::kLinkPacket);
+  });
+  return choice;
+}
+
+// A pass may have skipped the reader's checks, and must yet count the same lines as a later read.
+bool is_damaged(const Record& record) {
+  return record.errors != 0 ||
+         (record.kind == Kind::kLinkPacket && record.bytes.size() == record.original_length &&
+          protocol::check_packet(record) != 0);
+}
+
 }  // namespace
 
 PacketIndex::PacketIndex(const Snapshot& snapshot, Choice choice)
     : snapshot_(snapshot),
-      choice_(std::move(choice)),
+      choice_(with_named_kinds_shown(std::move(choice))),
       scan_(snapshot,
             [this](trace::Reader& reader, const auto& goes_on) { return build(reader, goes_on); }) {
 }
@@ -30,8 +49,13 @@ void PacketIndex::offer(const trace::Entry& entry, Cursor& cursor, Visitor visit
       {cursor.spot.key + 1, entry.frame, record.time_ns - std::min(record.time_ns, origin_ns)});
   const std::uint64_t previous_frame_ns = cursor.previous_frame_ns;
   if (record.is_packet()) cursor.previous_frame_ns = record.time_ns;
-  const protocol::Kinds named = choice_.filter ? choice_.filter->named_kinds : 0;
-  if ((choice_.hidden & ~named & protocol::kind_bit(record.kind)) != 0 && !record.trigger) return;
+  if ((choice_.hidden & protocol::kind_bit(record.kind)) != 0 && !record.trigger &&
+      !is_damaged(record))
+    return;
+  // An error between packets is listed under the frame before it.
+  if (choice_.frames && (!std::ranges::binary_search(*choice_.frames, cursor.spot.frame) ||
+                         (!record.is_packet() && record.errors == 0 && record.kind != Kind::kGap)))
+    return;
 
   protocol::Subject subject(record);
   subject.frame = entry.frame;

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <tuple>
+
 #include "analysis/congestion/notifications.hpp"
 #include "analysis/copies.hpp"
 #include "analysis/credits.hpp"
@@ -80,6 +83,7 @@ class InfinibandDecoder final : public Decoder {
     count_checks(context_, subject, entry, is_recording_);
     if (subject.record.errors != 0 && !context_.options.ignore_errors) {
       ++damaged_;
+      if (const auto packet = Packet::of(subject)) await_retry_of(*packet);
       context_.note_loss();
       note_break();
       return credits_.forget(subject);
@@ -89,6 +93,7 @@ class InfinibandDecoder final : public Decoder {
     packet && (packet->is_copy || packet->may_be_copy) ? credits_.forget(subject)
                                                        : credits_.add(subject);
     if (packet && !is_cut_mad(*packet)) {
+      if (!discarded_.empty()) note_retry(*packet);
       hold_for_pairing(*packet);
     } else if (packet || is_cut_before_its_qp(subject)) {
       ++cut_;
@@ -123,6 +128,18 @@ class InfinibandDecoder final : public Decoder {
     // Our tap shows no packet twice. But UC never retries, so there a repeat is a replayed copy.
     if (!is_recording_ || packet->role.service == Service::kUc) copies_.mark(*packet);
     return packet;
+  }
+
+  // A packet with errors is in no row. So the row of its retry stands for it.
+  void await_retry_of(const Packet& packet) {
+    constexpr std::size_t kMostAwaited = 1000;
+    if (discarded_.size() == kMostAwaited) discarded_.clear();
+    discarded_[{packet.dst, packet.psn(), packet.opcode.response}] |= packet.subject.record.errors;
+  }
+
+  void note_retry(const Packet& packet) {
+    if (const auto found = discarded_.extract({packet.dst, packet.psn(), packet.opcode.response}))
+      context_.note_errors(packet.frame(), found.mapped());
   }
 
   void add_cnp(const Subject& subject) {
@@ -211,6 +228,8 @@ class InfinibandDecoder final : public Decoder {
   Lookahead lookahead_;
   Transport transport_;
   Management management_;
+  // The errors, by QP, PSN and whether it was a response.
+  std::map<std::tuple<Endpoint, std::uint32_t, bool>, std::uint8_t> discarded_;
   std::uint64_t damaged_ = 0;
   std::uint64_t copied_ = 0;
   std::uint64_t unknown_ = 0;

@@ -5,6 +5,7 @@
 #include "analysis/congestion/report.hpp"
 #include "analysis/front_end.hpp"
 #include "analysis/infiniband/decoder.hpp"
+#include "analysis/infiniband/faults.hpp"
 #include "analysis/ipoib.hpp"
 #include "analysis/management/mad_text.hpp"
 #include "analysis/reports/report.hpp"
@@ -109,6 +110,10 @@ class Descriptor final : public analysis::FrontEnd {
         ReportType{"congestion", "Marks and CNPs per flow, pauses, storms and starved credits",
                    congestion_report, congestion_text}};
     return kReports;
+  }
+
+  Fault explain(const Subject& subject, hw::Error error) const override {
+    return explain_error(subject, error);
   }
 
   std::string_view packet_name(const Subject& subject) const override { return name_of(subject); }

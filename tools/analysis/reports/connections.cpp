@@ -55,7 +55,13 @@ class ConnectionsReport final : public Report {
   [[nodiscard]] Levels levels() const override { return level_bit(Level::kScsi); }
 
   void connection(const Connection& connection) override {
-    if (!chosen.range.overlaps(connection.id, connection.last_frame)) return;
+    const bool has_frame_inside =
+        connection.ends[0].packets + connection.ends[1].packets != 0 ||
+        std::ranges::any_of(
+            std::array{connection.id, connection.rep, connection.rtu, connection.rej,
+                       connection.dreq},
+            [this](std::uint64_t frame) { return frame != 0 && chosen.range.holds(frame); });
+    if (!has_frame_inside) return;
     ++count_;
     handshakes_ += connection.req != 0;
     by_frame_.emplace(connection.id, connection);

@@ -25,6 +25,8 @@ Json Report::make(trace::Reader& reader, Options options, Outcome& outcome) {
   require_one_card(reader);
   options.levels = levels();
   options.describe = false;
+  if (chosen.range.from || chosen.range.to)
+    options.counts = [this](std::uint64_t frame) { return chosen.range.holds(frame); };
   options.congestion.pairs_marks = pairs_marks();
   options.link_bits_per_second = chosen.link_bits_per_second;
   outcome = analyse(reader, options, *this);

@@ -22,7 +22,7 @@ Flow& Connections::flow_of(const Packet& packet, const std::shared_ptr<Run>& run
   Flow& flow = found != nullptr ? *found : create(key, packet.frame());
   if (!flow.run) flow.run = run;
   if (!is_named(*flow.connection)) follow_partner(flow);
-  if (!packet.is_copy) {
+  if (!packet.is_copy && context_.counts(packet.frame())) {
     ++flow.sent.packets;
     flow.sent.bytes += packet.subject.record.original_length;
   }

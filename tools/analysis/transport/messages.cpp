@@ -105,7 +105,7 @@ void Messages::close(Message& message) {
   if (context_.options.describe && message.has_request()) row.detail = detail_of(message);
   if (context_.options.describe && !message.has_request() && row.detail.empty())
     row.detail = fmt::format("NAK for psn {}", wrapped(message.first_psn));
-  flow.sent.messages += message.has_request();
+  flow.sent.messages += message.has_request() && context_.counts(row.first.frame());
   judge(message);
   context_.close(std::move(row));
   erase(message);

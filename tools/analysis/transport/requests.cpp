@@ -102,7 +102,7 @@ Psn Transport::follow_psn(Flow& flow, const Packet& packet) {
   }
   if (psn < flow.cursor) {
     ++flow.round;
-    ++flow.sent.retries;
+    flow.sent.retries += context_.counts(packet.frame());
     const bool is_early = packet.time_ns() - flow.requested_ns < Copies::kShortestTimeOutNs;
     // A response that passes over a read tells the requester that the read's own was lost.
     const Message* const first = Messages::at_or_before(flow, psn);

@@ -21,8 +21,9 @@ bool holds(const Message* message, Psn psn) {
 
 void Transport::response(Flow& back, const Packet& packet) {
   const std::uint32_t syndrome = packet.read(kAethSyndromeOpcode);
-  back.sent.naks += syndrome == kNak && !packet.is_copy;
-  back.sent.rnrs += syndrome == kRnr && !packet.is_copy;
+  const bool counts = !packet.is_copy && context_.counts(packet.frame());
+  back.sent.naks += syndrome == kNak && counts;
+  back.sent.rnrs += syndrome == kRnr && counts;
   if (!packet.is_copy) {
     back.previous_response = std::exchange(back.response, {{packet.psn(), context_.losses}});
   }

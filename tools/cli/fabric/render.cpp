@@ -99,6 +99,16 @@ std::string dot_text(std::string_view text) {
   return quoted + '"';
 }
 
+// Null unless the plan has a link at that port.
+Json planned_link_json(const FabricView& view, End end) {
+  const std::uint32_t node = view.match->planned(end.node);
+  if (node == fabric::Match::kNone || end.port > view.plan->fabric.nodes[node].last_port())
+    return {};
+  const auto& remote = view.plan->fabric.at({node, end.port}).remote;
+  if (!remote) return {};
+  return {{"from", view.plan->name_of({node, end.port})}, {"to", view.plan->name_of(*remote)}};
+}
+
 }  // namespace
 
 Json end_json(const Fabric& fabric, End end) {
@@ -109,7 +119,10 @@ Json findings_json(const FabricView& view) {
   Json list = Json::array();
   for (const fabric::Finding& finding : *view.findings) {
     Json json{{"kind", finding.kind}, {"text", finding.text}, {"ports", Json::array()}};
-    for (const End end : finding.ports) json["ports"].push_back(end_json(view.fabric, end));
+    for (const End end : finding.ports) {
+      json["ports"].push_back(end_json(view.fabric, end));
+      if (view.plan != nullptr) json["ports"].back()["planned"] = planned_link_json(view, end);
+    }
     if (view.plan != nullptr) {
       json.update({{"system", text_for(view, finding.system)},
                    {"board", text_for(view, finding.board)},

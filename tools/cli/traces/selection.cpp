@@ -37,7 +37,10 @@ void Selection::settle() {
   } catch (const InputError& error) {
     throw capture::BadOption("fields", error.what());
   }
-  if (level != analysis::Level::kPacket) return;
+  if (level != analysis::Level::kPacket) {
+    if (where) where = analysis::for_rows(*where);
+    return;
+  }
   if (where) refuse_row_fields(where->root);
   for (const Column& column : columns) refuse_row_field(column.field->operand, column.name);
 }

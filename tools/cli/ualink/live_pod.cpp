@@ -16,7 +16,7 @@ Json make_call(shell::Context& context, const Json& request) {
     return {{"result", call.run(arguments)}};
   } catch (const std::exception& error) {
     const bool timed_out = shell::status_of(error) == rdma::kTimeoutExpired;
-    return {{timed_out ? "timeout" : "refusal", shell::failure_text(call, error)}};
+    return {{timed_out ? "timeout" : "refusal", error.what()}};
   }
 }
 
@@ -44,6 +44,8 @@ Json record_call(shell::Context& context, const Json& request) {
     room == 0 ? call() : record(call);
   }
   if (answer.contains("refusal")) throw InputError(answer["refusal"].get<std::string>());
+  answer["faults"] =
+      make_call(context, {{"call", "pod_faults"}, {"values", Json::object()}})["result"];
   if (room != 0) record([&context] { context.settle(); });
   answer["traces"] = traces;
   return answer;
@@ -87,7 +89,7 @@ LivePod::Trial LivePod::try_step(const Step& step, std::uint64_t room,
   send_json(process_.channel(), MessageType::kCall,
             {{"call", step.call}, {"values", step.values}, {"room", room}, {"paths", paths}});
   Json answer = process_.result();
-  return {answer["result"], answer.value("timeout", ""), answer["traces"]};
+  return {answer["result"], answer.value("timeout", ""), answer["faults"], answer["traces"]};
 }
 
 void LivePod::keep_step(const Step& step) {

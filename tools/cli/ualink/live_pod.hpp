@@ -25,6 +25,7 @@ class LivePod {
   struct Trial {
     Json result;
     std::string timeout;  // In place of a result. The call has had its effect all the same
+    Json faults;          // As pod_faults gives them after the call
     // What was recorded, in order: the call's traffic, and then the pod's settling.
     std::vector<std::string> traces;
   };

@@ -232,10 +232,14 @@ Json add_pod_fault(Arguments& given) {
 
 Json list_pod_faults(Arguments& given) {
   Json list = Json::array();
-  for (const pod::Fault& fault : pod_of(given.context).faults()) {
-    list.push_back({{"kind", analysis::name_in(pod::Fault::kTypeNames, fault.type)},
-                    {"matched", fault.matched},
-                    {"struck", fault.struck}});
+  const pod::Pod& pod = pod_of(given.context);
+  for (const pod::Fault& fault : pod.faults()) {
+    list.push_back(
+        {{"kind", analysis::name_in(pod::Fault::kTypeNames, fault.type)},
+         {"port", analysis::or_null(fault.port)},
+         {"active", fault.struck < fault.count && (!fault.until || pod.time() < *fault.until)},
+         {"matched", fault.matched},
+         {"struck", fault.struck}});
   }
   return list;
 }
@@ -295,7 +299,8 @@ std::vector<Call> pod_shape_calls() {
         {"status", "2", "For error: the status of the response"}},
        add_pod_fault},
       {"pod_faults",
-       "Returns how often each fault has `matched`, and how often it was applied (`struck`)",
+       "Returns whether each fault is still `active`, how often it has `matched`, and how often it "
+       "was applied (`struck`)",
        {},
        list_pod_faults},
       {"pod_faults_clear",

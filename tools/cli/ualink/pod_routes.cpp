@@ -48,20 +48,12 @@ std::string step_text(const LivePod::Step& step) {
   return fmt::format("{}{{{}}}", step.call, fmt::join(members, ", "));
 }
 
-std::string result_text(const Json& result) {
-  if (result.is_string()) return result;
-  if (!result.is_structured()) return result.is_null() ? "" : dump(result);
-  std::vector<std::string> parts;
-  for (const auto& member : result.items()) {
-    const Json& value = member.value();
-    if (value.is_structured()) continue;
-    const std::string text = value.is_string() ? to_hex(bytes_of_text(value.get<std::string>()))
-                             : value.is_number_float() ? fmt::format("{:g}", value.get<double>())
-                                                       : dump(value);
-    parts.push_back(fmt::format("{} {}", member.key(), text));
-  }
-  std::ranges::sort(parts);
-  return fmt::to_string(fmt::join(parts, ", "));
+// Data that was read need not be text.
+Json with_data_in_hex(Json result) {
+  if (result.contains("data"))
+    result["data"] = to_hex(bytes_of_text(result["data"].get<std::string>()));
+  if (result.contains("old")) result["old"] = dump(result["old"]);
+  return result;
 }
 
 class PodRoutes {
@@ -70,9 +62,8 @@ class PodRoutes {
 
   Json state() {
     const std::scoped_lock lock(mutex_);
-    return {{"output", run_.output},
-            {"steps", run_.steps},
-            {"result", run_.result},
+    return {{"output", run_.output},   {"steps", run_.steps},   {"call", run_.call},
+            {"result", run_.result},   {"notice", run_.notice}, {"faults", run_.faults},
             {"free_name", free_name()}};
   }
 
@@ -84,6 +75,8 @@ class PodRoutes {
     Run run = is_first ? Run{.output = request.text("output")} : run_;
     if (is_first) folder_.require_new_recording(run.output);
     if (!is_first && run.steps.empty()) throw InputError("start a pod first");
+    if (!is_first && !request.text("shown").empty() && request.text("shown") != run.output)
+      throw InputError("the pod of this trace has ended");
     if (run.steps.size() == kMostPodSteps)
       throw InputError(fmt::format("the limit is {} steps; start a new pod", kMostPodSteps));
 
@@ -91,11 +84,14 @@ class PodRoutes {
         pod_.try_step(step, kMostPodFrames - run.frames,
                       {run.scratch->new_path(".pcapng"), run.scratch->new_path(".pcapng")});
     run.steps.push_back(step_text(step));
-    run.result = trial.timeout.empty() ? result_text(trial.result) : trial.timeout;
+    run.call = step.call;
+    run.result = with_data_in_hex(trial.result);
+    run.notice = trial.timeout;
+    run.faults = trial.faults;
     if (save(run, trial.traces) == kMostPodFrames) {
-      run.result +=
+      run.notice +=
           fmt::format("{}the recording ends at the page's limit of {} frames; a script has none",
-                      run.result.empty() ? "" : "; ", kMostPodFrames);
+                      run.notice.empty() ? "" : "; ", kMostPodFrames);
     }
     pod_.keep_step(step);
     run_ = std::move(run);
@@ -106,7 +102,11 @@ class PodRoutes {
   struct Run {
     std::string output;
     std::vector<std::string> steps;
-    std::string result;               // Of the last step
+    // These four are of the last step.
+    std::string call;
+    Json result;
+    std::string notice;
+    Json faults = Json::array();
     std::vector<std::string> traces;  // One for each step, until there is no more room
     std::uint64_t frames = 0;         // In those
     std::uint32_t checksum = 0;       // Of the frames that the output was last given

@@ -1,10 +1,15 @@
 #include "view/open_trace.hpp"
 
+#include <deque>
+#include <thread>
+
 #include "fabric/render.hpp"
 #include "fabric/sources.hpp"
+#include "terminal.hpp"
 #include "traces/analyses.hpp"
 #include "traces/rate_flags.hpp"
 #include "traces/selection.hpp"
+#include "trigger_explain.hpp"
 #include "view/own_fields.hpp"
 
 namespace ibscope::cli {
@@ -28,7 +33,8 @@ std::optional<trigger::Expression> expression_of(const std::string& text, std::s
                                                  const protocol::Description* description) {
   if (trim(text).empty()) return std::nullopt;
   trigger::Expression expression = trigger::Expression::parse(text, origin, description);
-  if (level == Level::kPacket) refuse_row_fields(expression.root);
+  if (level != Level::kPacket) return for_rows(std::move(expression));
+  refuse_row_fields(expression.root);
   return expression;
 }
 
@@ -61,9 +67,14 @@ OpenTrace::Stamp OpenTrace::Stamp::of(const std::filesystem::path& path) {
   return {file.st_ino, file_size(path, absent), last_write_time(path, absent)};
 }
 
+std::string OpenTrace::Stamp::text() const {
+  return fmt::format("{}-{}-{}", inode, bytes, time.time_since_epoch().count());
+}
+
 OpenTrace::OpenTrace(std::filesystem::path path, const std::string& name)
     : path_(std::move(path)),
       stamp_(Stamp::of(path_)),
+      version_(stamp_.value_or(Stamp()).text()),
       snapshot_inode_(stamp_.value_or(Stamp()).inode),
       snapshot_(path_, name),
       comment_(snapshot_.metadata().comment),
@@ -87,6 +98,10 @@ Json OpenTrace::facts() const {
     if (!text_in(marker, "text").empty()) facts["markers"].push_back(marker);
   }
   facts.update(own_fields_json(description()));
+  facts["version"] = version_;
+  facts["cards"] = Json::array();
+  for (const trace::Card& card : snapshot_.metadata().cards)
+    facts["cards"].push_back(printable(card.name));
   facts["comment"] = comment_;
   facts["can_change"] = snapshot_.metadata().format == "pcapng" && !snapshot_.was_packed();
   facts["settings"] = parse_object(snapshot_.metadata().settings);
@@ -94,14 +109,44 @@ Json OpenTrace::facts() const {
   return facts;
 }
 
+// A choice that was made for another trace falls back to the first.
+std::uint64_t OpenTrace::card_in(const Request& request) const {
+  return request.number("card") < snapshot_.metadata().cards.size() ? request.number("card") : 0;
+}
+
+std::shared_ptr<const Overview> OpenTrace::overview_of_link(const Request& request) {
+  if (snapshot_.metadata().cards.empty()) return {std::shared_ptr<void>(), &overview_};
+  const std::uint64_t card = card_in(request);
+  return links_.get(std::to_string(card), [&] {
+    const std::scoped_lock lock(mutex_);
+    return std::make_shared<Overview>(snapshot_, assignments_, card);
+  });
+}
+
+std::vector<std::uint64_t> OpenTrace::frames_with_error(const Request& request) {
+  const Request whole{{{"name", "errors"}, {"card", request.text("card")}}};
+  Json answer;
+  while ((answer = report(whole))["status"]["done"] == false && !stop_requested())
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  for (const Json& kind : answer["result"]["kinds"]) {
+    if (text_in(kind, "layer") + '/' + text_in(kind, "kind") == request.text("only"))
+      return kind["frames"];
+  }
+  return {};
+}
+
 std::shared_ptr<Index> OpenTrace::index(const Request& request, const std::string& wanted) {
   const auto level = static_cast<Level>(
       request.text("level").empty() ? 0 : parse_choice(request.text("level"), kLevelNames));
   const std::string hidden = level == Level::kPacket ? request.text("hide") : "";
+  const std::string only = level == Level::kPacket ? request.text("only") : "";
   return indexes_.get(
-      dump({level, trim(request.text("filter")), hidden, wanted}), [&]() -> std::shared_ptr<Index> {
+      dump({level, trim(request.text("filter")), hidden, wanted, only,
+            only.empty() ? 0 : card_in(request)}),
+      [&]() -> std::shared_ptr<Index> {
         Choice choice{level, expression_of(request.text("filter"), "filter", level, description()),
                       expression_of(wanted, "find", level, description()), kinds_named(hidden)};
+        if (!only.empty()) choice.frames = frames_with_error(request);
         const std::scoped_lock lock(mutex_);
         choice.assignments = assignments_;
         for (const auto& [frame, marker] : markers_) choice.markers[frame] = marker.text;
@@ -116,7 +161,9 @@ Json OpenTrace::report(const Request& request) {
   const ReportType* const type = name == "verify" ? nullptr : &report_named(name);
   ReportOptions chosen;
   if (!request.text("from").empty()) chosen.range.from = Range::Bound::parse(request.text("from"));
-  if (!request.text("to").empty()) chosen.range.to = Range::Bound::parse(request.text("to"));
+  if (!request.text("before").empty())
+    chosen.range.to = {.time_ns = request.number("before"), .is_excluded = true};
+  const std::uint64_t card = card_in(request);
   RateFlags rate;
   if (!request.text("rate").empty()) rate.options().set("rate", request.text("rate"));
   chosen.link_bits_per_second = rate.bits_per_second();
@@ -124,6 +171,7 @@ Json OpenTrace::report(const Request& request) {
   CongestionOptions congestion;
   if (!trim(request.text("dscp")).empty()) add_dscp_priorities(request.text("dscp"), congestion);
   const auto work = [=](trace::Reader& reader, Options options, Outcome& outcome) {
+    reader.choose_card(card);
     options.link_bits_per_second = chosen.link_bits_per_second;
     options.congestion = congestion;
     if (type != nullptr) {
@@ -135,8 +183,9 @@ Json OpenTrace::report(const Request& request) {
     outcome = verdict.outcome;
     return verdict.json();
   };
-  return progress_of(dump({name, request.text("from"), request.text("to"), request.text("rate"),
-                           request.text("dscp")}),
+  return progress_of(jobs_,
+                     dump({name, card, request.text("from"), request.text("before"),
+                           request.text("rate"), request.text("dscp")}),
                      work);
 }
 
@@ -157,11 +206,39 @@ Json OpenTrace::fabric_report(const Request& request, const Folder& folder) {
     return Json::parse(fabric_json({reading.fabric, &*plan, &pairs, &findings, true}));
   };
   return progress_of(
-      dump({"fabric", path, Stamp::of(path).time.time_since_epoch().count(), anchor}), work);
+      jobs_, dump({"fabric", path, Stamp::of(path).time.time_since_epoch().count(), anchor}), work);
 }
 
-Json OpenTrace::progress_of(const std::string& name, const Work& work) {
-  const auto job = jobs_.get(name, [&] {
+Json OpenTrace::explain(const Request& request) {
+  const auto program = trigger::Program::parse(request.text("text"), "trigger", description());
+  const std::uint64_t card = card_in(request);
+  const auto work = [program, card](trace::Reader& reader, const Options& options,
+                                    Outcome& outcome) {
+    constexpr std::size_t kMostSteps = 200;
+    std::deque<Json> steps;
+    std::uint64_t count = 0;
+    const auto take = [&](const Json& step) {
+      steps.push_back(step);
+      if (++count > kMostSteps) steps.pop_front();
+    };
+    const auto read_on = [&]() -> std::optional<trace::Metadata> {
+      while (options.goes_on() && reader.next() != nullptr) continue;
+      return reader.metadata();
+    };
+    reader.choose_card(card);
+    const Explanation found = explain_trigger(
+        program, reader, {.take_json = take, .goes_on = options.goes_on, .survey = read_on});
+    outcome.notices = found.notices;
+    return Json{{"steps", steps},
+                {"step_count", count},
+                {"outcome", found.outcome},
+                {"lines", found.lines}};
+  };
+  return progress_of(trials_, dump({request.text("text"), card}), work);
+}
+
+Json OpenTrace::progress_of(Recent<Job>& jobs, const std::string& name, const Work& work) {
+  const auto job = jobs.get(name, [&] {
     const std::scoped_lock lock(mutex_);
     return std::make_shared<Job>(snapshot_, assignments_, work);
   });

@@ -60,14 +60,20 @@ class OpenTrace {
   [[nodiscard]] const protocol::Description* description() const {
     return snapshot_.metadata().description;
   }
+  // It differs from that of the same name's earlier files, but for our own changes.
+  [[nodiscard]] const std::string& version() const { return version_; }
   [[nodiscard]] const analysis::Overview& overview() const { return overview_; }
-  // As the parameters "level", "filter" and "hide" choose it; with `wanted`, only what matches that
-  // too.
+  // Of the link that the parameter "card" chooses.
+  std::shared_ptr<const analysis::Overview> overview_of_link(const Request& request);
+  // As the parameters "level", "filter", "hide" and "only" choose it; with `wanted`, only what
+  // matches that too.
   std::shared_ptr<analysis::Index> index(const Request& request, const std::string& wanted = {});
   // "status", and "result" once it is done.
   Json report(const Request& request);
   // The same for the fabric, compared with a plan from the folder if the request names one.
   Json fabric_report(const Request& request, const Folder& folder);
+  // The same for what the trigger in "text" does on the trace.
+  Json explain(const Request& request);
   [[nodiscard]] std::optional<std::string> changed_marker(std::uint64_t frame) const;
 
   // Those of a frame, or for 0 of the file, as the file has them now.
@@ -80,6 +86,7 @@ class OpenTrace {
  private:
   struct Stamp {
     static Stamp of(const std::filesystem::path& path);
+    [[nodiscard]] std::string text() const;
     bool operator==(const Stamp&) const = default;
 
     ino_t inode = 0;
@@ -93,13 +100,17 @@ class OpenTrace {
   struct Job;
   using Work = std::function<Json(trace::Reader&, const analysis::Options&, analysis::Outcome&)>;
 
-  Json progress_of(const std::string& name, const Work& work);
+  [[nodiscard]] std::uint64_t card_in(const Request& request) const;
+  // Those that `report errors` lists for a "layer/kind". It waits for that report.
+  std::vector<std::uint64_t> frames_with_error(const Request& request);
+  Json progress_of(Recent<Job>& jobs, const std::string& name, const Work& work);
   void save(const trace::Annotations& changes, const std::function<void()>& then);
 
   std::filesystem::path path_;
   std::mutex saving_;
   mutable std::mutex mutex_;
   std::optional<Stamp> stamp_;  // Nothing while we write the file
+  std::string version_;
   ino_t snapshot_inode_;
   analysis::Snapshot snapshot_;
   std::string comment_;
@@ -107,7 +118,9 @@ class OpenTrace {
   std::map<std::uint64_t, Marker> markers_;
   analysis::Overview overview_;
   Recent<analysis::Index> indexes_{5};
+  Recent<analysis::Overview> links_{2};
   Recent<Job> jobs_{7};
+  Recent<Job> trials_{2};  // Few, so that each key typed into a trigger ends an older one
 };
 
 }  // namespace ibscope::cli

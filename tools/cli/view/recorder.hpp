@@ -18,26 +18,21 @@ class Recorder final : private capture::Observer {
   void add_routes(Routes& routes);
 
  private:
-  // Flags of `ibscope record`, by name.
-  using Flags = std::map<std::string, std::string>;
-
-  [[nodiscard]] std::string relative_path(const std::string& name) const;
-  [[nodiscard]] Flags flags_of(const Request& request) const;
+  [[nodiscard]] capture::RecordOptions options_to_start(const Request& form) const;
   void start(const Request& request);
-  void record(const Flags& flags, const std::string& output);
+  void record(const capture::RecordOptions& options);
   void control(const std::string& action);
 
   void notice(const std::string& text) override;
   [[nodiscard]] bool wants_progress() const override { return true; }
   void progress(const capture::Progress& progress) override;
 
+  // Only while the mutex is held.
+  void add_sample(const device::Status& status);
+
   const Folder& folder_;
   std::mutex mutex_;
-  Json state_{{"running", false},
-              {"output", ""},
-              {"progress", Json()},
-              {"summary", Json()},
-              {"messages", ""}};
+  Json state_{{"number", 0}, {"running", false}};  // Of the current or last run
   capture::Controls controls_;
   std::jthread thread_;
 };

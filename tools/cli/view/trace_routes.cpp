@@ -1,5 +1,6 @@
 #include "view/trace_routes.hpp"
 
+#include "analysis/faults.hpp"
 #include "analysis/management/mad_text.hpp"
 #include "analysis/packet_text.hpp"
 #include "capture/export.hpp"
@@ -21,10 +22,16 @@ constexpr std::uint64_t kMostSteps = 4000;
 constexpr std::size_t kPayloadInARow = 12;
 constexpr std::size_t kMostBytesShown = 16 << 10;
 
-Json fields_of(const Subject& subject, bool in_detail) {
+// `added` are those that the user wants in the list, beside the usual ones.
+Json fields_of(const Subject& subject, bool in_detail, std::span<const std::string_view> added) {
   std::vector<const Field*> fields = usual_fields();
   std::ranges::copy(described_fields(subject), std::back_inserter(fields));
-  if (in_detail) std::ranges::copy(attribute_fields(subject), std::back_inserter(fields));
+  if (in_detail || !added.empty()) {
+    std::ranges::copy_if(attribute_fields(subject), std::back_inserter(fields),
+                         [&](const Field* field) {
+                           return in_detail || std::ranges::count(added, field->name) != 0;
+                         });
+  }
   Json list = Json::array();
   for (const Field* field : fields) {
     const bool is_shown_apart =
@@ -36,7 +43,9 @@ Json fields_of(const Subject& subject, bool in_detail) {
 }
 
 Json packet_item(const OpenTrace& trace, const Subject& subject, const trace::Entry& entry,
-                 const Spot& spot, bool in_detail) {
+                 const Spot& spot, const Request& request) {
+  const bool in_detail = request.text("detail") == "true";
+  const std::string added = request.text("added");
   const Record& record = subject.record;
   const Bytes payload = subject.layout.from(protocol::Header::kPayload);
   const auto text = [&subject](protocol::RowField field) {
@@ -47,6 +56,9 @@ Json packet_item(const OpenTrace& trace, const Subject& subject, const trace::En
             {"frame", entry.frame},
             {"time_ns", static_cast<std::int64_t>(record.time_ns - subject.first_frame_ns)},
             {"dir", record.has_direction() ? Json(record.dir) : Json()},
+            {"card", record.card},
+            {"frame_before", spot.frame},
+            {"order", name_in(PsnOrder::kPlaceNames, trace.overview().order_of(entry.frame))},
             {"kind", name(record.kind)},
             {"name", text(protocol::RowField::kOperation)},
             {"src", text(protocol::RowField::kSrc)},
@@ -60,9 +72,16 @@ Json packet_item(const OpenTrace& trace, const Subject& subject, const trace::En
             {"trigger", record.trigger},
             {"marker", printable(trace.changed_marker(entry.frame)
                                      .value_or(fmt::to_string(fmt::join(entry.markers, ", "))))},
-            {"fields", record.is_packet() ? fields_of(subject, in_detail) : Json::array()}};
+            {"fields",
+             record.is_packet()
+                 ? fields_of(subject, in_detail,
+                             added.empty() ? std::vector<std::string_view>() : split(added, ','))
+                 : Json::array()}};
   if (subject.layout.has(protocol::Header::kMad))
     item["highlights"] = printable(mad_highlights(subject));
+  Json& faults = item["faults"] = Json::array();
+  for (const auto& [words, from, to] : faults_of(subject))
+    faults.push_back({{"text", words}, {"place", {from, to}}});
   if (!in_detail) return item;
   item["hex"] = to_hex(record.bytes.first(std::min(record.bytes.size(), kMostBytesShown)));
   Json& codes = item["codes"] = Json::array();
@@ -97,8 +116,7 @@ Json items(OpenTrace& trace, const Request& request) {
   } else if (count != 0) {
     dynamic_cast<const PacketIndex&>(*index).read(
         from, [&](const Subject& subject, const trace::Entry& entry, const Spot& spot) {
-          list.push_back(
-              packet_item(trace, subject, entry, spot, request.text("detail") == "true"));
+          list.push_back(packet_item(trace, subject, entry, spot, request));
           return list.size() < count;
         });
   }
@@ -121,7 +139,7 @@ Json frames(OpenTrace& trace, const Request& request) {
       return {{"status", status}, {"items", Json()}};
     index->read(position, [&](const Subject& subject, const trace::Entry& entry, const Spot& spot) {
       if (entry.frame != 0 && entry.frame <= last)
-        list.push_back(packet_item(trace, subject, entry, spot, request.text("detail") == "true"));
+        list.push_back(packet_item(trace, subject, entry, spot, request));
       return spot.frame < last && list.size() < kMostItems;
     });
   }
@@ -143,7 +161,14 @@ Json locate_item(OpenTrace& trace, const Request& request) {
   constexpr std::array kMembers{&Spot::key, &Spot::frame, &Spot::time_ns};
   const std::size_t by =
       parse_choice(request.text("by"), std::array<std::string_view, 3>{"key", "frame", "time"});
-  return place_in(*trace.index(request), kMembers[by], request.number("at"));
+  const auto index = trace.index(request);
+  Json place = place_in(*index, kMembers[by], request.number("at"));
+  const auto* const rows = dynamic_cast<const RowIndex*>(index.get());
+  if (rows != nullptr && kMembers[by] == &Spot::frame && !place["position"].is_null()) {
+    if (const auto holder = rows->position_holding(request.number("at")))
+      place["position"] = *holder;
+  }
+  return place;
 }
 
 // The next match after the key, or the one before it. It goes round at the ends.
@@ -167,7 +192,7 @@ Json timeline(OpenTrace& trace, const Request& request) {
   if (request.number("to") <= from_ns || steps == 0 || steps > kMostSteps ||
       request.number("vl") > 15)
     throw InputError("the timeline needs a rising range, 1 to 4000 steps, and a VL up to 15");
-  return trace.overview().timeline(
+  return trace.overview_of_link(request)->timeline(
       from_ns, request.number("to"), steps,
       request.text("vl").empty() ? std::nullopt : std::optional(request.number("vl")));
 }
@@ -216,6 +241,11 @@ void add_trace_routes(Routes& routes, const Folder& folder, const std::string& f
                                                             ? description_to_record(request, folder)
                                                             : traces->open(file)->description());
                      }};
+  add("version", false, [](OpenTrace& trace, const Request&) {
+    return Json{{"version", trace.version()}};
+  });
+  add("explain", true,
+      [](OpenTrace& trace, const Request& request) { return trace.explain(request); });
   add("items", false, items);
   add("frames", false, frames);
   add("locate", false, locate_item);

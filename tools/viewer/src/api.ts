@@ -1,11 +1,12 @@
 import { say, showTrouble } from "./messages";
 import type { Status } from "./types";
+import { inPageWords } from "./wording";
 
 export type Parameters = Record<string, string | number | boolean>;
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
-class LostServer extends Error {}
+export class LostServer extends Error {}
 
 async function call<T>(name: string, query: Parameters, body?: Parameters): Promise<T> {
   const search = new URLSearchParams({ token });
@@ -23,7 +24,7 @@ async function call<T>(name: string, query: Parameters, body?: Parameters): Prom
     text = await response.text();
   } catch {
     text =
-      "The ibscope program does not answer. Start 'ibscope view' again, and open the URL that it prints.";
+      "The ibscope program does not answer. If it has ended, start it again, and open the URL that it prints.";
     showTrouble(text);
     throw new LostServer(text);
   }
@@ -40,7 +41,7 @@ export const get = <T>(name: string, query: Parameters = {}) => call<T>(name, qu
 export const post = <T>(name: string, body: Parameters) => call<T>(name, {}, body);
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return inPageWords(error instanceof Error ? error.message : String(error));
 }
 
 /** For work that nothing waits for. Its failure is shown. */

@@ -31,7 +31,7 @@ export interface FabricNode {
 export interface Finding {
   kind: string;
   text: string;
-  ports: End[];
+  ports: (End & { planned: { from: string; to: string } | null })[];
   absent: Planned[];
   behind: Planned[];
 }

@@ -6,6 +6,7 @@ import { layOut, type Fabric, type FabricNode, type Finding, type Tile } from ".
 import { count, plural } from "./format";
 import { fetchReport } from "./reports_tab";
 import { change, view, watch } from "./view";
+import { inPageWords } from "./wording";
 
 const mostTiles = 1500;
 const mostFindings = 200;
@@ -44,14 +45,30 @@ function tileOf(tile: Tile): Child {
 function findingOf(finding: Finding): Child {
   const node = finding.ports[0]?.node;
   const text = `${finding.kind === "unknown" ? marks.unseen : marks.differs}${finding.text}`;
-  return h("li", {}, node ? button(text, () => change({ node }), { class: "finding" }) : text);
+  const cables = finding.ports.flatMap(({ planned }) =>
+    planned ? h("li", {}, `${planned.from} should lead to ${planned.to}`) : [],
+  );
+  return h(
+    "li",
+    {},
+    node ? button(text, () => change({ node }), { class: "finding" }) : text,
+    cables.length > 0 &&
+      h(
+        "details",
+        { open: cables.length <= 4 },
+        h("summary", {}, `${plural(cables.length, "link")} in the plan`),
+        h("ul", {}, cables),
+      ),
+  );
 }
 
 function details(node: FabricNode, fabric: Fabric): Child {
   const byGuid = new Map(fabric.nodes.map((one) => [one.guid, one]));
-  const marked = new Set(
+  const marked = new Map(
     fabric.findings?.flatMap((finding) =>
-      finding.ports.filter((end) => end.node === node.guid).map((end) => end.port),
+      finding.ports
+        .filter((end) => end.node === node.guid)
+        .map((end) => [end.port, end.planned?.to] as const),
     ),
   );
   const lids = lidsOf(node).join(", ");
@@ -76,11 +93,13 @@ function details(node: FabricNode, fabric: Fabric): Child {
         },
         {
           title: "To",
-          cell: ({ remote }) =>
+          cell: ({ port, remote }) => [
             remote &&
-            button(`${byGuid.get(remote.node)?.name ?? ""} port ${remote.port}`, () =>
-              change({ node: remote.node }),
-            ),
+              button(`${byGuid.get(remote.node)?.name ?? ""} port ${remote.port}`, () =>
+                change({ node: remote.node }),
+              ),
+            marked.get(port) && h("div", { class: "bad" }, `planned: ${marked.get(port)}`),
+          ],
         },
       ],
       node.ports.filter((port) => port.port !== 0),
@@ -153,7 +172,7 @@ export class FabricTab {
     const links = nodes.flatMap((node) => node.ports.filter((port) => port.remote)).length / 2;
     fill(
       this.body,
-      this.notices.map((text) => h("p", { class: "notice" }, `Note: ${text}.`)),
+      this.notices.map((text) => h("p", { class: "notice" }, `Note: ${inPageWords(text)}.`)),
       h(
         "h2",
         {},
@@ -166,7 +185,14 @@ export class FabricTab {
       h("ul", { id: "findings" }, findings?.slice(0, mostFindings).map(findingOf)),
       findings &&
         findings.length > mostFindings &&
-        h("p", {}, "'ibscope fabric --expect' lists the rest."),
+        h("p", {}, `Only the first ${mostFindings} are listed.`),
+      systems.length === 0 &&
+        this.search.value.trim() !== "" &&
+        h(
+          "p",
+          { class: "empty" },
+          `No node has “${this.search.value.trim()}” as its name, LID or GUID.`,
+        ),
       systems.map((system) =>
         h(
           "section",

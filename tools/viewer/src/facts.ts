@@ -1,8 +1,18 @@
 // What is known of the open trace. It grows while the trace is indexed.
-import { get, messageOf, post, run, Turns, wait, type Parameters } from "./api";
+import {
+  coalesce,
+  get,
+  LostServer,
+  messageOf,
+  post,
+  run,
+  Turns,
+  wait,
+  type Parameters,
+} from "./api";
 import { takeOwnFields } from "./settings";
 import type { Facts } from "./types";
-import { view } from "./view";
+import { showFileAnew, view } from "./view";
 
 export const trace = { facts: null as Facts | null, error: "" };
 
@@ -43,6 +53,17 @@ export function loadFacts(): void {
   followFacts();
 }
 
+/** Shows the file anew if it has been replaced, changed or deleted, or has come back. */
+export const checkVersion = coalesce(async () => {
+  const [file, known] = [view.file, trace.facts?.version ?? ""];
+  if (file === "" || (!trace.facts && trace.error === "")) return;
+  const { version } = await get<{ version: string }>("version", { file }).catch((error) => ({
+    version: error instanceof LostServer ? known : "",
+  }));
+  if (file === view.file && known === (trace.facts?.version ?? "") && version !== known)
+    showFileAnew();
+});
+
 /** Another program may have changed the file since they were loaded. */
 export async function currentFacts(): Promise<Facts | null> {
   const file = view.file;
@@ -51,7 +72,9 @@ export async function currentFacts(): Promise<Facts | null> {
     () => trace.facts?.status.done !== true,
     () => file === view.file,
   );
-  if (facts?.status.done) publish(facts, "", JSON.stringify(facts) !== JSON.stringify(trace.facts));
+  if (facts && facts.version !== trace.facts?.version) showFileAnew();
+  else if (facts?.status.done)
+    publish(facts, "", JSON.stringify(facts) !== JSON.stringify(trace.facts));
   return facts;
 }
 

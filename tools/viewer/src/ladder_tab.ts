@@ -1,24 +1,37 @@
 // One connection's packets as arrows between its two ends.
 import { get, run, Turns, wait } from "./api";
 import { button, choice, fill, h } from "./dom";
+import { trace, watchFacts } from "./facts";
 import { count, duration, seconds, size } from "./format";
 import { meaningOf } from "./front_end";
 import { frameLink } from "./links";
 import { endText } from "./report_tables";
 import { fetchReport } from "./reports_tab";
-import type { Connection, ConnectionEnd, Item, Items, Packet, Place } from "./types";
+import type { Connection, ConnectionEnd, Items, Packet, Place, Status } from "./types";
 import { change, numberIn, view, watch } from "./view";
 
 const page = 100;
 const mostChoices = 2000;
 
-function filterFor({ ends, handshake, dreq, connection, last_frame }: Connection): string {
+const setUpFrames = ({ handshake, dreq }: Connection) =>
+  [handshake?.req, handshake?.rep, handshake?.rtu, handshake?.rej, dreq].filter(Boolean);
+
+function hasPacket(one: Connection, { frame, src, dst }: Packet): boolean {
+  const goes = (from: ConnectionEnd, to: ConnectionEnd) =>
+    dst === endText(to) && src === from.address;
+  const [left, right] = one.ends;
+  return (
+    setUpFrames(one).includes(frame) ||
+    (one.connection <= frame && frame <= one.last_frame && (goes(left, right) || goes(right, left)))
+  );
+}
+
+function filterFor(chosen: Connection, card: number): string {
+  const { ends, connection, last_frame } = chosen;
   const way = (from: ConnectionEnd, to: ConnectionEnd) =>
     `row.dst == "${endText(to)}" and row.src == "${from.address}"`;
-  const setUp = [handshake?.req, handshake?.rep, handshake?.rtu, handshake?.rej, dreq].filter(
-    Boolean,
-  );
-  const data = `frame.number in {${connection}..${last_frame}} and (${way(ends[0], ends[1])} or ${way(ends[1], ends[0])})`;
+  const setUp = setUpFrames(chosen);
+  const data = `card == ${card} and frame.number in {${connection}..${last_frame}} and (${way(ends[0], ends[1])} or ${way(ends[1], ends[0])})`;
   return setUp.length > 0 ? `frame.number in {${setUp.join(", ")}} or ${data}` : data;
 }
 
@@ -34,7 +47,10 @@ function rung(
       ? packet.src.split("/")[0] === left.address
       : packet.dst === endText(right);
   const meanings = packet.fields.map(([name, value]) => meaningOf(name, value));
-  const faults = [...packet.errors, ...meanings.flatMap((one) => (one?.isBad ? [one.text] : []))];
+  const faults = [
+    ...packet.faults.map((one) => one.text),
+    ...meanings.flatMap((one) => (one?.isBad ? [one.text] : [])),
+  ];
   const text =
     packet.kind === "gap"
       ? `gap: ${packet.note}`
@@ -52,7 +68,13 @@ function rung(
         class: `arrow ${packet.kind === "gap" ? "" : goesRight ? "to-right" : "to-left"}${faults.length > 0 ? " bad" : ""}${/acknowledge|response/.test(packet.name) ? " answer" : ""}`,
       },
       text,
-      faults.length > 0 && `  ✖ ${faults.join(" ")}`,
+      faults.length > 0 && `  ✖ ${faults.join("; ")}`,
+      packet.order !== "" &&
+        h(
+          "b",
+          { class: "order" },
+          `  ${packet.order === "sent again" ? "↻" : "⇅"} ${packet.order}`,
+        ),
       packet.trigger && "  ◆ Trigger",
       packet.marker !== "" && `  ⚑ ${packet.marker}`,
     ),
@@ -79,11 +101,15 @@ export class LadderTab {
   );
   private readonly turns = new Turns();
   private connection: Connection | undefined;
+  private filter = "";
+  private isOfSelection = true;
   private first = 0;
   private total = 0;
 
-  constructor(private readonly selected: () => Item | undefined) {
-    watch(["file", "tab", "connection"], () => this.update());
+  constructor() {
+    watch(["file", "tab", "frame"], () => this.update());
+    // Only the pass over the whole trace knows which packets are sent again.
+    watchFacts(() => trace.facts?.status.done && this.update());
   }
 
   update(): void {
@@ -92,18 +118,28 @@ export class LadderTab {
   }
 
   private async choose(isLatest: () => boolean): Promise<void> {
+    const selected = await wait(
+      () =>
+        get<{ status: Status; items: Packet[] | null }>("frames", {
+          file: view.file,
+          frames: numberIn(view.frame) ?? 1,
+        }),
+      ({ items }) => items !== null,
+      isLatest,
+    );
+    const packet = selected?.items?.[0];
+    const card = packet?.card ?? 0;
     const all = (
-      await fetchReport<{ connections: Connection[] }>({ name: "connections" }, this.body, isLatest)
+      await fetchReport<{ connections: Connection[] }>(
+        { name: "connections", card },
+        this.body,
+        isLatest,
+      )
     )?.result.connections;
     if (!all) return;
-    const item = this.selected();
-    const chosen = (this.connection =
-      all.find((one) => String(one.connection) === view.connection) ??
-      all.find(
-        (one) =>
-          item && item.frame <= one.last_frame && one.ends.some((end) => endText(end) === item.dst),
-      ) ??
-      all[0]);
+    const own = all.find((one) => packet && hasPacket(one, packet));
+    const chosen = (this.connection = own ?? all[0]);
+    this.isOfSelection = own !== undefined || view.frame === "";
     if (!chosen)
       return (
         [this.picker, this.position].forEach((one) => fill(one)),
@@ -118,14 +154,15 @@ export class LadderTab {
       );
       fill(
         this.picker,
-        choice(options, String(chosen.connection), (connection) => change({ connection }), {
+        choice(options, String(chosen.connection), (frame) => change({ frame, event: "" }), {
           "aria-label": "Connection",
         }),
       );
     }
+    this.filter = filterFor(chosen, card);
     const query = {
       file: view.file,
-      filter: filterFor(chosen),
+      filter: this.filter,
       by: "frame",
       at: numberIn(view.frame) ?? 0,
     };
@@ -145,7 +182,7 @@ export class LadderTab {
   private async show(first: number, isLatest: () => boolean): Promise<void> {
     const connection = this.connection;
     if (!connection) return;
-    const query = { file: view.file, filter: filterFor(connection), from: first, count: page };
+    const query = { file: view.file, filter: this.filter, from: first, count: page };
     const answer = await wait(
       () => get<Items<Packet>>("items", query),
       ({ items }) => items.length === page,
@@ -156,6 +193,7 @@ export class LadderTab {
     fill(
       this.position,
       `Packets ${count(first + 1)} to ${count(first + answer.items.length)} of ${answer.status.done ? "" : "at least "}${count(answer.count)}`,
+      !this.isOfSelection && `. Frame ${view.frame} belongs to no connection, so this is the first`,
     );
     fill(
       this.body,

@@ -1,20 +1,39 @@
 import { h, type Child } from "./dom";
-import { change, view, type View } from "./view";
+import { change, openFile, view, type View } from "./view";
 
-/** It leads to the frame in the list, without a filter that could hide it. */
-export function frameLink(frame: number | null | undefined, level = "packet"): Child {
-  if (!frame) return "–";
-  const target: Partial<View> = { tab: "trace", level, filter: "", frame: String(frame) };
+/** It leads to that part of the list, without a filter that could hide it. */
+export function listLink(text: string, target: Partial<View>): Child {
+  const whole = {
+    file: view.file,
+    tab: "trace",
+    level: "packet",
+    filter: "",
+    only: "",
+    event: "",
+    ...target,
+  };
   const onclick = (event: MouseEvent) => {
     if (event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    change(target);
+    if (whole.file === view.file) change(whole);
+    else openFile(whole.file, whole);
   };
   return h(
     "a",
-    { href: `#${new URLSearchParams({ file: view.file, level, frame: String(frame) })}`, onclick },
-    String(frame),
+    {
+      href: `#${new URLSearchParams(Object.entries(whole).filter(([, value]) => value !== ""))}`,
+      onclick,
+    },
+    text,
   );
+}
+
+export function frameLink(
+  frame: number | null | undefined,
+  where: Partial<View> = {},
+  text = String(frame),
+): Child {
+  return frame ? listLink(text, { frame: String(frame), ...where }) : "–";
 }
 
 export function frameLinks(frames: number[], total = frames.length, most = 12): Child {

@@ -1,10 +1,10 @@
-import { get, messageOf } from "./api";
+import { get, messageOf, run } from "./api";
 import { filesDialog } from "./dialogs/files";
 import { notesDialog } from "./dialogs/markers";
 import { optionsDialog } from "./dialogs/options";
-import { button, fill, h } from "./dom";
+import { button, choice, fill, h } from "./dom";
 import { FabricTab } from "./fabric_tab";
-import { loadFacts, trace, watchFacts } from "./facts";
+import { checkVersion, loadFacts, trace, watchFacts } from "./facts";
 import { duration, plural } from "./format";
 import { frontEnds, loadFrontEnds, type FrontEnd, type Tab } from "./front_end";
 import { helpDialog, listenToKeys } from "./keys";
@@ -34,6 +34,25 @@ function showSummary(summary: HTMLElement): void {
   if (error !== "") say(`${error}. What came before is shown.`, true);
 }
 
+function showCards(where: HTMLElement): void {
+  const cards = trace.facts?.cards ?? [];
+  if (where.contains(document.activeElement) && cards.length > 0) return;
+  const options = cards.map((name, card): [string, string] => [
+    String(card),
+    `Card ${card}: ${name}`,
+  ]);
+  const label = "The card that the timeline, the reports and a trial of the trigger are about";
+  fill(
+    where,
+    cards.length > 0 &&
+      choice(options, view.card || "0", (card) => change({ card }), {
+        id: "card",
+        "aria-label": label,
+        title: label,
+      }),
+  );
+}
+
 function build(start: Start, modules: FrontEnd[]): void {
   loadFrontEnds(start.front_ends, modules);
   loadSettings(start);
@@ -41,7 +60,7 @@ function build(start: Start, modules: FrontEnd[]): void {
   const traceTab = new TraceTab();
   const tabs: Tab[] = [
     { name: "trace", title: "Trace", create: () => traceTab },
-    { name: "ladder", title: "Ladder", create: () => new LadderTab(() => traceTab.list.selected) },
+    { name: "ladder", title: "Ladder", create: () => new LadderTab() },
     { name: "reports", title: "Reports", create: () => new ReportsTab(start.rates) },
     { name: "record", title: "Record", worksWithoutTrace: true, create: () => new RecordTab() },
     { name: "fabric", title: "Fabric", create: () => new FabricTab() },
@@ -49,11 +68,12 @@ function build(start: Start, modules: FrontEnd[]): void {
   ];
   const panes = tabs.map((tab) => tab.create());
   const open = () => filesDialog("Open a trace", openFile);
-  const fileButton = button("", open, { id: "file", title: `Open a file in ${start.folder} (O)` });
+  const fileButton = button("", open, { id: "file", title: `Open a file in ${start.folder} (o)` });
   const tabButtons = tabs.map(({ name, title }, i) =>
     button(title, () => change({ tab: name }), { id: `tab-${name}`, title: `Key ${i + 1}` }),
   );
   const welcome = h("div", { id: "welcome", class: "empty" });
+  const cards = h("span");
   const summary = h("span", { id: "summary" });
   fill(
     document.body,
@@ -64,7 +84,8 @@ function build(start: Start, modules: FrontEnd[]): void {
       h("h1", { title: `Version ${start.version}` }, "ibscope"),
       h("nav", {}, tabButtons),
       fileButton,
-      button("Markers", notesDialog, { title: "Markers and comment (C)" }),
+      cards,
+      button("Markers", notesDialog, { title: "Markers and comment (c)" }),
       button("Options", optionsDialog, { title: "Display options (,)" }),
       button("Keys", () => helpDialog(traceTab, tabs), { title: "Keyboard (?)" }),
     ),
@@ -109,9 +130,18 @@ function build(start: Start, modules: FrontEnd[]): void {
       )
       ?.focus();
   };
-  watch(["file"], () => (say(""), loadFacts()));
-  watch(["file", "tab"], enterPane);
-  watchFacts(() => (showPane(), showSummary(summary)));
+  let file = view.file;
+  watch(["file"], () => {
+    loadFacts();
+    if (file !== view.file) say("");
+    // A file that has only changed must not take the focus.
+    (file !== view.file ? enterPane : showPane)();
+    file = view.file;
+  });
+  watch(["tab"], enterPane);
+  watch(["card"], () => showCards(cards));
+  watchFacts(() => (showPane(), showSummary(summary), showCards(cards)));
+  setInterval(() => document.hidden || run(checkVersion()), 1000);
   listenToKeys(traceTab, tabs);
   loadFacts();
   enterPane();

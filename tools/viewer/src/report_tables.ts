@@ -2,10 +2,11 @@
 import { congestion, totalsText, type Totals } from "./congestion_tables";
 import { button, h, table, type Child, type Column } from "./dom";
 import { count, duration, hex, percent, rate, seconds, size } from "./format";
-import { frameLink, frameLinks } from "./links";
+import { frameLink, frameLinks, listLink } from "./links";
 import { figure, type Figures } from "./report_columns";
 import type { Connection, ConnectionEnd } from "./types";
 import { change } from "./view";
+import { inPageWords } from "./wording";
 
 interface Group {
   connection: number | null;
@@ -45,7 +46,20 @@ function errors({ kinds, congestion }: Errors): Child {
       "Errors by kind",
       [
         { title: "Layer", cell: (row) => row.layer },
-        { title: "Kind", cell: (row) => h("b", {}, row.kind) },
+        {
+          title: "Kind",
+          cell: (row) =>
+            h(
+              "b",
+              {},
+              row.frames.length > 0
+                ? listLink(row.kind, {
+                    only: `${row.layer}/${row.kind}`,
+                    frame: String(row.frames[0]),
+                  })
+                : row.kind,
+            ),
+        },
         figure("Count", "count"),
         { title: "First, s", cell: (row) => seconds(row.first_ns), right: true },
         { title: "Frames", cell: (row) => frameLinks(row.frames, row.frames.length, 8) },
@@ -76,7 +90,11 @@ function timing({
     figure("Mean", "mean_ns", duration),
     figure("p99", "p99_ns", duration),
     figure("Max", "max_ns", duration),
-    { title: "Slowest", cell: (row) => frameLink(row.slowest_frame, row.level), right: true },
+    {
+      title: "Slowest",
+      cell: (row) => frameLink(row.slowest_frame, { level: row.level }),
+      right: true,
+    },
     figure("Incomplete", "incomplete"),
   ];
   return [
@@ -246,7 +264,9 @@ function connections({ connections }: { connections: Connection[] }): Child {
           cell: (row) =>
             h(
               "button",
-              { onclick: () => change({ tab: "ladder", connection: String(row.connection) }) },
+              {
+                onclick: () => change({ tab: "ladder", frame: String(row.connection), event: "" }),
+              },
               "Ladder",
             ),
         },
@@ -284,7 +304,7 @@ function verify({ checks }: Verdict): Child {
         { title: "Rule", cell: (check) => check.name },
         figure("Checked", "checked"),
         figure("Faults", "failure_count"),
-        { title: "", cell: (check) => check.why },
+        { title: "", cell: (check) => inPageWords(check.why ?? "") },
       ],
       checks,
     ),

@@ -6,6 +6,7 @@ import { edit, trace, watchFacts } from "./facts";
 import { reports } from "./report_tables";
 import type { Status } from "./types";
 import { change, cursors, view, watch } from "./view";
+import { inPageWords } from "./wording";
 
 /** Shows the progress in `where` until the report is made. Null if it failed, or is not wanted any more. */
 export async function fetchReport<T>(
@@ -22,7 +23,12 @@ export async function fetchReport<T>(
   };
   try {
     const answer = await wait(
-      () => get<{ status: Status; result: T | null }>("report", { file: view.file, ...query }),
+      () =>
+        get<{ status: Status; result: T | null }>("report", {
+          file: view.file,
+          card: view.card,
+          ...query,
+        }),
       () => false,
       goOn,
     );
@@ -114,7 +120,7 @@ export class ReportsTab {
       h("option", { value: "" }, "Rate: as the trace says"),
       rates.map((name) => h("option", {}, name)),
     );
-    watch(["file", "tab", "report", "between", "rate", "dscp"], () => this.update());
+    watch(["file", "card", "tab", "report", "between", "rate", "dscp"], () => this.update());
     watchFacts((wasEdited) => (wasEdited ? this.update() : this.showInputs()));
   }
 
@@ -149,7 +155,7 @@ export class ReportsTab {
       );
     }
     const query: Parameters =
-      between && view.between ? { name, from: `${between[0]}ns`, to: `${between[1]}ns` } : { name };
+      between && view.between ? { name, from: `${between[0]}ns`, before: between[1] } : { name };
     if (!this.rate.hidden) query.rate = view.rate;
     if (name === "verify") query.dscp = view.dscp;
     fill(this.body);
@@ -160,7 +166,7 @@ export class ReportsTab {
           fill(
             this.body,
             [answer.status.error, ...answer.status.notices].map(
-              (text) => text !== "" && h("p", { class: "notice" }, `Note: ${text}.`),
+              (text) => text !== "" && h("p", { class: "notice" }, `Note: ${inPageWords(text)}.`),
             ),
             reports[name]?.(answer.result),
             name === "connections" && assignments(),

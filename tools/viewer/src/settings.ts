@@ -27,6 +27,7 @@ const usual = {
   timeline: true,
   beep: false,
   hiddenTraffic: ["skips", "training"],
+  addedFields: [] as string[], // Those that the list has only on request
   // The defaults of these two come from the front ends.
   hiddenFields: [] as string[],
   order: [] as string[],
@@ -72,6 +73,7 @@ const takes: Partial<Record<keyof Settings, (text: string) => boolean>> = {
   hiddenTraffic: among(Object.keys(trafficKinds)),
   // A field of a trace that is not open may be hidden too.
   hiddenFields: (name) => fields.has(name) || isOfOwnHeader(name),
+  addedFields: (name) => fields.has(name),
   order: (header) => usual.order.includes(header),
   colours: (colour) => CSS.supports("color", colour),
   bases: among(["decimal", "hex"]),
@@ -142,6 +144,31 @@ export function watchSettings(react: () => void): void {
 
 export function toggled(list: string[], name: string, isIn: boolean): string[] {
   return [...list.filter((one) => one !== name), ...(isIn ? [name] : [])];
+}
+
+const fieldsOfEveryLine = /^(frame\.(number|len)|time_ns|dir|row\.(?!frames|connection).*)$/;
+
+/** Whether the list has the field unless it is hidden. */
+export function isUsuallyListed(name: string): boolean {
+  return (
+    fieldsOfEveryLine.test(name) ||
+    ownFields.has(name) ||
+    (usual.order.includes(headerOf(name)) && name !== "mad.data")
+  );
+}
+
+export function isListed(name: string): boolean {
+  return isUsuallyListed(name)
+    ? !settings.hiddenFields.includes(name)
+    : settings.addedFields.includes(name);
+}
+
+export function listField(name: string, isShown: boolean): void {
+  changeSettings(
+    isUsuallyListed(name)
+      ? { hiddenFields: toggled(settings.hiddenFields, name, !isShown) }
+      : { addedFields: toggled(settings.addedFields, name, isShown) },
+  );
 }
 
 export function hiddenKinds(): string {

@@ -49,13 +49,15 @@ export interface Mark {
 
 export interface Facts {
   status: Status;
+  version: string;
+  cards: string[]; // Empty for a trace of one link
   frames: number;
   duration_ns: number;
+  end_ns: number; // Of the last frame, error or gap
   errors: number;
   gaps: number;
   congestion: boolean; // It has a mark, a CNP or a pause
   lanes: number[];
-  link_bits_per_second: number[];
   triggers: Mark[];
   markers: (Mark & { text: string })[];
   names: Record<string, string>; // By LID, once the whole trace is read
@@ -70,7 +72,10 @@ export interface Facts {
 export interface Packet extends Mark {
   type: "packet";
   key: number;
+  frame_before: number; // Its own, if it has one
+  card: number;
   dir: number | null;
+  order: string; // Of its PSN, if that is not the next
   kind: string;
   name: string;
   src: string;
@@ -82,6 +87,7 @@ export interface Packet extends Mark {
   payload_bytes: number;
   payload: string;
   errors: string[];
+  faults: { text: string; place: [number, number] }[]; // One for each error
   trigger: boolean;
   marker: string;
   fields: [string, string][];
@@ -94,6 +100,7 @@ export interface Packet extends Mark {
 export interface Row extends Mark {
   type: "row";
   key: number;
+  card: number;
   dir: number;
   complete: boolean;
   bytes: number | null;
@@ -129,6 +136,8 @@ export interface Place {
 }
 
 export interface Timeline {
+  status: Status;
+  link_bits_per_second: number[];
   from_ns: number;
   to_ns: number;
   directions: {

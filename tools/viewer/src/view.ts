@@ -8,7 +8,10 @@ const usual = {
   level: "packet",
   filter: "",
   find: "",
-  frame: "", // The selected one
+  only: "", // The frames that the report of errors lists for this LAYER/KIND
+  frame: "", // The selected one, or "trigger" until that is found
+  event: "", // The key of the selected line, if that has no frame number
+  card: "", // Whose link is measured, in a trace of several
   zoom: "", // FROM-TO in nanoseconds
   a: "",
   b: "",
@@ -17,16 +20,17 @@ const usual = {
   between: "", // Reports are for the time between the cursors
   rate: "", // Of the link, for a trace that does not say
   dscp: "", // As for `verify --dscp`
-  connection: "",
   plan: "",
   anchor: "",
   node: "", // The GUID of the selected one
+  trigger: "", // The Record tab's
+  trying: "", // It is tried on the trace
 };
 export type View = typeof usual;
 type Key = keyof View;
 
 const keys = Object.keys(usual) as Key[];
-const stepsInHistory: Key[] = ["file", "tab", "level", "filter", "report"];
+const stepsInHistory: Key[] = ["file", "tab", "level", "filter", "only", "report"];
 const watchers: { keys: Key[]; react: () => void }[] = [];
 let writing = 0;
 
@@ -54,12 +58,24 @@ export function change(changes: Partial<View>, isStep = true): void {
   // Browsers limit how often the URL may change.
   clearTimeout(writing);
   writing = setTimeout(() => history.replaceState(null, "", url()), 100);
+  tell(changed);
+}
+
+function tell(changed: Key[]): void {
   for (const watcher of watchers)
     if (watcher.keys.some((key) => changed.includes(key))) watcher.react();
 }
 
+/** It rises whenever another file has taken the open one's name. */
+export let fileVersion = 0;
+
+export function showFileAnew(): void {
+  ++fileVersion;
+  tell(["file"]);
+}
+
 export function openFile(file: string, more: Partial<View> = {}): void {
-  change({ ...usual, file, ...more });
+  change({ ...usual, trigger: view.trigger, trying: view.trying, file, ...more });
 }
 
 /** A number from the URL, which may hold anything. */

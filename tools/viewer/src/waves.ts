@@ -27,7 +27,7 @@ interface Column {
   width: number;
 }
 
-const pageFrames = 60;
+const pageFrames = 180;
 const [leastLabelWidth, foldWidth, rowHeight, top] = [110, 46, 22, 34];
 
 function columnsOf(bus: Bus, packets: Packet[]): Column[] {

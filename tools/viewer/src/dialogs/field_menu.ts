@@ -1,6 +1,6 @@
 import { button, h } from "../dom";
-import { setTrigger } from "../record/trigger_editor";
-import { changeSettings, fields, settings, toggled } from "../settings";
+import { triggerEditor } from "../record/trigger_editor";
+import { changeSettings, fields, isListed, listField, settings } from "../settings";
 import { condition, isHex } from "../trace/cells";
 import { change, view } from "../view";
 
@@ -13,7 +13,6 @@ export function fieldMenu(
 ): void {
   const test = condition(name, value);
   const isInRows = name.startsWith("row.");
-  const isHidden = settings.hiddenFields.includes(name);
   const actions: [string, (() => void) | false][] = [
     ["Filter on it", () => change({ filter: test })],
     [
@@ -25,20 +24,21 @@ export function fieldMenu(
       () => change({ filter: `${view.filter && `(${view.filter}) and `}not ${test}` }),
     ],
     ["Find the next", () => (change({ find: test }), findNext())],
-    ["Trigger on it", !isInRows && (() => (setTrigger(test), change({ tab: "record" })))],
+    [
+      "Trigger on it",
+      !isInRows && (() => (triggerEditor.addStep(test), change({ tab: "record" }))),
+    ],
     [
       `Show it in ${isHex(name) ? "decimal" : "hex"}`,
-      !isInRows &&
-        fields.get(name)?.type === "integer" &&
+      fields.get(name)?.type === "integer" &&
         (() =>
           changeSettings({
             bases: { ...settings.bases, [name]: isHex(name) ? "decimal" : "hex" },
           })),
     ],
     [
-      isHidden ? "Show it in the list" : "Hide it in the list",
-      !isInRows &&
-        (() => changeSettings({ hiddenFields: toggled(settings.hiddenFields, name, !isHidden) })),
+      isListed(name) ? "Hide it in the list" : "Show it in the list",
+      () => listField(name, !isListed(name)),
     ],
   ];
   const items = actions.flatMap(([text, action]) =>

@@ -39,7 +39,7 @@ export function markerDialog(mark: Mark): void {
     say("The marker is removed.");
   };
   const removal = button("Remove", () => run(remove()), { hidden: true });
-  const offer = copyOffer(() => (dialog.close(), say("This is the copy. Press M again.")));
+  const offer = copyOffer(() => (dialog.close(), say("This is the copy. Press m again.")));
   const dialog = openDialog(
     `Marker on frame ${mark.frame}`,
     offer ||
@@ -109,7 +109,7 @@ function notesTables(facts: Facts, leaveFor: (then: () => void) => void): Child 
         },
       ],
       facts.markers,
-    ) || h("p", { class: "soft" }, "There are no markers. Press M on a frame to set one."),
+    ) || h("p", { class: "soft" }, "There are no markers. Press m on a frame to set one."),
     table(
       "How it was recorded",
       [

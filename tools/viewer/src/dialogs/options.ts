@@ -1,11 +1,12 @@
 import { button, checkbox, choice, fill, h, labelled } from "../dom";
-import { isNameField } from "../front_end";
 import {
   changeSettings,
   choices,
   colourOf,
   fields,
   headerOf,
+  isListed,
+  listField,
   resetSettings,
   settings,
   toggled,
@@ -13,12 +14,14 @@ import {
 } from "../settings";
 import { openDialog } from "./dialog";
 
+const fieldBox = (name: string, text = name) =>
+  checkbox(text, isListed(name), (isShown) => listField(name, isShown));
+
 function headerLine(header: string, move: (header: string, by: number) => void): HTMLElement {
   const names = [...fields.values()]
     .filter(
       ({ name, type }) =>
         headerOf(name) === header &&
-        !isNameField(name) &&
         (name.includes(".") ? type !== "bytes" : /payload|immdt|ieth/.test(name)),
     )
     .map(({ name }) => name);
@@ -28,8 +31,6 @@ function headerLine(header: string, move: (header: string, by: number) => void):
     "aria-label": `Colour of ${header}`,
     onchange: () => changeSettings({ colours: { ...settings.colours, [header]: colour.value } }),
   });
-  const show = (name: string) => (isShown: boolean) =>
-    changeSettings({ hiddenFields: toggled(settings.hiddenFields, name, !isShown) });
   return h(
     "div",
     { class: "header-line" },
@@ -40,9 +41,7 @@ function headerLine(header: string, move: (header: string, by: number) => void):
     h(
       "span",
       {},
-      names.map((name) =>
-        checkbox(name.replace(`${header}.`, ""), !settings.hiddenFields.includes(name), show(name)),
-      ),
+      names.map((name) => fieldBox(name, name.replace(`${header}.`, ""))),
     ),
   );
 }
@@ -64,6 +63,9 @@ export function optionsDialog(): void {
       settings.order.map((header) => headerLine(header, move)),
     );
   showHeaders();
+  const others = [...settings.hiddenFields, ...settings.addedFields].filter(
+    (name) => !settings.order.includes(headerOf(name)),
+  );
   const dialog = openDialog(
     "Display options",
     h(
@@ -116,6 +118,13 @@ export function optionsDialog(): void {
       h("legend", {}, "Headers: order, colour, and the fields in the list"),
       headers,
     ),
+    others.length > 0 &&
+      h(
+        "fieldset",
+        {},
+        h("legend", {}, "Other fields in the list"),
+        others.map((name) => fieldBox(name)),
+      ),
     button("Back to the usual options", () => (resetSettings(), dialog.close())),
   );
   dialog.classList.add("wide");

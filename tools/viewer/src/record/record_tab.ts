@@ -1,25 +1,20 @@
-import { get, post, run } from "../api";
-import { form } from "../dialogs/dialog";
+// A run belongs to the server. This tab starts one, and shows whichever the server has.
+import { coalesce, get, post, run } from "../api";
+import { form, openDialog } from "../dialogs/dialog";
 import { filesDialog } from "../dialogs/files";
-import { button, checkbox, choice, fill, h, labelled } from "../dom";
-import { ExpressionInput } from "../expression";
+import { button, checkbox, h, labelled } from "../dom";
 import { replayed } from "../field_source";
-import { frontEnds } from "../front_end";
+import { say } from "../messages";
 import { changeSettings, settings } from "../settings";
 import { view, watch } from "../view";
-import { RunPanel, type Recording } from "./run_panel";
+import { fieldIn } from "../wording";
+import { RecordForm } from "./record_form";
+import { RunPanel } from "./run_panel";
 import { triggerEditor } from "./trigger_editor";
+import type { FormValues, Recording } from "./types";
 
-interface Device {
-  name: string;
-  kind: string;
-  description: string;
-  in_use: boolean;
-  firmware: string | null;
-  busengine: string | null;
-  links: string[] | null;
-  error: string | null;
-}
+const pollMs = 150;
+const pollsBetweenIdleOnes = 6;
 
 function newName(): string {
   const now = new Date(Date.now() - 60_000 * new Date().getTimezoneOffset());
@@ -27,169 +22,144 @@ function newName(): string {
 }
 
 export class RecordTab {
-  private readonly device = choice([], "", () => this.showDevice(), { name: "device" });
-  private readonly about = h("p", { id: "about-device", class: "soft" });
-  private readonly replay = h("input", { name: "replay" });
-  private readonly probe = h("input", { name: "probe", placeholder: "none" });
-  private readonly prefix = h("input", { name: "prefix", placeholder: "as in the probe" });
-  private readonly simulation = h(
+  private readonly fields = new RecordForm();
+  private readonly start = h("button", { id: "start", class: "main" }, "● Record");
+  private readonly panel = new RunPanel();
+  readonly element = h(
     "div",
-    { class: "columns" },
+    { class: "sheet record", oninput: () => (this.isEdited = true) },
     h(
-      "div",
-      { class: "joined whole" },
-      labelled("File that the link carries", this.replay),
-      button("Choose", () => filesDialog("Replay a file", (file) => (this.replay.value = file))),
-    ),
-    labelled("Probe, for a waveform", this.probe),
-    labelled("Prefix of its signals", this.prefix),
-    ...Object.entries({
-      Protocol: ["", ...frontEnds.map(({ name }) => name)],
-      Rate: ["", ...frontEnds.flatMap(({ recordRates }) => recordRates ?? [])],
-      Width: ["", "4x", "1x"],
-      Timing: ["keep", "packed"],
-    }).map(([title, options]) =>
-      labelled(
-        title,
-        choice(
-          options.map((one): [string, string] => [one, one || "automatic"]),
-          options[0] ?? "",
-          () => undefined,
-          { name: title.toLowerCase() },
+      "section",
+      { class: "card" },
+      h(
+        "header",
+        {},
+        h("h2", {}, "Recording"),
+        h(
+          "span",
+          { class: "buttons" },
+          button("Load options", () =>
+            filesDialog("Load options from their file, or from a trace", (file) =>
+              run(this.load(file)),
+            ),
+          ),
+          button("Save options", () => this.askWhereToSave()),
+        ),
+      ),
+      form(
+        () => this.record(),
+        this.fields.element,
+        h(
+          "p",
+          { class: "buttons" },
+          this.start,
+          checkbox("Beep on trigger", settings.beep, (beep) => changeSettings({ beep })),
         ),
       ),
     ),
-  );
-  private readonly drop = new ExpressionInput(
-    "drop",
-    "Leave out",
-    "Nothing",
-    () => "packet",
-    () => undefined,
-  );
-  private readonly output = h("input", { name: "output" });
-  private readonly start = h("button", { id: "start", class: "main" }, "● Record");
-  private readonly panel = new RunPanel((isRunning) => (this.start.disabled = isRunning));
-  private codes = false;
-  private devices: Device[] = [];
-  private suggested = "";
-
-  private readonly form = form(
-    () => this.record(),
-    labelled("Device", this.device),
-    this.about,
-    this.simulation,
-    h(
-      "div",
-      { class: "columns" },
-      labelled(
-        "Mode",
-        choice([["", "automatic"], "event", "manual", "snapshot", "stream"], "", () => undefined, {
-          name: "mode",
-        }),
-      ),
-      ...(
-        [
-          ["Buffer", "buffer", "16MiB"],
-          ["Before the trigger", "position", "50%"],
-          ["Stop after packets", "count", "no limit"],
-          ["Stop after time", "duration", "no limit"],
-          ["Upload only", "upload", "all"],
-        ] as const
-      ).map(([title, name, placeholder]) => labelled(title, h("input", { name, placeholder }))),
-    ),
-    labelled("Leave out", this.drop.element),
-    labelled("Save as", this.output),
-    h(
-      "p",
-      { class: "buttons" },
-      this.start,
-      checkbox("10-bit codes", false, (isOn) => (this.codes = isOn)),
-      checkbox("Beep on trigger", settings.beep, (beep) => changeSettings({ beep })),
-    ),
-  );
-
-  readonly element = h(
-    "div",
-    { class: "sheet record" },
-    h("section", { class: "card" }, h("header", {}, h("h2", {}, "Recording")), this.form),
     h("div", {}, triggerEditor.element, this.panel.element),
   );
+  private readonly poll = coalesce(async () => this.show(await get<Recording>("recording")));
+  private shown: Pick<Recording, "number" | "running"> = { number: 0, running: false };
+  private isEdited = false; // Since the form last showed a run
+  private suggested = "";
 
   constructor() {
     watch(["tab"], () => this.update());
     replayed.read = () => ({
-      replay: this.replay.value,
-      probe: this.probe.value,
-      prefix: this.prefix.value,
+      replay: this.fields.get("replay"),
+      probe: this.fields.get("probe"),
+      prefix: this.fields.get("prefix"),
     });
-    // The page may have been loaded again in the middle of a run.
-    run(
-      get<Recording>("recording").then((recording) =>
-        recording.running ? this.panel.follow(recording) : undefined,
-      ),
-    );
+    let polls = 0;
+    // A poll that fails is simply followed by the next. Another tab may start a run at any time.
+    setInterval(() => {
+      if (this.shown.running || (view.tab === "record" && ++polls % pollsBetweenIdleOnes === 0))
+        run(this.poll());
+    }, pollMs);
+    run(this.poll());
   }
 
   update(): void {
     if (view.tab !== "record") return;
-    this.replay.value ||= view.file;
+    if (this.fields.get("replay") === "") this.fields.set("replay", view.file);
     this.suggestName();
-    run(
-      get<{ devices: Device[] }>("devices").then(({ devices }) => {
-        const chosen =
-          devices.find(({ name }) => name === this.device.value) ??
-          devices.find(({ kind }) => kind !== "sim" && kind !== "model") ??
-          devices[0];
-        this.devices = devices;
-        fill(
-          this.device,
-          devices.map(({ name, description }) =>
-            h(
-              "option",
-              { value: name, selected: name === chosen?.name },
-              `${name}: ${description}`,
-            ),
-          ),
-        );
-        this.showDevice();
-      }),
-    );
+    triggerEditor.checkSoon();
+    run(this.fields.listDevices());
+    run(this.poll());
+  }
+
+  private show(recording: Recording): void {
+    const { number, running } = this.shown;
+    if (recording.number < number || (recording.number === number && !running)) return;
+    if (recording.number !== number && !this.isEdited) this.takeOptionsOf(recording, number === 0);
+    this.shown = recording;
+    // A button that is disabled would lose the focus.
+    this.start.ariaDisabled = String(recording.running);
+    this.panel.show(recording);
+    if (!recording.summary) this.fields.markBad(fieldIn(recording.messages));
+  }
+
+  // After a reload, the URL may have a trigger that was typed since the run.
+  private takeOptionsOf({ form: values, running }: Recording, isFirstLook: boolean): void {
+    this.fields.setAll(values, []);
+    this.suggested = this.fields.get("output");
+    if (!running) this.suggestName();
+    if (!isFirstLook || view.trigger === "") triggerEditor.replace(values.when ?? "");
   }
 
   private suggestName(): void {
-    if (this.output.value === this.suggested) this.output.value = this.suggested = newName();
+    if (this.fields.get("output") === this.suggested && !this.shown.running)
+      this.fields.set("output", (this.suggested = newName()));
   }
 
-  private showDevice(): void {
-    const device = this.devices.find(({ name }) => name === this.device.value);
-    this.simulation.hidden = device?.kind !== "sim" && device?.kind !== "model";
-    const versions = device?.firmware
-      ? `Firmware ${device.firmware}, BusEngine ${device.busengine}.`
-      : this.simulation.hidden
-        ? ""
-        : "It runs in this program, and has no firmware or BusEngine image.";
-    fill(
-      this.about,
-      versions,
-      device?.links && ` Links: ${device.links.join(" and ")}.`,
-      device?.in_use && " Another program is using it.",
-      device?.error && ` ${device.error}`,
-    );
+  private values(): FormValues {
+    return { ...this.fields.values(), when: triggerEditor.text() };
   }
 
   private async record(): Promise<void> {
     this.suggestName();
-    const values = Object.fromEntries(new FormData(this.form)) as Record<string, string>;
-    run(
-      this.panel.follow(
-        await post<Recording>("record", {
-          ...values,
-          action: "start",
-          when: triggerEditor.text(),
-          drop: this.drop.input.value,
-          codes: this.codes,
-        }),
+    this.fields.markBad(undefined);
+    try {
+      const recording = await post<Recording>("record", { ...this.values(), action: "start" });
+      this.isEdited = true;
+      this.show(recording);
+      this.isEdited = false;
+    } catch (error) {
+      this.fields.markBad(fieldIn((error as Error).message));
+      throw error;
+    }
+  }
+
+  private async load(file: string): Promise<void> {
+    const { form: values, left_out } = await get<{ form: FormValues; left_out: string[] }>(
+      "loadform",
+      { file },
+    );
+    this.fields.setAll(values, ["device", "replay", "output"]);
+    triggerEditor.replace(values.when ?? "");
+    this.isEdited = true;
+    say(
+      left_out.length === 0
+        ? `The options of ${file} are loaded.`
+        : `This form has no field for some options of ${file}: ${left_out.join(", ")}.`,
+      left_out.length > 0,
+    );
+  }
+
+  private askWhereToSave(): void {
+    const name = h("input", { id: "options-file", value: "options.toml", autofocus: true });
+    const save = async () => {
+      await post("saveform", { ...this.values(), file: name.value });
+      dialog.close();
+      say(`The options are saved in ${name.value}.`);
+    };
+    const dialog = openDialog(
+      "Save the options",
+      form(
+        save,
+        labelled("File", name),
+        h("p", { class: "buttons" }, h("button", { class: "main" }, "Save")),
       ),
     );
   }

@@ -1,6 +1,6 @@
 // A packet or a row as a line of coloured cells.
 import { h, type Child } from "../dom";
-import { named } from "../facts";
+import { named, trace } from "../facts";
 import { count, duration, hex, seconds, size } from "../format";
 import {
   frontEnds,
@@ -11,13 +11,22 @@ import {
   labelOf,
   meaningOf,
 } from "../front_end";
-import { colourOf, fields, headerOf, ownFields, settings } from "../settings";
+import {
+  colourOf,
+  fields,
+  headerOf,
+  isListed,
+  isUsuallyListed,
+  ownFields,
+  settings,
+} from "../settings";
 import type { Item, Packet, Row } from "../types";
 
 const usuallyHex = /key|crc|mask|status|\.addr$/;
+const countsOrTimes = /^(frame\.|time_ns|dir|row\.)/;
 
 export function isHex(name: string): boolean {
-  const base = settings.bases[name] ?? settings.numbers;
+  const base = settings.bases[name] ?? (countsOrTimes.test(name) ? "decimal" : settings.numbers);
   if (base !== "auto") return base === "hex";
   const own = ownFields.get(name);
   if (own) return own.bits > 8;
@@ -26,14 +35,30 @@ export function isHex(name: string): boolean {
 
 /** A packet may have a number twice, as with two VLAN tags. They are then joined by a comma. */
 export function shown(name: string, value: string): string {
-  const isNumber = fields.get(name)?.type === "integer" && !/^(frame\.|time_ns|dir)/.test(name);
-  return isNumber && isHex(name)
+  return fields.get(name)?.type === "integer" && isHex(name)
     ? value
         .split(",")
         .map((one) => hex(BigInt(one)))
         .join()
     : value;
 }
+
+/** The words for a value, and its number too if the user has chosen a base for the field. */
+export function worded(name: string, value: string, words: string): string {
+  return name in settings.bases ? `${shown(name, value)} ${words}` : words;
+}
+
+/** Whether a list such as "3-5,9" has the frame. */
+export function holds(row: Row, frame: number): boolean {
+  return row.frames.split(",").some((run) => {
+    const ends = run.split("-").map(Number);
+    return (ends[0] ?? NaN) <= frame && frame <= (ends.at(-1) ?? NaN);
+  });
+}
+
+const triggerBadge = () => h("span", { class: "badge trigger" }, "◆ Trigger");
+const markerBadge = (text: string) =>
+  h("span", { class: "badge marker", title: text }, `⚑ ${text}`);
 
 /** The condition that this field has this value. */
 export function condition(name: string, value: string): string {
@@ -71,9 +96,9 @@ function packetCells(packet: Packet): Child {
   );
   for (const field of packet.fields) {
     const [name, value] = field;
-    if (settings.hiddenFields.includes(name) || isNameField(name) || isQuiet(name, value, packet))
-      continue;
+    if (!isListed(name) || isNameField(name) || isQuiet(name, value, packet)) continue;
     const header = headerOf(name);
+    if (!isUsuallyListed(name) && !groups.has(header)) groups.set(header, []);
     const meaning = meaningOf(name, value);
     const text = frontEnds.some((one) => one.addressFields?.includes(name))
       ? named(value, shown(name, value))
@@ -84,20 +109,24 @@ function packetCells(packet: Packet): Child {
         : (labelOf(name) ?? name.slice(name.lastIndexOf(".") + 1).replace(/^attribute(?!id)/, ""));
     groups
       .get(header)
-      ?.push(cell(header, label, meaning?.text ?? text, field, meaning?.isBad ? "bad" : ""));
+      ?.push(
+        cell(
+          header,
+          label,
+          meaning ? worded(name, value, meaning.text) : text,
+          field,
+          meaning?.isBad ? "bad" : "",
+        ),
+      );
   }
   const contents = packet.fields.find(([name]) =>
     frontEnds.some((one) => one.contentsField === name),
   );
-  if (contents && packet.highlights) {
+  if (contents && packet.highlights && isListed(contents[0])) {
     const header = headerOf(contents[0]);
     groups.get(header)?.push(cell(header, "contents", packet.highlights));
   }
-  if (
-    packet.payload !== "" &&
-    packet.highlights === undefined &&
-    !settings.hiddenFields.includes("payload")
-  ) {
+  if (packet.payload !== "" && packet.highlights === undefined && isListed("payload")) {
     const bytes =
       packet.payload.replace(/(.{8})(?=.)/g, "$1 ") +
       (2 * packet.payload_bytes > packet.payload.length ? "…" : "");
@@ -120,81 +149,94 @@ function packetCells(packet: Packet): Child {
       .get("payload")
       ?.push(cell("payload", "contents", packet.decoded, ["row.decoded", packet.decoded]));
   const opcode = packet.fields.find(([name]) => isOpcodeField(name));
-  const label = packet.frame === 0 ? "event" : size(packet.length);
+  const length = isHex("frame.len") ? `${hex(packet.length)} B` : size(packet.length);
+  const label = packet.frame === 0 ? "event" : isListed("frame.len") ? length : "";
+  const name = opcode ? worded(...opcode, packet.name) : packet.name;
   return [
     h(
       "span",
       { class: "group" },
-      contents && packet.decoded !== ""
-        ? cell(headerOf(contents[0]), `${label} ${packet.name}`, packet.decoded, contents, "name")
-        : cell(
-            opcode ? headerOf(opcode[0]) : packet.kind === "link_packet" ? "link" : "payload",
-            label,
-            packet.name,
-            opcode,
+      contents && packet.decoded !== "" && isListed(contents[0])
+        ? cell(
+            headerOf(contents[0]),
+            `${label} ${name}`,
+            worded(...contents, packet.decoded),
+            contents,
             "name",
-          ),
+          )
+        : (!opcode || !isNameField(opcode[0]) || isListed(opcode[0])) &&
+            cell(
+              opcode ? headerOf(opcode[0]) : packet.kind === "link_packet" ? "link" : "payload",
+              label,
+              name,
+              opcode,
+              "name",
+            ),
     ),
-    packet.trigger && h("span", { class: "badge trigger" }, "◆ Trigger"),
-    packet.errors.length > 0 && h("span", { class: "badge bad" }, `✖ ${packet.errors.join(" ")}`),
-    packet.marker !== "" &&
-      h("span", { class: "badge marker", title: packet.marker }, `⚑ ${packet.marker}`),
+    packet.trigger && triggerBadge(),
+    packet.faults.map(({ text }) => h("span", { class: "badge bad", title: text }, `✖ ${text}`)),
+    packet.marker !== "" && markerBadge(packet.marker),
     packet.note !== "" && h("span", { class: "note" }, packet.note),
     [...groups.values()].map((cells) => cells.length > 0 && h("span", { class: "group" }, cells)),
   ];
 }
 
 function rowCells(row: Row): Child {
-  const text = (header: string, name: string, value: string, kind = "") =>
+  const field = (
+    header: string,
+    name: string,
+    value: string | number | null,
+    text: string,
+    kind = "",
+    label = name,
+  ) =>
+    value !== null &&
     value !== "" &&
-    cell(header, name, header === "lrh" ? named(value) : value, [`row.${name}`, value], kind);
+    isListed(`row.${name}`) &&
+    cell(header, label, text, [`row.${name}`, String(value)], kind);
+  const number = (name: string, value: number | null, format = count) =>
+    value !== null && isHex(`row.${name}`) ? hex(value) : format(value);
+  const group = (...cells: Child[]) => h("span", { class: "group" }, cells);
   const isGood = row.complete && row.status === "ok";
   const mark = isGood ? "" : isUnknown(row) ? "? " : "✖ ";
+  const packets = isListed("row.packets")
+    ? `${number("packets", row.packets)} packet${row.packets === 1 ? "" : "s"}`
+    : "";
   return [
-    h(
-      "span",
-      { class: "group" },
-      cell(
-        "bth",
-        `${count(row.packets)} packet${row.packets === 1 ? "" : "s"}`,
-        row.operation,
-        ["row.operation", row.operation],
-        "name",
-      ),
+    group(field("bth", "operation", row.operation, row.operation, "name", packets)),
+    trace.facts?.triggers.some(({ frame }) => holds(row, frame)) && triggerBadge(),
+    trace.facts?.markers
+      .filter(({ frame }) => frame >= row.frame && holds(row, frame))
+      .map(({ text }) => markerBadge(text)),
+    group(
+      field("lrh", "src", row.src, named(row.src)),
+      field("lrh", "dst", row.dst, named(row.dst)),
     ),
-    h("span", { class: "group" }, text("lrh", "src", row.src), text("lrh", "dst", row.dst)),
-    h(
-      "span",
-      { class: "group" },
-      cell(
+    group(
+      field(
         "aeth",
-        row.complete ? "status" : "incomplete",
+        "status",
+        row.status,
         mark + row.status,
-        ["row.status", row.status],
         isGood || isUnknown(row) ? "" : "bad",
+        row.complete ? "status" : "incomplete",
       ),
-      row.latency_ns !== null &&
-        cell(
-          "aeth",
-          "latency",
-          duration(row.latency_ns),
-          ["row.latency_ns", String(row.latency_ns)],
-          "wide",
-        ),
-      row.retries > 0 &&
-        cell("aeth", "retries", `↻ ${row.retries}`, ["row.retries", String(row.retries)], "bad"),
+      field(
+        "aeth",
+        "latency_ns",
+        row.latency_ns,
+        number("latency_ns", row.latency_ns, duration),
+        "wide",
+        "latency",
+      ),
+      field("aeth", "retries", row.retries || null, `↻ ${number("retries", row.retries)}`, "bad"),
     ),
-    row.bytes !== null &&
-      h(
-        "span",
-        { class: "group" },
-        cell("payload", "bytes", count(row.bytes), ["row.bytes", String(row.bytes)]),
-      ),
-    h(
-      "span",
-      { class: "group" },
-      text("mad", "decoded", row.decoded),
-      text("reth", "detail", row.detail),
+    group(field("payload", "bytes", row.bytes, number("bytes", row.bytes))),
+    group(
+      field("mad", "decoded", row.decoded, row.decoded),
+      field("reth", "detail", row.detail, row.detail),
+      field("bth", "connection", row.connection, number("connection", row.connection, String)),
+      field("bth", "frames", row.frames, row.frames),
     ),
   ];
 }
@@ -221,17 +263,20 @@ export function line(item: Item, before: Item | undefined, isExpanded: boolean):
     h(
       "span",
       { class: "place" },
-      h("b", {}, item.frame === 0 ? "–" : String(item.frame)),
-      h("small", {}, time),
+      isListed("frame.number") &&
+        h("b", {}, item.frame === 0 ? "–" : shown("frame.number", String(item.frame))),
+      isListed("time_ns") && h("small", {}, time),
     ),
-    h(
-      "span",
-      {
-        class: `dir dir${item.dir ?? ""}`,
-        title: item.dir === null ? undefined : `Direction ${item.dir}`,
-      },
-      item.dir === null ? "" : item.dir === 0 ? "0▶" : "◀1",
-    ),
+    !!trace.facts?.cards.length && h("span", { class: "of-card" }, `card ${item.card}`),
+    isListed("dir") &&
+      h(
+        "span",
+        {
+          class: `dir dir${item.dir ?? ""}`,
+          title: item.dir === null ? undefined : `Direction ${item.dir}`,
+        },
+        item.dir === null ? "" : item.dir === 0 ? "0▶" : "◀1",
+      ),
     h("span", { class: "cells" }, item.type === "packet" ? packetCells(item) : rowCells(item)),
   );
 }

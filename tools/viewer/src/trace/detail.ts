@@ -10,6 +10,8 @@ import { shown } from "./cells";
 
 const bytesInALine = 8;
 
+const faultText = (text: string) => `✖ ${text.replace(/./, (first) => first.toUpperCase())}.`;
+
 export class Detail {
   readonly element = h("aside", { id: "detail", "aria-label": "Details" });
   private item: Item | undefined;
@@ -35,8 +37,10 @@ export class Detail {
     if (!item || item.frame === 0) {
       return this.redraw(
         h("h2", {}, item?.type === "packet" ? item.name : "Nothing is selected"),
-        item?.type === "packet" &&
-          h("p", {}, `At ${seconds(item.time_ns)} s. `, item.note, item.errors.join(" ")),
+        item?.type === "packet" && [
+          h("p", {}, `At ${seconds(item.time_ns)} s. `, item.note),
+          item.faults.map(({ text }) => h("p", { class: "bad" }, faultText(text))),
+        ],
       );
     }
     if (item.type === "row") return this.redraw(this.row(item));
@@ -48,6 +52,7 @@ export class Detail {
     });
     if (item !== this.item) return;
     this.redraw(this.packet(items?.[0] ?? item));
+    this.element.querySelector(".faulty")?.scrollIntoView({ block: "nearest" });
     if (!items) setTimeout(() => run(this.load()), 200);
   }
 
@@ -127,7 +132,7 @@ export class Detail {
           ([name, value]) =>
             value !== null &&
             value !== "" &&
-            this.field(`row.${name}`, String(value), String(value)),
+            this.field(`row.${name}`, String(value), shown(`row.${name}`, String(value))),
         ),
       ),
       row.records.length > 0 &&
@@ -171,8 +176,7 @@ export class Detail {
           `; ${plural(bytes.length, "byte")} shown`,
       ),
       packet.decoded !== "" && h("p", {}, packet.decoded),
-      packet.errors.length > 0 &&
-        h("p", { class: "bad" }, `✖ Errors: ${packet.errors.join(", ")}`),
+      packet.faults.map(({ text }) => h("p", { class: "bad" }, faultText(text))),
       packet.marker !== "" && h("p", {}, `⚑ ${packet.marker}`),
       h(
         "div",
@@ -182,7 +186,13 @@ export class Detail {
       h(
         "div",
         { class: "raw" },
-        this.section("bytes", this.hexDump(bytes)),
+        this.section(
+          "bytes",
+          this.hexDump(
+            bytes,
+            packet.faults.map(({ place }) => place),
+          ),
+        ),
         this.section(
           "10-bit codes",
           packet.codes?.length
@@ -193,22 +203,25 @@ export class Detail {
     ];
   }
 
-  private hexDump(bytes: string[]): Child {
+  private hexDump(bytes: string[], faults: [number, number][]): Child {
+    const isFaulty = (at: number) => faults.some(([from, to]) => from <= at && at < to);
     this.bytes = [];
     const lines: Child[] = [];
     for (let at = 0; at < bytes.length; at += bytesInALine) {
       const part = bytes.slice(at, at + bytesInALine);
-      // Only the headers can be lit, and an element for each byte of a long payload is slow.
-      const cells = part.map((byte) =>
-        at < 400 ? [(this.bytes[this.bytes.length] = h("span", {}, byte)), " "] : `${byte} `,
-      );
+      // Only headers and faults can be lit, and an element for each byte of a long payload is slow.
+      const cell = (byte: string, i: number) => [
+        (this.bytes[at + i] = h("span", { class: isFaulty(at + i) && "faulty" }, byte)),
+        " ",
+      ];
+      const canBeLit = at < 400 || part.some((_, i) => isFaulty(at + i));
       const letters = part
         .map((byte) => String.fromCharCode(parseInt(byte, 16)).replace(/[^ -~]/, "."))
         .join("");
       lines.push(
         h("i", {}, at.toString(16).padStart(4, "0")),
         "  ",
-        at < 400 ? cells : part.join(" ") + " ",
+        canBeLit ? part.map(cell) : part.join(" ") + " ",
         "   ".repeat(bytesInALine - part.length),
         ` ${letters}\n`,
       );

@@ -19,7 +19,6 @@ export interface Scene {
   facts: Facts;
   from: number;
   to: number;
-  lane: number | null;
   onScreen: [number, number] | null;
   selected: number | null;
   cursors: [string, number | null][];
@@ -143,14 +142,13 @@ export class Painter {
   }
 
   private usage(dir: number, top: number, height: number): void {
-    const { data, facts, lane: chosen } = this.scene;
-    const lanes =
-      data.directions[dir]?.lanes.filter(({ lane }) => chosen === null || lane === chosen) ?? [];
+    const { data } = this.scene;
+    const lanes = data.directions[dir]?.lanes ?? [];
     const most = Math.max(
       1,
       ...data.errors.map((_, bin) => sum(lanes.map(({ bytes }) => bytes[bin] ?? 0))),
     );
-    const [peak, speed] = [(8e9 * most) / this.step, facts.link_bits_per_second[dir] ?? 0];
+    const [peak, speed] = [(8e9 * most) / this.step, data.link_bits_per_second[dir] ?? 0];
     // A packet counts where it starts, so a step shorter than it can hold more than the link's rate.
     const scale =
       lanes.length === 0

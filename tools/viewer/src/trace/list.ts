@@ -18,7 +18,16 @@ export interface ListEvents {
 }
 
 export function listQuery(): Parameters {
-  return { file: view.file, level: view.level, filter: view.filter, hide: hiddenKinds() };
+  const { file, level, filter, only } = view;
+  return {
+    file,
+    level,
+    filter,
+    only,
+    card: only && view.card,
+    hide: hiddenKinds(),
+    added: settings.addedFields.join(),
+  };
 }
 
 export class TraceList {
@@ -36,7 +45,10 @@ export class TraceList {
   private position = 0; // Of the selected item
   private child = -1; // Among its packets
   private revealing = false;
-  private announced: Item | undefined;
+  // They last while the selection is scrolled off the screen.
+  selected: Item | undefined;
+  /** The selected item, or the row that it is a packet of. */
+  parent: Item | undefined;
   private readonly expanded = new Map<number, Packet[]>(); // By position
   private polling = 0;
   private wheeled = 0;
@@ -51,28 +63,18 @@ export class TraceList {
     new ResizeObserver(() => this.lines.clientHeight > 0 && this.refresh()).observe(this.element);
   }
 
-  get selected(): Item | undefined {
-    return this.expanded.get(this.position)?.[this.child] ?? this.parent;
-  }
-
-  /** The selected item, or the row that it is a packet of. */
-  get parent(): Item | undefined {
-    return this.items[this.position - this.first];
-  }
-
-  /** For another file, level or filter. */
-  async restart(frame: number): Promise<void> {
+  /** For another file, level or filter. Go to a place next. */
+  clear(): void {
     this.expanded.clear();
     [this.items, this.top, this.position, this.total] = [[], 0, 0, 0];
-    if (view.file === "") return;
-    await (frame > 1 ? this.goTo("frame", frame) : this.select(0));
+    this.parent = undefined;
   }
 
   refresh(): void {
     if (view.file !== "") run(this.load());
   }
 
-  async goTo(by: "frame" | "time", at: number): Promise<void> {
+  async goTo(by: "key" | "frame" | "time", at: number): Promise<void> {
     await this.follow(() =>
       get<Place>("locate", { ...listQuery(), by, at: Math.max(0, Math.round(at)) }),
     );
@@ -110,7 +112,7 @@ export class TraceList {
     );
   }
 
-  private async select(position: number, child = -1): Promise<void> {
+  async select(position: number, child = -1): Promise<void> {
     this.turns.take();
     [this.position, this.child] = [clamp(position, 0, this.total - 1), child];
     if (this.isOnScreen(this.position)) return this.markSelected();
@@ -184,7 +186,7 @@ export class TraceList {
     const nothing = !status.done
       ? "Reading…"
       : status.error ||
-        (view.filter
+        (view.filter || view.only
           ? "Nothing matches the filter."
           : `This trace has nothing at the level “${view.level}”.`);
     fill(this.lines, blocks.length > 0 ? blocks : h("p", { class: "empty" }, nothing));
@@ -218,8 +220,10 @@ export class TraceList {
     }
     this.lines.setAttribute("aria-activedescendant", chosen?.id ?? "");
     if (this.child >= 0) chosen?.scrollIntoView({ block: "nearest" });
-    if (this.selected !== this.announced && (chosen || this.total === 0))
-      this.events.selected((this.announced = this.selected));
+    if (!chosen && this.total > 0) return;
+    this.parent = this.items[this.position - this.first];
+    const selected = this.expanded.get(this.position)?.[this.child] ?? this.parent;
+    if (selected !== this.selected) this.events.selected((this.selected = selected));
   }
 
   private async expand(row: Row, wanted: boolean): Promise<void> {
@@ -229,6 +233,7 @@ export class TraceList {
       const query = {
         file: view.file,
         hide: hiddenKinds(),
+        added: settings.addedFields.join(),
         frames: row.frames.split(",").slice(0, 300).join(","),
       };
       const answer = await wait(

@@ -48,8 +48,8 @@ export class TimelinePane {
 
   constructor(private readonly goTo: (ns: number) => void) {
     const update = () => (this.paint(), run(this.load()));
-    watch(["zoom", "vl"], update);
-    watch(["a", "b"], () => (this.paint(), run(this.count())));
+    watch(["zoom", "vl", "card"], update);
+    watch(["a", "b", "vl", "card"], () => (this.paint(), run(this.count())));
     watchFacts(
       () => (
         this.canvas.classList.toggle("congested", trace.facts?.congestion === true),
@@ -58,6 +58,7 @@ export class TimelinePane {
         run(this.count())
       ),
     );
+    watch(["vl"], () => this.showLanes());
     watchSettings(() => this.paint());
     new ResizeObserver(update).observe(this.canvas);
     this.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
@@ -97,7 +98,7 @@ export class TimelinePane {
   }
 
   private end(): number {
-    return Math.max(shortestSpan, (trace.facts?.duration_ns ?? 0) + 1);
+    return Math.max(shortestSpan, (trace.facts?.end_ns ?? 0) + 1);
   }
 
   private span(): [number, number] {
@@ -130,7 +131,11 @@ export class TimelinePane {
       to,
       steps: clamp(Math.floor(this.plotWidth() / pixels), 1, Math.min(2000, to - from)),
       vl: view.vl,
+      card: view.card,
     });
+    // One card's link is indexed after the whole trace has been.
+    if (!this.data.status.done && trace.facts?.status.done)
+      setTimeout(() => (run(this.load()), run(this.count())), 200);
     this.paint();
     this.canvas.dataset.shows = `${from}-${to}`;
   }
@@ -144,7 +149,6 @@ export class TimelinePane {
       facts: trace.facts,
       from,
       to,
-      lane: numberIn(view.vl),
       onScreen: this.onScreen,
       selected: this.selected,
       cursors: [
@@ -156,7 +160,8 @@ export class TimelinePane {
 
   private showLanes(): void {
     const lanes = trace.facts?.lanes ?? [];
-    if (this.lanes.dataset.lanes === lanes.join()) return;
+    const select = this.lanes.querySelector("select");
+    if (select && this.lanes.dataset.lanes === lanes.join()) return void (select.value = view.vl);
     this.lanes.dataset.lanes = lanes.join();
     const options = lanes
       .filter((lane) => lane < 16)
@@ -195,6 +200,7 @@ export class TimelinePane {
       CNP: data.cnps,
       "pause frame": data.pause_frames,
       error: data.errors,
+      gap: data.gaps,
     };
     for (const [noun, values] of Object.entries(counts))
       if (values[bin]) parts.push(plural(values[bin] ?? 0, noun));
@@ -211,14 +217,18 @@ export class TimelinePane {
     const [from, to] = between;
     const data =
       to > from
-        ? await get<Timeline>("timeline", { file: view.file, from, to, steps: 1 })
+        ? await get<Timeline>("timeline", {
+            file: view.file,
+            from,
+            to,
+            steps: 1,
+            vl: view.vl,
+            card: view.card,
+          })
         : undefined;
     const directions = data?.directions.map(({ lanes, packets }, dir) => {
       const bytes = sum(lanes.map((lane) => sum(lane.bytes)));
-      const [bits, speed] = [
-        (8e9 * bytes) / (to - from),
-        trace.facts?.link_bits_per_second[dir] ?? 0,
-      ];
+      const [bits, speed] = [(8e9 * bytes) / (to - from), data.link_bits_per_second[dir] ?? 0];
       return h(
         "span",
         {
@@ -227,7 +237,12 @@ export class TimelinePane {
         ` · ${dir === 0 ? "0▶" : "◀1"} ${count(bytes)} B, ${rate(bits)}`,
       );
     });
-    fill(this.measure, h("b", {}, `A to B ${duration(to - from)}`), directions);
+    fill(
+      this.measure,
+      h("b", {}, `A to B ${duration(to - from)}`),
+      view.vl !== "" && ` on VL ${view.vl}`,
+      directions,
+    );
   }
 
   private wheel(event: WheelEvent): void {

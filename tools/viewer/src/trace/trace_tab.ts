@@ -9,12 +9,16 @@ import { count, parseTime, percent, plural } from "../format";
 import { say } from "../messages";
 import { hiddenKinds, settings, watchSettings } from "../settings";
 import type { Item, Mark, Place, Status } from "../types";
-import { change, levels, numberIn, view, watch } from "../view";
+import { change, fileVersion, levels, numberIn, view, watch } from "../view";
+import { holds } from "./cells";
 import { Detail } from "./detail";
 import { listQuery, TraceList } from "./list";
 import { TimelinePane } from "./timeline";
 
 const levelTitles = ["Packets", "Transport", "MADs", "SA", "SRP", "SCSI"];
+
+const stands = (item: Item | undefined, frame: number) =>
+  item?.type === "row" ? holds(item, frame) : item?.frame === frame;
 
 export class TraceTab {
   readonly counter = h("span", { id: "count" });
@@ -61,6 +65,11 @@ export class TraceTab {
     { id: "level", "aria-label": "Decode level" },
   );
 
+  private readonly only = button("", () => change({ only: "" }), {
+    id: "only",
+    title: "Show all frames again",
+  });
+
   readonly element = h(
     "div",
     { class: "trace" },
@@ -68,33 +77,41 @@ export class TraceTab {
       "div",
       { class: "bar" },
       this.level,
+      this.only,
       this.filter.element,
       this.finder.element,
       button("↑", () => this.find(true), {
         "aria-label": "Find previous",
-        title: "Find previous (Shift+N)",
+        title: "Find previous (N)",
       }),
-      button("↓", () => this.find(false), { "aria-label": "Find next", title: "Find next (N)" }),
+      button("↓", () => this.find(false), { "aria-label": "Find next", title: "Find next (n)" }),
       this.place,
-      button("◆ Trigger", () => this.goToTrigger(), { title: "Go to the trigger (T)" }),
-      button("✖ Error", () => this.nextError(false), { title: "Go to the next error (E)" }),
-      button("⚑ Mark", () => this.mark(), { title: "Set a marker on the selected frame (M)" }),
+      button("◆ Trigger", () => this.goToTrigger(), { title: "Go to the trigger (t)" }),
+      button("✖ Error", () => this.nextError(false), { title: "Go to the next error (e)" }),
+      button("⚑ Mark", () => this.mark(), { title: "Set a marker on the selected frame (m)" }),
     ),
     this.timeline.element,
     h("div", { class: "panes" }, this.list.element, this.detail.element),
   );
 
   private listed = "";
-  private ownFrame = "";
+  private ownPlace = ""; // What the view says of the line that the list has selected
 
   constructor() {
-    watch(["file", "level", "filter", "frame", "tab"], () => this.update());
+    watch(["file", "level", "filter", "only", "card", "frame", "event", "tab"], () =>
+      this.update(),
+    );
     watch(["find"], () => this.finder.set(view.find));
     watchSettings(() => (this.update(), this.list.refresh()));
-    watchFacts(
-      (wasEdited) =>
-        (wasEdited || Object.keys(trace.facts?.names ?? {}).length > 0) && this.list.refresh(),
-    );
+    let drawn = "0,0,0";
+    watchFacts((wasEdited) => {
+      // Drawing again would undo a selection of text, so it waits until a line may look different.
+      const { names = {}, cards = [], markers = [], triggers = [] } = trace.facts ?? {};
+      const marks = view.level === "packet" ? 0 : markers.length + triggers.length;
+      const shown = [Object.keys(names).length, cards.length, marks].join();
+      if (wasEdited || shown !== drawn) this.list.refresh();
+      drawn = shown;
+    });
     this.finder.set(view.find);
   }
 
@@ -102,22 +119,54 @@ export class TraceTab {
     this.detail.element.hidden = !settings.detail;
     this.timeline.element.hidden = !settings.timeline;
     if (view.tab !== "trace") return;
-    const listed = JSON.stringify([view.file, view.level, view.filter, hiddenKinds()]);
-    const frame = numberIn(view.frame) ?? 0;
-    if (listed !== this.listed) {
+    const listed = JSON.stringify([
+      view.file,
+      fileVersion,
+      view.level,
+      view.filter,
+      view.only,
+      view.only && view.card,
+      hiddenKinds(),
+    ]);
+    const isNewList = listed !== this.listed;
+    const hasMoved = `${view.frame} ${view.event}` !== this.ownPlace;
+    [this.listed, this.ownPlace] = [listed, `${view.frame} ${view.event}`];
+    if (isNewList) {
       this.level.value = view.level;
+      this.only.hidden = view.only === "" || view.level !== "packet";
+      this.only.textContent = `Only ${view.only.split("/")[1]} ✕`;
       this.filter.set(view.filter);
-      run(this.list.restart(frame));
-    } else if (view.frame !== this.ownFrame) {
-      run(this.list.goTo("frame", frame));
+      this.list.clear();
     }
-    [this.listed, this.ownFrame] = [listed, view.frame];
+    if ((isNewList || hasMoved) && view.file !== "") run(this.showPlace(isNewList));
   }
 
+  private async showPlace(isNewList: boolean): Promise<void> {
+    const [frame, event] = [numberIn(view.frame) ?? 0, numberIn(view.event)];
+    if (view.frame === "trigger") {
+      const place = await this.list.follow(() =>
+        get<Place>("find", { ...listQuery(), find: "trigger" }),
+      );
+      if (place?.position === null) await this.list.select(0);
+    } else if (event !== null && view.level === "packet") {
+      await this.list.goTo("key", event);
+    } else {
+      await (isNewList && frame <= 1 ? this.list.select(0) : this.list.goTo("frame", frame));
+    }
+  }
+
+  private keepPlace(frame: number, event = ""): void {
+    this.ownPlace = `${frame || ""} ${event}`;
+    change({ frame: String(frame || ""), event });
+  }
+
+  // A row stands for the selected packet that it holds, so that a change of level finds that again.
   private selected(item: Item | undefined): void {
     this.detail.show(item);
     this.timeline.select(item?.time_ns ?? null);
-    if (item?.frame) change({ frame: (this.ownFrame = String(item.frame)) });
+    if (item?.type === "packet")
+      this.keepPlace(item.frame_before, item.frame ? "" : String(item.key));
+    else if (item && !holds(item, Number(view.frame))) this.keepPlace(item.frame);
   }
 
   private shown(items: Item[], total: number, status: Status): void {
@@ -125,7 +174,7 @@ export class TraceTab {
     fill(
       this.counter,
       plural(total, view.level === "packet" ? "line" : "row"),
-      view.filter !== "" && " match",
+      view.filter + view.only !== "" && " match",
       !status.done && ` so far (${percent(Math.floor(100 * status.share) / 100)})`,
     );
     this.counter.dataset.done = String(status.done);
@@ -160,7 +209,9 @@ export class TraceTab {
 
   nextError(back: boolean): void {
     this.search(
-      view.level === "packet" ? "error or gap or nak" : 'row.status != "ok" or row.retries > 0',
+      view.level === "packet"
+        ? "error or gap or nak"
+        : 'row.status != "ok" or row.retries > 0 or nak or error',
       back,
       "Error",
     );
@@ -168,13 +219,14 @@ export class TraceTab {
 
   private goToMark(mark: Mark, what: string): void {
     this.list.lines.focus();
+    if (mark.frame !== 0) this.keepPlace(mark.frame);
     run(
       (mark.frame === 0
         ? this.list.goTo("time", mark.time_ns)
         : this.list.goTo("frame", mark.frame)
       ).then(() =>
         say(
-          mark.frame === 0 || this.list.selected?.frame === mark.frame
+          mark.frame === 0 || stands(this.list.selected, mark.frame)
             ? what
             : `${what} is not in this list, so the nearest line is selected.`,
         ),
@@ -184,7 +236,10 @@ export class TraceTab {
 
   /** The next of them after the selection, going round at the ends. */
   private goToNext(marks: Mark[], back: boolean, what: string): void {
-    const here = this.list.parent ?? { frame: 0, time_ns: -1 };
+    const { selected } = this.list;
+    const here = selected
+      ? { frame: selected.frame && Number(view.frame), time_ns: selected.time_ns }
+      : { frame: 0, time_ns: -1 };
     const isBeyond = (mark: Mark) =>
       (back ? -1 : 1) *
         (mark.frame && here.frame ? mark.frame - here.frame : mark.time_ns - here.time_ns) >

@@ -3,10 +3,13 @@ import { hex } from "../format";
 import type { Packet } from "../types";
 import type { Bus } from "../waves";
 
+const channels = ["request", "data", "read", "write"];
+
 const valueIn = (packet: Packet, field: string) =>
   packet.fields.find(([name]) => name === `upli.${field}`)?.[1];
 
 function textOf(packet: Packet, field: string): string {
+  if (field === "payload") return packet.payload === "" ? "–" : `${packet.payload.slice(0, 8)}…`;
   const value = valueIn(packet, field);
   if (value === undefined) return packet.errors.length > 0 ? "X" : "–";
   if (field === "cmd" && packet.name.startsWith("upli.")) return packet.name.slice(5);
@@ -21,20 +24,30 @@ export const upli: Bus = {
     ["ReqAddr", "request", "addr"],
     ["ReqVC", "request", "vc"],
     ["ReqPool", "request", "pool"],
-    ["ReqCreditVld", "credit"],
-    ["RdRspVld", "response"],
-    ["RdRspTag", "response", "tag"],
-    ["RdRspStatus", "response", "status"],
+    ["ReqCreditVld", "request credit"],
+    ["OrigDataVld", "data"],
+    ["OrigData", "data", "payload"],
+    ["OrigDataLast", "data", "last"],
+    ["OrigDataCreditVld", "data credit"],
+    ["RdRspVld", "read"],
+    ["RdRspTag", "read", "tag"],
+    ["RdRspStatus", "read", "status"],
+    ["RdRspData", "read", "payload"],
+    ["RdRspCreditVld", "read credit"],
+    ["WrRspVld", "write"],
+    ["WrRspTag", "write", "tag"],
+    ["WrRspStatus", "write", "status"],
+    ["WrRspCreditVld", "write credit"],
   ],
-  frames: "upli.channel == 0 or (upli.channel == 2 and upli.credit == 0)",
+  frames: "upli.version",
   first: "upli.cmd",
   cycleOf(packet) {
     const cycle = valueIn(packet, "cycle");
     return cycle === undefined ? undefined : Number(cycle);
   },
   channelOf(packet) {
-    if (packet.kind === "link_packet") return "credit";
-    return valueIn(packet, "channel") === "0" ? "request" : "response";
+    const channel = channels[Number(valueIn(packet, "channel"))] ?? "";
+    return packet.kind === "link_packet" ? `${channel} credit` : channel;
   },
   valueOf(packet, field) {
     const text = textOf(packet, field);

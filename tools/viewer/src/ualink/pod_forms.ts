@@ -1,14 +1,9 @@
 // Forms that drive a pod in the program. Each is a call of the shell.
 import { get, post, run, type Parameters } from "../api";
 import { form } from "../dialogs/dialog";
-import { choice, fill, h, labelled, type Child } from "../dom";
-
-interface PodState {
-  output: string;
-  steps: string[];
-  result: string;
-  free_name: string;
-}
+import { button, choice, fill, h, labelled, type Child } from "../dom";
+import { view } from "../view";
+import { activeFaults, outcomeText, type PodState } from "./pod_outcome";
 
 const input = (label: string, name: string, value = "", placeholder?: string) =>
   labelled(label, h("input", { name, value, placeholder, size: Math.max(4, value.length) }));
@@ -51,6 +46,7 @@ export class PodForms {
   private readonly steps = h("fieldset", { disabled: true });
   private readonly output = h("input", { name: "output", value: "pod.pcapng", size: 14 });
   private readonly outcome = h("p", { id: "pod-result", role: "status" });
+  private readonly faults = h("div", { id: "pod-faults" });
   readonly element = h("div", { class: "pod-forms" });
 
   constructor(private readonly onRecorded: (file: string) => void) {
@@ -109,15 +105,17 @@ export class PodForms {
     showChosenFields(transaction, "call");
     showChosenFields(fault, "kind");
     fill(this.steps, transaction, load, fault, this.step("pod_faults_clear", "Remove all faults"));
-    fill(this.element, start, this.steps, this.outcome);
+    fill(this.element, start, this.steps, this.outcome, this.faults);
+  }
+
+  update(): void {
     run(get<PodState>("pod").then((state) => this.show(state)));
   }
 
   private step(call: string, action: string, ...fields: Child[]): HTMLFormElement {
     const submit = async () => {
       const values = Object.fromEntries(new FormData(element)) as Parameters;
-      const state = await post<PodState>("podstep", { call, ...values });
-      this.show(state);
+      const state = await post<PodState>("podstep", { call, shown: view.file, ...values });
       this.onRecorded(state.output);
     };
     const element = form(submit, h("div", { class: "columns" }, fields, h("button", {}, action)));
@@ -125,11 +123,22 @@ export class PodForms {
     return element;
   }
 
-  private show({ output, steps, result, free_name }: PodState): void {
+  private show(state: PodState): void {
+    const { output, free_name } = state;
     // The next pod needs a file of its own.
     if ([output, this.output.defaultValue].includes(this.output.value))
       this.output.value = this.output.defaultValue = free_name;
-    this.steps.disabled = steps.length === 0;
-    fill(this.outcome, h("code", {}, steps.at(-1)), result !== "" && ` → ${result}`);
+    const isShown = output !== "" && output === view.file;
+    this.steps.disabled = !isShown;
+    fill(this.faults, isShown && activeFaults(state));
+    fill(
+      this.outcome,
+      isShown
+        ? outcomeText(state)
+        : view.file !== "" && "No pod of this trace is running: it has ended, or there was none. ",
+      !isShown &&
+        output !== "" &&
+        button(`Show the pod that runs, in ${output}`, () => this.onRecorded(output)),
+    );
   }
 }

@@ -1,9 +1,10 @@
 import { run, Turns } from "../api";
 import { fill, h, type Child } from "../dom";
-import { count, duration } from "../format";
+import { count, duration, plural, sum } from "../format";
 import { fetchReport } from "../reports_tab";
-import { change, openFile, view, watch } from "../view";
+import { openFile, showFileAnew, view, watch } from "../view";
 import { Waves } from "../waves";
+import { inPageWords } from "../wording";
 import { upli } from "./bus";
 import { congestion } from "./congestion";
 import { flow } from "./flow";
@@ -15,15 +16,18 @@ import type { Pod, Ualink } from "./report";
 const panel = (id: string, title: string, content: Child, isWide = false) =>
   h("section", { id, class: isWide ? "wide" : undefined }, h("h2", {}, title), content);
 
+const total = (pod: Pod, key: "crc_errors" | "replays") =>
+  sum(pod.ports.map(({ up, down }) => up[key] + down[key]));
+
 const podSummary = (pod: Pod) =>
   `A simulated pod after ${duration(pod.time_ns)}: ${count(pod.completed)} of ${count(pod.posted)} transactions completed` +
   (pod.failed > 0 ? `, and ${count(pod.failed)} failed. ` : ". ") +
+  `Its links had ${plural(total(pod, "crc_errors"), "CRC error")} and ${plural(total(pod, "replays"), "replay")}. ` +
   `The tap is on the ${pod.tap_side} of port ${pod.tap_port}.`;
 
-// The file has the same name after each step, so all panes must forget it first.
 function reopen(file: string): void {
-  change({ file: "" }, false);
-  openFile(file, { tab: "ualink" });
+  if (file === view.file) showFileAnew();
+  else openFile(file, { tab: "ualink" });
 }
 
 export class UalinkTab {
@@ -42,6 +46,7 @@ export class UalinkTab {
     const isLatest = this.turns.take();
     if (view.tab !== "ualink") return;
     if (!this.forms) this.controls.append((this.forms = new PodForms(reopen)).element);
+    this.forms.update();
     fill(this.body);
     if (view.file === "") this.controls.open = true;
     else run(this.load(isLatest));
@@ -60,7 +65,7 @@ export class UalinkTab {
     fill(
       this.body,
       [answer.status.error, ...answer.status.notices].map(
-        (text) => text !== "" && h("p", { class: "notice wide" }, `Note: ${text}.`),
+        (text) => text !== "" && h("p", { class: "notice wide" }, `Note: ${inPageWords(text)}.`),
       ),
       pod && h("p", { id: "pod-summary", class: "wide" }, podSummary(pod)),
       panel("flow", "Packet flow", flow(answer.result)),
