@@ -11,6 +11,7 @@
 #include "comments.hpp"
 #include "ibscope/descriptor.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/trace/parts.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -20,6 +21,10 @@ using CommentEdits = std::map<std::uint64_t, CommentEdit>;
 
 Descriptor open_plain_pcapng(const std::string& path) {
   if (path == "-") throw InputError("stdin cannot be changed");
+  if (const std::string first = files_of(path).front(); first != path) {
+    throw InputError(fmt::format("{}: it is in parts; name one of them, such as {}",
+                                 printable(path), printable(first)));
+  }
   Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat found {};
   if (!file || fstat(file.get(), &found) != 0)

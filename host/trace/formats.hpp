@@ -147,7 +147,8 @@ enum Part : std::uint16_t {
   kSummary = 4,
   kAssignments = 5,
   kModel = 6,
-  kRestatedEvent = 7
+  kRestatedEvent = 7,
+  kPlaceInRun = 8
 };
 
 struct Event {

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <deque>
 #include <filesystem>
 #include <utility>
 
@@ -60,7 +60,7 @@ class InputFile::Source {
   }
 
   bool seek(std::uint64_t offset) {
-    if (is_packed() || has_parts) return false;
+    if (is_packed()) return false;
     unread_ = {};
     ended_ = false;
     return lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) >= 0;
@@ -69,20 +69,12 @@ class InputFile::Source {
   std::uint64_t file_bytes = 0;
   std::uint64_t bytes_read = 0;
   std::string fault;  // Why the bytes ran out early
-  bool has_parts = false;
-  std::deque<std::string> later_parts;
 
  private:
   std::size_t read_raw(std::span<std::uint8_t> into) {
     const ssize_t got = ended_ ? 0 : ::read(descriptor_, into.data(), into.size());
     if (got < 0 && errno != EINTR) {
       throw IoError(fmt::format("{}: cannot read it: {}", name_, std::strerror(errno)));
-    }
-    if (got == 0 && !later_parts.empty()) {
-      close(std::exchange(descriptor_,
-                          open_for_reading(later_parts.front(), later_parts.front()).release()));
-      later_parts.pop_front();
-      return read_raw(into);
     }
     if (got < 0) fault = "reading was interrupted";
     ended_ = got <= 0;
@@ -130,15 +122,31 @@ InputFile::InputFile(const std::string& path) : InputFile(path, path == "-" ? "s
 InputFile::InputFile(const std::string& path, const std::string& name)
     : InputFile(files_of(path), name) {}
 
-InputFile::InputFile(std::vector<std::string> files, const std::string& name)
+InputFile::InputFile(const std::vector<std::string>& files, const std::string& name)
     : InputFile(open_for_reading(files.front(), name), name) {
-  source_->has_parts = files.size() > 1;
-  for (std::string& part : std::span(files).subspan(1)) {
+  if (files.size() == 1) return;
+  source_->file_bytes = 0;
+  for (const std::string& path : files) {
     // So that no output of this command replaces it.
-    open_for_reading(part, part);
-    source_->file_bytes += std::filesystem::file_size(part);
-    source_->later_parts.push_back(std::move(part));
+    open_for_reading(path, path);
+    source_->file_bytes += std::filesystem::file_size(path);
+    parts_.push_back({path});
   }
+  parts_[parts_opened_++] = {files.front(), 0, source_->is_packed()};
+}
+
+bool InputFile::open_next_part() {
+  if (parts_opened_ == parts_.size() || !source_->fault.empty()) return false;
+  Part& part = parts_[parts_opened_++];
+  auto next = std::make_unique<Source>(open_for_reading(part.path, part.path).release(),
+                                       printable(part.path));
+  next->file_bytes = source_->file_bytes;
+  next->bytes_read = source_->bytes_read;
+  next->detect_compression();
+  source_ = std::move(next);
+  part.offset = offset_ + (end_ - start_);
+  part.is_packed = source_->is_packed();
+  return true;
 }
 
 InputFile::InputFile(Descriptor file, const std::string& name)
@@ -160,7 +168,7 @@ void InputFile::fill(std::size_t count) {
   end_ -= start_;
   start_ = 0;
   if (buffer_.size() < count) buffer_.resize(count);
-  for (std::size_t got = 1; end_ < count && got != 0;) {
+  for (std::size_t got = 1; end_ < count && (got != 0 || open_next_part());) {
     const std::size_t first = end_;
     got = source_->read({&buffer_[first], std::min(buffer_.size() - first, kReadBufferBytes)});
     end_ += got;
@@ -191,7 +199,8 @@ void InputFile::fail_for_lack(std::size_t count, std::string_view what) const {
 
 void InputFile::seek(std::uint64_t offset) {
   if (offset >= offset_ && offset - offset_ <= end_ - start_) return skip(offset - offset_);
-  if (!source_->seek(offset)) throw IoError(fmt::format("{}: it can only be read in order", name_));
+  if (has_parts() || !source_->seek(offset))
+    throw IoError(fmt::format("{}: it can only be read in order", name_));
   start_ = end_ = 0;
   offset_ = offset;
 }
@@ -206,13 +215,16 @@ bool InputFile::has_ended() {
 
 double InputFile::share_read() const {
   if (source_->file_bytes == 0) return 0;
-  return static_cast<double>(is_packed() || decoder_ ? source_->bytes_read : offset_) /
+  return static_cast<double>(is_packed() || has_parts() || decoder_ ? source_->bytes_read
+                                                                    : offset_) /
          static_cast<double>(source_->file_bytes);
 }
 
 std::string InputFile::describe(std::string_view cause) const {
-  return fmt::format("{}: offset {}{}: {}", name_, offset_,
-                     is_packed() ? " of the unpacked data" : "", cause);
+  const auto after = std::ranges::upper_bound(parts_, offset_, {}, &Part::offset);
+  const Part part = after != parts_.begin() ? after[-1] : Part{name_, 0, is_packed()};
+  return fmt::format("{}: offset {}{}: {}", has_parts() ? printable(part.path) : name_,
+                     offset_ - part.offset, part.is_packed ? " of the unpacked data" : "", cause);
 }
 
 }  // namespace ibscope::trace

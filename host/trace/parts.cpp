@@ -28,8 +28,13 @@ std::map<std::uint64_t, std::string> find_parts(const std::string& whole) {
     if (!name.starts_with(start)) continue;
     std::uint64_t number = 0;
     std::from_chars(name.data() + start.size(), name.data() + name.size(), number);
-    if (const fs::path part = part_name(whole, number); number != 0 && part.filename() == name)
-      parts.emplace(number, part);
+    if (number == 0) continue;
+    const std::string part = part_name(whole, number);
+    const std::string plain = fs::path(part).filename();
+    if (name == plain) parts[number] = part;
+    for (const char* const ending : {".gz", ".zst", ".lz4"}) {
+      if (name == plain + ending) parts.emplace(number, part + ending);
+    }
   }
   return parts;
 }
@@ -44,6 +49,8 @@ std::vector<std::string> files_of(const std::string& path) {
       throw InputError(fmt::format("{}: its part {} is missing; read the others one by one",
                                    printable(path), printable(part_name(path, due))));
     }
+    if (std::error_code unknown; std::filesystem::is_empty(part, unknown))
+      throw InputError(fmt::format("{}: the file is empty", printable(part)));
     files.push_back(part);
   }
   return files;

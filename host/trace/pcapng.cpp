@@ -7,6 +7,7 @@
 #include "blocks.hpp"
 #include "comments.hpp"
 #include "ibscope/protocol/front_end.hpp"
+#include "ibscope/trace/parts.hpp"
 #include "interface.hpp"
 
 namespace ibscope::trace {
@@ -313,7 +314,7 @@ class Pcapng : public Reader::Container {
     }
     const auto part = load_little<std::uint16_t>(&body[4]);
     const auto version = load_little<std::uint16_t>(&body[6]);
-    if (part < local::kSettings || part > local::kRestatedEvent) return false;
+    if (part < local::kSettings || part > local::kPlaceInRun) return false;
     if (version != local::kVersion) {
       file_.fail(
           fmt::format("an ibscope block has version {}; a newer ibscope can read it", version));
@@ -328,6 +329,8 @@ class Pcapng : public Reader::Container {
     }
     if (part == local::kFrameNote) {
       read_note(contents);
+    } else if (part == local::kPlaceInRun) {
+      follow(load_little<PlaceInRun>(require(contents, sizeof(PlaceInRun)).data()));
     } else if (part == local::kAssignments) {
       if (frames_ == 0) metadata_.assignments = text_of(contents);
     } else if (part == local::kModel) {
@@ -341,6 +344,16 @@ class Pcapng : public Reader::Container {
       metadata_.summary = text_of(contents);
     }
     return false;
+  }
+
+  // Only their names have joined the parts, and files get copied and renamed.
+  void follow(const PlaceInRun& place) {
+    const auto last = std::exchange(place_in_run_, place);
+    if (!last || !file_.has_parts()) return;
+    if (place.run != last->run) file_.fail("it is of another recording than the part before it");
+    if (place.number != last->number + 1)
+      file_.fail(fmt::format("it was written as part {}, and cannot follow part {}", place.number,
+                             last->number));
   }
 
   void read_note(Bytes contents) {
@@ -376,6 +389,7 @@ class Pcapng : public Reader::Container {
   std::vector<std::uint64_t> counted_drops_;  // By interface: those in gaps or in unplaced_loss
   bool has_known_link_ = false;
   std::uint32_t cards_with_gap_given_ = 0;
+  std::optional<PlaceInRun> place_in_run_;
   std::optional<local::FrameNote> note_;
   std::vector<std::uint16_t> codes_;
   std::shared_ptr<const Section> saved_;

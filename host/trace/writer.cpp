@@ -186,6 +186,10 @@ void Writer::write_summary(std::string_view summary) {
   write_text(file_, local::kSummary, summary);
 }
 
+void Writer::write_place(const PlaceInRun& place) {
+  store_little(add_local_block(file_, local::kPlaceInRun, sizeof place), place);
+}
+
 void Writer::write_model(std::string_view report) { write_text(file_, local::kModel, report); }
 
 void Writer::keep_on_failure() {

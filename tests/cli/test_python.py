@@ -123,6 +123,8 @@ def test_bad_input_is_named():
         (lambda: scope.open("sim:in,rate=fast"), "'fast' is not one of"),
         (lambda: scope.open("sim:in").configure(trigger="akc"), "unknown name 'akc'"),
         (lambda: scope.open("sim:in").configure(segments=-1), "out of range"),
+        (lambda: scope.open("sim:in").configure(trigger=Path("a.trigger")), "read_text"),
+        (lambda: scope.open("sim:in").save("out"), "arm the device first"),
         (lambda: scope.read_fields("in", ["bth.pns"]), "did you mean 'bth.psn'"),
         (lambda: scope.read_fields("in", ["latency_ns"]), "only the command"),
         (lambda: scope.read_fields("in", ["dir"], "row.bytes > 1"), "only the command"),
@@ -143,3 +145,7 @@ def test_a_damaged_replay_gives_its_packets_and_then_the_error():
         for one in device:
             packets += [one] * one.is_packet
     assert len(packets) == len(decode("in", "dir")) - 1
+    with pytest.raises(scope.InputError, match="cut: "), scope.open("model:cut") as device:
+        device.arm()
+        device.save("out")
+    assert len(decode("out", "dir")) == len(packets)

@@ -115,7 +115,7 @@ def test_each_triggers_window_has_a_file(kind):
     assert all(part.stat().st_size < 30 << 10 and not faults(part) for part in parts)
     assert objects("info", parts[1])[0]["directions"][0]["link"].startswith("4X")
     assert not faults("out.pcapng")
-    record("in0", "two.pcapng", "--device", kind, "--config", parts[0], "--windows", 2)
+    record("in0", "two.pcapng", "--device", kind, "--config", parts[0], "--rearm", "--windows", 2)
     assert decode("two.pcapng", "bth.psn", where="trigger") == [[one] for one in expected[:2]]
 
 

@@ -34,10 +34,7 @@ def test_the_parts_hold_each_packet_once_and_read_as_one_trace(device, limit):
         (info,) = objects("info", part)
         assert info["settings"]["device"] == device and not faults(part)
         assert [one["link"] for one in info["directions"]] == links
-        assert (
-            len(tshark(part, "frame.number"))
-            == info["summary"]["packets"] + info["summary"]["link_packets"]
-        )
+        assert len(tshark(part, "frame.number")) == info["packets"] + info["link_packets"]
         times = [int(row[0]) for row in decode(part, "time_ns")]
         assert (
             times[-1] - times[0] < 200_000 if device == "model" else part.stat().st_size < 210 << 10
@@ -48,8 +45,26 @@ def test_the_parts_hold_each_packet_once_and_read_as_one_trace(device, limit):
     assert not faults("out.pcapng")
     ibscope("export", "out.pcapng", "-o", "joined.pcapng")
     assert decode("joined.pcapng", *FIELDS) == decode("whole.pcapng", *FIELDS)
-    parts()[1].unlink()
-    assert "out_00002.pcapng is missing" in ibscope("decode", "out.pcapng", status=2).stderr
+    assert objects("info", "out.pcapng")[0]["summary"]["run"] == whole
+
+
+def test_parts_may_be_compressed_and_a_wrong_one_is_named():
+    for name in ("other", "out"):
+        record("in.pcapng", f"{name}.pcapng", *MODEL, "--rotate", "200KiB")
+    subprocess.run(["gzip", "out_00001.pcapng", "out_00003.pcapng"], check=True)
+    assert decode("out.pcapng", *FIELDS) == decode("other.pcapng", *FIELDS)
+    assert "name one of them" in ibscope("comment", "out.pcapng", "x", status=2).stderr
+    second = Path("out_00002.pcapng")
+    for contents, cause in [
+        (second.read_bytes()[:9001], r": offset [78]\d\d\d: "),
+        (Path("other_00002.pcapng").read_bytes(), ".* of another recording"),
+        (Path("out_00004.pcapng").read_bytes(), ".* written as part 4"),
+        (b"", ": the file is empty"),
+    ]:
+        second.write_bytes(contents)
+        assert re.search(f"{second}{cause}", ibscope("info", "out.pcapng", status=2).stderr)
+    second.unlink()
+    assert f"{second} is missing" in ibscope("decode", "out.pcapng", status=2).stderr
 
 
 def test_only_this_runs_own_old_parts_are_deleted():
@@ -132,6 +147,17 @@ def test_options_come_back_from_their_file_and_from_a_trace():
     ibscope("record", "--config", "lab/setup.toml", "--when", "bth", "--save-config", "other.toml")
     other = objects("record", "--config", "other.toml", "--buffer", "1KiB", "-o", "d.pcapng")[0]
     assert other["trigger_packet"] < first["trigger_packet"] and other["packets"] < first["packets"]
+
+
+def test_paths_in_a_file_of_options_start_from_its_folder():
+    Path("lab").mkdir()
+    flags = "--device", "model:in.pcapng,timing=packed", "--metrics", "new.prom"
+    ibscope("record", *flags, "--save-config", "lab/setup.toml")
+    assert objects("record", "--config", "setup.toml", "-o", "a", cwd="lab")[0]["packets"] > 2000
+    assert Path("new.prom").exists()
+    # The stream that this was does not keep a new trigger from ending the run.
+    flags = "--config", "lab/a", "--when", "ack", "--buffer", "8KiB"
+    assert record("in.pcapng", "b", *MODEL, *flags)["stop_reason"] == "buffer_full"
 
 
 def test_a_bad_file_of_options_is_named_with_its_line():

@@ -11,9 +11,9 @@ BOTH = "--device /dev/ibscope0 --device /dev/ibscope1"
 GUEST = "--cards", 2, "--cpus", 4
 
 
-def adds_up(card):
+def unaccounted(card):
     seen = sum(one["packets"] + one["link_packets"] for one in card["seen"])
-    return seen == sum(
+    return seen - sum(
         card[key] for key in ("packets", "link_packets", "dropped", "lost", "overwritten")
     )
 
@@ -21,7 +21,7 @@ def adds_up(card):
 def test_a_rotating_capture_outlasts_the_reset_of_one_card():
     script = f"""
         ibscope record {BOTH} --when 'state s {{ }} keep first 64 bytes' \\
-            --rotate {SECONDS * 10}KiB --json -o out.pcapng >summary 2>log &
+            --rotate {SECONDS * 10}KiB --metrics m.prom --json -o out.pcapng >summary 2>log &
         recorder=$!
         until [ -e out_00001.pcapng ]; do sleep 0.2; done
         for step in $(seq 10); do
@@ -30,6 +30,7 @@ def test_a_rotating_capture_outlasts_the_reset_of_one_card():
             awk '/^VmRSS/ {{ print $2 }}' /proc/$recorder/status
         done >memory
         until grep -q 'records again' log; do sleep 0.2; done
+        sleep 1
         kill -INT $recorder
         wait $recorder || echo "status $?"
         dmesg --level emerg,alert,crit,err,warn | grep -iE 'ibscope[ 0-9]|call trace' || true
@@ -40,10 +41,14 @@ def test_a_rotating_capture_outlasts_the_reset_of_one_card():
     parts = sorted(Path().glob("out_*"))
     print(f"{len(parts)} parts; KiB in use: {kib}; {summary}")
     steady, reset = summary["cards"]
-    assert steady["failures"] == [] and adds_up(steady) and steady["overwritten"] == 0
+    assert steady["failures"] == [] and unaccounted(steady) == 0 and steady["overwritten"] == 0
     assert (
         reset["failures"] == ["/dev/ibscope1: the device was reset"] and reset["overwritten"] == 0
     )
+    # A reset clears the counts, so `seen` is of the last look before it, when each direction may
+    # have had a packet on its way through the engine.
+    assert unaccounted(reset) <= 2
+    assert 'failures_total{device="/dev/ibscope1",card="1"} 1' in Path("m.prom").read_text()
     assert summary["clocks"]["agree_within_ns"] > 0
 
     # The traffic is healthy, so a packet that is missing without a gap, or repeated, is a fault.
@@ -58,9 +63,9 @@ def test_a_rotating_capture_outlasts_the_reset_of_one_card():
         if not gap["lost"] + gap["lost_others"]
     ]
     assert [gap["card"] for gap in unknown] == [1]
-    assert decode(parts[-1], "card", where="card == 1") or decode(
-        parts[-2], "card", where="card == 1"
-    )
+    of_reset = f"card == 1 and time_ns >= {unknown[0]['time_ns']} and (gap or bth.psn & 63 == 0)"
+    kinds = [one["kind"] for one in objects("decode", "out.pcapng", "--where", of_reset)]
+    assert kinds[-1] == "data_packet"
     # The two rings count as they are first touched.
     assert max(kib) - min(kib) < 2 * 17 << 10 if SECONDS < 600 else max(kib[5:]) - kib[4] < 512
 
@@ -93,10 +98,10 @@ def test_a_removed_card_a_full_disk_rearming_and_a_shared_trigger():
     windows = json.loads(Path("windows").read_text())
     kept = sorted(Path().glob("window_*"))
     assert [path.name[7:12] for path in kept] == ["00003", "00004", "00005"]
-    assert len(windows["triggers"]) == 5 and adds_up(windows) and windows["unarmed_ns"] > 0
+    assert len(windows["triggers"]) == 5 and unaccounted(windows) == 0 and windows["unarmed_ns"] > 0
     assert all(len(decode(path, "ack", where="trigger and ack")) == 1 for path in kept)
 
     assert all(card["triggered"] for card in json.loads(Path("shared").read_text())["cards"])
     assert len(list(Path().glob("full_*"))) >= 4 and not faults("full.pcapng")
     removed, other = json.loads(Path("left").read_text())["cards"]
-    assert "gone" in removed["failures"][0] and adds_up(other) and not faults("left.pcapng")
+    assert "gone" in removed["failures"][0] and unaccounted(other) == 0 and not faults("left.pcapng")

@@ -10,14 +10,20 @@ namespace ibscope::analysis {
 namespace {
 
 // Settings and summary have each card's own in a list.
-std::string narrowed(const std::string& text, std::size_t card) {
-  Json whole = parse_object(text);
+void narrow(Json& whole, std::size_t card) {
   const auto cards = whole.find("cards");
   if (cards == whole.end() || !cards->is_array() || card >= cards->size() ||
       !(*cards)[card].is_object())
-    return text;
+    return;
   whole.update(Json((*cards)[card]));
   for (const char* key : {"cards", "clocks", "out_of_order"}) whole.erase(key);
+}
+
+std::string narrowed(const std::string& text, std::size_t card) {
+  Json whole = parse_object(text);
+  if (whole.is_null()) return text;
+  narrow(whole, card);
+  if (whole.contains("run")) narrow(whole["run"], card);
   return dump(whole);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "capture/runs.hpp"
 #include "ibscope/error.hpp"
 
@@ -70,7 +72,8 @@ void MergedCard::fetch(std::uint64_t now_ns) {
 
 void MergedCard::take(Record& record) {
   record = next_;
-  has_next_ = false;
+  has_next_ = std::exchange(owes_open_gap_, false);
+  next_.gap = {};
 }
 
 // Once the host has all that the engine had written at some time, nothing older can come. Windows
@@ -122,12 +125,17 @@ bool MergedCard::may_lose_soon() const {
          latest_.written_bytes > latest_.uploaded_bytes + settings_.buffer_bytes / 4;
 }
 
-// What the engine had recorded and not delivered is part of the gap, whose size nobody knows.
+// One gap counts the packets that the engine had seen and not delivered. Another, of unknown size,
+// stands for the time from its last status on.
 void MergedCard::fail(const std::string& cause, std::uint64_t now_ns) {
   look();
   earlier_ = status();
+  earlier_elapsed_ns_ = armed_ns();
+  const std::uint64_t accounted = packets_given_ + lost_given_;
+  const std::uint64_t undelivered =
+      std::max(earlier_.recorded + earlier_.lost, accounted) - accounted;
   earlier_.recorded = packets_given_;
-  earlier_.lost = lost_given_;
+  earlier_.lost = lost_given_ += undelivered;
   latest_ = {.stop_reason = hw::StopReason::kAborted,
              .start_time_ns = earlier_.start_time_ns,
              .protocol = earlier_.protocol};
@@ -137,7 +145,10 @@ void MergedCard::fail(const std::string& cause, std::uint64_t now_ns) {
            .time_ns = std::max(now_ns, earlier_.start_time_ns),
            .protocol = info().protocol,
            .card = number_};
+  next_.gap.packets = undelivered;
   has_next_ = true;
+  owes_open_gap_ = undelivered != 0;
+  ++failure_count_;
   postpone_next_try();
   if (failures_.size() == kMostFailuresNamed) return;
   failures_.push_back(cause);

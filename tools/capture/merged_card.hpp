@@ -49,17 +49,21 @@ class MergedCard {
 
   // Asks the device for its status. Gives nothing if it does not answer, or does not record.
   std::optional<Reading> look();
-  // These three are of the last look.
+  // These four are of the last look.
   [[nodiscard]] device::Status status() const;
   [[nodiscard]] std::uint64_t now_ns() const {
     return latest_.start_time_ns + latest_.elapsed_ns + clock.correction_ns();
   }
   [[nodiscard]] bool may_lose_soon() const;
 
+  // Link time of all its runs together.
+  [[nodiscard]] std::uint64_t armed_ns() const { return earlier_elapsed_ns_ + latest_.elapsed_ns; }
+
   [[nodiscard]] int descriptor() const { return waiter_.descriptor(); }
   [[nodiscard]] const device::Info& info() const { return device_.info(); }
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] Moment next_try() const { return next_try_; }
+  [[nodiscard]] std::uint64_t failure_count() const { return failure_count_; }
   // The messages of the first ones.
   [[nodiscard]] const std::vector<std::string>& failures() const { return failures_; }
 
@@ -84,8 +88,11 @@ class MergedCard {
   device::Status latest_;
 
   device::Status earlier_;  // The counts of runs that have failed
+  std::uint64_t earlier_elapsed_ns_ = 0;
   std::uint64_t packets_given_ = 0;
   std::uint64_t lost_given_ = 0;
+  bool owes_open_gap_ = false;
+  std::uint64_t failure_count_ = 0;
   std::vector<std::string> failures_;
   std::chrono::seconds pause_{1};
   Moment next_try_;

@@ -13,6 +13,7 @@ using Phase = MergedCard::Phase;
 
 constexpr auto kMeasurementInterval = std::chrono::milliseconds(250);
 constexpr std::uint64_t kReadsPerLookAtTheClock = 256;
+constexpr std::uint64_t kReadsPerLookAtTheRings = 4096;
 // A quiet card's time moves on without a sign, so a record that waits for it must look again soon.
 constexpr int kWaitForTimeMs = 1;
 constexpr int kWaitForRecordsMs = 100;
@@ -42,6 +43,7 @@ void MergedCards::arm() {
 
 device::Read MergedCards::read(Record& record) {
   if (reads_++ % kReadsPerLookAtTheClock == 0) attend_to_clocks_and_failures();
+  if (reads_ % kReadsPerLookAtTheRings == 0) release_cards_that_are_ahead();
   MergedCard* first = earliest();
   const auto time_of_first = [&first] {
     return first != nullptr ? first->next()->time_ns : UINT64_MAX;
@@ -115,6 +117,19 @@ void MergedCards::wait(std::uint64_t time_ns) {
   }
   poll(awaited.data(), awaited.size(),
        streams_ && time_ns != UINT64_MAX ? kWaitForTimeMs : kWaitForRecordsMs);
+}
+
+// After a poor comparison of the clocks, one card's packets lie in the future of another. If that
+// one is busy, wait() is never reached, while the ring of the first fills up.
+void MergedCards::release_cards_that_are_ahead() {
+  if (options_.are_simulated) return;
+  for (MergedCard& card : cards_) {
+    if (card.next() == nullptr || !card.look() || !card.may_lose_soon()) continue;
+    for (MergedCard& other : cards_) {
+      if (&other != &card && other.look() && other.now_ns() < card.next()->time_ns)
+        other.assume_quiet_until(card.now_ns());
+    }
+  }
 }
 
 // A window's records come only from its trigger on, so the card's status is fresh by then.

@@ -41,6 +41,7 @@ class MergedCards final : public device::Device {
   MergedCard* furthest_behind(std::uint64_t time_ns);
   void give(MergedCard& card, Record& record);
   void wait(std::uint64_t time_ns);
+  void release_cards_that_are_ahead();
   void pass_trigger_on();
   void attend_to_clocks_and_failures();
 

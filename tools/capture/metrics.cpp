@@ -30,35 +30,39 @@ void write_metrics(const std::string& path, std::span<const CardProgress> cards)
       const std::string number =
           cards.size() > 1 ? fmt::format(",card=\"{}\"", &card - cards.data()) : "";
       add_lines(fmt::format("ibscope_{}{{device=\"{}\"{}", name, label_text(card.device), number),
-                card.progress);
+                card);
     }
   };
   const auto metric = [&](std::string_view name, std::string_view help, auto value_of) {
-    family(name, help, [&](const std::string& start, const Progress& progress) {
-      text += fmt::format("{}}} {}\n", start, std::invoke(value_of, progress.status));
+    family(name, help, [&](const std::string& start, const CardProgress& card) {
+      text += fmt::format("{}}} {}\n", start, std::invoke(value_of, card.progress.status));
     });
   };
   const auto by_direction = [&](std::string_view name, std::string_view help, auto value_of) {
-    family(name, help, [&](const std::string& start, const Progress& progress) {
+    family(name, help, [&](const std::string& start, const CardProgress& card) {
       for (std::size_t dir = 0; dir < hw::kDirections; ++dir)
         text += fmt::format("{},dir=\"{}\"}} {}\n", start, dir,
-                            std::invoke(value_of, progress.status.directions[dir]));
+                            std::invoke(value_of, card.progress.status.directions[dir]));
     });
   };
 
-  metric("recording", "1 until the run has ended.",
+  metric("recording", "1 while the card records.",
          [](const Status& status) { return int{status.state != hw::RunState::kIdle}; });
   metric("last_update_timestamp_seconds", "When this file was written.",
          [](const Status&) { return std::time(nullptr); });
   metric("link_seconds_total", "Link time since arming.",
          [](const Status& status) { return static_cast<double>(status.elapsed_ns) / 1e9; });
-  metric("recorded_packets_total", "Packets recorded, overwritten ones too.", &Status::recorded);
+  metric("recorded_packets_total", "Packets recorded.", &Status::recorded);
   metric("dropped_packets_total", "Packets left out on request.", &Status::dropped);
   metric("lost_packets_total", "Packets counted in gaps.", &Status::lost);
   metric("triggers_total", "Times that the trigger has fired.", &Status::triggers);
   family("buffer_fill_ratio", "How full the buffer is, from 0 to 1.",
-         [&text](const std::string& start, const Progress& progress) {
-           text += fmt::format("{}}} {}\n", start, progress.buffer_fill());
+         [&text](const std::string& start, const CardProgress& card) {
+           text += fmt::format("{}}} {}\n", start, card.progress.buffer_fill());
+         });
+  family("failures_total", "Times that the card has failed while others went on.",
+         [&text](const std::string& start, const CardProgress& card) {
+           text += fmt::format("{}}} {}\n", start, card.failures);
          });
   by_direction("link_up", "1 while the receiver has lock.",
                [](const DirectionStatus& one) { return int{one.link.up}; });

@@ -10,6 +10,7 @@ namespace ibscope::capture {
 struct CardProgress {
   std::string device;
   Progress progress;
+  std::uint64_t failures = 0;
 };
 
 // Replaces the file with the counts, in Prometheus's text format.

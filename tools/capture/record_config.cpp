@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "analysis/json.hpp"
+#include "ibscope/device/simulator.hpp"
 #include "ibscope/trace/output_file.hpp"
 #include "ibscope/trace/reader.hpp"
 #include "source/toml_file.hpp"
@@ -16,10 +17,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// --probe also takes the name of a ready probe.
-bool names_a_file(const Option& option, const std::string& text) {
-  return option.value_name.starts_with("FILE") && text != "-" &&
-         (option.name != "probe" || text.find_first_of("./") != std::string::npos);
+// An option's text, with `change` applied to the relative path in it, if it has one.
+std::string with_path_changed(const Option& option, std::string text, auto change) {
+  std::size_t start = 0;
+  std::size_t length = text.size();
+  if (option.name == "device" && device::is_simulator_name(text)) {
+    start = std::min(text.find(':'), text.size() - 1) + 1;
+    length = text.find(',', start) - start;
+  } else if (!option.value_name.starts_with("FILE")) {
+    return text;
+  }
+  const fs::path path = text.substr(start, length);
+  const bool is_ready_probe =
+      option.name == "probe" && text.find_first_of("./") == std::string::npos;
+  if (path.empty() || path == "-" || path.is_absolute() || is_ready_probe) return text;
+  return text.replace(start, length, change(path).string());
 }
 
 std::string text_of_value(const toml::node& value, const std::string& place) {
@@ -44,9 +56,11 @@ std::vector<ConfigLine> lines_of_toml(const std::string& path, const Options& kn
     const toml::array one{value};
     for (const toml::node& each :
          value.is_array() && option->is_repeated ? *value.as_array() : one) {
-      std::string text = text_of_value(each, place);
-      if (names_a_file(*option, text)) text = fs::path(path).parent_path() / text;
-      lines.push_back({place, {name, text}});
+      const auto from_here = [&path](const fs::path& named) {
+        return fs::path(path).parent_path() / named;
+      };
+      lines.push_back(
+          {place, {name, with_path_changed(*option, text_of_value(each, place), from_here)}});
     }
   }
   return lines;
@@ -63,7 +77,11 @@ std::vector<ConfigLine> lines_of_trace(const std::string& path) {
   const auto add = [&](const char* name, const std::string& text) {
     if (!text.empty()) lines.push_back({printable(path), {name, text}});
   };
-  for (const char* name : {"mode", "when", "drop", "polarity", "lane-order"})
+  // A stream is what there is without a trigger, and must not keep a new one from ending the run.
+  if (settings["mode"] != "stream" || !analysis::text_in(settings, "when").empty() ||
+      !analysis::text_in(settings, "trigger").empty())
+    add("mode", analysis::text_in(settings, "mode"));
+  for (const char* name : {"when", "drop", "polarity", "lane-order"})
     add(name, analysis::text_in(settings, name));
   add("when", analysis::text_in(settings, "trigger"));
   for (const char* name : {"buffer", "segments", "count", "upload"}) {
@@ -74,9 +92,7 @@ std::vector<ConfigLine> lines_of_trace(const std::string& path) {
     add("duration", fmt::format("{}ns", time_ns));
   if (const auto share = settings.value("position", analysis::Json()); share.is_number())
     add("position", fmt::format("{:.12g}%", 100 * share.get<double>()));
-  for (const char* name : {"codes", "rearm"}) {
-    if (settings.value(name, analysis::Json()) == true) add(name, "true");
-  }
+  if (settings.value("codes", analysis::Json()) == true) add("codes", "true");
   return lines;
 }
 
@@ -121,9 +137,9 @@ void save_config(const std::string& path, const RecordOptions& options) {
     toml::array values;
     for (const auto& [name, text] : options.given) {
       if (name != option.name) continue;
-      values.push_back(names_a_file(option, text) && fs::path(text).is_relative()
-                           ? (fs::relative(text, folder)).string()
-                           : text);
+      values.push_back(with_path_changed(option, text, [&folder](const fs::path& file) {
+        return fs::relative(fs::absolute(file), folder);
+      }));
     }
     if (values.empty()) continue;
     const toml::node& value = option.is_repeated ? values : values.back();

@@ -122,7 +122,7 @@ Options simulation_options(RecordOptions& options) {
 // A simulated link starts anew at each arming, so there the windows are segments of one run.
 void make_room_for_windows(const RecordOptions& options, device::Settings& settings) {
   if (!device::Window(settings).overwrites)
-    throw BadOption("rearm", "it needs a trigger, or manual mode");
+    throw BadOption("rearm", "it needs a trigger in event mode, or manual mode");
   if (settings.segments > 1) throw BadOption("rearm", "it does not go with --segments");
   if (!is_simulated(options.device)) return;
   settings.segments = static_cast<std::uint32_t>(std::min<std::uint64_t>(

@@ -120,7 +120,8 @@ void Rig::accept(Record& record) {
   card.report.tally.add(record, total_ ? total_->tally.frames() : 0);
 }
 
-void Rig::add_to_part_summary(analysis::Json& summary) {
+analysis::Json Rig::part_summary() {
+  analysis::Json summary = analysis::Json::object();
   try {
     const device::Status total = device().status();
     for (std::size_t card = 0; card < cards_.size(); ++card) {
@@ -136,6 +137,7 @@ void Rig::add_to_part_summary(analysis::Json& summary) {
   } catch (const IoError&) {
     // The part is whole without them, and reading will report the failure.
   }
+  return summary;
 }
 
 void Rig::read_final_status() {

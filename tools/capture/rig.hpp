@@ -34,6 +34,10 @@ class Rig {
   [[nodiscard]] Omitted omitted_by_sources() const;
   // That of one card, as it was at the last call of device().status(), which gave `total`.
   [[nodiscard]] device::Status status_of(std::size_t card, const device::Status& total) const;
+  // Null with only one card.
+  [[nodiscard]] const MergedCard* merged_card(std::size_t card) const {
+    return merged_ ? &merged_->card(card) : nullptr;
+  }
 
   void configure();
   // What a trace says at its start.
@@ -41,7 +45,7 @@ class Rig {
   // Makes a record of the device ready for the trace, and counts it.
   void accept(Record& record);
   // For a part of a long capture: the state of the links, and how well the clocks agree.
-  void add_to_part_summary(analysis::Json& summary);
+  analysis::Json part_summary();
 
   // The rest is for a run that has ended, after this call. Throws IoError.
   void read_final_status();

@@ -16,6 +16,8 @@
 namespace ibscope::capture {
 namespace {
 
+constexpr std::size_t kMostTriggersListed = 20;
+
 using analysis::Json;
 using analysis::or_null;
 
@@ -211,13 +213,16 @@ std::string RunReport::text(const std::string& path) const {
     lines += fmt::format("Beats with a status other than 0, or bad data: {}\n",
                          tally.unsuccessful_beats);
   std::optional<trigger::NamedKey> key = status.trigger_key;
-  for (const auto& [time_ns, frame] : tally.triggers) {
+  const std::size_t listed = std::min(tally.triggers.size(), kMostTriggersListed);
+  for (const auto& [time_ns, frame] : std::span(tally.triggers).first(listed)) {
     lines += fmt::format("Triggered {} after arming", format_time(time_ns - status.start_time_ns));
     if (frame) lines += fmt::format(", on frame {}", *frame);
     if (key) lines += ", by " + key->text();
     lines += '\n';
     key.reset();
   }
+  if (listed < tally.triggers.size())
+    lines += fmt::format("Triggered {} more time(s)\n", status.triggers - listed);
   if (const auto state = furthest_state(status, settings_);
       state && missed_trigger() && settings_.trigger->states.size() > 1) {
     lines += fmt::format("The furthest state was {}, entered {} time(s)\n",

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <random>
 #include <tuple>
 
 #include "ibscope/trace/parts.hpp"
@@ -21,6 +22,11 @@ void require_free_names(const std::string& output, std::string_view option) {
                   printable(parts.empty() ? output : parts.begin()->second), option));
 }
 
+std::uint64_t random_number() {
+  std::random_device source;
+  return std::uniform_int_distribution<std::uint64_t>()(source);
+}
+
 auto version_of(const struct stat& file) {
   return std::tuple(file.st_dev, file.st_ino, file.st_size, file.st_mtim.tv_sec,
                     file.st_mtim.tv_nsec);
@@ -33,7 +39,8 @@ TraceOutput::TraceOutput(const RecordOptions& options, Rig& rig)
       rotation_(options.rotation),
       has_windows_(options.rearms),
       has_parts_(has_windows_ || rotation_.is_on()),
-      rig_(rig) {
+      rig_(rig),
+      run_(random_number()) {
   if (has_windows_ && rotation_.is_on())
     throw BadOption("rotate", "with --rearm, each window has a file already");
   if (has_parts_) {
@@ -48,6 +55,7 @@ void TraceOutput::open_file() {
   path_ = has_parts_ ? trace::part_name(output_, part_) : output_;
   file_ = std::make_unique<trace::OutputFile>(path_);
   writer_ = std::make_unique<trace::Writer>(*file_, rig_.head(), rig_.device().info().link_type());
+  if (has_parts_) writer_->write_place({run_, part_});
   writer_->keep_on_failure();
   file_->pass_on_to_reader();
 }
@@ -57,7 +65,6 @@ void TraceOutput::write_to_part(const Record& record) {
   if (can_cut_ && is_due(record)) finish_part();
   if (!writer_) start_part(record.time_ns);
   writer_->write(record);
-  tally_.add(record);
   // A gap stays with the packet after it, which tells other programs of the loss.
   can_cut_ = rotation_.is_on() && (record.is_packet() || (can_cut_ && !record.is_break()));
   if (record.kind == Kind::kLinkState)
@@ -73,7 +80,7 @@ bool TraceOutput::is_due(const Record& record) const {
 
 void TraceOutput::finish_part() {
   writer_->declare(rig_.omitted_by_sources());
-  writer_->write_summary(analysis::dump(part_summary()));
+  writer_->write_summary(analysis::dump(rig_.part_summary()));
   writer_.reset();
   file_->commit();
   can_cut_ = false;
@@ -86,7 +93,6 @@ void TraceOutput::finish_part() {
 // The link may have changed between two windows, so only a rotation knows its state.
 void TraceOutput::start_part(std::uint64_t time_ns) {
   ++part_;
-  tally_ = {};
   if (rotation_.time_ns != 0)
     part_start_ns_ = time_ns - (time_ns - part_start_ns_.value_or(0)) % rotation_.time_ns;
   remove_old_parts();
@@ -111,16 +117,6 @@ void TraceOutput::remove_old_parts() {
   }
 }
 
-analysis::Json TraceOutput::part_summary() const {
-  analysis::Json summary{{"part", part_},
-                         {"packets", tally_.packets},
-                         {"link_packets", tally_.link_packets},
-                         {"lost", tally_.lost},
-                         {"errors", tally_.errors}};
-  rig_.add_to_part_summary(summary);
-  return summary;
-}
-
 void TraceOutput::pass_on_to_reader() {
   if (writer_) file_->pass_on_to_reader();
 }
@@ -132,7 +128,7 @@ void TraceOutput::declare(Omitted bits) {
 void TraceOutput::write_end(const std::string& model_report, const analysis::Json& summary) {
   if (!writer_) return;
   if (!model_report.empty()) writer_->write_model(model_report);
-  analysis::Json own = has_parts_ ? part_summary() : summary;
+  analysis::Json own = has_parts_ ? rig_.part_summary() : summary;
   if (has_parts_) own["run"] = summary;
   writer_->write_summary(analysis::dump(own));
 }

@@ -24,7 +24,7 @@ class TraceOutput {
   // These do nothing to a window's part that is finished already.
   void pass_on_to_reader();
   void declare(Omitted bits);
-  // `summary` is of the whole run. The last part has it as `run`, beside its own counts.
+  // `summary` is of the whole run. The last part has it as `run`.
   void write_end(const std::string& model_report, const analysis::Json& summary);
   // As those of an OutputFile. Both give the last file's name.
   std::string commit();
@@ -45,7 +45,6 @@ class TraceOutput {
   void finish_part();
   void start_part(std::uint64_t time_ns);
   void remove_old_parts();
-  [[nodiscard]] analysis::Json part_summary() const;
 
   std::string output_;
   Rotation rotation_;
@@ -56,9 +55,9 @@ class TraceOutput {
   std::unique_ptr<trace::OutputFile> file_;
   std::unique_ptr<trace::Writer> writer_;  // Null between two windows
 
+  std::uint64_t run_;  // Tells these parts from those of another run
   std::uint64_t part_ = 1;
   std::uint64_t first_kept_part_ = 1;
-  Tally tally_;  // Of this part
   bool can_cut_ = false;
   std::optional<std::uint64_t> part_start_ns_;
   std::array<std::optional<Record>, kMostCards * hw::kDirections> link_states_;

@@ -105,8 +105,18 @@ Progress Transfer::progress_now() {
 void Transfer::update_metrics(const device::Status& total) {
   if (options_.metrics.empty()) return;
   std::vector<CardProgress> cards;
-  for (const Rig::Card& card : rig_.cards())
-    cards.push_back({card.name, {card.analyzer.settings(), rig_.status_of(cards.size(), total)}});
+  for (const Rig::Card& card : rig_.cards()) {
+    const std::size_t number = cards.size();
+    CardProgress& own = cards.emplace_back(
+        CardProgress{card.name, {card.analyzer.settings(), rig_.status_of(number, total)}});
+    if (const MergedCard* const merged = rig_.merged_card(number)) {
+      own.progress.status.elapsed_ns = merged->armed_ns();
+      own.failures = merged->failure_count();
+      // A failure turns packets that are still in the ring into lost ones, and a counter must not
+      // fall.
+      own.progress.status.recorded = card.report.tally.frames();
+    }
+  }
   try {
     write_metrics(options_.metrics, cards);
   } catch (const std::runtime_error& error) {

@@ -52,6 +52,7 @@ class Device:
         self._handle: Any = ffi.gc(opened, lib.ibscope_close)
         self._cursor = Cursor(lib.ibscope_device_cursor(self._handle))
         self._record = ffi.new("ibscope_record**")
+        self._was_armed = False
         self._ring_in_use: weakref.ref[Any] | None = None
 
     def configure(
@@ -70,6 +71,8 @@ class Device:
         """As the flags of `ibscope record`. `trigger` is a sequence, or a trigger file's text."""
         if mode not in _MODES:
             raise InputError(f"{mode!r} is not one of {', '.join(sorted(_MODES))}")
+        if not isinstance(trigger, str | None):
+            raise InputError("the trigger must be a text; for a file, use Path.read_text()")
         texts = [
             ffi.NULL if one is None else ffi.new("char[]", c_text(one)) for one in (trigger, drop)
         ]
@@ -97,6 +100,7 @@ class Device:
     def arm(self) -> None:
         """Starts a run, and ends one that is still on."""
         check(lib.ibscope_arm(self._leave_record()))
+        self._was_armed = True
         if not self._cursor.ring:
             self._map_ring()
 
@@ -139,6 +143,8 @@ class Device:
 
     def save(self, path: StrPath) -> None:
         """Writes the rest of the run as a trace."""
+        if not self._was_armed:
+            raise InputError("there is no run to save; arm the device first")
         with TraceWriter(path) as trace:
             for record in self:
                 trace.write(record)

@@ -112,6 +112,9 @@ class Record:
         number = cursor.number(name)
         return number / 1e9 if number is not None and kind == lib.IBSCOPE_FIELD_TIME else number
 
+    def __contains__(self, name: str) -> bool:
+        return self[name] is not None
+
     def number(self, name: str) -> int | None:
         """A field that is a number, or a time in ns."""
         return self._current_cursor().number(name)

@@ -1,10 +1,10 @@
 """Reading and writing trace files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ._library import DeviceError, InputError, StrPath, c_text, check, ffi, lib, made_by
+from ._library import InputError, StrPath, c_text, check, ffi, lib, made_by
 from ._record import Cursor, Record
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def read_trace(path: StrPath, where: str | None = None) -> Iterator[Record]:
 
 
 def read_fields(
-    path: StrPath, names: Sequence[str], where: str | None = None
+    path: StrPath, names: Iterable[str], where: str | None = None
 ) -> "dict[str, np.ma.MaskedArray[Any, Any]]":
     """An array for each field, with an item for each frame, which is masked if the frame lacks it.
 
@@ -43,7 +43,8 @@ def read_fields(
     # It takes longer to import than a short capture takes.
     import numpy as np
 
-    if isinstance(names, str) or not names:
+    names = [] if isinstance(names, str) else list(names)
+    if not names:
         raise InputError("give a list of one or more fields")
     with _opened(path) as (reader, cursor):
         fields, kinds = zip(*map(cursor.field, names), strict=True)
@@ -76,12 +77,13 @@ def read_fields(
 class TraceWriter:
     """Writes a device's records as pcapng. The file appears when the `with` block ends.
 
-    It also appears, with what has come, if the device fails or the user presses Ctrl-C.
+    After an exception it appears too, if it has any record, so that a capture is not lost.
     """
 
     def __init__(self, path: StrPath) -> None:
         made = made_by(lib.ibscope_trace_create, "ibscope_trace", c_text(path))
         self._trace: Any = ffi.gc(made, lib.ibscope_trace_close)
+        self._has_records = False
 
     def write(self, record: Record) -> None:
         """It must be the device's latest."""
@@ -91,6 +93,7 @@ class TraceWriter:
             raise InputError("this takes a device's records; 'ibscope export' copies a trace's")
         record._current_cursor()
         check(lib.ibscope_trace_write(self._trace, record._raw))
+        self._has_records = True
 
     def __enter__(self) -> "TraceWriter":
         return self
@@ -98,5 +101,5 @@ class TraceWriter:
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         trace, self._trace = self._trace, None
         with trace:
-            if error is None or isinstance(error, DeviceError | KeyboardInterrupt):
+            if error is None or self._has_records:
                 check(lib.ibscope_trace_commit(trace))

@@ -50,6 +50,7 @@ struct Census {
     Direction& direction = directions[record.dir];
     kinds[static_cast<std::size_t>(record.kind)] += record.carrier != Carrier::kOther;
     lost += record.gap.packets;
+    open_gaps += record.kind == Kind::kGap && record.gap.packets + record.gap.others == 0;
     with_errors += record.errors != 0;
     if (record.errors != 0) damaged_link = record.protocol;
     unsuccessful_beats += analysis::is_unsuccessful_beat(record);
@@ -85,6 +86,7 @@ struct Census {
   std::uint64_t marker_count = 0;
   Json markers = Json::array();
   std::uint64_t lost = 0;
+  std::uint64_t open_gaps = 0;
   std::uint64_t with_errors = 0;
   std::uint64_t unsuccessful_beats = 0;
   std::optional<std::uint64_t> first_ns, last_ns, trigger_ns, trigger_frame;
@@ -183,6 +185,13 @@ std::string errors_line(const Census& census) {
   return members(counts);
 }
 
+std::string gaps_line(const Census& census) {
+  if (census.count(Kind::kGap) == 0) return "none";
+  return fmt::format(
+      "{}, with {} packets lost{}", census.count(Kind::kGap), census.lost,
+      census.open_gaps != 0 ? fmt::format("; the size of {} is unknown", census.open_gaps) : "");
+}
+
 std::string to_text(const Census& census, const trace::Metadata& metadata) {
   const Json json = to_json(census, metadata);
   std::string text;
@@ -220,9 +229,7 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
   if (census.unsuccessful_beats != 0)
     row("Beats",
         fmt::format("{} with a status other than 0, or bad data", census.unsuccessful_beats));
-  row("Gaps", census.count(Kind::kGap) == 0
-                  ? "none"
-                  : fmt::format("{}, with {} packets lost", census.count(Kind::kGap), census.lost));
+  row("Gaps", gaps_line(census));
   if (metadata.unplaced_loss != 0)
     row("Lost", fmt::format("{} packets, at unknown places", metadata.unplaced_loss));
   for (const auto& [key, label] :
@@ -251,7 +258,10 @@ std::string to_text(const Census& census, const trace::Metadata& metadata) {
     row("Images", printable(fmt::format("firmware {}, BusEngine {}", firmware,
                                         analysis::text_in(json["settings"], "busengine"))));
   if (!json["settings"].is_null()) row("Settings", members(json["settings"]));
-  if (!json["summary"].is_null()) row("Run", members(json["summary"]));
+  const Json& summary = json["summary"];
+  if (const std::string run = members(summary.contains("run") ? summary["run"] : summary);
+      !run.empty())
+    row("Run", run);
   return text;
 }
 

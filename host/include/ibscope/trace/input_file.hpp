@@ -52,6 +52,7 @@ class InputFile {
   // Only in a plain file, and not in text.
   void seek(std::uint64_t offset);
   [[nodiscard]] bool is_packed() const;
+  [[nodiscard]] bool has_parts() const { return !parts_.empty(); }
   // Throws if the bytes ran out early, as they do in a broken compressed stream.
   bool at_end() { return start_ == end_ && has_ended(); }
 
@@ -60,15 +61,22 @@ class InputFile {
   // How much of the file is read, from 0 to 1; 0 if its size is unknown.
   [[nodiscard]] double share_read() const;
 
-  // "NAME: offset N: CAUSE".
+  // "NAME: offset N: CAUSE". Of parts, it names the one that is being read.
   [[nodiscard]] std::string describe(std::string_view cause) const;
   [[noreturn]] void fail(std::string_view cause) const { throw DamagedFile(describe(cause)); }
 
  private:
   class Source;
 
-  InputFile(std::vector<std::string> files, const std::string& name);
+  struct Part {
+    std::string path;
+    std::uint64_t offset = UINT64_MAX;  // Where its bytes start, once it is open
+    bool is_packed = false;
+  };
 
+  InputFile(const std::vector<std::string>& files, const std::string& name);
+
+  bool open_next_part();
   void fill(std::size_t count);
   void decode_from(std::size_t first, bool is_last);
   bool has_ended();
@@ -76,6 +84,8 @@ class InputFile {
 
   std::string name_;
   std::unique_ptr<Source> source_;
+  std::vector<Part> parts_;
+  std::size_t parts_opened_ = 0;
   std::optional<TextDecoder> decoder_;
   std::vector<std::uint8_t> buffer_;
   std::size_t start_ = 0;

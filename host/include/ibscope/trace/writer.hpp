@@ -10,6 +10,7 @@
 
 #include "ibscope/record.hpp"
 #include "ibscope/trace/output_file.hpp"
+#include "ibscope/trace/parts.hpp"
 #include "ibscope/trace/reader.hpp"
 
 namespace ibscope::trace {
@@ -43,6 +44,7 @@ class Writer {
   void write(const Record& record);
   // At the start of a part of a recording: an event of an earlier part that still holds.
   void restate(const Record& event) { write_event(event, true); }
+  void write_place(const PlaceInRun& place);
   // With its markers, and on an interface of its link type.
   void copy(const Entry& entry);
   // Adds to what the trace says that it omits, for what was not known at its start.
