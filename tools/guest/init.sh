@@ -23,6 +23,7 @@ ln -s /proc/self/fd /host/dev/fd
 ln -s fd/0 /host/dev/stdin
 ln -s fd/1 /host/dev/stdout
 ln -s fd/2 /host/dev/stderr
+ip link set lo up
 
 # Uncached, so that each side sees at once what the other writes.
 number=0

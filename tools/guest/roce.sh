@@ -2,7 +2,6 @@
 # Makes a soft-RoCE adapter of each of the guest's two network cards, which share a wire.
 set -eu
 modprobe --all virtio_net crc32_generic rdma_rxe rdma_ucm
-ip link set lo up
 # Open MPI refuses a host without a name.
 echo localhost >/proc/sys/kernel/hostname
 
