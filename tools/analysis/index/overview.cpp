@@ -206,6 +206,7 @@ Json Overview::facts() const {
           {"end_ns", std::max(last_event_.time_ns, sums_.empty() ? 0 : samples().back().time_ns)},
           {"errors", all.errors + last_event_.errors},
           {"gaps", last_event_.gaps},
+          {"credits", all.credit != Sum().credit},
           {"congestion", all.marks + all.notifications + all.pause_frames != 0},
           {"lanes", lanes},
           {"triggers", triggers_},

@@ -56,6 +56,7 @@ export interface Facts {
   end_ns: number; // Of the last frame, error or gap
   errors: number;
   gaps: number;
+  credits: boolean; // It shows how many credits a sender has
   congestion: boolean; // It has a mark, a CNP or a pause
   lanes: number[];
   triggers: Mark[];

@@ -76,7 +76,8 @@ export function verdict(file: string, { lines, outcome }: Explanation): Child {
   ];
 }
 
-const entryText = ({ text, state, value }: Entry) => `${text} ${value === undefined ? state : `= ${value}`}`;
+const entryText = ({ text, state, value }: Entry) =>
+  `${text} ${value === undefined ? state : `= ${value}`}`;
 
 export function stepsTable(file: string, { steps, step_count }: Explanation): Child {
   const column = (title: string, texts: (step: Extract<Step, { state: string }>) => string[]) => ({

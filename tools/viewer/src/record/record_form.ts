@@ -93,8 +93,7 @@ export class RecordForm {
 
   /** Those of a simulated link are left out for a real device. */
   values(): FormValues {
-    const valueOf = (one: Control) =>
-      one.type === "checkbox" ? String(one.checked) : one.value;
+    const valueOf = (one: Control) => (one.type === "checkbox" ? String(one.checked) : one.value);
     const isInUse = (one: Control) => !this.simulation.hidden || !this.simulation.contains(one);
     return Object.fromEntries(
       this.controls()

@@ -125,6 +125,7 @@ export class RecordTab {
       this.isEdited = true;
       this.show(recording);
       this.isEdited = false;
+      this.panel.reveal();
     } catch (error) {
       this.fields.markBad(fieldIn((error as Error).message));
       throw error;

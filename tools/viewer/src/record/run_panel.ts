@@ -73,6 +73,11 @@ export class RunPanel {
   private readonly turns = new Turns();
   private shown: Recording | null = null;
 
+  /** A long trigger pushes the panel off the screen. */
+  reveal(): void {
+    this.headline.scrollIntoView({ block: "nearest" });
+  }
+
   show(recording: Recording): void {
     const { running, output, progress, summary, messages } = recording;
     const before = this.shown?.number === recording.number ? this.shown : null;

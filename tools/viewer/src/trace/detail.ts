@@ -93,7 +93,8 @@ export class Detail {
       onfocus: light(true),
       onblur: light(false),
     });
-    element.append(h("span", {}, name.slice(name.indexOf(".") + 1)), h("span", {}, text));
+    const label = headerOf(name) === "crc" ? name : name.slice(name.indexOf(".") + 1);
+    element.append(h("span", {}, label), h("span", {}, text));
     return element;
   }
 
@@ -193,12 +194,7 @@ export class Detail {
             packet.faults.map(({ place }) => place),
           ),
         ),
-        this.section(
-          "10-bit codes",
-          packet.codes?.length
-            ? this.codes(packet.codes, bytes)
-            : h("p", {}, "They were not recorded."),
-        ),
+        !!packet.codes?.length && this.section("10-bit codes", this.codes(packet.codes, bytes)),
       ),
     ];
   }

@@ -45,15 +45,18 @@ export class Painter {
 
   paint(): void {
     const strip = 16;
-    const tracks = this.scene.facts.congestion ? 5 : 4;
-    const track = (this.height - margin.bottom - strip) / tracks;
+    const { credits, congestion } = this.scene.facts;
+    const tracks = [
+      this.usage.bind(this, 0),
+      this.usage.bind(this, 1),
+      ...(credits ? [this.credits.bind(this)] : []),
+      this.latency.bind(this),
+      ...(congestion ? [this.congestion.bind(this)] : []),
+    ];
+    const height = (this.height - margin.bottom - strip) / tracks.length;
     this.axis();
-    this.usage(0, 0, track);
-    this.usage(1, track, track);
-    this.credits(2 * track, track);
-    this.latency(3 * track, track);
-    if (this.scene.facts.congestion) this.congestion(4 * track, track);
-    this.errors(tracks * track, strip);
+    tracks.forEach((paint, i) => paint(i * height, height));
+    this.errors(tracks.length * height, strip);
     this.marks();
   }
 

@@ -95,6 +95,7 @@ export class TraceTab {
   );
 
   private listed = "";
+  private seeks = 0; // Those under way
   private ownPlace = ""; // What the view says of the line that the list has selected
 
   constructor() {
@@ -138,7 +139,14 @@ export class TraceTab {
       this.filter.set(view.filter);
       this.list.clear();
     }
-    if ((isNewList || hasMoved) && view.file !== "") run(this.showPlace(isNewList));
+    if ((isNewList || hasMoved) && view.file !== "") run(this.seek(isNewList));
+  }
+
+  // On its way there, the list selects its first line, which must not become the place.
+  private async seek(isNewList: boolean): Promise<void> {
+    this.seeks++;
+    await this.showPlace(isNewList).finally(() => this.seeks--);
+    this.followSelection(this.list.selected);
   }
 
   private async showPlace(isNewList: boolean): Promise<void> {
@@ -160,10 +168,15 @@ export class TraceTab {
     change({ frame: String(frame || ""), event });
   }
 
-  // A row stands for the selected packet that it holds, so that a change of level finds that again.
   private selected(item: Item | undefined): void {
     this.detail.show(item);
     this.timeline.select(item?.time_ns ?? null);
+    this.followSelection(item);
+  }
+
+  // A row stands for the selected packet that it holds, so that a change of level finds that again.
+  private followSelection(item: Item | undefined): void {
+    if (this.seeks > 0) return;
     if (item?.type === "packet")
       this.keepPlace(item.frame_before, item.frame ? "" : String(item.key));
     else if (item && !holds(item, Number(view.frame))) this.keepPlace(item.frame);

@@ -119,7 +119,7 @@ export function flow({ pod, flows }: Ualink): Child {
       table<Flow>(
         "At the tap",
         [
-          { title: "Flow", cell: (one) => `${name(one.src)} → ${name(one.dst)}` },
+          { title: "Flow", cell: (one) => `${name(one.src)}\u00a0→\u00a0${name(one.dst)}` },
           { title: "Requests", cell: (one) => count(one.transactions), right: true },
           { title: "Completed", cell: (one) => count(one.completed), right: true },
           { title: "Failed", cell: (one) => count(one.failed), right: true },
