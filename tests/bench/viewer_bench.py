@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from support import PROGRAM, ibscope
-from viewer import Page, Server
+from viewer import Page, Server, until
 
 MOST_FIRST_ROWS_S, MOST_STEP_MS, MOST_GROWTH = 1, 100, 1.5
 STEPS = 40
@@ -39,7 +39,8 @@ def measure(page, path):
     start = time.perf_counter()
     with Server(path, path.parent) as server:
         page.browser.get(server.url)
-        page.find("#list .line")
+        # `find` would wait for the page to be idle, and so for the whole index.
+        until(lambda: page.browser.execute_script("return !!document.querySelector('#list .line')"))
         figures = {"First rows, s": time.perf_counter() - start}
         page.find("#summary[data-done=true]")
         page.find("#count[data-done=true]")

@@ -137,7 +137,8 @@ def test_the_same_work_needs_no_mouse(page, server, path):
     page.find("#about-device", "It runs in this")
     until(lambda: page.press(Keys.TAB) or page.count("#start:focus"))
     page.press(Keys.ENTER)
-    page.find("#open-recording:focus")
+    page.find("#open-recording")
+    until(lambda: page.press(Keys.TAB) or page.count("#open-recording:focus"))
     page.press(Keys.ENTER)
     page.find("#file", "recording-")
 
@@ -326,6 +327,10 @@ def test_the_fabric_beside_its_plan_and_names_in_the_list(page, tmp_path):
         page.click(".files button", "plan.topo")
         page.find("#findings", "board spine2 of system big is missing")
         assert page.texts("fieldset.missing legend") == ["spine2"]
+        page.click("#findings summary")
+        page.find("#findings li li", "should lead to big spine2/U1 port")
+        page.type("#node-search", "nothing")
+        page.find("#fabric .empty", "No node has “nothing”")
         page.type("#node-search", "leaf2/")
         until(lambda: page.count(".tile") == 1)
         page.find(".tile").send_keys(Keys.ENTER)

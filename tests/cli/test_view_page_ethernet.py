@@ -77,7 +77,7 @@ def test_fields_the_track_and_the_report(page, server):
     page.choose("#link-rate", "40g")
     page.find("#report td", "40 µs")
     page.click("[data-report=verify]")
-    page.find("#report tr", "give --dscp")
+    page.find("#report tr", "give “DSCP=priority”")
     page.type("#dscp", "26=3", Keys.ENTER)
     page.click("#report a", "7")
     page.selected(7)

@@ -2,7 +2,7 @@
 
 from probes import run_example
 from support import record
-from viewer import Server
+from viewer import Server, viewing
 
 
 def test_the_list_the_filter_and_the_waveform_use_the_probes_names(page, tmp_path):
@@ -36,3 +36,12 @@ def test_a_waveform_is_recorded_through_a_probe(tmp_path):
             replay="waves.vcd",
             probe="../bus.toml",
         )
+
+
+def test_the_waveforms_text_follows_the_theme(page, tmp_path):
+    run_example(tmp_path)
+    record("waves.vcd", "all.pcapng", "--probe", "bus.toml")
+    with viewing(page, tmp_path / "all.pcapng", "tab=waveform"):
+        page.find('#probe-waves [data-signal="ar.id"] text')
+        fills = page.each('#probe-waves [data-signal="ar.id"] text', "getComputedStyle(one).fill")
+        assert set(fills) == {page.run("return getComputedStyle(document.body).color")}

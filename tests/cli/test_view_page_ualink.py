@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from scripts import recorded
 from support import decode, ibscope, level, objects, report
-from upli import EXAMPLES, replay, request, response, run_icarus
-from viewer import PATIENCE, Server
+from upli import EXAMPLES, WRITE, replay, request, response, run_icarus
+from viewer import PATIENCE, Server, viewing
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_the_waveform_of_a_bench_has_its_values_and_two_cursors(page, tmp_path):
     trace, _, _ = replay(tmp_path, waveform, device="sim")
     with Server(trace, tmp_path / ".config") as server:
         page.open(server.url + "#tab=ualink").find('[data-signal="ReqTag"] text')
-        assert page.count("#waves [data-signal]") == 10
+        assert page.count("#waves [data-signal]") == 20
         assert page.texts('[data-signal="ReqTag"] text') == [words[2] for words in printed]
         assert page.texts('[data-signal="ReqAddr"] text') == ["0x" + words[4] for words in printed]
         assert page.texts('[data-signal="ReqCmd"] text') == [words[0] for words in printed]
@@ -97,10 +97,14 @@ def test_forms_send_a_transaction_and_inject_a_fault(page, tmp_path):
         submit("transaction", call="write", dst="2", data='"]]\\<b>!')
         page.find("#pod-summary", "1 of 1")
         submit("pod_fault", kind="crc", port="2")
-        page.find("#pod-result", "pod_fault")
+        page.find("#pod-faults li", "crc on port 2")
         submit("transaction", call="read", size="8")
-        page.find("#pod-result", "data " + b'"]]\\<b>!'.hex())
-        page.find("#pod-summary", "2 of 2")
+        result = page.find("#pod-result", "Value: " + b'"]]\\<b>!'.hex(" ")).text
+        assert "Latency: " in result and "pod_read" not in result
+        page.find(
+            "#pod-summary", "2 of 2 transactions completed. Its links had 1 CRC error and 1 r"
+        )
+        assert page.count("#pod-faults li") == 0
         page.click('#congestion [data-port="2"]')
         page.find("#port tr", "Replays01")
         page.find('[data-signal="ReqCmd"]', "writeread")
@@ -108,6 +112,29 @@ def test_forms_send_a_transaction_and_inject_a_fault(page, tmp_path):
         page.find("#summary[data-done=true]", "frames")
     rows = level(tmp_path / "pod.pcapng", "transport")
     assert [row["operation"] for row in rows] == ["write", "read"]
+
+
+def test_the_waveform_has_data_beats_and_write_responses(page, tmp_path):
+    cycles = {
+        1: request(7, WRITE),
+        3: {"OrigDataVld": 1, "OrigDataLast": 1, "OrigData": 0xAB},
+        9: {"WrRspVld": 1, "WrRspTag": 7},
+    }
+    with viewing(page, replay(tmp_path, cycles)[0], "tab=ualink"):
+        page.find('[data-signal="WrRspTag"] text', "7")
+        page.find('[data-signal="OrigData"] text', "ab")
+        assert page.count("#waves .cycle[data-cycle]") >= 3
+
+
+def test_the_forms_act_only_on_the_pod_that_is_shown(page, server, tmp_path):
+    for name in ("old.pcapng", "new.pcapng"):
+        server.post("podstep", call="pod_open", output=name, accelerators="2", switches="1")
+    page.open(server.url + "#file=old.pcapng&tab=ualink").click("#pod summary")
+    page.find("#pod-result", "it has ended")
+    assert page.count('[data-call="transaction"] button:enabled') == 0
+    page.click("button", "Show the pod that runs")
+    page.find('[data-call="transaction"] button:enabled')
+    assert page.find("#file").text == "new.pcapng"
 
 
 def test_steps_are_only_the_pods_and_replace_no_other_file(tmp_path):
@@ -128,9 +155,9 @@ def test_a_pod_whose_recording_is_cut_says_so(tmp_path):
     with Server(tmp_path, tmp_path / ".config") as server:
         pod = {"accelerators": "32", "side": "completer"}
         opened = server.post("podstep", call="pod_open", output="pod.pcapng", **pod)
-        assert "limit" not in opened["result"]
+        assert "limit" not in opened["notice"]
         loaded = server.post("podstep", call="pod_load", pattern="incast", dst="0", count="1000")
-        assert "ends at the page's limit of 200000 frames" in loaded["result"]
+        assert "ends at the page's limit of 200000 frames" in loaded["notice"]
 
 
 def test_a_failed_transaction_is_an_error_and_an_unknown_one_is_none(page, tmp_path):

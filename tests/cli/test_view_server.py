@@ -237,12 +237,12 @@ def test_a_recording_gives_its_messages_and_a_copy_can_be_marked(tmp_path):
         return until(lambda: not (run := server.get("recording"))["running"] and run)
 
     with Server(tmp_path, tmp_path / ".config") as server:
-        refused = record(output="no.pcapng", buffer="much")
-        assert refused["summary"] is None and "--buffer: " in refused["messages"]
+        refused = server.post("record", 400, action="start", device="model", buffer="much")
+        assert refused["error"].startswith("--buffer: ")
         missed = record(output="out.pcapng", when="nak", codes=False)
         assert missed["summary"]["packets"] + missed["summary"]["link_packets"] == 20
-        assert "never fired" in missed["messages"]
-        assert missed["output"] == "out.pcapng" and not (tmp_path / "no.pcapng").exists()
+        assert missed["missed_trigger"]
+        assert missed["output"] == "out.pcapng"
 
         copy = server.post("convert", file="b.pcap")["file"]
         assert server.get("trace", file=copy)["can_change"]

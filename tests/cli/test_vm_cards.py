@@ -104,4 +104,6 @@ def test_a_removed_card_a_full_disk_rearming_and_a_shared_trigger():
     assert all(card["triggered"] for card in json.loads(Path("shared").read_text())["cards"])
     assert len(list(Path().glob("full_*"))) >= 4 and not faults("full.pcapng")
     removed, other = json.loads(Path("left").read_text())["cards"]
-    assert "gone" in removed["failures"][0] and unaccounted(other) == 0 and not faults("left.pcapng")
+    assert (
+        "gone" in removed["failures"][0] and unaccounted(other) == 0 and not faults("left.pcapng")
+    )

@@ -252,3 +252,14 @@ class Page:
     def crashes(self):
         """What the page has thrown or was refused, apart from requests that failed."""
         return [one for one in self.browser.get_log("browser") if one["source"] != "network"]
+
+
+@contextlib.contextmanager
+def viewing(page, path, place=""):
+    """The page on a trace that is read to its end. `place` is the part of the URL after the #."""
+    with Server(path, path.parent / ".config") as server:
+        page.open(f"{server.url}#file={path.name}&{place}").find("#summary[data-done=true]")
+        try:
+            yield server
+        finally:
+            page.open("about:blank")
