@@ -37,7 +37,8 @@ def viewer_in_guest(*options):
         do_GET = do_POST = relay
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        command = ROOT / "tools/vm", *options, "--", "python3", "-B", __file__, server.server_port
+        inside = "env", "TMPDIR=/dev/shm", "python3", "-B", __file__, server.server_port
+        command = ROOT / "tools/vm", *options, "--", *inside
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen(list(map(str, command)), **pipes) as guest:
             url = guest.stdout.readline().strip()

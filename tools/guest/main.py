@@ -104,8 +104,6 @@ def _environment(origin: Origin, kernel: Kernel, options: argparse.Namespace) ->
     ]
     return {**os.environ, **(ROCE_ENVIRONMENT if options.roce else {})} | {
         "PATH": ":".join(path),
-        # In a shared folder, a file that has been unlinked cannot grow.
-        "TMPDIR": "/dev/shm",
         "MODPROBE_OPTIONS": f"--dirname={kernel.root}",
         "IBSCOPE_MODULE": str(origin.module_for(kernel.release)),
         "IBSCOPE_USB": str(options.usb_analyzers or ""),
