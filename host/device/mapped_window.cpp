@@ -1,6 +1,7 @@
 // An engine whose registers are mapped from a file: a UIO device, /dev/mem, or a PCI resource.
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/pci_regs.h>
 #include <poll.h>
 #include <sys/stat.h>
 
@@ -38,11 +39,26 @@ struct Places {
   bool is_uio = false;
 };
 
+std::filesystem::path uio_folder(const Places& places) {
+  return "/sys/class/uio" / std::filesystem::path(places.registers.path).filename();
+}
+
+// uio_pci_generic turns it off whenever the device is closed. Other buses have no such file.
+void enable_bus_master(const std::filesystem::path& config) {
+  if (std::error_code absent; !exists(config, absent)) return;
+  const Descriptor file(open(config.c_str(), O_RDWR | O_CLOEXEC));
+  std::uint8_t command = 0;
+  const bool is_read = file && pread(file.get(), &command, 1, PCI_COMMAND) == 1;
+  command |= PCI_COMMAND_MASTER;
+  if (!is_read || pwrite(file.get(), &command, 1, PCI_COMMAND) != 1)
+    throw IoError(fmt::format("{}: cannot enable DMA: {}", config.string(), std::strerror(errno)));
+}
+
 // UIO maps region n of a device at page n of its file. The memory is the one named "ring".
 void find_uio_memory(Places& places) {
   namespace fs = std::filesystem;
   constexpr std::size_t kLongestAttribute = 4096;
-  const fs::path maps = "/sys/class/uio" / fs::path(places.registers.path).filename() / "maps";
+  const fs::path maps = uio_folder(places) / "maps";
   std::error_code absent;
   for (long number = 1; fs::exists(maps / fmt::format("map{}", number), absent); ++number) {
     const auto attribute = [&](const char* name) {
@@ -196,7 +212,7 @@ std::unique_ptr<Device> open_mapped(const std::string& name) {
     throw InputError(fmt::format("{}: {}", printable(name), error.what()));
   }
   const auto window = std::make_shared<RegisterWindow>(places);
-  return open_engine(
+  auto device = open_engine(
       Callbacks{.read = [window](std::uint32_t address) { return window->read(address); },
                 .write = [window](std::uint32_t address,
                                   std::uint32_t value) { window->write(address, value); },
@@ -212,6 +228,8 @@ std::unique_ptr<Device> open_mapped(const std::string& name) {
                 .interrupts = [window] { return window->interrupts(); },
                 .poll_interval = kPollInterval},
       name);
+  if (places.is_uio && places.memory) enable_bus_master(uio_folder(places) / "device/config");
+  return device;
 }
 
 }  // namespace ibscope::device
