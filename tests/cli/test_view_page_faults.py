@@ -95,6 +95,16 @@ def test_a_fault_is_said_in_words_with_the_right_value_and_its_bytes(page, path)
         assert "".join(page.texts("#hex .faulty")) == frame[-6:].hex()
 
 
+def test_a_packet_that_is_in_no_row_stays_selected(page, path):
+    with viewing(page, path, "frame=5"):
+        page.choose("#level", "transport")
+        page.find("#message", "Frame 5 is in no row")
+        page.choose("#level", "packet")
+        page.selected(5)
+    with viewing(page, path, "level=transport&filter=error"):
+        page.find("#list .empty", "in no message")
+
+
 def test_retries_show_in_the_ladder_the_rows_and_the_report(page, tmp_path, retries_pcap):
     path = tmp_path / "in.pcapng"
     ibscope("export", retries_pcap, "-o", path)
@@ -158,7 +168,7 @@ def test_messages_name_no_flags_and_keys_as_they_are_typed(page, path):
         page.click("#tab-ualink")
         page.click('[data-call="pod_open"] button')
         page.type('[data-call="transaction"] [name=dst]', "99", Keys.ENTER)
-        assert "DAT_" not in page.find('[data-call="transaction"] .error', "dst").text
+        assert "DAT_" not in page.find('[data-call="transaction"] .error', "“To”: 99").text
 
 
 @pytest.mark.parametrize("protocol", ["infiniband", "ethernet", "ualink"])

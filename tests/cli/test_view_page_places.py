@@ -102,3 +102,12 @@ def test_a_file_that_a_command_replaces_is_shown_anew(page, retries):
         ibscope("generate", "--count", 40, "-o", retries)
         page.find("#summary[data-done=true]", "40 frames")
         page.find("#count", "40 lines")
+
+
+def test_the_error_about_a_deleted_file_goes_when_it_is_back(page, retries):
+    with viewing(page, retries):
+        retries.unlink()
+        until(lambda: "No such file" in page.run("return document.body.innerText"))
+        ibscope("generate", "--count", 40, "-o", retries)
+        page.find("#count", "40 lines")
+        assert "No such file" not in page.run("return document.body.innerText")

@@ -137,8 +137,24 @@ def test_options_are_saved_for_the_command_and_loaded_again(page, server, path):
     saved.write_text('when = "2 times nak"\nposition = "10%"\nseed = 4\n')
     page.click("button", "Load options")
     page.click("dialog button", "lab.toml")
-    page.find("#message", "no field for some options of lab.toml: seed")
+    page.find("#message", "lab.toml are loaded, but the form has no field for seed")
     assert page.each("[name=buffer], [name=position], #step-1", "one.value") == ["", "10%", "nak"]
+
+
+def test_a_reload_keeps_what_was_typed(page, server):
+    page.type("[name=buffer]", "2MiB")
+    page.type("[name=output]", "mine.pcapng")
+    page.browser.refresh()
+    page.find("#about-device", "It runs in this")
+    assert page.each("[name=buffer], [name=output]", "one.value") == ["2MiB", "mine.pcapng"]
+
+
+def test_no_nearest_miss_is_named_if_the_saved_packets_cannot_tell(page, server):
+    type_text(page, RETRY)
+    page.type("[name=buffer]", "1KiB")
+    page.click("#start")
+    page.find("#why", "cannot tell why")
+    assert page.count("#why a") == 0
 
 
 def assert_shows_the_run(page, state):

@@ -93,7 +93,7 @@ def test_forms_send_a_transaction_and_inject_a_fault(page, tmp_path):
         submit("pod_open", accelerators="4", switches="1")
         page.find("#pod-summary", "0 of 0")
         submit("transaction", dst="9")
-        page.find('[data-call="transaction"] .error', "dst: 9 is not from 0 to 3")
+        page.find('[data-call="transaction"] .error', "“To”: 9 is not from 0 to 3")
         submit("transaction", call="write", dst="2", data='"]]\\<b>!')
         page.find("#pod-summary", "1 of 1")
         submit("pod_fault", kind="crc", port="2")

@@ -56,7 +56,7 @@ function findingOf(finding: Finding): Child {
       h(
         "details",
         { open: cables.length <= 4 },
-        h("summary", {}, `${plural(cables.length, "link")} in the plan`),
+        h("summary", {}, `The ${plural(cables.length, "link")} that this concerns`),
         h("ul", {}, cables),
       ),
   );

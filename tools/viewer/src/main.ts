@@ -133,7 +133,7 @@ function build(start: Start, modules: FrontEnd[]): void {
   let file = view.file;
   watch(["file"], () => {
     loadFacts();
-    if (file !== view.file) say("");
+    if (file !== view.file || message.classList.contains("bad")) say("");
     // A file that has only changed must not take the focus.
     (file !== view.file ? enterPane : showPane)();
     file = view.file;

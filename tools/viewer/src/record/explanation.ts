@@ -59,21 +59,15 @@ export async function explain(
 
 /** The outcome in words. Each frame that they name is a link. */
 export function verdict(file: string, { lines, outcome }: Explanation): Child {
-  const link = (frame: number) => frameLink(frame, { file });
   const nearest = outcome.late?.frame ?? outcome.closest?.frame;
-  return [
-    lines.map((line) =>
-      h(
-        "p",
-        {},
-        inPageWords(line.trim())
-          .split(/(?<=\bframe )(\d+)/)
-          .map((part, i) => (i % 2 ? link(Number(part)) : part)),
-      ),
-    ),
-    !!nearest &&
-      h("p", { class: "nearest" }, "The nearest miss in this trace is frame ", link(nearest), "."),
-  ];
+  return lines.map((line) => {
+    const parts = inPageWords(line.trim()).split(/(?<=\bframe )(\d+)/);
+    return h(
+      "p",
+      { class: parts[1] === String(nearest) ? "nearest" : "" },
+      parts.map((part, i) => (i % 2 ? frameLink(Number(part), { file }) : part)),
+    );
+  });
 }
 
 const entryText = ({ text, state, value }: Entry) =>
@@ -99,8 +93,9 @@ export function stepsTable(file: string, { steps, step_count }: Explanation): Ch
             : `${count(step.omitted_timeouts)} more time-outs`,
       },
       column("Step", ({ state, cause, result }) => [`${state}: ${cause} → ${result}`]),
-      column("It read", ({ read }) => read.map(entryText)),
-      column("It changed", ({ changed }) => changed.map(entryText)),
+      ...(["read", "changed"] as const)
+        .filter((what) => steps.some((step) => "state" in step && step[what].length > 0))
+        .map((what) => column(`It ${what}`, (step) => step[what].map(entryText))),
     ],
     steps,
   );

@@ -43,7 +43,7 @@ export class RecordForm {
       "div",
       { class: "joined whole" },
       input("replay"),
-      button("Choose", () => filesDialog("Replay a file", (file) => this.set("replay", file))),
+      button("Choose", () => filesDialog("Replay a file", (file) => this.choose(file))),
     ),
     input("probe", "none"),
     input("prefix", "as in the probe"),
@@ -83,8 +83,17 @@ export class RecordForm {
   private devices: Device[] = [];
 
   constructor() {
+    this.element.addEventListener(
+      "input",
+      ({ target }) => ((target as Control).ariaInvalid = "false"),
+    );
     this.drop.input.name = "drop";
     this.codes.querySelector("input")?.setAttribute("name", "codes");
+  }
+
+  private choose(file: string): void {
+    this.set("replay", file);
+    this.element.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   private controls(): Control[] {

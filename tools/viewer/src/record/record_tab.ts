@@ -13,6 +13,7 @@ import { RunPanel } from "./run_panel";
 import { triggerEditor } from "./trigger_editor";
 import type { FormValues, Recording } from "./types";
 
+const draftKey = "recording form";
 const pollMs = 150;
 const pollsBetweenIdleOnes = 6;
 
@@ -71,6 +72,7 @@ export class RecordTab {
       probe: this.fields.get("probe"),
       prefix: this.fields.get("prefix"),
     });
+    this.keepEditsAcrossReloads();
     let polls = 0;
     // A poll that fails is simply followed by the next. Another tab may start a run at any time.
     setInterval(() => {
@@ -87,6 +89,22 @@ export class RecordTab {
     triggerEditor.checkSoon();
     run(this.fields.listDevices());
     run(this.poll());
+  }
+
+  private keepEditsAcrossReloads(): void {
+    const draft = sessionStorage.getItem(draftKey);
+    if (draft !== null) {
+      const { suggested = "", ...values } = JSON.parse(draft) as FormValues & {
+        suggested?: string;
+      };
+      this.fields.setAll(values, []);
+      [this.suggested, this.isEdited] = [suggested, true];
+    }
+    addEventListener("pagehide", () => {
+      const values = { ...this.fields.values(), suggested: this.suggested };
+      if (this.isEdited) sessionStorage.setItem(draftKey, JSON.stringify(values));
+      else sessionStorage.removeItem(draftKey);
+    });
   }
 
   private show(recording: Recording): void {
@@ -140,12 +158,8 @@ export class RecordTab {
     this.fields.setAll(values, ["device", "replay", "output"]);
     triggerEditor.replace(values.when ?? "");
     this.isEdited = true;
-    say(
-      left_out.length === 0
-        ? `The options of ${file} are loaded.`
-        : `This form has no field for some options of ${file}: ${left_out.join(", ")}.`,
-      left_out.length > 0,
-    );
+    const but = left_out.length > 0 ? `, but the form has no field for ${left_out.join(", ")}` : "";
+    say(`The options of ${file} are loaded${but}.`);
   }
 
   private askWhereToSave(): void {

@@ -169,7 +169,11 @@ class TriggerEditor {
     if (answer === "")
       return fill(
         this.picture,
-        h("p", { class: "soft" }, "Without a trigger, it records until you stop it."),
+        h(
+          "p",
+          { class: "soft" },
+          "Without a trigger, it records until you stop it, or until a replay ends.",
+        ),
       );
     if (typeof answer === "string") return fill(this.picture, h("pre", { class: "error" }, answer));
     const used = Object.entries(answer.resources)

@@ -6,6 +6,7 @@ import { say } from "../messages";
 import { hiddenKinds, settings } from "../settings";
 import type { Item, Items, Packet, Place, Row, Status } from "../types";
 import { view } from "../view";
+import { inPageWords } from "../wording";
 import { line } from "./cells";
 import { Scrollbar } from "./scrollbar";
 
@@ -187,7 +188,10 @@ export class TraceList {
       ? "Reading…"
       : status.error ||
         (view.filter || view.only
-          ? "Nothing matches the filter."
+          ? [
+              "Nothing matches the filter.",
+              ...status.notices.map((one) => `Note: ${inPageWords(one)}.`),
+            ].join(" ")
           : `This trace has nothing at the level “${view.level}”.`);
     fill(this.lines, blocks.length > 0 ? blocks : h("p", { class: "empty" }, nothing));
     const fits = (block: HTMLElement) =>

@@ -96,6 +96,7 @@ export class TraceTab {
 
   private listed = "";
   private seeks = 0; // Those under way
+  private standIn: number | undefined; // The frame of the row that is nearest to a packet in no row
   private ownPlace = ""; // What the view says of the line that the list has selected
 
   constructor() {
@@ -146,7 +147,11 @@ export class TraceTab {
   private async seek(isNewList: boolean): Promise<void> {
     this.seeks++;
     await this.showPlace(isNewList).finally(() => this.seeks--);
-    this.followSelection(this.list.selected);
+    const [item, frame] = [this.list.selected, numberIn(view.frame)];
+    this.standIn = item?.type === "row" && frame && !holds(item, frame) ? item.frame : undefined;
+    if (this.standIn)
+      say(`Frame ${frame} is in no row of this list, so the nearest one is selected.`);
+    this.followSelection(item);
   }
 
   private async showPlace(isNewList: boolean): Promise<void> {
@@ -179,7 +184,10 @@ export class TraceTab {
     if (this.seeks > 0) return;
     if (item?.type === "packet")
       this.keepPlace(item.frame_before, item.frame ? "" : String(item.key));
-    else if (item && !holds(item, Number(view.frame))) this.keepPlace(item.frame);
+    else if (item && item.frame !== this.standIn && !holds(item, Number(view.frame))) {
+      this.standIn = undefined;
+      this.keepPlace(item.frame);
+    }
   }
 
   private shown(items: Item[], total: number, status: Status): void {
@@ -282,7 +290,8 @@ export class TraceTab {
     const marker = trace.facts?.markers.find((one) =>
       one.text.toLowerCase().includes(text.toLowerCase()),
     );
-    if (frame !== null) this.goToMark({ frame, time_ns: 0 }, `Frame ${frame}`);
+    if (frame === 0) say("The first frame is number 1.", true);
+    else if (frame !== null) this.goToMark({ frame, time_ns: 0 }, `Frame ${frame}`);
     else if (time_ns !== null) this.goToMark({ frame: 0, time_ns }, "");
     else if (text.toLowerCase() === "trigger") this.goToTrigger();
     else if (text.toLowerCase() === "error") this.nextError(false);

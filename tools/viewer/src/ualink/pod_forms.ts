@@ -1,5 +1,5 @@
 // Forms that drive a pod in the program. Each is a call of the shell.
-import { get, post, run, type Parameters } from "../api";
+import { get, messageOf, post, run, type Parameters } from "../api";
 import { form } from "../dialogs/dialog";
 import { button, choice, fill, h, labelled, type Child } from "../dom";
 import { view } from "../view";
@@ -40,6 +40,14 @@ function showChosenFields(element: HTMLFormElement, chooser: string): void {
   };
   element.addEventListener("change", show);
   show();
+}
+
+/** The shell starts a message with its own name for the argument. */
+function withLabel(message: string, element: HTMLFormElement): string {
+  return message.replace(/^\w+(?=:)/, (name) => {
+    const label = element.querySelector(`[name=${name}]`)?.parentElement?.firstChild?.textContent;
+    return label ? `“${label}”` : name;
+  });
 }
 
 export class PodForms {
@@ -115,7 +123,11 @@ export class PodForms {
   private step(call: string, action: string, ...fields: Child[]): HTMLFormElement {
     const submit = async () => {
       const values = Object.fromEntries(new FormData(element)) as Parameters;
-      const state = await post<PodState>("podstep", { call, shown: view.file, ...values });
+      const state = await post<PodState>("podstep", { call, shown: view.file, ...values }).catch(
+        (error) => {
+          throw new Error(withLabel(messageOf(error), element));
+        },
+      );
       this.onRecorded(state.output);
     };
     const element = form(submit, h("div", { class: "columns" }, fields, h("button", {}, action)));
