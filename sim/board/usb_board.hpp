@@ -33,8 +33,10 @@ class DirectPort final : public usb::Port {
                                      std::span<std::uint8_t> data) override;
   void receive(std::span<std::uint8_t> data) override;
   void pause() override;
-  // Also for the first time. It resets the bus, gives an address and sets the configuration.
+  // Waits until the device attaches, also for the first time, and enumerates it.
   void reconnect() override;
+  // Resets the bus, gives an address and sets the configuration.
+  bool enumerate();
 
   // False if it has not come true in so many ticks, or the power has gone.
   bool run_until(const std::function<bool()>& condition, std::uint64_t most_ticks);
@@ -42,7 +44,6 @@ class DirectPort final : public usb::Port {
   UsbTransfer::Result complete(UsbTransfer& transfer);
 
  private:
-  bool enumerate();
   void expect_answer(UsbTransfer::Result result) const;
 
   UsbBoard& board_;

@@ -368,7 +368,7 @@ class ProbeReader {
   // Puts the design's own names in the place of the file's.
   void name_signals() {
     std::set<std::string> used;
-    const auto rename = [&](Wires& wires, const std::string& prefix) {
+    const auto give_names = [&](Wires& wires, const std::string& prefix) {
       wires.is_optional = is_optional(wires);
       for (sim::SignalPart& part : wires.wiring.parts) {
         const auto other = renamed_.find(lower_case(part.name));
@@ -386,12 +386,12 @@ class ProbeReader {
       }
     };
     for (WiredChannel& wired : file_.channels) {
-      WiredChannel::for_each_wires(wired, [&](Wires& wires) { rename(wires, prefix_); });
+      WiredChannel::for_each_wires(wired, [&](Wires& wires) { give_names(wires, prefix_); });
       if (wired.data) wired.data->is_optional = false;
       wired.when.front().is_optional = false;
     }
-    if (file_.reset) rename(*file_.reset, "");
-    rename(file_.clock, "");
+    if (file_.reset) give_names(*file_.reset, "");
+    give_names(file_.clock, "");
     file_.clock.is_optional = false;
     for (const auto& [name, wires] : renamed_) {
       if (!used.contains(name)) wires.refuse(fmt::format("no channel uses {}", in_quotes(name)));

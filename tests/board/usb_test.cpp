@@ -234,8 +234,11 @@ TEST_F(Usb, AResetStartsWhatWasDownloadedAndOtherwiseChangesNothing) {
   const auto has_left = [&] { return controller.usb_attachment() != attachment; };
   controller.reset_usb();
   EXPECT_FALSE(rig->port->run_until(has_left, std::uint64_t{2} * SOC_TICK_HZ));
-  rig->start();
-  for (const update::Image& image : new_pair()) download(image.bytes);
+  ASSERT_TRUE(rig->port->enumerate());
+  for (const update::Image& image : new_pair())
+    ASSERT_EQ(download(image.bytes), std::pair(0, int{kDfuIdle}));
+  // No host resets within microseconds. That would cut the last request off, which is an error.
+  rig->run_for_ticks(1);
   controller.reset_usb();
   rig->port->reconnect();
   EXPECT_EQ(pair_that_runs(*rig), "new");

@@ -27,7 +27,7 @@ std::size_t read_packet(Stream stream, FramedEvent& packet) {
   packet.errors = code_errors(stream[0]);
   for (std::size_t at = 1;; ++at) {
     const LineSymbol& symbol = stream[at];
-    if (packet.codes.size() == hw::kMaxPacketBytes) {
+    if (packet.codes.size() == line::kLongestPacket) {
       packet.errors |= error_bit(hw::Error::kLength);
       return is_end(symbol) ? at + 1 : at;
     }

@@ -136,7 +136,7 @@ TEST_P(Framing, CutsAPacketAtTheGreatestLengthInAnySlot) {
     FramerBench bench(slot, lanes);
     add_times(slot);
     for (const int excess : {-1, 0, 1 + slot})
-      add_packet(bench.random, hw::kMaxPacketBytes + excess);
+      add_packet(bench.random, line::kLongestPacket + excess);
     expect_the_models_events(bench);
   }
 }

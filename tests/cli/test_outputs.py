@@ -233,11 +233,7 @@ def test_mark_keeps_links_and_all_attributes():
 
 
 def test_no_code_writes_a_file_past_the_rule():
-    """OutputFile holds the rule. These others only make new files, or have a file of their own."""
-    allowed = {
-        "host/trace/output_file.cpp",
-        "host/update/keys.cpp",
-    }
+    """OutputFile holds the rule."""
     writes = re.compile(r'ofstream|O_CREAT|O_TRUNC|\brename\w*\(|copy_file|fopen\(.*"[wa]')
     found = {
         str(path.relative_to(ROOT))
@@ -245,7 +241,7 @@ def test_no_code_writes_a_file_past_the_rule():
         for path in (ROOT / top).rglob("*.[ch]pp")
         if writes.search(path.read_text())
     }
-    assert found == allowed
+    assert found == {"host/trace/output_file.cpp"}
 
 
 def test_an_export_keeps_another_programs_comment_from_remove():

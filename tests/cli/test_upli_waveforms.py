@@ -96,7 +96,7 @@ def test_a_signal_map_gives_other_names(tmp_path, names):
     [
         ("\nReqValid = v\n", "map:2: 'ReqValid' is no signal of UPLI"),
         ("ReqTag = a\nreqtag = b\n", "map:2: reqtag is given twice"),
-        ("ReqVld = valid[1]\n", "not some of its bits"),
+        ("ReqVld = ReqTag[99]\n", "lies outside its bits"),
         ("ReqVC = nowhere\n", "ReqVC (nowhere) is missing"),
         ("scope = other\n", "no scope 'other'"),
     ],

@@ -87,7 +87,7 @@ def test_a_window_outlasts_a_bus_error_and_a_kill():
         {RECORD} --trigger late --buffer 16 --position 0% --json -o timer
 
         ibscope-card link
-        {RECORD} --mode manual -o nothing & reader=$!
+        {RECORD} --mode manual -o reset & reader=$!
         until recorded 1; do :; done
         echo 1 >/sys/class/ibscope/ibscope0/device/reset
         wait $reader; echo $?
@@ -106,7 +106,9 @@ def test_a_window_outlasts_a_bus_error_and_a_kill():
     timer, *statuses = result.stdout.splitlines()
     assert decode("killed.partial", "frame") == decode("in.pcapng", "frame")
     assert json.loads(timer)["triggered"] and statuses == ["3", "3"]
-    assert "no packet had arrived, so nothing has none" in result.stderr
+    early = decode("reset", "frame")
+    assert early and early == decode("in.pcapng", "frame")[: len(early)]
+    assert f"was reset; what came before is in reset: {len(early)} packets" in result.stderr
     saved = len(decode("broken", "frame.len"))
     assert saved > 400 and f"what came before is in broken: {saved} packets" in result.stderr
     assert "1 of the changes of --inputs and --press-at" in result.stderr
