@@ -72,7 +72,7 @@ TEST(Ioctl, BadSettingsAreRefusedAndChangeNothing) {
   const std::vector<std::pair<Config, int>> cases{
       {{.window_bytes = 0}, EINVAL},
       {{.window_bytes = 17}, EINVAL},
-      {{.flags = 2, .window_bytes = 16}, EINVAL},
+      {{.flags = 1U << 31, .window_bytes = 16}, EINVAL},
       {{.mode = 4, .window_bytes = 16}, EINVAL},
       {{.segments = 2, .window_bytes = 16}, EINVAL},
       {{.mode = IBSCOPE_MODE_EVENT, .segments = UINT32_MAX, .window_bytes = 16}, EINVAL},
