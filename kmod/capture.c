@@ -23,7 +23,7 @@ MODULE_PARM_DESC(interrupt_timeout_ms, "How late an interrupt may be before the 
 
 u64 ibscope_max_ring_bytes(void)
 {
-	return min_t(u64, (u64)READ_ONCE(max_ring_mib) << 20, SSIZE_MAX);
+	return min_t(u64, (u64)READ_ONCE(max_ring_mib) << 20, LONG_MAX);
 }
 
 /* On success the lock is held. */
