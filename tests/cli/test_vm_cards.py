@@ -45,9 +45,11 @@ def test_a_rotating_capture_outlasts_the_reset_of_one_card():
     assert (
         reset["failures"] == ["/dev/ibscope1: the device was reset"] and reset["overwritten"] == 0
     )
-    # A reset clears the counts, so `seen` is of the last look before it, when each direction may
-    # have had a packet on its way through the engine.
-    assert unaccounted(reset) <= 2
+    # A reset clears the counts, so `seen` lacks the packets that came after the last look at them.
+    assert unaccounted(reset) <= 0
+    # Only the reset loses packets. The host is far faster than these links.
+    gaps = objects("decode", "out.pcapng", "--where", "gap")
+    assert len({gap["time_ns"] for gap in gaps}) == 1
     assert 'failures_total{device="/dev/ibscope1",card="1"} 1' in Path("m.prom").read_text()
     assert summary["clocks"]["agree_within_ns"] > 0
 
@@ -57,11 +59,7 @@ def test_a_rotating_capture_outlasts_the_reset_of_one_card():
         objects("info", "out.pcapng")[0]["cards"], summary["cards"], strict=True
     ):
         assert all(found[key] == counted[key] for key in ("packets", "link_packets", "lost"))
-    unknown = [
-        gap
-        for gap in objects("decode", "out.pcapng", "--where", "gap")
-        if not gap["lost"] + gap["lost_others"]
-    ]
+    unknown = [gap for gap in gaps if not gap["lost"] + gap["lost_others"]]
     assert [gap["card"] for gap in unknown] == [1]
     of_reset = f"card == 1 and time_ns >= {unknown[0]['time_ns']} and (gap or bth.psn & 63 == 0)"
     kinds = [one["kind"] for one in objects("decode", "out.pcapng", "--where", of_reset)]

@@ -15,6 +15,14 @@ constexpr std::uint64_t kLongestWayToTheRingNs = 1'000'000;
 constexpr std::size_t kMostFailuresNamed = 100;
 constexpr std::chrono::seconds kLongestPause{60};
 
+// While an engine runs, its counts are read at different moments, so the two sums may differ.
+std::uint64_t packets_seen(const device::Status& status) {
+  std::uint64_t on_links = 0;
+  for (const device::DirectionStatus& direction : status.directions)
+    on_links += direction.data_packets + direction.link_packets;
+  return std::max(on_links, status.recorded + status.dropped + status.lost);
+}
+
 }  // namespace
 
 void MergedCard::configure(const device::Settings& settings) {
@@ -131,9 +139,8 @@ void MergedCard::fail(const std::string& cause, std::uint64_t now_ns) {
   look();
   earlier_ = status();
   earlier_elapsed_ns_ = armed_ns();
-  const std::uint64_t accounted = packets_given_ + lost_given_;
-  const std::uint64_t undelivered =
-      std::max(earlier_.recorded + earlier_.lost, accounted) - accounted;
+  const std::uint64_t accounted = packets_given_ + lost_given_ + earlier_.dropped;
+  const std::uint64_t undelivered = std::max(packets_seen(earlier_), accounted) - accounted;
   earlier_.recorded = packets_given_;
   earlier_.lost = lost_given_ += undelivered;
   latest_ = {.stop_reason = hw::StopReason::kAborted,

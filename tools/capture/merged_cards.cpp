@@ -52,7 +52,10 @@ device::Read MergedCards::read(Record& record) {
   const MergedCard* const only = options_.are_simulated && options_.share_triggers && !trigger_ns_
                                      ? furthest_behind(time_of_first())
                                      : nullptr;
-  for (MergedCard& card : cards_) {
+  // The card that gave the last record goes first. Its next one shows which others need no asking,
+  // and to ask a quiet card costs a look at its status.
+  for (std::size_t turn = 0; turn < cards_.size(); ++turn) {
+    MergedCard& card = cards_[(last_giver_ + turn) % cards_.size()];
     if ((only != nullptr && only != &card) || !card.may_precede(time_of_first())) continue;
     card.fetch(latest_ns_);
     if (card.next() == nullptr) continue;
@@ -92,6 +95,7 @@ MergedCard* MergedCards::furthest_behind(std::uint64_t time_ns) {
 
 void MergedCards::give(MergedCard& card, Record& record) {
   card.take(record);
+  last_giver_ = record.card;
   if (!record.is_packet()) return;
   if (record.time_ns >= latest_ns_) {
     latest_ns_ = record.time_ns;

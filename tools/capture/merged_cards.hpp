@@ -50,6 +50,7 @@ class MergedCards final : public device::Device {
   bool streams_ = false;
   bool is_stopping_ = false;
   std::uint64_t reads_ = 0;
+  std::size_t last_giver_ = 0;
   MergedCard::Moment next_measurement_;
 
   std::optional<std::uint64_t> trigger_ns_;
