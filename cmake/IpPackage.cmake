@@ -2,7 +2,7 @@
 # build folder, where the program finds the ready probes, and is installed from there.
 set(share ${PROJECT_BINARY_DIR}/share/ibscope)
 
-ibscope_bus_engine_sources(ip_sources probe)
+ibscope_bus_engine_sources(ip_sources ${probe_RTL}/sources.f)
 add_custom_command(OUTPUT ${share}/rtl/ibscope.f
   COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tools/ip_package.py ${share}/rtl
     ${PROJECT_VERSION} ${ip_sources}

@@ -1,4 +1,5 @@
-# The Verilated models: the core at two capacities, each front end alone, and the controller.
+# The Verilated models: the core at two capacities and as the wide engine, each front end alone, and
+# the controller.
 # sim/bench joins a core and a front end while the program runs.
 find_package(verilator REQUIRED)
 find_package(Threads REQUIRED)
@@ -53,13 +54,10 @@ function(ibscope_read_file_lists result)
   set(${result} ${all} PARENT_SCOPE)
 endfunction()
 
-# The files of the core, and of the front end whose name follows, if one does.
+# The files of the core, and of the front end whose .f file follows, if one does.
 function(ibscope_bus_engine_sources result)
-  set(lists ${PROJECT_SOURCE_DIR}/rtl/engine.f ${PROJECT_SOURCE_DIR}/rtl/core.f)
-  foreach(name ${ARGN})
-    list(APPEND lists ${${name}_RTL}/sources.f)
-  endforeach()
-  ibscope_read_file_lists(written ${lists})
+  ibscope_read_file_lists(written
+    ${PROJECT_SOURCE_DIR}/rtl/engine.f ${PROJECT_SOURCE_DIR}/rtl/core.f ${ARGN})
   set(packages ${IBSCOPE_GENERATED}/rtl/hw_pkg.sv)
   if(ARGN)
     # Any front end may carry InfiniBand's transport.
@@ -81,6 +79,7 @@ endfunction()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS small.parameters)
 file(STRINGS small.parameters parameters)
 set(IBSCOPE_SMALL_CAPACITY ${parameters} CACHE INTERNAL "")
+set(IBSCOPE_WIDE -DIBSCOPE_BEAT_BYTES=64 CACHE INTERNAL "")
 # The models that record are built for speed, and with waves. Verilator's -O3 inlines every module,
 # which saves copying wide signals from port to port. tools/lint checks the RTL with -Wall.
 set(for_recording OPT_FAST -O3 TRACE_FST VERILATOR_ARGS -O3 --trace-structs --trace-max-width 1024
@@ -92,13 +91,23 @@ ibscope_verilate(ibscope_core SOURCES ${core} TOP_MODULE bus_engine_core PREFIX 
   ${for_recording} --l2-name bus_engine)
 ibscope_verilate(ibscope_small_core SOURCES ${core} TOP_MODULE bus_engine_core PREFIX VSmallCore
   OPT_FAST -O1 VERILATOR_ARGS --inline-mult 1 ${IBSCOPE_SMALL_CAPACITY} ${IBSCOPE_VARIANT_ARGS})
+ibscope_verilate(ibscope_wide_core SOURCES ${core} TOP_MODULE bus_engine_core PREFIX VWideCore
+  ${for_recording} --l2-name bus_engine ${IBSCOPE_WIDE})
 
 # The folder rtl/FOLDER has the module FOLDER_front_end, which becomes the class VFOLDER_front_end.
+# If it has a list wide.f, the front end in that becomes VFOLDER_wide_front_end.
 foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
   get_filename_component(folder ${${name}_RTL} NAME)
-  ibscope_bus_engine_sources(sources ${name})
+  ibscope_bus_engine_sources(sources ${${name}_RTL}/sources.f)
   ibscope_verilate(ibscope_rtl_${name} SOURCES ${sources} TOP_MODULE ${folder}_front_end
     PREFIX V${folder}_front_end ${for_recording})
+  if(EXISTS ${${name}_RTL}/wide.f)
+    ibscope_bus_engine_sources(sources ${${name}_RTL}/wide.f)
+    string(REGEX MATCH "[a-z_]+_front_end\\.sv" top "${sources}")
+    get_filename_component(top ${top} NAME_WE)
+    ibscope_verilate(ibscope_rtl_${name} SOURCES ${sources} TOP_MODULE ${top}
+      PREFIX V${folder}_wide_front_end ${for_recording} ${IBSCOPE_WIDE})
+  endif()
 endforeach()
 
 ibscope_read_file_lists(controller ${CMAKE_CURRENT_SOURCE_DIR}/controller.f)

@@ -1,5 +1,6 @@
 common/axi_pkg.sv
 core/front_end_pkg.sv
+dma/dma_pkg.sv
 common/cdc_stream.sv
 common/cdc_sync.sv
 common/crc_step.sv

@@ -31,7 +31,10 @@ std::uint8_t check_carried(Record& record) {
   return errors;
 }
 
-double gbps(const hw::LinkState& link) { return kRatesGbps[static_cast<std::size_t>(link.rate)]; }
+double gbps(const hw::LinkState& link) {
+  const std::uint32_t named = kRatesGbps[static_cast<std::size_t>(link.rate)];
+  return link.wide && named * kLanes == kMacGbps ? kMacGbps : named;
+}
 
 // "lane 2 has" or "lanes 1, 2, 3 have".
 std::string lanes_have(const hw::LinkState& link) {

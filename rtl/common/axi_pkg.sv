@@ -1,5 +1,6 @@
-// The two AXI buses, as structs. A request holds all that the master drives, and a response all
-// that the slave drives. Only a top level has them as separate wires.
+// The AXI buses, as structs. A request holds all that the master drives, and a response all that
+// the slave drives. Only a top level has them as separate wires. dma_pkg has the rest of the DMA's
+// bus, which depends on the engine's width.
 //
 // The widest field of a struct comes last, where it starts on a machine word in simulation.
 package axi_pkg;
@@ -10,7 +11,6 @@ package axi_pkg;
   localparam axi_resp_t AxiOkay = 2'b00;
   localparam axi_resp_t AxiSlaveError = 2'b10;
   localparam logic [1:0] AxiBurstIncr = 2'b01;
-  localparam logic [2:0] AxiSize64Bytes = 3'd6;
   /* verilator lint_on UNUSEDPARAM */
 
   // AXI4-Lite, for the registers.
@@ -44,32 +44,4 @@ package axi_pkg;
     logic [7:0]  len;    // The number of beats, less one
     logic [63:0] addr;
   } axi_ax_t;
-
-  typedef struct packed {
-    logic         last;
-    logic [63:0]  strb;
-    logic [511:0] data;
-  } axi_w_t;
-
-  typedef struct packed {
-    logic    aw_valid;
-    logic    w_valid;
-    logic    b_ready;
-    logic    ar_valid;
-    logic    r_ready;
-    axi_ax_t aw;
-    axi_ax_t ar;
-    axi_w_t  w;
-  } axi_req_t;
-
-  typedef struct packed {
-    logic         aw_ready;
-    logic         w_ready;
-    logic         b_valid;
-    logic         ar_ready;
-    logic         r_valid;
-    axi_resp_t    b_resp;
-    axi_resp_t    r_resp;
-    logic [511:0] r_data;
-  } axi_rsp_t;
 endpackage

@@ -35,7 +35,6 @@ module crc_step #(
   function automatic matrix_t make_matrix();
     matrix_t matrix;
     crc_t effect;
-    matrix = '0;
     effect = Polynomial;
     for (int column = Bits - 1; column >= 0; column--) begin
       for (int row = 0; row < Width; row++) matrix[row][column] = effect[row];

@@ -49,8 +49,6 @@
     output logic [  1:0] m_awburst_o,
     output logic         m_wvalid_o,
     input  logic         m_wready_i,
-    output logic [511:0] m_wdata_o,
-    output logic [ 63:0] m_wstrb_o,
     output logic         m_wlast_o,
     input  logic         m_bvalid_i,
     output logic         m_bready_o,
@@ -63,8 +61,11 @@
     output logic [  1:0] m_arburst_o,
     input  logic         m_rvalid_i,
     output logic         m_rready_o,
-    input  logic [511:0] m_rdata_i,
     input  logic [  1:0] m_rresp_i,
+    // Its data has 512 bits, or 1,024 with the wide engine.
+    output dma_pkg::bus_data_t    m_wdata_o,
+    output dma_pkg::bus_strobes_t m_wstrb_o,
+    input  dma_pkg::bus_data_t    m_rdata_i,
 
     output logic irq_o,
     output logic recording_o,  // For a lamp, and for a bench to start its traffic

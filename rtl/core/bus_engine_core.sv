@@ -10,7 +10,7 @@
 // joins its front end to this module. front_end_pkg describes the signals between the two, and
 // board_ports.svh describes the other ports.
 module bus_engine_core
-  import axi_pkg::*, hw_pkg::*, engine_pkg::*, front_end_pkg::*;
+  import axi_pkg::*, dma_pkg::*, hw_pkg::*, engine_pkg::*, front_end_pkg::*;
 #(
     // How large a trigger can be. Events counts its expressions, which `matcher` evaluates.
     parameter int unsigned Comparators = MaxComparators,
@@ -143,7 +143,7 @@ module bus_engine_core
         beat[dir].sideband = streams_i[dir].beat.sideband;
         if (dir != 0 && !pattern_beat.last) beat[dir].data = ~pattern_beat.data;
         layout[dir] = '{padded: streams_i[dir].layout.padded, begins: Anchors'(pattern_beat.first),
-                        in_packet: {GranuleBytes{!pattern_beat.last}}, default: '0};
+                        in_packet: {BeatBytes{!pattern_beat.last}}, default: '0};
       end
     end
   end
@@ -203,7 +203,7 @@ module bus_engine_core
   // From the engine to the DMA: the state of the run, and its records. See engine's ports.
   logic clear;
   logic done;
-  logic [2:0] count;
+  row_count_t count;
   row_t row;
   logic boundary;
   logic [$clog2(OutputGranules):0] boundary_at;

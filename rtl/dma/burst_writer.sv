@@ -1,7 +1,7 @@
 // Buffers records, and writes them to the ring's pages in AXI4 bursts.
 //
-// Positions count granules, of 16 bytes, since the run began. A row of four granules is one AXI
-// beat. Each of these four positions stays at or behind the one above it:
+// Positions count granules, of 16 bytes, since the run began. Each of these four positions stays at
+// or behind the one above it:
 //
 //   written_q     The granules before it have come into the buffer.
 //   issued_q      Their burst's address has been sent.
@@ -15,13 +15,13 @@
 // Each segment has its own pages, but positions run on. So a segment starts in its first page at
 // the offset at which the segment before it ended.
 module burst_writer
-  import axi_pkg::*, hw_pkg::*, engine_pkg::*;
+  import axi_pkg::*, dma_pkg::*, hw_pkg::*, engine_pkg::*;
 (
     input logic clk_i,
     input logic clear_i,
     input logic enable_i,  // It may start bursts
 
-    input  logic [                     2:0] count_i,    // The granules in row_i
+    input  row_count_t                      count_i,    // The granules in row_i
     input  row_t                            row_i,      // Granule n is at index n % Banks
     output logic [$clog2(OutputGranules):0] drained_o,
 
@@ -53,6 +53,9 @@ module burst_writer
   localparam int unsigned MaxBursts = 32;
   localparam int unsigned FlushCycles = 63;
   localparam int unsigned AddressBits = $clog2(OutputGranules);
+  localparam int unsigned BusGranules = BusBytes / GranuleBytes;
+  localparam int unsigned LaneBits = $clog2(BusGranules);
+  typedef logic [LaneBits-1:0] lane_t;  // The place of a granule in a beat of the bus
   typedef logic [AddressBits:0] pointer_t;
   typedef logic [$clog2(BurstGranules):0] size_t;
 
@@ -107,7 +110,7 @@ module burst_writer
   logic [63:0] aw_addr_q;
   logic [7:0] aw_len_q;
 
-  assign aw_o = '{addr: aw_addr_q, len: aw_len_q, size: AxiSize64Bytes, burst: AxiBurstIncr};
+  assign aw_o = '{addr: aw_addr_q, len: aw_len_q, size: 3'($clog2(BusBytes)), burst: AxiBurstIncr};
   assign page_offset = issued_q[$bits(page_offset)-1:0];
   assign to_burst_end = size_t'(BurstGranules) - size_t'(issued_q[$clog2(BurstGranules)-1:0]);
   assign issue = plan_valid_q == '1 && burst_ready_q && enable_i && page_valid_i && !aw_valid_o &&
@@ -132,8 +135,8 @@ module burst_writer
       assert (clear_i || (size_q != '0 && pointer_t'(size_q) <= written_q - pointer_t'(issued_q)));
       assert (clear_i || 32'(page_offset) + 32'(size_q) <= PageGranules);
       aw_valid_o <= 1'b1;
-      aw_addr_q <= {page_i, page_offset[$bits(page_offset)-1:2], 6'b0};
-      aw_len_q <= (8'(page_offset[1:0]) + 8'(size_q) - 1'b1) / 8'(Banks);
+      aw_addr_q <= {page_i, page_offset[$high(page_offset):LaneBits], $clog2(BusBytes)'(0)};
+      aw_len_q <= (8'(lane_t'(page_offset)) + 8'(size_q) - 1'b1) / 8'(BusGranules);
       issued_q <= issued_q + position_t'(size_q);
       waited_q <= '0;
     end else if (plan_valid_q[1] && available_q != '0 && 32'(waited_q) != FlushCycles) begin
@@ -169,16 +172,20 @@ module burst_writer
   end
 
   // The data channel. Each burst starts where the one before it ended, so the FIFO only needs to
-  // say where it ends, as an offset within 1 KiB. The buffer's read register is WDATA.
+  // say where it ends, as an offset within 1 KiB. The buffer's read register is WDATA, or on the wide
+  // bus has it in one half.
   logic sending;  // An issued burst has data in the buffer
   logic [$clog2(BurstGranules)-1:0] last_granule;  // Of that burst
   logic send_beat;  // A beat is read from the buffer
   logic last_beat;  // It is the burst's last
-  logic [1:0] last_bank;  // The last granule of the beat that belongs to the burst
-  row_t w_data;
-  logic [63:0] w_strb_q;
+  lane_t last_lane;  // The last granule of the beat that belongs to the burst
+  row_t row;
+  logic in_upper_half_q;
+  bus_data_t w_data;
+  bus_strobes_t w_strb_q;
   logic w_last_q;
 
+  assign w_data = in_upper_half_q ? row[Banks-1-:BusGranules] : row[0+:BusGranules];
   assign w_o = '{data: w_data, strb: w_strb_q, last: w_last_q};
 
   sync_fifo #(
@@ -196,8 +203,9 @@ module burst_writer
   );
 
   assign send_beat = sending && (!w_valid_o || w_ready_i);
-  assign last_beat = drained_o[$high(last_granule):2] == last_granule[$high(last_granule):2];
-  assign last_bank = last_beat ? last_granule[1:0] : '1;
+  assign last_beat =
+      drained_o[$high(last_granule):LaneBits] == last_granule[$high(last_granule):LaneBits];
+  assign last_lane = last_beat ? lane_t'(last_granule) : '1;
 
   granule_ram #(
       .Granules(OutputGranules)
@@ -208,20 +216,21 @@ module burst_writer
       .write_banks_i  (row_i),
       .read_i         (send_beat),
       .blank_i        ('0),
-      .read_address_i ({drained_o[AddressBits-1:2], 2'b0}),
-      .read_banks_o   (w_data)
+      .read_address_i ({drained_o[AddressBits-1:$bits(bank_t)], bank_t'(0)}),
+      .read_banks_o   (row)
   );
 
   always_ff @(posedge clk_i) begin
     if (w_ready_i) w_valid_o <= 1'b0;
     if (send_beat) begin
-      for (int i = 0; i < Banks; i++) begin
+      for (int i = 0; i < BusGranules; i++) begin
         w_strb_q[i*GranuleBytes+:GranuleBytes] <=
-            {GranuleBytes{i >= int'(drained_o[1:0]) && i <= int'(last_bank)}};
+            {GranuleBytes{i >= int'(lane_t'(drained_o)) && i <= int'(last_lane)}};
       end
       w_valid_o <= 1'b1;
       w_last_q <= last_beat;
-      drained_o <= {drained_o[AddressBits:2], last_bank} + 1'b1;
+      in_upper_half_q <= drained_o[LaneBits];
+      drained_o <= {drained_o[AddressBits:LaneBits], last_lane} + 1'b1;
     end
     if (clear_i) {w_valid_o, drained_o} <= '0;
   end

@@ -7,7 +7,7 @@
 //
 // After an error response, nothing more is started or counted as committed until the next run.
 module dma
-  import axi_pkg::*, hw_pkg::*, engine_pkg::*;
+  import axi_pkg::*, dma_pkg::*, hw_pkg::*, engine_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
@@ -23,7 +23,7 @@ module dma
 
     // Records come in rows. The engine compares its own position with drained_o, and so never
     // sends more than the buffer holds.
-    input  logic [                     2:0] count_i,        // The granules in row_i, perhaps 0
+    input  row_count_t                      count_i,        // The granules in row_i, perhaps 0
     input  row_t                            row_i,
     input  logic                            boundary_i,     // A segment ends at boundary_at_i
     input  logic [$clog2(OutputGranules):0] boundary_at_i,

@@ -14,7 +14,7 @@ module landmarks
 
     // Only a few fields of a header are read, and only the low bits of the position.
     /* verilator lint_off UNUSEDSIGNAL */
-    input logic      [2:0] count_i,      // The granules in row_i, which are all of one record
+    input row_count_t      count_i,      // The granules in row_i, which are all of one record
     input row_t            row_i,
     input position_t       committed_i,  // All before this position is in memory
     /* verilator lint_on UNUSEDSIGNAL */
@@ -45,11 +45,11 @@ module landmarks
   //  2. Works out the size of that record.
   //  3. Knows whether a record does start there, and pushes it if it is a landmark.
   low_t written_q;  // The position of row_i
-  logic [2:0] count1_q;
+  row_count_t count1_q;
   landmark_t landmark1_q;
   length_t length1_q;  // The header's length field
   logic codes1_q;  // The header says that the record has raw codes
-  logic [2:0] count2_q;
+  row_count_t count2_q;
   landmark_t landmark2_q;
   granules_t size2_q;
   landmark_t landmark3_q;
@@ -65,7 +65,7 @@ module landmarks
       /* verilator lint_off UNUSEDSIGNAL */
       record_header_t header;
       /* verilator lint_on UNUSEDSIGNAL */
-      header = row_i[written_q[1:0]];
+      header = row_i[bank_t'(written_q)];
       landmark1_q <= '{ends_segment: header.kind == KindEnd, trigger: header.trigger,
                        position: written_q};
       length1_q <= header.length;

@@ -1,13 +1,14 @@
 // Reads the ring's page table from host memory, and offers the ring's pages in order.
 //
-// The table is a chain of descriptors. A descriptor is one AXI beat, with the addresses of seven
-// pages and of the next descriptor. After the page that is marked as the last, the walk starts
-// again at the first descriptor. It reads ahead into a FIFO, so that a page boundary costs no time.
+// The table is a chain of descriptors. A descriptor is one read of 64 bytes, with the addresses of
+// seven pages and of the next descriptor. After the page that is marked as the last, the walk
+// starts again at the first descriptor. It reads ahead into a FIFO, so that a page boundary costs
+// no time.
 //
 // Each segment of a recording has a ring of its own. Their first descriptors are segment_stride_i
 // apart.
 module page_walker
-  import axi_pkg::*, hw_pkg::*;
+  import axi_pkg::*, dma_pkg::*, hw_pkg::*;
 (
     input logic clk_i,
     input logic clear_i,
@@ -17,12 +18,12 @@ module page_walker
     input logic [25:0] segment_stride_i,    // In units of 64 bytes
     input logic        next_segment_i,      // Drops the queued pages, and goes to the next ring
 
-    output logic            ar_valid_o,
-    input  logic            ar_ready_i,
-    output axi_ax_t         ar_o,
-    input  logic            r_valid_i,
-    input  logic    [511:0] r_data_i,
-    input  logic            r_error_i,
+    output logic      ar_valid_o,
+    input  logic      ar_ready_i,
+    output axi_ax_t   ar_o,
+    input  logic      r_valid_i,
+    input  bus_data_t r_data_i,
+    input  logic      r_error_i,
 
     output logic        valid_o,
     output logic [51:0] page_o,   // The page's address, without its low 12 bits
@@ -49,7 +50,7 @@ module page_walker
   /* verilator lint_on UNUSEDSIGNAL */
 
   assign entry = descriptor_q[index_q];
-  assign ar_o = '{addr: {next_q, 6'b0}, len: '0, size: AxiSize64Bytes, burst: AxiBurstIncr};
+  assign ar_o = '{addr: {next_q, 6'b0}, len: '0, size: 3'd6, burst: AxiBurstIncr};
   assign quiet_o = state_q != Reading;
 
   sync_fifo #(
@@ -67,7 +68,11 @@ module page_walker
   );
 
   always_ff @(posedge clk_i) begin
-    if (state_q == Reading && r_valid_i) descriptor_q <= r_data_i;
+    if (state_q == Reading && r_valid_i) begin
+      // A wider bus has the descriptor in the half that its address names.
+      descriptor_q <= next_q[0] ? r_data_i[$high(r_data_i)-:$bits(descriptor_q)] :
+          r_data_i[0+:$bits(descriptor_q)];
+    end
     if (clear_i) begin
       state_q <= Idle;
       ar_valid_o <= 1'b0;

@@ -6,7 +6,7 @@
 //
 //   cycle  stage    works out, for each comparator
 //   0      Address  Which word of the packet it wants, if its header begins in this beat
-//   1      Locate   Whether that word is in this beat, and which of the four it is
+//   1      Locate   Whether that word is in this beat, and which of its words it is
 //   2      Compare  Whether the word is in the range
 //   3               hits_o and words_o are valid
 module comparators
@@ -27,7 +27,7 @@ module comparators
     input logic        last_i,
     input beat_index_t index_i,
     input length_t     length_i,
-    input granule_t    data_i,
+    input beat_data_t  data_i,
     /* verilator lint_off UNUSEDSIGNAL */
     input layout_t     layout_i,  // The matcher has dealt with its padding
     /* verilator lint_on UNUSEDSIGNAL */
@@ -38,8 +38,13 @@ module comparators
   localparam int unsigned Digits = 8;  // Hexadecimal digits of a word
 
   typedef logic [$clog2(Comparators)-1:0] comparator_t;
-  typedef logic [$clog2(GranuleBytes):0] byte_count_t;
-  typedef logic [3:0][31:0] beat_words_t;
+  typedef logic [BeatWords-1:0][31:0] beat_words_t;
+
+  // A word's number, from the start of the packet.
+  typedef struct packed {
+    beat_index_t beat;
+    beat_word_t word;
+  } address_t;
 
   // What the compare stage needs of a beat.
   typedef struct packed {
@@ -73,15 +78,15 @@ module comparators
   logic addressed_valid_q;
   extent_t extent_q;
   operands_t addressed_q;
-  logic [Comparators-1:0] header_seen_q;    // Its header has begun in this packet
-  logic [Comparators-1:0][11:0] address_q;  // Its word's number, from the start of the packet
+  logic [Comparators-1:0] header_seen_q;  // Its header has begun in this packet
+  address_t [Comparators-1:0] address_q;  // Of its word
 
   // Headers are big-endian. The last byte of a last beat is never data, so it carries the low byte
   // of the length, which saves each comparator a multiplexer for it.
-  function automatic beat_words_t words_of(input logic [3:0][3:0][7:0] data);
+  function automatic beat_words_t words_of(input logic [BeatWords-1:0][3:0][7:0] data);
     beat_words_t words;
-    for (int i = 0; i < 4; i++) words[i] = {data[i][0], data[i][1], data[i][2], data[i][3]};
-    if (last_i) words[3][7:0] = length_i[7:0];
+    for (int i = 0; i < BeatWords; i++) words[i] = {data[i][0], data[i][1], data[i][2], data[i][3]};
+    if (last_i) words[BeatWords-1][7:0] = length_i[7:0];
     return words;
   endfunction
 
@@ -91,8 +96,8 @@ module comparators
       addressed_q <= '{first: first_i, length_high: length_i[$high(length_t):8],
                        words: words_of(data_i)};
       extent_q <= '{last: last_i, index: index_i,
-                    packet_bytes: byte_count_t'($countones(layout_i.in_packet)),
-                    payload_bytes: byte_count_t'($countones(layout_i.in_payload))};
+                    packet_bytes: run_length(layout_i.in_packet),
+                    payload_bytes: run_length(layout_i.in_payload)};
       if (any_used_q) begin
         for (int i = 0; i < Comparators; i++) begin
           if (used_i[i]) begin
@@ -100,14 +105,16 @@ module comparators
             a = place_q[i].anchor;
             if (first_i || layout_i.begins[a]) header_seen_q[i] <= layout_i.begins[a];
             if (layout_i.begins[a]) begin
-              address_q[i] <= {index_i, layout_i.in_upper_half[a], layout_i.in_odd_word[a]} +
-                  12'(place_q[i].word);
+              beat_word_t word;
+              word = beat_word_t'({layout_i.in_upper_granules[a], layout_i.in_odd_granule[a],
+                                   layout_i.in_upper_half[a], layout_i.in_odd_word[a]});
+              address_q[i] <= {index_i, word} + address_t'(place_q[i].word);
             end
           end
         end
       end
 
-      // Counting the ones of a mask is right only if they are a run from bit 0 up.
+      // Each mask is a run of ones from bit 0 up.
       assert ((layout_i.in_packet & (layout_i.in_packet + 1'b1)) == '0);
       assert ((layout_i.in_payload & (layout_i.in_payload + 1'b1)) == '0);
     end
@@ -117,15 +124,15 @@ module comparators
 
   logic located_valid_q;
   operands_t located_q;
-  logic [Comparators-1:0] in_beat_q;      // Its word is in this beat
-  logic [Comparators-1:0][1:0] select_q;  // Which word of the beat that is
+  logic [Comparators-1:0] in_beat_q;       // Its word is in this beat
+  beat_word_t [Comparators-1:0] select_q;  // Which word of the beat that is
 
   function automatic logic is_in_beat(input comparator_t i);
     byte_count_t bytes;
     bytes = place_q[i].in_payload ? extent_q.payload_bytes : extent_q.packet_bytes;
     if (place_q[i].on_length) return extent_q.last;
-    return header_seen_q[i] && address_q[i][11:2] == extent_q.index &&
-        {1'b0, address_q[i][1:0], place_q[i].last_byte} < bytes;
+    return header_seen_q[i] && address_q[i].beat == extent_q.index &&
+        {1'b0, address_q[i].word, place_q[i].last_byte} < bytes;
   endfunction
 
   always_ff @(posedge clk_i) begin
@@ -137,7 +144,7 @@ module comparators
         for (int i = 0; i < Comparators; i++) begin
           if (used_i[i]) begin
             in_beat_q[i] <= is_in_beat(comparator_t'(i));
-            select_q[i] <= place_q[i].on_length ? 2'd3 : address_q[i][1:0];
+            select_q[i] <= place_q[i].on_length ? '1 : address_q[i].word;
           end
         end
       end

@@ -1,4 +1,4 @@
-// Writes records, at four granules a cycle: a header, and then a body from an ingress buffer.
+// Writes records, at one row of granules a cycle: a header, and then a body from an ingress buffer.
 // Bodies leave each buffer in the order in which they came, so a command needs no address.
 //
 // The first read of a record starts one granule before its body, and the header takes the place of
@@ -6,7 +6,7 @@
 // banks of the ingress buffer to those of the output buffer.
 //
 //   cycle  stage    does
-//   0      Read     Addresses four granules. A command stays here until its last four are read
+//   0      Read     Addresses a row. A command stays here until its last row is read
 //   1      Combine  ORs the two buffers and the inline granules, of which only one is not blank
 //   2      Rotate   Gives count_o and row_o
 module copier
@@ -28,7 +28,7 @@ module copier
     input  row_t             read_banks_i[Directions],
     output granules_t        free_o[Directions],
 
-    output logic [2:0] count_o,
+    output row_count_t count_o,
     output row_t       row_o,  // Granule n of the run is at index n % Banks
     output logic       idle_o  // Nothing more will come after this cycle
 );
@@ -40,12 +40,12 @@ module copier
   granules_t remaining_q;  // With continuing_q
   granules_t remaining;  // Granules of the record that have not been read
   logic source;
-  logic [1:0] header_bank;
+  bank_t header_bank;
   logic [Banks-1:0] inline_banks;  // These take the header or the inline body, and not the buffer
-  logic [1:0] output_bank_q;  // Where the record starts in the output buffer
+  bank_t output_bank_q;  // Where the record starts in the output buffer
 
   assign source = copy_i.source;
-  assign header_bank = header_address_q[source][1:0];
+  assign header_bank = bank_t'(header_address_q[source]);
   assign remaining = continuing_q ? remaining_q : copy_i.granules;
   assign read_address_o = continuing_q ? address_q : header_address_q[source];
   assign read_o = valid_i;
@@ -53,7 +53,7 @@ module copier
   always_comb begin
     inline_banks = '0;
     inline_banks[header_bank] = !continuing_q;
-    inline_banks[2'(header_bank+1'b1)] = copy_i.has_inline_body;
+    inline_banks[bank_t'(header_bank+1'b1)] = copy_i.has_inline_body;
     for (int i = 0; i < Directions; i++) begin
       blank_o[i] = !valid_i ? '0 : source == 1'(i) ? inline_banks : '1;
     end
@@ -61,8 +61,8 @@ module copier
 
   // What the combine stage gets. The header and an inline body are neighbours, so one of them is
   // for an even bank and the other for an odd one.
-  logic [2:0] read_count_q;
-  logic [1:0] read_rotation_q;
+  row_count_t read_count_q;
+  bank_t read_rotation_q;
   logic [Banks-1:0] inline_banks_q;
   granule_t [1:0] inline_granules_q;
 
@@ -70,8 +70,8 @@ module copier
     read_count_q <= '0;
     for (int i = 0; i < Directions; i++) free_o[i] <= '0;
     if (valid_i) begin
-      read_count_q <= ready_o ? 3'(remaining) : 3'(Banks);
-      read_rotation_q <= read_address_o[1:0] - output_bank_q;
+      read_count_q <= ready_o ? row_count_t'(remaining) : row_count_t'(Banks);
+      read_rotation_q <= bank_t'(read_address_o) - output_bank_q;
       inline_banks_q <= inline_banks;
       inline_granules_q <= header_bank[0] ? {copy_i.header, copy_i.inline_body} :
           {copy_i.inline_body, copy_i.header};
@@ -82,7 +82,7 @@ module copier
         header_address_q[source] <=
             header_address_q[source] + ingress_address_t'(copy_i.free_granules);
         free_o[source] <= copy_i.free_granules;
-        output_bank_q <= output_bank_q + remaining[1:0];
+        output_bank_q <= output_bank_q + bank_t'(remaining);
       end
     end
     ready_o <= ready_o ? !next_is_long_i : remaining <= granules_t'(2 * Banks);
@@ -104,7 +104,7 @@ module copier
   // Combine, and rotate.
 
   row_t banks_q;
-  logic [1:0] rotation_q;
+  bank_t rotation_q;
 
   always_ff @(posedge clk_i) begin
     if (read_count_q != '0) begin
@@ -117,6 +117,16 @@ module copier
     count_o <= rst_i ? '0 : read_count_q;
   end
 
-  always_comb for (int i = 0; i < Banks; i++) row_o[i] = banks_q[2'(2'(i)+rotation_q)];
+  // By multiples of four banks, and then by up to three. With sixteen banks, that takes far fewer
+  // multiplexers than one step would.
+  always_comb begin
+    row_t coarse;
+    bank_t fours, ones;
+    ones  = bank_t'(rotation_q[1:0]);
+    fours = rotation_q ^ ones;
+    for (int i = 0; i < Banks; i++) coarse[i] = banks_q[bank_t'(bank_t'(i)+fours)];
+    for (int i = 0; i < Banks; i++) row_o[i] = coarse[bank_t'(bank_t'(i)+ones)];
+  end
+
   assign idle_o = !valid_i && read_count_q == '0;
 endmodule

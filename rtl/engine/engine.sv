@@ -69,7 +69,7 @@ module engine
 
     // The records. They go to a buffer of OutputGranules, and there is no back-pressure: the engine
     // writes only what fits. boundary_at_o and drained_i count granules since arming, and wrap.
-    output logic [2:0]                      count_o,  // Granules in this cycle
+    output row_count_t                      count_o,  // Granules in this cycle
     output row_t                            row_o,  // Granule n of the run is row_o[n % Banks]
     output logic                            boundary_o,  // A new segment starts at boundary_at_o
     output logic [$clog2(OutputGranules):0] boundary_at_o,
@@ -81,6 +81,10 @@ module engine
   // The merge's sources are the directions, and then control_events.
   localparam int unsigned Control = Directions;
   localparam int unsigned Sources = Directions + 1;
+
+  if (BeatBytes != 16 && (BeatBytes != 64 || Lean)) begin : g_check
+    $error("IBSCOPE_BEAT_BYTES must be 16 or 64, and a lean engine has only 16");
+  end
 
   // Registers and run control.
   logic flush;     // No run is being recorded

@@ -8,14 +8,30 @@
 package engine_pkg;
   import hw_pkg::*;
 
+  // The width of the engine: the bytes that it takes from each direction in a cycle, 16 or 64. The
+  // types below depend on it, and a package has no parameters, so it is set by a macro. Records
+  // and registers are the same for both.
+`ifdef IBSCOPE_BEAT_BYTES
+  localparam int unsigned BeatBytes = `IBSCOPE_BEAT_BYTES;
+`else
+  localparam int unsigned BeatBytes = GranuleBytes;
+`endif
+  localparam int unsigned BeatGranules = BeatBytes / GranuleBytes;
+  localparam int unsigned BeatWords = BeatBytes / 4;
+  localparam bit IsWide = BeatGranules > 1;
+  localparam int unsigned Banks = 4 * BeatGranules;  // Granules that the record path moves at once
+  /* verilator lint_off UNUSEDPARAM */
+  localparam int unsigned BusBytes = IsWide ? 128 : 64;  // Of a beat of the DMA's bus
+  /* verilator lint_on UNUSEDPARAM */
+
   localparam int unsigned Anchors = 32;  // Headers whose positions a front end can report
-  localparam int unsigned Banks = 4;  // Granules that the record path moves in one cycle
   localparam int unsigned IngressGranules = 2048;  // Each input's buffer for packet bodies
   localparam int unsigned LeanIngressGranules = 1024;
   localparam int unsigned OutputGranules = 4096;  // The buffer for records, outside the engine
 
   // A front end may add a sideband to each byte, such as how it looked on the wire. The engine
-  // records it on request, and does not interpret it. Registers and records call it `codes`.
+  // records it on request, and does not interpret it. Registers and records call it `codes`. Only
+  // the narrow engine has it.
   localparam int unsigned SidebandBits = 16;
   localparam int unsigned GranulesWithSideband = 1 + SidebandBits / 8;  // For one granule of data
 
@@ -32,7 +48,12 @@ package engine_pkg;
   typedef logic [63:0] time_t;  // Nanoseconds since arming
   typedef logic [7:0] errors_t;  // One bit for each error_e
   typedef logic [13:0] length_t;  // The size of a packet, in bytes
-  typedef logic [9:0] beat_index_t;  // The number of a beat in its event
+  typedef logic [$clog2(BeatBytes)-1:0] beat_count_t;  // The bytes of a last beat
+  typedef logic [$clog2(BeatBytes):0] byte_count_t;  // Those of any beat
+  typedef logic [$clog2(BeatWords)-1:0] beat_word_t;  // The number of a 32-bit word in its beat
+  typedef logic [$bits(length_t)-$bits(beat_count_t)-1:0] beat_index_t;  // Of a beat in its event
+  typedef logic [8*BeatBytes-1:0] beat_data_t;  // Its first byte is in bits 7:0
+  typedef logic [BeatBytes-1:0] beat_mask_t;  // One bit for each byte of a beat
   typedef logic [10:0] granules_t;  // The size of a record, in granules
   typedef logic [43:0] window_t;  // The size of a segment's buffer, in granules
   typedef logic [59:0] position_t;  // Granules recorded since arming
@@ -40,6 +61,8 @@ package engine_pkg;
   typedef logic [$clog2(IngressGranules)-1:0] ingress_address_t;
   typedef logic [8*GranuleBytes-1:0] granule_t;  // Its first byte is in bits 7:0
   typedef granule_t [Banks-1:0] row_t;
+  typedef logic [$clog2(Banks)-1:0] bank_t;
+  typedef logic [$clog2(Banks):0] row_count_t;  // From 0 to Banks granules
 
   typedef struct packed {
     time_t ns;
@@ -58,8 +81,8 @@ package engine_pkg;
   // What a front end delivers //
   ///////////////////////////////
 
-  // Sixteen bytes of an event. The last beat always holds fewer, with zeros after them, so an event
-  // of 32 bytes has two full beats and an empty one.
+  // BeatBytes bytes of an event. The last beat always holds fewer, with zeros after them. So in the
+  // narrow engine an event of 32 bytes has two full beats and an empty one.
   typedef struct packed {
     logic first;
     logic last;
@@ -71,25 +94,29 @@ package engine_pkg;
     kind_e kind;
     errors_t errors;    // Only those of the last beat are used
     time_t time_ns;     // When the event began
-    granule_t data;
+    beat_data_t data;
     logic [GranuleBytes-1:0][SidebandBits-1:0] sideband;
   } beat_t;
 
-  // Tells the comparators where the headers are. Three fields have a bit for each header. The last
+  // Tells the comparators where the headers are. Five fields have a bit for each header. The last
   // two have a bit for each byte of the beat, and are a run of ones from bit 0 up.
   //
   // Headers must begin on words. If they are two bytes off, `padded` makes the matcher see PadBytes
   // before the packet, which are not recorded. The other fields then describe the beat as the
-  // matcher sees it: two bytes of the beat before, and fourteen of this one. A last beat with 14 or
-  // 15 bytes no longer fits, so it comes twice: first as a `preview`, and then with the next index.
+  // matcher sees it: two bytes of the beat before, and all but two of this one. A last beat that
+  // lacks only one or two bytes no longer fits, so it comes twice: first as a `preview`, and then
+  // with the next index.
   typedef struct packed {
     logic padded;
-    logic preview;                        // Only the matcher takes this beat, which is not `last`
-    logic [Anchors-1:0] begins;           // The header's first byte is in this beat
-    logic [Anchors-1:0] in_upper_half;    // Bit 1 of the number of the 32-bit word where it begins
-    logic [Anchors-1:0] in_odd_word;      // Bit 0 of that number
-    logic [GranuleBytes-1:0] in_packet;   // The byte comes before the end of the packet
-    logic [GranuleBytes-1:0] in_payload;  // The byte comes before the end of the payload
+    logic preview;               // Only the matcher takes this beat, which is not `last`
+    logic [Anchors-1:0] begins;  // The header's first byte is in this beat
+    // Bits 3 to 0 of the beat_word_t where it begins. The narrow engine ignores the first two.
+    logic [Anchors-1:0] in_upper_granules;
+    logic [Anchors-1:0] in_odd_granule;
+    logic [Anchors-1:0] in_upper_half;
+    logic [Anchors-1:0] in_odd_word;
+    beat_mask_t in_packet;       // The byte comes before the end of the packet
+    beat_mask_t in_payload;      // The byte comes before the end of the payload
   } layout_t;
 
   // Counts the events that a front end had no room for. It sends this as the data of a gap event.
@@ -181,6 +208,30 @@ package engine_pkg;
     record_header_t header;
     granule_t inline_body;
   } copy_t;
+
+  // The first `count` bytes of a beat.
+  function automatic beat_mask_t mask_of(input beat_count_t count);
+    return ~({BeatBytes{1'b1}} << count);
+  endfunction
+
+  // The length of a run of ones from bit 0 up. It encodes the place of the first zero, which
+  // takes fewer levels of logic than adding up the ones.
+  function automatic byte_count_t run_length(input beat_mask_t run);
+    // Row b has a one in each place whose number has bit b.
+    localparam logic [5:0][63:0] HasBit = {
+      64'hFFFFFFFF00000000, {2{32'hFFFF0000}}, {4{16'hFF00}}, {8{8'hF0}}, {16{4'hC}}, {32{2'b10}}
+    };
+    beat_mask_t first_zero;
+    beat_count_t place;
+    first_zero = ~run & {run[BeatBytes-2:0], 1'b1};
+    for (int b = 0; b < $bits(place); b++) place[b] = (first_zero & beat_mask_t'(HasBit[b])) != '0;
+    return {run[BeatBytes-1], place};
+  endfunction
+
+  // An event's length, up to the end of its full beat with this index.
+  function automatic length_t length_after(input beat_index_t index);
+    return {index + 1'b1, beat_count_t'(0)};
+  endfunction
 
   function automatic logic is_packet(input kind_e kind);
     return kind == KindDataPacket || kind == KindLinkPacket;

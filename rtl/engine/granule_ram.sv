@@ -1,8 +1,8 @@
-// A ring of granules in four banks, so that any four consecutive granules can be written, and any
-// four read, in one cycle.
+// A ring of granules in banks. In one cycle, as many consecutive granules as there are banks can be
+// written from any address, and as many read.
 //
-// The data ports are ordered by bank: the granule at an address is at index address % Banks. So a
-// read at address 6 gives the granules 8, 9, 6 and 7, at the indices 0 to 3.
+// The data ports are ordered by bank: the granule at an address is at index address % Banks. So with
+// four banks, a read at address 6 gives the granules 8, 9, 6 and 7, at the indices 0 to 3.
 module granule_ram
   import engine_pkg::*;
 #(
@@ -10,7 +10,7 @@ module granule_ram
 ) (
     input logic clk_i,
 
-    input logic [2:0]                  write_count_i,  // Granules to write, from 0 to Banks
+    input row_count_t                  write_count_i,
     input logic [$clog2(Granules)-1:0] write_address_i,
     input row_t                        write_banks_i,
 
@@ -26,8 +26,8 @@ module granule_ram
   typedef logic [$clog2(Granules)-1:0] address_t;
 
   // The banks before the one at the address have their granule in the next row.
-  function automatic logic [RowBits-1:0] row_of(input address_t address, input logic [1:0] bank);
-    return address[2+:RowBits] + RowBits'({1'b0, address[1:0]} > {1'b0, bank});
+  function automatic logic [RowBits-1:0] row_of(input address_t address, input bank_t bank);
+    return address[$bits(bank)+:RowBits] + RowBits'({1'b0, bank_t'(address)} > {1'b0, bank});
   endfunction
 
   for (genvar bank = 0; bank < Banks; bank++) begin : g_bank
@@ -35,9 +35,9 @@ module granule_ram
 
     always_ff @(posedge clk_i) begin
       if (blank_i[bank]) read_banks_o[bank] <= '0;
-      else if (read_i) read_banks_o[bank] <= memory_q[row_of(read_address_i, 2'(bank))];
-      if ({1'b0, 2'(bank) - write_address_i[1:0]} < write_count_i) begin
-        memory_q[row_of(write_address_i, 2'(bank))] <= write_banks_i[bank];
+      else if (read_i) read_banks_o[bank] <= memory_q[row_of(read_address_i, bank_t'(bank))];
+      if ({1'b0, bank_t'(bank) - bank_t'(write_address_i)} < write_count_i) begin
+        memory_q[row_of(write_address_i, bank_t'(bank))] <= write_banks_i[bank];
       end
     end
   end

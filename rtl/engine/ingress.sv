@@ -52,15 +52,23 @@ module ingress
   pointer_t event_start_q;
   pointer_t freed_q;
   pointer_t used;
-  logic [2:0] write_count;
+  beat_count_t last_bytes;
+  row_count_t write_count;
 
   assign used = write_q - freed_q;
+  assign last_bytes = beat_count_t'(beat_i.length);
 
   // A gap has no body, since its counts travel in the event. An empty last beat adds nothing.
   always_comb begin
-    write_count = 3'd0;
-    if (beat_valid_i && beat_i.kind != KindGap && !(beat_i.last && beat_i.length[3:0] == '0)) begin
-      write_count = record_sideband_i && is_packet(beat_i.kind) ? 3'(GranulesWithSideband) : 3'd1;
+    write_count = '0;
+    if (beat_valid_i && beat_i.kind != KindGap && !(beat_i.last && last_bytes == '0)) begin
+      write_count = row_count_t'(BeatGranules);
+      if (IsWide && beat_i.last) begin
+        write_count = row_count_t'(body_granules(length_t'(last_bytes), 1'b0));
+      end
+      if (record_sideband_i && is_packet(beat_i.kind)) begin
+        write_count = row_count_t'(GranulesWithSideband);
+      end
     end
   end
 
@@ -77,20 +85,25 @@ module ingress
         .clk_i,
         .write_i        (write_count != '0),
         .write_address_i($clog2(Granules)'(write_q)),
-        .write_data_i   (beat_i.data),
+        .write_data_i   (granule_t'(beat_i.data)),
         .read_i,
         .read_address_i ($clog2(Granules)'(read_address_i)),
         .read_data_o    (read_banks_o[0])
     );
   end else begin : g_banks
+    granule_t [BeatGranules-1:0] granules;
     row_t write_banks;
 
-    // The data goes to the bank at write_q, and the two halves of its sideband to the next two.
+    assign granules = beat_i.data;
+
+    // A beat fills up to four granules from write_q on: those of a wide beat, or the data of a
+    // narrow one and the two halves of its sideband. So every fourth bank is offered the same.
     always_comb begin
       for (int bank = 0; bank < Banks; bank++) begin
         logic [1:0] offset;
         offset = 2'(bank) - write_q[1:0];
-        if (offset == '0) write_banks[bank] = beat_i.data;
+        if (IsWide) write_banks[bank] = granules[32'(offset)%BeatGranules];
+        else if (offset == '0) write_banks[bank] = granules[0];
         else if (offset[1]) write_banks[bank] = beat_i.sideband[GranuleBytes-1:GranuleBytes/2];
         else write_banks[bank] = beat_i.sideband[GranuleBytes/2-1:0];
       end
@@ -128,7 +141,7 @@ module ingress
       assert (pointer_t'(event_start_q - freed_q) <= used);
       // A first beat has the number 0, and every beat but the last is full.
       assert (!beat_valid_i || !beat_i.first || beat_i.index == '0);
-      assert (!beat_valid_i || beat_i.last || beat_i.length[3:0] == '0);
+      assert (!beat_valid_i || beat_i.last || last_bytes == '0);
     end
   end
 
@@ -198,9 +211,11 @@ module ingress
   assign event_o = {untimed, time_t'(0)};
   assign busy_o = delay_valid_q != '0 || queue_level != '0;
 
-  // Each beat in flight may fill three granules, and may be a whole event.
+  // Each beat in flight may fill so many granules, and may be a whole event.
+  localparam int unsigned MostPerBeat = IsWide ? BeatGranules : GranulesWithSideband;
+
   always_ff @(posedge clk_i) begin
-    ready_o <= !rst_i && 32'(used) < Granules - BeatsInFlight * GranulesWithSideband &&
+    ready_o <= !rst_i && 32'(used) < Granules - BeatsInFlight * MostPerBeat &&
         32'(queue_level) < QueueDepth - BeatsInFlight - ComparatorLatency;
   end
 endmodule

@@ -110,12 +110,12 @@ module matcher
     logic [Comparators-1:0] hits;
     logic [Patterns-1:0] found;
     logic [8*PadBytes-1:0] carried_q;  // The last bytes of the beat before
-    granule_t data;
+    beat_data_t data;
 
     always_ff @(posedge clk_i) begin
       if (beat_valid_i[dir]) carried_q <= beat_i[dir].data[$high(data)-:8*PadBytes];
     end
-    assign data = layout_i[dir].padded ? granule_t'({beat_i[dir].data, carried_q}) :
+    assign data = layout_i[dir].padded ? beat_data_t'({beat_i[dir].data, carried_q}) :
         beat_i[dir].data;
 
     always_comb begin

@@ -17,12 +17,12 @@ module pattern_search
     /* verilator lint_on UNUSEDSIGNAL */
 
     // The fields of a beat_t.
-    input logic                         valid_i,
-    input logic                         first_i,
-    input beat_index_t                  index_i,
-    input logic [GranuleBytes-1:0][7:0] data_i,
+    input logic                      valid_i,
+    input logic                      first_i,
+    input beat_index_t               index_i,
+    input logic [BeatBytes-1:0][7:0] data_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input layout_t                      layout_i,  // A preview is a beat like any other
+    input layout_t                   layout_i,  // A preview is a beat like any other
     /* verilator lint_on UNUSEDSIGNAL */
 
     output logic [Patterns-1:0] found_o
@@ -31,12 +31,12 @@ module pattern_search
 
   typedef logic [PatternBytes-1:0] roles_t;  // Bit b: the byte could be byte b of the pattern
 
-  // Without the attribute, Yosys tries every way to put its 32 read ports into block RAM.
+  // Without the attribute, Yosys tries every way to put its many read ports into block RAM.
   (* ram_style = "distributed" *) match_pattern_rows_t rows_q[TableRows];
   logic compared_valid_q;
   logic compared_first_q;
   beat_index_t compared_index_q;
-  logic [GranuleBytes-1:0][Patterns-1:0][PatternBytes-1:0] compared_q;
+  logic [BeatBytes-1:0][Patterns-1:0][PatternBytes-1:0] compared_q;
   logic limited_valid_q;
   logic limited_first_q;
 
@@ -45,7 +45,7 @@ module pattern_search
       rows_q[$clog2(TableRows)'(write_i.index)] <= $bits(rows_q[0])'(write_i.entry);
     end
     if (enable_i && valid_i) begin
-      for (int i = 0; i < GranuleBytes; i++) begin
+      for (int i = 0; i < BeatBytes; i++) begin
         compared_q[i] <= rows_q[data_i[i][7:4]].high_digit & rows_q[data_i[i][3:0]].low_digit;
       end
       compared_first_q <= first_i;
@@ -60,15 +60,15 @@ module pattern_search
     match_pattern_place_t place;
     logic header_seen_q;                   // The anchor has begun in this packet
     logic [11:0] start_q;                  // The word of the packet at which the search starts
-    logic [GranuleBytes-1:0] before_end_q;  // Those of the packet, up to the search's end
-    roles_t [Carried+GranuleBytes-1:0] limited_q;  // The carried bytes, and then the beat
+    beat_mask_t before_end_q;              // The bytes of the packet, up to the search's end
+    roles_t [Carried+BeatBytes-1:0] limited_q;  // The carried bytes, and then the beat
 
     assign place = places_i[pattern];
 
     function automatic logic ends_in_beat();
       logic any;
       any = 1'b0;
-      for (int first = 0; first < GranuleBytes; first++) begin
+      for (int first = 0; first < BeatBytes; first++) begin
         roles_t fits;
         for (int b = 0; b < PatternBytes; b++) fits[b] = limited_q[first+b][b];
         any |= &(fits | place.unused);
@@ -82,10 +82,10 @@ module pattern_search
       end
 
       if (compared_valid_q) begin
-        limited_q[Carried-1:0] <= compared_first_q ? '0 : limited_q[GranuleBytes+:Carried];
-        for (int i = 0; i < GranuleBytes; i++) begin
+        limited_q[Carried-1:0] <= compared_first_q ? '0 : limited_q[BeatBytes+:Carried];
+        for (int i = 0; i < BeatBytes; i++) begin
           logic started;
-          started = header_seen_q && {compared_index_q, 2'(i / 4)} >= start_q;
+          started = header_seen_q && {compared_index_q, beat_word_t'(i / 4)} >= start_q;
           limited_q[Carried+i] <= started && before_end_q[i] ? compared_q[i][pattern] : '0;
         end
       end
@@ -95,8 +95,10 @@ module pattern_search
         a = place.anchor;
         if (first_i || layout_i.begins[a]) header_seen_q <= layout_i.begins[a];
         if (layout_i.begins[a]) begin
-          start_q <= {index_i, layout_i.in_upper_half[a], layout_i.in_odd_word[a]} +
-              12'(place.word);
+          beat_word_t word;
+          word = beat_word_t'({layout_i.in_upper_granules[a], layout_i.in_odd_granule[a],
+                               layout_i.in_upper_half[a], layout_i.in_odd_word[a]});
+          start_q <= {index_i, word} + 12'(place.word);
         end
         before_end_q <= place.in_payload ? layout_i.in_payload : layout_i.in_packet;
         if (first_i && layout_i.padded) before_end_q[PadBytes-1:0] <= '0;

@@ -46,7 +46,7 @@ module recorder
     output granules_t        free_o[Directions],
 
     // To the output buffer. See engine.
-    output logic [2:0]      count_o,
+    output row_count_t      count_o,
     output row_t            row_o,
     output logic            boundary_o,
     output output_pointer_t boundary_at_o,
@@ -100,7 +100,7 @@ module recorder
 
   assign button_command_o = command.button;
   assign stop_command_o = command.stop;
-  assign record_sideband_o = options.codes && !Lean;
+  assign record_sideband_o = options.codes && !Lean && !IsWide;
   assign boundary_at_o = output_pointer_t'(segment_start);
   assign decided_loss = decided.is_gap ? decided_event.detail :
       loss_t'{others: 12'(!decided.packet), packets: 20'(decided.packet)};
@@ -233,7 +233,7 @@ module recorder
     assign unused = ^{read_banks_i[0], read_banks_i[1]};
     assign blank_o = '{default: '0};
     assign free_o[1] = '0;
-    assign count_o[2:1] = '0;
+    assign count_o[$high(count_o):1] = '0;
     assign row_o = {Banks{granule}};
 
     lean_copier u_copier (

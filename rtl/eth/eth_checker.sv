@@ -25,15 +25,15 @@ module eth_checker
   import ib_spec_pkg::*;
 
   localparam quad_t AfterEth = quad_t'((PadBytes + EthBytes) / 4);
-  localparam int unsigned HeaderBeats = 2 ** $bits(quad_t) / 4;  // No header begins after these
+  localparam int unsigned HeaderBeats = 2 ** $bits(quad_t) / BeatWords;  // None begins after these
 
   logic masked_valid_q;
   frame_beat_t masked_q;
   layout_t masked_layout_q;
   logic masked_has_icrc_q;
   logic in_icrc_q;  // The ICRC's last beat is this one or a later one
-  logic [3:0] icrc_count_q;  // The bytes in that last beat
-  granule_t invariant_q;
+  beat_count_t icrc_count_q;  // The bytes in that last beat
+  beat_data_t invariant_q;
 
   logic summed_valid_q;
   frame_beat_t summed_q;
@@ -45,7 +45,8 @@ module eth_checker
 
   crc_step #(
       .Width(8 * IcrcBytes),
-      .Polynomial(IcrcPolynomial)
+      .Polynomial(IcrcPolynomial),
+      .Bytes(BeatBytes)
   ) u_icrc (
       .clk_i,
       .valid_i(masked_valid_q && in_icrc_q),
@@ -55,10 +56,15 @@ module eth_checker
       .good_o (icrc_good)
   );
 
+  // The index of the padded beat that has the byte at an offset.
+  function automatic padded_length_t beat_of(input padded_length_t offset);
+    return offset >> $bits(beat_count_t);
+  endfunction
+
   // The bytes of the padded beat that lie before an offset.
-  function automatic logic [GranuleBytes-1:0] bytes_before(input padded_length_t offset);
-    if (offset[16:4] == 13'(beat_i.index)) return ~({GranuleBytes{1'b1}} << offset[3:0]);
-    return offset[16:4] > 13'(beat_i.index) ? '1 : '0;
+  function automatic beat_mask_t bytes_before(input padded_length_t offset);
+    if (beat_of(offset) == padded_length_t'(beat_i.index)) return mask_of(beat_count_t'(offset));
+    return beat_of(offset) > padded_length_t'(beat_i.index) ? '1 : '0;
   endfunction
 
   function automatic layout_t place_headers();
@@ -110,6 +116,9 @@ module eth_checker
     for (int anchor = 0; anchor < Anchors; anchor++) begin
       layout.begins[anchor] = present[anchor] && is_in_beat(quads[anchor], beat_i.index);
       {layout.in_upper_half[anchor], layout.in_odd_word[anchor]} = quads[anchor][1:0];
+      if (IsWide) begin
+        {layout.in_upper_granules[anchor], layout.in_odd_granule[anchor]} = quads[anchor][3:2];
+      end
     end
     return layout;
   endfunction
@@ -130,13 +139,13 @@ module eth_checker
     return bits;
   endfunction
 
-  function automatic granule_t invariant(input logic [GranuleBytes-1:0] in_icrc);
-    logic [3:0][31:0] quads;
+  function automatic beat_data_t invariant(input beat_mask_t in_icrc);
+    logic [BeatWords-1:0][31:0] quads;
     quads = padded_data(beat_i);
-    for (int i = 0; i < 4; i++) begin
+    for (int i = 0; i < BeatWords; i++) begin
       if (32'(beat_i.index) < HeaderBeats) begin
         quad_t quad;
-        quad = quad_t'({beat_i.index, 2'(i)});
+        quad = quad_t'({beat_i.index, beat_word_t'(i)});
         quads[i] |= variant_bits(quad);
         if (quad < headers_i.link.network_quad) begin
           quads[i] = {32{quad == '0 || quad + 1'b1 == headers_i.link.network_quad}};
@@ -174,7 +183,7 @@ module eth_checker
       end
       layout.padded = 1'b1;
       layout.preview = beat_i.preview;
-      layout.in_packet = beat_i.last ? ~({GranuleBytes{1'b1}} << frame_end[3:0]) : '1;
+      layout.in_packet = beat_i.last ? mask_of(beat_count_t'(frame_end)) : '1;
       layout.in_payload = layout.in_packet & bytes_before(packet_end - trailer);
       masked_layout_q <= layout;
 
@@ -184,8 +193,8 @@ module eth_checker
       masked_q <= beat_i;
       if (is_roce && !fits) masked_q.errors <= beat_i.errors | error_bit(ErrorLength);
       masked_has_icrc_q <= is_roce && fits;
-      in_icrc_q <= 13'(beat_i.index) <= packet_end[16:4];
-      icrc_count_q <= {packet_end[3:2], 2'b0};
+      in_icrc_q <= padded_length_t'(beat_i.index) <= beat_of(packet_end);
+      icrc_count_q <= {beat_word_t'(packet_end >> 2), 2'b0};
       invariant_q <= invariant(bytes_before(packet_end));
 
       assert (rst_i || 32'(beat_i.length) <= MaxPacketBytes);

@@ -94,7 +94,7 @@ module eth_framer
     if (step_i && !is_markers_i) word_q <= word_i;
 
     valid_o <= 1'b0;
-    {beat_o.preview, beat_o.carried} <= '0;
+    {beat_o.preview, beat_o.discard, beat_o.carried} <= '0;
     if (step_q) begin
       base_q <= word_q;
       if (word_q.begins) base_ns_q <= time_ns_i;

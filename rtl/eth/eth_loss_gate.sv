@@ -1,8 +1,8 @@
 // Counts the events that the engine has no room for, since the link cannot wait.
 //
-// The first beat that finds no room discards its event. Further events are only counted, until
-// there is room for a gap event with the counts. That has the time at which the loss began, so that
-// a stop in the meantime cannot overtake it.
+// The first beat that finds no room, or asks for it, discards its event. Further events are only
+// counted, until there is room for a gap event with the counts. That has the time at which the loss
+// began, so that a stop in the meantime cannot overtake it.
 module eth_loss_gate
   import hw_pkg::*, engine_pkg::*, eth_pkg::*;
 (
@@ -24,7 +24,9 @@ module eth_loss_gate
   logic in_event_q;  // An event's first beat has passed, and its last has not
   logic losing_q;
   loss_t loss_q;  // The counts so far
+  logic passes;
 
+  assign passes = ready_i && !beat_i.discard;
   assign busy_o = in_event_q || losing_q || valid_o;
 
   function automatic loss_t with_event(input loss_t loss);
@@ -47,14 +49,14 @@ module eth_loss_gate
       beat_o.kind <= KindGap;
       beat_o.data[$bits(loss)-1:0] <= loss;
     end else if (valid_i && (beat_i.first || in_event_q)) begin
-      beat_o <= '{first: beat_i.first, last: beat_i.last || !ready_i, discard: !ready_i,
+      beat_o <= '{first: beat_i.first, last: beat_i.last || !passes, discard: !passes,
                   index: beat_i.index, length: beat_i.length, kind: beat_i.kind,
                   errors: beat_i.errors, time_ns: beat_i.time_ns, data: beat_i.data, default: '0};
       layout_o <= layout_i;
-      layout_o.preview <= layout_i.preview && ready_i;
-      valid_o <= ready_i || in_event_q;
-      in_event_q <= ready_i && !beat_i.last;
-      losing_q <= !ready_i;
+      layout_o.preview <= layout_i.preview && passes;
+      valid_o <= passes || in_event_q;
+      in_event_q <= passes && !beat_i.last;
+      losing_q <= !passes;
       loss_q <= with_event('0);
     end
     layout_o.padded <= 1'b1;

@@ -36,13 +36,19 @@ module eth_parser
   // With its first byte highest, as headers have their numbers.
   /* verilator lint_off UNUSEDSIGNAL */
   function automatic logic [31:0] read_quad(input frame_beat_t beat, input quad_t quad);
-    logic [3:0][3:0][7:0] quads;
+    logic [BeatWords-1:0][3:0][7:0] quads;
     logic [3:0][7:0] bytes;
     quads = padded_data(beat);
-    bytes = quads[quad[1:0]];
+    bytes = quads[beat_word_t'(quad)];
     return {bytes[0], bytes[1], bytes[2], bytes[3]};
   endfunction
   /* verilator lint_on UNUSEDSIGNAL */
+
+  // Whether the beat has anything after the Ethernet header. A narrow first one has not, and saying
+  // so keeps its logic apart from that of the later beats.
+  function automatic logic goes_past_eth(input logic first);
+    return IsWide || !first;
+  endfunction
 
   // A field of a header, from the quad that has it. The result has it at the top.
   function automatic logic [31:0] from_bit(input logic [31:0] quad, input int unsigned first_bit);
@@ -95,7 +101,8 @@ module eth_parser
         ethertype = read16(read_quad(beat, AfterEth - 1'b1), EthTypeBit);
         link = with_type('0, 0, ethertype);
         link.has_length = 32'(ethertype) < LeastType && ethertype != '0;
-      end else if (is_in_beat(AfterEth, beat.index)) begin
+      end
+      if (goes_past_eth(beat.first) && is_in_beat(AfterEth, beat.index)) begin
         for (int tag = 0; tag < MostTags; tag++) begin
           if (link.has_tag[tag]) begin
             link = with_type(link, tag + 1,
@@ -103,7 +110,7 @@ module eth_parser
           end
         end
       end
-      if (beat.last) beat.data = first_bytes(beat.data, beat.length[3:0]);
+      if (beat.last) beat.data = first_bytes(beat.data, beat_count_t'(beat.length));
       link_beat_q <= beat;
       link_q <= link;
     end
@@ -123,9 +130,8 @@ module eth_parser
       network_beat_q <= link_beat_q;
       network_link_q <= link_q;
 
-      if (link_beat_q.first) begin
-        network_q <= '{has_udp: 1'b0, default: '1};
-      end else if (is_in_beat(AfterEth, link_beat_q.index)) begin
+      if (link_beat_q.first) network_q <= '{has_udp: 1'b0, default: '1};
+      if (goes_past_eth(link_beat_q.first) && is_in_beat(AfterEth, link_beat_q.index)) begin
         logic [31:0] first, second;
         logic [3:0] header_quads;
         padded_length_t length;
@@ -165,9 +171,8 @@ module eth_parser
       beat_o <= network_beat_q;
       headers_o.link <= network_link_q;
       headers_o.network <= network_q;
-      if (network_beat_q.first) begin
-        headers_o.transport <= '0;
-      end else begin
+      if (network_beat_q.first) headers_o.transport <= '0;
+      if (goes_past_eth(network_beat_q.first)) begin
         /* verilator lint_off UNUSEDSIGNAL */
         ib_spec_pkg::bth_t bth;
         /* verilator lint_on UNUSEDSIGNAL */

@@ -72,6 +72,15 @@ package eth_pkg;
     granule_t data;
   } framed_word_t;
 
+  // What a MAC gives in one cycle, as an AXI4-Stream without a `ready`. Frames have no FCS.
+  typedef struct packed {
+    logic valid;
+    logic last;
+    logic bad;         // With `last`: the MAC has found an error
+    beat_mask_t keep;  // With `last`: a run of ones from bit 0 up
+    beat_data_t data;
+  } mac_word_t;
+
   // The parser counts quads as the matcher sees them, with PadBytes before the frame.
   typedef logic [5:0] quad_t;
   typedef logic [16:0] padded_length_t;  // An IP header may claim more than any frame has
@@ -119,31 +128,32 @@ package eth_pkg;
     logic first;
     logic last;
     logic preview;  // See layout_t
+    logic discard;  // With `last`: the frame is to be counted as lost
     kind_e kind;
     beat_index_t index;
     length_t length;
     errors_t errors;
     logic [8*PadBytes-1:0] carried;  // The last bytes of the beat before. eth_parser fills them in
     time_t time_ns;
-    granule_t data;
+    beat_data_t data;
   } frame_beat_t;
 
   function automatic errors_t error_bit(input error_e error);
     return errors_t'(1) << error;
   endfunction
 
-  function automatic granule_t first_bytes(input granule_t data, input logic [3:0] count);
-    return data & ~({$bits(granule_t){1'b1}} << {count, 3'b0});
+  function automatic beat_data_t first_bytes(input beat_data_t data, input beat_count_t count);
+    return data & ~({$bits(beat_data_t){1'b1}} << {count, 3'b0});
   endfunction
 
   // The beat as the matcher sees it.
   /* verilator lint_off UNUSEDSIGNAL */
-  function automatic granule_t padded_data(input frame_beat_t beat);
-    return granule_t'({beat.data, beat.carried});
+  function automatic beat_data_t padded_data(input frame_beat_t beat);
+    return beat_data_t'({beat.data, beat.carried});
   endfunction
   /* verilator lint_on UNUSEDSIGNAL */
 
   function automatic logic is_in_beat(input quad_t quad, input beat_index_t index);
-    return index == beat_index_t'(quad) >> 2;
+    return index == beat_index_t'(quad) >> $bits(beat_word_t);
   endfunction
 endpackage

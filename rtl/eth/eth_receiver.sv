@@ -2,7 +2,7 @@
 // the words that the modules use, and docs/internals/ethernet.md gives an overview.
 //
 //   eth_clock_crossing -> eth_lanes -> eth_block_decoder -> eth_frame_finder     always run
-//     -> eth_framer -> eth_fcs_checker -> eth_parser -> eth_checker -> eth_loss_gate
+//     -> eth_framer -> eth_fcs_checker -> eth_frame_checks
 //
 // The second line is in reset unless a run is being recorded. No stage can stall.
 module eth_receiver
@@ -54,15 +54,7 @@ module eth_receiver
   logic stripped_valid;
   frame_beat_t stripped;
 
-  logic parsed_valid;
-  frame_beat_t parsed;
-  headers_t headers;
-
-  logic checked_valid;
-  frame_beat_t checked;
-  layout_t checked_layout;
-
-  logic [4:0] stages_busy;
+  logic [2:0] stages_busy;
 
   eth_clock_crossing u_crossing (
       .rx_clk_i,
@@ -164,40 +156,16 @@ module eth_receiver
       .busy_o (stages_busy[1])
   );
 
-  eth_parser u_parser (
-      .clk_i,
-      .rst_i    (!recording_i),
-      .valid_i  (stripped_valid),
-      .beat_i   (stripped),
-      .valid_o  (parsed_valid),
-      .beat_o   (parsed),
-      .headers_o(headers),
-      .busy_o   (stages_busy[2])
-  );
-
-  eth_checker u_checker (
-      .clk_i,
-      .rst_i    (!recording_i),
-      .valid_i  (parsed_valid),
-      .beat_i   (parsed),
-      .headers_i(headers),
-      .valid_o  (checked_valid),
-      .beat_o   (checked),
-      .layout_o (checked_layout),
-      .busy_o   (stages_busy[3])
-  );
-
-  eth_loss_gate u_gate (
+  eth_frame_checks u_checks (
       .clk_i,
       .rst_i   (!recording_i),
-      .valid_i (checked_valid),
-      .beat_i  (checked),
-      .layout_i(checked_layout),
+      .valid_i (stripped_valid),
+      .beat_i  (stripped),
       .ready_i,
       .valid_o (stream_o.valid),
       .beat_o  (stream_o.beat),
       .layout_o(stream_o.layout),
-      .busy_o  (stages_busy[4])
+      .busy_o  (stages_busy[2])
   );
 
   assign stream_o.link_state = state_q;

@@ -5,6 +5,7 @@ eth_checker.sv
 eth_clock_crossing.sv
 eth_deskew.sv
 eth_fcs_checker.sv
+eth_frame_checks.sv
 eth_frame_finder.sv
 eth_framer.sv
 eth_front_end.sv

@@ -26,7 +26,7 @@ module ib_checker
   logic [Headers-1:0] present;
   header_word_t [Headers-1:0] word;
   length_t payload_end;
-  granule_t invariant;
+  beat_data_t invariant;
   logic has_icrc;
   logic bad_length;
 
@@ -56,32 +56,37 @@ module ib_checker
 
   crc_step #(
       .Width(8 * VcrcBytes),
-      .Polynomial(16'(VcrcPolynomial))
+      .Polynomial(16'(VcrcPolynomial)),
+      .Bytes(BeatBytes)
   ) u_vcrc (
       .clk_i,
       .valid_i(parsed_valid_q),
       .first_i(parsed_q.first),
       .data_i (parsed_q.data),
-      .count_i(parsed_q.length[3:0]),
+      .count_i(beat_count_t'(parsed_q.length)),
       .good_o (vcrc_good)
   );
 
   crc_step #(
       .Width(8 * IcrcBytes),
-      .Polynomial(IcrcPolynomial)
+      .Polynomial(IcrcPolynomial),
+      .Bytes(BeatBytes)
   ) u_icrc (
       .clk_i,
       .valid_i(parsed_valid_q),
       .first_i(parsed_q.first),
       .data_i (invariant),
-      .count_i({parsed_q.length[3:2], 2'b0}),
+      .count_i({beat_word_t'(parsed_q.length >> 2), 2'b0}),
       .good_o (icrc_good)
   );
 
   // The bytes of the parsed beat that lie before an offset in the packet.
-  function automatic logic [GranuleBytes-1:0] bytes_before(input length_t offset);
-    if (offset[13:4] == parsed_q.index) return ~({GranuleBytes{1'b1}} << offset[3:0]);
-    return offset[13:4] > parsed_q.index ? '1 : '0;
+  function automatic beat_mask_t bytes_before(input length_t offset);
+    beat_index_t index;
+    beat_count_t count;
+    {index, count} = offset;
+    if (index == parsed_q.index) return mask_of(count);
+    return index > parsed_q.index ? '1 : '0;
   endfunction
 
   function automatic errors_t crc_errors();
@@ -98,22 +103,24 @@ module ib_checker
       layout_o <= summed_layout_q;
     end
     if (parsed_valid_q) begin
-      logic [GranuleBytes-1:0] in_packet;
+      beat_mask_t in_packet;
       layout_t layout;
-      in_packet = parsed_q.last ? ~({GranuleBytes{1'b1}} << parsed_q.length[3:0]) : '1;
+      in_packet = parsed_q.last ? mask_of(beat_count_t'(parsed_q.length)) : '1;
       summed_q <= parsed_q;
       if (bad_length) summed_q.errors <= parsed_q.errors | error_bit(ErrorLength);
       summed_has_icrc_q <= has_icrc;
       layout = '{in_packet: in_packet, in_payload: in_packet & bytes_before(payload_end),
                  default: '0};
-      // A beat has four words, and all headers start in the first few beats.
-      if (32'(parsed_q.index) < 2 ** $bits(header_word_t) / 4) begin
+      // All headers start in the first few beats.
+      if (32'(parsed_q.index) < 2 ** $bits(header_word_t) / BeatWords) begin
         for (int a = 0; a < Headers; a++) begin
-          layout.begins[a] = present[a] && word[a] >> 2 == header_word_t'(parsed_q.index);
+          layout.begins[a] = present[a] &&
+              word[a] >> $bits(beat_word_t) == header_word_t'(parsed_q.index);
         end
       end
       for (int a = 0; a < Headers; a++) begin
         {layout.in_upper_half[a], layout.in_odd_word[a]} = word[a][1:0];
+        if (IsWide) {layout.in_upper_granules[a], layout.in_odd_granule[a]} = word[a][3:2];
       end
       summed_layout_q <= layout;
     end

@@ -15,12 +15,12 @@ module ib_parser
     input beat_index_t    index_i,
     input kind_e          kind_i,
     input length_t        length_i,
-    input granule_t       data_i,
+    input beat_data_t     data_i,
 
     output logic         [Headers-1:0] present_o,      // The packet has this header
     output header_word_t [Headers-1:0] word_o,         // If so, where it starts
     output length_t                    payload_end_o,  // By the headers, in bytes
-    output granule_t                   invariant_o,    // The beat as the ICRC sees it
+    output beat_data_t                 invariant_o,    // The beat as the ICRC sees it
     output logic                       has_icrc_o,     // With the last beat: it can be checked
     output logic                       bad_length_o    // With the last beat
 );
@@ -28,8 +28,8 @@ module ib_parser
   localparam int unsigned ShortestLocal = LrhBytes + BthBytes + IcrcBytes + VcrcBytes;
 
   // The variant bits, which switches may change, count as ones in the ICRC.
-  localparam int unsigned MaskBeats = 4;
-  typedef granule_t [MaskBeats-1:0] masks_t;
+  localparam int unsigned MaskBeats = 64 / BeatBytes;
+  typedef beat_data_t [MaskBeats-1:0] masks_t;
   // With a GRH, the whole LRH is variant.
   localparam masks_t LocalVariant = $bits(masks_t)'({BthVariant, LrhVariant});
   localparam masks_t GlobalVariant =
@@ -74,7 +74,7 @@ module ib_parser
     logic [BthBytes-1:0][7:0] bytes;
     bytes = '0;
     for (int i = 0; i < 8; i++) begin
-      bytes[BthBytes-1-i] = has_grh ? data_i[8*(GlobalBthByte%GranuleBytes+i)+:8] :
+      bytes[BthBytes-1-i] = has_grh ? data_i[8*(GlobalBthByte%BeatBytes+i)+:8] :
           data_i[8*(LrhBytes+i)+:8];
     end
     return bytes;
@@ -113,7 +113,7 @@ module ib_parser
     if (valid_i) begin
       lrh_t lrh;
       logic is_data, has_bth, has_grh, whole_headers;
-      granule_t invariant;
+      beat_data_t invariant;
       assert (!first_i || index_i == '0);
 
       lrh = '0;
@@ -140,17 +140,21 @@ module ib_parser
           set_header(AnchorPayload, header_word_t'(LrhBytes / 4));
         end
       end
-      if (has_bth && (has_grh ? 32'(index_i) == GlobalBthByte / GranuleBytes : first_i)) begin
-        set_transport_headers(read_bth(!first_i), !first_i, lrh.pktlen);
+      if (has_bth && (has_grh ? 32'(index_i) == GlobalBthByte / BeatBytes : first_i)) begin
+        logic follows_grh;
+        follows_grh = IsWide ? has_grh : !first_i;  // The second is known sooner in the cycle
+        set_transport_headers(read_bth(follows_grh), follows_grh, lrh.pktlen);
       end
 
       invariant = data_i;
       if (32'(index_i) < MaskBeats) begin
-        invariant |= 32'(lrh.lnh) == LnhGlobal ? GlobalVariant[index_i[1:0]] :
-            LocalVariant[index_i[1:0]];
+        invariant |= 32'(lrh.lnh) == LnhGlobal ? GlobalVariant[32'(index_i)%MaskBeats] :
+            LocalVariant[32'(index_i)%MaskBeats];
       end
       // A packet with an ICRC has the VCRC alone in its last word. The ICRC sees that as padding.
-      for (int i = 0; i < 4; i++) if (last_i && length_i[3:2] == 2'(i)) invariant[32*i+:32] = '0;
+      for (int i = 0; i < BeatWords; i++) begin
+        if (last_i && beat_word_t'(length_i >> 2) == beat_word_t'(i)) invariant[32*i+:32] = '0;
+      end
       invariant_o <= invariant;
 
       whole_headers = has_grh ? 32'(length_i) >= ShortestLocal + GrhBytes :

@@ -34,9 +34,9 @@ module probe_arbiter
     input  logic                ready_i,
     output logic                busy_o
 );
-  localparam int unsigned MostBeats = MaxPacketBytes / GranuleBytes;
-  // Pauses, in cycles. A stream of single bytes needs 16 for each beat without pausing at all.
-  localparam int unsigned PauseIfCrowded = 32;
+  localparam int unsigned MostBeats = MaxPacketBytes / BeatBytes;
+  // Pauses, in cycles. A stream of single bytes needs BeatBytes for each beat without pausing.
+  localparam int unsigned PauseIfCrowded = 2 * BeatBytes;
   localparam int unsigned PauseAtStop = 1024;
   localparam int unsigned SecondBits = 30;  // A second is about 2 ** this ns
 

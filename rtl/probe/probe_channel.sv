@@ -23,7 +23,7 @@ module probe_channel
     output channel_t      channel_o,
     input  logic          pop_i
 );
-  localparam int unsigned Beats = HeadBytes / GranuleBytes + 1;
+  localparam int unsigned Beats = HeadBytes / BeatBytes + 1;
 
   logic valid_q;
   logic [FieldBits-1:0] fields_q;
@@ -32,7 +32,7 @@ module probe_channel
   logic unused_busy;
   logic [$clog2(Beats+1)-1:0] index_q;  // Of the next beat
   logic is_last;
-  logic [Beats*GranuleBytes-1:0][7:0] bytes;
+  logic [Beats*BeatBytes-1:0][7:0] bytes;
 
   // With `if`, an X before the bus's reset makes no frame in a simulator that has four states.
   always_ff @(posedge bus_clk_i) begin
@@ -68,8 +68,8 @@ module probe_channel
   assign {channel_o.has_room, channel_o.half_full, channel_o.crowded} = fullness(32'(level), Depth);
   assign channel_o.valid = has_frame;
   assign channel_o.beat = '{
-      ending: is_last ? EndingWhole : EndingNone, count: 4'(HeadBytes),
-      data: bytes[GranuleBytes*(Beats == 1 ? 0 : 32'(index_q))+:GranuleBytes]};
+      ending: is_last ? EndingWhole : EndingNone, count: beat_count_t'(HeadBytes),
+      data: bytes[BeatBytes*(Beats == 1 ? 0 : 32'(index_q))+:BeatBytes]};
 
   always_ff @(posedge clk_i) begin
     if (pop_i) index_q <= is_last ? '0 : index_q + 1'b1;

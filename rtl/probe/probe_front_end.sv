@@ -16,16 +16,16 @@ module probe_front_end
     input carries_e carries_i,  // It changes only during a reset
 
     // A frame's beats. None may come while hold_o is high.
-    input  logic       valid_i,
-    input  logic       is_gap_i,      // The beat's data is a loss_t. With no loss, the bus is down
-    input  logic       dir_i,
-    input  logic       is_carried_i,  // The frame has no head, and is of the protocol carries_i
-    input  time_t      time_ns_i,
-    input  ending_e    ending_i,      // These three are a channel_beat_t
-    input  logic [3:0] count_i,
-    input  granule_t   data_i,
-    input  logic       busy_i,        // A frame is still to come whose time has been reached
-    output logic       hold_o,
+    input  logic        valid_i,
+    input  logic        is_gap_i,      // The beat's data is a loss_t. With no loss, the bus is down
+    input  logic        dir_i,
+    input  logic        is_carried_i,  // The frame has no head, and is of the protocol carries_i
+    input  time_t       time_ns_i,
+    input  ending_e     ending_i,      // These three are a channel_beat_t
+    input  beat_count_t count_i,
+    input  beat_data_t  data_i,
+    input  logic        busy_i,        // A frame is still to come whose time has been reached
+    output logic        hold_o,
 
     input  logic            clk_i,
     // There are no lanes to set, and the frames have their times already.
@@ -71,7 +71,7 @@ module probe_front_end
               reversed: dir_i && !is_gap_i, carried: is_carried_i && !is_gap_i, index: index,
               kind: is_gap_i ? KindGap : KindDataPacket, time_ns: time_ns_i, data: data_i,
               default: '0};
-    taken.length = taken.last ? {index, count_i} : {index + 1'b1, 4'b0};
+    taken.length = taken.last ? {index, count_i} : length_after(index);
     if (is_gap_i && data_i[$bits(loss_t)-1:0] == '0) begin
       taken.kind = KindLinkState;
       taken.length = length_t'(StateBytes);
@@ -93,10 +93,10 @@ module probe_front_end
     end else if (valid_i) begin
       taken_q <= '{valid: 1'b1, preview: 1'b0, beat: taken};
       in_frame_q <= !taken.last;
-      if (is_padded && taken.carried && taken.last && 32'(count_i) >= GranuleBytes - PadBytes) begin
+      if (is_padded && taken.carried && taken.last && 32'(count_i) >= BeatBytes - PadBytes) begin
         taken_q.preview <= 1'b1;
         taken_q.beat.last <= 1'b0;
-        taken_q.beat.length <= {index + 1'b1, 4'b0};
+        taken_q.beat.length <= length_after(index);
         last_length_q <= taken.length;
       end
     end else begin
@@ -204,11 +204,11 @@ module probe_front_end
 
   // Send.
 
-  logic [7:0] payload_index_q;  // From the header of the frame in `waited`
-  logic [7:0] payload_index;
+  logic [7:0] payload_granule_q;  // From the header of the frame in `waited`
+  logic [7:0] payload_granule;
 
-  assign payload_index = waited.beat.first ? waited.beat.data[15:8] : payload_index_q;
-  always_ff @(posedge clk_i) if (waited.valid) payload_index_q <= payload_index;
+  assign payload_granule = waited.beat.first ? waited.beat.data[15:8] : payload_granule_q;
+  always_ff @(posedge clk_i) if (waited.valid) payload_granule_q <= payload_granule;
 
   // Ethernet's own header has the frame's anchor, so beside Ethernet no other frame may have that.
   function automatic layout_t own_layout();
@@ -219,8 +219,10 @@ module probe_front_end
       layout.begins[FirstChannelAnchor+i] = waited.beat.first && waited.beat.data[2:0] == 3'(i);
     end
     layout.begins[ib_spec_pkg::AnchorPayload] =
-        payload_index != '0 && waited.beat.index == beat_index_t'(payload_index);
-    layout.in_packet = waited.beat.last ? ~({GranuleBytes{1'b1}} << waited.beat.length[3:0]) : '1;
+        payload_granule != '0 && 32'(waited.beat.index) == 32'(payload_granule) / BeatGranules;
+    {layout.in_upper_granules[ib_spec_pkg::AnchorPayload],
+     layout.in_odd_granule[ib_spec_pkg::AnchorPayload]} = 2'(32'(payload_granule) % BeatGranules);
+    layout.in_packet = waited.beat.last ? mask_of(beat_count_t'(waited.beat.length)) : '1;
     layout.in_payload = layout.in_packet;
     return layout;
   endfunction

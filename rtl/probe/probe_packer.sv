@@ -1,12 +1,12 @@
-// Makes beats of 16 bytes from a stream's words: first the frame's head, and then the bytes that
-// keep_i marks, with no holes between them.
+// Makes beats from a stream's words: first the frame's head, and then the bytes that keep_i marks,
+// with no holes between them.
 //
 //   stage    holds
-//   piece_q  One granule of the head, or up to 16 kept bytes of a word
-//   beat_o   Sixteen bytes, or a frame's last ones. The bytes that are left over wait in partial_q
+//   piece_q  Up to a beat of the head, or of the kept bytes of a word
+//   beat_o   A full beat, or a frame's last bytes. Those that are left over wait in partial_q
 //
-// A word is taken in chunks of 16 bytes, one a cycle. A kept byte that comes after a hole in its
-// chunk takes a cycle of its own, which saves a second shifter.
+// A word is taken in chunks of a beat's size, one a cycle. A kept byte that comes after a hole in
+// its chunk takes a cycle of its own, which saves a second shifter.
 module probe_packer
   import hw_pkg::*, engine_pkg::*, probe_pkg::*;
 #(
@@ -27,8 +27,8 @@ module probe_packer
     output channel_beat_t beat_o,
     input  logic          pop_i
 );
-  localparam int unsigned HeadBeats = HeadBytes / GranuleBytes;
-  localparam int unsigned ChunkBytes = DataBytes < GranuleBytes ? DataBytes : GranuleBytes;
+  localparam int unsigned HeadBeats = round_up(HeadBytes, BeatBytes) / BeatBytes;
+  localparam int unsigned ChunkBytes = DataBytes < BeatBytes ? DataBytes : BeatBytes;
   localparam int unsigned Chunks = round_up(DataBytes, ChunkBytes) / ChunkBytes;
 
   typedef logic [ChunkBytes-1:0] byte_mask_t;
@@ -36,9 +36,10 @@ module probe_packer
 
   typedef struct packed {
     logic is_head;
+    logic is_short_head;  // The head ends inside this beat, and the payload follows it there
     ending_e ending;
-    logic [4:0] count;
-    logic [GranuleBytes-1:0][7:0] bytes;  // With zeros after `count`
+    byte_count_t count;
+    logic [BeatBytes-1:0][7:0] bytes;  // With zeros after `count`
   } piece_t;
 
   // The piece.
@@ -60,9 +61,10 @@ module probe_packer
   function automatic piece_t head_piece();
     piece_t piece;
     piece = '{is_head: 1'b1, ending: EndingNone, default: '0};
+    piece.is_short_head = HeadBytes % BeatBytes != 0 && 32'(head_beats_q) == HeadBeats - 1;
     for (int i = 0; i < HeadBytes; i++) begin
-      if (HeadBeats == 1 || 32'(head_beats_q) == i / GranuleBytes) begin
-        piece.bytes[i%GranuleBytes] = head_i[8*(HeadBytes-1-i)+:8];
+      if (HeadBeats == 1 || 32'(head_beats_q) == i / BeatBytes) begin
+        piece.bytes[i%BeatBytes] = head_i[8*(HeadBytes-1-i)+:8];
       end
     end
     return piece;
@@ -84,7 +86,7 @@ module probe_packer
     lowest = left & -left;
 
     piece_d = '0;
-    piece_d.count = 5'($countones(run)) | 5'(left != '0 && !left[0]);
+    piece_d.count = run_length(beat_mask_t'(run)) | byte_count_t'(left != '0 && !left[0]);
     for (int i = 0; i < ChunkBytes; i++) begin
       if (lowest[i]) piece_d.bytes[0] |= chunk[i];
       if (run[i] && i != 0) piece_d.bytes[i] = chunk[i];
@@ -114,8 +116,8 @@ module probe_packer
 
   // The beat.
 
-  granule_t partial_q;    // With zeros after its bytes
-  logic [3:0] count_q;    // Of partial_q
+  beat_data_t partial_q;   // With zeros after its bytes
+  beat_count_t count_q;    // Of partial_q
   ending_e owed_ending_q;  // The frame's last piece has filled a beat, so partial_q is its last
   logic beat_is_free;
 
@@ -130,21 +132,23 @@ module probe_packer
         beat_o <= '{ending: owed_ending_q, count: count_q, data: partial_q};
         {partial_q, count_q} <= '0;
         owed_ending_q <= EndingNone;
+      end else if (piece_valid_q && piece_q.is_short_head) begin
+        {partial_q, count_q} <= {piece_q.bytes, beat_count_t'(HeadBytes)};
       end else if (piece_valid_q && piece_q.is_head) begin
         valid_o <= 1'b1;
         beat_o <= '{ending: EndingNone, count: '0, data: piece_q.bytes};
       end else if (piece_valid_q) begin
-        granule_t [1:0] joined;
-        logic [4:0] count;
+        beat_data_t [1:0] joined;
+        logic is_full;
+        beat_count_t count;
         joined = $bits(joined)'(piece_q.bytes[ChunkBytes-1:0]) << {count_q, 3'b0};
         joined[0] |= partial_q;
-        count = 5'(count_q) + piece_q.count;
+        {is_full, count} = byte_count_t'(count_q) + piece_q.count;
 
-        valid_o <= count[4] || piece_q.ending != EndingNone;
-        beat_o <= '{ending: count[4] ? EndingNone : piece_q.ending, count: count[3:0],
-                    data: joined[0]};
-        {partial_q, count_q} <= {count[4] ? joined[1] : joined[0], count[3:0]};
-        if (count[4]) owed_ending_q <= piece_q.ending;
+        valid_o <= is_full || piece_q.ending != EndingNone;
+        beat_o <= '{ending: is_full ? EndingNone : piece_q.ending, count: count, data: joined[0]};
+        {partial_q, count_q} <= {is_full ? joined[1] : joined[0], count};
+        if (is_full) owed_ending_q <= piece_q.ending;
         else if (piece_q.ending != EndingNone) {partial_q, count_q} <= '0;
       end
     end

@@ -22,11 +22,11 @@ package probe_pkg;
     EndingLost      // It is not recorded, and a gap counts it
   } ending_e;
 
-  // Sixteen bytes of a frame. The last beat has fewer, with zeros after them.
+  // BeatBytes bytes of a frame. The last beat has fewer, with zeros after them.
   typedef struct packed {
     ending_e ending;
-    logic [3:0] count;  // Of a last beat
-    granule_t data;
+    beat_count_t count;  // Of a last beat
+    beat_data_t data;
   } channel_beat_t;
 
   // What the probe tells all of its channels.

@@ -1,16 +1,17 @@
 // Sends the engine one direction's frames of the sample at the head of the queue.
 //
-// The frames go out in the order of slots_t, one beat of 16 bytes in each cycle in which the engine
-// is ready. The engine wants a last beat that is not full, so each frame ends with an empty one:
+// The frames go out in the order of slots_t, one beat in each cycle in which the engine is ready. A
+// beat has one granule of a frame, or four in the wide engine. The last beat must not be full, so
+// it may be empty.
 //
-//   index_q            0       1       2      3     4     5     6
-//   without data       header  header  empty
-//   with data          header  header  data   data  data  data  empty
-//   a gap              loss
+//   granule        0       1       2      3     4     5
+//   without data   header  header
+//   with data      header  header  data   data  data  data
+//   a gap          loss, which does not count as its length
 //
-// Signals that a user has added make one more beat, after the header.
+// Signals that a user has added make one more granule, after the header.
 //
-// Both directions work on the same sample, which is popped when both have sent all their frames.
+// Both directions work on the same sample, which is popped as the last of their beats is sent.
 module upli_framer
   import hw_pkg::*, engine_pkg::*, upli_spec_pkg::*, upli_pkg::*;
 #(
@@ -21,7 +22,7 @@ module upli_framer
 
     input  logic    head_valid_i,
     input  queued_t head_i,
-    output logic    head_sent_o,   // This direction has nothing of head_i left to send
+    output logic    head_sent_o,   // After this cycle, this direction has nothing of head_i left
     input  logic    head_pop_i,
 
     input  logic    ready_i,
@@ -29,20 +30,40 @@ module upli_framer
     output beat_t   beat_o,
     output layout_t layout_o
 );
-  localparam int unsigned HeaderBeats = FrameBytes / GranuleBytes;
-  localparam int unsigned DataBeats = DataBytes / GranuleBytes;
+  localparam int unsigned HeaderGranules = FrameBytes / GranuleBytes;
+  localparam int unsigned DataGranules = DataBytes / GranuleBytes;
+
+  // The number of a granule in its frame.
+  typedef logic [$clog2(HeaderGranules+DataGranules+2)-1:0] place_t;
 
   logic is_gap;
   slots_t sent_q;  // The frames of head_i that have gone out
   slots_t unsent;
   slots_t slot;  // The frame that is going out: the lowest bit of `unsent`
-  logic [2:0] index_q;  // Of the next beat of that frame
+  logic has_added;  // That frame has added signals
+  logic has_data;
+  place_t payload_at;
+  place_t granules;  // Its size
+  place_t index_q;  // Of its next beat
+  logic sends;
+  logic last;
 
   // Only direction 0 reports a gap, in place of its first slot.
   assign is_gap = head_i.loss != '0;
   assign unsent = (is_gap ? slots_t'(!Dir) : valid_slots(Dir, head_i.sample.wires)) & ~sent_q;
   assign slot = unsent & -unsent;
-  assign head_sent_o = unsent == '0;
+  assign payload_at = place_t'(HeaderGranules) + place_t'(has_added);
+  assign granules = is_gap ? '0 : payload_at + (has_data ? place_t'(DataGranules) : '0);
+  assign last = index_q == granules / place_t'(BeatGranules);
+  assign sends = head_valid_i && unsent != '0 && ready_i;
+  assign head_sent_o = unsent == '0 || (sends && last && unsent == slot);
+
+  // Only originator data and read responses have data, and only if those wires are connected.
+  assign has_data = !Dir ? slot.beats[1] && head_i.sample.known.orig_data_data :
+      slot.beats[0] && head_i.sample.known.read_response_data;
+  assign has_added = (slot.beats & (!Dir ?
+      {head_i.sample.known.orig_data_added, head_i.sample.known.request_added} :
+      {head_i.sample.known.write_response_added, head_i.sample.known.read_response_added})) != '0;
 
   // The header of the frame in `slot`.
   function automatic frame_t header_of(input sample_t s);
@@ -75,10 +96,24 @@ module upli_framer
   endfunction
   /* verilator lint_on UNUSEDSIGNAL */
 
+  // The granules of the frame in `slot`. The header and the added signals are stored with their
+  // highest byte first.
+  function automatic granule_t granule_of(input frame_t header, input place_t place);
+    granule_t [DataGranules-1:0] data;
+    granule_t [HeaderGranules:0] head;
+    logic [GranuleBytes-1:0][7:0] bytes;
+    granule_t granule;
+    data = !Dir ? head_i.sample.wires.orig_data_data : head_i.sample.wires.read_response_data;
+    if (place >= granules) return '0;
+    if (place >= payload_at) return data[$clog2(DataGranules)'(place-payload_at)];
+    head  = {header, added_of(head_i.sample.wires)};
+    bytes = head[HeaderGranules-32'(place)];
+    for (int i = 0; i < GranuleBytes; i++) granule[8*i+:8] = bytes[GranuleBytes-1-i];
+    return granule;
+  endfunction
+
   // Each optional field has an anchor, which begins at byte 0 if the frame has that field.
-  function automatic layout_t layout_of(input logic [OptionalFields-1:0] present,
-                                        input logic has_added, input logic has_data,
-                                        input logic last);
+  function automatic layout_t layout_of(input logic [OptionalFields-1:0] present);
     layout_t layout;
     layout = '0;
     if (index_q == '0) begin
@@ -86,71 +121,53 @@ module upli_framer
       layout.begins[UpliAnchor]  = 1'b1;
       for (int i = 0; i < OptionalFields; i++) layout.begins[FieldAnchors[i]] = present[i];
     end
-    layout.begins[AddedAnchor] = has_added && 32'(index_q) == HeaderBeats;
-    layout.begins[PayloadAnchor] = has_data && 32'(index_q) == HeaderBeats + 32'(has_added);
-    layout.in_packet = {GranuleBytes{!last}};
-    layout.in_payload = {GranuleBytes{!last && 32'(index_q) >= HeaderBeats}};
+    layout.begins[AddedAnchor] = has_added && 32'(index_q) == HeaderGranules / BeatGranules;
+    layout.begins[PayloadAnchor] = has_data && index_q == payload_at / place_t'(BeatGranules);
+    {layout.in_upper_granules[AddedAnchor], layout.in_odd_granule[AddedAnchor]} =
+        2'(HeaderGranules % BeatGranules);
+    {layout.in_upper_granules[PayloadAnchor], layout.in_odd_granule[PayloadAnchor]} =
+        2'(32'(payload_at) % BeatGranules);
+    layout.in_packet = last ? mask_of(beat_count_t'(GranuleBytes * granules)) : '1;
+    layout.in_payload = layout.in_packet;
     return layout;
   endfunction
 
   always_ff @(posedge clk_i) begin
-    valid_o <= 1'b0;
-    if (rst_i || head_pop_i) begin
-      sent_q  <= '0;
-      index_q <= '0;
-    end else if (head_valid_i && !head_sent_o && ready_i) begin
+    valid_o <= sends && !rst_i;
+    if (sends) begin
       frame_t header;
-      granule_t [HeaderBeats+DataBeats-1:0] beats;
-      logic [GranuleBytes-1:0][7:0] added;
-      granule_t data;
-      logic has_added;
-      logic has_data;
-      logic last;
-
-      // The header is stored with its highest byte first.
+      granule_t [BeatGranules-1:0] data;
       header = header_of(head_i.sample);
-      for (int i = 0; i < FrameBytes; i++) begin
-        beats[i/GranuleBytes][8*(i%GranuleBytes)+:8] = header[8*(FrameBytes-1-i)+:8];
+      for (int i = 0; i < BeatGranules; i++) begin
+        data[i] = granule_of(header, place_t'(BeatGranules * index_q + i));
       end
-      // Only originator data and read responses have data, and only if those wires are connected.
-      if (!Dir) begin
-        has_data = slot.beats[1] && head_i.sample.known.orig_data_data;
-        beats[HeaderBeats+:DataBeats] = head_i.sample.wires.orig_data_data;
-      end else begin
-        has_data = slot.beats[0] && head_i.sample.known.read_response_data;
-        beats[HeaderBeats+:DataBeats] = head_i.sample.wires.read_response_data;
-      end
-      has_added = 32'(header.version) == AddedVersion;
-      added = added_of(head_i.sample.wires);
-      data = beats[32'(index_q)-32'(has_added && 32'(index_q) > HeaderBeats)];
-      if (has_added && 32'(index_q) == HeaderBeats) begin
-        for (int i = 0; i < GranuleBytes; i++) data[8*i+:8] = added[GranuleBytes-1-i];
-      end
-      last = is_gap || 32'(index_q) == HeaderBeats + 32'(has_added) + (has_data ? DataBeats : 0);
+      if (is_gap) data[0] = granule_t'(head_i.loss);
 
-      valid_o <= 1'b1;
       beat_o <= '{
           first: index_q == '0,
           last: last,
           index: beat_index_t'(index_q),
-          length: (length_t'(index_q) + length_t'(!last)) * length_t'(GranuleBytes),
+          length: last ? length_t'(GranuleBytes * granules) : length_after(beat_index_t'(index_q)),
           kind: is_gap ? KindGap : header.credit ? KindLinkPacket : KindDataPacket,
           errors: errors_t'(header.unknown && !is_gap) << ErrorCode,
           time_ns: head_i.time_ns,
-          data: is_gap ? granule_t'(head_i.loss) : last ? '0 : data,
+          data: data,
           default: '0
       };
-      layout_o <= layout_of(header.present[OptionalFields-1:0], has_added, has_data, last);
+      layout_o <= layout_of(header.present[OptionalFields-1:0]);
       index_q <= last ? '0 : index_q + 1'b1;
       if (last) sent_q <= sent_q | slot;
+
+      assert (rst_i || is_gap || has_added == (32'(header.version) == AddedVersion));
     end
+    if (rst_i || head_pop_i) {sent_q, index_q} <= '0;
   end
 
   always_ff @(posedge clk_i) begin
     if (!rst_i) begin
       // The head is popped only after its last frame, and does not go away in the middle of one.
-      assert (!head_pop_i || (head_sent_o && index_q == '0));
-      assert (index_q == '0 || (head_valid_i && !head_sent_o));
+      assert (!head_pop_i || head_sent_o);
+      assert (index_q == '0 || (head_valid_i && unsent != '0));
     end
   end
 endmodule

@@ -5,10 +5,11 @@
 //   pins_q     The inputs of one cycle
 //   sample_q   The same a cycle later, when a time step that came with them has reached ctrl_i.now
 //   u_queue    The samples in which something is valid, each with its time
-//   u_framer   For each direction, the frames of the oldest sample, 16 bytes a cycle
+//   u_framer   For each direction, the frames of the oldest sample, one beat a cycle
 //
-// A frame takes the engine 3 cycles, or 7 with data, and one sample can have several. The queue
-// absorbs such bursts. When it is full, frames are counted instead, and a gap event reports them.
+// A frame takes the wide engine 1 cycle, or 2 with data, and the narrow one 3 or 7. One sample can
+// have several. The queue absorbs such bursts. When it is full, frames are counted instead, and a
+// gap event reports them.
 module upli_front_end
   import hw_pkg::*, engine_pkg::*, front_end_pkg::*, upli_spec_pkg::*, upli_pkg::*;
 (

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(ibscope_bench STATIC ${sources})
 target_link_libraries(ibscope_bench PUBLIC ibscope_models ibscope_kernel ibscope_core
-  ibscope_small_core)
+  ibscope_small_core ibscope_wide_core)
 ibscope_own_code(ibscope_bench)
 
 # Each front end's side of the bench, from sim/NAME/bench. A program that links ibscope_bench gets

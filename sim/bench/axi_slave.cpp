@@ -30,6 +30,7 @@ AxiSlave::AxiSlave(const sc_core::sc_module_name& name, CorePins& pins, const Be
                    Femtoseconds period)
     : sc_module(name),
       pins_(pins),
+      beat_bytes_(pins.m_wdata_o.size()),
       options_(options.bus),
       latency_cycles_(cycles(options.bus.latency_ns, period)),
       stall_cycles_(std::max<std::uint64_t>(cycles(options.bus.stall_ns, period), 1)),
@@ -40,7 +41,9 @@ void AxiSlave::sample() {
   if (pins_.m_awvalid_o != 0 && pins_.m_awready_i != 0) take_address();
   if (pins_.m_wvalid_o != 0 && pins_.m_wready_i != 0) take_beat();
   if (pins_.m_arvalid_o != 0 && pins_.m_arready_i != 0) {
-    require(pins_.m_arlen_o == 0 && pins_.m_araddr_o % kBeatBytes == 0, "a read is one whole beat");
+    require(pins_.m_arlen_o == 0 && 1U << pins_.m_arsize_o == kReadBytes &&
+                pins_.m_araddr_o % kReadBytes == 0,
+            "a read is one aligned transfer of 64 bytes");
     read_address_ = pins_.m_araddr_o;
     read_due_ = cycle_ + latency_cycles_;
   }
@@ -56,12 +59,12 @@ void AxiSlave::check_held() {
   }
   if (beat_held_) {
     require(pins_.m_wvalid_o != 0 &&
-                std::memcmp(pins_.m_wdata_o.data(), held_beat_.data(), kBeatBytes) == 0,
+                std::memcmp(pins_.m_wdata_o.data(), held_beat_.data(), beat_bytes_) == 0,
             "a beat stays until taken");
   }
   if (pins_.m_awvalid_o != 0 && pins_.m_awready_i == 0) held_address_ = pins_.m_awaddr_o;
   beat_held_ = pins_.m_wvalid_o != 0 && pins_.m_wready_i == 0;
-  if (beat_held_) std::memcpy(held_beat_.data(), pins_.m_wdata_o.data(), kBeatBytes);
+  if (beat_held_) std::memcpy(held_beat_.data(), pins_.m_wdata_o.data(), beat_bytes_);
 }
 
 void AxiSlave::take_address() {
@@ -69,17 +72,17 @@ void AxiSlave::take_address() {
   burst.address = pins_.m_awaddr_o;
   burst.beats = pins_.m_awlen_o + 1U;
   burst.received = 0;
-  require(pins_.m_awburst_o == kIncrement && 1U << pins_.m_awsize_o == kBeatBytes &&
-              burst.address % kBeatBytes == 0,
+  require(pins_.m_awburst_o == kIncrement && 1U << pins_.m_awsize_o == beat_bytes_ &&
+              burst.address % beat_bytes_ == 0,
           "bursts are of whole, rising beats");
-  require(burst.address % hw::kPageBytes + burst.beats * kBeatBytes <= hw::kPageBytes,
+  require(burst.address % hw::kPageBytes + burst.beats * beat_bytes_ <= hw::kPageBytes,
           "a burst stays within 4 KiB");
 }
 
 void AxiSlave::take_beat() {
   Burst& burst = bursts_[filled_ % kMostBursts];
-  std::memcpy(&burst.data[burst.received * kBeatBytes], pins_.m_wdata_o.data(), kBeatBytes);
-  burst.strobes[burst.received++] = pins_.m_wstrb_o;
+  std::memcpy(&burst.data[burst.received * beat_bytes_], pins_.m_wdata_o.data(), beat_bytes_);
+  std::ranges::copy(pins_.m_wstrb_o, &burst.strobes[burst.received++ * pins_.m_wstrb_o.size()]);
   require((pins_.m_wlast_o != 0) == (burst.received == burst.beats), "WLAST marks the last beat");
   if (burst.received == burst.beats) {
     burst.due = cycle_ + latency_cycles_;
@@ -105,15 +108,15 @@ bool AxiSlave::access(tlm::tlm_command command, std::uint64_t address, std::span
 
 bool AxiSlave::store(Burst& burst) {
   if (answered_in_run_++ == options_.refused_burst) return false;
-  const auto data = std::span(burst.data).first(burst.beats * kBeatBytes);
-  const auto strobes = std::span(burst.strobes).first(burst.beats);
-  if (std::ranges::all_of(strobes, [](std::uint64_t bits) { return ~bits == 0; })) {
+  const auto data = std::span(burst.data).first(burst.beats * beat_bytes_);
+  const auto strobes = std::span(burst.strobes).first(data.size() / 8);
+  if (std::ranges::all_of(strobes, [](std::uint8_t bits) { return bits == UINT8_MAX; })) {
     return access(tlm::TLM_WRITE_COMMAND, burst.address, data, nullptr);
   }
-  std::array<std::uint8_t, kMostBeats * kBeatBytes> enables;
+  std::array<std::uint8_t, hw::kPageBytes> enables;
   for (std::size_t i = 0; i < data.size(); ++i) {
     enables[i] =
-        (strobes[i / kBeatBytes] >> i % kBeatBytes & 1) != 0 ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;
+        (strobes[i / 8] >> i % 8 & 1) != 0 ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;
   }
   return access(tlm::TLM_WRITE_COMMAND, burst.address, data, enables.data());
 }
@@ -145,7 +148,8 @@ void AxiSlave::drive() {
   }
   if (std::exchange(data_taken_, false)) pins_.m_rvalid_i = 0;
   if (pins_.m_rvalid_i == 0 && read_address_ && read_due_ < cycle_) {
-    const std::span beat(reinterpret_cast<std::uint8_t*>(pins_.m_rdata_i.data()), kBeatBytes);
+    // On a wider bus, the bytes come in the lanes of their address.
+    const PinBytes beat = pins_.m_rdata_i.subspan(*read_address_ % beat_bytes_, kReadBytes);
     pins_.m_rresp_i =
         access(tlm::TLM_READ_COMMAND, *read_address_, beat, nullptr) ? kOkay : kSlaveError;
     pins_.m_rvalid_i = 1;

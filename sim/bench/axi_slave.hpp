@@ -38,8 +38,8 @@ class AxiSlave : public sc_core::sc_module {
   tlm_utils::simple_initiator_socket<AxiSlave> socket{"socket"};
 
  private:
-  static constexpr std::size_t kBeatBytes = 64;
-  static constexpr std::size_t kMostBeats = hw::kPageBytes / kBeatBytes;
+  static constexpr std::size_t kMostBeatBytes = 128;
+  static constexpr std::size_t kReadBytes = 64;
   static constexpr std::size_t kMostBursts = 64;
 
   struct Burst {
@@ -47,8 +47,8 @@ class AxiSlave : public sc_core::sc_module {
     std::uint32_t beats = 0;
     std::uint32_t received = 0;
     std::uint64_t due = 0;
-    std::array<std::uint64_t, kMostBeats> strobes{};
-    std::array<std::uint8_t, kMostBeats * kBeatBytes> data{};
+    std::array<std::uint8_t, hw::kPageBytes / 8> strobes{};
+    std::array<std::uint8_t, hw::kPageBytes> data{};
   };
 
   void take_address();
@@ -60,6 +60,7 @@ class AxiSlave : public sc_core::sc_module {
   bool stalled();
 
   CorePins& pins_;
+  std::size_t beat_bytes_;
   BusOptions options_;
   std::uint64_t latency_cycles_;
   std::uint64_t stall_cycles_;
@@ -85,7 +86,7 @@ class AxiSlave : public sc_core::sc_module {
   // What was offered and not taken in the cycle before.
   std::optional<std::uint64_t> held_address_;
   bool beat_held_ = false;
-  std::array<std::uint8_t, kBeatBytes> held_beat_{};
+  std::array<std::uint8_t, kMostBeatBytes> held_beat_{};
 };
 
 }  // namespace ibscope::sim

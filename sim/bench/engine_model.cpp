@@ -1,6 +1,7 @@
 #include "bench/engine_model.hpp"
 
 #include <VSmallCore.h>
+#include <VWideCore.h>
 #include <fmt/core.h>
 #include <unistd.h>
 #include <verilated_fst_c.h>
@@ -26,12 +27,16 @@ constexpr int kAllLevels = 99;
 
 }  // namespace
 
-CorePins EngineModel::create_core(const BenchOptions& options) {
+CorePins EngineModel::create_core(const BenchOptions& options, const FrontEndRtl& front_end) {
   context_.randReset(options.random_start ? kRandomValues : kZeros);
   context_.randSeed(static_cast<int>(options.seed % INT32_MAX) + 1);
   context_.assertOn(false);
   context_.fatalOnError(false);
   context_.traceEverOn(!options.waves.empty());
+  if (front_end.wide && (options.build == Build::kFull || !front_end.narrow)) {
+    wide_core_ = std::make_unique<VWideCore>(&context_, "ibscope");
+    return CorePins::of(*wide_core_);
+  }
   if (options.build == Build::kSmall) {
     small_core_ = std::make_unique<VSmallCore>(&context_, "ibscope");
     return CorePins::of(*small_core_);
@@ -41,7 +46,8 @@ CorePins EngineModel::create_core(const BenchOptions& options) {
 }
 
 EngineModel::EngineModel(const BenchOptions& options, const FrontEndRtl& front_end)
-    : pins_(create_core(options)), front_end_(front_end({context_, pins_, options})) {
+    : pins_(create_core(options, front_end)),
+      front_end_((wide_core_ ? front_end.wide : front_end.narrow)({context_, pins_, options})) {
   clocks_.push_back(&front_end_->clk_i);
   for (const FrontEndClock& clock : replay().clocks()) clocks_.push_back(&clock.pin);
   for (CData* const clock : clocks_) *clock = 0;
@@ -59,7 +65,7 @@ EngineModel::EngineModel(const BenchOptions& options, const FrontEndRtl& front_e
   in.protocol_i = front_end_->protocol_o;
 
   // The small core has no code for waves, which would double its time to compile.
-  if (!options.waves.empty() && full_core_) open_waves(options.waves);
+  if (!options.waves.empty() && !small_core_) open_waves(options.waves);
 }
 
 EngineModel::~EngineModel() {
@@ -74,7 +80,7 @@ EngineModel::~EngineModel() {
 // What the core tells the front end comes from flip-flops, so it changes only when clk_i rises.
 void EngineModel::eval_core() {
   pins_.clk_i = front_end_->clk_i;
-  full_core_ ? full_core_->eval() : small_core_->eval();
+  full_core_ ? full_core_->eval() : wide_core_ ? wide_core_->eval() : small_core_->eval();
   front_end_->ctrl_i = pins_.front_end_ctrl_o;
 }
 
@@ -84,7 +90,7 @@ void EngineModel::settle() {
     front_end_->eval();
     just_risen_.reset();
   }
-  std::ranges::copy(front_end_->streams_o, std::begin(pins_.streams_i));
+  std::ranges::copy(front_end_->streams_o, pins_.streams_i.begin());
   eval_core();
 }
 
@@ -104,7 +110,8 @@ void EngineModel::open_waves(const std::string& path) {
     throw InputError(fmt::format("{}: waves need a plain file", printable(path)));
   waves_file_ = std::make_unique<trace::OutputFile>(path, trace::FileKind::kWaves);
   waves_ = std::make_unique<VerilatedFstC>();
-  full_core_->trace(waves_.get(), kAllLevels);
+  full_core_ ? full_core_->trace(waves_.get(), kAllLevels)
+             : wide_core_->trace(waves_.get(), kAllLevels);
   front_end_->trace(*waves_, kAllLevels);
   waves_->open(waves_file_->temporary_path().c_str());
 }

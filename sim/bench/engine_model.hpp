@@ -9,6 +9,7 @@
 #include "bench/front_end_model.hpp"
 
 class VSmallCore;
+class VWideCore;
 
 namespace ibscope::trace {
 class OutputFile;
@@ -56,14 +57,15 @@ class EngineModel {
   [[nodiscard]] bool assertion_failed() const { return context_.gotError(); }
 
  private:
-  CorePins create_core(const BenchOptions& options);
+  CorePins create_core(const BenchOptions& options, const FrontEndRtl& front_end);
   void open_waves(const std::string& path);
   void eval_core();
 
   VerilatedContext context_;
-  // One of these two is there.
+  // One of these three is there.
   std::unique_ptr<VCore> full_core_;
   std::unique_ptr<VSmallCore> small_core_;
+  std::unique_ptr<VWideCore> wide_core_;
   CorePins pins_;
   std::unique_ptr<FrontEndModel> front_end_;
   std::vector<CData*> clocks_;  // The front end's pins

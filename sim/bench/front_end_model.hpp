@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <type_traits>
 
 #include "bench/front_end_rtl.hpp"
 #include "bench/replay.hpp"
@@ -20,7 +21,7 @@ struct FrontEndModel {
         clk_i(model->clk_i),
         ctrl_i(model->ctrl_i),
         protocol_o(model->protocol_o),
-        streams_o(model->streams_o) {}
+        streams_o(bytes_of_pin(model->streams_o)) {}
 
   std::shared_ptr<VerilatedModel> rtl;
   std::unique_ptr<Replay> replay;
@@ -30,17 +31,19 @@ struct FrontEndModel {
   CData& clk_i;
   decltype(VCore::front_end_ctrl_o) ctrl_i;
   decltype(VCore::protocol_i) protocol_o;
-  decltype(VCore::streams_i) streams_o;
+  PinBytes streams_o;
 };
 
 // The Verilated class `Rtl`, driven by a `Traffic(fixture, rtl, arguments...)`, which is a Replay.
 template <typename Rtl, typename Traffic, typename... Arguments>
 FrontEndRtl verilated(const Arguments&... arguments) {
-  return [arguments...](const Fixture& fixture) {
+  const auto make = [arguments...](const Fixture& fixture) {
     const auto rtl = std::make_shared<Rtl>(&fixture.context, "front_end");
     return std::make_unique<FrontEndModel>(rtl,
                                            std::make_unique<Traffic>(fixture, *rtl, arguments...));
   };
+  constexpr bool kIsNarrow = std::is_same_v<decltype(Rtl::streams_o), decltype(VCore::streams_i)>;
+  return kIsNarrow ? FrontEndRtl{.narrow = make} : FrontEndRtl{.wide = make};
 }
 
 }  // namespace ibscope::sim

@@ -19,9 +19,10 @@ class LinkSource final : public sim::TrafficSource {
  public:
   explicit LinkSource(sim::Traffic given) : TrafficSource(std::move(given)) {
     const sim::LinkOptions& link = traffic.setup.link;
-    if (link.speed.has_named_rate) throw InputError("--rate: Ethernet takes 10g, 25g or 40g");
+    if (link.speed.has_named_rate)
+      throw InputError("--rate: Ethernet takes 10g, 25g, 40g or 100g");
     if (link.speed.lanes != kLanes)
-      throw InputError("--width: Ethernet has one lane at 10g and 25g, and four at 40g");
+      throw InputError("--width: Ethernet has one lane at 10g and 25g, and four at 40g and 100g");
     const bool has_one_lane = Speed::of(gbps()).value_or(Speed{}).lanes() == 1;
     for (const sim::DirectionOptions& one : link.directions) {
       if (has_one_lane && (one.order || one.reversed))
@@ -30,10 +31,11 @@ class LinkSource final : public sim::TrafficSource {
   }
 
   sim::FrontEndRtl rtl() override {
+    if (gbps() == kMacGbps) return behind_macs();
     const std::optional<Speed> speed = Speed::of(gbps());
     if (!speed) {
       throw InputError(fmt::format(
-          "the RTL takes Ethernet of 10, 25 or 40 Gb/s; '--device model' takes {} too", gbps()));
+          "the RTL takes Ethernet of 10, 25, 40 or 100 Gb/s; '--device model' takes {} too", gbps()));
     }
     return ethernet::rtl(*speed, stimulus(*speed));
   }
@@ -92,16 +94,34 @@ class LinkSource final : public sim::TrafficSource {
     return traffic.setup.link.speed.gbps != 0 ? traffic.setup.link.speed.gbps : kDefaultGbps;
   }
 
+  // A card in a guest is always on a busy link.
+  [[nodiscard]] sim::PacketSourceFactory frames() const {
+    if (traffic.replay) return packets();
+    const sim::TrafficOptions endless{.seed = traffic.setup.bench.seed,
+                                      .packets = traffic.is_dark ? 0 : UINT64_MAX,
+                                      .speed = traffic.setup.link.speed};
+    return [endless] { return ethernet::generate_traffic(endless); };
+  }
+
   std::unique_ptr<sim::Stimulus> stimulus(Speed speed) {
-    const sim::LinkOptions& link = traffic.setup.link;
-    const std::uint64_t seed = traffic.setup.bench.seed;
     if (traffic.replays(ReplayFormat::kLanes) || traffic.is_dark)
       return transmit_lanes(speed, lanes());
-    if (traffic.replay) return transmit_frames(speed, link, seed, packets(), log_);
-    // A card in a guest is always on a busy link.
-    const sim::TrafficOptions endless{.seed = seed, .packets = UINT64_MAX, .speed = link.speed};
-    return transmit_frames(
-        speed, link, seed, [endless] { return ethernet::generate_traffic(endless); }, log_);
+    return transmit_frames(speed, traffic.setup.link, traffic.setup.bench.seed, frames(), log_);
+  }
+
+  sim::FrontEndRtl behind_macs() {
+    const sim::LinkOptions& link = traffic.setup.link;
+    const auto changes_lanes = [](const sim::DirectionOptions& one) {
+      return one.delay_bits || one.inverted != 0 || one.reversed || one.order;
+    };
+    if (traffic.replays(ReplayFormat::kLanes) || link.bit_error_rate > 0 ||
+        std::ranges::any_of(link.directions, changes_lanes)) {
+      throw InputError(
+          "at 100g the engine gets frames from a MAC, and no lanes: lane files, bit errors, skew "
+          "and wiring need a rate of up to 40g");
+    }
+    return mac_rtl(std::make_shared<Macs>(link, traffic.setup.bench.seed, frames(), log_),
+                   !traffic.is_dark);
   }
 
   ReplayLog log_;

@@ -68,11 +68,12 @@ class IdealLink final : public sim::EventSource {
   };
 
   [[nodiscard]] Record link_state(std::uint8_t dir) const {
-    const Speed speed = Speed::of(gbps_).value_or(Speed{});
+    const bool is_mac = gbps_ == kMacGbps;
+    const Speed speed = Speed::of(is_mac ? gbps_ / kLanes : gbps_).value_or(Speed{});
     return {.kind = Kind::kLinkState,
             .dir = dir,
             .time_ns = start_ns_,
-            .link_state = {true, speed.lanes() == kLanes, static_cast<hw::Rate>(speed.number)},
+            .link_state = {true, is_mac || speed.lanes() == kLanes, static_cast<hw::Rate>(speed.number)},
             .protocol = hw::Protocol::kEthernet};
   }
 

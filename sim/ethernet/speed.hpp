@@ -13,7 +13,7 @@ inline constexpr double kDefaultGbps = 40;
 // A sim::LaneWord has a direction's word in four parts of this size. At 40G each is one lane's.
 inline constexpr std::uint32_t kQuarterBits = kWordBits / kLanes;
 
-// One of the rates that the RTL has.
+// One of the rates that the RTL receives from lanes.
 struct Speed {
   static constexpr std::optional<Speed> of(double gbps) {
     const auto* const found = std::find(kRatesGbps.begin() + 1, kRatesGbps.end(), gbps);

@@ -5,6 +5,7 @@
 
 #include "ethernet/bit_queue.hpp"
 #include "ethernet/block_encoder.hpp"
+#include "ethernet/frame_planner.hpp"
 #include "ethernet/link.hpp"
 #include "link/cable.hpp"
 #include "link/planner.hpp"
@@ -134,35 +135,6 @@ class Direction {
   std::uint64_t sent_bytes_ = 0;
 };
 
-class FramePlanner final : public sim::Planner {
- public:
-  FramePlanner(Speed speed, const sim::LinkOptions& options, const Receiver& receiver,
-               ReplayLog& log)
-      : Planner(options, receiver), speed_(speed), log_(log) {}
-
- private:
-  // A frame starts in byte 0 of a block, or with one lane also in byte 4. Its start is moved back
-  // to there and the next frame's is not, so at full load the gaps are 12 bytes on average.
-  void append(Side& side, std::uint64_t start, sim::Packet frame) override {
-    const std::uint64_t unit = speed_.lanes() == 1 ? kBlockBytes / 2 : kBlockBytes;
-    side.free = start + frame.bytes.size() + kFramingBytes;
-    side.queue.push_back({start / unit * unit, side.free, std::move(frame)});
-  }
-
-  void add_lead_in(Side& side) override {
-    side.free = std::max(side.committed + kRowBytes, kLeadInBytes);
-  }
-
-  void note_time(const sim::Packet& frame, std::uint64_t time_ns) override {
-    if (options_.timing == sim::Timing::kKeep) log_.note_delay(frame, time_ns);
-    const std::uint64_t half_frame_ns = 8 * (kShortestFrame + kFramingBytes) / 2 / speed_.gbps();
-    log_.note_length(frame, time_ns - std::min(time_ns, half_frame_ns));
-  }
-
-  Speed speed_;
-  ReplayLog& log_;
-};
-
 class FrameStimulus final : public sim::PlannedStimulus {
  public:
   FrameStimulus(Speed speed, const sim::LinkOptions& options, std::uint64_t seed,
@@ -176,8 +148,12 @@ class FrameStimulus final : public sim::PlannedStimulus {
     const Femtoseconds word = clock(0).word();
     const Femtoseconds margin = word + sim::kNanosecond * 3 / 2;
     const Femtoseconds latency = std::max(directions_[0].latency(), directions_[1].latency());
+    // A frame starts in byte 0 of a block, or with one lane also in byte 4.
+    const FramePlanner::Link link{.gbps = speed.gbps(),
+                                  .start_unit = speed.lanes() == 1 ? kBlockBytes / 2 : kBlockBytes,
+                                  .up_from = kLeadInBytes};
     planner_ = std::make_unique<FramePlanner>(
-        speed, options,
+        link, options,
         sim::Planner::Receiver{{directions_[0].stamps(), directions_[1].stamps()},
                                {margin, margin},
                                latency + sim::kSettleWords * word},

@@ -58,6 +58,12 @@ class Planner {
     if (side.queue.empty() || side.queue.front().start != symbol) return std::nullopt;
     return pop(side);
   }
+  // The same for whatever starts before it.
+  std::optional<Planned> take_before(std::size_t dir, std::uint64_t symbol) {
+    Side& side = sides_[dir];
+    if (side.queue.empty() || side.queue.front().start >= symbol) return std::nullopt;
+    return pop(side);
+  }
 
   void start(Femtoseconds now, std::unique_ptr<PacketSource> source);
   void halt();

@@ -2,7 +2,7 @@
 // until it is taken, a burst lies in the page that the walker offered, and WLAST comes on the beat
 // that AWLEN names.
 module bursts_proof
-  import axi_pkg::*, hw_pkg::*, engine_pkg::*;
+  import axi_pkg::*, dma_pkg::*, hw_pkg::*, engine_pkg::*;
 (
     input  logic             clk,
     input  logic             clear,

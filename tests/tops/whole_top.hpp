@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <cstring>
+#include <algorithm>
 #include <memory>
 
 #include "bench/bench.hpp"
@@ -14,10 +14,13 @@
 
 namespace ibscope::testing {
 
-template <typename Pin>
-void compare_output(const char* name, const Pin& whole, const Pin& joined) {
-  if (std::memcmp(&whole, &joined, sizeof(Pin)) != 0)
+inline void compare_output(const char* name, Bytes whole, Bytes joined) {
+  if (!std::ranges::equal(whole, joined))
     throw IoError(fmt::format("{} of the joined models is not that of the whole top", name));
+}
+
+inline void compare_output(const char* name, std::uint64_t whole, std::uint64_t joined) {
+  compare_output(name, bytes_of(whole), bytes_of(joined));
 }
 
 // The front end, with the whole top `Pins::Top` running beside the bench's two models. The top gets
@@ -25,13 +28,14 @@ void compare_output(const char* name, const Pin& whole, const Pin& joined) {
 // equal theirs. `Pins` copies and compares the ports that are the front end's own.
 template <typename Pins>
 sim::FrontEndRtl beside_whole_top(const sim::FrontEndRtl& front_end) {
-  return [front_end](const sim::Fixture& fixture) {
-    auto model = front_end(fixture);
+  return {[front_end](const sim::Fixture& fixture) {
+    auto model = front_end.narrow(fixture);
     model->eval = [&core = fixture.core, &rtl = static_cast<typename Pins::Rtl&>(*model->rtl),
                    whole = std::make_shared<typename Pins::Top>(&fixture.context, "whole")] {
 #define IBSCOPE_COPY(name) whole->name = core.name;
       IBSCOPE_BOARD_INPUTS(IBSCOPE_COPY)
 #undef IBSCOPE_COPY
+      std::ranges::copy(core.m_rdata_i, sim::bytes_of_pin(whole->m_rdata_i).begin());
       Pins::copy_inputs(*whole, rtl);
       // The front end takes each edge first, so the core still shows what it had before this one.
       if (rtl.clk_i != 0 && whole->clk_i == 0) {
@@ -39,6 +43,8 @@ sim::FrontEndRtl beside_whole_top(const sim::FrontEndRtl& front_end) {
 #define IBSCOPE_COMPARE(name) compare_output(#name, whole->name, core.name);
         IBSCOPE_BOARD_OUTPUTS(IBSCOPE_COMPARE)
 #undef IBSCOPE_COMPARE
+        compare_output("m_wdata_o", sim::bytes_of_pin(whole->m_wdata_o), core.m_wdata_o);
+        compare_output("m_wstrb_o", sim::bytes_of_pin(whole->m_wstrb_o), core.m_wstrb_o);
         Pins::compare_outputs(*whole, rtl);
       }
       whole->clk_i = rtl.clk_i;
@@ -46,7 +52,7 @@ sim::FrontEndRtl beside_whole_top(const sim::FrontEndRtl& front_end) {
       rtl.eval();
     };
     return model;
-  };
+  }};
 }
 
 // Records with a trigger that has a timer, changes on the front panel, an awkward master on the

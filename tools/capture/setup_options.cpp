@@ -68,8 +68,8 @@ void parse_rate(std::string_view given, sim::LinkSpeed& speed) {
   speed.gbps = speed.has_named_rate ? 0 : parse_gbps(text.substr(0, text.size() - 1));
   if (!speed.has_named_rate) return;
   // The numbers are there only for the message about a wrong name.
-  constexpr std::array<std::string_view, 6> kNames{
-      hw::kRateNames[1], hw::kRateNames[2], hw::kRateNames[3], "10g", "25g", "40g"};
+  constexpr std::array<std::string_view, 7> kNames{
+      hw::kRateNames[1], hw::kRateNames[2], hw::kRateNames[3], "10g", "25g", "40g", "100g"};
   speed.rate = static_cast<hw::Rate>(1 + parse_choice(given, kNames));
 }
 
@@ -170,7 +170,7 @@ void add_board_options(Options& list, sim::BenchOptions& bench) {
 Options speed_options(sim::LinkSpeed& speed) {
   return Options()
       .option("rate", "RATE",
-              "sdr, ddr or qdr (default sdr); for RoCE 10g, 25g or 40g (default 40g)",
+              "sdr, ddr or qdr (default sdr); for RoCE 10g, 25g, 40g or 100g (default 40g)",
               [&speed](const auto& text) { parse_rate(text, speed); })
       .option("width", "4x|1x", "The link's width (default 4x)", [&speed](const auto& text) {
         speed.lanes = parse_either(text, "4x", "1x") ? 1 : line::kLanes;

@@ -1,6 +1,7 @@
 #include "ualink/bench/rtl.hpp"
 
 #include <Vupli_front_end.h>
+#include <Vupli_wide_front_end.h>
 
 #include <algorithm>
 
@@ -10,9 +11,10 @@
 namespace ibscope::ualink {
 namespace {
 
+template <typename Rtl>
 class CycleReplay final : public sim::SteppedReplay {
  public:
-  CycleReplay(const sim::Fixture& fixture, Vupli_front_end& rtl, const sim::UpliInput& input)
+  CycleReplay(const sim::Fixture& fixture, Rtl& rtl, const sim::UpliInput& input)
       : SteppedReplay(fixture, input.waits), rtl_(rtl), open_(input.open) {
     show({});
   }
@@ -42,7 +44,7 @@ class CycleReplay final : public sim::SteppedReplay {
         cycle.number & static_cast<std::uint64_t>(protocol::ones(upli::kCycle.bits));
   }
 
-  Vupli_front_end& rtl_;
+  Rtl& rtl_;
   sim::CycleSourceFactory open_;
   std::unique_ptr<sim::CycleSource> source_;
   const sim::Cycle* next_ = nullptr;
@@ -51,7 +53,8 @@ class CycleReplay final : public sim::SteppedReplay {
 }  // namespace
 
 sim::FrontEndRtl rtl(const sim::UpliInput& input) {
-  return sim::verilated<Vupli_front_end, CycleReplay>(input);
+  return {sim::verilated<Vupli_front_end, CycleReplay<Vupli_front_end>>(input).narrow,
+          sim::verilated<Vupli_wide_front_end, CycleReplay<Vupli_wide_front_end>>(input).wide};
 }
 
 }  // namespace ibscope::ualink

@@ -5,7 +5,7 @@
 
 namespace ibscope::ualink {
 
-// The tap on a UPLI interface.
+// The tap on a UPLI interface, for either width of the engine.
 sim::FrontEndRtl rtl(const sim::UpliInput& input);
 
 }  // namespace ibscope::ualink

@@ -70,14 +70,17 @@ void add_other(Buffer& frame, Random& random) {
 
 }  // namespace
 
-EthernetRig::EthernetRig(Speed chosen, std::uint64_t seed) : Rig(seed), speed(chosen) {
+EthernetRig::EthernetRig(std::uint32_t rate, std::uint64_t seed) : Rig(seed), gbps(rate) {
   front_end_for = [this](sim::PacketSourceFactory frames) {
+    if (gbps == kMacGbps)
+      return mac_rtl(std::make_shared<Macs>(link, board.seed, std::move(frames), log));
+    const Speed speed = Speed::of(gbps).value();
     return rtl(speed, transmit_frames(speed, link, board.seed, std::move(frames), log));
   };
 }
 
 std::uint64_t EthernetRig::wire_ns(std::size_t bytes) const {
-  return 8 * (bytes + kFramingBytes) / speed.gbps();
+  return 8 * (bytes + kFramingBytes) / gbps;
 }
 
 Packet roce_frame(std::size_t bytes, std::uint32_t number) {

@@ -6,14 +6,16 @@
 
 namespace ibscope::testing {
 
-inline constexpr std::array<ethernet::Speed, 3> kSpeeds{{{1}, {2}, {3}}};
+// In Gb/s: those that the narrow engine receives from lanes, and all.
+inline constexpr std::array<std::uint32_t, 3> kLaneRates{10, 25, 40};
+inline constexpr std::array<std::uint32_t, 4> kEthernetRates{10, 25, 40, ethernet::kMacGbps};
 
 // A Rig with the Ethernet front end.
 struct EthernetRig : Rig {
-  EthernetRig(ethernet::Speed chosen, std::uint64_t seed);
+  EthernetRig(std::uint32_t rate, std::uint64_t seed);
   [[nodiscard]] std::uint64_t wire_ns(std::size_t bytes) const;
 
-  ethernet::Speed speed;
+  std::uint32_t gbps;
   ethernet::ReplayLog log;
 };
 

@@ -25,7 +25,7 @@ class EthernetLibrary : public ::testing::Test {
   }
 
   const Packets sent{roce_frame(100, 0), roce_frame(100, 1)};
-  EthernetRig rig{kSpeeds.front(), 1};
+  EthernetRig rig{10, 1};
   Scratch scratch;
   const std::string path = scratch.path("out");
 };

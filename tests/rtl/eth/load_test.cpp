@@ -40,17 +40,24 @@ class Flood final : public sim::PacketSource {
   Packet frame_;
 };
 
-class EthernetLoad : public ::testing::TestWithParam<std::tuple<ethernet::Speed, FrameLoad>> {};
+// Each frame tests and changes a value, and restarts a timer. Each direction's PSNs rise by two.
+constexpr const char* kKeyedStep = R"(state watch {
+  on bth and bth.psn != $next[dir, bth.destqp] -> trigger
+  on bth -> count steps, remember next[dir, bth.destqp] = bth.psn + 2, start quiet[dir]
+  after 20us since quiet -> trigger })";
+
+class EthernetLoad : public ::testing::TestWithParam<std::tuple<std::uint32_t, FrameLoad>> {};
 
 TEST_P(EthernetLoad, NothingIsLostOnABusThatStallsAFifthOfTheTime) {
-  const auto [speed, load] = GetParam();
+  const auto [gbps, load] = GetParam();
   const std::uint64_t frames = number_from("IBSCOPE_PACKETS", load.short_run);
-  EthernetRig rig(speed, 1);
+  EthernetRig rig(gbps, 1);
   rig.link.timing = sim::Timing::kFlood;
   rig.link.directions[0].ppm = rig.link.directions[1].ppm = 100;
   rig.board.bus.stall_share = 0.2;
   rig.open_with(
       rig.front_end_for([sent = load, frames] { return std::make_unique<Flood>(sent, frames); }));
+  rig.device->configure({.trigger = trigger::Program::parse(kKeyedStep)});
   rig.device->arm();
 
   std::array<std::uint32_t, hw::kDirections> next{0, 1};
@@ -72,20 +79,23 @@ TEST_P(EthernetLoad, NothingIsLostOnABusThatStallsAFifthOfTheTime) {
   }
   EXPECT_EQ(next[0] / 2 + next[1] / 2, frames);
   EXPECT_GT(8 * static_cast<double>(wire_bytes) / 2 / static_cast<double>(last_ns - first_ns),
-            0.9999 * speed.gbps());
+            0.9999 * gbps);
   // A backlog would show as a long end. The last frames take their time on the link, and less than
   // that again on their way through the engine.
   const device::Status status = rig.device->status();
+  EXPECT_EQ(status.counters[0], frames);
+  EXPECT_EQ(status.triggers, 0U);
   EXPECT_LT(status.start_time_ns + status.elapsed_ns - last_ns, 2 * rig.wire_ns(load.most) + 1500);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, EthernetLoad,
-                         ::testing::Combine(::testing::ValuesIn(kSpeeds),
+                         ::testing::Combine(::testing::ValuesIn(kEthernetRates),
                                             ::testing::Values(FrameLoad{"64B", 60, 60, 30'000},
+                                                              FrameLoad{"69B", 65, 65, 10'000},
                                                               FrameLoad{"4KiB", 4154, 4154, 600},
                                                               FrameLoad{"mixed", 60, 4154, 2000})),
                          [](const auto& test) {
-                           return fmt::format("{}g_{}", std::get<0>(test.param).gbps(),
+                           return fmt::format("{}g_{}", std::get<0>(test.param),
                                               std::get<1>(test.param).name);
                          });
 

@@ -12,9 +12,9 @@ namespace ibscope::testing {
 namespace {
 
 // Every third trigger has keys.
-void compare_on_frames(std::uint64_t seed, Tally& tally) {
+void compare_on_frames(bool is_wide, std::uint64_t seed, Tally& tally) {
   Random random(seed);
-  EthernetRig rig(random.pick(kSpeeds), seed);
+  EthernetRig rig(is_wide ? ethernet::kMacGbps : random.pick(kLaneRates), seed);
   rig.link = {.timing = sim::Timing::kPacked, .skip_idle = false};
   rig.board.bus.stall_share = 0.3 * random.fraction();
   const bool has_keys = seed % 3 == 0;
@@ -43,16 +43,14 @@ void compare_on_frames(std::uint64_t seed, Tally& tally) {
 }
 
 // In two halves, for two cores. IBSCOPE_PAIRS is the number of pairs in both together.
-class EthernetLockstep : public ::testing::TestWithParam<int> {};
-
-TEST_P(EthernetLockstep, RtlAndModelAgreeOnEveryRecord) {
+void compare_half(bool is_wide, int half) {
   Tally tally;
   int pairs = 0;
   for (const std::uint64_t seed : seeds(number_from("IBSCOPE_PAIRS", 200))) {
-    if (static_cast<int>(seed % 2) != GetParam()) continue;
+    if (static_cast<int>(seed % 2) != half) continue;
     SCOPED_TRACE(repeat_hint(seed));
-    compare_on_frames(seed, tally);
-    if (HasFailure()) return;
+    compare_on_frames(is_wide, seed, tally);
+    if (::testing::Test::HasFailure()) return;
     ++pairs;
   }
   fmt::print("{} pairs: {} fired, {} by a timer, {} by a key\n", pairs, tally.fired, tally.by_timer,
@@ -61,13 +59,20 @@ TEST_P(EthernetLockstep, RtlAndModelAgreeOnEveryRecord) {
   EXPECT_GE(tally.by_key, pairs / 50);
 }
 
+class EthernetLockstep : public ::testing::TestWithParam<int> {};
+class WideLockstep : public EthernetLockstep {};
+
+TEST_P(EthernetLockstep, RtlAndModelAgreeOnEveryRecord) { compare_half(false, GetParam()); }
+TEST_P(WideLockstep, RtlAndModelAgreeOnEveryRecord) { compare_half(true, GetParam()); }
+
 INSTANTIATE_TEST_SUITE_P(Half, EthernetLockstep, ::testing::Values(0, 1));
+INSTANTIATE_TEST_SUITE_P(Half, WideLockstep, ::testing::Values(0, 1));
 
 // The matcher sees a frame two bytes late, so its first and last bytes are where that could go
 // wrong.
-TEST(EthernetMatch, BothEndsOfFramesOfEveryLength) {
+void expect_both_ends_to_match(std::uint32_t gbps) {
   Packets frames;
-  for (std::uint32_t bytes = 60; bytes < 100; ++bytes) {
+  for (std::uint32_t bytes = 60; bytes < 132; ++bytes) {
     Packet& frame = frames.emplace_back(roce_frame(bytes, 0));
     frame.bytes.front() = 0xA7;
     frame.bytes.back() = 0xC5;
@@ -81,13 +86,16 @@ TEST(EthernetMatch, BothEndsOfFramesOfEveryLength) {
                                   last + 1, last + 1));
   Tally tally;
   for (const std::string& filter : filters) {
-    EthernetRig rig(kSpeeds.front(), 1);
+    EthernetRig rig(gbps, 1);
     expect_agreement(
         rig, frames,
         {.trigger = trigger::Program::parse("frame"), .drop = trigger::Expression::parse(filter)},
         tally);
   }
 }
+
+TEST(EthernetMatch, BothEndsOfFramesOfEveryLength) { expect_both_ends_to_match(10); }
+TEST(WideMatch, BothEndsOfFramesOfEveryLength) { expect_both_ends_to_match(ethernet::kMacGbps); }
 
 }  // namespace
 }  // namespace ibscope::testing

@@ -23,7 +23,8 @@ void expect_as_the_model_has_them(const Capture& capture, const Packets& sent) {
   EXPECT_TRUE(std::ranges::is_sorted(capture.records, {}, &Saved::time_ns));
 }
 
-class EthernetRate : public ::testing::TestWithParam<ethernet::Speed> {};
+class EthernetRate : public ::testing::TestWithParam<std::uint32_t> {};
+class EthernetLaneRate : public EthernetRate {};
 
 TEST_P(EthernetRate, FramesOfEveryKindKeepTheirBytesErrorsAndOrder) {
   std::uint8_t errors = 0;
@@ -43,9 +44,9 @@ TEST_P(EthernetRate, FramesOfEveryKindKeepTheirBytesErrorsAndOrder) {
 
 TEST_P(EthernetRate, EveryLengthNearTheEndsOfTheRange) {
   Packets sent;
-  for (const std::uint32_t least : {60, 9190}) {
-    for (std::uint32_t number = 0; number < 3 * 48; ++number)
-      sent.emplace_back(roce_frame(least + number % 48, number)).dir = 0;
+  for (const std::uint32_t least : {60, 9150}) {
+    for (std::uint32_t number = 0; number < 2 * 73; ++number)
+      sent.emplace_back(roce_frame(least + number % 73, number)).dir = 0;
   }
   sent.push_back(roce_frame(20'000, 0));
   sent.push_back(roce_frame(60, 0));
@@ -80,15 +81,15 @@ TEST_P(EthernetRate, StampsAreWithinAFewNanosecondsAndLongIdleTimesAreSkipped) {
       least = std::min(least, off);
       most = std::max(most, off);
     }
-    const std::int64_t word_ns = 128 / GetParam().gbps();
+    const std::int64_t word_ns = 128 / GetParam();
     EXPECT_GE(least, -word_ns / 2 - 3);
     // Alignment markers may be in the way, and take two words.
-    EXPECT_LE(most, word_ns / 2 + 3 + (GetParam().lanes() == 1 ? 0 : 2 * word_ns));
+    EXPECT_LE(most, word_ns / 2 + 3 + (GetParam() == 40 ? 2 * word_ns : 0));
     EXPECT_EQ(rig.log.delayed, 0U);
   }
 }
 
-TEST_P(EthernetRate, BitErrorsAreFlaggedAndNoGoodFrameIsInvented) {
+TEST_P(EthernetLaneRate, BitErrorsAreFlaggedAndNoGoodFrameIsInvented) {
   EthernetRig rig(GetParam(), 3);
   rig.link.timing = sim::Timing::kFlood;
   rig.link.bit_error_rate = 2e-4;
@@ -110,8 +111,9 @@ TEST_P(EthernetRate, BitErrorsAreFlaggedAndNoGoodFrameIsInvented) {
   EXPECT_GE(capture.packets().size() + capture.of(Kind::kLineError).size(), 20'000U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, EthernetRate, ::testing::ValuesIn(kSpeeds),
-                         [](const auto& test) { return fmt::format("{}g", test.param.gbps()); });
+constexpr auto kRateName = [](const auto& test) { return fmt::format("{}g", test.param); };
+INSTANTIATE_TEST_SUITE_P(Each, EthernetRate, ::testing::ValuesIn(kEthernetRates), kRateName);
+INSTANTIATE_TEST_SUITE_P(Each, EthernetLaneRate, ::testing::ValuesIn(kLaneRates), kRateName);
 
 TEST(EthernetLanes, AnyOrderAndSkewUpTo180Ns) {
   constexpr std::uint32_t kMostBits = 1857;
@@ -119,7 +121,7 @@ TEST(EthernetLanes, AnyOrderAndSkewUpTo180Ns) {
   const Packets sent{roce_frame(100, 0), roce_frame(200, 1)};
   std::uint32_t turn = 0;
   do {
-    EthernetRig rig(kSpeeds.back(), ++turn);
+    EthernetRig rig(40, ++turn);
     for (sim::DirectionOptions& one : rig.link.directions) one.order = order;
     rig.link.directions[0].delay_bits.emplace().fill(turn);
     rig.link.directions[1].delay_bits.emplace().fill(turn + kMostBits);
@@ -131,7 +133,7 @@ TEST(EthernetLanes, AnyOrderAndSkewUpTo180Ns) {
 
 TEST(EthernetLanes, TheParityCheckSeesBitErrorsOnlyIfThereAreAny) {
   for (const double rate : {0.0, 1e-5}) {
-    EthernetRig rig(kSpeeds.back(), 1);
+    EthernetRig rig(40, 1);
     rig.link.skip_idle = false;
     rig.link.bit_error_rate = rate;
     // With an odd number of data blocks, the sync headers do not cancel out in the parity.
@@ -148,8 +150,10 @@ TEST(EthernetLanes, TheParityCheckSeesBitErrorsOnlyIfThereAreAny) {
 
 // An event that uses one key table twice takes four cycles, and the link brings two in less than
 // six.
-TEST(EthernetOverflow, AFrontEndThatIsOverrunCountsWhatItLoses) {
-  EthernetRig rig(kSpeeds.back(), 1);
+class EthernetOverflow : public EthernetRate {};
+
+TEST_P(EthernetOverflow, AFrontEndThatIsOverrunCountsWhatItLoses) {
+  EthernetRig rig(GetParam(), 1);
   rig.link.timing = sim::Timing::kFlood;
   rig.settings.trigger = trigger::Program::parse(
       "state s { on bth and not exists $a[udp.srcport] -> remember a[ip.id] = bth.psn }\n");
@@ -166,6 +170,8 @@ TEST(EthernetOverflow, AFrontEndThatIsOverrunCountsWhatItLoses) {
     ASSERT_TRUE(frame.errors == 0 && frame.bytes == sent.at(number).bytes) << frame;
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Each, EthernetOverflow, ::testing::Values(40, 100), kRateName);
 
 }  // namespace
 }  // namespace ibscope::testing

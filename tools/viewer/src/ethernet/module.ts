@@ -11,7 +11,7 @@ export default {
   name: "ethernet",
   headers: ["eth", "ieee8021ad", "vlan", "ip", "ipv6", "udp", "macc"],
   isOutermost: true,
-  recordRates: ["10g", "25g", "40g"],
+  recordRates: ["10g", "25g", "40g", "100g"],
   colours: {
     eth: "#6366f1",
     ieee8021ad: "#06b6d4",
