@@ -136,17 +136,20 @@ project_version() { grep -oP 'IBSCOPE_VERSION \K[\d.]+' cmake/Version.cmake; }
 # Prints a line for each front end: its name, and its folder of RTL.
 list_front_ends() { cmake -P cmake/ListFrontEnds.cmake; }
 
-# list_rtl OUT [FRONT_END]: generates into OUT. Sets `rtl` to the arguments with which a tool reads
-# that front end's BusEngine, by default the first's, and `top_file` to its top module's file.
+# list_rtl OUT [FRONT_END [wide]]: generates into OUT. Sets `rtl` to the arguments with which a tool
+# reads that front end's BusEngine, by default the first's, and `top_file` to its top module's file.
 list_rtl() {
-  local folder
+  local folder list
   folder=$(list_front_ends | awk -v name="${2:-}" '$1 == name || (NR == 1 && !name) { print $2 }')
   [[ $folder ]] || die "there is no front end called $2"
+  list=$folder/${3:-sources}.f
+  [[ -f $list ]] || die "the front end in $folder has no wide build"
   (cd tools && python3 -B -m specgen ../spec "../$1")
-  mapfile -t rtl < <(sed 's|^|rtl/|' rtl/{engine,core}.f && sed "s|^|$folder/|" "$folder/sources.f")
+  mapfile -t rtl < <(sed 's|^|rtl/|' rtl/{engine,core}.f && sed "s|^|$folder/|" "$list")
   rtl=(-I. "$1"/rtl/*_pkg.sv "${rtl[@]}" "$1"/rtl/*_registers.sv)
+  [[ ! ${3:-} ]] || rtl+=(-DIBSCOPE_BEAT_BYTES=64)
   # shellcheck disable=SC2034
-  top_file=$(echo "$folder"/*bus_engine.sv)
+  top_file=$folder/$(grep bus_engine "$list")
 }
 
 # The same for the controller, after list_rtl.

@@ -17,14 +17,15 @@ module system_with_probe (
     input  logic scope_m_axi_awready, scope_m_axi_wready, scope_m_axi_bvalid,
     input  logic scope_m_axi_arready, scope_m_axi_rvalid,
     input  logic [1:0] scope_m_axi_bresp, scope_m_axi_rresp,
-    input  logic [511:0] scope_m_axi_rdata,
+    input  ibscope_dma_pkg::bus_data_t scope_m_axi_rdata,
     output logic scope_m_axi_awvalid, scope_m_axi_wvalid, scope_m_axi_wlast,
     output logic scope_m_axi_bready, scope_m_axi_arvalid, scope_m_axi_rready,
     output logic [1:0] scope_m_axi_awburst, scope_m_axi_arburst,
     output logic [2:0] scope_m_axi_awsize, scope_m_axi_arsize,
     output logic [7:0] scope_m_axi_awlen, scope_m_axi_arlen,
-    output logic [63:0] scope_m_axi_awaddr, scope_m_axi_wstrb, scope_m_axi_araddr,
-    output logic [511:0] scope_m_axi_wdata,
+    output logic [63:0] scope_m_axi_awaddr, scope_m_axi_araddr,
+    output ibscope_dma_pkg::bus_data_t scope_m_axi_wdata,
+    output ibscope_dma_pkg::bus_strobes_t scope_m_axi_wstrb,
 `endif
     input  logic scope_clk, scope_rst,
     output logic scope_irq

@@ -20,7 +20,6 @@ from cocotb.task import bridge, resume
 from cocotb.triggers import RisingEdge
 
 MODES = {"stream": 0, "snapshot": 1, "manual": 2, "event": 3, None: 0xFF}
-BEAT_BYTES = 64
 MOST_CYCLES_OF_AN_ACCESS = 100_000
 CYCLES_OF_A_WAIT = 256
 
@@ -125,6 +124,7 @@ class _Memory:
     def __init__(self, dut: Any, size: int) -> None:
         self._dut = dut
         self.bytes = bytearray(size)
+        self._beat_bytes = len(self._port("wstrb"))
         for name in ("awready", "wready", "bvalid", "bresp", "arready", "rvalid", "rresp", "rdata"):
             self._port(name).value = 0
         cocotb.start_soon(self._serve_writes())
@@ -142,16 +142,16 @@ class _Memory:
 
     async def _burst(self, channel: str) -> range:
         await self._handshake(f"{channel}ready", f"{channel}valid")
-        first = int(self._port(f"{channel}addr").value) // BEAT_BYTES * BEAT_BYTES
+        first = int(self._port(f"{channel}addr").value) // self._beat_bytes * self._beat_bytes
         beats = int(self._port(f"{channel}len").value) + 1
-        return range(first, first + beats * BEAT_BYTES, BEAT_BYTES)
+        return range(first, first + beats * self._beat_bytes, self._beat_bytes)
 
     async def _serve_writes(self) -> None:
         while True:
             for address in await self._burst("aw"):
                 await self._handshake("wready", "wvalid")
                 strobes, data = int(self._port("wstrb").value), self._port("wdata").value
-                for i in range(BEAT_BYTES):
+                for i in range(self._beat_bytes):
                     if strobes >> i & 1:
                         self.bytes[address + i] = int(data[8 * i + 7 : 8 * i])
             await self._handshake("bvalid", "bready")
@@ -159,7 +159,7 @@ class _Memory:
     async def _serve_reads(self) -> None:
         while True:
             for address in await self._burst("ar"):
-                beat = self.bytes[address : address + BEAT_BYTES]
+                beat = self.bytes[address : address + self._beat_bytes]
                 self._port("rdata").value = int.from_bytes(beat, "little")
                 await self._handshake("rvalid", "rready")
 

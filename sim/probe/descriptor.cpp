@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -48,7 +49,12 @@ class ProbeSource final : public sim::TrafficSource {
   }
 
   sim::FrontEndRtl rtl() override {
-    return probe::rtl(own_description(), [this] { return frames(); });
+    sim::FrontEndRtl both = probe::rtl(own_description(), [this] { return frames(); });
+    const auto is_wide = [](const WiredChannel& one) {
+      return one.data && one.data->bits > 8 * hw::kGranuleBytes;
+    };
+    if (!waveform_ || std::ranges::none_of(waveform_->probe().channels, is_wide)) both.wide = {};
+    return both;
   }
 
   sim::EventSourceFactory model_events() override {

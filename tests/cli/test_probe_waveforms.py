@@ -125,13 +125,13 @@ def test_a_streams_packets_come_whole(width):
     assert decode("out.pcapng", "frame.number", where="trigger") == [["5"]]
 
 
-def carried(protocol, packets):
+def carried(protocol, packets, width=64):
     both = "".join(
         stream(name, name, f'carries = "{protocol}"\ndir = {number}')
         for number, name in enumerate(["tx", "rx"])
     )
-    beats = [beat for way, one in packets for beat in beats_of(one, 64, ["tx", "rx"][way])]
-    return both, stream_widths(64, "tx") | stream_widths(64, "rx"), dict(enumerate(beats))
+    beats = [beat for way, one in packets for beat in beats_of(one, width, ["tx", "rx"][way])]
+    return both, stream_widths(width, "tx") | stream_widths(width, "rx"), dict(enumerate(beats))
 
 
 @DEVICES
@@ -158,6 +158,25 @@ def test_a_stream_can_carry_infiniband():
     assert len(tshark("out.pcapng", "infiniband.bth.psn", where="infiniband.lrh")) == 16
     assert decode("out.pcapng", "frame.number", where="trigger") == [["4"]]
     assert faults("out.pcapng") == {}
+
+
+@pytest.mark.parametrize("width", [16, 64])
+@pytest.mark.parametrize("protocol", ["infiniband", "ethernet"])
+def test_both_widths_of_the_engine_check_carried_packets_as_the_model_does(protocol, width):
+    ibscope("generate", "--protocol", protocol, "--count", 300, "--payload", "0..150", "-o", "sent")
+    chance, packets = random.Random(width), []
+    for way, frame in decode("sent", "dir", "frame", where="bth"):
+        damaged = bytearray.fromhex(frame)
+        if chance.random() < 0.3:
+            damaged[chance.randrange(len(damaged))] ^= 1 << chance.randrange(8)
+        packets.append((int(way), bytes(damaged)))
+    drop = "bth.psn & 3 == 1 or aeth.msn & 1 == 1 or payload[1] & 7 == 2 or reth.dmalen > 100"
+    results = []
+    for device in ("sim", "model"):
+        probed(*carried(protocol, packets, width), "--device", device, "--drop", drop)
+        results.append(decode("out.pcapng", "frame", "error.icrc", "error.vcrc", "error.length"))
+    assert results[0] == results[1]
+    assert 50 < len(results[0]) < len(packets) and any(row[1] == "1" for row in results[0])
 
 
 def test_a_packet_that_never_ends_is_counted_in_a_gap():

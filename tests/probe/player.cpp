@@ -5,7 +5,9 @@
 // clocks interleave.
 #include <Vplayer_probe.h>
 
+#include <array>
 #include <cstdio>
+#include <cstring>
 #include <iostream>
 #include <string>
 
@@ -13,6 +15,15 @@
 #include "ibscope/trace/save.hpp"
 
 namespace {
+
+// A signal of over 64 bits comes in words of that size, the lowest first.
+template <typename Signal>
+bool read_signal(Signal& signal) {
+  std::array<std::uint64_t, (sizeof signal + 7) / 8> words{};
+  for (std::uint64_t& word : words) std::cin >> std::hex >> word;
+  if (std::cin) std::memcpy(static_cast<void*>(&signal), words.data(), sizeof signal);
+  return !std::cin.fail();
+}
 
 class Player {
  public:
@@ -42,10 +53,7 @@ class Player {
   }
 
   void read_cycle() {
-    const auto read = [](auto&... signals) {
-      std::uint64_t value = 0;
-      return ((std::cin >> std::hex >> value && (signals = value, true)) && ...);
-    };
+    const auto read = [](auto&... signals) { return (read_signal(signals) && ...); };
     plays = read(top.rst, top.valid, top.id, top.addr, top.tvalid, top.tdata, top.tkeep, top.tlast);
     if (!plays) top.valid = top.tvalid = 0;
   }

@@ -1,6 +1,7 @@
 #include "probe/bench/rtl.hpp"
 
 #include <Vprobe_front_end.h>
+#include <Vprobe_wide_front_end.h>
 
 #include <algorithm>
 
@@ -10,17 +11,16 @@
 namespace ibscope::probe {
 namespace {
 
-using hw::kGranuleBytes;
-
 // The numbers are those of probe_pkg's carries_e.
 std::uint8_t carries_of(const Description& description) {
   return !description.carried ? 0 : description.carried == hw::Protocol::kInfiniband ? 2 : 1;
 }
 
 // Each beat of a frame is a sample. A last one, with nothing in it, has the time of the end.
+template <typename Rtl>
 class FrameReplay final : public sim::SteppedReplay {
  public:
-  FrameReplay(const sim::Fixture& fixture, Vprobe_front_end& rtl, const Description* description,
+  FrameReplay(const sim::Fixture& fixture, Rtl& rtl, const Description* description,
               FrameSourceFactory open)
       : SteppedReplay(fixture), rtl_(rtl), open_(std::move(open)) {
     rtl_.carries_i = carries_of(*description);
@@ -28,6 +28,8 @@ class FrameReplay final : public sim::SteppedReplay {
   }
 
  private:
+  static constexpr std::size_t kBeatBytes = sizeof(std::remove_reference_t<decltype(Rtl::data_i)>);
+
   std::uint64_t rewind() override {
     source_ = open_();
     frame_ = source_->next();
@@ -50,8 +52,8 @@ class FrameReplay final : public sim::SteppedReplay {
     const hw::Uint128 lost = frame_->is_down ? 0 : 1;
     const Bytes rest =
         rtl_.is_gap_i != 0 ? bytes_of(lost).first(1) : Bytes(frame_->bytes).subspan(sent_bytes_);
-    const Bytes beat = rest.first(std::min<std::size_t>(rest.size(), kGranuleBytes));
-    const bool is_last = beat.size() < kGranuleBytes;
+    const Bytes beat = rest.first(std::min<std::size_t>(rest.size(), kBeatBytes));
+    const bool is_last = beat.size() < kBeatBytes;
     const Ending ending = rtl_.is_gap_i != 0 ? Ending::kWhole : frame_->ending;
 
     rtl_.valid_i = 1;
@@ -59,10 +61,10 @@ class FrameReplay final : public sim::SteppedReplay {
     rtl_.is_carried_i = frame_->is_carried;
     rtl_.time_ns_i = engine_ns();
     rtl_.ending_i = static_cast<std::uint8_t>(is_last ? ending : Ending::kNone);
-    rtl_.count_i = beat.size() % kGranuleBytes;
-    std::fill_n(rtl_.data_i.data(), kGranuleBytes / sizeof(EData), 0);
+    rtl_.count_i = beat.size() % kBeatBytes;
+    std::fill_n(rtl_.data_i.data(), kBeatBytes / sizeof(EData), 0);
     copy_bytes(beat, rtl_.data_i.data());
-    sent_bytes_ = is_last ? 0 : sent_bytes_ + kGranuleBytes;
+    sent_bytes_ = is_last ? 0 : sent_bytes_ + kBeatBytes;
     if (!is_last) return;
     const std::uint64_t time_ns = frame_->time_ns;
     frame_ = source_->next();
@@ -73,7 +75,7 @@ class FrameReplay final : public sim::SteppedReplay {
   [[nodiscard]] bool front_end_is_full() const override { return rtl_.hold_o != 0; }
   [[nodiscard]] bool front_end_keeps_order() const override { return true; }
 
-  Vprobe_front_end& rtl_;
+  Rtl& rtl_;
   FrameSourceFactory open_;
   std::unique_ptr<FrameSource> source_;
   const Frame* frame_ = nullptr;
@@ -84,7 +86,10 @@ class FrameReplay final : public sim::SteppedReplay {
 }  // namespace
 
 sim::FrontEndRtl rtl(const Description& description, const FrameSourceFactory& open) {
-  return sim::verilated<Vprobe_front_end, FrameReplay>(&description, open);
+  using Narrow = Vprobe_front_end;
+  using Wide = Vprobe_wide_front_end;
+  return {sim::verilated<Narrow, FrameReplay<Narrow>>(&description, open).narrow,
+          sim::verilated<Wide, FrameReplay<Wide>>(&description, open).wide};
 }
 
 }  // namespace ibscope::probe

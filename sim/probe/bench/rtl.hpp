@@ -5,6 +5,7 @@
 
 namespace ibscope::probe {
 
+// For either width of the engine.
 sim::FrontEndRtl rtl(const Description& description, const FrameSourceFactory& open);
 
 }  // namespace ibscope::probe

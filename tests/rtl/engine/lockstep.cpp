@@ -45,6 +45,21 @@ std::optional<Saved> first_of(std::vector<Saved>::const_iterator rest, const Cap
 
 }  // namespace
 
+device::Settings random_recording(Random& random, const std::string& trigger, std::size_t packets,
+                                  std::uint64_t packet_ns) {
+  using enum hw::Mode;
+  device::Settings settings{.buffer_bytes = random.between(200, 12'000),
+                            .position = static_cast<double>(random.below(5)) / 4,
+                            .trigger = trigger::Program::parse(trigger)};
+  settings.mode = random.pick(std::array{kStream, kStream, kSnapshot, kEvent, kEvent, kEvent});
+  if (settings.mode == kEvent && !settings.trigger->can_fire()) settings.mode = kManual;
+  if (device::Window(settings).overwrites && random.chance(0.5))
+    settings.segments = static_cast<std::uint32_t>(random.between(2, 12));
+  if (random.chance(0.1)) settings.packet_limit = random.between(1, packets);
+  if (random.chance(0.1)) settings.duration_ns = packet_ns * random.between(1, 100);
+  return settings;
+}
+
 void expect_agreement(Rig& rig, const Packets& packets, const device::Settings& settings,
                       Tally& tally) {
   SCOPED_TRACE(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "random.hpp"
 #include "rtl/rig.hpp"
 
 namespace ibscope::testing {
@@ -13,6 +14,10 @@ struct Tally {
   int lost_keys = 0;
   int disarmed = 0;
 };
+
+// For that trigger: any mode, window and number of segments, and now and then a limit.
+device::Settings random_recording(Random& random, const std::string& trigger, std::size_t packets,
+                                  std::uint64_t packet_ns);
 
 // Records the packets on the RTL and on the reference model, and compares all records and counts.
 void expect_agreement(Rig& rig, const Packets& packets, const device::Settings& settings,

@@ -9,8 +9,6 @@
 namespace ibscope::testing {
 namespace {
 
-using hw::Mode;
-
 // Some packets lose their tail, so that headers are cut at every place.
 Packets awkward_traffic(std::uint64_t seed, Random& random, const sim::LinkSpeed& speed) {
   auto traffic = varied_traffic(seed, random.between(20, 120));
@@ -26,20 +24,10 @@ Packets awkward_traffic(std::uint64_t seed, Random& random, const sim::LinkSpeed
 
 device::Settings random_settings(Random& random, const Packets& packets, std::uint64_t packet_ns) {
   while (true) {
-    device::Settings settings{
-        .buffer_bytes = random.between(200, 12'000),
-        .position = static_cast<double>(random.below(5)) / 4,
-        .trigger = trigger::Program::parse(random_trigger(random, packets, packet_ns))};
-    settings.mode = random.pick(std::array{Mode::kStream, Mode::kStream, Mode::kSnapshot,
-                                           Mode::kEvent, Mode::kEvent, Mode::kEvent});
-    if (settings.mode == Mode::kEvent && !settings.trigger->can_fire())
-      settings.mode = Mode::kManual;
-    if (device::Window(settings).overwrites && random.chance(0.5))
-      settings.segments = static_cast<std::uint32_t>(random.between(2, 12));
+    device::Settings settings = random_recording(random, random_trigger(random, packets, packet_ns),
+ packets.size(), packet_ns);
     if (random.chance(0.3))
       settings.drop = trigger::Expression::parse(random_expression(random, packets, 3));
-    if (random.chance(0.1)) settings.packet_limit = random.between(1, packets.size());
-    if (random.chance(0.1)) settings.duration_ns = packet_ns * random.between(1, 100);
     try {
       trigger::compile(device::program_of(settings), {});
       return settings;

@@ -83,6 +83,11 @@ std::uint64_t EthernetRig::wire_ns(std::size_t bytes) const {
   return 8 * (bytes + kFramingBytes) / gbps;
 }
 
+std::uint32_t number_of(const Saved& roce_frame) {
+  const Bytes bth = Bytes(roce_frame.bytes).subspan(kEthBytes + kIpBytes + kUdpBytes);
+  return static_cast<std::uint32_t>(protocol::read_field(bth, protocol::kBthPsn));
+}
+
 Packet roce_frame(std::size_t bytes, std::uint32_t number) {
   Packet frame{.dir = static_cast<std::uint8_t>(number % 2),
                .time_ns = sim::TrafficOptions{}.start_ns,

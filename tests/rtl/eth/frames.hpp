@@ -6,9 +6,8 @@
 
 namespace ibscope::testing {
 
-// In Gb/s: those that the narrow engine receives from lanes, and all.
+// In Gb/s: those that the narrow engine receives from lanes.
 inline constexpr std::array<std::uint32_t, 3> kLaneRates{10, 25, 40};
-inline constexpr std::array<std::uint32_t, 4> kEthernetRates{10, 25, 40, ethernet::kMacGbps};
 
 // A Rig with the Ethernet front end.
 struct EthernetRig : Rig {
@@ -21,6 +20,7 @@ struct EthernetRig : Rig {
 
 // RoCE v2 over IPv4 of that size, from 60 bytes up, whose PSN and payload follow from `number`.
 Packet roce_frame(std::size_t bytes, std::uint32_t number);
+std::uint32_t number_of(const Saved& roce_frame);
 
 // InfiniBand's packets as RoCE of all kinds, behind up to three tags. The LRH goes into fields of
 // the same width; for_ethernet() renames them. Link packets become other frames. A share of the

@@ -88,16 +88,25 @@ TEST_P(EthernetLoad, NothingIsLostOnABusThatStallsAFifthOfTheTime) {
   EXPECT_LT(status.start_time_ns + status.elapsed_ns - last_ns, 2 * rig.wire_ns(load.most) + 1500);
 }
 
+constexpr FrameLoad kSmallest{"64B", 60, 60, 30'000};
+constexpr FrameLoad kLarge{"4KiB", 4154, 4154, 600};
+constexpr FrameLoad kMixed{"mixed", 60, 4154, 2000};
+// Each of these needs one more beat than the frame before it in size, or one more cycle of the bus.
+constexpr FrameLoad kWithPreview{"66B", 62, 62, 10'000};
+constexpr FrameLoad kTwoWords{"69B", 65, 65, 30'000};
+constexpr FrameLoad kOverOneBusBeat{"117B", 113, 113, 10'000};
+
+constexpr auto kLoadName = [](const auto& test) {
+  return fmt::format("{}g_{}", std::get<0>(test.param), std::get<1>(test.param).name);
+};
 INSTANTIATE_TEST_SUITE_P(Each, EthernetLoad,
-                         ::testing::Combine(::testing::ValuesIn(kEthernetRates),
-                                            ::testing::Values(FrameLoad{"64B", 60, 60, 30'000},
-                                                              FrameLoad{"69B", 65, 65, 10'000},
-                                                              FrameLoad{"4KiB", 4154, 4154, 600},
-                                                              FrameLoad{"mixed", 60, 4154, 2000})),
-                         [](const auto& test) {
-                           return fmt::format("{}g_{}", std::get<0>(test.param),
-                                              std::get<1>(test.param).name);
-                         });
+                         ::testing::Combine(::testing::ValuesIn(kLaneRates),
+                                            ::testing::Values(kSmallest, kLarge, kMixed)),
+                         kLoadName);
+INSTANTIATE_TEST_SUITE_P(Wide, EthernetLoad,
+                         ::testing::Combine(::testing::Values(ethernet::kMacGbps),
+                                            ::testing::Values(kSmallest, kWithPreview, kTwoWords, kOverOneBusBeat, kLarge, kMixed)),
+                         kLoadName);
 
 }  // namespace
 }  // namespace ibscope::testing

@@ -25,12 +25,11 @@ void compare_on_frames(bool is_wide, std::uint64_t seed, Tally& tally) {
                 random, 0.2);
   const Sample sample(frames, hw::Protocol::kEthernet);
   while (true) {
-    device::Settings settings{.buffer_bytes = random.between(200, 12'000)};
+    device::Settings settings;
     try {
-      settings.trigger = trigger::Program::parse(
-          for_ethernet(has_keys ? random_keyed_trigger(random, frame_ns)
-                                : random_trigger(random, sample, frame_ns)));
-      if (settings.trigger->can_fire() && random.chance(0.4)) settings.mode = hw::Mode::kEvent;
+      const std::string text = has_keys ? random_keyed_trigger(random, frame_ns)
+                                        : random_trigger(random, sample, frame_ns);
+      settings = random_recording(random, for_ethernet(text), frames.size(), frame_ns);
       if (!has_keys && random.chance(0.5))
         settings.drop =
             trigger::Expression::parse(for_ethernet(random_expression(random, sample, 2)));

@@ -100,9 +100,7 @@ TEST_P(EthernetLaneRate, BitErrorsAreFlaggedAndNoGoodFrameIsInvented) {
   std::size_t good = 0;
   for (const Saved& frame : capture.packets()) {
     if (frame.errors != 0) continue;
-    const std::uint32_t number =
-        protocol::read_field(Bytes(frame.bytes).subspan(42), protocol::kBthPsn);
-    ASSERT_EQ(frame.bytes, sent.at(number).bytes);
+    ASSERT_EQ(frame.bytes, sent.at(number_of(frame)).bytes);
     ++good;
   }
   // Such a frame has some 850 bits that matter, and a tenth of them can hide its start.
@@ -112,7 +110,8 @@ TEST_P(EthernetLaneRate, BitErrorsAreFlaggedAndNoGoodFrameIsInvented) {
 }
 
 constexpr auto kRateName = [](const auto& test) { return fmt::format("{}g", test.param); };
-INSTANTIATE_TEST_SUITE_P(Each, EthernetRate, ::testing::ValuesIn(kEthernetRates), kRateName);
+INSTANTIATE_TEST_SUITE_P(Each, EthernetRate, ::testing::ValuesIn(kLaneRates), kRateName);
+INSTANTIATE_TEST_SUITE_P(Wide, EthernetRate, ::testing::Values(ethernet::kMacGbps), kRateName);
 INSTANTIATE_TEST_SUITE_P(Each, EthernetLaneRate, ::testing::ValuesIn(kLaneRates), kRateName);
 
 TEST(EthernetLanes, AnyOrderAndSkewUpTo180Ns) {
@@ -165,13 +164,12 @@ TEST_P(EthernetOverflow, AFrontEndThatIsOverrunCountsWhatItLoses) {
   EXPECT_EQ(capture.packets().size() + capture.lost(), sent.size());
   EXPECT_TRUE(std::ranges::is_sorted(capture.records, {}, &Saved::time_ns));
   for (const Saved& frame : capture.packets()) {
-    const std::uint32_t number =
-        protocol::read_field(Bytes(frame.bytes).subspan(42), protocol::kBthPsn);
-    ASSERT_TRUE(frame.errors == 0 && frame.bytes == sent.at(number).bytes) << frame;
+    ASSERT_TRUE(frame.errors == 0 && frame.bytes == sent.at(number_of(frame)).bytes) << frame;
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, EthernetOverflow, ::testing::Values(40, 100), kRateName);
+INSTANTIATE_TEST_SUITE_P(Narrow, EthernetOverflow, ::testing::Values(40), kRateName);
+INSTANTIATE_TEST_SUITE_P(Wide, EthernetOverflow, ::testing::Values(ethernet::kMacGbps), kRateName);
 
 }  // namespace
 }  // namespace ibscope::testing

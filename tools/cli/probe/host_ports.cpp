@@ -23,7 +23,10 @@ struct BoardPort {
 
   std::string_view name;
   std::uint32_t bits = 1;  // 0 for a port that the top leaves out
+  std::string_view type = "";  // In place of the bits, if they depend on the engine's width
 };
+
+constexpr std::string_view kBusData = "ibscope_dma_pkg::bus_data_t";
 
 // clang-format off
 constexpr auto kBoardPorts = std::to_array<BoardPort>({
@@ -35,11 +38,12 @@ constexpr auto kBoardPorts = std::to_array<BoardPort>({
     {"s_rvalid_o"}, {"s_rready_i"}, {"s_rdata_o", 32}, {"s_rresp_o", 2},
     {"m_awvalid_o"}, {"m_awready_i"}, {"m_awaddr_o", 64}, {"m_awlen_o", 8}, {"m_awsize_o", 3},
     {"m_awburst_o", 2},
-    {"m_wvalid_o"}, {"m_wready_i"}, {"m_wdata_o", 512}, {"m_wstrb_o", 64}, {"m_wlast_o"},
+    {"m_wvalid_o"}, {"m_wready_i"}, {"m_wlast_o"},
+    {"m_wdata_o", 1, kBusData}, {"m_wstrb_o", 1, "ibscope_dma_pkg::bus_strobes_t"},
     {"m_bvalid_i"}, {"m_bready_o"}, {"m_bresp_i", 2},
     {"m_arvalid_o"}, {"m_arready_i"}, {"m_araddr_o", 64}, {"m_arlen_o", 8}, {"m_arsize_o", 3},
     {"m_arburst_o", 2},
-    {"m_rvalid_i"}, {"m_rready_o"}, {"m_rdata_i", 512}, {"m_rresp_i", 2},
+    {"m_rvalid_i"}, {"m_rready_o"}, {"m_rdata_i", 1, kBusData}, {"m_rresp_i", 2},
     {"irq_o"}, {"trigger_in_i"}, {"ext_i", 8}, {"outputs_o", 4}, {"recording_o"}, {"triggered_o"},
     {"period_i", 0}, {"has_calendar_i", 0}, {"epoch_ns_i", 0}, {"time_step_ns_i", 0},
     {"wake_ns_o", 0}, {"button_i", 0}, {"stop_i", 0}});
@@ -51,9 +55,9 @@ std::vector<std::string> host_ports(bool is_small) {
   std::vector<std::string> ports;
   for (const BoardPort& port : kBoardPorts) {
     if (!port.is_in_top(is_small)) continue;
-    ports.push_back(fmt::format("{} logic {}{}", port.is_input() ? "input " : "output",
-                                port.bits > 1 ? fmt::format("[{}:0] ", port.bits - 1) : "",
-                                port.name_in_top()));
+    const std::string plain = port.bits > 1 ? fmt::format("logic [{}:0]", port.bits - 1) : "logic";
+    ports.push_back(fmt::format("{} {} {}", port.is_input() ? "input " : "output",
+                                port.type.empty() ? plain : port.type, port.name_in_top()));
   }
   return ports;
 }

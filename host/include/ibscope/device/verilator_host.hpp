@@ -47,7 +47,8 @@ class VerilatorHost {
 
  private:
   static constexpr bool kHasDma = requires(Top top) { top.scope_m_axi_awvalid; };
-  static constexpr std::size_t kBeatBytes = 64;
+  // 64, or 128 with the wide engine.
+  static constexpr std::size_t beat_bytes() { return sizeof(std::declval<Top>().scope_m_axi_wdata); }
   static constexpr int kMostCyclesOfAnAccess = 100'000;
   static constexpr int kCyclesOfAWait = 256;
 
@@ -101,7 +102,7 @@ class VerilatorHost {
 
   std::uint8_t* beat_at(std::uint64_t address) {
     if (address >= memory_.size()) throw IoError("the probe's DMA went outside the memory");
-    return &memory_[address / kBeatBytes * kBeatBytes];
+    return &memory_[address / beat_bytes() * beat_bytes()];
   }
 
   // Takes the transfers of the coming edge.
@@ -114,17 +115,19 @@ class VerilatorHost {
     if (top_.scope_m_axi_bready) has_response_ = false;
     if (top_.scope_m_axi_wvalid && top_.scope_m_axi_wready) {
       std::uint8_t* const beat = beat_at(writing_.address);
-      for (std::size_t i = 0; i < kBeatBytes; ++i) {
-        if ((top_.scope_m_axi_wstrb >> i & 1) != 0)
+      std::uint8_t strobes[beat_bytes() / 8];
+      std::memcpy(strobes, &top_.scope_m_axi_wstrb, sizeof strobes);
+      for (std::size_t i = 0; i < beat_bytes(); ++i) {
+        if ((strobes[i / 8] >> i % 8 & 1) != 0)
           beat[i] = static_cast<std::uint8_t>(top_.scope_m_axi_wdata[i / 4] >> 8 * (i % 4));
       }
-      writing_ = {writing_.address + kBeatBytes, writing_.beats - 1};
+      writing_ = {writing_.address + beat_bytes(), writing_.beats - 1};
       has_response_ = writing_.beats == 0;
     }
     if (top_.scope_m_axi_awvalid && top_.scope_m_axi_awready)
       writing_ = {top_.scope_m_axi_awaddr, top_.scope_m_axi_awlen + 1U};
     if (top_.scope_m_axi_rvalid && top_.scope_m_axi_rready)
-      reading_ = {reading_.address + kBeatBytes, reading_.beats - 1};
+      reading_ = {reading_.address + beat_bytes(), reading_.beats - 1};
     if (top_.scope_m_axi_arvalid && top_.scope_m_axi_arready)
       reading_ = {top_.scope_m_axi_araddr, top_.scope_m_axi_arlen + 1U};
   }
@@ -137,7 +140,7 @@ class VerilatorHost {
     top_.scope_m_axi_rvalid = reading_.beats != 0;
     top_.scope_m_axi_bresp = top_.scope_m_axi_rresp = 0;
     if (reading_.beats != 0)
-      std::memcpy(&top_.scope_m_axi_rdata[0], beat_at(reading_.address), kBeatBytes);
+      std::memcpy(&top_.scope_m_axi_rdata[0], beat_at(reading_.address), beat_bytes());
   }
 
   Top& top_;

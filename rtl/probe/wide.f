@@ -1,0 +1,17 @@
+../common/async_fifo.sv
+../common/reset_sync.sv
+../eth/eth_pkg.sv
+../eth/eth_parser.sv
+../eth/eth_checker.sv
+../ib/ib_pkg.sv
+../ib/ib_parser.sv
+../ib/ib_checker.sv
+probe_pkg.sv
+probe_admission.sv
+probe_arbiter.sv
+probe_bus_engine.sv
+probe_channel.sv
+probe_front_end.sv
+probe_packer.sv
+probe_rom.sv
+probe_stream.sv
