@@ -11,6 +11,7 @@ engine/comparators.sv
 engine/control_events.sv
 engine/copier.sv
 engine/engine.sv
+engine/entry_tests.sv
 engine/event_logic.sv
 engine/event_queue.sv
 engine/extractors.sv

@@ -31,12 +31,9 @@ module key_lookup
     input logic [SlotBits-1:0] expiring_slot_i,
     input key_t                expiring_key_i,
 
-    // The entry of the event in Decide, as the step in Apply leaves it.
-    output logic   found_o,
-    output value_t value_o,
-    output logic   has_room_o,  // It exists, or one of its slots is free
-
-    // The same for the event that is in Decide in the next cycle.
+    // These are as the step in Apply leaves them.
+    output logic   has_free_slot_o,  // For the key of the event in Decide
+    // The entry of the event that is in Decide in the next cycle.
     output logic   next_found_o,
     output value_t next_value_o,
     output logic   next_same_key_o,  // It has the key of the step that is in Decide now
@@ -61,24 +58,32 @@ module key_lookup
     key_t key;
   } slot_t;
 
+  // A key, and its row in each bank.
+  typedef struct packed {
+    rows_t rows;
+    key_t key;
+  } place_t;
+
+  // What a lookup has in common with a step.
+  typedef struct packed {
+    logic same_key;
+    ways_t same_row;
+  } overlap_t;
+
   // What a lookup knows of its key's slots. Until the banks have answered, `occupied` and `holds`
   // mean something only for the ways that are `written`.
   typedef struct packed {
-    logic same_key;   // The step in Apply has this key
-    ways_t same_row;  // It has the same row in this bank
-    ways_t written;   // The slot was written since the lookup began, so the bank's answer is old
+    overlap_t overlap;  // With the step in Apply
+    ways_t written;     // The slot was written since the bank was read, so its answer is old
     ways_t occupied;
-    ways_t holds;     // The slot holds this key
-    rows_t rows;
+    ways_t holds;       // The slot holds this key
     value_t value;
-    key_t key;
   } view_t;
 
   // Where the step in Apply writes, if it does.
   typedef struct packed {
     way_t way;
-    rows_t rows;
-    key_t key;
+    place_t place;
   } target_t;
 
   // The hash functions. Each bit of a row is the parity of some bits of the key.
@@ -109,9 +114,14 @@ module key_lookup
     return rows;
   endfunction
 
-  // The views, and the write that changes them.
+  // Each stage's key and view, and the write that changes them.
 
-  view_t hashed_q;
+  place_t hashed_place_q;
+  place_t read_place_q;
+  place_t compared_place_q;
+  place_t prepare_place_q;
+  place_t decide_place_q;
+  place_t apply_place_q;
   view_t read_q;
   view_t compared_q;
   view_t prepare_q;
@@ -123,12 +133,12 @@ module key_lookup
     view_t result;
     ways_t slot;
     result = view;
-    slot = store_i || erase_i ? view.same_row & (ways_t'(1) << target_q.way) : '0;
+    slot = store_i || erase_i ? view.overlap.same_row & (ways_t'(1) << target_q.way) : '0;
     if (wipe_i) slot = '1;
     result.written |= slot;
     result.occupied = store_i ? view.occupied | slot : view.occupied & ~slot;
-    result.holds = store_i && view.same_key ? view.holds | slot : view.holds & ~slot;
-    if (store_i && view.same_key) result.value = value_i;
+    result.holds = store_i && view.overlap.same_key ? view.holds | slot : view.holds & ~slot;
+    if (store_i && view.overlap.same_key) result.value = value_i;
     return result;
   endfunction
 
@@ -141,8 +151,17 @@ module key_lookup
 
   target_t target_d;
 
-  assign key_o = target_q.key;
-  assign slot_o = {target_q.way, target_q.rows[target_q.way]};
+  assign key_o = target_q.place.key;
+  assign slot_o = {target_q.way, target_q.place.rows[target_q.way]};
+
+  function automatic overlap_t overlap_of(input place_t one, input place_t other);
+    overlap_t overlap;
+    overlap.same_key = one.key == other.key;
+    for (int way = 0; way < KeyWays; way++) begin
+      overlap.same_row[way] = one.rows[way] == other.rows[way];
+    end
+    return overlap;
+  endfunction
 
   always_comb begin
     /* verilator lint_off UNUSEDSIGNAL */
@@ -150,22 +169,24 @@ module key_lookup
     view_t next;
     /* verilator lint_on UNUSEDSIGNAL */
     {deciding, next, target_d} = 'x;
-    {found_o, value_o, has_room_o, next_found_o, next_value_o, next_same_key_o} = 'x;
+    {has_free_slot_o, next_found_o, next_value_o, next_same_key_o} = 'x;
     if (enable_i) begin
       deciding = after_write(streaming_i ? decide_q : apply_q);
-      found_o = deciding.holds != '0;
-      value_o = deciding.value;
-      has_room_o = found_o || deciding.occupied != '1;
+      has_free_slot_o = deciding.occupied != '1;
 
-      target_d.key = expiring_i ? expiring_key_i : deciding.key;
-      target_d.rows = expiring_i ? {KeyWays{row_number_t'(expiring_slot_i)}} : deciding.rows;
-      target_d.way = first_of(found_o ? deciding.holds : ~deciding.occupied);
-      if (expiring_i) target_d.way = expiring_slot_i[RowBits+:$bits(way_t)];
+      target_d.place = streaming_i ? decide_place_q : apply_place_q;
+      target_d.way = deciding.holds != '0 ? first_of(deciding.holds) : first_of(~deciding.occupied);
+      if (expiring_i) begin
+        target_d = {expiring_slot_i[RowBits+:$bits(way_t)],
+                    {KeyWays{row_number_t'(expiring_slot_i)}}, expiring_key_i};
+      end
 
       next = after_write(waiting_i ? apply_q : streaming_i ? prepare_q : decide_q);
       next_found_o = next.holds != '0;
       next_value_o = next.value;
-      next_same_key_o = next.key == target_d.key;
+      next_same_key_o = waiting_i ? apply_place_q.key == target_d.place.key :
+          streaming_i ? prepare_place_q.key == target_d.place.key :
+          decide_place_q.key == target_d.place.key;
     end
   end
 
@@ -183,10 +204,10 @@ module key_lookup
     ) u_bank (
         .clk_i,
         .write_i        (wipe_i || ((store_i || erase_i) && target_q.way == way)),
-        .write_address_i(wipe_i ? generation_q : target_q.rows[way]),
-        .write_data_i   ({store_i, generation_q, value_i, target_q.key}),
+        .write_address_i(wipe_i ? generation_q : target_q.place.rows[way]),
+        .write_data_i   ({store_i, generation_q, value_i, target_q.place.key}),
         .read_i         (enable_i && advance_i),
-        .read_address_i (hashed_q.rows[way]),
+        .read_address_i (hashed_place_q.rows[way]),
         .read_data_o    (slots[way])
     );
   end
@@ -199,7 +220,7 @@ module key_lookup
     for (int way = 0; way < KeyWays; way++) begin
       if (!view.written[way]) begin
         result.occupied[way] = slots[way].valid && slots[way].generation == generation_q;
-        result.holds[way] = result.occupied[way] && slots[way].key == view.key;
+        result.holds[way] = result.occupied[way] && slots[way].key == read_place_q.key;
       end
     end
     return result;
@@ -217,29 +238,38 @@ module key_lookup
     return result;
   endfunction
 
-  // Compares a view with the step in Decide, a cycle before that step writes.
-  function automatic view_t watching(input view_t view);
-    view_t result;
-    result = view;
-    result.same_key = view.key == target_d.key;
-    for (int way = 0; way < KeyWays; way++) begin
-      result.same_row[way] = view.rows[way] == target_d.rows[way];
-    end
-    return result;
-  endfunction
-
+  // Each stage's key is compared with that of the step in Decide, a cycle before that step writes.
+  // Only the results pass a multiplexer, since advance_i comes late and has thousands of loads.
   always_ff @(posedge clk_i) begin
     if (enable_i) begin
-      view_t fresh;
-      fresh = '{key: key_i, rows: rows_of(key_i), default: '0};
+      view_t hashed;
+      overlap_t of_hashed, of_read, of_compared, of_prepare, of_decide, of_apply;
+      // Writes before this cycle are in the banks when they are read.
+      hashed = '{overlap: overlap_of(hashed_place_q, target_q.place), default: '0};
+      of_hashed = overlap_of(hashed_place_q, target_d.place);
+      of_read = overlap_of(read_place_q, target_d.place);
+      of_compared = overlap_of(compared_place_q, target_d.place);
+      of_prepare = overlap_of(prepare_place_q, target_d.place);
+      of_decide = overlap_of(decide_place_q, target_d.place);
+      of_apply = overlap_of(apply_place_q, target_d.place);
       target_q <= target_d;
-      apply_q <= watching(after_write(streaming_i ? decide_q : apply_q));
-      decide_q <= watching(after_write(streaming_i ? prepare_q : decide_q));
-      prepare_q <= watching(after_write(advance_i ? with_value(compared_q) : prepare_q));
-      compared_q <= watching(after_write(advance_i ? with_answers(read_q) : compared_q));
-      read_q <= watching(after_write(advance_i ? hashed_q : read_q));
-      hashed_q <= watching(advance_i ? fresh : after_write(hashed_q));
+
+      apply_q <= after_write(streaming_i ? decide_q : apply_q);
+      decide_q <= after_write(streaming_i ? prepare_q : decide_q);
+      {apply_q.overlap, decide_q.overlap} <=
+          streaming_i ? {of_decide, of_prepare} : {of_apply, of_decide};
+      if (streaming_i) {apply_place_q, decide_place_q} <= {decide_place_q, prepare_place_q};
+
+      prepare_q <= after_write(advance_i ? with_value(compared_q) : prepare_q);
+      compared_q <= after_write(advance_i ? with_answers(read_q) : compared_q);
+      read_q <= after_write(advance_i ? hashed : read_q);
+      {prepare_q.overlap, compared_q.overlap, read_q.overlap} <=
+          advance_i ? {of_compared, of_read, of_hashed} : {of_prepare, of_compared, of_read};
       if (advance_i) begin
+        prepare_place_q <= compared_place_q;
+        compared_place_q <= read_place_q;
+        read_place_q <= hashed_place_q;
+        hashed_place_q <= '{key: key_i, rows: rows_of(key_i)};
         for (int way = 0; way < KeyWays; way++) compared_values_q[way] <= slots[way].value;
       end
     end

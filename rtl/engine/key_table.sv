@@ -4,7 +4,7 @@
 //
 // An event's access says which two changes it could make, before the state machine has chosen a
 // branch. So each test is made three times, in Prepare: against the entry as it is, and against
-// each value that the event ahead could store. A cycle later, that event's step selects a result.
+// each value that the event ahead could store. A cycle later, entry_tests selects a result.
 //
 // A new entry that finds no room is lost. From then until the next wipe, any missing entry may be
 // the lost one. A test on it is then neither true nor false, and a count cannot be added to it.
@@ -16,7 +16,7 @@ module key_table
 ) (
     input logic clk_i,
 
-    input logic enable_i,  // Without it, the table ignores all steps, and every test goes both ways
+    input logic enable_i,  // Without it, the table ignores all steps, and tests_o is undefined
     input logic is_timer_i,
     /* verilator lint_off UNUSEDSIGNAL */
     input sequencer_table_use_t use_i,  // Only for a time-out's change
@@ -33,11 +33,10 @@ module key_table
     input fields_t       operand_fields_i,
 
     // The event in Decide.
-    input  logic                  streaming_i,
-    input  logic                  waiting_i,
-    input  pass_e                 pass_i,
-    output logic [EntryTests-1:0] passed_o,
-    output logic [EntryTests-1:0] failed_o,
+    input  logic            streaming_i,
+    input  logic            waiting_i,
+    input  pass_e           pass_i,
+    output prepared_tests_t tests_o,
 
     // The step in Apply.
     input  logic               wipe_i,
@@ -56,7 +55,6 @@ module key_table
   localparam int unsigned Slots = KeyWays * Keys / 2;
 
   typedef logic [$clog2(Slots)-1:0] slot_t;
-  typedef logic [EntryTests-1:0] per_test_t;
 
   typedef struct packed {
     logic forgets;    // In place of storing anything
@@ -68,8 +66,8 @@ module key_table
   typedef struct packed {
     logic has_key;
     access_t access;
-    per_test_t own;    // The tests that this pass is to make
-    per_test_t has_a;  // The event has the test's field, or the test needs none
+    per_entry_test_t own;    // The tests that this pass is to make
+    per_entry_test_t has_a;  // The event has the test's field, or the test needs none
     change_t [Changes-1:0] changes;
     wide_t [EntryTests-1:0] biased;  // Each test's A, with its bias
   } operands_t;
@@ -154,37 +152,28 @@ module key_table
 
   // Apply. What the step would do to its entry was worked out in Decide.
 
-  logic [Changes-1:0] can_store_q;
-  logic [Changes-1:0] would_lose_q;
-  logic [Changes-1:0] forgets_q;
+  outlook_t outlook_q;
   value_t [Changes-1:0] values_q;
-  logic existed_q;
-  logic lossy_q;  // An entry was lost since the last wipe
 
   logic store;
   logic erase;
   logic wipe;
   value_t stored;
-  logic lossy;  // After the step
   slot_t slot;
 
-  // Only a table without a key is wiped and changed in one step, and its change replaces its entry.
-  assign store = enable_i && (change_i & can_store_q) != '0;
-  assign wipe = enable_i && wipe_i && !store;
-  assign erase = enable_i && existed_q && !wipe_i && !store &&
-      (forget_i || (change_i & forgets_q) != '0);
+  assign store = (change_i & outlook_q.can_store) != '0;
+  assign wipe = enable_i && wipe_i && !store;  // See fate_of
+  assign erase = outlook_q.existed && !wipe_i && !store &&
+      (forget_i || (change_i & outlook_q.forgets) != '0);
   assign stored = values_q[change_i[1]];
-  assign lost_o = enable_i && (change_i & would_lose_q) != '0;
-  assign lossy = lost_o || (lossy_q && !wipe_i);
+  assign lost_o = (change_i & outlook_q.would_lose) != '0;
 
   logic expiring;  // The step in Decide is for the timer's oldest entry
   /* verilator lint_off UNUSEDSIGNAL */
   slot_t oldest_slot;
   /* verilator lint_on UNUSEDSIGNAL */
   key_t oldest_key;
-  logic found;
-  value_t value;
-  logic has_room;
+  logic has_free_slot;
   logic next_found;
   value_t next_value;
   logic next_same_key;
@@ -203,9 +192,7 @@ module key_table
       .expiring_i     (expiring),
       .expiring_slot_i(oldest_slot),
       .expiring_key_i (oldest_key),
-      .found_o        (found),
-      .value_o        (value),
-      .has_room_o     (has_room),
+      .has_free_slot_o(has_free_slot),
       .next_found_o   (next_found),
       .next_value_o   (next_value),
       .next_same_key_o(next_same_key),
@@ -227,7 +214,7 @@ module key_table
     ) u_list (
         .clk_i,
         .wipe_i       (wipe || !runs),
-        .remove_i     (runs && existed_q && (store || erase)),
+        .remove_i     (runs && outlook_q.existed && (store || erase)),
         .append_i     (runs && store),
         .slot_i       (slot),
         .key_i        (key_o),
@@ -243,37 +230,18 @@ module key_table
     assign {oldest_o, oldest_slot, oldest_key} = '0;
   end
 
-  // Decide: the results of the tests.
-
-  logic found_q;      // The entry exists, unless the step in Apply changes that
-  logic same_key_q;   // The step in Apply has the same key
-  per_test_t own_q;
-  per_test_t possible_q;  // The event has the key, and the test's field
-  per_test_t against_stored_q;
-  per_test_t [Changes-1:0] against_bypass_q;
-  per_test_t earlier_passed_q;  // The results of the event's earlier passes
-  per_test_t earlier_failed_q;
-
-  always_comb begin
-    logic replaced;
-    logic exists;
-    per_test_t results;
-    {passed_o, failed_o} = '1;
-    replaced = store && same_key_q;
-    exists = replaced || (found_q && !wipe && !(erase && same_key_q));
-    results = replaced ? against_bypass_q[change_i[1]] : against_stored_q;
-    if (enable_i) begin
-      {passed_o, failed_o} = {earlier_passed_q, earlier_failed_q};
-      for (int i = 0; i < EntryTests; i++) begin
-        if (own_q[i]) begin
-          passed_o[i] = possible_q[i] && (exists ? results[i] : test_i[i].if_missing);
-          failed_o[i] = !passed_o[i] && !(possible_q[i] && !exists && lossy);
-        end
-      end
-    end
-  end
-
   // Decide: the changes that the step may make. Prepare: the tests of the next event.
+
+  value_t kept_value_q;  // Of the entry of the event in Decide, unless the step in Apply stores one
+  per_entry_test_t own_q;
+  per_entry_test_t possible_q;
+  per_entry_test_t if_kept_q;
+  per_entry_test_t [Changes-1:0] if_replaced_q;
+  per_entry_test_t if_missing;
+
+  always_comb for (int i = 0; i < EntryTests; i++) if_missing[i] = test_i[i].if_missing;
+  assign tests_o = '{outlook: outlook_q, own: own_q, possible: possible_q, if_missing: if_missing,
+                     if_kept: if_kept_q, if_replaced: if_replaced_q};
 
   function automatic value_t saturated(input wide_t sum);
     return sum[33] ? '0 : sum[32] ? '1 : sum[31:0];
@@ -286,6 +254,9 @@ module key_table
       operands_t next;
       /* verilator lint_on UNUSEDSIGNAL */
       logic acts;  // The step has a key, and may change its entry
+      fate_t fate;
+      logic found;
+      value_t value;
 
       deciding = streaming_i ? decide_q : apply_q;
       next = waiting_i ? apply_q : streaming_i ? prepare_q : decide_q;
@@ -297,37 +268,39 @@ module key_table
         acts = !expiring || oldest_o.valid;
         deciding.has_key = acts;
       end
+
+      fate  = fate_of(outlook_q, wipe_i, change_i, forget_i);
+      found = fate.replaced || fate.kept;
+      value = fate.replaced ? stored : kept_value_q;
       for (int c = 0; c < Changes; c++) begin
         change_t change;
         logic fits;
         wide_t sum;
         change = deciding.changes[c];
         sum = change.amount + (found && !change.from_zero ? wide_t'(value) : '0);
-        fits = found || (has_room && (change.from_zero || !lossy));
-        can_store_q[c] <= acts && !change.forgets && fits;
-        would_lose_q[c] <= acts && !change.forgets && !fits;
-        forgets_q[c] <= change.forgets;
+        fits = found || (has_free_slot && (change.from_zero || !fate.lossy));
+        outlook_q.can_store[c] <= acts && !change.forgets && fits;
+        outlook_q.would_lose[c] <= acts && !change.forgets && !fits;
+        outlook_q.forgets[c] <= change.forgets;
         values_q[c] <= saturated(sum);
-        for (int i = 0; i < EntryTests; i++) begin
-          against_bypass_q[c][i] <= passes(i, next.biased[i], sum);
-        end
+        for (int i = 0; i < EntryTests; i++) if_replaced_q[c][i] <= passes(i, next.biased[i], sum);
       end
-      existed_q <= acts && (found || expiring);
+      outlook_q.existed <= acts && (found || expiring);
+      outlook_q.lossy <= fate.lossy;
       access_o <= '{valid: deciding.has_key, access: deciding.access};
 
-      found_q <= next_found;
-      same_key_q <= next_same_key;
+      outlook_q.found <= next_found;
+      outlook_q.same_key <= next_same_key;
+      kept_value_q <= next_value;
       own_q <= next.own;
       possible_q <= next.has_key ? next.has_a : '0;
       for (int i = 0; i < EntryTests; i++) begin
-        against_stored_q[i] <= passes(i, next.biased[i], wide_t'(next_value));
+        if_kept_q[i] <= passes(i, next.biased[i], wide_t'(next_value));
       end
-      if (pass_i == PassProbe) {earlier_passed_q, earlier_failed_q} <= {passed_o, failed_o};
 
-      lossy_q <= lossy;
       if (store || wipe) last_value_o <= store ? stored : '0;
     end else begin
-      last_value_o <= '0;
+      {outlook_q.can_store, outlook_q.would_lose, outlook_q.existed, last_value_o} <= '0;
     end
   end
 endmodule

@@ -32,11 +32,11 @@ module key_tables
     input fields_t                       operand_fields_i,
 
     // The event in Decide.
-    input  logic           streaming_i,
-    input  logic           waiting_i,
-    input  match_t         match_i,
-    output entry_results_t results_o,
-    output table_actions_t deferred_o,
+    input  logic                            streaming_i,
+    input  logic                            waiting_i,
+    input  match_t                          match_i,
+    output prepared_tests_t [KeyTables-1:0] tests_o,
+    output table_actions_t                  deferred_o,
 
     // The step in Apply.
     input  logic           took_event_i,
@@ -90,8 +90,7 @@ module key_tables
           .streaming_i,
           .waiting_i,
           .pass_i         (match_i.pass),
-          .passed_o       (results_o.passed[t*EntryTests+:EntryTests]),
-          .failed_o       (results_o.failed[t*EntryTests+:EntryTests]),
+          .tests_o        (tests_o[t]),
           .wipe_i         (actions_i.wipe[t]),
           .change_i       ({actions_i.other_change[t], actions_i.change[t]}),
           .forget_i       (actions_i.forget[t]),
@@ -103,8 +102,7 @@ module key_tables
           .last_value_o   (last_value_o[t])
       );
     end else begin : g_absent
-      assign results_o.passed[t*EntryTests+:EntryTests] = '1;
-      assign results_o.failed[t*EntryTests+:EntryTests] = '1;
+      assign tests_o[t] = '0;
       assign {lost[t], applied_accesses[t], applied_keys[t], oldest[t], last_value_o[t]} = '0;
     end
   end

@@ -98,7 +98,7 @@ module sequencer
   logic streaming;
   logic waiting;
   match_t deciding_match;
-  entry_results_t entry_results;
+  prepared_tests_t [KeyTables-1:0] entry_tests_prepared;
   table_actions_t deferred;
   table_actions_t step_tables;
   logic step_disarms;
@@ -289,7 +289,7 @@ module sequencer
       .streaming_i       (streaming),
       .waiting_i         (waiting),
       .match_i           (deciding_match),
-      .results_o         (entry_results),
+      .tests_o           (entry_tests_prepared),
       .deferred_o        (deferred),
       .took_event_i      (step_valid),
       .took_branch_i     (step_took_branch),
@@ -309,9 +309,9 @@ module sequencer
   );
 
   state_machine #(
-      .States   (States),
-      .HasTables(Tables != 0),
-      .Lean     (Lean)
+      .States(States),
+      .Tables(Tables),
+      .Lean  (Lean)
   ) u_machine (
       .clk_i,
       .clear_i,
@@ -330,7 +330,7 @@ module sequencer
       .streaming_o          (streaming),
       .waiting_o            (waiting),
       .match_o              (deciding_match),
-      .entry_tests_i        (entry_results),
+      .prepared_i           (entry_tests_prepared),
       .deferred_i           (deferred),
       .tables_o             (step_tables),
       .disarms_o            (step_disarms),

@@ -61,6 +61,36 @@ package sequencer_pkg;
     PassChange   // Only changes entries
   } pass_e;
 
+  // What a table knows of the step in Apply and of the event in Decide, before that step is known.
+  typedef struct packed {
+    // For each of the step's two possible changes.
+    logic [Changes-1:0] can_store;
+    logic [Changes-1:0] would_lose;  // Its entry would find no room
+    logic [Changes-1:0] forgets;     // In place of storing anything
+    logic existed;   // The step has an entry that it could forget
+    logic lossy;     // An entry was lost since the last wipe
+    logic found;     // The event's entry exists, unless the step changes that
+    logic same_key;  // The step and the event have the same key
+  } outlook_t;
+
+  // The entry of the event in Decide, as the step in Apply leaves it.
+  typedef struct packed {
+    logic replaced;  // The step stores it
+    logic kept;      // It exists, and the step does not remove it
+    logic lossy;     // If it is missing, it may be a lost one
+  } fate_t;
+
+  // A table's tests of the event in Decide, for each value that its entry may have.
+  typedef logic [EntryTests-1:0] per_entry_test_t;
+  typedef struct packed {
+    outlook_t outlook;
+    per_entry_test_t own;       // This pass is to make the test
+    per_entry_test_t possible;  // The event has the key, and the test's field
+    per_entry_test_t if_missing;
+    per_entry_test_t if_kept;
+    per_entry_test_t [Changes-1:0] if_replaced;
+  } prepared_tests_t;
+
   // The results of the entry tests. A test whose entry may have been lost is in neither set.
   typedef struct packed {
     logic [TableTests-1:0] passed;
@@ -126,6 +156,16 @@ package sequencer_pkg;
   function automatic logic satisfies(input logic less, input logic equal,
                                      input relation_t relation);
     return less ? relation.less : equal ? relation.equal : relation.greater;
+  endfunction
+
+  // Only a table without a key is wiped and changed in one step, and its change replaces its entry.
+  function automatic fate_t fate_of(input outlook_t outlook, input logic wipe,
+                                    input logic [Changes-1:0] change, input logic forget);
+    logic erased;
+    erased = outlook.same_key && outlook.existed && (forget || (change & outlook.forgets) != '0);
+    return '{replaced: outlook.same_key && (change & outlook.can_store) != '0,
+             kept: outlook.found && !wipe && !erased,
+             lossy: (change & outlook.would_lose) != '0 || (outlook.lossy && !wipe)};
   endfunction
 
   // The test that a `difference` register describes. `biased` is A with the bias added.

@@ -37,7 +37,7 @@ module state_machine
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
     parameter int unsigned States = MaxStates,
-    parameter bit HasTables = 1'b1,
+    parameter int unsigned Tables = MaxTables,
     parameter bit Lean = 1'b0  // It has fewer counters and timers, and no time-out is quick
 ) (
     input logic clk_i,
@@ -64,11 +64,11 @@ module state_machine
     output logic                 streaming_o,    // The phase is Stream
     output logic                 waiting_o,      // It is TimeOut or Settle
     output match_t               match_o,        // Of the event in Decide
-    input  entry_results_t       entry_tests_i,  // Of that event
     input  table_actions_t       deferred_i,     // What it does, if it is a PassChange
     output table_actions_t       tables_o,       // What the step in Apply does
     output logic                 disarms_o,      // A lost entry may have made that step wrong
     input  oldest_t [Timers-1:0] oldest_i,
+    input  prepared_tests_t [KeyTables-1:0] prepared_i,
 
     // The step in Apply. Events that are already inside still come out after ready_i falls.
     input  logic           ready_i,
@@ -168,7 +168,7 @@ module state_machine
       .deadline_ns_o
   );
 
-  // Tests on values and counters. Those named `quick` hold if the quick time-out comes first.
+  // Tests on values, counters and entries. Those named `quick` hold if the quick time-out comes first.
 
   logic [Extractors-1:0] value_tests;
   logic [CounterTests-1:0] counter_tests;
@@ -205,6 +205,19 @@ module state_machine
       .quick_passed_o  (quick_counter_tests),
       .plus_two_o      (counters_plus_two),
       .counters_o
+  );
+
+  entry_results_t entry_results;
+
+  entry_tests #(
+      .Tables(Tables)
+  ) u_entry_tests (
+      .clk_i,
+      .used_i   (options_i.tables_used),
+      .prepared_i,
+      .pass_i   (match_q.pass),
+      .actions_i(effect_q.tables),
+      .results_o(entry_results)
   );
 
   completes_t [Windows-1:0] window_completes;
@@ -261,7 +274,7 @@ module state_machine
   transition_t transition;
   transition_t quick_transition;  // The quick time-out and then the event, as one step
 
-  assign deferred_effect = !deciding ? '0 : '{
+  assign deferred_effect = Tables == 0 || !deciding ? '0 : '{
           tables: deferred_i,
           start: Timers'(deferred_i.change) & options_i.keyed_timers,
           default: '0
@@ -277,21 +290,21 @@ module state_machine
 
   next_state #(
       .States   (States),
-      .HasTables(HasTables)
+      .HasTables(Tables != 0)
   ) u_next (
       .clk_i,
       .write_i,
       .options_i,
       .enable_i      (1'b1),
       .state_i       (state_q.number),
-      .prior_effect_i(deferred_effect),
+      .prior_effect_i('0),
       .restart_i     (clear_i),
       .timeout_i     (timing_out && ready_i),
       .timer_i       (earliest_timer),
       .event_i       (deciding),
       .match_i       (match_q),
       .tests_i       ({counter_tests, value_tests}),
-      .entry_tests_i,
+      .entry_tests_i (entry_results),
       .last_repeat_i (last_repeat),
       .transition_o  (transition)
   );
@@ -341,7 +354,7 @@ module state_machine
 
     if (!held_up) state_q <= chosen.state;
     {took_branch_o, disarms_o, effect_q} <=
-        held_up ? '0 : {chosen.takes_branch, chosen.disarms, chosen.effect};
+        held_up ? '0 : {chosen.takes_branch, chosen.disarms, chosen.effect | deferred_effect};
     went_through_q <= !Lean && deciding && due != '0 && !held_up;
     quick_target_q <= state_q.quick_target;
     row_o <= chosen.row;

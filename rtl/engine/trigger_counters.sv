@@ -53,14 +53,13 @@ module trigger_counters
   end
 
   // These depend only on the settings, and so do not change during a run.
-  per_test_t is_zero_q;                  // The test's number is 0
-  per_test_t is_one_q;                   // It is 1
-  per_test_t is_two_q;                   // It is 2
-  per_test_t is_max_q;                   // It is all ones, where a counter saturates
+  per_test_t is_zero_q;           // The test's number is 0
+  per_test_t is_one_q;            // It is 1
+  per_test_t is_two_q;            // It is 2
+  per_test_t is_max_q;            // It is all ones, where a counter saturates
   per_test_t pass_at_zero_q;
   per_test_t pass_at_one_q;
-  per_test_t on_entry_counter_q;         // The test's counter is one of entry_counters_i
-  per_test_t [Counters-1:0] tests_of_q;  // The tests on each counter
+  per_test_t on_entry_counter_q;  // The test's counter is one of entry_counters_i
 
   always_ff @(posedge clk_i) begin
     if (enable_i) begin
@@ -73,7 +72,6 @@ module trigger_counters
         pass_at_one_q[i] <= satisfies(!is_zero_q[i] && !is_one_q[i], is_one_q[i],
                                       test_i[i].relation);
         on_entry_counter_q[i] <= entry_counters_i[test_i[i].counter];
-        for (int c = 0; c < Counters; c++) tests_of_q[c][i] <= 32'(test_i[i].counter) == c;
       end
     end
   end
@@ -99,10 +97,9 @@ module trigger_counters
   always_comb begin
     {cleared, counted, quick_cleared, passed_o, quick_passed_o} = 'x;
     if (enable_i) begin
-      {cleared, counted} = '0;
-      for (int i = 0; i < Counters; i++) begin
-        if (clear_i[i]) cleared |= tests_of_q[i];
-        if (count_i[i]) counted |= tests_of_q[i];
+      for (int i = 0; i < CounterTests; i++) begin
+        cleared[i] = clear_i[test_i[i].counter];
+        counted[i] = count_i[test_i[i].counter];
       end
       passed_o = after_step(pass_now_q, pass_next_q, pass_at_zero_q, pass_at_one_q);
       quick_cleared = quick_restarts_i ? '1 : on_entry_counter_q;
