@@ -131,6 +131,25 @@ from_trixie() {
   as_root chroot "$trixie" apt-get install -y -qq --no-install-recommends "$1" >/dev/null
 }
 
+# place_and_route FOLDER ARGUMENT...: runs nextpnr there with clocks.lpf, and logs to nextpnr.log.
+# Debian 12 has no nextpnr for the ECP5, so it runs in a small Debian 13.
+place_and_route() {
+  local work command=(env PLACER="${PLACER:-}" MARGIN="${MARGIN:-}" nextpnr-ecp5 "${@:2}"
+    --lpf clocks.lpf --lpf-allow-unconstrained --timing-allow-fail)
+  if command -v nextpnr-ecp5 >/dev/null; then
+    say "Placing and routing; the log is $1/nextpnr.log"
+    env -C "$1" "${command[@]}" 2>"$1/nextpnr.log" || true
+    return
+  fi
+  from_trixie nextpnr-ecp5 nextpnr-ecp5
+  work=$(mktemp -d -p "$trixie/tmp")
+  cp "$1"/* "$work"
+  say "Placing and routing; until that ends, the log is $work/nextpnr.log"
+  as_root chroot "$trixie" env -C "${work#"$trixie"}" "${command[@]}" 2>"$work/nextpnr.log" || true
+  cp "$work"/* "$1"
+  rm -rf "$work"
+}
+
 project_version() { grep -oP 'IBSCOPE_VERSION \K[\d.]+' cmake/Version.cmake; }
 
 # Prints a line for each front end: its name, and its folder of RTL.

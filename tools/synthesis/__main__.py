@@ -1,4 +1,4 @@
-"""python3 -m synthesis ports|period|margin|prepare|report SDC FOLDER"""
+"""python3 -m synthesis ports|period|margin|clocks|prepare|report SDC FOLDER"""
 
 import json
 import sys
@@ -10,6 +10,16 @@ from . import constraints, crossings, harness, netlist, report
 MARGIN = 1.05
 
 
+def write_clocks(limits: constraints.Constraints, folder: Path) -> list[str]:
+    (folder / "clocks.lpf").write_text(
+        "".join(
+            f'FREQUENCY PORT "{limits.clock_ports[name]}" {MARGIN * 1000 / period:.3f} MHz;\n'
+            for name, period in limits.periods_ns.items()
+        )
+    )
+    return []
+
+
 def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
     """Checks FOLDER/netlist.json, and writes nextpnr's inputs."""
     design = netlist.read(folder / "netlist.json")
@@ -18,12 +28,7 @@ def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
         print(f"Crossing from {what}: {count}")
     harness.wrap(design, limits)
     (folder / "wrapped.json").write_text(json.dumps(design.document))
-    (folder / "clocks.lpf").write_text(
-        "".join(
-            f'FREQUENCY PORT "{limits.clock_ports[name]}" {MARGIN * 1000 / period:.3f} MHz;\n'
-            for name, period in limits.periods_ns.items()
-        )
-    )
+    write_clocks(limits, folder)
     return sorted(set(check.faults))
 
 
@@ -39,7 +44,8 @@ def main(step: str, sdc: str, folder: str) -> int:
     if step == "margin":
         print(MARGIN)
         return 0
-    faults = {"prepare": prepare, "report": report.show}[step](limits, Path(folder))
+    steps = {"clocks": write_clocks, "prepare": prepare, "report": report.show}
+    faults = steps[step](limits, Path(folder))
     sys.stderr.writelines(f"{fault}\n" for fault in faults)
     return int(bool(faults))
 
