@@ -11,7 +11,8 @@ set(IBSCOPE_VARIANT_ARGS "" CACHE STRING "More arguments for Verilator")
 # Verilator's run-time library, which all models share.
 set(include ${VERILATOR_ROOT}/include)
 add_library(ibscope_verilator STATIC
-  ${include}/verilated.cpp ${include}/verilated_fst_c.cpp ${include}/verilated_threads.cpp)
+  ${include}/verilated.cpp ${include}/verilated_fst_c.cpp ${include}/verilated_save.cpp
+  ${include}/verilated_threads.cpp)
 target_include_directories(ibscope_verilator SYSTEM PUBLIC ${include} ${include}/vltstd)
 target_link_libraries(ibscope_verilator PRIVATE Threads::Threads ZLIB::ZLIB)
 # Time is the bench's business. Without this, Verilator looks for a global clock.
@@ -33,6 +34,13 @@ function(ibscope_verilate target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources EXCLUDE REGEX "/verilated[a-z_]*\\.cpp$")
   set_target_properties(${target} PROPERTIES SOURCES "${sources}" SYSTEM ON)
+
+  # The code for checkpoints lies among that which runs only once, but the bench calls it often.
+  if("--savable" IN_LIST ARGN)
+    set(saving ${sources})
+    list(FILTER saving INCLUDE REGEX "_024root__Slow\\.cpp$")
+    set_property(SOURCE ${saving} APPEND_STRING PROPERTY COMPILE_FLAGS " -O2")
+  endif()
 
   # Code that runs only with --waves is half of a model, and slow to optimise.
   list(FILTER sources INCLUDE REGEX "__Trace")
@@ -94,12 +102,15 @@ ibscope_verilate(ibscope_small_core SOURCES ${core} TOP_MODULE bus_engine_core P
   OPT_FAST -O1 VERILATOR_ARGS --inline-mult 1 ${IBSCOPE_SMALL_CAPACITY} ${IBSCOPE_VARIANT_ARGS})
 
 # The folder rtl/FOLDER has the module FOLDER_front_end, which becomes the class VFOLDER_front_end.
+# The bench takes checkpoints of a front end that runs ahead of the core.
 foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
   get_filename_component(folder ${${name}_RTL} NAME)
   ibscope_bus_engine_sources(sources ${name})
   ibscope_verilate(ibscope_rtl_${name} SOURCES ${sources} TOP_MODULE ${folder}_front_end
-    PREFIX V${folder}_front_end ${for_recording})
+    PREFIX V${folder}_front_end ${for_recording} --savable)
 endforeach()
+ibscope_verilate(ibscope_rtl_feed SOURCES ${core} ${PROJECT_SOURCE_DIR}/sim/feed/feed_front_end.sv
+  TOP_MODULE feed_front_end PREFIX Vfeed_front_end ${for_recording})
 
 ibscope_read_file_lists(controller ${CMAKE_CURRENT_SOURCE_DIR}/controller.f)
 file(GLOB controller_registers ${IBSCOPE_GENERATED}/soc/*_registers.sv)

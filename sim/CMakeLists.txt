@@ -21,10 +21,10 @@ ibscope_own_code(ibscope_kernel)
 # The front ends' descriptors, with the rest of sim/NAME.
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(TOML REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus)
-file(GLOB front_end_sources CONFIGURE_DEPENDS front_end.cpp source/*.cpp)
+file(GLOB front_end_sources CONFIGURE_DEPENDS front_end.cpp feed/*.cpp source/*.cpp)
 add_library(ibscope_sim_front_ends STATIC ${front_end_sources})
 target_link_libraries(ibscope_sim_front_ends PUBLIC ibscope_models nlohmann_json::nlohmann_json
-  PkgConfig::TOML ibscope_bench)
+  PkgConfig::TOML ibscope_bench ibscope_rtl_feed)
 ibscope_add_descriptors(ibscope_sim_front_ends FOLDER sim HEADER front_end.hpp NAMESPACE sim
   FUNCTION sim_descriptor)
 ibscope_own_code(ibscope_sim_front_ends)

@@ -2,7 +2,7 @@
 
 #include "bench/core_pins.hpp"
 
-// After Verilator's headers; see clock_domain.hpp.
+// After Verilator's headers; see core_domain.hpp.
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include <array>

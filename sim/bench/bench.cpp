@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <deque>
 #include <utility>
 
 #include "bench/core_domain.hpp"
 #include "bench/host_memory.hpp"
 #include "bench/memory_port.hpp"
+#include "bench/timeout_watch.hpp"
 #include "ibscope/error.hpp"
 #include "kernel/kernel.hpp"
 
@@ -18,6 +18,7 @@ namespace {
 constexpr std::uint64_t kWaitCycles = 10'000;
 // Long enough for a receiver to measure the rate of its link.
 constexpr Femtoseconds kPowerUp = 1500 * kNanosecond;
+constexpr Femtoseconds kDrainCycles = 64;
 
 }  // namespace
 
@@ -53,37 +54,19 @@ class HostPort : public sc_core::sc_module {
   }
 };
 
-// One of the front end's own clocks, and the inputs that come with it.
-class LinkDomain final : public ClockDomain {
- public:
-  LinkDomain(const sc_core::sc_module_name& name, EngineModel& model, std::size_t number,
-             const FrontEndClock& clock, std::exception_ptr& failure)
-      : ClockDomain(name, model, number + 1, clock.first_edge, clock.period, failure),
-        number_(number) {}
-
-  [[nodiscard]] std::uint64_t edges() const { return edges_; }
-
- private:
-  void on_rise() override {
-    model_.replay().drive_before(number_);
-    model_.rise(clock_);
-    ++edges_;
-  }
-
-  std::size_t number_;
-  std::uint64_t edges_ = 0;
-};
-
 class Bench::Board {
  public:
   Board(const BenchOptions& options, const FrontEndRtl& front_end, Memory* outside)
       : model(options, front_end),
         period(model.replay().core_period()),
-        links(make_links()),
-        core("core", model, options, failure),
+        lanes(model.front_end().lanes != nullptr ? std::make_unique<LaneDomain>(model, options)
+                                                 : nullptr),
+        core("core", model, lanes.get(), options, failure),
         memory(options.seed),
         memory_port("memory", outside != nullptr ? *outside : memory),
-        host("host") {
+        host("host"),
+        has_quick_bus(outside == nullptr && options.bus.stall_share == 0 &&
+                      options.bus.latency_ns <= BusOptions().latency_ns) {
     host.socket.bind(core.control.socket);
     core.bus.socket.bind(memory_port.socket);
     run_for(kPowerUp);
@@ -92,19 +75,12 @@ class Bench::Board {
   Board& operator=(const Board&) = delete;
   ~Board() { kernel.select(); }
 
-  std::deque<LinkDomain> make_links() {
-    std::deque<LinkDomain> domains;
-    for (const FrontEndClock& clock : model.replay().clocks())
-      domains.emplace_back(sc_core::sc_gen_unique_name("link"), model, domains.size(), clock,
-                           failure);
-    return domains;
-  }
-
   // Returns earlier if something pauses the simulation.
   void run_for(Femtoseconds time) {
     kernel.select();
     model.select();
     sc_core::sc_start(sc_core::sc_time::from_value(time));
+    if (lanes) lanes->wait_for_link();
     if (failure) std::rethrow_exception(std::exchange(failure, nullptr));
     if (model.assertion_failed()) throw IoError("an assertion in the RTL failed");
   }
@@ -120,15 +96,34 @@ class Bench::Board {
     return host.data;
   }
 
+  void write(std::uint32_t address, std::uint32_t value) {
+    if (model.pins().recording_o == 0) timeouts.note_write(address, value);
+    const bool arms = address == hw::recorder::kAddress + hw::recorder::kCommand.offset &&
+                      hw::RecorderCommand::unpack(value).arm;
+    if (arms && lanes) prepare_link();
+    access(tlm::TLM_WRITE_COMMAND, address, value);
+    if (arms && lanes) lanes->hold(false);
+  }
+
+  // The last run's traffic may still be on tape, and must not reach this one.
+  void prepare_link() {
+    lanes->hold(true);
+    while (!lanes->is_live()) run_for(kDrainCycles * period);
+    // A slow bus or host needs the idle times to catch up.
+    model.front_end().lanes->allow_planned_steps(has_quick_bus && timeouts.all_are_quick());
+  }
+
   Kernel kernel;
   std::exception_ptr failure;
   EngineModel model;
   Femtoseconds period;
-  std::deque<LinkDomain> links;
+  std::unique_ptr<LaneDomain> lanes;  // Null if the front end has no clocks of its own
   CoreDomain core;
   HostMemory memory;
   MemoryPort memory_port;
   HostPort host;
+  const bool has_quick_bus;
+  TimeoutWatch timeouts;
 };
 
 Bench::Bench(const BenchOptions& options, const FrontEndRtl& front_end, Memory* memory)
@@ -146,9 +141,7 @@ std::uint32_t Bench::read(std::uint32_t address) {
   return board_->access(tlm::TLM_READ_COMMAND, address, 0);
 }
 
-void Bench::write(std::uint32_t address, std::uint32_t value) {
-  board_->access(tlm::TLM_WRITE_COMMAND, address, value);
-}
+void Bench::write(std::uint32_t address, std::uint32_t value) { board_->write(address, value); }
 
 device::Ring Bench::allocate_ring(std::uint64_t bytes, std::uint32_t segments) {
   return board_->memory.allocate(bytes, segments);
@@ -172,11 +165,11 @@ bool Bench::busy() const { return recording() || board_->core.bus.busy(); }
 std::uint8_t Bench::outputs() const { return board_->model.pins().outputs_o; }
 std::size_t Bench::pin_changes_to_come() const { return board_->model.replay().changes_to_come(); }
 std::uint64_t Bench::core_cycles() const { return board_->core.cycles(); }
-std::uint64_t Bench::link_words() const {
-  std::uint64_t words = 0;
-  for (const LinkDomain& link : board_->links) words += link.edges();
-  return words;
+std::uint64_t Bench::link_words() const { return board_->lanes ? board_->lanes->edges() : 0; }
+std::uint64_t Bench::cycles_run_ahead() const {
+  return board_->lanes ? board_->lanes->cycles_run_ahead() : 0;
 }
+std::uint64_t Bench::rollbacks() const { return board_->lanes ? board_->lanes->rollbacks() : 0; }
 void Bench::save_waves(bool replace) { board_->model.save_waves(replace); }
 
 }  // namespace ibscope::sim

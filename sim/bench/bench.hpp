@@ -11,7 +11,8 @@
 namespace ibscope::sim {
 
 // The Verilated BusEngine on a simulated board, as a transport for libibscope. Time passes only
-// inside its calls. Several may exist at once, on one thread.
+// inside its calls, and only there does it read its traffic. Several may exist at once, on one
+// thread.
 class Bench final : public device::Transport {
  public:
   // With `memory`, which must outlive it, the engine's bus leads there and not to our own ring.
@@ -39,6 +40,10 @@ class Bench final : public device::Transport {
   [[nodiscard]] std::uint64_t core_cycles() const;
   // The rising edges of all the front end's own clocks.
   [[nodiscard]] std::uint64_t link_words() const;
+  // The cycles that the front end ran on its own thread, and how often it had to be taken back
+  // because the core did something unforeseen.
+  [[nodiscard]] std::uint64_t cycles_run_ahead() const;
+  [[nodiscard]] std::uint64_t rollbacks() const;
   // Closes the waves and gives them their name; after a failed run, only if that is free.
   void save_waves(bool replace = true);
 

@@ -42,11 +42,8 @@ CorePins EngineModel::create_core(const BenchOptions& options) {
 
 EngineModel::EngineModel(const BenchOptions& options, const FrontEndRtl& front_end)
     : pins_(create_core(options)), front_end_(front_end({context_, pins_, options})) {
-  clocks_.push_back(&front_end_->clk_i);
-  for (const FrontEndClock& clock : replay().clocks()) clocks_.push_back(&clock.pin);
-  for (CData* const clock : clocks_) *clock = 0;
-
   CorePins& in = pins_;
+  in.clk_i = front_end_->clk_i = 0;
   in.rst_i = 1;
   in.has_calendar_i = options.calendar;
   in.time_step_ns_i = 0;
@@ -55,6 +52,7 @@ EngineModel::EngineModel(const BenchOptions& options, const FrontEndRtl& front_e
   in.s_bready_i = in.s_rready_i = 1;
   in.m_awready_i = in.m_wready_i = in.m_bvalid_i = in.m_arready_i = in.m_rvalid_i = 0;
   eval_core();
+  join();
   front_end_->eval();
   in.protocol_i = front_end_->protocol_o;
 
@@ -71,31 +69,58 @@ EngineModel::~EngineModel() {
   if (waves_) waves_->close();
 }
 
+void EngineModel::eval_core() { full_core_ ? full_core_->eval() : small_core_->eval(); }
+
 // What the core tells the front end comes from flip-flops, so it changes only when clk_i rises.
-void EngineModel::eval_core() {
-  pins_.clk_i = front_end_->clk_i;
-  full_core_ ? full_core_->eval() : small_core_->eval();
+void EngineModel::join() {
+  is_joined_ = true;
   front_end_->ctrl_i = pins_.front_end_ctrl_o;
 }
 
 void EngineModel::settle() {
-  // The edge of any other clock has already shown the front end its new inputs.
-  if (just_risen_ == kCoreClock) {
-    front_end_->eval();
-    just_risen_.reset();
+  if (is_joined_) {
+    front_end_->settle();
+    std::ranges::copy(front_end_->streams_o, std::begin(pins_.streams_i));
   }
-  std::ranges::copy(front_end_->streams_o, std::begin(pins_.streams_i));
   eval_core();
 }
 
 // Neither model's new outputs reach the other before both have taken the edge.
-void EngineModel::rise(Clock clock) {
-  if (just_risen_ == clock) front_end_->eval();
-  *clocks_[clock] = 1;
-  front_end_->eval();
-  just_risen_ = clock;
-  if (clock == kCoreClock) eval_core();
-  if (!waves_) fall(clock);
+void EngineModel::rise(Femtoseconds now) {
+  if (waves_) {
+    rise_in_waves(front_end_->clk_i, now, replay().core_period());
+  } else if (is_joined_) {
+    front_end_->pulse(front_end_->clk_i);
+  }
+  pins_.clk_i = 1;
+  eval_core();
+  if (!waves_) pins_.clk_i = 0;
+  if (is_joined_) join();
+}
+
+void EngineModel::rise(const LinkEdge& edge) {
+  LaneReplay& lanes = *front_end_->lanes;
+  if (waves_) fall_before(edge.time);
+  lanes.show(edge.dir, edge.word);
+  if (!waves_) return front_end_->pulse(lanes.clock_pin(edge.dir));
+  rise_in_waves(lanes.clock_pin(edge.dir), edge.time, lanes.clock_period(edge.dir));
+  dump(edge.time);
+}
+
+void EngineModel::rise_in_waves(CData& clock, Femtoseconds now, Femtoseconds period) {
+  fall_before(now);
+  front_end_->rise(clock);
+  falls_.emplace(now + period / 2, &clock);
+}
+
+void EngineModel::fall_before(Femtoseconds now) {
+  while (!falls_.empty() && falls_.begin()->first <= now) {
+    const auto [time, clock] = *falls_.begin();
+    falls_.erase(falls_.begin());
+    *clock = 0;
+    pins_.clk_i = front_end_->clk_i;
+    dump(time);
+  }
 }
 
 void EngineModel::open_waves(const std::string& path) {
@@ -111,7 +136,7 @@ void EngineModel::open_waves(const std::string& path) {
 
 void EngineModel::dump(Femtoseconds now) {
   front_end_->eval();
-  just_risen_.reset();
+  front_end_->just_risen = nullptr;
   settle();
   // Two edges may fall in one picosecond, and FST wants rising times.
   dumped_ps_ = std::max(dumped_ps_ + 1, static_cast<std::uint64_t>(now / 1000));
@@ -120,6 +145,7 @@ void EngineModel::dump(Femtoseconds now) {
 
 void EngineModel::save_waves(bool replace) {
   if (!waves_) return;
+  fall_before(INT64_MAX);
   waves_->close();
   waves_.reset();
   const auto file = std::move(waves_file_);

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "bench/front_end_model.hpp"
 
@@ -16,15 +15,11 @@ class OutputFile;
 
 namespace ibscope::sim {
 
-// The core clock, or one more than the place of a clock in Replay::clocks().
-using Clock = std::size_t;
-inline constexpr Clock kCoreClock = 0;
-
 // A BusEngine made of two Verilated models, the core and a front end. It wires them as a top level
 // does, and gives the same outputs in every cycle. Everything reaches them through their ports.
 //
-// A cycle of the core clock is settle() and then rise(kCoreClock). An edge of another clock
-// evaluates only the front end.
+// A cycle of the core clock is settle() and then rise(). An edge of a link's clock evaluates only
+// the front end.
 class EngineModel {
  public:
   EngineModel(const BenchOptions& options, const FrontEndRtl& front_end);
@@ -35,17 +30,23 @@ class EngineModel {
   // Verilator has one current context. Call this before using a model that is not the only one.
   void select() { Verilated::threadContextp(&context_); }
   CorePins& pins() { return pins_; }
+  FrontEndModel& front_end() { return *front_end_; }
   Replay& replay() { return *front_end_->replay; }
 
   // Lets the inputs that have changed pass through the logic of both models.
   void settle();
-  // Nothing in the design acts on a falling edge. So without waves the clock falls again at once,
-  // and the models see that whenever they are next evaluated.
-  void rise(Clock clock);
+  // Of the core clock. Times matter only to the waves.
+  void rise(Femtoseconds now);
+  void rise(const LinkEdge& edge);
 
-  // With waves, the caller makes each clock fall, and dumps after every edge.
+  // Between these two calls, settle() and rise() leave the front end alone, and the caller gives
+  // the core its streams. Both belong just after a rising edge of the core clock.
+  void part() { is_joined_ = false; }
+  void join();
+
+  // With waves, the caller dumps after each rising edge of the core clock, once it has set the
+  // inputs.
   [[nodiscard]] bool has_waves() const { return waves_ != nullptr; }
-  void fall(Clock clock) { *clocks_[clock] = 0; }
   void dump(Femtoseconds now);
   // Gives the waves their name. Without this call, they are thrown away. Unless `replace` is set,
   // a file of that name stays, and they keep the suffix .partial.
@@ -59,6 +60,8 @@ class EngineModel {
   CorePins create_core(const BenchOptions& options);
   void open_waves(const std::string& path);
   void eval_core();
+  void rise_in_waves(CData& clock, Femtoseconds now, Femtoseconds period);
+  void fall_before(Femtoseconds now);
 
   VerilatedContext context_;
   // One of these two is there.
@@ -66,13 +69,12 @@ class EngineModel {
   std::unique_ptr<VSmallCore> small_core_;
   CorePins pins_;
   std::unique_ptr<FrontEndModel> front_end_;
-  std::vector<CData*> clocks_;  // The front end's pins
-  // The clock that rose in the front end's last evaluation, if one did.
-  std::optional<Clock> just_risen_;
+  bool is_joined_ = true;
 
   std::unique_ptr<trace::OutputFile> waves_file_;
   std::unique_ptr<VerilatedFstC> waves_;
   std::uint64_t dumped_ps_ = 0;
+  std::multimap<Femtoseconds, CData*> falls_;  // When the clocks that are high fall again
 };
 
 }  // namespace ibscope::sim

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <verilated_save.h>
+
 #include <functional>
 #include <memory>
+#include <type_traits>
 
 #include "bench/front_end_rtl.hpp"
+#include "bench/lane_replay.hpp"
 #include "bench/replay.hpp"
 
 namespace ibscope::sim {
@@ -11,26 +15,61 @@ namespace ibscope::sim {
 // A Verilated front end as the bench sees it: the ports of front_end_pkg.sv, and the replay that
 // drives its other ports.
 struct FrontEndModel {
-  template <typename Rtl>
-  FrontEndModel(const std::shared_ptr<Rtl>& model, std::unique_ptr<Replay> traffic)
+  template <typename Rtl, typename Traffic>
+  FrontEndModel(const std::shared_ptr<Rtl>& model, std::unique_ptr<Traffic> traffic)
       : rtl(model),
-        replay(std::move(traffic)),
         eval([&top = *model] { top.eval(); }),
         trace([&top = *model](VerilatedFstC& waves, int levels) { top.trace(&waves, levels); }),
         clk_i(model->clk_i),
         ctrl_i(model->ctrl_i),
         protocol_o(model->protocol_o),
-        streams_o(model->streams_o) {}
+        streams_o(model->streams_o) {
+    if constexpr (std::is_base_of_v<LaneReplay, Traffic>) {
+      lanes = traffic.get();
+      save = [&top = *model](VerilatedSerialize& stream) { stream << top; };
+      restore = [&top = *model](VerilatedDeserialize& stream) { stream >> top; };
+    }
+    replay = std::move(traffic);
+  }
+
+  // Lets the inputs that have changed since the core clock rose pass through the logic. The edge of
+  // any other clock has done that already.
+  void settle() {
+    if (just_risen != &clk_i) return;
+    eval();
+    just_risen = nullptr;
+  }
+  // The clock stays high. The model sees it fall whenever it is next evaluated.
+  void rise(CData& clock) {
+    if (just_risen == &clock) eval();
+    clock = 1;
+    eval();
+    just_risen = &clock;
+  }
+  // Nothing in the design acts on a falling edge, so without waves the clock falls again at once.
+  void pulse(CData& clock) {
+    rise(clock);
+    clock = 0;
+  }
 
   std::shared_ptr<VerilatedModel> rtl;
   std::unique_ptr<Replay> replay;
   std::function<void()> eval;
   std::function<void(VerilatedFstC&, int levels)> trace;
 
+  // Only if the replay is a LaneReplay.
+  LaneReplay* lanes = nullptr;
+  std::function<void(VerilatedSerialize&)> save;
+  std::function<void(VerilatedDeserialize&)> restore;
+
   CData& clk_i;
   decltype(VCore::front_end_ctrl_o) ctrl_i;
   decltype(VCore::protocol_i) protocol_o;
   decltype(VCore::streams_i) streams_o;
+
+  // The clock that rose in the last evaluation, if one did. A second thread may write it in every
+  // cycle, so it shares its cache line with nothing.
+  alignas(VL_CACHE_LINE_BYTES) const CData* just_risen = nullptr;
 };
 
 // The Verilated class `Rtl`, driven by a `Traffic(fixture, rtl, arguments...)`, which is a Replay.

@@ -3,35 +3,90 @@
 #include <algorithm>
 
 namespace ibscope::sim {
+namespace {
+
+// After so many deadlines in one silence, a time-out is taken to repeat.
+constexpr std::uint32_t kSingleDeadlines = 4;
+// Skip sets queue up while the sequencer works off the time-outs of one step, so there is a limit.
+constexpr std::uint32_t kMostDoublings = 10;
+
+}  // namespace
+
+LaneReplay::LaneReplay(const Fixture& fixture, std::uint16_t core_period,
+                       std::array<CData*, hw::kDirections> clock_pins,
+                       std::shared_ptr<Stimulus> lanes)
+    : Replay(fixture, core_period), clock_pins_(clock_pins), lanes_(std::move(lanes)) {
+  for (std::size_t dir = 0; dir < hw::kDirections; ++dir) {
+    *clock_pins_[dir] = 0;
+    clock_periods_[dir] = lanes_->clock(dir).word();
+    next_edges_[dir] = lanes_->clock(dir).first_edge;
+  }
+}
 
 void LaneReplay::start(Femtoseconds now) {
   armed_ = now;
-  stepped_ns_ = 0;
+  stepped_ns_ = silence_end_ns_ = 0;
   rewind_panel();
   lanes_->start(now);
 }
 
-std::vector<FrontEndClock> LaneReplay::clocks() const {
-  return {{*clock_pins_[0], lanes_->clock(0).first_edge, lanes_->clock(0).word()},
-          {*clock_pins_[1], lanes_->clock(1).first_edge, lanes_->clock(1).word()}};
+void LaneReplay::add_edges(Femtoseconds until, std::vector<LinkEdge>& edges) {
+  for (;;) {
+    const std::size_t dir = next_edges_[1] < next_edges_[0] ? 1 : 0;
+    const Femtoseconds time = next_edges_[dir];
+    if (time > until) return;
+    next_edges_[dir] += clock_periods_[dir];
+    edges.push_back({time, dir, lanes_->next_word(dir)});
+  }
+}
+
+bool LaneReplay::needs_core(Femtoseconds now) const {
+  return unsettled_cycles_ != 0 || engine_ns(now) >= next_change_ns() || lanes_->finished(now) ||
+         lanes_->idle_ns(now) != 0;
+}
+
+std::uint64_t LaneReplay::drive_alone(Femtoseconds now) {
+  const bool may_plan = plans_steps_ && unsettled_cycles_ == 0;
+  const std::uint64_t step_ns = lanes_->planned_step_ns(now, may_plan ? next_change_ns() : 0);
+  stepped_ns_ += step_ns;
+  return step_ns;
 }
 
 void LaneReplay::drive(Femtoseconds now) {
-  core_.time_step_ns_i = 0;
-  const std::uint64_t engine_ns =
-      static_cast<std::uint64_t>((now - armed_) / kNanosecond) + stepped_ns_;
+  const std::uint64_t now_ns = engine_ns(now);
+  core_.time_step_ns_i = drive_alone(now);
   const bool has_ended = lanes_->finished(now);
-  if (has_ended && stop_is_due(engine_ns)) core_.stop_i = 1;
+  if (has_ended && stop_is_due(now_ns)) core_.stop_i = 1;
   unsettled_cycles_ -= unsettled_cycles_ != 0;
   if (release_panel()) return;
 
   // Idle time is skipped as far as the next deadline of a timer, or the next change of the panel.
   const std::uint64_t until_ns = std::min<std::uint64_t>(core_.wake_ns_o, next_change_ns());
-  if (engine_ns >= next_change_ns()) make_change();
-  if (unsettled_cycles_ != 0 || engine_ns >= until_ns) return;
+  if (now_ns >= next_change_ns()) make_change();
+  if (unsettled_cycles_ != 0 || now_ns >= until_ns) return;
   if (has_ended && (core_.stop_i != 0 || until_ns == UINT64_MAX)) return;
-  core_.time_step_ns_i = lanes_->skip_idle(now, until_ns - engine_ns);
-  stepped_ns_ += core_.time_step_ns_i;
+  const std::uint64_t idle_ns = lanes_->idle_ns(now);
+  if (idle_ns == 0) return;
+  const std::uint64_t step_ns = has_ended ? until_ns - now_ns : choose_step(now_ns, idle_ns);
+  lanes_->skip_idle(step_ns);
+  stepped_ns_ += step_ns;
+  core_.time_step_ns_i += step_ns;
+}
+
+// To stop at a deadline costs some fifty cycles. If a step passes it, the time-out still acts at
+// its own time, and costs three. So steps grow while deadlines keep coming. Each leaves as much of
+// the silence as it takes, in which the sequencer can catch up.
+std::uint64_t LaneReplay::choose_step(std::uint64_t now_ns, std::uint64_t idle_ns) {
+  if (now_ns >= silence_end_ns_) steps_in_silence_ = 0;
+  silence_end_ns_ = now_ns + idle_ns;
+  const std::uint64_t most_ns = std::min(idle_ns, next_change_ns() - now_ns);
+  const std::uint64_t to_deadline_ns = core_.wake_ns_o - now_ns;
+  if (to_deadline_ns >= most_ns) return most_ns;
+  steps_in_silence_ = std::min(steps_in_silence_ + 1, kSingleDeadlines + kMostDoublings);
+  const std::uint32_t doublings = steps_in_silence_ - std::min(steps_in_silence_, kSingleDeadlines);
+  const hw::Uint128 stride_ns = hw::Uint128{to_deadline_ns} << doublings;
+  return std::max(to_deadline_ns,
+                  static_cast<std::uint64_t>(std::min<hw::Uint128>(stride_ns, most_ns / 2)));
 }
 
 }  // namespace ibscope::sim

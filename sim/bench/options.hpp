@@ -31,6 +31,9 @@ struct BenchOptions {
   bool calendar = true;          // The board dates each run as the replay does
   bool awkward_control = false;  // See AxiLiteMaster
   bool random_start = true;      // Flip-flops and memories start as the seed says, or else at 0
+  // With 2, a front end with lanes runs ahead on a thread of its own. That changes no result. By
+  // default it does so if the process may use two cores.
+  std::optional<unsigned> threads;
 };
 
 }  // namespace ibscope::sim

@@ -18,16 +18,10 @@ struct Fixture {
   const BenchOptions& options;
 };
 
-// A clock of the front end's own, such as one that a transceiver recovers.
-struct FrontEndClock {
-  CData& pin;
-  Femtoseconds first_edge;
-  Femtoseconds period;
-};
-
 // Plays traffic into a front end's inputs. With it go the core's inputs that must keep in step with
 // the traffic: the time step, the front panel and the stop input. This class has the rules for the
-// last two. A front end whose inputs all belong to the core clock derives from SteppedReplay.
+// last two. A front end whose inputs all belong to the core clock derives from SteppedReplay, and
+// one with clocks of its own from LaneReplay.
 class Replay {
  public:
   // The period is in 1/256 ns.
@@ -42,10 +36,6 @@ class Replay {
   virtual void drive(Femtoseconds now) = 0;
   // The time since 1970 that the engine calls 0.
   [[nodiscard]] virtual std::int64_t epoch_ns() const = 0;
-
-  // The bench runs these clocks all the time, and calls drive_before() ahead of each rising edge.
-  [[nodiscard]] virtual std::vector<FrontEndClock> clocks() const { return {}; }
-  virtual void drive_before(std::size_t /*clock*/) {}
 
   [[nodiscard]] Femtoseconds core_period() const {
     return core_period_ * kNanosecond >> hw::kTimeFractionBits;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "bench/options.hpp"
 #include "link/link_options.hpp"
@@ -20,6 +23,13 @@ struct SignalNames {
   std::string clock;
 };
 
+// What the RTL gets of a link with lanes.
+enum class Feed : std::uint8_t {
+  kLanes,    // Raw bits, at its receivers
+  kPackets,  // Whole packets, at its core
+};
+inline constexpr std::array<std::string_view, 2> kFeedNames{"lanes", "packets"};
+
 // A simulated link and board, as a user describes them.
 struct Setup {
   std::string replay;
@@ -27,6 +37,7 @@ struct Setup {
   BenchOptions bench;
   std::optional<hw::Protocol> protocol;  // By default, that of the replay
   SignalNames signals;
+  Feed feed = Feed::kLanes;
 };
 
 }  // namespace ibscope::sim

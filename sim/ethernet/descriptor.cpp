@@ -35,12 +35,12 @@ class LinkSource final : public sim::TrafficSource {
       throw InputError(fmt::format(
           "the RTL takes Ethernet of 10, 25 or 40 Gb/s; '--device model' takes {} too", gbps()));
     }
-    return ethernet::rtl(*speed, stimulus(*speed));
+    return ethernet::rtl(*speed, noting_waits(stimulus(*speed)));
   }
 
   sim::EventSourceFactory model_events() override {
     refuse_lane_options();
-    return ideal_link(gbps(), traffic.setup.link, packets(), log_);
+    return ideal_events();
   }
 
   [[nodiscard]] std::vector<std::string> notices() const override {
@@ -83,6 +83,10 @@ class LinkSource final : public sim::TrafficSource {
   void remove_additions(Record& record) override { log_.remove_additions(record); }
 
  private:
+  sim::EventSourceFactory ideal_events() override {
+    return ideal_link(gbps(), traffic.setup.link, packets(), log_);
+  }
+
   [[nodiscard]] nlohmann::json settings_of_replay() const {
     auto settings = nlohmann::json::parse(traffic.replay->metadata().settings, nullptr, false);
     return settings.is_object() ? std::move(settings) : nlohmann::json::object();

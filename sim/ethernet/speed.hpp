@@ -31,6 +31,9 @@ struct Speed {
   [[nodiscard]] constexpr std::uint16_t core_period() const {
     return static_cast<std::uint16_t>(30400 / gbps());
   }
+  [[nodiscard]] constexpr sim::Femtoseconds cycle_fs() const {
+    return core_period() * sim::kNanosecond >> hw::kTimeFractionBits;
+  }
 
   std::uint8_t number = 0;  // As a link state has it
 };

@@ -58,8 +58,7 @@ class Direction {
   [[nodiscard]] const sim::LinkClock& clock() const { return clock_; }
 
   [[nodiscard]] Femtoseconds latency() const {
-    const double cycle_fs =
-        speed_.core_period() * double{sim::kNanosecond} / (1 << hw::kTimeFractionBits);
+    const auto cycle_fs = static_cast<double>(speed_.cycle_fs());
     return std::llround(static_cast<double>(most_delay_bits_) * bit_fs() +
                         kLatencyCycles[speed_.lanes() == kLanes] * cycle_fs);
   }
@@ -178,9 +177,13 @@ class FrameStimulus final : public sim::PlannedStimulus {
     const Femtoseconds latency = std::max(directions_[0].latency(), directions_[1].latency());
     planner_ = std::make_unique<FramePlanner>(
         speed, options,
-        sim::Planner::Receiver{{directions_[0].stamps(), directions_[1].stamps()},
-                               {margin, margin},
-                               latency + sim::kSettleWords * word},
+        sim::Planner::Receiver{
+            {directions_[0].stamps(), directions_[1].stamps()},
+            {margin, margin},
+            latency + sim::kSettleWords * word,
+            speed.cycle_fs(),
+            // eth_word_timer adds up to three cycles and a word, and a start may be moved back.
+            3 * speed.cycle_fs() + 3 * word},
         log);
   }
 

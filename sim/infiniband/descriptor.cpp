@@ -28,14 +28,20 @@ class LinkSource final : public sim::TrafficSource {
     }
   }
 
-  sim::FrontEndRtl rtl() override { return infiniband::rtl(traffic.setup.link.speed, stimulus()); }
+  sim::FrontEndRtl rtl() override {
+    return infiniband::rtl(traffic.setup.link.speed, noting_waits(stimulus()));
+  }
 
   sim::EventSourceFactory model_events() override {
     refuse_lane_options();
-    return sim::ideal_link(traffic.setup.link, packets());
+    return ideal_events();
   }
 
  private:
+  sim::EventSourceFactory ideal_events() override {
+    return sim::ideal_link(traffic.setup.link, packets());
+  }
+
   [[nodiscard]] std::unique_ptr<sim::Stimulus> stimulus() const {
     const sim::LinkOptions& link = traffic.setup.link;
     const std::uint64_t seed = traffic.setup.bench.seed;

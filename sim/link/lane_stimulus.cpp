@@ -27,9 +27,6 @@ class LaneStimulus final : public Stimulus {
   [[nodiscard]] bool finished(Femtoseconds /*now*/) const override {
     return silent_words_ > kSettleWords;
   }
-  std::uint64_t skip_idle(Femtoseconds now, std::uint64_t most_ns) override {
-    return finished(now) ? most_ns : 0;
-  }
 
  private:
   void read_word() {

@@ -45,6 +45,10 @@ struct LinkSpeed {
 };
 
 struct DirectionOptions {
+  [[nodiscard]] bool is_given() const {
+    return ppm || delay_bits || inverted != 0 || reversed || order;
+  }
+
   std::optional<double> ppm;  // Drawn from the seed, within 100, if not given
   // Bits by which each lane is late. Drawn from the seed, within the standard, if not given.
   std::optional<std::array<std::uint32_t, line::kLanes>> delay_bits;

@@ -71,11 +71,17 @@ class PacketStimulus final : public PlannedStimulus {
       : PlannedStimulus(std::move(open)),
         cables_{Cable(options, 0, seed), Cable(options, 1, seed)},
         encoders_{Encoder(options.speed.lanes), Encoder(options.speed.lanes)} {
+    const Femtoseconds word = cables_[0].clock().word();
+    const Femtoseconds cycle = core_period_fs(options.speed);
     planner_ = std::make_unique<SymbolPlanner>(
         options, seed,
         Planner::Receiver{{stamps(cables_[0], options), stamps(cables_[1], options)},
                           kOrderMargin,
-                          kSettleWords * cables_[0].clock().word()});
+                          kSettleWords * word,
+                          cycle,
+                          // The crossing adds up to a cycle, and the slot up to a word. A change of
+                          // width moves it too.
+                          cycle + 2 * word});
   }
 
   [[nodiscard]] LinkClock clock(std::size_t dir) const override { return cables_[dir].clock(); }

@@ -46,6 +46,9 @@ class Planner {
     // A packet must start this much after one of the other direction to be recorded after it.
     std::array<Femtoseconds, hw::kDirections> order_margin;
     Femtoseconds settle;  // More than a symbol takes from the sender into the engine
+    Femtoseconds cycle;   // Of the core clock
+    // More than a stamp can be ahead of the engine's clock when the receiver takes it.
+    Femtoseconds stamp_lead;
   };
 
   virtual ~Planner() = default;
@@ -63,7 +66,10 @@ class Planner {
   void halt();
   [[nodiscard]] std::int64_t epoch_ns() const { return static_cast<std::int64_t>(epoch_ns_); }
   [[nodiscard]] bool finished(Femtoseconds now) const { return now >= end_; }
-  std::uint64_t skip_idle(Femtoseconds now, std::uint64_t most_ns);
+  // These three are those of Stimulus.
+  [[nodiscard]] std::uint64_t idle_ns(Femtoseconds now) const;
+  void skip_idle(std::uint64_t step_ns);
+  std::uint64_t planned_step_ns(Femtoseconds now, std::uint64_t until_ns);
 
  protected:
   struct Side {
@@ -93,14 +99,22 @@ class Planner {
  private:
   static constexpr Femtoseconds kNever = std::numeric_limits<Femtoseconds>::max();
 
+  struct Step {
+    Femtoseconds due = 0;
+    std::uint64_t ns = 0;
+  };
+
   static Planned pop(Side& side);
   void fetch();
   void place();
+  void close_gap();
   [[nodiscard]] Femtoseconds wanted() const;
   [[nodiscard]] Femtoseconds busy_until() const;
 
   std::array<Femtoseconds, hw::kDirections> order_margin_;
   Femtoseconds settle_;
+  Femtoseconds cycle_;
+  Femtoseconds stamp_lead_;
 
   std::unique_ptr<PacketSource> source_;
   Packet* pending_ = nullptr;
@@ -111,7 +125,12 @@ class Planner {
   std::uint8_t last_dir_ = 0;
   std::uint64_t epoch_ns_ = 0;
   std::uint64_t first_packet_ns_ = 0;
-  std::uint64_t stepped_ns_ = 0;
+  std::uint64_t stepped_ns_ = 0;  // With the planned steps
+
+  std::deque<Step> steps_;  // Planned, and not yet due
+  Femtoseconds now_ = 0;
+  std::uint64_t steps_until_ns_ = 0;
+  Femtoseconds engine_free_ = 0;  // By then the engine has surely dealt with all that is planned
 };
 
 // A link that carries what a planner decides.
@@ -121,8 +140,12 @@ class PlannedStimulus : public Stimulus {
   void halt() override { planner_->halt(); }
   [[nodiscard]] std::int64_t epoch_ns() const override { return planner_->epoch_ns(); }
   [[nodiscard]] bool finished(Femtoseconds now) const override { return planner_->finished(now); }
-  std::uint64_t skip_idle(Femtoseconds now, std::uint64_t most_ns) override {
-    return planner_->skip_idle(now, most_ns);
+  [[nodiscard]] std::uint64_t idle_ns(Femtoseconds now) const override {
+    return planner_->idle_ns(now);
+  }
+  void skip_idle(std::uint64_t step_ns) override { planner_->skip_idle(step_ns); }
+  std::uint64_t planned_step_ns(Femtoseconds now, std::uint64_t until_ns) override {
+    return planner_->planned_step_ns(now, until_ns);
   }
 
  protected:

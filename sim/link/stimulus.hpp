@@ -58,9 +58,23 @@ class Stimulus {
   [[nodiscard]] virtual std::int64_t epoch_ns() const = 0;
   // Whether the whole replay has passed through the receivers.
   [[nodiscard]] virtual bool finished(Femtoseconds now) const = 0;
-  // Passes over idle time, at most `most_ns`, and says how much the engine's clock must step.
-  // Once it has finished, all time is idle.
-  virtual std::uint64_t skip_idle(Femtoseconds now, std::uint64_t most_ns) = 0;
+
+  // There are two ways to pass over idle time. In the first, the link falls silent, and the caller
+  // steps the engine's clock. This is how far it may step now; once the link has finished, for
+  // ever.
+  [[nodiscard]] virtual std::uint64_t idle_ns(Femtoseconds now) const {
+    return finished(now) ? UINT64_MAX : 0;
+  }
+  virtual void skip_idle(std::uint64_t /*step_ns*/) {}
+  // In the second, the link sends the next packet at once, and plans a step that comes just before
+  // the receiver stamps it. It does so for packets up to the engine's time `until_ns`. This must be
+  // called in each cycle of the core clock, and gives the step that is due.
+  virtual std::uint64_t planned_step_ns(Femtoseconds /*now*/, std::uint64_t /*until_ns*/) {
+    return 0;
+  }
+
+  // next_word() may wait for another process. So it belongs on the thread that a signal interrupts.
+  bool may_block = false;
 };
 
 // Each is called once per run.

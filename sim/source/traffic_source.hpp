@@ -47,6 +47,8 @@ class TrafficSource {
 
   // The Verilated front end with this traffic, for one Bench.
   virtual FrontEndRtl rtl() = 0;
+  // The same, or what takes its place if the setup feeds packets to the core.
+  FrontEndRtl fed_rtl();
   // What the reference model gets, without the front panel's events. Throws InputError for options
   // that need the RTL.
   virtual EventSourceFactory model_events();
@@ -68,11 +70,15 @@ class TrafficSource {
   const Traffic traffic;
 
  protected:
+  // The events of a link with lanes, as a perfect receiver would give them. Empty for a bus.
+  virtual EventSourceFactory ideal_events() { return {}; }
   // Of a packet file or the feed. A script can send what only lanes carry, such as a bad code.
   // Unless `has_lanes`, reading such a thing throws InputError.
   [[nodiscard]] PacketSourceFactory packets(bool has_lanes = false) const;
   // The rows of a lane file, or none if the lanes are dark.
   [[nodiscard]] LaneSourceFactory lanes() const;
+  // Tells the link whether its traffic may keep it waiting, as a pipe or a script does.
+  [[nodiscard]] std::unique_ptr<Stimulus> noting_waits(std::unique_ptr<Stimulus> link) const;
   // Throws InputError for the options that the model of a link with lanes cannot follow.
   void refuse_lane_options() const;
   // Throws InputError for the options that the model of a tap cannot follow.

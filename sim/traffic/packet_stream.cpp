@@ -45,7 +45,8 @@ Packet* PacketReceiver::next() {
   const Bytes bytes = message->body.subspan(sizeof head);
   if (!has_lanes_ && (head.flaw != Flaw::kNone || bytes.empty()))
     throw InputError(
-        "the model has no lanes: bad bits and codes, and training, need the sim device");
+        "the model has no lanes: bad bits and codes, and training, need the sim device "
+        "with --feed lanes");
   packet_ = {.kind = head.kind,
              .dir = head.dir,
              .marked_bad = head.marked_bad,

@@ -1,12 +1,15 @@
-// The full bench beside the bare Verilated model, on the same traffic, by turns in one run.
+// The speed of the RTL simulation. Each way to run it takes turns with its baseline in one run.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
+#include <chrono>
 #include <fstream>
+#include <functional>
 
 #include "bench/bench.hpp"
 #include "bench/engine_model.hpp"
+#include "bench/worker.hpp"
+#include "feed/rtl.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/trace/writer.hpp"
 #include "infiniband/bench/rtl.hpp"
@@ -16,16 +19,19 @@ namespace ibscope::sim {
 namespace {
 
 constexpr int kRounds = 5;
-constexpr double kLeastShareOfBare = 0.7;
-constexpr std::uint64_t kWordBytes = kWordSymbols * line::kLanes;
-const LinkOptions kLink{.timing = Timing::kFlood};
+const LinkOptions kFlood{.timing = Timing::kFlood};
 
-struct Speed {
-  double cycles = 0;  // Per second of CPU time
-  double link_bytes = 0;
+using Packets = std::vector<Packet>;
+using Clock = std::chrono::steady_clock;
+
+struct Run {
+  double seconds = 0;  // On the wall clock, since two threads may share the work
+  std::uint64_t cycles = 0;
 };
 
-double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 std::uint64_t peak_kib() {
   std::ifstream status("/proc/self/status");
@@ -37,93 +43,75 @@ std::uint64_t peak_kib() {
   return kib;
 }
 
+struct Recording {
+  LinkOptions link;
+  BenchOptions board;
+  bool feeds_packets = false;
+  std::optional<trigger::Program> trigger;
+};
+
 // All that `ibscope record` does: transmitters, SystemC, bus, memory, host library, trace writer.
-Speed full_bench(std::unique_ptr<PacketSource> source, std::uint64_t packets) {
+Run full_bench(const Recording& how, std::unique_ptr<PacketSource> source, std::uint64_t packets) {
+  const auto open = [&source] { return std::move(source); };
   const auto bench = std::make_shared<Bench>(
-      BenchOptions{}, infiniband::rtl(kLink.speed, transmit_packets(kLink, 1, [&source] {
-                                        return std::move(source);
-                                      })));
+      how.board, how.feeds_packets
+                     ? packet_feed(hw::Protocol::kInfiniband, ideal_link(how.link, open))
+                     : infiniband::rtl(how.link.speed, transmit_packets(how.link, 1, open)));
   const auto device = device::open_engine(bench, "sim");
-  device->configure({.buffer_bytes = 1 << 20});
+  device::Settings settings{.buffer_bytes = 1 << 20};
+  settings.trigger = how.trigger;
+  device->configure(settings);
   trace::OutputFile file("/dev/null");
   trace::Writer writer(file, "{}");
 
-  const double start = cpu_seconds();
+  const auto start = Clock::now();
   const std::uint64_t cycles = bench->core_cycles();
-  const std::uint64_t words = bench->link_words();
   device->arm();
   Record record;
   for (device::Read outcome{}; (outcome = device->read(record)) != device::Read::kEnd;) {
     if (outcome == device::Read::kRecord) writer.write(record);
   }
-  const double seconds = cpu_seconds() - start;
+  const double seconds = seconds_since(start);
   if (writer.frames() != packets) throw IoError("the full bench lost packets");
-  return {static_cast<double>(bench->core_cycles() - cycles) / seconds,
-          static_cast<double>((bench->link_words() - words) * kWordBytes) / seconds};
+  return {seconds, bench->core_cycles() - cycles};
 }
 
-// Lane words that were made ahead of time.
-class StoredLanes final : public Stimulus {
- public:
-  explicit StoredLanes(Stimulus& live) : clocks_{live.clock(0), live.clock(1)} {
-    live.start(0);
-    for (Femtoseconds now = 0; !live.finished(now); now += clocks_[0].word()) {
-      for (std::size_t dir = 0; dir < hw::kDirections; ++dir)
-        words_[dir].push_back(live.next_word(dir));
-    }
-  }
+std::function<Run()> recording(const Recording& how, const Packets& packets) {
+  return [how, &packets] {
+    return full_bench(how, std::make_unique<PacketList>(packets), packets.size());
+  };
+}
 
-  [[nodiscard]] LinkClock clock(std::size_t dir) const override { return clocks_[dir]; }
-  LaneWord next_word(std::size_t dir) override { return words_[dir][next_[dir]++]; }
-  void start(Femtoseconds /*now*/) override { next_ = {}; }
-  void halt() override {}
-  [[nodiscard]] std::int64_t epoch_ns() const override { return 0; }
-  [[nodiscard]] bool finished(Femtoseconds /*now*/) const override {
-    return std::max(next_[0], next_[1]) == words_[0].size();
-  }
-  std::uint64_t skip_idle(Femtoseconds /*now*/, std::uint64_t /*most_ns*/) override { return 0; }
-
- private:
-  std::array<LinkClock, hw::kDirections> clocks_;
-  std::array<std::vector<LaneWord>, hw::kDirections> words_;
-  std::array<std::size_t, hw::kDirections> next_{};
-};
-
-// The least that keeps the models doing the same work: stored lane words, and a bus that takes
-// everything at once and throws it away.
+// The least that keeps the models doing the same work on one thread: lane words that were made
+// ahead of time, and a bus that takes everything at once and throws it away.
 class BareLoop {
  public:
-  explicit BareLoop(const std::vector<Packet>& packets)
-      : lanes_(std::make_shared<StoredLanes>(*transmit_packets(
-            kLink, 1, [&packets] { return std::make_unique<PacketList>(packets); }))),
-        packets_(packets.size()) {}
+  explicit BareLoop(const Packets& packets) : packets_(packets.size()) {
+    const std::shared_ptr lanes =
+        transmit_packets(kFlood, 1, [&packets] { return std::make_unique<PacketList>(packets); });
+    EngineModel model({}, infiniband::rtl(kFlood.speed, lanes));
+    lanes->start(0);
+    for (Femtoseconds now = 0; !lanes->finished(now); now += core_period_fs(kFlood.speed))
+      model.front_end().lanes->add_edges(now, edges_);
+  }
 
-  [[nodiscard]] Speed run() const {
-    EngineModel model({}, infiniband::rtl(kLink.speed, lanes_));
+  Run operator()() const {
+    EngineModel model({}, infiniband::rtl(kFlood.speed, transmit_packets(kFlood, 1, {})));
     arm(model);
-    lanes_->start(0);
-    const Femtoseconds core = model.replay().core_period();
-    const std::array periods{core, lanes_->clock(0).word(), lanes_->clock(1).word()};
-    std::array edges{core, lanes_->clock(0).first_edge, lanes_->clock(1).first_edge};
-    std::array<std::size_t, 3> counts{};
+    Run run;
     std::uint64_t beats = 0;
-    const double start = cpu_seconds();
-    while (!lanes_->finished(0)) {
-      const auto clock = static_cast<Clock>(std::ranges::min_element(edges) - edges.begin());
-      if (clock == kCoreClock) {
+    Femtoseconds next_cycle = 0;
+    const auto start = Clock::now();
+    for (const LinkEdge& edge : edges_) {
+      for (; next_cycle < edge.time; next_cycle += core_period_fs(kFlood.speed), ++run.cycles) {
         beats += model.pins().m_wvalid_o;
         cycle(model);
-      } else {
-        model.replay().drive_before(clock - 1);
-        model.rise(clock);
       }
-      ++counts[clock];
-      edges[clock] += periods[clock];
+      model.rise(edge);
     }
-    const double seconds = cpu_seconds() - start;
+    run.seconds = seconds_since(start);
     if (beats < packets_ / 2) throw IoError("the bare model did not record");
-    return {static_cast<double>(counts[kCoreClock]) / seconds,
-            static_cast<double>((counts[1] + counts[2]) * kWordBytes) / seconds};
+    return run;
   }
 
  private:
@@ -132,7 +120,7 @@ class BareLoop {
     const bool burst_ends = pins.m_wvalid_o != 0 && pins.m_wlast_o != 0;
     const bool reads = pins.m_arvalid_o != 0;
     model.settle();
-    model.rise(kCoreClock);
+    model.rise(0);
     pins.m_bvalid_i = burst_ends;
     pins.m_rvalid_i = reads;
   }
@@ -151,8 +139,8 @@ class BareLoop {
   static void arm(EngineModel& model) {
     CorePins& pins = model.pins();
     for (int i = 0; i < 8; ++i) {
-      model.rise(1);
-      model.rise(2);
+      model.rise(LinkEdge{.dir = 0});
+      model.rise(LinkEdge{.dir = 1});
       cycle(model);
     }
     pins.rst_i = 0;
@@ -169,38 +157,121 @@ class BareLoop {
           hw::RecorderCommand{.arm = true}.pack());
   }
 
-  std::shared_ptr<StoredLanes> lanes_;
+  std::vector<LinkEdge> edges_;
   std::size_t packets_;
 };
 
-bool memory_is_flat() {
+class Report {
+ public:
+  struct Way {
+    std::string name;
+    std::function<Run()> run;
+    double least_gain = 0;  // Over the baseline; 0 if it has no target
+  };
+
+  // The first way is the baseline.
+  void compare(std::string_view title, const Packets& packets, const std::vector<Way>& ways) {
+    std::vector<Run> best(ways.size());
+    for (int round = 0; round < kRounds; ++round) {
+      for (std::size_t way = 0; way < ways.size(); ++way) {
+        const Run run = ways[way].run();
+        if (round == 0 || run.seconds < best[way].seconds) best[way] = run;
+      }
+    }
+    double bytes = 0;
+    for (const Packet& packet : packets) bytes += static_cast<double>(packet.bytes.size());
+    fmt::print("\n{:<44}{:>9}{:>10}{:>10}{:>7}{:>7}{:>8}\n", title, "seconds", "cycles", "cycles/s",
+               "MB/s", "gain", "target");
+    for (std::size_t way = 0; way < ways.size(); ++way) {
+      const auto [seconds, cycles] = best[way];
+      const double gain = best.front().seconds / seconds;
+      const double least = ways[way].least_gain;
+      fmt::print("  {:<42}{:>9.3f}{:>10}{:>10.0f}{:>7.1f}{:>7.2f}{:>8}\n", ways[way].name, seconds,
+                 cycles, static_cast<double>(cycles) / seconds, bytes / seconds / 1e6, gain,
+                 least == 0 ? "" : fmt::format("{:.2f}", least));
+      if (gain < least) {
+        miss(fmt::format("{}, {}: {:.2f} times as fast as the baseline, and the target is {:.2f}",
+                         title, ways[way].name, gain, least));
+      }
+    }
+    std::fflush(stdout);
+  }
+
+  void miss(std::string what) { misses_.push_back(std::move(what)); }
+
+  [[nodiscard]] int finish() const {
+    if (!misses_.empty()) fmt::print("\n");
+    for (const std::string& what : misses_) fmt::print("FAILED: {}\n", what);
+    return misses_.empty() ? 0 : 1;
+  }
+
+ private:
+  std::vector<std::string> misses_;
+};
+
+void check_memory(Report& report) {
   constexpr std::uint64_t kShortRun = 100'000;
   constexpr std::uint64_t kToleranceKib = 512;
-  full_bench(generate_traffic(stream_of(kShortRun, 0)), kShortRun);
+  full_bench({kFlood}, generate_traffic(stream_of(kShortRun, 0)), kShortRun);
   const std::uint64_t after_short = peak_kib();
-  full_bench(generate_traffic(stream_of(10 * kShortRun, 0)), 10 * kShortRun);
+  full_bench({kFlood}, generate_traffic(stream_of(10 * kShortRun, 0)), 10 * kShortRun);
   const std::uint64_t after_long = peak_kib();
-  fmt::print("Peak memory: {} KiB after {} packets, {} KiB after {}\n\n", after_short, kShortRun,
+  fmt::print("Peak memory: {} KiB after {} packets, {} KiB after {}\n", after_short, kShortRun,
              after_long, 10 * kShortRun);
-  return after_long <= after_short + kToleranceKib;
+  if (after_long > after_short + kToleranceKib)
+    report.miss("memory grows with the length of the run");
 }
 
-bool compare(std::string_view name, const TrafficOptions& traffic) {
-  const std::vector<Packet> packets = generate_all(traffic);
-  const BareLoop loop(packets);
-  Speed full;
-  Speed bare;
-  const auto keep_best = [](Speed& best, Speed speed) {
-    best = speed.cycles > best.cycles ? speed : best;
+void compare_threads(Report& report, std::string_view title, const TrafficOptions& traffic) {
+  const Packets packets = generate_all(traffic);
+  report.compare(
+      title, packets,
+      {{"the bare model, on one thread", BareLoop(packets)},
+       {"the full bench, on one thread", recording({kFlood, {.threads = 1}}, packets), 0.8},
+       {"the full bench, on two", recording({kFlood, {.threads = 2}}, packets), 1.6}});
+}
+
+// The baselines below are the bench on one thread, where it waits for the engine before each step.
+// A bus that is a nanosecond slower than the default makes it do that.
+const BenchOptions kWaiting{.bus = {.latency_ns = BusOptions().latency_ns + 1}, .threads = 1};
+
+void compare_feeds(Report& report) {
+  const Packets packets = generate_all({.packets = 8'000});
+  report.compare("The default mix, with its own times", packets,
+                 {{"lane bits, on one thread, waiting in gaps", recording({{}, kWaiting}, packets)},
+                  {"lane bits", recording({}, packets)},
+                  {"packets", recording({.feeds_packets = true}, packets), 4}});
+  report.compare("The default mix at full load", packets,
+                 {{"lane bits, on one thread", recording({kFlood, {.threads = 1}}, packets)},
+                  {"lane bits", recording({kFlood}, packets)},
+                  {"packets", recording({.feeds_packets = true}, packets), 4}});
+}
+
+void compare_light_load(Report& report) {
+  const Packets packets = generate_all({.packets = 4'000, .load = 0.01});
+  report.compare("The default mix at 1% load", packets,
+                 {{"on one thread, waiting in gaps", recording({{}, kWaiting}, packets)},
+                  {"on one thread", recording({.board = {.threads = 1}}, packets)},
+                  {"on two", recording({.board = {.threads = 2}}, packets), 3}});
+}
+
+// The baseline has so few time-outs in each silence that the bench stops at each.
+void compare_timeouts(Report& report) {
+  constexpr std::uint64_t kTimeouts = 8'000;
+  constexpr std::uint64_t kMillisecond = 1'000'000;
+  const auto spaced = [](std::uint64_t timeouts_between) {
+    Packets packets = generate_all(stream_of(kTimeouts / timeouts_between + 1, 0));
+    for (std::size_t i = 0; i < packets.size(); ++i)
+      packets[i].time_ns = packets.front().time_ns + i * timeouts_between * kMillisecond;
+    return packets;
   };
-  for (int round = 0; round < kRounds; ++round) {
-    keep_best(bare, loop.run());
-    keep_best(full, full_bench(std::make_unique<PacketList>(packets), packets.size()));
-  }
-  fmt::print("{:<16}{:>12.0f}{:>12.2f}{:>12.0f}{:>12.2f}{:>9.0f}%\n", name, full.cycles,
-             full.link_bytes / 1e6, bare.cycles, bare.link_bytes / 1e6,
-             100 * full.cycles / bare.cycles);
-  return full.cycles >= kLeastShareOfBare * bare.cycles;
+  const Packets many = spaced(4);
+  const Packets few = spaced(kTimeouts / 2);
+  const Recording repeating{
+      .trigger = trigger::Program::parse("state idle { after 1ms -> goto idle }")};
+  report.compare(fmt::format("{} time-outs of 1 ms", kTimeouts), few,
+                 {{"four in each silence, with a stop at each", recording(repeating, many)},
+                  {"in two silences", recording(repeating, few), 8}});
 }
 
 }  // namespace
@@ -208,16 +279,16 @@ bool compare(std::string_view name, const TrafficOptions& traffic) {
 
 int main() try {
   using namespace ibscope::sim;
-  const bool flat = memory_is_flat();
-  fmt::print("Both directions at full load; best of {} rounds; per second of CPU time\n", kRounds);
-  fmt::print("{:<16}{:>24}{:>24}\n", "", "full bench", "bare model");
-  fmt::print("{:<16}{:>12}{:>12}{:>12}{:>12}{:>10}\n", "Packets", "cycles", "link MB", "cycles",
-             "link MB", "share");
-  const bool small = compare("26 bytes", stream_of(150'000, 0));
-  const bool large = compare("4 KiB", stream_of(1'000, 4096));
-  if (!flat) fmt::print("FAILED: memory grows with the length of the run\n");
-  if (!small || !large) fmt::print("FAILED: the full bench is below 70% of the bare model\n");
-  return flat && small && large ? 0 : 1;
+  Report report;
+  check_memory(report);
+  fmt::print("Best of {} rounds, on {} cores. MB/s counts the packets' bytes.\n", kRounds,
+             usable_cores());
+  compare_threads(report, "26-byte packets at full load", stream_of(150'000, 0));
+  compare_threads(report, "4 KiB packets at full load", stream_of(1'000, 4096));
+  compare_feeds(report);
+  compare_light_load(report);
+  compare_timeouts(report);
+  return report.finish();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 3;

@@ -23,17 +23,17 @@ bool has_lanes(const sim::FrontEnd& front_end) {
   return protocol::front_end(front_end.protocol).has_line_code();
 }
 
+bool overrides_lanes(const device::Settings& settings) {
+  return std::ranges::any_of(settings.lanes,
+                             [](const hw::LinkLanes& one) { return one.pack() != 0; });
+}
+
 bool describes_lanes(const RecordOptions& options) {
   const sim::LinkOptions& link = options.setup.link;
   return link.speed.rate != sim::LinkSpeed().rate || link.speed.lanes != sim::LinkSpeed().lanes ||
          link.speed.gbps != 0 || !link.training || link.bit_error_rate > 0 ||
-         std::ranges::any_of(link.directions,
-                             [](const sim::DirectionOptions& one) {
-                               return one.ppm || one.delay_bits || one.inverted != 0 ||
-                                      one.reversed || one.order;
-                             }) ||
-         std::ranges::any_of(options.settings.lanes,
-                             [](const hw::LinkLanes& one) { return one.pack() != 0; });
+         std::ranges::any_of(link.directions, &sim::DirectionOptions::is_given) ||
+         overrides_lanes(options.settings);
 }
 
 // Throws InputError for options that do not fit the traffic or its front end.
@@ -67,6 +67,17 @@ Analyzer::Analyzer(const RecordOptions& options, const SettingsFor& settings_for
   settings_ = settings_for(source_->description());
   check_simulation(options, source_->traffic);
   open_simulated(options);
+  check_feed(settings_);
+}
+
+void Analyzer::check_feed(const device::Settings& settings) const {
+  if (feed() == sim::Feed::kPackets && (settings.codes || overrides_lanes(settings)))
+    throw InputError("--feed packets has no lanes, and so no raw codes, polarity or lane order");
+}
+
+std::optional<sim::Feed> Analyzer::feed() const {
+  const sim::Traffic& traffic = source_->traffic;
+  return bench_ && has_lanes(traffic.front_end) ? std::optional(traffic.setup.feed) : std::nullopt;
 }
 
 void Analyzer::open_real(const RecordOptions& options) {
@@ -96,11 +107,13 @@ void Analyzer::open_simulated(const RecordOptions& options) {
   sim::BenchOptions board = board_of(options, settings_);
   if (description != nullptr) board.description = description->text;
   if (lower_case(options.device) == "model") {
+    if (options.setup.feed != sim::Feed::kLanes)
+      throw BadOption("feed", "it is for the device sim, since the model has no RTL to feed");
     device_ = sim::open_model(
         sim::with_pins(source_->model_events(), board.pins, board.timer_wait_ns.has_value()),
         source_->traffic.front_end.protocol, board.timer_wait_ns.value_or(0), description);
   } else {
-    bench_ = std::make_shared<sim::Bench>(board, source_->rtl());
+    bench_ = std::make_shared<sim::Bench>(board, source_->fed_rtl());
     device_ = device::open_engine(bench_, "sim");
   }
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "capture/record_options.hpp"
@@ -27,6 +28,11 @@ class Analyzer {
   [[nodiscard]] sim::TrafficSource& source() const { return *source_; }
   // Null unless the link carries a file.
   [[nodiscard]] const sim::FileReplay* replay() const { return source_->traffic.replay.get(); }
+
+  // What the RTL gets of the link. Nothing unless that is simulated, and has lanes.
+  [[nodiscard]] std::optional<sim::Feed> feed() const;
+  // Throws InputError for settings that need lanes, if the RTL is fed without.
+  void check_feed(const device::Settings& settings) const;
 
   // Whether the records take long to reach the host.
   [[nodiscard]] bool uploads() const;

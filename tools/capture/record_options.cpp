@@ -111,6 +111,11 @@ Options simulation_options(RecordOptions& options) {
       .heading("Simulated link")
       .option("script", "FILE.lua", "In place of --replay: what a script of 'ibscope shell' sends",
               store(options.script))
+      .option("feed", "WHAT",
+              "lanes (default), or packets straight to the engine's RTL, which is faster",
+              [&options](const auto& text) {
+                options.setup.feed = static_cast<sim::Feed>(parse_choice(text, sim::kFeedNames));
+              })
       .option("at-end", "WHAT",
               "stop when the replay ends (default), or idle until timers and inputs have acted",
               [&options](const auto& text) {

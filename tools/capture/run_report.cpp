@@ -99,6 +99,11 @@ std::string_view stop_text(hw::StopReason reason, bool simulated) {
   }
 }
 
+Json feed_json(const Analyzer& analyzer) {
+  const std::optional<sim::Feed> feed = analyzer.feed();
+  return feed ? Json(sim::kFeedNames[static_cast<std::size_t>(*feed)]) : Json();
+}
+
 // A later obstacle is further, and so is the same one on fewer lanes.
 auto progress_of(const hw::LinkState& link) {
   return std::tuple(link.up, link.obstacle, -std::popcount(link.inverted));
@@ -160,6 +165,7 @@ Json RunReport::settings() const {
        {"timing", simulated ? Json(sim::kTimingNames[timing]) : Json()},
        {"seed", simulated ? Json(options_.setup.bench.seed) : Json()}});
   if (options_.rearms) json["rearm"] = true;
+  if (analyzer_.feed() == sim::Feed::kPackets) json["feed"] = feed_json(analyzer_);
   for (const auto& [option, text] : options_.given) {
     if (option == "polarity" || option == "lane-order") json[option] = text;
   }
@@ -193,6 +199,7 @@ Json RunReport::summary() const {
       {"stop_reason", name(status.stop_reason)},
       {"timer_running", status.timeout_due_ns.has_value()},
       {"inputs_to_come", inputs_to_come().size()},
+      {"feed", feed_json(analyzer_)},
       {"seen", directions_json(status)}};
   // A bus has no lanes, whose state could be given.
   if (const sim::FrontEnd& front_end = analyzer_.source().traffic.front_end;
@@ -232,6 +239,10 @@ std::string RunReport::text(const std::string& path) const {
   if (status.keys_lost != 0) lines += fmt::format("Keys lost: {}\n", status.keys_lost);
   for (const auto& [name, count] : named_counters(status, settings_))
     lines += fmt::format("Counter {}: {}\n", name, count);
+  if (const std::optional<sim::Feed> feed = analyzer_.feed()) {
+    lines += feed == sim::Feed::kLanes ? "The RTL was fed lane bits\n"
+                                       : "The RTL was fed whole packets, past its receivers\n";
+  }
   return lines;
 }
 

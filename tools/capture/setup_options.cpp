@@ -161,6 +161,11 @@ void add_board_options(Options& list, sim::BenchOptions& bench) {
               [&bench](const auto& text) {
                 std::ranges::copy(sim::read_pin_changes(text), std::back_inserter(bench.pins));
               })
+      .option("threads", "1|2",
+              "With 2, the receivers run ahead on a second core (default 2 if there is one)",
+              [&bench](const auto& text) {
+                bench.threads = static_cast<unsigned>(parse_between(text, 1, 2));
+              })
       .option("waves", "FILE.fst", "Write every RTL signal, and FILE.gtkw for GTKWave",
               store(bench.waves));
 }

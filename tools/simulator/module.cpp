@@ -34,6 +34,7 @@ class Simulator final : public device::Device {
     const std::scoped_lock lock(simulating);
     // How long the board then idles depends on the trigger.
     if (options_.idles_at_end) open(settings);
+    analyzer_->check_feed(settings);
     analyzer_->device().configure(settings);
   }
 
