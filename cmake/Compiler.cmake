@@ -19,8 +19,9 @@ if(CCACHE)
 endif()
 
 if(IBSCOPE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  set(IBSCOPE_SANITIZERS address,undefined CACHE STRING "As -fsanitize takes them")
+  add_compile_options(-fsanitize=${IBSCOPE_SANITIZERS} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${IBSCOPE_SANITIZERS})
   # The build takes far longer than the tests.
   set(CMAKE_CXX_FLAGS_RELEASE "-Og")
 endif()

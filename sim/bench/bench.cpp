@@ -79,6 +79,7 @@ class Bench::Board {
   void run_for(Femtoseconds time) {
     kernel.select();
     model.select();
+    core.set_horizon(static_cast<Femtoseconds>(sc_core::sc_time_stamp().value()) + time);
     sc_core::sc_start(sc_core::sc_time::from_value(time));
     if (lanes) lanes->wait_for_link();
     if (failure) std::rethrow_exception(std::exchange(failure, nullptr));
@@ -108,7 +109,7 @@ class Bench::Board {
   // The last run's traffic may still be on tape, and must not reach this one.
   void prepare_link() {
     lanes->hold(true);
-    while (!lanes->is_live()) run_for(kDrainCycles * period);
+    while (!lanes->is_played_out()) run_for(kDrainCycles * period);
     // A slow bus or host needs the idle times to catch up.
     model.front_end().lanes->allow_planned_steps(has_quick_bus && timeouts.all_are_quick());
   }

@@ -1,5 +1,7 @@
 #include "bench/core_domain.hpp"
 
+#include <utility>
+
 namespace ibscope::sim {
 namespace {
 
@@ -27,16 +29,31 @@ void CoreDomain::keeping_failure(Work work) {
     work();
   } catch (...) {
     if (!failure_) failure_ = std::current_exception();
-    sc_core::sc_pause();
+    must_pause_ = true;
   }
 }
 
-// The clock first rises after one period. The link keeps in step with it, whatever has failed.
+// Unless the host waits for an answer, nothing else in the kernel happens between two cycles. So
+// they run ahead of its time, which catches up before a pause.
 void CoreDomain::on_due() {
+  const auto kernel_time = static_cast<Femtoseconds>(sc_core::sc_time_stamp().value());
+  if (!must_pause_) {
+    const bool runs_alone = !control.busy();
+    run_cycle();
+    while (runs_alone && !must_pause_ && now_ < horizon_) run_cycle();
+  }
+  const Femtoseconds last_edge = now_ - period_;
+  if (must_pause_ && kernel_time < last_edge)
+    return due_.notify(sc_core::sc_time::from_value(last_edge - kernel_time));
+  if (std::exchange(must_pause_, false)) sc_core::sc_pause();
+  due_.notify(sc_core::sc_time::from_value(now_ - kernel_time));
+}
+
+// The clock first rises after one period. The link keeps in step with it, whatever has failed.
+void CoreDomain::run_cycle() {
   if (now_ != 0) keeping_failure([this] { take_edge(); });
   keeping_failure([this] { drive_front_end(); });
   now_ += period_;
-  due_.notify(sc_core::sc_time::from_value(period_));
 }
 
 void CoreDomain::take_edge() {
@@ -60,7 +77,7 @@ void CoreDomain::take_edge() {
   if ((pins.recording_o != 0) != recording_) start_or_halt_replay();
   if (pause_cycle_ != 0 && (cycle_ >= pause_cycle_ || pins.irq_o != 0)) {
     pause_cycle_ = 0;
-    sc_core::sc_pause();
+    must_pause_ = true;
   }
 }
 

@@ -22,6 +22,8 @@ class CoreDomain final : public sc_core::sc_module {
   CoreDomain(const sc_core::sc_module_name& name, EngineModel& model, LaneDomain* lanes,
              const BenchOptions& options, std::exception_ptr& failure);
 
+  // The kernel is about to run until that time, or until a pause.
+  void set_horizon(Femtoseconds time) { horizon_ = time; }
   // Pauses the simulation after so many cycles, or earlier on the interrupt.
   void pause_within(std::uint64_t cycles) { pause_cycle_ = cycle_ + cycles; }
   [[nodiscard]] std::uint64_t cycles() const { return cycle_; }
@@ -33,6 +35,7 @@ class CoreDomain final : public sc_core::sc_module {
  private:
   SC_HAS_PROCESS(CoreDomain);
   void on_due();
+  void run_cycle();
   void take_edge();
   void drive_front_end();
   void start_or_halt_replay();
@@ -44,7 +47,9 @@ class CoreDomain final : public sc_core::sc_module {
   LaneDomain* lanes_;
   std::exception_ptr& failure_;
   const Femtoseconds period_;
-  Femtoseconds now_ = 0;
+  Femtoseconds now_ = 0;  // Of the edge that is being taken, or else of the next
+  Femtoseconds horizon_ = 0;
+  bool must_pause_ = false;
   sc_core::sc_event due_;
   std::uint64_t cycle_ = 0;
   std::uint64_t pause_cycle_ = 0;  // 0 if none is asked for

@@ -7,6 +7,8 @@ namespace {
 
 // A short run, or a link that often needs the core, would gain less from tapes than they cost.
 constexpr std::uint64_t kCalmCyclesForTapes = 2 * LinkTape::kMostCycles;
+// More than a word spends in the longest cable and the receiver.
+constexpr std::uint64_t kFlushCycles = 256;
 // A rollback costs as much as a few tapes gain. So each one doubles the wait for the next try, and
 // each tape without one shortens it.
 constexpr std::uint64_t kMostBackoffTapes = 256;
@@ -28,6 +30,7 @@ void LaneDomain::drive(Femtoseconds now, bool recording) {
     begin_tapes(now);
   }
   if (playing_ == nullptr) {
+    flush_cycles_ -= flush_cycles_ != 0;
     if (recording) replay_.drive(now);
     return;
   }
@@ -56,6 +59,7 @@ void LaneDomain::run_until(Femtoseconds next_edge) {
   edges_ += tape.edges(cycle_).size();
   if (is_speculating_) {
     std::ranges::copy(playing_->speculation.streams(cycle_), std::begin(model_.pins().streams_i));
+    playing_->speculation.prefetch(cycle_ + 2);
     ++cycles_run_ahead_;
   } else {
     for (const LinkEdge& edge : tape.edges(cycle_)) model_.rise(edge);
@@ -100,6 +104,7 @@ void LaneDomain::play(bool recording) {
     if (playing_->tape.cycles() != 0) return;
   }
   playing_ = nullptr;
+  flush_cycles_ = kFlushCycles;
   worker_.wait_for_all();
   if (is_speculating_) stop_speculating();
 }

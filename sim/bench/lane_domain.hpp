@@ -29,9 +29,10 @@ class LaneDomain {
 
   // The run is over. What is on tape still reaches the front end.
   void halt();
-  // While it is held, the link records no further tape. A run can start only on a live link.
+  // While it is held, the link records no further tape. A run can start only once the last has
+  // passed through the front end.
   void hold(bool held) { is_held_ = held; }
-  [[nodiscard]] bool is_live() const { return playing_ == nullptr; }
+  [[nodiscard]] bool is_played_out() const { return playing_ == nullptr && flush_cycles_ == 0; }
   // Waits until the second thread no longer uses the link, or the source of its traffic.
   void wait_for_link() { worker_.wait(last_recording_); }
 
@@ -63,7 +64,8 @@ class LaneDomain {
   const bool has_second_thread_;
 
   std::vector<LinkEdge> live_edges_;
-  std::uint64_t calm_cycles_ = 0;  // Live ones since the link last needed the core
+  std::uint64_t calm_cycles_ = 0;   // Live ones since the link last needed the core
+  std::uint64_t flush_cycles_ = 0;  // Until the last tape's words have left the front end
   bool is_held_ = false;
 
   std::array<Slot, kSlots> slots_;

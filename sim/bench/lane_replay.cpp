@@ -26,6 +26,7 @@ LaneReplay::LaneReplay(const Fixture& fixture, std::uint16_t core_period,
 void LaneReplay::start(Femtoseconds now) {
   armed_ = now;
   stepped_ns_ = silence_end_ns_ = 0;
+  has_panel_events_ = false;
   rewind_panel();
   lanes_->start(now);
 }
@@ -46,7 +47,7 @@ bool LaneReplay::needs_core(Femtoseconds now) const {
 }
 
 std::uint64_t LaneReplay::drive_alone(Femtoseconds now) {
-  const bool may_plan = plans_steps_ && unsettled_cycles_ == 0;
+  const bool may_plan = plans_steps_ && !has_panel_events_;
   const std::uint64_t step_ns = lanes_->planned_step_ns(now, may_plan ? next_change_ns() : 0);
   stepped_ns_ += step_ns;
   return step_ns;
@@ -62,8 +63,12 @@ void LaneReplay::drive(Femtoseconds now) {
 
   // Idle time is skipped as far as the next deadline of a timer, or the next change of the panel.
   const std::uint64_t until_ns = std::min<std::uint64_t>(core_.wake_ns_o, next_change_ns());
-  if (now_ns >= next_change_ns()) make_change();
+  if (now_ns >= next_change_ns()) {
+    make_change();
+    has_panel_events_ = true;
+  }
   if (unsettled_cycles_ != 0 || now_ns >= until_ns) return;
+  has_panel_events_ = false;
   if (has_ended && (core_.stop_i != 0 || until_ns == UINT64_MAX)) return;
   const std::uint64_t idle_ns = lanes_->idle_ns(now);
   if (idle_ns == 0) return;

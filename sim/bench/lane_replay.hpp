@@ -57,6 +57,7 @@ class LaneReplay : public Replay {
   std::array<Femtoseconds, hw::kDirections> clock_periods_{};
   std::array<Femtoseconds, hw::kDirections> next_edges_{};
   bool plans_steps_ = false;
+  bool has_panel_events_ = false;  // They may still be in the engine, which the link cannot know
   Femtoseconds armed_ = 0;
   std::uint64_t stepped_ns_ = 0;
   std::uint64_t silence_end_ns_ = 0;  // Of the idle time in which the last step was

@@ -44,6 +44,12 @@ class Speculation {
   }
   // Just before the edge that ends the cycle.
   [[nodiscard]] const Streams& streams(std::size_t cycle) const { return cycles_[cycle].streams; }
+  // Another core has written the cycle's results, so they take long to fetch.
+  void prefetch(std::size_t cycle) const {
+    if (cycle >= cycles_.size()) return;
+    for (std::size_t at = 0; at < sizeof(Cycle); at += VL_CACHE_LINE_BYTES)
+      __builtin_prefetch(reinterpret_cast<const char*>(&cycles_[cycle]) + at);
+  }
 
   // Takes the front end back to where it was when that cycle began.
   void roll_back(FrontEndModel& front_end, const LinkTape& tape, std::size_t cycle);

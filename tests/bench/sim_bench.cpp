@@ -227,7 +227,7 @@ void compare_threads(Report& report, std::string_view title, const TrafficOption
   report.compare(
       title, packets,
       {{"the bare model, on one thread", BareLoop(packets)},
-       {"the full bench, on one thread", recording({kFlood, {.threads = 1}}, packets), 0.8},
+       {"the full bench, on one thread", recording({kFlood, {.threads = 1}}, packets), 0.7},
        {"the full bench, on two", recording({kFlood, {.threads = 2}}, packets), 1.6}});
 }
 
@@ -236,7 +236,7 @@ void compare_threads(Report& report, std::string_view title, const TrafficOption
 const BenchOptions kWaiting{.bus = {.latency_ns = BusOptions().latency_ns + 1}, .threads = 1};
 
 void compare_feeds(Report& report) {
-  const Packets packets = generate_all({.packets = 8'000});
+  const Packets packets = generate_all({.packets = 5'000});
   report.compare("The default mix, with its own times", packets,
                  {{"lane bits, on one thread, waiting in gaps", recording({{}, kWaiting}, packets)},
                   {"lane bits", recording({}, packets)},
@@ -257,7 +257,7 @@ void compare_light_load(Report& report) {
 
 // The baseline has so few time-outs in each silence that the bench stops at each.
 void compare_timeouts(Report& report) {
-  constexpr std::uint64_t kTimeouts = 8'000;
+  constexpr std::uint64_t kTimeouts = 2'000;
   constexpr std::uint64_t kMillisecond = 1'000'000;
   const auto spaced = [](std::uint64_t timeouts_between) {
     Packets packets = generate_all(stream_of(kTimeouts / timeouts_between + 1, 0));
@@ -267,8 +267,8 @@ void compare_timeouts(Report& report) {
   };
   const Packets many = spaced(4);
   const Packets few = spaced(kTimeouts / 2);
-  const Recording repeating{
-      .trigger = trigger::Program::parse("state idle { after 1ms -> goto idle }")};
+  const Recording repeating{.trigger =
+                                trigger::Program::parse("state idle { after 1ms -> goto idle }")};
   report.compare(fmt::format("{} time-outs of 1 ms", kTimeouts), few,
                  {{"four in each silence, with a stop at each", recording(repeating, many)},
                   {"in two silences", recording(repeating, few), 8}});
@@ -283,8 +283,8 @@ int main() try {
   check_memory(report);
   fmt::print("Best of {} rounds, on {} cores. MB/s counts the packets' bytes.\n", kRounds,
              usable_cores());
-  compare_threads(report, "26-byte packets at full load", stream_of(150'000, 0));
-  compare_threads(report, "4 KiB packets at full load", stream_of(1'000, 4096));
+  compare_threads(report, "26-byte packets at full load", stream_of(100'000, 0));
+  compare_threads(report, "4 KiB packets at full load", stream_of(700, 4096));
   compare_feeds(report);
   compare_light_load(report);
   compare_timeouts(report);

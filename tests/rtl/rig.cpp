@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "feed/rtl.hpp"
 #include "infiniband/bench/rtl.hpp"
 
 namespace ibscope::testing {
@@ -11,11 +12,20 @@ Rig::Rig(std::uint64_t seed) {
   front_end_for = [this](sim::PacketSourceFactory packets) {
     return infiniband::rtl(link.speed, sim::transmit_packets(link, board.seed, std::move(packets)));
   };
+  ideal_link_for = [this](sim::PacketSourceFactory packets) {
+    return sim::ideal_link(link, std::move(packets));
+  };
   if (const char* const waves = std::getenv("IBSCOPE_WAVES")) board.waves = waves;
 }
 
 Rig::~Rig() {
   if (bench) bench->save_waves();
+}
+
+void Rig::feed_packets() {
+  front_end_for = [this](sim::PacketSourceFactory packets) {
+    return sim::packet_feed(tapped, ideal_link_for(std::move(packets)));
+  };
 }
 
 void Rig::open_with(const sim::FrontEndRtl& front_end) {

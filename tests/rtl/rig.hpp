@@ -7,7 +7,7 @@
 
 #include "bench/bench.hpp"
 #include "ibscope/device/registers.hpp"
-#include "link/stimulus.hpp"
+#include "model/event_source.hpp"
 #include "support/records.hpp"
 
 namespace ibscope::testing {
@@ -19,6 +19,8 @@ struct Rig {
   Rig& operator=(const Rig&) = delete;
   ~Rig();
 
+  // From now on, packets go straight to the core.
+  void feed_packets();
   void open_with(const sim::FrontEndRtl& front_end);
   void open(std::unique_ptr<sim::Stimulus> stimulus);
   void open(const Packets& packets);
@@ -32,6 +34,8 @@ struct Rig {
 
   // InfiniBand's, with `link`, unless a derived rig has another.
   std::function<sim::FrontEndRtl(sim::PacketSourceFactory)> front_end_for;
+  hw::Protocol tapped = hw::Protocol::kInfiniband;
+  std::function<sim::EventSourceFactory(sim::PacketSourceFactory)> ideal_link_for;
   sim::LinkOptions link;
   sim::BenchOptions board;
   device::Settings settings;

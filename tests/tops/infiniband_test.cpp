@@ -22,12 +22,15 @@ struct LanePins {
   static void compare_outputs(const Top& /*top*/, const Rtl& /*rtl*/) {}
 };
 
+sim::FrontEndRtl receivers(const sim::LinkOptions& link, const Packets& packets) {
+  const auto open = [packets] { return std::make_unique<sim::PacketList>(packets); };
+  return infiniband::rtl(link.speed, sim::transmit_packets(link, 1, open));
+}
+
 Capture record_lanes(const sim::LinkOptions& link, const sim::TrafficOptions& traffic,
                      const device::Settings& settings) {
-  const auto open = [traffic] { return sim::generate_traffic(traffic); };
-  return record_on_a_busy_board(
-      beside_whole_top<LanePins>(infiniband::rtl(link.speed, sim::transmit_packets(link, 1, open))),
-      settings);
+  return record_on_a_busy_board(beside_whole_top<LanePins>(receivers(link, generate_all(traffic))),
+                                settings);
 }
 
 TEST(WholeTop, InfinibandWithIdleTimeAndLanesThatTheHostReverses) {
@@ -50,6 +53,45 @@ TEST(WholeTop, InfinibandOverloaded) {
   EXPECT_GT(capture.packets().size(), 1000U);
   EXPECT_GT(capture.lost(), 0U);
   EXPECT_TRUE(capture.trigger());
+}
+
+// The first run is stopped. The second has time steps, and then a flood that overloads the engine.
+TEST(WholeTop, TheBenchOnTwoThreadsGivesItsRecords) {
+  sim::TrafficOptions light = varied_traffic(1, 250);
+  light.load = 0.01;
+  sim::TrafficOptions flood = sim::stream_of(5'000, 0);
+  flood.weights[sim::kCredit] = 200;
+  Packets packets = generate_all(light);
+  for (Packet& packet : generate_all(flood)) {
+    packet.dir = packets.size() % 2;
+    packets.push_back(std::move(packet));
+  }
+
+  std::shared_ptr<sim::Bench> bench;
+  const auto two_runs = [&bench](const sim::FrontEndRtl& front_end, unsigned threads) {
+    sim::BenchOptions board = busy_board();
+    board.bus = {};
+    board.threads = threads;
+    bench = std::make_shared<sim::Bench>(board, front_end);
+    const auto device = configured(bench, {.codes = true});
+    device->arm();
+    bench->run_cycles(2'700);
+    device->stop();
+    Capture stopped = drain(*device);
+    device->arm();
+    return std::array{std::move(stopped), drain(*device)};
+  };
+  const auto whole = two_runs(beside_whole_top<LanePins>(receivers({}, packets)), 1);
+  const std::uint64_t cycles = bench->core_cycles();
+  const auto threaded = two_runs(receivers({}, packets), 2);
+
+  EXPECT_EQ(bench->core_cycles(), cycles);
+  EXPECT_TRUE(threaded[0].records == whole[0].records);
+  EXPECT_TRUE(threaded[1].records == whole[1].records);
+  EXPECT_EQ(whole[0].status.stop_reason, hw::StopReason::kCommand);
+  EXPECT_GT(whole[1].lost(), 0U);
+  EXPECT_GT(bench->cycles_run_ahead(), 1'000U);
+  EXPECT_GE(bench->rollbacks(), 2U);
 }
 
 }  // namespace

@@ -49,21 +49,33 @@ sim::FrontEndRtl beside_whole_top(const sim::FrontEndRtl& front_end) {
   };
 }
 
-// Records with a trigger that has a timer, changes on the front panel, an awkward master on the
-// control bus, and a memory bus that stalls. Throws IoError at the first output that differs.
-inline Capture record_on_a_busy_board(const sim::FrontEndRtl& front_end,
-                                      device::Settings settings) {
+// A board with changes on the front panel, an awkward master on the control bus, and a memory bus
+// that stalls. The whole top can keep beside the joined models only on one thread.
+inline sim::BenchOptions busy_board() {
   // Both designs start with all zeros, or bits that mean nothing would differ.
-  const sim::BenchOptions board{.bus = {.stall_share = 0.4, .stall_ns = 500},
-                                .pins = {{.time_ns = 900, .kind = Kind::kInput, .ext = 5},
-                                         {.time_ns = 2000, .kind = Kind::kButton}},
-                                .build = sim::Build::kSmall,
-                                .awkward_control = true,
-                                .random_start = false};
+  return {.bus = {.stall_share = 0.4, .stall_ns = 500},
+          .pins = {{.time_ns = 900, .kind = Kind::kInput, .ext = 5},
+                   {.time_ns = 2000, .kind = Kind::kButton}},
+          .build = sim::Build::kSmall,
+          .awkward_control = true,
+          .random_start = false,
+          .threads = 1};
+}
+
+// With a trigger that has a timer.
+inline std::unique_ptr<device::Device> configured(const std::shared_ptr<sim::Bench>& bench,
+                                                  device::Settings settings) {
   settings.trigger =
       trigger::Program::parse("dir == 0 then 5 times dir == 1 and frame[1:1] != 0x55 within 20us");
-  const auto device = device::open_engine(std::make_shared<sim::Bench>(board, front_end), "sim");
+  auto device = device::open_engine(bench, "sim");
   device->configure(settings);
+  return device;
+}
+
+// Throws IoError at the first output that differs.
+inline Capture record_on_a_busy_board(const sim::FrontEndRtl& front_end,
+                                      const device::Settings& settings) {
+  const auto device = configured(std::make_shared<sim::Bench>(busy_board(), front_end), settings);
   device->arm();
   return drain(*device);
 }

@@ -49,13 +49,14 @@ device::Settings random_settings(Random& random, const Packets& packets, std::ui
   }
 }
 
-void compare(std::uint64_t seed, Tally& tally) {
+void compare(std::uint64_t seed, Tally& tally, bool is_fed = false) {
   Random random(seed);
   Rig rig(seed);
   rig.link = {.speed = {random.pick(kRates), random.chance(0.1) ? 1 : line::kLanes},
               .timing = random.chance(0.5) ? sim::Timing::kKeep : sim::Timing::kPacked,
               .skip_idle = false};
   rig.board.bus.stall_share = 0.3 * random.fraction();
+  if (is_fed) rig.feed_packets();
   const Packets packets = awkward_traffic(seed, random, rig.link.speed);
   const std::uint64_t packet_ns = rig.link.speed.symbols_for(80) * rig.link.speed.symbol_ns();
   for (std::uint64_t i = random.below(12); i > 0; --i) {
@@ -90,6 +91,16 @@ TEST_P(Lockstep, RtlAndModelAgreeOnEveryRecord) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Half, Lockstep, ::testing::Values(0, 1));
+
+TEST(FedLockstep, OnInfiniband) {
+  Tally tally;
+  for (const std::uint64_t seed : seeds(number_from("IBSCOPE_PAIRS", 40))) {
+    SCOPED_TRACE(repeat_hint(seed));
+    compare(seed, tally, true);
+    if (HasFailure()) return;
+  }
+  EXPECT_GT(tally.fired, 0);
+}
 
 // Nearly every step changes what the next one tests, and shows itself on the outputs.
 std::string restless_trigger(Random& random) {

@@ -71,6 +71,10 @@ void add_other(Buffer& frame, Random& random) {
 }  // namespace
 
 EthernetRig::EthernetRig(Speed chosen, std::uint64_t seed) : Rig(seed), speed(chosen) {
+  tapped = hw::Protocol::kEthernet;
+  ideal_link_for = [this](sim::PacketSourceFactory frames) {
+    return ethernet::ideal_link(speed.gbps(), link, std::move(frames), log);
+  };
   front_end_for = [this](sim::PacketSourceFactory frames) {
     return rtl(speed, transmit_frames(speed, link, board.seed, std::move(frames), log));
   };

@@ -12,11 +12,12 @@ namespace ibscope::testing {
 namespace {
 
 // Every third trigger has keys.
-void compare_on_frames(std::uint64_t seed, Tally& tally) {
+void compare_on_frames(std::uint64_t seed, Tally& tally, bool is_fed = false) {
   Random random(seed);
   EthernetRig rig(random.pick(kSpeeds), seed);
   rig.link = {.timing = sim::Timing::kPacked, .skip_idle = false};
   rig.board.bus.stall_share = 0.3 * random.fraction();
+  if (is_fed) rig.feed_packets();
   const bool has_keys = seed % 3 == 0;
   const std::uint64_t frame_ns = rig.wire_ns(100);
   const Packets frames =
@@ -40,6 +41,16 @@ void compare_on_frames(std::uint64_t seed, Tally& tally) {
     }
     return expect_agreement(rig, frames, settings, tally);
   }
+}
+
+TEST(FedLockstep, OnEthernet) {
+  Tally tally;
+  for (const std::uint64_t seed : seeds(number_from("IBSCOPE_PAIRS", 40))) {
+    SCOPED_TRACE(repeat_hint(seed));
+    compare_on_frames(seed, tally, true);
+    if (HasFailure()) return;
+  }
+  EXPECT_GT(tally.fired, 0);
 }
 
 // In two halves, for two cores. IBSCOPE_PAIRS is the number of pairs in both together.
