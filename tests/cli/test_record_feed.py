@@ -60,7 +60,18 @@ def test_what_needs_lanes_is_refused(flags, reason):
 def test_threads_and_pipes_change_no_byte_of_the_trace():
     summary = record("in.pcapng", "one.pcapng", "--threads", 1, "--count", 250)
     assert record("in.pcapng", "two.pcapng", "--threads", 2, "--count", 250) == summary
-    command = [PROGRAM, "record", "--replay", "-", "--threads", "2", "--count", "250", "-o", "piped"]
+    command = [
+        PROGRAM,
+        "record",
+        "--replay",
+        "-",
+        "--threads",
+        "2",
+        "--count",
+        "250",
+        "-o",
+        "piped",
+    ]
     subprocess.run(command, input=Path("in.pcapng").read_bytes(), capture_output=True, check=True)
     traces = {Path(name).read_bytes() for name in ("one.pcapng", "two.pcapng", "piped")}
     assert len(traces) == 1

@@ -61,7 +61,8 @@ TEST(Threads, EthernetRunsAheadAndIsTakenBack) {
       sent.back().dir = i % 2;
       sent.back().time_ns += 900 * std::uint64_t{i};
     }
-    EXPECT_EQ(expect_no_difference(rig, sent)->rollbacks(), 1U);
+    const auto two_runs = [&rig] { return std::vector{rig.run(), rig.run()}; };
+    EXPECT_EQ(expect_no_difference(rig, sent, two_runs)->rollbacks(), 2U);
   }
 }
 

@@ -116,10 +116,11 @@ TEST(Time, ThePanelChangesAtItsTimeBetweenPackets) {
     EXPECT_LE(changes[i].time_ns - capture.status.start_time_ns - rig.board.pins[i].time_ns, 72U);
 }
 
+// If the sequencer were still behind after the silence, the burst would overflow the buffers.
 TEST(Time, ARepeatingTimeOutActsAtEachDeadlineInFewCycles) {
   for (const std::uint64_t period_ns : {1'000'000, 200}) {
-    Packets sent = numbered(1'600, 0, 20);
-    for (std::size_t i = 0; i < sent.size(); ++i) sent[i].time_ns += i / 800 * 3'000 * period_ns;
+    Packets sent = numbered(3'000, 0, 20);
+    for (std::size_t i = 1; i < sent.size(); ++i) sent[i].time_ns += 3'000 * period_ns;
     Rig rig;
     rig.settings.trigger = trigger::Program::parse("state a { after " + std::to_string(period_ns) +
                                                    "ns -> pulse output 0, goto a }");
@@ -132,7 +133,7 @@ TEST(Time, ARepeatingTimeOutActsAtEachDeadlineInFewCycles) {
     for (std::size_t i = 0; i < pulses.size(); ++i)
       ASSERT_EQ(pulses[i].time_ns, capture.status.start_time_ns + (i + 1) * period_ns);
     if (period_ns > 1000) {
-      EXPECT_LT(rig.bench->core_cycles(), 6 * pulses.size());
+      EXPECT_LT(rig.bench->core_cycles(), 5 * pulses.size() + 2 * sent.size());
     }
   }
 }
