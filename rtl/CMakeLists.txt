@@ -12,7 +12,8 @@ set(IBSCOPE_VARIANT_ARGS "" CACHE STRING "More arguments for Verilator")
 # Verilator's run-time library, which all models share.
 set(include ${VERILATOR_ROOT}/include)
 add_library(ibscope_verilator STATIC
-  ${include}/verilated.cpp ${include}/verilated_fst_c.cpp ${include}/verilated_threads.cpp)
+  ${include}/verilated.cpp ${include}/verilated_fst_c.cpp ${include}/verilated_save.cpp
+  ${include}/verilated_threads.cpp)
 target_include_directories(ibscope_verilator SYSTEM PUBLIC ${include} ${include}/vltstd)
 target_link_libraries(ibscope_verilator PRIVATE Threads::Threads ZLIB::ZLIB)
 # Time is the bench's business. Without this, Verilator looks for a global clock.
@@ -34,6 +35,13 @@ function(ibscope_verilate target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources EXCLUDE REGEX "/verilated[a-z_]*\\.cpp$")
   set_target_properties(${target} PROPERTIES SOURCES "${sources}" SYSTEM ON)
+
+  # The code for checkpoints lies among that which runs only once, but the bench calls it often.
+  if("--savable" IN_LIST ARGN)
+    set(saving ${sources})
+    list(FILTER saving INCLUDE REGEX "_024root__Slow\\.cpp$")
+    set_property(SOURCE ${saving} APPEND_STRING PROPERTY COMPILE_FLAGS " -O2")
+  endif()
 
   # Code that runs only with --waves is half of a model, and slow to optimise.
   list(FILTER sources INCLUDE REGEX "__Trace")
@@ -96,11 +104,12 @@ ibscope_verilate(ibscope_wide_core SOURCES ${core} TOP_MODULE bus_engine_core PR
 
 # The folder rtl/FOLDER has the module FOLDER_front_end, which becomes the class VFOLDER_front_end.
 # If it has a list wide.f, the front end in that becomes VFOLDER_wide_front_end.
+# The bench takes checkpoints of a front end that runs ahead of the core.
 foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
   get_filename_component(folder ${${name}_RTL} NAME)
   ibscope_bus_engine_sources(sources ${${name}_RTL}/sources.f)
   ibscope_verilate(ibscope_rtl_${name} SOURCES ${sources} TOP_MODULE ${folder}_front_end
-    PREFIX V${folder}_front_end ${for_recording})
+    PREFIX V${folder}_front_end ${for_recording} --savable)
   if(EXISTS ${${name}_RTL}/wide.f)
     ibscope_bus_engine_sources(sources ${${name}_RTL}/wide.f)
     string(REGEX MATCH "[a-z_]+_front_end\\.sv" top "${sources}")
@@ -109,6 +118,8 @@ foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
       PREFIX V${folder}_wide_front_end ${for_recording} ${IBSCOPE_WIDE})
   endif()
 endforeach()
+ibscope_verilate(ibscope_rtl_feed SOURCES ${core} ${PROJECT_SOURCE_DIR}/sim/feed/feed_front_end.sv
+  TOP_MODULE feed_front_end PREFIX Vfeed_front_end ${for_recording})
 
 ibscope_read_file_lists(controller ${CMAKE_CURRENT_SOURCE_DIR}/controller.f)
 file(GLOB controller_registers ${IBSCOPE_GENERATED}/soc/*_registers.sv)

@@ -115,8 +115,7 @@ bool AxiSlave::store(Burst& burst) {
   }
   std::array<std::uint8_t, hw::kPageBytes> enables;
   for (std::size_t i = 0; i < data.size(); ++i) {
-    enables[i] =
-        (strobes[i / 8] >> i % 8 & 1) != 0 ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;
+    enables[i] = (strobes[i / 8] >> i % 8 & 1) != 0 ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;
   }
   return access(tlm::TLM_WRITE_COMMAND, burst.address, data, enables.data());
 }

@@ -19,8 +19,7 @@ class LinkSource final : public sim::TrafficSource {
  public:
   explicit LinkSource(sim::Traffic given) : TrafficSource(std::move(given)) {
     const sim::LinkOptions& link = traffic.setup.link;
-    if (link.speed.has_named_rate)
-      throw InputError("--rate: Ethernet takes 10g, 25g, 40g or 100g");
+    if (link.speed.has_named_rate) throw InputError("--rate: Ethernet takes 10g, 25g, 40g or 100g");
     if (link.speed.lanes != kLanes)
       throw InputError("--width: Ethernet has one lane at 10g and 25g, and four at 40g and 100g");
     const bool has_one_lane = Speed::of(gbps()).value_or(Speed{}).lanes() == 1;
@@ -35,14 +34,15 @@ class LinkSource final : public sim::TrafficSource {
     const std::optional<Speed> speed = Speed::of(gbps());
     if (!speed) {
       throw InputError(fmt::format(
-          "the RTL takes Ethernet of 10, 25, 40 or 100 Gb/s; '--device model' takes {} too", gbps()));
+          "the RTL takes Ethernet of 10, 25, 40 or 100 Gb/s; '--device model' takes {} too",
+          gbps()));
     }
-    return ethernet::rtl(*speed, stimulus(*speed));
+    return ethernet::rtl(*speed, noting_waits(stimulus(*speed)));
   }
 
   sim::EventSourceFactory model_events() override {
     refuse_lane_options();
-    return ideal_link(gbps(), traffic.setup.link, packets(), log_);
+    return ideal_events();
   }
 
   [[nodiscard]] std::vector<std::string> notices() const override {
@@ -85,6 +85,10 @@ class LinkSource final : public sim::TrafficSource {
   void remove_additions(Record& record) override { log_.remove_additions(record); }
 
  private:
+  sim::EventSourceFactory ideal_events() override {
+    return ideal_link(gbps(), traffic.setup.link, packets(), log_);
+  }
+
   [[nodiscard]] nlohmann::json settings_of_replay() const {
     auto settings = nlohmann::json::parse(traffic.replay->metadata().settings, nullptr, false);
     return settings.is_object() ? std::move(settings) : nlohmann::json::object();

@@ -73,7 +73,8 @@ class IdealLink final : public sim::EventSource {
     return {.kind = Kind::kLinkState,
             .dir = dir,
             .time_ns = start_ns_,
-            .link_state = {true, is_mac || speed.lanes() == kLanes, static_cast<hw::Rate>(speed.number)},
+            .link_state = {true, is_mac || speed.lanes() == kLanes,
+                           static_cast<hw::Rate>(speed.number)},
             .protocol = hw::Protocol::kEthernet};
   }
 

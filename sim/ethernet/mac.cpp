@@ -32,11 +32,15 @@ std::array<sim::StampClock, hw::kDirections> draw_stamp_clocks(const sim::LinkOp
 // a cycle later to come after the other direction's.
 Macs::Macs(const sim::LinkOptions& options, std::uint64_t seed, sim::PacketSourceFactory open,
            ReplayLog& log)
-    : open_(std::move(open)),
-      log_(log),
-      stamps_(draw_stamp_clocks(options, seed)),
-      planner_({.gbps = kMacGbps, .start_unit = 1, .up_from = 0}, options,
-               {stamps_, {kMacCycle, 0}, sim::kSettleWords * kMacCycle}, log) {}
+    : PlannedLink(std::move(open)), log_(log), stamps_(draw_stamp_clocks(options, seed)) {
+  const sim::Planner::Receiver receiver{.stamps = stamps_,
+                                        .order_margin = {kMacCycle, 0},
+                                        .settle = sim::kSettleWords * kMacCycle,
+                                        .cycle = kMacCycle,
+                                        .stamp_lead = kMacCycle};
+  planner_ = std::make_unique<FramePlanner>(
+      FramePlanner::Link{.gbps = kMacGbps, .start_unit = 1, .up_from = 0}, options, receiver, log);
+}
 
 void Macs::start(sim::Femtoseconds now) {
   log_ = {};
@@ -46,16 +50,16 @@ void Macs::start(sim::Femtoseconds now) {
   }
   // The first frame leaves the front end time to report the link's state.
   for (std::size_t dir = 0; dir < stamps_.size(); ++dir)
-    planner_.plan(dir, stamps_[dir].symbol_from(now + kMacLatency + 2 * kMacCycle));
-  planner_.start(now, open_());
+    planner_->plan(dir, stamps_[dir].symbol_from(now + kMacLatency + 2 * kMacCycle));
+  PlannedLink::start(now);
 }
 
 MacWord Macs::next_word(std::size_t dir, sim::Femtoseconds now) {
   const std::uint64_t reached = stamps_[dir].symbol_from(now + kMacLatency);
-  planner_.plan(dir, reached);
+  planner_->plan(dir, reached);
   auto& [frame, sent_bytes] = sending_[dir];
   if (!frame || sent_bytes == frame->packet.bytes.size()) {
-    frame = planner_.take_before(dir, reached);
+    frame = planner_->take_before(dir, reached);
     sent_bytes = 0;
   }
   // Later words run one ahead of the link, so that the last is never in the next frame's way.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "ethernet/frame_planner.hpp"
@@ -17,7 +18,7 @@ struct MacWord {
 
 // The two 100G MACs of an FPGA, and the link in front of them. Each gives a frame's words as fast
 // as they come in, so its stream pauses inside long frames.
-class Macs {
+class Macs final : public sim::PlannedLink<sim::Schedule> {
  public:
   static constexpr std::size_t kWordBytes = 64;
   // In 1/256 ns: 322.0 MHz. That is the nearest period that is not shorter than a real MAC's.
@@ -27,8 +28,7 @@ class Macs {
   Macs(const sim::LinkOptions& options, std::uint64_t seed, sim::PacketSourceFactory open,
        ReplayLog& log);
 
-  void start(sim::Femtoseconds now);
-  [[nodiscard]] sim::Planner& planner() { return planner_; }
+  void start(sim::Femtoseconds now) override;
   // For the cycle that starts at `now`. The bytes stay valid until the direction's next call.
   MacWord next_word(std::size_t dir, sim::Femtoseconds now);
 
@@ -38,10 +38,8 @@ class Macs {
     std::size_t sent_bytes = 0;
   };
 
-  sim::PacketSourceFactory open_;
   ReplayLog& log_;
   std::array<sim::StampClock, hw::kDirections> stamps_;
-  FramePlanner planner_;
   std::array<Sending, hw::kDirections> sending_;
 };
 

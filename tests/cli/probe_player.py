@@ -18,7 +18,9 @@ def traffic(seed, count, load, data_bytes=8):
         cycle = {"id": chance.getrandbits(5), "addr": len(cycles)}
         cycle["valid"] = int(chance.random() < load)
         if not beats and chance.random() < load / 4:
-            beats = beats_of(chance.randbytes(chance.randint(1, 62 + data_bytes**2 // 8)), data_bytes)
+            beats = beats_of(
+                chance.randbytes(chance.randint(1, 62 + data_bytes**2 // 8)), data_bytes
+            )
         if beats and chance.random() < 0.7:
             cycle |= beats.pop(0)
         if chance.random() < 0.005:

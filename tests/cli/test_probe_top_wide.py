@@ -29,6 +29,11 @@ def test_it_gives_the_frames_of_the_waveform_even_with_holes_in_keep(player, per
 def test_it_keeps_up_with_a_stream_at_nine_tenths_of_its_own_clock(player):
     packets = [random.Random(seed).randbytes(2048) for seed in range(60)]
     beats = [{"valid": 1}] + [beat for packet in packets for beat in beats_of(packet, 64)]
-    assert player.play(dict(enumerate(beats)), (11, 10), f"payload[70:3] == {packets[50][70:73].hex(':')}") == 0
+    assert (
+        player.play(
+            dict(enumerate(beats)), (11, 10), f"payload[70:3] == {packets[50][70:73].hex(':')}"
+        )
+        == 0
+    )
     assert decode("top.pcapng", "payload", where="tx") == [[packet.hex()] for packet in packets]
     assert decode("top.pcapng", "frame.number", where="trigger") == [["52"]]

@@ -71,6 +71,10 @@ void add_other(Buffer& frame, Random& random) {
 }  // namespace
 
 EthernetRig::EthernetRig(std::uint32_t rate, std::uint64_t seed) : Rig(seed), gbps(rate) {
+  tapped = hw::Protocol::kEthernet;
+  ideal_link_for = [this](sim::PacketSourceFactory frames) {
+    return ethernet::ideal_link(gbps, link, std::move(frames), log);
+  };
   front_end_for = [this](sim::PacketSourceFactory frames) {
     if (gbps == kMacGbps)
       return mac_rtl(std::make_shared<Macs>(link, board.seed, std::move(frames), log));

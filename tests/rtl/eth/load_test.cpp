@@ -105,7 +105,8 @@ INSTANTIATE_TEST_SUITE_P(Each, EthernetLoad,
                          kLoadName);
 INSTANTIATE_TEST_SUITE_P(Wide, EthernetLoad,
                          ::testing::Combine(::testing::Values(ethernet::kMacGbps),
-                                            ::testing::Values(kSmallest, kWithPreview, kTwoWords, kOverOneBusBeat, kLarge, kMixed)),
+                                            ::testing::Values(kSmallest, kWithPreview, kTwoWords,
+                                                              kOverOneBusBeat, kLarge, kMixed)),
                          kLoadName);
 
 }  // namespace

@@ -108,10 +108,11 @@ TEST(WideMac, RuntsAreFlaggedAndTheShortestAreLineErrors) {
   ASSERT_EQ(capture.of(Kind::kLineError).size(), 2U);
   EXPECT_EQ(capture.of(Kind::kLineError)[0].errors, error_bit(hw::Error::kDelimiter));
   std::vector<std::pair<std::size_t, int>> frames;
-  for (const Saved& frame : capture.packets()) frames.emplace_back(frame.bytes.size(), frame.errors);
+  for (const Saved& frame : capture.packets())
+    frames.emplace_back(frame.bytes.size(), frame.errors);
   const int runt = error_bit(hw::Error::kLength);
-  EXPECT_THAT(frames, ::testing::ElementsAre(std::pair(16, runt), std::pair(59, runt),
-                                             std::pair(60, 0)));
+  EXPECT_THAT(frames,
+              ::testing::ElementsAre(std::pair(16, runt), std::pair(59, runt), std::pair(60, 0)));
 }
 
 TEST(WideMac, ALinkThatGoesDownEndsItsFrameAndEachChangeIsRecorded) {

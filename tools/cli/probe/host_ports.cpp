@@ -22,7 +22,7 @@ struct BoardPort {
   }
 
   std::string_view name;
-  std::uint32_t bits = 1;  // 0 for a port that the top leaves out
+  std::uint32_t bits = 1;      // 0 for a port that the top leaves out
   std::string_view type = "";  // In place of the bits, if they depend on the engine's width
 };
 

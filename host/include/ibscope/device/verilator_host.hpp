@@ -48,7 +48,9 @@ class VerilatorHost {
  private:
   static constexpr bool kHasDma = requires(Top top) { top.scope_m_axi_awvalid; };
   // 64, or 128 with the wide engine.
-  static constexpr std::size_t beat_bytes() { return sizeof(std::declval<Top>().scope_m_axi_wdata); }
+  static constexpr std::size_t beat_bytes() {
+    return sizeof(std::declval<Top>().scope_m_axi_wdata);
+  }
   static constexpr int kMostCyclesOfAnAccess = 100'000;
   static constexpr int kCyclesOfAWait = 256;
 
