@@ -172,8 +172,8 @@ module burst_writer
   end
 
   // The data channel. Each burst starts where the one before it ended, so the FIFO only needs to
-  // say where it ends, as an offset within 1 KiB. The buffer's read register is WDATA, or on the wide
-  // bus has it in one half.
+  // say where it ends, as an offset within 1 KiB. The buffer's read register is WDATA, or on the
+  // wide bus has it in one half.
   logic sending;  // An issued burst has data in the buffer
   logic [$clog2(BurstGranules)-1:0] last_granule;  // Of that burst
   logic send_beat;  // A beat is read from the buffer

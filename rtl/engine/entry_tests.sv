@@ -1,4 +1,4 @@
-// Gives the results of the tests on the key tables' entries, for the event in Decide. Each key_table
+// Gives the results of the tests on the key tables' entries, for the event in Decide. Each table
 // has made its tests for every value that the entry may have, and the step in Apply selects one.
 //
 // A test whose entry is missing, in a table that has lost one, neither passes nor fails. The tests

@@ -1,8 +1,8 @@
 // A ring of granules in banks. In one cycle, as many consecutive granules as there are banks can be
 // written from any address, and as many read.
 //
-// The data ports are ordered by bank: the granule at an address is at index address % Banks. So with
-// four banks, a read at address 6 gives the granules 8, 9, 6 and 7, at the indices 0 to 3.
+// The data ports are ordered by bank: the granule at an address is at index address % Banks. So
+// with four banks, a read at address 6 gives the granules 8, 9, 6 and 7, at the indices 0 to 3.
 module granule_ram
   import engine_pkg::*;
 #(

@@ -168,7 +168,7 @@ module state_machine
       .deadline_ns_o
   );
 
-  // Tests on values, counters and entries. Those named `quick` hold if the quick time-out comes first.
+  // Tests on values, counters and entries. The `quick` ones hold if that time-out comes first.
 
   logic [Extractors-1:0] value_tests;
   logic [CounterTests-1:0] counter_tests;

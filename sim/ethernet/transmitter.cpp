@@ -138,7 +138,7 @@ class FrameStimulus final : public sim::PlannedStimulus {
  public:
   FrameStimulus(Speed speed, const sim::LinkOptions& options, std::uint64_t seed,
                 sim::PacketSourceFactory open, ReplayLog& log)
-      : PlannedStimulus([open = std::move(open), &log] {
+      : PlannedLink([open = std::move(open), &log] {
           log = {};
           return open();
         }),

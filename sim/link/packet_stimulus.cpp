@@ -68,7 +68,7 @@ class SymbolPlanner final : public Planner {
 class PacketStimulus final : public PlannedStimulus {
  public:
   PacketStimulus(const LinkOptions& options, std::uint64_t seed, PacketSourceFactory open)
-      : PlannedStimulus(std::move(open)),
+      : PlannedLink(std::move(open)),
         cables_{Cable(options, 0, seed), Cable(options, 1, seed)},
         encoders_{Encoder(options.speed.lanes), Encoder(options.speed.lanes)} {
     const Femtoseconds word = cables_[0].clock().word();

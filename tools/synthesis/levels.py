@@ -126,8 +126,8 @@ def main(path: str, most_levels: str) -> int:
     too_long = sum(reach.levels > int(most_levels) for _, reach in ranked)
     for name, reach in ranked[: max(SHOWN_PATHS, too_long)]:
         print(
-            f"  {reach.levels} levels, {reach.carries} carry cells, {reach.multipliers} multipliers:"
-            f" {paths.names.get(reach.start)} -> {name}"
+            f"  {reach.levels} levels, {reach.carries} carry cells,"
+            f" {reach.multipliers} multipliers: {paths.names.get(reach.start)} -> {name}"
         )
     return int(longest > int(most_levels))
 

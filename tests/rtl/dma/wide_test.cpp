@@ -25,7 +25,7 @@ TEST(WideDma, ASmallRingWrapsManyTimesOnAnyBus) {
                      .stall_ns = random.below(300)};
     const Packets sent = frames_of_up_to(6000, 700, random);
     const Capture capture = rig.record(sent);
-    expect_same(capture.packets(), sent);
+    expect_good_frames(capture.packets(), sent);
     EXPECT_GT(capture.status.written_bytes, 3 * rig.settings.buffer_bytes);
   }
 }
@@ -42,7 +42,8 @@ TEST(WideDma, AHostThatStopsReadingGetsAGapNotOverwrittenData) {
   const Capture capture = drain(*rig.device);
   EXPECT_GT(capture.lost(), 0U);
   EXPECT_EQ(capture.packets().size() + capture.lost(), sent.size());
-  for (const Saved& frame : capture.packets()) expect_same({frame}, {sent.at(number_of(frame))});
+  for (const Saved& frame : capture.packets())
+    expect_good_frames({frame}, {sent.at(number_of(frame))});
 }
 
 }  // namespace

@@ -92,6 +92,15 @@ std::uint32_t number_of(const Saved& roce_frame) {
   return static_cast<std::uint32_t>(protocol::read_field(bth, protocol::kBthPsn));
 }
 
+void expect_good_frames(const std::vector<Saved>& recorded, const Packets& sent) {
+  ASSERT_EQ(recorded.size(), sent.size());
+  for (std::size_t i = 0; i < sent.size(); ++i) {
+    const Saved& frame = recorded[i];
+    ASSERT_TRUE(frame.errors == 0 && frame.dir == sent[i].dir && frame.bytes == sent[i].bytes)
+        << frame;
+  }
+}
+
 Packet roce_frame(std::size_t bytes, std::uint32_t number) {
   Packet frame{.dir = static_cast<std::uint8_t>(number % 2),
                .time_ns = sim::TrafficOptions{}.start_ns,

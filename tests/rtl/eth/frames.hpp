@@ -21,6 +21,8 @@ struct EthernetRig : Rig {
 // RoCE v2 over IPv4 of that size, from 60 bytes up, whose PSN and payload follow from `number`.
 Packet roce_frame(std::size_t bytes, std::uint32_t number);
 std::uint32_t number_of(const Saved& roce_frame);
+// The same directions and bytes, in the same order, and without errors.
+void expect_good_frames(const std::vector<Saved>& recorded, const Packets& sent);
 
 // InfiniBand's packets as RoCE of all kinds, behind up to three tags. The LRH goes into fields of
 // the same width; for_ethernet() renames them. Link packets become other frames. A share of the

@@ -40,7 +40,7 @@ class MacScript final : public sim::SteppedReplay {
     rtl_.rx0_tvalid_i = cycle.word.has_value();
     rtl_.rx0_tlast_i = cycle.is_last;
     if (!cycle.word) return;
-    rtl_.rx0_tkeep_i = static_cast<std::uint64_t>(protocol::ones(cycle.word->size()));
+    rtl_.rx0_tkeep_i = static_cast<std::uint64_t>((hw::Uint128{1} << cycle.word->size()) - 1);
     copy_bytes(*cycle.word, rtl_.rx0_tdata_i.data());
   }
   void show_nothing() override { rtl_.rx0_tvalid_i = 0; }
@@ -68,13 +68,13 @@ TEST(WideMac, AStreamFasterThanTheLinkLosesFramesButCountsThem) {
   MacCycles cycles(4);
   Packets sent;
   for (std::uint32_t number = 0; number < 2000; ++number)
-    add_words(cycles, sent.emplace_back(roce_frame(60 + number % 6, number)).bytes);
+    add_words(cycles, sent.emplace_back(roce_frame(60 + number % 6, 2 * number)).bytes);
   const Capture capture = record_stream(cycles);
   EXPECT_GT(capture.lost(), 100U);
   EXPECT_GT(capture.packets().size(), 100U);
   EXPECT_EQ(capture.packets().size() + capture.lost(), sent.size());
   for (const Saved& frame : capture.packets())
-    ASSERT_TRUE(frame.errors == 0 && frame.bytes == sent.at(number_of(frame)).bytes) << frame;
+    expect_good_frames({frame}, {sent.at(number_of(frame) / 2)});
 }
 
 TEST(WideMac, AShortBurstOfFullWordsLosesNothing) {
@@ -89,7 +89,7 @@ TEST(WideMac, ALastWordMayBeEmpty) {
   MacCycles cycles(4);
   add_words(cycles, sent.bytes, false);
   cycles.push_back({std::vector<std::uint8_t>(), true});
-  expect_same(record_stream(cycles).packets(), {sent});
+  expect_good_frames(record_stream(cycles).packets(), {sent});
 }
 
 TEST(WideMac, AFrameThatIsUnderWayAtArmingIsLeftOut) {
@@ -97,7 +97,7 @@ TEST(WideMac, AFrameThatIsUnderWayAtArmingIsLeftOut) {
   MacCycles cycles;
   add_words(cycles, roce_frame(600, 2).bytes);
   add_words(cycles, sent.bytes);
-  expect_same(record_stream(cycles).packets(), {sent});
+  expect_good_frames(record_stream(cycles).packets(), {sent});
 }
 
 TEST(WideMac, RuntsAreFlaggedAndTheShortestAreLineErrors) {
@@ -129,7 +129,7 @@ TEST(WideMac, ALinkThatGoesDownEndsItsFrameAndEachChangeIsRecorded) {
   ASSERT_EQ(capture.packets().size(), 2U);
   EXPECT_EQ(capture.packets()[0].bytes, std::vector<std::uint8_t>(128, 0xEE));
   EXPECT_EQ(capture.packets()[0].errors, error_bit(hw::Error::kDelimiter));
-  expect_same({capture.packets()[1]}, {after});
+  expect_good_frames({capture.packets()[1]}, {after});
   std::vector<std::string> states;
   for (const Saved& state : in_direction(capture.of(Kind::kLinkState), 0))
     states.push_back(protocol::front_end(hw::Protocol::kEthernet).describe_link(state.link_state));
