@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <fstream>
 #include <functional>
 
@@ -22,16 +22,30 @@ constexpr int kRounds = 5;
 const LinkOptions kFlood{.timing = Timing::kFlood};
 
 using Packets = std::vector<Packet>;
-using Clock = std::chrono::steady_clock;
 
 struct Run {
   double seconds = 0;  // On the wall clock, since two threads may share the work
+  // The first thread's CPU time. On a busy machine it shows what the wall clock cannot.
+  double cpu_seconds = 0;
   std::uint64_t cycles = 0;
 };
 
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
+class Stopwatch {
+ public:
+  [[nodiscard]] Run stop(std::uint64_t cycles) const {
+    return {read(CLOCK_MONOTONIC) - wall_, read(CLOCK_THREAD_CPUTIME_ID) - cpu_, cycles};
+  }
+
+ private:
+  static double read(clockid_t clock) {
+    timespec now{};
+    clock_gettime(clock, &now);
+    return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
+  }
+
+  double wall_ = read(CLOCK_MONOTONIC);
+  double cpu_ = read(CLOCK_THREAD_CPUTIME_ID);
+};
 
 std::uint64_t peak_kib() {
   std::ifstream status("/proc/self/status");
@@ -64,16 +78,16 @@ Run full_bench(const Recording& how, std::unique_ptr<PacketSource> source, std::
   trace::OutputFile file("/dev/null");
   trace::Writer writer(file, "{}");
 
-  const auto start = Clock::now();
+  const Stopwatch watch;
   const std::uint64_t cycles = bench->core_cycles();
   device->arm();
   Record record;
   for (device::Read outcome{}; (outcome = device->read(record)) != device::Read::kEnd;) {
     if (outcome == device::Read::kRecord) writer.write(record);
   }
-  const double seconds = seconds_since(start);
+  const Run run = watch.stop(bench->core_cycles() - cycles);
   if (writer.frames() != packets) throw IoError("the full bench lost packets");
-  return {seconds, bench->core_cycles() - cycles};
+  return run;
 }
 
 std::function<Run()> recording(const Recording& how, const Packets& packets) {
@@ -98,18 +112,18 @@ class BareLoop {
   Run operator()() const {
     EngineModel model({}, infiniband::rtl(kFlood.speed, transmit_packets(kFlood, 1, {})));
     arm(model);
-    Run run;
+    std::uint64_t cycles = 0;
     std::uint64_t beats = 0;
     Femtoseconds next_cycle = 0;
-    const auto start = Clock::now();
+    const Stopwatch watch;
     for (const LinkEdge& edge : edges_) {
-      for (; next_cycle < edge.time; next_cycle += core_period_fs(kFlood.speed), ++run.cycles) {
+      for (; next_cycle < edge.time; next_cycle += core_period_fs(kFlood.speed), ++cycles) {
         beats += model.pins().m_wvalid_o;
         cycle(model);
       }
       model.rise(edge);
     }
-    run.seconds = seconds_since(start);
+    const Run run = watch.stop(cycles);
     if (beats < packets_ / 2) throw IoError("the bare model did not record");
     return run;
   }
@@ -175,20 +189,24 @@ class Report {
     for (int round = 0; round < kRounds; ++round) {
       for (std::size_t way = 0; way < ways.size(); ++way) {
         const Run run = ways[way].run();
-        if (round == 0 || run.seconds < best[way].seconds) best[way] = run;
+        if (round == 0) best[way] = run;
+        best[way].seconds = std::min(best[way].seconds, run.seconds);
+        best[way].cpu_seconds = std::min(best[way].cpu_seconds, run.cpu_seconds);
       }
     }
     double bytes = 0;
     for (const Packet& packet : packets) bytes += static_cast<double>(packet.bytes.size());
-    fmt::print("\n{:<44}{:>9}{:>10}{:>10}{:>7}{:>7}{:>8}\n", title, "seconds", "cycles", "cycles/s",
-               "MB/s", "gain", "target");
+    fmt::print("\n{:<44}{:>8}{:>8}{:>9}{:>9}{:>6}{:>7}{:>7}{:>9}\n", title, "seconds", "CPU",
+               "cycles", "cycles/s", "MB/s", "gain", "target", "CPU gain");
     for (std::size_t way = 0; way < ways.size(); ++way) {
-      const auto [seconds, cycles] = best[way];
+      const auto [seconds, cpu_seconds, cycles] = best[way];
       const double gain = best.front().seconds / seconds;
       const double least = ways[way].least_gain;
-      fmt::print("  {:<42}{:>9.3f}{:>10}{:>10.0f}{:>7.1f}{:>7.2f}{:>8}\n", ways[way].name, seconds,
-                 cycles, static_cast<double>(cycles) / seconds, bytes / seconds / 1e6, gain,
-                 least == 0 ? "" : fmt::format("{:.2f}", least));
+      fmt::print("  {:<42}{:>8.3f}{:>8.3f}{:>9}{:>9.0f}{:>6.1f}{:>7.2f}{:>7}{:>9.2f}\n",
+                 ways[way].name, seconds, cpu_seconds, cycles,
+                 static_cast<double>(cycles) / seconds, bytes / seconds / 1e6, gain,
+                 least == 0 ? "" : fmt::format("{:.2f}", least),
+                 best.front().cpu_seconds / cpu_seconds);
       if (gain < least) {
         miss(fmt::format("{}, {}: {:.2f} times as fast as the baseline, and the target is {:.2f}",
                          title, ways[way].name, gain, least));
@@ -281,8 +299,10 @@ int main() try {
   using namespace ibscope::sim;
   Report report;
   check_memory(report);
-  fmt::print("Best of {} rounds, on {} cores. MB/s counts the packets' bytes.\n", kRounds,
-             usable_cores());
+  fmt::print(
+      "Best of {} rounds, on {} cores. CPU is the first thread's, and MB/s counts the packets' "
+      "bytes.\n",
+      kRounds, usable_cores());
   compare_threads(report, "26-byte packets at full load", stream_of(100'000, 0));
   compare_threads(report, "4 KiB packets at full load", stream_of(700, 4096));
   compare_feeds(report);

@@ -15,7 +15,7 @@ Capture expect_as_on_lanes(Rig& rig, const Packets& sent) {
   const std::vector<Saved> on_lanes = rig.record(sent).packets();
   const auto lanes = rig.front_end_for;
   rig.feed_packets();
-  const Capture capture = rig.record(sent);
+  Capture capture = rig.record(sent);
   rig.front_end_for = lanes;
   const std::vector<Saved> fed = capture.packets();
   EXPECT_EQ(without_times(fed), without_times(on_lanes));
