@@ -25,7 +25,7 @@ using Packets = std::vector<Packet>;
 
 struct Run {
   double seconds = 0;  // On the wall clock, since two threads may share the work
-  // The first thread's CPU time. On a busy machine it shows what the wall clock cannot.
+  // The busier thread's CPU time. The wall clock comes near it only if two cores are free.
   double cpu_seconds = 0;
   std::uint64_t cycles = 0;
 };
@@ -33,7 +33,9 @@ struct Run {
 class Stopwatch {
  public:
   [[nodiscard]] Run stop(std::uint64_t cycles) const {
-    return {read(CLOCK_MONOTONIC) - wall_, read(CLOCK_THREAD_CPUTIME_ID) - cpu_, cycles};
+    const double first = read(CLOCK_THREAD_CPUTIME_ID) - first_;
+    const double second = read(CLOCK_PROCESS_CPUTIME_ID) - both_ - first;
+    return {read(CLOCK_MONOTONIC) - wall_, std::max(first, second), cycles};
   }
 
  private:
@@ -44,7 +46,8 @@ class Stopwatch {
   }
 
   double wall_ = read(CLOCK_MONOTONIC);
-  double cpu_ = read(CLOCK_THREAD_CPUTIME_ID);
+  double first_ = read(CLOCK_THREAD_CPUTIME_ID);
+  double both_ = read(CLOCK_PROCESS_CPUTIME_ID);
 };
 
 std::uint64_t peak_kib() {
@@ -300,7 +303,7 @@ int main() try {
   Report report;
   check_memory(report);
   fmt::print(
-      "Best of {} rounds, on {} cores. CPU is the first thread's, and MB/s counts the packets' "
+      "Best of {} rounds, on {} cores. CPU is the busier thread's, and MB/s counts the packets' "
       "bytes.\n",
       kRounds, usable_cores());
   compare_threads(report, "26-byte packets at full load", stream_of(100'000, 0));
