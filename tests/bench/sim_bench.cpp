@@ -19,6 +19,11 @@ namespace ibscope::sim {
 namespace {
 
 constexpr int kRounds = 5;
+// Two targets are set against models that are not built here. Each was measured once, and is so
+// much faster than the baseline that stands for it: the whole top as one model without waves, and
+// the bench of 0.1.0.
+constexpr double kWholeTopGain = 1.1;
+constexpr double kReleaseGain = 1.3;
 const LinkOptions kFlood{.timing = Timing::kFlood};
 
 using Packets = std::vector<Packet>;
@@ -249,7 +254,8 @@ void compare_threads(Report& report, std::string_view title, const TrafficOption
       title, packets,
       {{"the bare model, on one thread", BareLoop(packets)},
        {"the full bench, on one thread", recording({kFlood, {.threads = 1}}, packets), 0.7},
-       {"the full bench, on two", recording({kFlood, {.threads = 2}}, packets), 1.6}});
+       {"the full bench, on two", recording({kFlood, {.threads = 2}}, packets),
+        1.6 * kWholeTopGain}});
 }
 
 // The baselines below are the bench on one thread, where it waits for the engine before each step.
@@ -261,11 +267,11 @@ void compare_feeds(Report& report) {
   report.compare("The default mix, with its own times", packets,
                  {{"lane bits, on one thread, waiting in gaps", recording({{}, kWaiting}, packets)},
                   {"lane bits", recording({}, packets)},
-                  {"packets", recording({.feeds_packets = true}, packets), 4}});
+                  {"packets", recording({.feeds_packets = true}, packets), 4 * kReleaseGain}});
   report.compare("The default mix at full load", packets,
                  {{"lane bits, on one thread", recording({kFlood, {.threads = 1}}, packets)},
                   {"lane bits", recording({kFlood}, packets)},
-                  {"packets", recording({.feeds_packets = true}, packets), 4}});
+                  {"packets", recording({.feeds_packets = true}, packets), 4 * kReleaseGain}});
 }
 
 void compare_light_load(Report& report) {
