@@ -119,7 +119,7 @@ foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
   endif()
 endforeach()
 ibscope_verilate(ibscope_rtl_feed SOURCES ${core} ${PROJECT_SOURCE_DIR}/sim/feed/feed_front_end.sv
-  TOP_MODULE feed_front_end PREFIX Vfeed_front_end ${for_recording})
+  TOP_MODULE feed_front_end PREFIX Vfeed_front_end ${for_recording} ${IBSCOPE_WIDE})
 
 ibscope_read_file_lists(controller ${CMAKE_CURRENT_SOURCE_DIR}/controller.f)
 file(GLOB controller_registers ${IBSCOPE_GENERATED}/soc/*_registers.sv)

@@ -58,7 +58,8 @@ module feed_front_end
         for (int a = 0; a < Anchors && to_come >> a != '0; a++) begin
           if (to_come[a] && 32'(header_word_i[dir][a]) / BeatWords == 32'(index_i[dir])) begin
             layout.begins[a] = 1'b1;
-            {layout.in_upper_half[a], layout.in_odd_word[a]} = header_word_i[dir][a][1:0];
+            {layout.in_upper_granules[a], layout.in_odd_granule[a], layout.in_upper_half[a],
+             layout.in_odd_word[a]} = 4'(beat_word_t'(header_word_i[dir][a]));
           end
         end
         to_come_q <= to_come & ~layout.begins;

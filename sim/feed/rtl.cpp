@@ -129,7 +129,7 @@ class PacketFeed final : public SteppedReplay {
     rtl_.valid_i |= bit;
     if (is_last) rtl_.last_i |= bit;
     if (!is_last && begin + kBeatBytes > size) rtl_.preview_i |= bit;
-    rtl_.index_i[dir] = static_cast<SData>(direction.index);
+    rtl_.index_i[dir] = static_cast<CData>(direction.index);
     rtl_.length_i[dir] = static_cast<SData>(is_last ? size : begin + kBeatBytes);
     rtl_.packet_bytes_i[dir] = seen_before(padding_ + size);
     rtl_.payload_bytes_i[dir] = seen_before(std::min(padding_ + size, event.payload_end));

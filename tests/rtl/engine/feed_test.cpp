@@ -75,7 +75,7 @@ TEST(Feed, ARunThatIsStoppedHasAllBeforeTheStopAndTheNextStartsAnew) {
   rig.open(sent);
   rig.device->configure(rig.settings);
   rig.device->arm();
-  rig.bench->run_cycles(2'000);
+  rig.bench->run_cycles(700);
   rig.device->stop();
   const Capture stopped = drain(*rig.device);
   Packets before_stop = sent;
