@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "ibscope/bytes.hpp"
+#include "ibscope/text_buffer.hpp"
 
 namespace ibscope {
 namespace {
@@ -65,7 +66,22 @@ constexpr std::size_t kLongestQuote = 60;
 
 }  // namespace
 
+bool is_printable_ascii(std::string_view text) {
+  if (text.size() < sizeof(std::uint64_t))
+    return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+  // Eight at a time. A byte below ' ' borrows its top bit, and one above '~' has it or gets it.
+  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+  const std::size_t last = text.size() - sizeof(std::uint64_t);
+  std::uint64_t tops = 0;
+  for (std::size_t at = 0; at < text.size(); at += sizeof(std::uint64_t)) {
+    const auto word = load_little<std::uint64_t>(&bytes_of_text(text)[std::min(at, last)]);
+    tops |= word | (word - ' ' * kOnes) | (word + kOnes);
+  }
+  return (tops & 0x80 * kOnes) == 0;
+}
+
 std::string printable(std::string_view text) {
+  if (is_printable_ascii(text)) return std::string(text);
   std::string result;
   for (UChar32 before = 0; !text.empty();) {
     const auto [point, bytes] = first_character(text);
@@ -117,11 +133,9 @@ std::string suggestion(std::string_view name, std::span<const std::string_view> 
 }
 
 void append_hex(std::string& text, std::span<const std::uint8_t> bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  for (const std::uint8_t byte : bytes) {
-    text += kDigits[byte >> 4];
-    text += kDigits[byte & 15];
-  }
+  TextBuffer digits;
+  digits.add_hex(bytes);
+  text += digits.view();
 }
 
 std::string to_hex(std::span<const std::uint8_t> bytes) {

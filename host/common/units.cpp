@@ -11,6 +11,7 @@
 #include "ibscope/error.hpp"
 #include "ibscope/hw.hpp"
 #include "ibscope/text.hpp"
+#include "ibscope/text_buffer.hpp"
 
 namespace ibscope {
 namespace {
@@ -131,10 +132,19 @@ std::string format_size(std::uint64_t bytes) {
 
 std::string format_seconds(std::int64_t time_ns) {
   const std::uint64_t size_ns = time_ns < 0 ? 0 - static_cast<std::uint64_t>(time_ns) : time_ns;
-  return fmt::format("{}{}.{:09}", time_ns < 0 ? "-" : "", size_ns / kSecond, size_ns % kSecond);
+  return TextBuffer().add(time_ns < 0 ? "-" : "", Seconds{size_ns}).str();
 }
 
 std::string format_time(std::uint64_t time_ns) {
+  // Most latencies need no rounding, and so no floating point.
+  if (time_ns < 1000) return TextBuffer().add(time_ns, " ns").str();
+  if (time_ns < 10'000) {
+    TextBuffer text;
+    text.add(Seconds{time_ns * 1'000'000}).truncate(std::string_view("1.234").size());
+    while (text.back() == '0') text.pop_back();
+    if (text.back() == '.') text.pop_back();
+    return text.add(" us").str();
+  }
   return format_scaled(time_ns, 1000, std::array{"ns", "us", "ms", "s"});
 }
 

@@ -11,6 +11,8 @@ namespace ibscope {
 // Makes text from a user or a file safe to show. Each byte becomes \xNN if it is not UTF-8, or is
 // part of a control, an invisible character such as U+202E, or a noncharacter such as U+FFFE.
 std::string printable(std::string_view text);
+// Whether it has only the characters from ' ' to '~'.
+bool is_printable_ascii(std::string_view text);
 
 // Printable, with each run of white space as one space.
 std::string one_line(std::string_view text);

@@ -9,6 +9,7 @@
 
 #include "ibscope/protocol/packet.hpp"
 #include "ibscope/protocol/row_fields.hpp"
+#include "ibscope/text_buffer.hpp"
 
 // The one table of names behind `--fields`, filters and triggers.
 namespace ibscope::protocol {
@@ -181,9 +182,11 @@ std::optional<std::string> text_of(const Field& field, const Subject& subject);
 Bytes bytes_of_field(const Field& field, const Subject& subject);
 
 // Appends the field as `decode --fields` prints it. False if the subject lacks it.
+bool append_field(TextBuffer& text, const Field& field, const Subject& subject);
 bool append_field(std::string& text, const Field& field, const Subject& subject);
 
 // Of the formats kInteger, kGid, kIpv4, kMac and kSeconds.
+void append_number(TextBuffer& text, Format format, Value value);
 void append_number(std::string& text, Format format, Value value);
 
 // A set of kinds, one bit each.
