@@ -13,7 +13,11 @@ std::optional<std::uint8_t> side_by_network_addresses(const Record& record) {
   const Bytes network =
       record.bytes.subspan(std::min<std::size_t>(record.network_at, record.bytes.size()));
   const auto side = [](Bytes from, Bytes to) {
-    return static_cast<std::uint8_t>(std::ranges::lexicographical_compare(to, from));
+    // Word by word, which for IPv4 is one comparison.
+    std::size_t at = 0;
+    const auto word_of = [&at](Bytes address) { return load_big<std::uint32_t>(&address[at]); };
+    while (at + 4 < from.size() && word_of(from) == word_of(to)) at += 4;
+    return static_cast<std::uint8_t>(word_of(to) < word_of(from));
   };
   if (const Bytes both = protocol::roce_addresses(record); !both.empty())
     return side(both.first(both.size() / 2), both.last(both.size() / 2));
@@ -40,10 +44,9 @@ bool has_bad_fcs(const Record& record) {
 
 }  // namespace
 
-protocol::Addresses read_captured(Record& record, const protocol::Captured& how) {
-  const auto after_header = [&](std::uint32_t type_at, std::size_t bytes) {
-    const protocol::Value type = protocol::read_bits(record.bytes, 8 * type_at, 16);
-    find_roce(record, static_cast<std::uint16_t>(type), bytes, how);
+[[gnu::flatten]] protocol::Addresses read_captured(Record& record, const protocol::Captured& how) {
+  const auto after_header = [&](std::uint32_t type_offset, std::size_t bytes) {
+    find_roce(record, type_at(record.bytes, type_offset), bytes, how);
   };
   record.has_link_header = how.link_type == kLinkType;
   if (how.link_type == kLinkType) {

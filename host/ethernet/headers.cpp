@@ -11,9 +11,7 @@ using protocol::Layout;
 using protocol::read_field;
 
 void place_link_headers(Bytes frame, std::uint32_t start, Layout& layout) {
-  const auto type_before = [frame](std::uint32_t end) {
-    return static_cast<std::uint32_t>(protocol::read_bits(frame, 8 * (end - 2), 16));
-  };
+  const auto type_before = [frame](std::uint32_t end) { return type_at(frame, end - 2); };
   std::uint32_t at = start + kEthBytes;
   std::uint32_t type = type_before(at);
   layout.place(kEth, start);
@@ -26,7 +24,7 @@ void place_link_headers(Bytes frame, std::uint32_t start, Layout& layout) {
   }
 }
 
-void place_classified(const Record& record, Layout& layout) {
+[[gnu::flatten]] void place_classified(const Record& record, Layout& layout) {
   layout.place(Header::kFrame, 0);
   if (const auto start = link_header_at(record)) place_link_headers(record.bytes, *start, layout);
 

@@ -13,6 +13,13 @@ inline std::uint16_t type_of_ip(Bytes packet) {
   return !packet.empty() && packet[0] >> 4 == 6 ? kTypeIpv6 : kTypeIpv4;
 }
 
+// The Ethertype at that offset. What the frame lacks of it reads as zero.
+inline std::uint16_t type_at(Bytes frame, std::uint32_t offset) {
+  return offset + sizeof(std::uint16_t) <= frame.size()
+             ? load_big<std::uint16_t>(&frame[offset])
+             : static_cast<std::uint16_t>(protocol::read_bits(frame, 8 * offset, 16));
+}
+
 // Of a frame that has been classified. A mirror may have sent the IP packet alone.
 inline std::optional<std::uint32_t> link_header_at(const Record& record) {
   const bool has_one =

@@ -40,7 +40,7 @@ Bytes bytes_at(const Operand& operand, const Subject& subject) {
 
 }  // namespace
 
-std::optional<Value> read_any(const Operand& operand, const Subject& subject) {
+[[gnu::noinline]] std::optional<Value> read_any(const Operand& operand, const Subject& subject) {
   const Record& record = subject.record;
   switch (operand.source) {
     case Source::kHeader: {
@@ -94,7 +94,8 @@ std::optional<Value> read_any(const Operand& operand, const Subject& subject) {
   return std::nullopt;
 }
 
-std::optional<std::string> read_text(const Operand& operand, const Subject& subject) {
+[[gnu::noinline]] std::optional<std::string> read_text(const Operand& operand,
+                                                       const Subject& subject) {
   if (operand.source == Source::kComment)
     return subject.comment.empty() ? std::nullopt : std::optional(std::string(subject.comment));
   if (operand.source == Source::kRowText)
@@ -110,7 +111,7 @@ bool Guard::holds(const Subject& subject) const {
   return found && (*found & mask) == value;
 }
 
-bool Place::holds(const Subject& subject) const {
+[[gnu::flatten]] bool Place::holds(const Subject& subject) const {
   return subject.layout.has(Header::kMad) &&
          std::ranges::all_of(guards, [&subject](const Guard& one) { return one.holds(subject); });
 }
@@ -127,7 +128,7 @@ std::optional<Operand> locate(const Field& field, const Subject& subject) {
   return std::nullopt;
 }
 
-std::optional<Value> value_of(const Field& field, const Subject& subject) {
+[[gnu::flatten]] std::optional<Value> value_of(const Field& field, const Subject& subject) {
   if (!field.guard && !field.also_in && field.places.empty() && ~field.mask == 0)
     return read(field.operand, subject);
   if (field.guard) {
@@ -140,12 +141,12 @@ std::optional<Value> value_of(const Field& field, const Subject& subject) {
   return value ? std::optional(*value & field.mask) : std::nullopt;
 }
 
-std::optional<std::string> text_of(const Field& field, const Subject& subject) {
+[[gnu::flatten]] std::optional<std::string> text_of(const Field& field, const Subject& subject) {
   const auto operand = locate(field, subject);
   return operand ? read_text(*operand, subject) : std::nullopt;
 }
 
-Bytes bytes_of_field(const Field& field, const Subject& subject) {
+[[gnu::flatten]] Bytes bytes_of_field(const Field& field, const Subject& subject) {
   if (field.guard && !field.guard->holds(subject)) return {};
   const auto operand = locate(field, subject);
   return operand ? bytes_at(*operand, subject) : Bytes();

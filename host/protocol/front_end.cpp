@@ -14,11 +14,19 @@ namespace {
 
 using Table = std::array<const FrontEnd*, 256>;
 
-Table index_by_number() {
+// Not const, or GCC clears a layout with a string instruction that is slow to start.
+[[gnu::used]] constinit std::array<std::uint16_t, kHeaders.size() + kAnchors> no_offsets{};
+
+[[gnu::noinline]] Table index_by_number() {
   require_distinct(front_ends());
   Table table{};
   for (const FrontEnd* one : front_ends()) table[static_cast<std::size_t>(one->protocol)] = one;
   return table;
+}
+
+[[noreturn, gnu::noinline]] void refuse_protocol(hw::Protocol protocol) {
+  throw IoError(fmt::format("the BusEngine has protocol {}; a newer ibscope knows it",
+                            static_cast<unsigned>(protocol)));
 }
 
 }  // namespace
@@ -37,8 +45,7 @@ void require_distinct(std::span<const FrontEnd* const> all) {
 const FrontEnd& front_end(hw::Protocol protocol) {
   static const Table kByNumber = index_by_number();
   if (const FrontEnd* const found = kByNumber[static_cast<std::size_t>(protocol)]) return *found;
-  throw IoError(fmt::format("the BusEngine has protocol {}; a newer ibscope knows it",
-                            static_cast<unsigned>(protocol)));
+  refuse_protocol(protocol);
 }
 
 const FrontEnd& front_end_named(std::string_view name) {
@@ -59,15 +66,16 @@ const FrontEnd* front_end_with_link_type(std::uint32_t link_type) {
   return nullptr;
 }
 
-Layout::Layout(const Record& record)
+[[gnu::flatten]] Layout::Layout(const Record& record)
     : packet_(record.bytes),
       end_(record.original_length),
       payload_end_(end_),
-      protocol_(record.protocol) {
+      protocol_(record.protocol),
+      offsets_(no_offsets) {
   front_end(record.protocol).place_headers(record, *this);
 }
 
-std::optional<std::uint32_t> virtual_lane_of(const Subject& subject) {
+[[gnu::flatten]] std::optional<std::uint32_t> virtual_lane_of(const Subject& subject) {
   const std::optional<HeaderField>& field = front_end(subject.record.protocol).virtual_lane;
   if (!field || subject.record.kind != Kind::kDataPacket || !subject.layout.has(field->header))
     return std::nullopt;

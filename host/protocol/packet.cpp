@@ -8,6 +8,8 @@ Value read_bits(Bytes bytes, std::uint32_t bit, std::uint32_t bits) {
   if (bits != 0 && bit % 32 + bits <= 32 && bit / 32 * 4 + 4 <= bytes.size()) {
     return load_big<std::uint32_t>(&bytes[bit / 32 * 4]) << bit % 32 >> (32 - bits);
   }
+  if (bits != 0 && bit % 8 + bits <= 64 && bit / 8 + 8 <= bytes.size())
+    return load_big<std::uint64_t>(&bytes[bit / 8]) << bit % 8 >> (64 - bits);
   const std::uint32_t end = bit + bits;
   Value value = 0;
   for (std::uint32_t i = bit / 8; 8 * i < end; ++i) {

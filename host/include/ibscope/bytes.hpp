@@ -44,7 +44,9 @@ T load_little(const std::uint8_t* bytes) {
 
 template <typename T>
 T load_big(const std::uint8_t* bytes) {
+  if constexpr (sizeof(T) == 2) return __builtin_bswap16(load_little<T>(bytes));
   if constexpr (sizeof(T) == 4) return __builtin_bswap32(load_little<T>(bytes));
+  if constexpr (sizeof(T) == 8) return __builtin_bswap64(load_little<T>(bytes));
   T value = 0;
   for (std::size_t i = 0; i < sizeof value; ++i) value = static_cast<T>(value << 8 | bytes[i]);
   return value;

@@ -161,6 +161,7 @@ void write_bits(std::span<std::uint8_t> bytes, std::uint32_t bit, std::uint32_t 
   const std::size_t word = field.bit / 32;
   const std::uint32_t end = field.bit % 32 + field.bits;
   if (end > 32 || header.size() < 4 * word + 4) {
+    if (header.empty()) return 0;
     return static_cast<std::uint32_t>(read_bits(header, field.bit, field.bits));
   }
   return load_big<std::uint32_t>(&header[4 * word]) << field.bit % 32 >> (32 - field.bits);
