@@ -82,6 +82,14 @@ bool Reader::Container::is_known(std::uint32_t link_type) const {
          protocol::front_end_with_link_type(link_type) != nullptr;
 }
 
+const protocol::FrontEnd* Reader::Container::owner_of(std::uint32_t link_type) {
+  if (last_link_type_ != link_type) {
+    last_owner_ = protocol::front_end_with_link_type(link_type);
+    last_link_type_ = link_type;
+  }
+  return last_owner_;
+}
+
 [[gnu::noinline]] void Reader::Container::require_known(std::uint32_t link_type) const {
   if (is_known(link_type)) return;
   if (links_ == Links::kAll) {
@@ -142,7 +150,7 @@ void Reader::Container::read_bare(const Captured& frame, Entry& entry) {
   } else {
     entry.flags = frame.flags;
     record.carrier = Carrier::kOther;
-    const protocol::FrontEnd* const owner = protocol::front_end_with_link_type(frame.link_type);
+    const protocol::FrontEnd* const owner = owner_of(frame.link_type);
     if (owner == nullptr) return;
     if (owner->read_captured == nullptr) return read_private(frame, record);
     entry.crc_bytes = frame.fcs_bytes;
@@ -161,7 +169,7 @@ void Reader::Container::read_bare(const Captured& frame, Entry& entry) {
 // It gives the frame the direction that its addresses suggest.
 void Reader::Container::read_public(std::uint32_t link_type, std::uint32_t crc_bytes,
                                     Record& record) {
-  const protocol::FrontEnd& front_end = *protocol::front_end_with_link_type(link_type);
+  const protocol::FrontEnd& front_end = *owner_of(link_type);
   record.protocol = front_end.protocol;
   const protocol::Addresses addresses =
       front_end.read_captured(record, {link_type, crc_bytes, links_ == Links::kAll});
@@ -169,9 +177,9 @@ void Reader::Container::read_public(std::uint32_t link_type, std::uint32_t crc_b
 }
 
 // Anyone may use a private link type, so the frame must show that it is the front end's.
-void Reader::Container::read_private(const Captured& frame, Record& record) const {
+void Reader::Container::read_private(const Captured& frame, Record& record) {
   using protocol::Recognition;
-  const protocol::FrontEnd& front_end = *protocol::front_end_with_link_type(frame.link_type);
+  const protocol::FrontEnd& front_end = *owner_of(frame.link_type);
   record.description = frame.description;
   const Recognition found = front_end.recognise(record);
   if (found == Recognition::kOwn) {

@@ -75,11 +75,15 @@ class Reader::Container {
   void read_foreign_erf(const ErfRecord& erf, Entry& entry);
   void read_public(std::uint32_t link_type, std::uint32_t crc_bytes, Record& record);
   void read_bare(const Captured& frame, Entry& entry);
-  void read_private(const Captured& frame, Record& record) const;
+  // protocol::front_end_with_link_type(), which nearly all frames ask the same.
+  const protocol::FrontEnd* owner_of(std::uint32_t link_type);
+  void read_private(const Captured& frame, Record& record);
 
   Links links_;
   std::size_t taken_ = 0;
   Sides sides_;
+  std::optional<std::uint32_t> last_link_type_;
+  const protocol::FrontEnd* last_owner_ = nullptr;
 };
 
 inline bool Reader::Container::read_plain_erf(Bytes frame, bool is_declared, Entry& entry) {

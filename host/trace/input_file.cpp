@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -164,7 +165,12 @@ InputFile::InputFile(InputFile&&) noexcept = default;
 InputFile::~InputFile() = default;
 
 void InputFile::fill(std::size_t count) {
-  std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
+  const std::uint8_t* const unread = buffer_.data() + start_;
+  if (keeper_ != nullptr) {
+    keeper_->resize(std::max({keeper_->size(), kReadBufferBytes, end_ - start_}));
+    buffer_.swap(*std::exchange(keeper_, nullptr));
+  }
+  std::memmove(buffer_.data(), unread, end_ - start_);
   end_ -= start_;
   start_ = 0;
   if (buffer_.size() < count) buffer_.resize(count);
@@ -174,6 +180,7 @@ void InputFile::fill(std::size_t count) {
     end_ += got;
     if (decoder_) decode_from(first, got == 0);
   }
+  std::atomic_ref(share_buffered_).store(share_read(), std::memory_order_relaxed);
 }
 
 void InputFile::read_as_text() {
@@ -219,6 +226,12 @@ double InputFile::share_read() const {
                                                                     : offset_) /
          static_cast<double>(source_->file_bytes);
 }
+
+double InputFile::share_buffered() const {
+  return std::atomic_ref(share_buffered_).load(std::memory_order_relaxed);
+}
+
+std::uint64_t InputFile::size() const { return source_->file_bytes; }
 
 std::string InputFile::describe(std::string_view cause) const {
   const auto after = std::ranges::upper_bound(parts_, offset_, {}, &Part::offset);

@@ -6,6 +6,7 @@
 
 #include "blocks.hpp"
 #include "comments.hpp"
+#include "ibscope/prefetch.hpp"
 #include "ibscope/protocol/front_end.hpp"
 #include "ibscope/trace/parts.hpp"
 #include "interface.hpp"
@@ -14,6 +15,12 @@ namespace ibscope::trace {
 namespace {
 
 constexpr std::size_t kMostInterfaces = 1 << 16;
+
+// Each block's length says where the next is, so without this the processor would wait for each.
+[[gnu::always_inline]] inline void prefetch_beyond(Bytes block) {
+  constexpr std::size_t kAhead = 1024;
+  prefetch(block.data() + block.size() + kAhead, 4 * kCacheLine);
+}
 
 class Pcapng : public Reader::Container {
  public:
@@ -24,6 +31,7 @@ class Pcapng : public Reader::Container {
     while (advance()) {
       const Block block = next_block(file_, order_);
       take(block.whole.size(), "a block");
+      prefetch_beyond(block.whole);
       if (block.type == pcapng::kSection) start_section();
       if (read_block(block.type, block.body, entry)) return true;
     }
@@ -245,6 +253,7 @@ class Pcapng : public Reader::Container {
       gap_is_given_ |=
           (std::exchange(cards_with_gap_given_, cards_with_gap_given_ & ~bit) & bit) != 0;
     }
+    has_comments_ = false;
     const bool is_plain = options.empty() && drops == 0 && from.link_type == kLinkTypeErf &&
                           read_plain_erf(bytes, from.declared.has_value(), entry);
     if (!is_plain && !read_any_frame(from, bytes, order_.u32(body, 16), drops, options, entry))
@@ -258,7 +267,7 @@ class Pcapng : public Reader::Container {
       counted_drops_[interface_index] += record.gap.packets;
       return true;
     }
-    if (!options.empty()) read_comments(options, entry);
+    if (has_comments_) read_comments(options, entry);
     if (note_) apply_note(*note_, bytes, record);
     note_.reset();
     return true;
@@ -270,6 +279,7 @@ class Pcapng : public Reader::Container {
     Captured frame = frame_on(from, bytes, length);
     if (drops != 0) frame.dropped = drops;
     for_each_option(options, [&](std::uint16_t code, Bytes value) {
+      has_comments_ |= code == pcapng::kOptionComment || code == kOptionOwnComments;
       if (code == pcapng::kOptionFlags && value.size() == 4) frame.flags = order_.u32(value, 0);
       if (code == pcapng::kOptionDropCount && value.size() == 8)
         frame.dropped = order_.load<std::uint64_t>(value, 0);
@@ -388,6 +398,7 @@ class Pcapng : public Reader::Container {
   std::vector<Interface> interfaces_;
   std::vector<std::uint64_t> counted_drops_;  // By interface: those in gaps or in unplaced_loss
   bool has_known_link_ = false;
+  bool has_comments_ = false;  // Among the options of the packet that is being read
   std::uint32_t cards_with_gap_given_ = 0;
   std::optional<PlaceInRun> place_in_run_;
   std::optional<local::FrameNote> note_;

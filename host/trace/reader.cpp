@@ -70,31 +70,31 @@ Reader::Place Reader::place() { return container_->place(); }
 
 void Reader::seek(const Place& place) { container_->seek(place); }
 
-[[gnu::flatten]] const Entry* Reader::next() {
-  Record& record = entry_.record;
+[[gnu::flatten]] bool Reader::read(Entry& entry) {
+  Record& record = entry.record;
   // Not const, or GCC clears it with a string instruction that is slow to start.
   static constinit Record blank;
   record = blank;
-  entry_.frame = 0;
-  entry_.comment.clear();
-  entry_.markers.clear();
-  entry_.own_comments.clear();
-  entry_.link_type = kLinkTypeErf;
-  entry_.erf_type = 0;
-  entry_.flags = 0;
-  entry_.crc_bytes = 0;
-  if (!container_->next(entry_)) return nullptr;
+  entry.frame = 0;
+  entry.comment.clear();
+  entry.markers.clear();
+  entry.own_comments.clear();
+  entry.link_type = kLinkTypeErf;
+  entry.erf_type = 0;
+  entry.flags = 0;
+  entry.crc_bytes = 0;
+  if (!container_->next(entry)) return false;
   record.description = metadata_.description;
   record.is_of_several = !metadata_.cards.empty();
   if (!record.is_packet()) {
     is_in_break_ |= has_frames_ && record.is_break();
-    return &entry_;
+    return true;
   }
   has_frames_ = true;
   metadata_.has_breaks = is_in_break_;
   if (check_packets_ && !container_->is_ours() && record.bytes.size() == record.original_length)
     record.errors |= protocol::check_packet(record);
-  return &entry_;
+  return true;
 }
 
 std::optional<Metadata> survey(const std::string& path) {

@@ -1,5 +1,6 @@
 #include "ibscope/trace/subjects.hpp"
 
+#include <system_error>
 #include <utility>
 
 namespace ibscope::trace {
@@ -12,7 +13,13 @@ const Entry* Subjects::next_near_the_start() {
   }
   if (!waiting_.empty()) return &waiting_.front();
   if (damage_) std::rethrow_exception(std::exchange(damage_, nullptr));
-  return reader_.next();
+  if (!std::exchange(may_read_ahead_, false)) return reader_.next();
+  try {
+    ahead_ = std::make_unique<ReadAhead>(reader_);
+  } catch (const std::system_error&) {
+    return reader_.next();
+  }
+  return ahead_->next();
 }
 
 // Times count from the first frame, so the events before it wait until it is read. If there is

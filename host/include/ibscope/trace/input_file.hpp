@@ -56,10 +56,19 @@ class InputFile {
   // Throws if the bytes ran out early, as they do in a broken compressed stream.
   bool at_end() { return start_ == end_ && has_ended(); }
 
+  // The bytes given so far then last as long as that vector: when the buffer next runs out, the
+  // two trade places, once. Null takes it back.
+  void retire_buffer_to(std::vector<std::uint8_t>* keeper) { keeper_ = keeper; }
+  [[nodiscard]] bool will_retire_buffer() const { return keeper_ != nullptr; }
+
+  // As it is stored. 0 for a pipe.
+  [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   // How much of the file is read, from 0 to 1; 0 if its size is unknown.
   [[nodiscard]] double share_read() const;
+  // The same when the buffer was last filled. Any thread may ask.
+  [[nodiscard]] double share_buffered() const;
 
   // "NAME: offset N: CAUSE". Of parts, it names the one that is being read.
   [[nodiscard]] std::string describe(std::string_view cause) const;
@@ -88,6 +97,8 @@ class InputFile {
   std::size_t parts_opened_ = 0;
   std::optional<TextDecoder> decoder_;
   std::vector<std::uint8_t> buffer_;
+  std::vector<std::uint8_t>* keeper_ = nullptr;
+  mutable double share_buffered_ = 0;  // Only through std::atomic_ref, so that the file can move
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   std::uint64_t offset_ = 0;

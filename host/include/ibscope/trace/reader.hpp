@@ -70,7 +70,9 @@ class Reader {
   ~Reader();
 
   // Null at the end. Throws DamagedFile where the file stops making sense.
-  const Entry* next();
+  const Entry* next() { return read(entry_) ? &entry_ : nullptr; }
+  // The same, into an entry of the caller's. Its spans still last only until the next call.
+  bool read(Entry& entry);
 
   // Before the first entry: reads as far as that, to find it. Null if the trace has none.
   const protocol::Description* description();
@@ -97,6 +99,7 @@ class Reader {
 
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   [[nodiscard]] const InputFile& file() const { return file_; }
+  [[nodiscard]] InputFile& file() { return file_; }
 
   class Container;
 
