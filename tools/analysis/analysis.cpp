@@ -48,10 +48,12 @@ class LinkPass {
 
   void add(const Subject& subject, const trace::Entry& entry) {
     const Record& record = subject.record;
-    Progress& latest = context_.latest;
-    if (subject.frame != 0) latest.frame = subject.frame;
-    latest.now_ns = std::max(latest.now_ns, record.time_ns);
-    context_.go_to(latest);
+    // Both are set from a copy: to copy one to the other would wait for the stores before it.
+    Progress now = context_.latest;
+    if (subject.frame != 0) now.frame = subject.frame;
+    now.now_ns = std::max(now.now_ns, record.time_ns);
+    context_.latest = now;
+    context_.go_to(now);
     context_.listener.entry(subject, entry);
     if (record.errors != 0) report_error_flags(record);
     if (!record.is_packet()) return add_event(subject);
@@ -147,7 +149,7 @@ Outcome analyse(trace::Reader& reader, const Options& options, Listener& listene
   };
   Outcome outcome;
   try {
-    trace::for_each_subject(reader, [&](const Subject& subject, const trace::Entry& entry) {
+    const auto add = [&](const Subject& subject, const trace::Entry& entry) {
       std::unique_ptr<LinkPass>& link = links[subject.record.card];
       if (!link) {
         link = std::make_unique<LinkPass>(options, listener, merger.get());
@@ -155,7 +157,8 @@ Outcome analyse(trace::Reader& reader, const Options& options, Listener& listene
       }
       link->add(subject, entry);
       return !options.goes_on || options.goes_on();
-    });
+    };
+    trace::for_each_subject(reader, add, trace::Pace::kAhead);
   } catch (const trace::DamagedFile& error) {
     if (!has_begun()) throw;
     outcome.damage = error.what();

@@ -14,6 +14,8 @@ namespace ibscope::analysis {
 struct Options {
   Levels levels = 0;     // Those whose rows are wanted
   bool describe = true;  // Rows get their detail and decoded text, and come in the trace's order
+  // Otherwise a message's row may lack the bytes of its first packet, and so their fields.
+  bool keeps_headers = true;
   // Packets with errors count, though their receiver would discard them.
   bool ignore_errors = false;
   Assignments assignments;                     // They win over the trace's own
@@ -41,7 +43,8 @@ struct Outcome {
   std::uint64_t foreign = 0;  // Frames of none of them
 };
 
-// Decodes a trace in one pass and in bounded memory.
+// Decodes a trace in one pass and in bounded memory. The reader may run as a trace::ReadAhead, so
+// the listener and the options' functions must leave it alone.
 Outcome analyse(trace::Reader& reader, const Options& options, Listener& listener);
 
 // Throws InputError if the trace has frames, and none that a verdict could be about.

@@ -2,22 +2,32 @@
 
 #include <algorithm>
 
+#include "ibscope/prefetch.hpp"
+
 namespace ibscope::analysis {
 namespace {
 
 constexpr std::size_t kMostNotices = 20;
 constexpr std::uint64_t kFramesUntilVerdict = 10'000;
+// A row that has waited for long is no longer in the processor's cache.
+constexpr std::size_t kPrefetchedRows = 4;
 
 }  // namespace
 
 Row Context::open(Level level, const Packet& packet) {
   Row row;
-  row.first = SavedPacket(packet.subject);
+  open(level, packet, row);
+  return row;
+}
+
+void Context::open(Level level, const Packet& packet, Row& row) {
+  // The decoders of the other levels, and a user's, read fields themselves.
+  row.first.save(packet.subject, level != Level::kTransport || options.keeps_headers ||
+                                     !assignments.entries().empty());
   row.frames.add(packet.frame());
   row.src = packet.src;
   row.dst = packet.dst;
   open(level, row);
-  return row;
 }
 
 void Context::open(Level level, Row& row) {
@@ -63,6 +73,9 @@ void Context::fill(Level level, std::uint64_t place, std::unique_ptr<Row> row) {
       give(**slot);
     }
     slots.pop_front();
+    if (slots.size() > kPrefetchedRows) {
+      if (const auto& soon = slots[kPrefetchedRows]; soon && *soon) prefetch(**soon);
+    }
   }
 }
 

@@ -52,6 +52,8 @@ class Context : public Progress {
 
   // A row that starts with the packet. It must be given to close() or to cancel().
   Row open(Level level, const Packet& packet);
+  // The same in a new row of the caller's.
+  void open(Level level, const Packet& packet, Row& row);
   // The same for one that is filled in already.
   void open(Level level, Row& row);
   void close(Row&& row);

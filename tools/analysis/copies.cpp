@@ -33,14 +33,36 @@ bool is_response(const Packet& packet) {
 
 }  // namespace
 
-void Copies::mark(Packet& packet) {
+unsigned Copies::Directory::way_to_replace() const {
+  for (unsigned rank = 0; awaiting_copies != (1U << kWays) - 1; ++rank) {
+    if (const unsigned way = by_age >> 2 * rank & 3; (awaiting_copies >> way & 1) == 0) return way;
+  }
+  return by_age & 3;
+}
+
+void Copies::Directory::note(unsigned way, std::uint16_t tag, bool awaits_copy) {
+  unsigned at = 0;
+  while ((by_age >> at & 3U) != way) at += 2;
+  const unsigned older = by_age & ((1U << at) - 1);
+  by_age = static_cast<std::uint8_t>(older | by_age >> (at + 2) << at | way << 2 * (kWays - 1));
+  awaiting_copies =
+      static_cast<std::uint8_t>((awaiting_copies & ~(1U << way)) | unsigned{awaits_copy} << way);
+  tags[way] = tag;
+}
+
+[[gnu::flatten]] void Copies::mark(Packet& packet) {
+  *unwritten_place_ = unwritten_;
   const std::uint64_t digest = packet.digest();
   const std::uint64_t now_ns = packet.time_ns();
-  Set& set = sets_[digest % sets_.size()];
-  auto* seen = std::ranges::find(set, digest, &Seen::digest);
+  const auto tag = static_cast<std::uint16_t>(digest >> 48);
+  auto& set = sets_[digest % kSets];
+  Directory& directory = directories_[digest % kSets];
+  unsigned way = 0;
+  while (way < kWays && (directory.tags[way] != tag || set[way].digest != digest)) ++way;
+  const Seen* const seen = way < kWays ? &set[way] : nullptr;
   const std::uint64_t delay_ns =
-      seen == set.end() ? kLongestDelayNs
-                        : std::max(now_ns, seen->time_ns) - std::min(now_ns, seen->time_ns);
+      seen == nullptr ? kLongestDelayNs
+                      : std::max(now_ns, seen->time_ns) - std::min(now_ns, seen->time_ns);
   ++packets_;
   responses_ += is_response(packet);
   if (delay_ns < kLongestDelayNs) {
@@ -52,15 +74,14 @@ void Copies::mark(Packet& packet) {
   if (packet.is_copy || packet.may_be_copy) {
     copies_ += packet.is_copy;
     if (packet.is_copy) longest_delay_ns_ = std::max(longest_delay_ns_, delay_ns);
-    *seen = {digest, now_ns, packet.frame(), seen->path, seen->copies + 1};
+    unwritten_ = {digest, now_ns, packet.frame(), seen->path, seen->copies + 1};
   } else {
-    // One that has had its copy makes way first, and then the oldest.
-    const auto worth = [](const Seen& one) {
-      return std::pair(one.frame != 0 && one.copies == 0, one.frame);
-    };
-    if (seen == set.end()) seen = std::ranges::min_element(set, {}, worth);
-    *seen = {digest, now_ns, packet.frame(), path_of(packet)};
+    if (seen == nullptr) way = directory.way_to_replace();
+    unwritten_ = {digest, now_ns, packet.frame(), path_of(packet)};
   }
+  unwritten_place_ = &set[way];
+  __builtin_prefetch(unwritten_place_, 1);
+  directory.note(way, tag, !packet.is_copy && !packet.may_be_copy);
   if (packet.is_copy) return;
   Latest& latest = latest_[packet.subject.record.dir];
   latest = {packet.read(kBthDestqp), packet.psn(), packet.frame(),

@@ -32,14 +32,25 @@ class Copies {
  private:
   static constexpr std::uint64_t kPacketsToTell = 4096;
 
-  struct Seen {
+  struct alignas(32) Seen {
     std::uint64_t digest = 0;
     std::uint64_t time_ns = 0;
     std::uint64_t frame = 0;  // 0 for an empty place
     std::uint32_t path = 0;
     std::uint32_t copies = 0;
   };
-  using Set = std::array<Seen, 4>;
+  static constexpr std::size_t kSets = 4096;
+  static constexpr unsigned kWays = 4;
+  // All of a set that a new packet needs to read. The sets are too large for the processor's cache.
+  struct Directory {
+    // One that has had its copy makes way first, and then the oldest.
+    [[nodiscard]] unsigned way_to_replace() const;
+    void note(unsigned way, std::uint16_t tag, bool awaits_copy);
+
+    std::array<std::uint16_t, kWays> tags{};  // The top bits of each digest
+    std::uint8_t by_age = 0b11'10'01'00;      // The ways, with the oldest in the lowest bits
+    std::uint8_t awaiting_copies = 0;         // A bit for each way
+  };
   // The latest packet in a direction.
   struct Latest {
     std::uint32_t qp = 0;
@@ -50,7 +61,12 @@ class Copies {
 
   [[nodiscard]] bool is_copy_of(const Seen& seen, const Packet& packet) const;
 
-  std::vector<Set> sets_{4096};
+  std::vector<std::array<Seen, kWays>> sets_{kSets};
+  std::vector<Directory> directories_{kSets};
+  // The latest packet's, which is written only with the next packet, when its place is in the
+  // cache.
+  Seen unwritten_;
+  Seen* unwritten_place_ = sets_.front().data();
   std::array<Latest, hw::kDirections> latest_;
   std::uint64_t packets_ = 0;
   std::uint64_t copies_ = 0;

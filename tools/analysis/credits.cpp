@@ -24,8 +24,8 @@ void Credits::add(const Subject& subject) {
     knows_any_ = true;
     lanes_[dir][vl].sent = read_field(link, kLinkFctbs);
     lanes_[back][vl].limit = read_field(link, kLinkFccl);
-    tell(subject, {dir, vl});
-    tell(subject, {.dir = back, .vl = vl, .is_update = true});
+    for (Credit credit : {Credit{dir, vl}, Credit{.dir = back, .vl = vl, .is_update = true}})
+      tell(subject, credit);
     return;
   }
   const Bytes lrh = subject.layout.from(Header::kLrh);
@@ -35,7 +35,9 @@ void Credits::add(const Subject& subject) {
   const std::uint32_t blocks = divide_up(subject.layout.end(), kCreditBlockBytes);
   lane.largest = std::max(lane.largest, blocks);
   if (lane.sent) *lane.sent += blocks;
-  const auto left = tell(subject, {.dir = dir, .vl = vl, .spent = blocks});
+  Credit credit{.dir = dir, .vl = vl, .spent = blocks};
+  tell(subject, credit);
+  const std::optional<std::int32_t>& left = credit.blocks;
   if (!left) return;
   context_.count(Rule::kCreditOverrun);
   if (*left >= 0) return;
@@ -46,7 +48,7 @@ void Credits::add(const Subject& subject) {
   if (*left < -kDeepestDebt / 2) lane.limit.reset();
 }
 
-std::optional<std::int32_t> Credits::tell(const Subject& subject, Credit credit) {
+void Credits::tell(const Subject& subject, Credit& credit) {
   const Lane& lane = lanes_[credit.dir][credit.vl];
   if (lane.sent && lane.limit) {
     credit.blocks =
@@ -55,7 +57,6 @@ std::optional<std::int32_t> Credits::tell(const Subject& subject, Credit credit)
     credit.starved = *credit.blocks < static_cast<std::int32_t>(lane.largest);
   }
   context_.listener.credit(subject, credit);
-  return credit.blocks;
 }
 
 void Credits::forget(const Subject& subject) {
@@ -65,7 +66,7 @@ void Credits::forget(const Subject& subject) {
       Lane& lane = lanes_[dir][vl];
       const bool was_known = lane.sent && lane.limit;
       lane = {.largest = lane.largest};
-      if (was_known) tell(subject, {dir, vl});
+      if (Credit unknown{dir, vl}; was_known) tell(subject, unknown);
     }
   }
 }

@@ -26,7 +26,8 @@ class Credits {
   };
 
   // Gives the blocks that are left, if that is known.
-  std::optional<std::int32_t> tell(const protocol::Subject& subject, Credit credit);
+  // Fills in what the lane has left, and gives that to the listener.
+  void tell(const protocol::Subject& subject, Credit& credit);
 
   Context& context_;
   std::array<std::array<Lane, kLanes>, hw::kDirections> lanes_{};

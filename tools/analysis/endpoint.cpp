@@ -32,23 +32,20 @@ Address parse_address(std::string_view text) {
 
 }  // namespace
 
-Address Address::of(Bytes ipv4_or_gid) {
-  if (ipv4_or_gid.size() == 4) return {load_big<std::uint32_t>(ipv4_or_gid.data()), 0, Type::kIpv4};
-  return {load_big<std::uint64_t>(&ipv4_or_gid[8]), load_big<std::uint64_t>(ipv4_or_gid.data()),
-          Type::kGid};
+void Address::append_to(TextBuffer& text) const {
+  using enum protocol::Format;
+  if (type == Type::kAny) return;
+  protocol::append_number(text,
+                          type == Type::kGid    ? kGid
+                          : type == Type::kIpv4 ? kIpv4
+                                                : kInteger,
+                          protocol::Value{high} << 64 | low);
 }
 
 std::string Address::text() const {
-  using enum protocol::Format;
-  std::string text;
-  if (type != Type::kAny) {
-    protocol::append_number(text,
-                            type == Type::kGid    ? kGid
-                            : type == Type::kIpv4 ? kIpv4
-                                                  : kInteger,
-                            protocol::Value{high} << 64 | low);
-  }
-  return text;
+  TextBuffer text;
+  append_to(text);
+  return text.str();
 }
 
 Endpoint Endpoint::parse(std::string_view text) {
@@ -59,10 +56,17 @@ Endpoint Endpoint::parse(std::string_view text) {
           parse_sized(parts.back(), protocol::kBthDestqp.bits, "a QP")};
 }
 
+void Endpoint::append_to(TextBuffer& text) const {
+  address.append_to(text);
+  if (!qp) return;
+  if (address.type != Address::Type::kAny) text.add('/');
+  text.add(Hex{*qp});
+}
+
 std::string Endpoint::text() const {
-  if (!qp) return address.text();
-  return fmt::format("{}{}{:#x}", address.text(), address.type == Address::Type::kAny ? "" : "/",
-                     *qp);
+  TextBuffer text;
+  append_to(text);
+  return text.str();
 }
 
 }  // namespace ibscope::analysis

@@ -1,6 +1,7 @@
 #include "analysis/frame_list.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ibscope::analysis {
 
@@ -19,16 +20,24 @@ void FrameList::add(FrameList other) {
   for (const std::uint64_t frame : other.numbers()) add(frame);
 }
 
-std::vector<std::uint64_t> FrameList::numbers() const {
-  std::vector<std::uint64_t> frames;
-  frames.reserve(size_);
+template <typename Visitor>
+void FrameList::for_each_added(Visitor visit) const {
   std::uint64_t frame = 0;
   unsigned shift = 0;
   for (const char byte : steps_) {
     frame += static_cast<std::uint64_t>(byte & 0x7F) << shift;
     shift = (byte & 0x80) != 0 ? shift + 7 : 0;
-    if (shift == 0) frames.push_back(frame);
+    if (shift == 0 && !visit(frame)) return;
   }
+}
+
+std::vector<std::uint64_t> FrameList::numbers() const {
+  std::vector<std::uint64_t> frames;
+  frames.reserve(size_);
+  for_each_added([&frames](std::uint64_t frame) {
+    frames.push_back(frame);
+    return true;
+  });
   if (!rises_) {
     std::ranges::sort(frames);
     frames.erase(std::unique(frames.begin(), frames.end()), frames.end());
@@ -36,17 +45,41 @@ std::vector<std::uint64_t> FrameList::numbers() const {
   return frames;
 }
 
-std::string FrameList::text(std::size_t most_runs) const {
-  const std::vector<std::uint64_t> frames = numbers();
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < frames.size(); first = ++last) {
-    if (first != 0) text += ',';
-    if (most_runs-- == 0) return text + "...";
-    while (last + 1 < frames.size() && frames[last + 1] == frames[last] + 1) ++last;
-    text += std::to_string(frames[first]);
-    if (last != first) text += '-' + std::to_string(frames[last]);
+void FrameList::append_to(TextBuffer& text, std::size_t most_runs) const {
+  std::size_t runs = 0;
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  const auto end_run = [&] {
+    if (std::exchange(first, last) != last) text.add('-', last);
+  };
+  const auto add_frame = [&](std::uint64_t frame) {
+    if (runs == 0 || frame != last + 1) {
+      end_run();
+      if (runs != 0) text.add(',');
+      if (runs++ == most_runs) {
+        text.add("...");
+        return false;
+      }
+      text.add(frame);
+      first = frame;
+    }
+    last = frame;
+    return true;
+  };
+  if (rises_) {
+    for_each_added(add_frame);
+  } else {
+    for (const std::uint64_t frame : numbers()) {
+      if (!add_frame(frame)) break;
+    }
   }
-  return text;
+  end_run();
+}
+
+std::string FrameList::text(std::size_t most_runs) const {
+  TextBuffer text;
+  append_to(text, most_runs);
+  return text.str();
 }
 
 }  // namespace ibscope::analysis

@@ -38,24 +38,35 @@ const std::array<Role, kOpcodes.size()> kRoles = [] {
   return roles;
 }();
 
-std::optional<Packet> packet_with_bth(const Subject& subject, bool wants_cnp) {
-  const Layout& layout = subject.layout;
-  for (const Header header : {Header::kBth, Header::kRdeth, Header::kDeth, Header::kAeth}) {
-    if (layout.has(header) && layout.from(header).size() < info(header).bytes) return std::nullopt;
-  }
-  const std::uint32_t opcode = read_field(layout.from(Header::kBth), kBthOpcode);
-  if (!layout.has(Header::kBth) || is_cnp(opcode) != wants_cnp) return std::nullopt;
-  Packet packet{subject, kOpcodes[opcode], kRoles[opcode]};
-  if (const Bytes both = roce_addresses(subject.record); !both.empty()) {
+bool has_whole_headers(const Layout& layout) {
+  if (!layout.has(Header::kBth)) return false;
+  // All of them come before the payload.
+  if (layout.from(Header::kBth).size() >=
+      layout.offset(Header::kPayload) - layout.offset(Header::kBth))
+    return true;
+  return std::ranges::none_of(
+      std::array{Header::kBth, Header::kRdeth, Header::kDeth, Header::kAeth}, [&](Header header) {
+        return layout.has(header) && layout.from(header).size() < info(header).bytes;
+      });
+}
+
+// It fills the result in place: a copy would have to wait for the small stores before it.
+[[gnu::flatten]] std::optional<Packet> packet_with_bth(const Subject& subject, bool wants_cnp) {
+  std::optional<Packet> found;
+  const std::uint32_t opcode = read_field(subject.layout.from(Header::kBth), kBthOpcode);
+  if (!has_whole_headers(subject.layout) || is_cnp(opcode) != wants_cnp) return found;
+  Packet& packet = found.emplace(subject, kOpcodes[opcode], kRoles[opcode]);
+  if (subject.record.is_roce()) {
+    const Bytes both = roce_addresses(subject.record);
     packet.src.address = Address::of(both.first(both.size() / 2));
     packet.dst.address = Address::of(both.last(both.size() / 2));
   } else {
     packet.src.address = Address::lid(packet.read(kLrhSlid));
     packet.dst.address = Address::lid(packet.read(kLrhDlid));
   }
-  packet.dst.qp = packet.read(packet.has(Header::kRdeth) ? kRdethEecnxt : kBthDestqp);
+  packet.dst.qp = packet.has(Header::kRdeth) ? packet.read(kRdethEecnxt) : packet.read(kBthDestqp);
   if (packet.role.service == Service::kUd) packet.src.qp = packet.read(kDethSrcqp);
-  return packet;
+  return found;
 }
 
 }  // namespace
@@ -68,7 +79,7 @@ std::optional<Packet> Packet::of_cnp(const Subject& subject) {
 
 // Of a datagram, whose PSN may stand still, it takes in enough for a MAD's header and segment
 // number. The other bytes of the BTH change with congestion, or in a retry.
-std::uint64_t Packet::digest() const {
+[[gnu::flatten]] std::uint64_t Packet::digest() const {
   constexpr std::size_t kPayloadBytes = 40;
   const Layout& layout = subject.layout;
   const Bytes rest = layout.from(Header::kBth).subspan(info(Header::kBth).bytes);

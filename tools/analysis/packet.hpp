@@ -64,6 +64,10 @@ enum Syndrome : std::uint8_t { kAck = 0, kRnr = 1, kNak = 3 };
 
 // A packet of a QP, with the headers that say which QP it goes to and what it answers.
 struct Packet {
+  Packet(const protocol::Subject& its_subject, const protocol::OpcodeInfo& its_opcode,
+         Role its_role)
+      : subject(its_subject), opcode(its_opcode), role(its_role) {}
+
   // Nothing for a packet without a BTH, for a CNP, and if the capture has cut those headers.
   static std::optional<Packet> of(const protocol::Subject& subject);
   // Nothing for anything but a CNP.
@@ -73,7 +77,7 @@ struct Packet {
   [[nodiscard]] std::uint64_t time_ns() const { return subject.record.time_ns; }
   [[nodiscard]] bool has(protocol::Header header) const { return subject.layout.has(header); }
   [[nodiscard]] Bytes payload() const { return subject.layout.from(protocol::Header::kPayload); }
-  [[nodiscard]] std::uint32_t read(const protocol::HeaderField& field) const {
+  [[nodiscard, gnu::always_inline]] std::uint32_t read(const protocol::HeaderField& field) const {
     return protocol::read_field(subject.layout.from(field.header), field);
   }
   [[nodiscard]] std::uint32_t psn() const { return read(protocol::kBthPsn); }

@@ -64,17 +64,18 @@ trigger::Expression for_rows(trigger::Expression expression) {
   return expression;
 }
 
-SavedPacket::SavedPacket(const protocol::Subject& subject)
-    : record_(subject.record),
-      comment_(subject.comment.substr(0, kSavedCommentBytes)),
-      frame_(subject.frame),
-      first_frame_ns_(subject.first_frame_ns),
-      previous_frame_ns_(subject.previous_frame_ns) {
-  const Bytes kept = record_.bytes.first(
-      std::min(record_.bytes.size(), subject.layout.offset(Header::kPayload) + kPayloadBytes));
-  bytes_.assign(kept.begin(), kept.end());
+void SavedPacket::save(const protocol::Subject& subject, bool keeps_bytes) {
+  record_ = subject.record;
   record_.bytes = {};
   record_.codes = {};
+  if (subject.comment != comment_) comment_ = subject.comment.substr(0, kSavedCommentBytes);
+  frame_ = subject.frame;
+  first_frame_ns_ = subject.first_frame_ns;
+  previous_frame_ns_ = subject.previous_frame_ns;
+  const Bytes all = keeps_bytes ? subject.record.bytes : Bytes();
+  const Bytes kept =
+      all.first(std::min(all.size(), subject.layout.offset(Header::kPayload) + kPayloadBytes));
+  bytes_.assign(kept.begin(), kept.end());
 }
 
 void SavedPacket::take_bytes(const SavedPacket& other) {
@@ -201,20 +202,31 @@ void Row::add_retry(const Retry& retry) {
   if (retries.size() < kMostListedRetries) retries.push_back(retry);
 }
 
-std::string Row::summary(const fabric::LidNames* names) const {
-  const auto named = [names](const Endpoint& end) {
-    const bool has_lid = names != nullptr && end.address.type == Address::Type::kLid;
-    return end.text() + (has_lid ? names->note(end.address.low) : "");
+void Row::append_summary(TextBuffer& text, const fabric::LidNames* names) const {
+  const auto add_end = [&](const Endpoint& end) {
+    end.append_to(text);
+    if (names != nullptr && end.address.type == Address::Type::kLid)
+      text.add(names->note(end.address.low));
   };
-  std::string text = operation;
-  if (src != Endpoint() || dst != Endpoint())
-    text += fmt::format("  {} > {}", named(src), named(dst));
-  if (bytes) text += fmt::format("  {} B", *bytes);
-  if (!detail.empty()) text += "  " + detail;
-  if (!decoded.empty()) text += "  " + decoded;
-  text += fmt::format("  {}{}", complete ? "" : "INCOMPLETE: ", status);
-  if (latency_ns) text += " in " + format_time(*latency_ns);
-  return retries.empty() ? text : text + "; " + retry_text();
+  text.add(operation);
+  if (src != Endpoint() || dst != Endpoint()) {
+    text.add("  ");
+    add_end(src);
+    text.add(" > ");
+    add_end(dst);
+  }
+  if (bytes) text.add("  ", *bytes, " B");
+  if (!detail.empty()) text.add("  ", detail);
+  if (!decoded.empty()) text.add("  ", decoded);
+  complete ? text.add("  ", status) : text.add("  INCOMPLETE: ", status);
+  if (latency_ns) text.add(" in ", format_time(*latency_ns));
+  if (!retries.empty()) text.add("; ", retry_text());
+}
+
+std::string Row::summary(const fabric::LidNames* names) const {
+  TextBuffer text;
+  append_summary(text, names);
+  return text.str();
 }
 
 std::string Row::retry_text() const {

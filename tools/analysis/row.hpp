@@ -41,8 +41,9 @@ class SavedPacket {
   static constexpr std::size_t kPayloadBytes = 256;
 
   SavedPacket() = default;
-  explicit SavedPacket(const protocol::Subject& subject);
+  explicit SavedPacket(const protocol::Subject& subject) { save(subject, true); }
 
+  void save(const protocol::Subject& subject, bool keeps_bytes);
   // Takes the bytes of `other`, and stays where it is in the trace.
   void take_bytes(const SavedPacket& other);
   // Shows it to `visit`. A `mad` that is not empty takes the place of its own.
@@ -112,6 +113,7 @@ struct Row final : protocol::RowFields {
   void answered_at(std::uint64_t time_ns) {
     latency_ns = time_ns - std::min(time_ns, first.time_ns());
   }
+  void append_summary(TextBuffer& text, const fabric::LidNames* names = nullptr) const;
   [[nodiscard]] std::string summary(const fabric::LidNames* names = nullptr) const;
   [[nodiscard]] std::string retry_text() const;
   // Of the parts that can be large.

@@ -74,6 +74,8 @@ class PacketIndex final : public Index {
   };
 
   Outcome build(trace::Reader& reader, const std::function<bool()>& goes_on);
+  // Moves the cursor on. False if the entry is left out, whatever its fields are.
+  bool pass(const trace::Entry& entry, Cursor& cursor) const;
   // Moves the cursor on, and gives the entry to `visit` if it is chosen.
   template <typename Visitor>
   void offer(const trace::Entry& entry, Cursor& cursor, Visitor visit) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <memory>
 #include <new>
 #include <numeric>
 
@@ -14,6 +15,7 @@ namespace {
 using namespace protocol;
 
 constexpr std::size_t kSamplesInASum = 512;
+constexpr std::size_t kMostFreshSamples = 512;
 
 }  // namespace
 
@@ -62,9 +64,11 @@ Overview::Overview(const Snapshot& snapshot, Assignments assignments,
         Outcome outcome = analyse(reader,
                                   {.levels = level_bit(Level::kTransport) | level_bit(Level::kMad),
                                    .describe = false,
+                                   .keeps_headers = false,
                                    .assignments = assignments,
                                    .goes_on = goes_on},
                                   *this);
+        publish();
         std::map<std::string, std::string> names;
         for (const auto& [lid, name] : names_.all()) names[std::to_string(lid)] = name;
         const std::scoped_lock lock(mutex_);
@@ -77,48 +81,80 @@ std::span<Overview::Sample> Overview::samples() const {
   return {reinterpret_cast<Sample*>(samples_.data()), samples_.size() / sizeof(Sample)};
 }
 
-void Overview::entry(const Subject& subject, const trace::Entry& entry) {
+[[gnu::flatten]] void Overview::entry(const Subject& subject, const trace::Entry& entry) {
   const Record& record = subject.record;
-  const std::uint64_t time_ns = since_origin(record.time_ns);
   names_.learn(subject);
-  const std::scoped_lock lock(mutex_);
-  rates_.add(record);
-  if (record.trigger && triggers_.size() < kMostMarks)
-    triggers_.push_back({{"frame", entry.frame}, {"time_ns", time_ns}});
-  if (!entry.markers.empty() && markers_.size() < kMostMarks)
-    markers_.push_back({{"frame", entry.frame},
-                        {"time_ns", time_ns},
-                        {"text", fmt::to_string(fmt::join(entry.markers, ", "))}});
-
+  if (fresh_.size() >= kMostFreshSamples) publish();
+  if (record.trigger || !entry.markers.empty()) add_marks(entry);
   if (!record.is_packet()) return add_event(record);
-  const bool is_nak = read_field(subject.layout.from(Header::kAeth), kAethSyndromeOpcode) == kNak;
-  Sample sample{.has_error = record.errors != 0 || is_nak};
-  sample.time_ns = std::max(time_ns, sums_.empty() ? 0 : samples().back().time_ns);
+
+  last_frame_ns_ = std::max(last_frame_ns_, since_origin(record.time_ns));
+  // Frame numbers index the samples, and a file may spend some on what is no packet.
+  while (++frames_ < entry.frame) {
+    fresh_.push_back({last_frame_ns_});
+    if (fresh_.size() >= kMostFreshSamples) publish();
+  }
+  Sample& sample = fresh_.emplace_back();
+  sample.time_ns = last_frame_ns_;
   sample.bytes =
       record.is_foreign()
           ? 0
           : static_cast<std::uint16_t>(std::min<std::uint32_t>(record.original_length, UINT16_MAX));
   sample.dir = record.dir;
-  sample.is_marked = record.errors == 0 && is_marked(subject);
-  sample.notifies = record.errors == 0 && is_notification(subject);
   sample.lane = static_cast<std::uint8_t>(
       record.kind == Kind::kLinkPacket ? kLanes - 1 : virtual_lane_of(subject).value_or(0));
-  // Frame numbers index the samples, and a file may spend some on what is no packet.
-  while (samples().size() < entry.frame) {
-    const std::size_t at = samples().size();
-    const Sample& added = *new (samples_.append(sizeof(Sample)))
-                              Sample(at + 1 == entry.frame ? sample : Sample{sample.time_ns});
-    if (at % kSamplesInASum == 0) sums_.emplace_back();
-    sums_.back().add(added);
-  }
+  const bool is_nak = read_field(subject.layout.from(Header::kAeth), kAethSyndromeOpcode) == kNak;
+  sample.has_error = record.errors != 0 || is_nak;
+  sample.is_marked = record.errors == 0 && is_marked(subject);
+  sample.notifies = record.errors == 0 && is_notification(subject);
 }
 
-void Overview::add_event(const Record& record) {
+[[gnu::noinline]] void Overview::add_marks(const trace::Entry& entry) {
+  const std::uint64_t time_ns = since_origin(entry.record.time_ns);
+  const std::scoped_lock lock(mutex_);
+  if (entry.record.trigger && triggers_.size() < kMostMarks)
+    triggers_.push_back({{"frame", entry.frame}, {"time_ns", time_ns}});
+  if (!entry.markers.empty() && markers_.size() < kMostMarks)
+    markers_.push_back({{"frame", entry.frame},
+                        {"time_ns", time_ns},
+                        {"text", fmt::to_string(fmt::join(entry.markers, ", "))}});
+}
+
+[[gnu::noinline]] void Overview::add_event(const Record& record) {
+  const std::scoped_lock lock(mutex_);
+  rates_.add(record);
   if (record.errors == 0 && record.kind != Kind::kGap) return;
-  last_event_ = {std::max(since_origin(record.time_ns), last_event_.time_ns), samples().size(),
+  last_event_ = {std::max(since_origin(record.time_ns), last_event_.time_ns), frames_,
                  last_event_.errors + (record.errors != 0),
                  last_event_.gaps + (record.kind == Kind::kGap)};
   new (events_.append(sizeof(Event))) Event(last_event_);
+}
+
+[[gnu::noinline, gnu::flatten]] void Overview::publish() {
+  const std::scoped_lock lock(mutex_);
+  std::size_t at = samples().size();
+  std::uninitialized_copy(
+      fresh_.begin(), fresh_.end(),
+      reinterpret_cast<Sample*>(samples_.append(std::span(fresh_).size_bytes())));
+  for (const Sample& sample : fresh_) {
+    if (at++ % kSamplesInASum == 0) sums_.emplace_back();
+    sums_.back().add(sample);
+    total_.add(sample);
+  }
+  fresh_.clear();
+  for (const Amendment& amendment : amendments_) {
+    Sample& sample = samples()[amendment.frame - 1];
+    sample.latency_ns = amendment.latency_ns.value_or(sample.latency_ns);
+    sample.order = amendment.order.value_or(sample.order);
+    for (Sum* const sum : {&sums_[(amendment.frame - 1) / kSamplesInASum], &total_}) {
+      sum->latency_ns = std::max(sum->latency_ns, sample.latency_ns);
+      sum->errors += amendment.has_failed && !sample.has_error;
+      sum->pause_frames += amendment.pauses && !sample.pauses;
+    }
+    sample.has_error |= amendment.has_failed;
+    sample.pauses |= amendment.pauses;
+  }
+  amendments_.clear();
 }
 
 Overview::Event Overview::event_before(std::uint64_t Event::*member, std::uint64_t value) const {
@@ -131,9 +167,8 @@ Overview::Event Overview::event_before(std::uint64_t Event::*member, std::uint64
 void Overview::packet(const Packet& packet) {
   const PsnOrder::Place place =
       order_.add(packet, event_before(&Event::frame_before, packet.frame()).gaps);
-  if (place == PsnOrder::Place::kInOrder) return;
-  const std::scoped_lock lock(mutex_);
-  samples()[packet.frame() - 1].order = place;
+  if (place != PsnOrder::Place::kInOrder)
+    amendments_.push_back({.frame = packet.frame(), .order = place});
 }
 
 PsnOrder::Place Overview::order_of(std::uint64_t frame) const {
@@ -144,34 +179,24 @@ PsnOrder::Place Overview::order_of(std::uint64_t frame) const {
 void Overview::row(const Row& row) {
   const bool has_failed = front_end(row.first.protocol()).has_failed(row);
   if (!row.latency_ns && !has_failed) return;
-  const std::scoped_lock lock(mutex_);
-  const std::size_t at = row.first.frame() - 1;
-  samples()[at].latency_ns = static_cast<float>(row.latency_ns.value_or(0));
-  const bool adds_error = has_failed && !samples()[at].has_error;
-  if (adds_error) samples()[at].has_error = true;
-  sums_[at / kSamplesInASum].add(
-      Sample{.latency_ns = samples()[at].latency_ns, .has_error = adds_error});
+  amendments_.push_back({.frame = row.first.frame(),
+                         .latency_ns = static_cast<float>(row.latency_ns.value_or(0)),
+                         .has_failed = has_failed});
 }
 
 void Overview::credit(const Subject& /*subject*/, const Credit& credit) {
   if (!credit.blocks || (credit.spent == 0 && !credit.is_update)) return;
-  const std::scoped_lock lock(mutex_);
-  Sample& sample = samples().back();
+  Sample& sample = fresh_.back();
   sample.credit = static_cast<std::int16_t>(*credit.blocks);
   sample.credit_dir = credit.dir;
   sample.credit_lane = credit.vl;
-  sums_.back().add(
-      Sample{.credit = sample.credit, .credit_dir = credit.dir, .credit_lane = credit.vl});
 }
 
 void Overview::pause(const Pause& pause) {
   const std::scoped_lock lock(mutex_);
   paused_[pause.dir].add(pause.priority, since_origin(pause.time_ns),
                          pause.duration_ns.value_or(0));
-  const std::size_t at = pause.frame - 1;
-  if (pause.quanta == 0 || samples()[at].pauses) return;
-  samples()[at].pauses = true;
-  sums_[at / kSamplesInASum].add(Sample{.pauses = true});
+  if (pause.quanta != 0) amendments_.push_back({.frame = pause.frame, .pauses = true});
 }
 
 void Overview::pauses_unknown(std::uint64_t time_ns) {
@@ -195,19 +220,18 @@ Overview::Sum Overview::sum(std::size_t first, std::size_t end) const {
 Json Overview::facts() const {
   const Json status = scan_.status();
   const std::scoped_lock lock(mutex_);
-  const Sum all = sum(0, samples().size());
   std::vector<std::size_t> lanes;
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    if (all.bytes[0][lane] + all.bytes[1][lane] != 0) lanes.push_back(lane);
+    if (total_.bytes[0][lane] + total_.bytes[1][lane] != 0) lanes.push_back(lane);
   }
   return {{"status", status},
           {"frames", samples().size()},
           {"duration_ns", sums_.empty() ? 0 : samples().back().time_ns},
           {"end_ns", std::max(last_event_.time_ns, sums_.empty() ? 0 : samples().back().time_ns)},
-          {"errors", all.errors + last_event_.errors},
+          {"errors", total_.errors + last_event_.errors},
           {"gaps", last_event_.gaps},
-          {"credits", all.credit != Sum().credit},
-          {"congestion", all.marks + all.notifications + all.pause_frames != 0},
+          {"credits", total_.credit != Sum().credit},
+          {"congestion", total_.marks + total_.notifications + total_.pause_frames != 0},
           {"lanes", lanes},
           {"triggers", triggers_},
           {"names", names_by_lid_},

@@ -50,6 +50,15 @@ class Overview final : private Listener {
     bool pauses : 1 = false;
   };
 
+  // What the pass has learnt of a frame after its entry.
+  struct Amendment {
+    std::uint64_t frame = 0;
+    std::optional<float> latency_ns;
+    std::optional<PsnOrder::Place> order;
+    bool has_failed = false;
+    bool pauses = false;
+  };
+
   // An error between packets, or a gap. The counts are of all up to here.
   struct Event {
     std::uint64_t time_ns = 0;
@@ -74,7 +83,9 @@ class Overview final : private Listener {
   };
 
   void entry(const protocol::Subject& subject, const trace::Entry& entry) override;
+  void add_marks(const trace::Entry& entry);
   void add_event(const Record& record);
+  void publish();
   void packet(const Packet& packet) override;
   void row(const Row& row) override;
   void credit(const protocol::Subject& subject, const Credit& credit) override;
@@ -89,9 +100,16 @@ class Overview final : private Listener {
   [[nodiscard]] Sum sum(std::size_t first, std::size_t end) const;
 
   std::uint64_t origin_ns_;
+  // Only the pass uses these. It takes the lock once for many of them, in publish().
+  std::vector<Sample> fresh_;
+  std::vector<Amendment> amendments_;
+  std::uint64_t frames_ = 0;
+  std::uint64_t last_frame_ns_ = 0;
+
   mutable std::mutex mutex_;
   Spill samples_;
   std::vector<Sum> sums_;
+  Sum total_;
   Spill events_;
   Event last_event_;
   PsnOrder order_;  // Only the pass uses it

@@ -41,25 +41,28 @@ PacketIndex::PacketIndex(const Snapshot& snapshot, Choice choice)
             [this](trace::Reader& reader, const auto& goes_on) { return build(reader, goes_on); }) {
 }
 
-template <typename Visitor>
-void PacketIndex::offer(const trace::Entry& entry, Cursor& cursor, Visitor visit) const {
+bool PacketIndex::pass(const trace::Entry& entry, Cursor& cursor) const {
   const Record& record = entry.record;
-  const std::uint64_t origin_ns = snapshot_.origin_ns();
-  cursor.spot.raise_to(
-      {cursor.spot.key + 1, entry.frame, record.time_ns - std::min(record.time_ns, origin_ns)});
-  const std::uint64_t previous_frame_ns = cursor.previous_frame_ns;
+  cursor.spot.raise_to({cursor.spot.key + 1, entry.frame,
+                        record.time_ns - std::min(record.time_ns, snapshot_.origin_ns())});
   if (record.is_packet()) cursor.previous_frame_ns = record.time_ns;
   if ((choice_.hidden & protocol::kind_bit(record.kind)) != 0 && !record.trigger &&
       !is_damaged(record))
-    return;
+    return false;
   // An error between packets is listed under the frame before it.
-  if (choice_.frames && (!std::ranges::binary_search(*choice_.frames, cursor.spot.frame) ||
-                         (!record.is_packet() && record.errors == 0 && record.kind != Kind::kGap)))
-    return;
+  return !choice_.frames ||
+         (std::ranges::binary_search(*choice_.frames, cursor.spot.frame) &&
+          (record.is_packet() || record.errors != 0 || record.kind == Kind::kGap));
+}
 
+template <typename Visitor>
+void PacketIndex::offer(const trace::Entry& entry, Cursor& cursor, Visitor visit) const {
+  const Record& record = entry.record;
+  const std::uint64_t previous_frame_ns = cursor.previous_frame_ns;
+  if (!pass(entry, cursor)) return;
   protocol::Subject subject(record);
   subject.frame = entry.frame;
-  subject.first_frame_ns = origin_ns;
+  subject.first_frame_ns = snapshot_.origin_ns();
   subject.previous_frame_ns = previous_frame_ns;
   const auto changed = choice_.markers.find(entry.frame);
   subject.comment = changed != choice_.markers.end() ? changed->second : entry.comment;
@@ -79,13 +82,18 @@ Outcome PacketIndex::build(trace::Reader& reader, const std::function<bool()>& g
     if (block.items != 0) blocks_.push_back(block);
     block = {reader.place(), cursor, block.items_before + block.items};
   };
+  const auto count = [&] {
+    ++block.items;
+    block.last_item = cursor.spot;
+  };
   Outcome outcome;
   try {
     for (const trace::Entry* entry = nullptr; goes_on() && (entry = reader.next()) != nullptr;) {
-      offer(*entry, cursor, [&](const protocol::Subject&) {
-        ++block.items;
-        block.last_item = cursor.spot;
-      });
+      if (choice_.filter || choice_.wanted) {
+        offer(*entry, cursor, [&count](const protocol::Subject&) { count(); });
+      } else if (pass(*entry, cursor)) {
+        count();
+      }
       if (cursor.spot.key - block.start.spot.key == kEntriesInABlock ||
           reader.file().offset() - block.place.offset >= kBytesInABlock)
         end_block();

@@ -1,6 +1,7 @@
 #include "analysis/index/psn_order.hpp"
 
 #include <cstdlib>
+#include <tuple>
 
 namespace ibscope::analysis {
 
@@ -11,8 +12,8 @@ PsnOrder::Place PsnOrder::add(const Packet& packet, std::uint64_t gaps) {
       (is_response && packet.role.operation == Operation::kAcknowledge))
     return Place::kInOrder;
   if (flows_.size() == kMostFlows) flows_.clear();
-  const auto [found, is_new] =
-      flows_.try_emplace({packet.subject.record.card, packet.dst, packet.src.address, is_response});
+  const auto [found, is_new] = flows_.try_emplace(
+      {{packet.dst, packet.src.address}, packet.subject.record.card, is_response});
   Flow& flow = found->second;
   const Psn psn = unwrap(packet.psn(), flow.next);
   if (is_new || std::abs(psn - flow.next) > kWidestJump) flow = {.next = psn};

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
-#include <tuple>
+#include <unordered_map>
 
 #include "analysis/packet.hpp"
 #include "analysis/psn.hpp"
+#include "analysis/transport/flow_key.hpp"
 
 namespace ibscope::analysis {
 
@@ -26,8 +26,21 @@ class PsnOrder {
     std::uint64_t gaps = 0;
   };
 
-  // By card, receiver, sender, and whether they are read responses.
-  std::map<std::tuple<std::uint8_t, Endpoint, Address, bool>, Flow> flows_;
+  struct Key {
+    struct Hash {
+      std::size_t operator()(const Key& key) const {
+        return FlowKey::Hash()(key.flow) * 2 + key.is_response;
+      }
+    };
+
+    bool operator==(const Key&) const = default;
+
+    FlowKey flow;  // Its service does not count
+    std::uint8_t card = 0;
+    bool is_response = false;
+  };
+
+  std::unordered_map<Key, Flow, Key::Hash> flows_;
 };
 
 }  // namespace ibscope::analysis

@@ -73,7 +73,7 @@ Scan::Scan(const Snapshot& snapshot, Pass pass)
           unsigned calls = 0;
           outcome_ = pass(reader, [&] {
             if (++calls % 1024 != 0) return true;
-            share_ = reader.file().share_read();
+            share_ = reader.file().share_buffered();
             return !stop.stop_requested();
           });
         } catch (const std::exception& error) {
@@ -108,6 +108,8 @@ std::uint8_t* Spill::append(std::size_t bytes) {
       throw IoError("the index of the trace needs more address space than 'ulimit -v' allows");
     if (start == MAP_FAILED) fail_temporary(errno);
     start_ = static_cast<std::uint8_t*>(start);
+    // One call costs less than a fault for each page. Where it fails, the faults do the work.
+    if (room_ != 0) madvise(start_ + room_, room - room_, MADV_POPULATE_WRITE);
     room_ = room;
   }
   return start_ + std::exchange(size_, size_ + bytes);

@@ -1,7 +1,3 @@
-#include <fmt/format.h>
-
-#include <iterator>
-
 #include "analysis/congestion/report.hpp"
 #include "analysis/front_end.hpp"
 #include "analysis/infiniband/decoder.hpp"
@@ -20,7 +16,8 @@ namespace {
 using namespace analysis;
 using namespace protocol;
 
-std::optional<std::uint64_t> number_in(const HeaderField& field, const Subject& subject) {
+[[gnu::always_inline]] inline std::optional<std::uint64_t> number_in(const HeaderField& field,
+                                                                     const Subject& subject) {
   const auto value = read({Source::kHeader, field.header, field.bit, field.bits}, subject);
   return value ? std::optional(static_cast<std::uint64_t>(*value)) : std::nullopt;
 }
@@ -47,50 +44,57 @@ std::string decoded_of(const PacketFields& fields) {
   return describe_ipoib(packet->payload(), assigned != nullptr);
 }
 
-// A CNP's name says enough.
-std::string congestion_signs(const Subject& subject) {
-  if (!subject.layout.has(Header::kBth) || name_of(subject) == "cnp") return {};
-  std::string text;
-  if (analysis::front_end(subject.record.protocol).has_network_mark(subject)) text += "  CE";
-  if (number_in(kBthFecn, subject) == 1U) text += "  FECN";
-  if (number_in(kBthBecn, subject) == 1U) text += "  BECN";
-  return text;
+void append_congestion_signs(TextBuffer& line, const Subject& subject) {
+  if (analysis::front_end(subject.record.protocol).has_network_mark(subject)) line.add("  CE");
+  if (number_in(kBthFecn, subject) == 1U) line.add("  FECN");
+  if (number_in(kBthBecn, subject) == 1U) line.add("  BECN");
+}
+
+void append_syndrome(TextBuffer& line, const Subject& subject) {
+  constexpr std::array<std::string_view, 4> kNames{"ack", "rnr", "reserved", "nak"};
+  const auto syndrome = number_in(kAethSyndromeOpcode, subject);
+  if (!syndrome) return;
+  line.add("  ", kNames[*syndrome]);
+  // It is in the same byte.
+  const std::uint32_t code = read_field(subject.layout.from(Header::kAeth), kAethSyndromeErrorCode);
+  if (syndrome != kAck) line.add(' ', code);
+  if (syndrome == kNak) line.add(" (", nak_name(code), ')');
 }
 
 std::string summary_of(const PacketFields& fields) {
   const Subject& subject = fields.subject;
-  std::string line(name_of(subject));
-  const auto add = [&](const HeaderField& field, fmt::format_string<std::uint64_t> format) {
-    if (const auto value = number_in(field, subject))
-      fmt::format_to(std::back_inserter(line), format, std::uint64_t{*value});
-  };
+  const std::string_view name = name_of(subject);
+  TextBuffer line;
+  line.add(name);
   if (const Bytes both = roce_addresses(subject.record); !both.empty()) {
-    line += fmt::format("  {}>{}", Address::of(both.first(both.size() / 2)).text(),
-                        Address::of(both.last(both.size() / 2)).text());
+    Address::of(both.first(both.size() / 2)).append_to(line.add("  "));
+    Address::of(both.last(both.size() / 2)).append_to(line.add('>'));
   }
-  for (const auto& [field, before] : {std::pair{&kLrhSlid, "  lid "}, {&kLrhDlid, ">"}}) {
-    if (const auto lid = number_in(*field, subject))
-      fmt::format_to(std::back_inserter(line), "{}{}{}", before, *lid,
-                     fields.lid_names != nullptr ? fields.lid_names->note(*lid) : "");
+  const auto add_lid = [&](std::uint64_t lid) {
+    line.add(lid);
+    if (fields.lid_names != nullptr) line.add(fields.lid_names->note(lid));
+  };
+  if (const auto lid = number_in(kLrhSlid, subject)) {
+    line.add("  lid ");
+    add_lid(*lid);
   }
-  add(kBthDestqp, "  qp {:#x}");
-  add(kBthPsn, "  psn {}");
-  add(kRethVa, "  va {:#x}");
-  add(kRethDmalen, "  length {}");
-  add(kAtomicethVa, "  va {:#x}");
-  if (const auto syndrome = number_in(kAethSyndromeOpcode, subject)) {
-    line += std::array{"  ack", "  rnr", "  reserved", "  nak"}[*syndrome];
-    if (syndrome != kAck) add(kAethSyndromeErrorCode, " {}");
-    if (syndrome == kNak)
-      line += fmt::format(" ({})", nak_name(read_field(subject.layout.from(Header::kAeth),
-                                                       kAethSyndromeErrorCode)));
+  if (const auto lid = number_in(kLrhDlid, subject)) {
+    line.add('>');
+    add_lid(*lid);
   }
-  line += congestion_signs(subject);
-  add(kLinkVl, "  vl {}");
-  add(kLinkFctbs, "  sent {}");
-  add(kLinkFccl, "  limit {}");
-  if (const std::string more = decoded_of(fields); !more.empty()) line += "  " + more;
-  return line;
+  if (const auto qp = number_in(kBthDestqp, subject)) line.add("  qp ", Hex{*qp});
+  if (const auto psn = number_in(kBthPsn, subject)) line.add("  psn ", *psn);
+  if (const auto va = number_in(kRethVa, subject)) line.add("  va ", Hex{*va});
+  if (const auto length = number_in(kRethDmalen, subject)) line.add("  length ", *length);
+  if (const auto va = number_in(kAtomicethVa, subject)) line.add("  va ", Hex{*va});
+  append_syndrome(line, subject);
+  // A CNP's name says enough.
+  if (subject.layout.has(Header::kBth) && name != "cnp") append_congestion_signs(line, subject);
+  if (const auto vl = number_in(kLinkVl, subject)) line.add("  vl ", *vl);
+  if (const auto sent = number_in(kLinkFctbs, subject)) line.add("  sent ", *sent);
+  if (const auto limit = number_in(kLinkFccl, subject)) line.add("  limit ", *limit);
+  if (const std::string more = decoded_of(fields); !more.empty()) line.add("  ", more);
+  return line.str();
 }
 
 class Descriptor final : public analysis::FrontEnd {

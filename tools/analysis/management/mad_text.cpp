@@ -58,7 +58,7 @@ std::string mad_title(Bytes mad) {
   std::string attribute = attribute_name(
       management_class, static_cast<std::uint16_t>(read_field(mad, kMadAttributeid)));
   if (management_class == mad::kCommunication && method == mad::kSend) return attribute;
-  return fmt::format("{}({})", method_name(management_class, method), attribute);
+  return TextBuffer().add(method_name(management_class, method), '(', attribute, ')').str();
 }
 
 std::string mad_status(Bytes mad) {

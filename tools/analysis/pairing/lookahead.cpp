@@ -31,13 +31,16 @@ Lookahead::Held::Held(const Packet& original, const Progress& now, std::size_t k
       comment(original.subject.comment),
       record(with_bytes(original.subject.record, bytes)),
       subject(record),
-      packet{subject,      original.opcode,  original.role,       original.src,
-             original.dst, original.is_copy, original.may_be_copy},
+      packet(subject, original.opcode, original.role),
       at(now) {
   subject.frame = original.subject.frame;
   subject.first_frame_ns = original.subject.first_frame_ns;
   subject.previous_frame_ns = original.subject.previous_frame_ns;
   subject.comment = comment;
+  packet.src = original.src;
+  packet.dst = original.dst;
+  packet.is_copy = original.is_copy;
+  packet.may_be_copy = original.may_be_copy;
 }
 
 bool Lookahead::has_run(const Packet& packet) const {

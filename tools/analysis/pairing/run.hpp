@@ -11,6 +11,7 @@
 
 namespace ibscope::analysis {
 
+struct Flow;
 struct Run;
 // Runs between two hosts, by the one that sends them.
 using Sides = std::array<std::vector<std::shared_ptr<Run>>, 2>;
@@ -84,6 +85,7 @@ struct Run {
   bool is_final = false;                 // Its partner will not change, so it keeps no history
   bool is_listed = false;                // In its hosts' `unsettled`
   History history;
+  mutable Flow* flow = nullptr;  // The one whose run this is, so that it need not be looked up
 };
 
 }  // namespace ibscope::analysis

@@ -65,13 +65,21 @@ bool has_sent(const Run& run, std::uint32_t wire_psn) {
 
 }  // namespace
 
+std::shared_ptr<Run>& Runs::place_for(const Packet& packet) {
+  std::shared_ptr<Run>*& recent = recent_[packet.dst.qp.value_or(0) % recent_.size()];
+  const Run* const run = recent != nullptr ? recent->get() : nullptr;
+  if (run == nullptr || run->key.dst != packet.dst || run->key.src != packet.src.address ||
+      run->key.service != packet.role.service)
+    recent = &runs_[FlowKey::of(packet)];
+  return *recent;
+}
+
 const std::shared_ptr<Run>& Runs::of(const Packet& packet, const Progress& now) {
-  const FlowKey key = FlowKey::of(packet);
-  std::shared_ptr<Run>& run = runs_[key];
+  std::shared_ptr<Run>& run = place_for(packet);
   if (run && !run->ended_frame && packet.opcode.response &&
       responds_for_another_program(*run, packet, now))
     end(*run, now);
-  if (!run || run->ended_frame) run = create(key, now.frame);
+  if (!run || run->ended_frame) run = create(FlowKey::of(packet), now.frame);
   return run;
 }
 
@@ -208,6 +216,7 @@ Run* Runs::partner_of(Run& run, const Progress& now) {
 }
 
 void Runs::clear() {
+  recent_ = {};
   runs_.clear();
   hosts_.clear();
 }

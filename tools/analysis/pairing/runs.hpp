@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <tuple>
@@ -40,6 +41,7 @@ class Runs {
   void clear();
 
  private:
+  std::shared_ptr<Run>& place_for(const Packet& packet);
   std::shared_ptr<Run> create(const FlowKey& key, std::uint64_t frame);
   bool responds_for_another_program(Run& run, const Packet& response, const Progress& now);
   void remember(const std::shared_ptr<Run>& run, const Packet& packet, const Progress& now);
@@ -47,6 +49,8 @@ class Runs {
 
   const Context& context_;
   std::unordered_map<FlowKey, std::shared_ptr<Run>, FlowKey::Hash> runs_;
+  // The places in `runs_` that were last asked for, by the low bits of their QP.
+  std::array<std::shared_ptr<Run>*, 256> recent_{};
   std::map<std::tuple<Address, Address, Service>, HostPair> hosts_;
   std::uint64_t packets_ = 0;
   Progress generation_start_;

@@ -16,11 +16,12 @@ bool is_named(const Connection& connection) {
 }  // namespace
 
 Flow& Connections::flow_of(const Packet& packet, const std::shared_ptr<Run>& run) {
-  const FlowKey& key = run->key;
-  Flow* found = find(key);
-  if (found != nullptr && found->run && found->run != run) retire(*std::exchange(found, nullptr));
-  Flow& flow = found != nullptr ? *found : create(key, packet.frame());
-  if (!flow.run) flow.run = run;
+  if (run->flow == nullptr) {
+    if (Flow* const older = find(run->key); older != nullptr && older->run) retire(*older);
+    run->flow = &create(run->key, packet.frame());
+    run->flow->run = run;
+  }
+  Flow& flow = *run->flow;
   if (!is_named(*flow.connection)) follow_partner(flow);
   if (!packet.is_copy && context_.counts(packet.frame())) {
     ++flow.sent.packets;
@@ -145,8 +146,11 @@ void Connections::retire(Flow& flow) {
   }
   connection.ends[1].endpoint = first.key.dst;
   context_.listener.connection(connection);
-  if (second != nullptr) flows_.erase(FlowKey(second->key));
-  flows_.erase(FlowKey(first.key));
+  for (const Flow* const gone : {second, &first}) {
+    if (gone == nullptr) continue;
+    if (gone->run) gone->run->flow = nullptr;
+    flows_.erase(FlowKey(gone->key));
+  }
 }
 
 void Connections::retire_all() {

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <list>
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "analysis/listener.hpp"
 #include "analysis/pairing/run.hpp"
+#include "analysis/transport/message_index.hpp"
 
 namespace ibscope::analysis {
 
@@ -17,9 +17,15 @@ struct Flow;
 // Request packets with consecutive PSNs, and what answered them. Where a packet is missing, a
 // message is two of these until it is sent again.
 struct Message {
+  Message(Flow& in, Psn psn) : flow(&in), first_psn(psn), last_psn(psn - 1) {}
+
   [[nodiscard]] bool has_request() const { return last_psn >= first_psn; }
   [[nodiscard]] bool is_whole() const { return has_start && has_end; }
   [[nodiscard]] bool has_sure_peer() const;
+  void name_operation() {
+    if (const std::string_view name = name_in(kOperationNames, operation); row.operation != name)
+      row.operation = name;
+  }
 
   // The packet that completed it.
   struct Answer {
@@ -30,10 +36,11 @@ struct Message {
   };
 
   Row row;
-  Flow* flow = nullptr;
+  std::list<Message>::iterator node;  // Its own
+  Flow* flow;
   Operation operation = Operation::kAcknowledge;
-  Psn first_psn = 0;
-  Psn last_psn = -1;
+  Psn first_psn;
+  Psn last_psn;
   bool has_start = false;
   bool has_end = false;
   std::uint64_t bytes = 0;
@@ -92,7 +99,7 @@ struct Flow {
   std::optional<Response> previous_response;
 
   // Of its requests.
-  std::map<Psn, std::list<Message>::iterator> messages;  // By first PSN
+  MessageIndex messages;
   bool started = false;
   Psn next = 0;       // After the highest so far
   Psn slack = 0;      // How much higher it may be, after a read of unknown length in packets

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "ibscope/prefetch.hpp"
+
 namespace ibscope::analysis {
 namespace {
 
@@ -10,32 +12,25 @@ constexpr std::size_t kMostOpen = 30'000;
 constexpr std::size_t kMostDataInOne = 64 << 10;
 constexpr std::size_t kMostData = 16 << 20;
 
-std::string detail_of(const Message& message) {
-  std::string text(name_in(kServiceNames, message.flow->key.service));
-  text += fmt::format(" psn {}", wrapped(message.first_psn));
-  if (message.last_psn > message.first_psn) text += fmt::format("..{}", wrapped(message.last_psn));
-  if (message.has_address) text += fmt::format(" va {:#x} key {:#x}", message.address, message.key);
-  if (message.fetched) text += fmt::format(" was {:#x}", *message.fetched);
-  return text + message.ending;
+void give_detail(Message& message) {
+  const auto on_wire = [](Psn psn) { return static_cast<std::uint32_t>(wrapped(psn)); };
+  TextBuffer text;
+  text.add(name_in(kServiceNames, message.flow->key.service), " psn ", on_wire(message.first_psn));
+  if (message.last_psn > message.first_psn) text.add("..", on_wire(message.last_psn));
+  if (message.has_address) text.add(" va ", Hex{message.address}, " key ", Hex{message.key});
+  if (message.fetched) text.add(" was ", Hex{*message.fetched});
+  if (!message.ending.empty()) text.add(message.ending);
+  message.row.detail = text.view();
 }
 
 }  // namespace
 
 Message& Messages::open(Flow& flow, Psn psn, const Packet& packet) {
-  Message& message = open_.emplace_back();
-  message.row = context_.open(Level::kTransport, packet);
-  message.flow = &flow;
-  message.first_psn = psn;
-  message.last_psn = psn - 1;
-  flow.messages.emplace_hint(flow.messages.end(), psn, std::prev(open_.end()));
+  Message& message = open_.emplace_back(flow, psn);
+  message.node = std::prev(open_.end());
+  context_.open(Level::kTransport, packet, message.row);
+  flow.messages.insert(psn, message);
   return message;
-}
-
-Message* Messages::at_or_before(Flow& flow, Psn psn) {
-  if (flow.messages.empty()) return nullptr;
-  if (const auto& [first_psn, last] = *flow.messages.rbegin(); first_psn <= psn) return &*last;
-  const auto after = flow.messages.upper_bound(psn);
-  return after == flow.messages.begin() ? nullptr : &*std::prev(after)->second;
 }
 
 void Messages::keep_data(Message& message, Bytes payload) {
@@ -89,7 +84,7 @@ void Messages::settle(Message& message) {
       answer && message.wants_answer && (answer->has_its_psn || !answer->follows_gap))
     patience_.note(answer->time_ns - std::min(answer->time_ns, message.asked_ns));
   if (message.settled_frame) return;
-  settled_.splice(settled_.end(), list_of(message), message.flow->messages.at(message.first_psn));
+  settled_.splice(settled_.end(), list_of(message), message.node);
   message.settled_frame = context_.frame;
   if (std::exchange(message.is_overdue, false)) message.flow->has_overdue = false;
 }
@@ -97,12 +92,12 @@ void Messages::settle(Message& message) {
 void Messages::close(Message& message) {
   Row& row = message.row;
   Flow& flow = *message.flow;
-  row.operation = name_in(kOperationNames, message.operation);
+  message.name_operation();
   row.src = flow.src();
   row.dst = flow.key.dst;
   row.connection = flow.connection->id;
   if (message.operation != Operation::kAcknowledge) row.bytes = message.bytes;
-  if (context_.options.describe && message.has_request()) row.detail = detail_of(message);
+  if (context_.options.describe && message.has_request()) give_detail(message);
   if (context_.options.describe && !message.has_request() && row.detail.empty())
     row.detail = fmt::format("NAK for psn {}", wrapped(message.first_psn));
   flow.sent.messages += message.has_request() && context_.counts(row.first.frame());
@@ -113,20 +108,27 @@ void Messages::close(Message& message) {
 
 void Messages::erase(Message& message) {
   drop_data(message);
-  const auto node = message.flow->messages.extract(message.first_psn);
+  message.flow->messages.erase(message.first_psn);
   if (message.is_overdue) message.flow->has_overdue = false;
-  list_of(message).erase(node.mapped());
+  list_of(message).erase(message.node);
 }
 
 void Messages::close_all(Flow& flow) {
-  while (!flow.messages.empty()) close(*flow.messages.begin()->second);
+  while (!flow.messages.items().empty()) close(*flow.messages.items().front().message);
 }
 
 void Messages::expire() {
   while (!settled_.empty() &&
          (settled_.front().settled_frame.value_or(0) + kFramesToLinger < context_.frame ||
           settled_.size() > kFramesToLinger)) {
+    // A message that has lingered is no longer in the processor's cache. To ask for all of one at
+    // once would fill the processor's queue of misses, and make it wait.
+    constexpr std::size_t kHalf = sizeof(Message) / 2;
+    const auto* const soon =
+        reinterpret_cast<const char*>(&*std::next(settled_.begin(), settled_.size() > 2 ? 2 : 0));
+    prefetch(soon - kCacheLine, kHalf + kCacheLine);
     close(settled_.front());
+    prefetch(soon + kHalf, kHalf);
   }
   if (open_.size() <= kMostOpen) return;
   context_.notice(fmt::format(

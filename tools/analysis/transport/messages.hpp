@@ -16,7 +16,10 @@ class Messages {
   // One without request packets. The flow must have none that starts there.
   Message& open(Flow& flow, Psn psn, const Packet& packet);
   // The last that starts at or before the PSN, or null.
-  static Message* at_or_before(Flow& flow, Psn psn);
+  static Message* at_or_before(Flow& flow, Psn psn) {
+    const std::size_t count = flow.messages.count_up_to(psn);
+    return count == 0 ? nullptr : flow.messages.items()[count - 1].message;
+  }
 
   // Keeps the start of its payload for a decoder.
   void keep_data(Message& message, Bytes payload);

@@ -155,12 +155,12 @@ Message& Transport::extend(Flow& flow, Psn psn, const Packet& packet) {
   message->last_psn = psn;
   message->has_end = packet.role.ends;
   message->answered = false;
-  for (const auto& [header, label] :
-       {std::pair{Header::kImmdt, "immediate"}, {Header::kIeth, "invalidate"}}) {
-    if (packet.holds(header))
-      message->ending = fmt::format(
-          " {} {:#x}", label, load_big<std::uint32_t>(packet.subject.layout.from(header).data()));
-  }
+  const auto end_with = [&](Header header, std::string_view label) {
+    const auto value = load_big<std::uint32_t>(packet.subject.layout.from(header).data());
+    message->ending = TextBuffer().add(label, Hex{value}).view();
+  };
+  if (packet.holds(Header::kImmdt)) end_with(Header::kImmdt, " immediate ");
+  if (packet.holds(Header::kIeth)) end_with(Header::kIeth, " invalidate ");
   if (message->operation == Operation::kRead) {
     fit_read(*message);
   } else if (is_atomic(message->operation)) {

@@ -92,10 +92,10 @@ bool Transport::acknowledge(Flow& flow, Psn below, const Packet& packet) {
   below = std::min(below, flow.next + (context_.outcome.omissions.order.empty() ? 0 : kWidestJump));
   if (below <= flow.acked) return false;
   bool was_used = false;
-  auto it = flow.messages.lower_bound(flow.acked);
-  if (it != flow.messages.begin()) --it;
-  for (; it != flow.messages.end() && it->first < below; ++it) {
-    Message& message = *it->second;
+  const std::size_t before = flow.messages.count_up_to(flow.acked - 1);
+  for (const auto& item : flow.messages.items().subspan(before == 0 ? 0 : before - 1)) {
+    if (item.first_psn >= below) break;
+    Message& message = *item.message;
     if (message.answered || !message.has_request() || fetches(message.operation) ||
         message.last_psn + !message.has_end >= below) {
       continue;
@@ -194,12 +194,14 @@ bool Transport::may_answer_earlier_request(const Flow& back, Psn psn) const {
 // Only now is it known how many PSNs the read took.
 void Transport::check_psn_after_read(Message& read) {
   Flow& flow = *read.flow;
-  const auto later = flow.messages.upper_bound(read.first_psn);
-  if (later == flow.messages.end() || !later->second->follows_read ||
-      later->first <= read.last_psn + 1 || read.bytes != read.dma_length.value_or(read.bytes))
+  const std::span after = flow.messages.items().subspan(flow.messages.count_up_to(read.first_psn));
+  if (after.empty()) return;
+  const Message& later = *after.front().message;
+  if (!later.follows_read || later.first_psn <= read.last_psn + 1 ||
+      read.bytes != read.dma_length.value_or(read.bytes))
     return;
-  context_.find(Rule::kPsnOrder, later->second->row,
-                fmt::format("PSN {} to {}, where {} was due", wrapped(later->first),
+  context_.find(Rule::kPsnOrder, later.row,
+                fmt::format("PSN {} to {}, where {} was due", wrapped(later.first_psn),
                             flow.key.dst.text(), wrapped(read.last_psn + 1)));
 }
 

@@ -32,7 +32,7 @@ void Transport::datagram(const Packet& packet) {
   row.operation = name_in(kOperationNames, Operation::kSend);
   row.bytes = packet.subject.layout.payload_bytes();
   if (context_.options.describe) {
-    row.detail = fmt::format("ud psn {}", packet.read(protocol::kBthPsn));
+    row.detail = TextBuffer().add("ud psn ", packet.psn()).view();
     if (packet.has(protocol::Header::kMad)) {
       row.decoded = mad_title(packet.payload());
     } else {
@@ -88,7 +88,7 @@ void Transport::deliver(Message& message) {
                               *message.dma_length));
   }
   Row& row = message.row;
-  row.operation = name_in(kOperationNames, message.operation);
+  message.name_operation();
   row.src = message.flow->src();
   row.dst = message.flow->key.dst;
   row.connection = message.flow->connection->id;
