@@ -21,27 +21,23 @@ std::vector<Column> columns_named(std::string_view names,
                                   const protocol::Description* description = nullptr);
 
 // A packet's subject must have its PacketFields.
-void append_summary(std::string& line, const protocol::Subject& subject);
-void append_summary(std::string& line, const analysis::Row& row, const fabric::LidNames* names);
+void append_summary(TextBuffer& line, const protocol::Subject& subject);
+void append_summary(TextBuffer& line, const analysis::Row& row, const fabric::LidNames* names);
 
 // With every field that it has.
-void append_json(std::string& line, const protocol::Subject& subject);
-void append_json(std::string& line, const analysis::Row& row);
+void append_json(TextBuffer& line, const protocol::Subject& subject);
+void append_json(TextBuffer& line, const analysis::Row& row);
 
 // More lines, each after a line end.
-void append_detail(std::string& line, const protocol::Subject& subject);
-void append_detail(std::string& line, const analysis::Row& row);
+void append_detail(TextBuffer& line, const protocol::Subject& subject);
+void append_detail(TextBuffer& line, const analysis::Row& row);
 
 enum class Style : std::uint8_t { kTabs, kCsv, kJson };
-void append_columns(std::string& line, const protocol::Subject& subject,
+void append_columns(TextBuffer& line, const protocol::Subject& subject,
                     std::span<const Column> columns, Style style);
-void append_columns(std::string& line, const analysis::Row& row, std::span<const Column> columns,
+void append_columns(TextBuffer& line, const analysis::Row& row, std::span<const Column> columns,
                     Style style);
 
-// For the files that describe: `"name":value,`, or false and nothing if the subject lacks the
-// field.
-bool append_member(std::string& line, std::string_view name, const protocol::Field& field,
-                   const protocol::Subject& subject);
 // Those of all headers, in order.
 const std::vector<const protocol::Field*>& usual_fields();
 // What follows the name of an event that is no packet.
@@ -49,7 +45,7 @@ std::string event_detail(const Record& record);
 // The fields of the MAD's class and attribute.
 std::vector<const protocol::Field*> attribute_fields(const protocol::Subject& subject);
 // The frame number, the time and the direction that each summary starts with.
-void append_place(std::string& line, std::uint64_t frame, std::int64_t time_ns,
+void append_place(TextBuffer& line, std::uint64_t frame, std::int64_t time_ns,
                   const Record& record);
 
 }  // namespace ibscope::cli

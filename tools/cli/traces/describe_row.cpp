@@ -7,6 +7,7 @@
 #include "ibscope/text.hpp"
 #include "json.hpp"
 #include "traces/describe.hpp"
+#include "traces/members.hpp"
 
 namespace ibscope::cli {
 namespace {
@@ -18,31 +19,39 @@ using protocol::Subject;
 
 constexpr std::size_t kRunsInALine = 6;
 
-void close_with(std::string& line, char bracket) {
+void close_with(TextBuffer& line, char bracket) {
   if (line.back() == ',') line.pop_back();
-  line += bracket;
+  line.add(bracket);
 }
 
 bool has_attributes(const Row& row) { return !row.mads.empty() && row.sa_records != 0; }
 
 }  // namespace
 
-void append_summary(std::string& line, const Row& row, const fabric::LidNames* names) {
+void append_summary(TextBuffer& line, const Row& row, const fabric::LidNames* names) {
   append_place(line, row.first.frame(), row.first.relative_ns(), row.first.record());
-  line += fmt::format("{}  [{}]", printable(row.summary(names)), row.frames.text(kRunsInALine));
+  const std::size_t start = line.size();
+  row.append_summary(line, names);
+  if (const std::string_view summary = line.view().substr(start); !is_printable_ascii(summary)) {
+    const std::string safe = printable(summary);
+    line.truncate(start);
+    line.add(safe);
+  }
+  row.frames.append_to(line.add("  ["), kRunsInALine);
+  line.add(']');
   if (row.level != Level::kSa || !row.bytes || !has_attributes(row)) return;
   row.any_view([&line](const Subject& record) {
     const std::string highlights = analysis::mad_highlights(record);
-    line += fmt::format(
+    line.add(fmt::format(
         "\n{:30}{}", "",
         highlights.empty()
             ? to_hex(record.layout.from(protocol::Header::kMad).subspan(protocol::mad::kSaDataAt))
-            : printable(highlights));
+            : printable(highlights)));
     return false;
   });
 }
 
-void append_json(std::string& line, const Row& row) {
+void append_json(TextBuffer& line, const Row& row) {
   static const std::vector<Column> kColumns = [] {
     std::string names =
         "frame.number,time_ns,dir,operation,status,src,dst,connection,packets,bytes,latency_ns,"
@@ -52,10 +61,15 @@ void append_json(std::string& line, const Row& row) {
     }
     return columns_named(names);
   }();
-  line += fmt::format(R"({{"level":"{}",)", name_in(analysis::kLevelNames, row.level));
-  if (row.first.record().is_of_several) line += fmt::format(R"("card":{},)", row.first.card());
+  static const Members kMembers = [] {
+    Members members;
+    for (const Column& column : kColumns) members.add(column.name, *column.field);
+    return members;
+  }();
+  line.add(fmt::format(R"({{"level":"{}",)", name_in(analysis::kLevelNames, row.level)));
+  if (row.first.record().is_of_several) line.add(fmt::format(R"("card":{},)", row.first.card()));
   row.any_view([&line](const Subject& view) {
-    for (const Column& column : kColumns) append_member(line, column.name, *column.field, view);
+    kMembers.append(line, view);
     return true;
   });
   row.first.show([&line](const Subject& request) {
@@ -63,35 +77,34 @@ void append_json(std::string& line, const Row& row) {
       append_member(line, field->name, *field, request);
     return true;
   });
-  line += fmt::format(R"("complete":{},"frames":[{}],"retry_list":[)", row.complete,
-                      fmt::join(row.frames.numbers(), ","));
+  line.add(fmt::format(R"("complete":{},"frames":[{}],"retry_list":[)", row.complete,
+                       fmt::join(row.frames.numbers(), ",")));
   for (const analysis::Retry& retry : row.retries) {
-    line += dump({{"frame", retry.frame},
-                  {"cause", name_in(analysis::Retry::kCauseNames, retry.cause)},
-                  {"cause_frame", retry.cause_frame != 0 ? Json(retry.cause_frame) : Json()}}) +
-            ',';
+    line.add(dump({{"frame", retry.frame},
+                   {"cause", name_in(analysis::Retry::kCauseNames, retry.cause)},
+                   {"cause_frame", retry.cause_frame != 0 ? Json(retry.cause_frame) : Json()}}) +
+             ',');
   }
   close_with(line, ']');
   if (row.level == Level::kMad || row.level == Level::kSa) {
-    line += row.level == Level::kSa ? R"(,"records":[)" : R"(,"attributes":[)";
+    line.add(row.level == Level::kSa ? R"(,"records":[)" : R"(,"attributes":[)");
     row.any_view([&](const Subject& view) {
       if (!has_attributes(row)) return true;
-      line += '{';
-      for (const Field* field : attribute_fields(view))
-        append_member(line, field->name, *field, view);
+      line.add('{');
+      append_attribute_members(line, view);
       static const Field& kRaw = *protocol::find_field("mad.data");
       append_member(line, kRaw.name, kRaw, view);
       close_with(line, '}');
-      line += ',';
+      line.add(',');
       return false;
     });
     close_with(line, ']');
   }
-  line += '}';
+  line.add('}');
 }
 
-void append_detail(std::string& line, const Row& row) {
-  line += fmt::format("\n    {:<36} {}", "frames", row.frames.text());
+void append_detail(TextBuffer& line, const Row& row) {
+  line.add(fmt::format("\n    {:<36} {}", "frames", row.frames.text()));
   bool is_first_view = true;
   row.any_view([&](const Subject& view) {
     std::vector<const Field*> fields = attribute_fields(view);
@@ -104,7 +117,7 @@ void append_detail(std::string& line, const Row& row) {
     }
     for (const Field* field : fields) {
       if (std::string value; append_field(value, *field, view))
-        line += fmt::format("\n    {:<36} {}", field->name, value);
+        line.add(fmt::format("\n    {:<36} {}", field->name, value));
     }
     return false;
   });

@@ -45,7 +45,7 @@ class Listing {
         if (field.operand.bits != 0) selection.columns.push_back({&field, std::string(field.name)});
       }
     }
-    for (const Column& column : selection.columns) line_ += column.name + ',';
+    for (const Column& column : selection.columns) line_.add(column.name, ',');
     line_.pop_back();
     end_line();
   }
@@ -81,7 +81,8 @@ class Listing {
     NoticePrinter printer;
     try {
       trace::for_each_subject(
-          reader, [&](const protocol::Subject& subject, const trace::Entry& entry) {
+          reader,
+          [&](const protocol::Subject& subject, const trace::Entry& entry) {
             if (goes_on && !goes_on()) return false;
             if (!assignments) assignments = assignments_for(selection_, reader, printer);
             if (selection_.names) selection_.names->learn(subject);
@@ -93,7 +94,8 @@ class Listing {
               offer(subject);
             }
             return true;
-          });
+          },
+          trace::Pace::kAhead);
     } catch (const trace::DamagedFile& error) {
       if (!assignments) throw;
       return {.damage = error.what()};
@@ -102,11 +104,11 @@ class Listing {
     return {};
   }
 
- private:
   [[nodiscard]] bool is_for_people() const {
     return style_ == Style::kTabs && selection_.columns.empty();
   }
 
+ private:
   // Lines for programs are frames, unless more is asked for by name. People also see what is rare.
   [[nodiscard]] protocol::Kinds shown_kinds() const {
     const auto& where = selection_.where;
@@ -117,15 +119,14 @@ class Listing {
   }
 
   void end_line() {
-    line_ += '\n';
-    take_(line_);
+    take_(line_.add('\n').view());
     line_.clear();
   }
 
   Selection& selection_;
   Style style_;
   const LineTaker& take_;
-  std::string line_;
+  TextBuffer line_;
 };
 
 }  // namespace
@@ -141,6 +142,8 @@ analysis::Outcome write_listing(Selection& selection, Style style, trace::Output
 analysis::Outcome write_listing(Selection& selection, Style style, const LineTaker& take) {
   Listing listing(selection, style, take);
   if (selection.level == Level::kPacket) return listing.write_packets();
+  selection.source.options.keeps_headers =
+      !listing.is_for_people() || selection.where || selection.detail;
   return select_rows(
       selection, [&listing](const analysis::Row& row) { listing.write(row); },
       [&selection](const protocol::Subject& subject) {
