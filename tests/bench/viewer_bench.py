@@ -1,5 +1,6 @@
 """Times the viewer in Chromium on ten million packets, beside tshark's reading them once."""
 
+import os
 import random
 import statistics
 import subprocess
@@ -12,6 +13,8 @@ from support import PROGRAM, ibscope
 from viewer import Page, Server, until
 
 MOST_FIRST_ROWS_S, MOST_STEP_MS, MOST_GROWTH = 1, 100, 1.5
+LEAST_INDEX_FACTOR = 12
+LINKS = {"InfiniBand": "infiniband", "RoCE": "ethernet"}
 STEPS = 40
 # From the change of the view to the frame that is painted after the page shows it.
 TIMED_STEP = """
@@ -70,28 +73,48 @@ def measure(page, path):
     return figures
 
 
-def main(folder):
+def measure_link(link: str, folder: Path) -> list[str]:
+    """Prints the figures, and gives the misses."""
     paths = [folder / "small.pcapng", folder / "large.pcapng"]
     for path, count in zip(paths, (10**4, 10**7), strict=True):
-        ibscope("generate", "-o", path, "--count", count, "--payload", "0..512", "--mtu", 256)
+        flags = "--count", count, "--payload", "0..512", "--mtu", 256
+        ibscope("generate", "-o", path, "--protocol", LINKS[link], *flags)
+    os.sync()
     page = Page()
     try:
         small, large = (measure(page, path) for path in paths)
     finally:
         page.browser.quit()
-    print(f"{'Packets':28}{'10,000':>10}{'10 M':>10}")
+    print(f"{link + ' packets':28}{'10,000':>10}{'10 M':>10}")
     for name in small:
         print(f"{name:28}{small[name]:10.2f}{large[name]:10.2f}", flush=True)
     # With a filter it dissects each frame, as Wireshark does to open a file.
-    for name, flags in (("only reads", ["-q"]), ("dissects", ["-Y", "frame.number == 0"])):
+    peer = {}
+    for name, options in (("only reads", ["-q"]), ("dissects", ["-Y", "frame.number == 0"])):
         start = time.perf_counter()
-        subprocess.run(["tshark", "-n", "-r", paths[1], *flags], check=True)
-        print(f"tshark {name} the 10 M in {time.perf_counter() - start:.1f} s", flush=True)
-    return int(
-        large["First rows, s"] > MOST_FIRST_ROWS_S
-        or max(large["Jump, slowest, ms"], large["Zoom, slowest, ms"]) > MOST_STEP_MS
-        or large["Page's heap, MiB"] > MOST_GROWTH * small["Page's heap, MiB"]
-    )
+        subprocess.run(["tshark", "-n", "-r", paths[1], *options], check=True)
+        peer[name] = time.perf_counter() - start
+        print(f"tshark {name} the 10 M in {peer[name]:.1f} s", flush=True)
+    print(f"The whole index is {peer['dissects'] / large['Whole index, s']:.1f} times as fast")
+    limits = {
+        "First rows, s": MOST_FIRST_ROWS_S,
+        "Whole index, s": peer["dissects"] / LEAST_INDEX_FACTOR,
+        "Jump, slowest, ms": MOST_STEP_MS,
+        "Zoom, slowest, ms": MOST_STEP_MS,
+        "Page's heap, MiB": MOST_GROWTH * small["Page's heap, MiB"],
+    }
+    return [
+        f"{link}, {name}: {large[name]:.2f}, over {limit:.2f}"
+        for name, limit in limits.items()
+        if large[name] > limit
+    ]
+
+
+def main(folder: Path) -> int:
+    misses = [miss for link in LINKS for miss in measure_link(link, folder)]
+    for miss in misses:
+        print(f"MISSED: {miss}")
+    return int(bool(misses))
 
 
 with tempfile.TemporaryDirectory(dir=Path(PROGRAM).parents[1]) as scratch:
