@@ -122,8 +122,8 @@ module copier
   always_comb begin
     row_t coarse;
     bank_t fours, ones;
-    ones  = bank_t'(rotation_q[1:0]);
-    fours = rotation_q ^ ones;
+    ones = bank_t'(rotation_q[1:0]);
+    fours = IsWide ? rotation_q ^ ones : '0;
     for (int i = 0; i < Banks; i++) coarse[i] = banks_q[bank_t'(bank_t'(i)+fours)];
     for (int i = 0; i < Banks; i++) row_o[i] = coarse[bank_t'(bank_t'(i)+ones)];
   end

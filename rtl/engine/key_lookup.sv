@@ -25,6 +25,7 @@ module key_lookup
     input key_t key_i,        // Of the pass in Select
     input logic streaming_i,  // The state machine's phase is Stream
     input logic waiting_i,    // It is TimeOut or Settle
+    input logic retrying_i,   // It is Retry
 
     // The step in Decide is for this slot, and not for the key of the event that waits.
     input logic                expiring_i,
@@ -171,22 +172,22 @@ module key_lookup
     {deciding, next, target_d} = 'x;
     {has_free_slot_o, next_found_o, next_value_o, next_same_key_o} = 'x;
     if (enable_i) begin
-      deciding = after_write(streaming_i ? decide_q : apply_q);
+      deciding = after_write(retrying_i ? apply_q : decide_q);
       has_free_slot_o = deciding.occupied != '1;
 
-      target_d.place = streaming_i ? decide_place_q : apply_place_q;
+      target_d.place = retrying_i ? apply_place_q : decide_place_q;
       target_d.way = deciding.holds != '0 ? first_of(deciding.holds) : first_of(~deciding.occupied);
       if (expiring_i) begin
         target_d = {expiring_slot_i[RowBits+:$bits(way_t)],
                     {KeyWays{row_number_t'(expiring_slot_i)}}, expiring_key_i};
       end
 
-      next = after_write(waiting_i ? apply_q : streaming_i ? prepare_q : decide_q);
+      next = after_write(waiting_i ? apply_q : retrying_i ? decide_q : prepare_q);
       next_found_o = next.holds != '0;
       next_value_o = next.value;
       next_same_key_o = waiting_i ? apply_place_q.key == target_d.place.key :
-          streaming_i ? prepare_place_q.key == target_d.place.key :
-          decide_place_q.key == target_d.place.key;
+          retrying_i ? decide_place_q.key == target_d.place.key :
+          prepare_place_q.key == target_d.place.key;
     end
   end
 

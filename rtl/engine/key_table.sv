@@ -35,6 +35,7 @@ module key_table
     // The event in Decide.
     input  logic            streaming_i,
     input  logic            waiting_i,
+    input  logic            retrying_i,
     input  pass_e           pass_i,
     output prepared_tests_t tests_o,
 
@@ -189,6 +190,7 @@ module key_table
       .key_i          (key),
       .streaming_i,
       .waiting_i,
+      .retrying_i,
       .expiring_i     (expiring),
       .expiring_slot_i(oldest_slot),
       .expiring_key_i (oldest_key),
@@ -258,8 +260,8 @@ module key_table
       logic found;
       value_t value;
 
-      deciding = streaming_i ? decide_q : apply_q;
-      next = waiting_i ? apply_q : streaming_i ? prepare_q : decide_q;
+      deciding = retrying_i ? apply_q : decide_q;
+      next = waiting_i ? apply_q : retrying_i ? decide_q : prepare_q;
       acts = deciding.has_key && (pass_i == PassOnly || pass_i == PassChange);
       if (waiting_i) begin
         // Every lookup in a table without a key is for the one entry that a time-out can change.
@@ -275,15 +277,18 @@ module key_table
       for (int c = 0; c < Changes; c++) begin
         change_t change;
         logic fits;
-        wide_t sum;
+        wide_t base;
         change = deciding.changes[c];
-        sum = change.amount + (found && !change.from_zero ? wide_t'(value) : '0);
+        base = found && !change.from_zero ? wide_t'(value) : '0;
         fits = found || (has_free_slot && (change.from_zero || !fate.lossy));
         outlook_q.can_store[c] <= acts && !change.forgets && fits;
         outlook_q.would_lose[c] <= acts && !change.forgets && !fits;
         outlook_q.forgets[c] <= change.forgets;
-        values_q[c] <= saturated(sum);
-        for (int i = 0; i < EntryTests; i++) if_replaced_q[c][i] <= passes(i, next.biased[i], sum);
+        values_q[c] <= saturated(base + change.amount);
+        // `base` comes last, so the amount is taken from the test's other side.
+        for (int i = 0; i < EntryTests; i++) begin
+          if_replaced_q[c][i] <= passes(i, next.biased[i] - change.amount, base);
+        end
       end
       outlook_q.existed <= acts && (found || expiring);
       outlook_q.lossy <= fate.lossy;

@@ -34,6 +34,7 @@ module key_tables
     // The event in Decide.
     input  logic                            streaming_i,
     input  logic                            waiting_i,
+    input  logic                            retrying_i,
     input  match_t                          match_i,
     output prepared_tests_t [KeyTables-1:0] tests_o,
     output table_actions_t                  deferred_o,
@@ -89,6 +90,7 @@ module key_tables
           .operand_fields_i,
           .streaming_i,
           .waiting_i,
+          .retrying_i,
           .pass_i         (match_i.pass),
           .tests_o        (tests_o[t]),
           .wipe_i         (actions_i.wipe[t]),

@@ -97,6 +97,7 @@ module sequencer
   // Between the key tables and the state machine.
   logic streaming;
   logic waiting;
+  logic retrying;
   match_t deciding_match;
   prepared_tests_t [KeyTables-1:0] entry_tests_prepared;
   table_actions_t deferred;
@@ -288,6 +289,7 @@ module sequencer
       .operand_fields_i  (operand_fields),
       .streaming_i       (streaming),
       .waiting_i         (waiting),
+      .retrying_i        (retrying),
       .match_i           (deciding_match),
       .tests_o           (entry_tests_prepared),
       .deferred_o        (deferred),
@@ -329,6 +331,7 @@ module sequencer
       .pop_o                (head_pop),
       .streaming_o          (streaming),
       .waiting_o            (waiting),
+      .retrying_o           (retrying),
       .match_o              (deciding_match),
       .prepared_i           (entry_tests_prepared),
       .deferred_i           (deferred),

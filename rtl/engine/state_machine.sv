@@ -63,6 +63,7 @@ module state_machine
     // The key tables.
     output logic                 streaming_o,    // The phase is Stream
     output logic                 waiting_o,      // It is TimeOut or Settle
+    output logic                 retrying_o,     // It is Retry
     output match_t               match_o,        // Of the event in Decide
     input  table_actions_t       deferred_i,     // What it does, if it is a PassChange
     output table_actions_t       tables_o,       // What the step in Apply does
@@ -85,19 +86,21 @@ module state_machine
     output logic [Counters-1:0][31:0] counters_o,
     output logic [States-1:0][31:0] entries_o  // How often each state was entered
 );
-  // The encoding gives `streaming`, which enables many flip-flops, a flip-flop of its own.
-  typedef enum logic [2:0] {
-    PhaseStream = 3'b001,   // Decides decide_q, and moves all events on by one stage
-    PhaseSettle = 3'b010,   // Waits until the keyed timers know their oldest entries
-    PhaseTimeOut = 3'b110,  // Decides the earliest time-out, as soon as ready_i is high
-    PhaseRetry = 3'b000     // Decides the event in event_o, which a time-out had held up
+  // Each of the four signals below has a flip-flop of its own. `streaming` enables thousands of
+  // others, which makes its wires slow. So logic with little time uses the other three.
+  typedef enum logic [3:0] {
+    PhaseStream = 4'b0001,   // Decides decide_q, and moves all events on by one stage
+    PhaseSettle = 4'b0010,   // Waits until the keyed timers know their oldest entries
+    PhaseTimeOut = 4'b0110,  // Decides the earliest time-out, as soon as ready_i is high
+    PhaseRetry = 4'b1000     // Decides the event in event_o, which a time-out had held up
   } phase_e;
 
   phase_e phase_q;
   logic streaming;
   logic waiting;  // The event in event_o is held up
   logic timing_out;
-  logic deciding;  // An event is in Decide
+  logic retrying;
+  logic deciding_q;  // An event is in Decide
 
   logic decide_valid_q;  // decide_q holds an event
   logic apply_valid_q;  // event_o holds an event
@@ -110,13 +113,14 @@ module state_machine
   logic deadline_stale_q;  // deadline_ns_o does not show the last step yet
   logic timers_busy;       // Nor does it show the keyed timers' last changes
 
-  assign {timing_out, waiting, streaming} = phase_q;
-  assign deciding = !waiting && (streaming ? decide_valid_q : apply_valid_q);
-  assign pop_o = valid_i && ready_i && streaming && !(decide_valid_q && decide_q.needs_bubble);
+  assign {retrying, timing_out, waiting, streaming} = phase_q;
+  assign pop_o =
+      valid_i && ready_i && !waiting && !retrying && !(decide_valid_q && decide_q.needs_bubble);
   assign busy_o = decide_valid_q || apply_valid_q || cleared_q || deadline_stale_q || timers_busy;
   assign state_o = state_q.number;
   assign streaming_o = streaming;
   assign waiting_o = waiting;
+  assign retrying_o = retrying;
   assign match_o = match_q;
   assign tables_o = effect_q.tables;
 
@@ -133,11 +137,11 @@ module state_machine
   time_t step_ns;                  // The time of the step in Decide, which may be a time-out
   time_t next_event_ns;            // The time of the event that is in Decide in the next cycle
 
-  assign event_ns = streaming ? decide_q.evt.time_ns : event_o.evt.time_ns;
+  assign event_ns = retrying ? event_o.evt.time_ns : decide_q.evt.time_ns;
   assign step_ns = timing_out ? earliest_ns : event_ns;
   // This is wrong when an event is held up, but then the next cycle decides no event.
   assign next_event_ns = waiting ? event_o.evt.time_ns :
-      streaming ? event_i.evt.time_ns : decide_q.evt.time_ns;
+      retrying ? decide_q.evt.time_ns : event_i.evt.time_ns;
   // No time-out comes between a step and its deferred changes.
   assign due = match_q.pass == PassChange ? '0 : elapsed;
 
@@ -183,6 +187,7 @@ module state_machine
       .extractor_i,
       .bypass_sources_i,
       .advance_i       (streaming),
+      .retrying_i      (retrying),
       .numbers_i       (fields_i.numbers),
       .present_i       (fields_i.present),
       .forget_i        (effect_q.forget),
@@ -199,7 +204,7 @@ module state_machine
       .entry_counters_i(options_i.entry_counters),
       .clear_i         (effect_q.clear),
       .count_i         (effect_q.count),
-      .deciding_i      (deciding),
+      .deciding_i      (deciding_q),
       .quick_restarts_i(state_q.quick_restarts),
       .passed_o        (counter_tests),
       .quick_passed_o  (quick_counter_tests),
@@ -274,7 +279,7 @@ module state_machine
   transition_t transition;
   transition_t quick_transition;  // The quick time-out and then the event, as one step
 
-  assign deferred_effect = Tables == 0 || !deciding ? '0 : '{
+  assign deferred_effect = Tables == 0 || !deciding_q ? '0 : '{
           tables: deferred_i,
           start: Timers'(deferred_i.change) & options_i.keyed_timers,
           default: '0
@@ -301,7 +306,7 @@ module state_machine
       .restart_i     (clear_i),
       .timeout_i     (timing_out && ready_i),
       .timer_i       (earliest_timer),
-      .event_i       (deciding),
+      .event_i       (deciding_q),
       .match_i       (match_q),
       .tests_i       ({counter_tests, value_tests}),
       .entry_tests_i (entry_results),
@@ -316,7 +321,7 @@ module state_machine
       .clk_i,
       .write_i,
       .options_i,
-      .enable_i      (deciding && quick_timer != '0),
+      .enable_i      (deciding_q && quick_timer != '0),
       .state_i       (state_q.quick_target),
       .prior_effect_i(quick_effect),
       .restart_i     (1'b0),
@@ -348,18 +353,20 @@ module state_machine
   always_ff @(posedge clk_i) begin
     transition_t chosen;
     logic held_up;  // A time-out that is not quick must act before this event
+    logic retries;  // The wait is over
 
-    held_up = deciding && (due & ~quick_timer) != '0;
-    chosen = !Lean && deciding && due != '0 ? quick_transition : transition;
+    retries = timing_out ? ready_i : settling;
+    held_up = deciding_q && (due & ~quick_timer) != '0;
+    chosen = !Lean && deciding_q && due != '0 ? quick_transition : transition;
 
     if (!held_up) state_q <= chosen.state;
     {took_branch_o, disarms_o, effect_q} <=
         held_up ? '0 : {chosen.takes_branch, chosen.disarms, chosen.effect | deferred_effect};
-    went_through_q <= !Lean && deciding && due != '0 && !held_up;
+    went_through_q <= !Lean && deciding_q && due != '0 && !held_up;
     quick_target_q <= state_q.quick_target;
     row_o <= chosen.row;
     time_ns_o <= clear_i ? '0 : step_ns;
-    took_event_o <= deciding && !held_up;
+    took_event_o <= deciding_q && !held_up;
     timed_out_o <= timing_out && ready_i;
     cleared_q <= clear_i;
     deadline_stale_q <= took_event_o || cleared_q;
@@ -367,9 +374,10 @@ module state_machine
     if (flush_i) phase_q <= PhaseStream;
     else if (held_up) phase_q <= settled ? PhaseTimeOut : PhaseSettle;
     else if (!waiting) phase_q <= PhaseStream;
-    else if (timing_out ? ready_i : settling) phase_q <= PhaseRetry;
+    else if (retries) phase_q <= PhaseRetry;
+    deciding_q <= !flush_i && !held_up && (waiting ? retries : retrying ? decide_valid_q : pop_o);
 
-    if (!held_up && !waiting) match_q <= streaming ? event_i.match : decide_q.match;
+    if (!held_up && !waiting) match_q <= retrying ? decide_q.match : event_i.match;
     if (streaming) begin
       if (decide_valid_q) event_o <= decide_q;
       if (valid_i) decide_q <= event_i;
@@ -380,7 +388,8 @@ module state_machine
 
     // Except in PhaseStream, an event always waits in event_o.
     assert (flush_i || streaming || apply_valid_q);
+    assert (flush_i || deciding_q == (retrying || (streaming && decide_valid_q)));
     // match_q is a true copy.
-    assert (flush_i || !deciding || match_q == (streaming ? decide_q.match : event_o.match));
+    assert (flush_i || !deciding_q || match_q == (streaming ? decide_q.match : event_o.match));
   end
 endmodule

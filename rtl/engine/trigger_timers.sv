@@ -89,13 +89,15 @@ module trigger_timers
     assign drained[i] = keyed_i[i] && !oldest_i[i].valid &&
         !(changing_i[i] || changed_q[0][i] || changed_q[1][i]);
 
-    // Both differences were taken a cycle ago. One that is negative is not due.
-    always_comb begin
-      time_t elapsed_ns;
-      elapsed_ns = restarts[i] ? since_step_ns_q : since_start_ns_q;
-      due_o[i] = active_d[i] && !elapsed_ns[63] &&
+    // A difference that is negative is not due.
+    function automatic logic is_due(input time_t elapsed_ns);
+      return !elapsed_ns[63] &&
           (elapsed_ns[62:48] != '0 || elapsed_ns[47:0] > lengths_q[index_t'(state_i)]);
-    end
+    endfunction
+
+    // Both differences were taken a cycle ago.
+    assign due_o[i] =
+        active_d[i] && (restarts[i] ? is_due(since_step_ns_q) : is_due(since_start_ns_q));
 
     always_ff @(posedge clk_i) begin
       time_t started_ns;

@@ -23,7 +23,8 @@ module trigger_values
     /* verilator lint_on UNUSEDSIGNAL */
     input extractor_number_t [Values-1:0]        bypass_sources_i,
 
-    input logic advance_i,  // The events move on by one stage
+    input logic advance_i,   // The events move on by one stage
+    input logic retrying_i,  // The event in Decide is one that a time-out had held up
 
     // The event in Prepare.
     input words_t                numbers_i,
@@ -60,7 +61,7 @@ module trigger_values
           compared[i] = against_bypass_q[i];
           passed_o[i] = compared[i];
         end else begin
-          compared[i] = advance_i ? against_stored_q[i] : retry_compared_q[i];
+          compared[i] = retrying_i ? retry_compared_q[i] : against_stored_q[i];
           passed_o[i] = compared[i] && value_valid_q[extractor_i[i].value] && !forget_i;
         end
       end

@@ -8,6 +8,9 @@
 
 namespace ibscope::placer {
 
+// Each bit of a register is an end, so there are far fewer different paths than this.
+constexpr std::size_t kLoggedPaths = 5000;
+
 void place(std::istream& description, float period_ns, unsigned seed, std::ostream& places,
            std::ostream& log) {
   const Design design = read_design(description);
@@ -23,6 +26,11 @@ void place(std::istream& description, float period_ns, unsigned seed, std::ostre
   }
   log << "Placed with " << total_length(shortest_wires(design, at), at)
       << " tiles of wire, and paths of up to " << timing.longest_ns(at) << " ns\n";
+  for (const auto& [ns, nets] : timing.latest_paths(kLoggedPaths)) {
+    log << "path " << ns;
+    for (const int net : nets) log << ' ' << net;
+    log << '\n';
+  }
 }
 
 }  // namespace ibscope::placer

@@ -1,6 +1,7 @@
 #include "timing.hpp"
 
 #include <cmath>
+#include <functional>
 #include <stdexcept>
 
 namespace ibscope::placer {
@@ -62,6 +63,29 @@ float Timing::longest_ns(const Places& places) {
     }
   }
   return longest;
+}
+
+std::vector<Timing::Path> Timing::latest_paths(std::size_t count) const {
+  std::vector<Path> paths;
+  std::vector<int> cause(net_ns_.size(), -1);  // The net that each one waits for
+  for (int i = 0; i < std::ssize(sink_ns_); ++i) {
+    const Sink& sink = design_.sinks[i];
+    for (const Arc& arc : sink.arcs) {
+      const float ns = sink_ns_[i] + arc.ns;
+      if (arc.net == Arc::kEnd) {
+        paths.push_back({ns, {sink.net}});
+      } else if (ns == net_ns_[arc.net]) {
+        cause[arc.net] = sink.net;
+      }
+    }
+  }
+  std::ranges::sort(paths, std::greater(), &Path::ns);
+  paths.resize(std::min(paths.size(), count));
+  for (auto& [ns, nets] : paths) {
+    while (cause[nets.back()] >= 0) nets.push_back(cause[nets.back()]);
+    std::ranges::reverse(nets);
+  }
+  return paths;
 }
 
 float Timing::price_end(int sink, float late_ns) {

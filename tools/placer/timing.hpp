@@ -19,6 +19,13 @@ class Timing {
   float longest_ns(const Places& places);
   void update(const Places& places);
 
+  struct Path {
+    float ns = 0;
+    std::vector<int> nets;  // From a register or a RAM to the next
+  };
+  // After longest_ns(): the latest path into each of the latest ends, the worst first.
+  [[nodiscard]] std::vector<Path> latest_paths(std::size_t count) const;
+
   // For each sink: how many tiles of other wire a nanosecond is worth.
   const std::vector<float>& prices() const { return sink_prices_; }
 

@@ -6,7 +6,9 @@ tools/placer/design.hpp gives the format.
 """
 
 import os
+import re
 import subprocess
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +16,7 @@ from typing import Any
 LUT, FLOP, WRITE_PORT, PAD = "TRELLIS_COMB", "TRELLIS_FF", "TRELLIS_RAMW", "TRELLIS_IO"
 KINDS = {LUT: 0, "DP16KD": 1, "MULT18X18D": 2}
 LUTS_PER_TILE = 8
+SHOWN_PATHS = 30
 # Inputs that have a wire of their own inside a tile, or to the next.
 DIRECT = {"FCI", "F1", "DI", "WD", "WAD0", "WAD1", "WAD2", "WAD3"}
 # Nanoseconds at speed grade 8.
@@ -143,6 +146,29 @@ def describe_nets(groups: list[Group]) -> Iterator[str]:
                 yield from arcs or [f"end {SETUP_NS.get(port, 0.05)}"]
 
 
+def readable_log(log: str, groups: list[Group]) -> Iterator[str]:
+    """Gives the placer's paths the names of their registers, and leaves out the repeats."""
+    cells = [cell for group in groups for cell, _ in group]
+    nets = list({net: None for cell in cells for net in cell.outputs.values()})
+    feeds = {
+        net: next(iter(cell.outputs.values()), cell.name)
+        for cell in cells
+        if cell.type not in (LUT, WRITE_PORT)
+        for net in cell.inputs.values()
+    }
+    shown: set[str] = set()
+    for line in log.splitlines():
+        if not line.startswith("path "):
+            yield line
+            continue
+        ns, *numbers = line.split()[1:]
+        first, last = nets[int(numbers[0])], nets[int(numbers[-1])]
+        start, end = (re.sub(r"\[\d+\]|[_$][A-Z].*", "", n) for n in (first, feeds.get(last, last)))
+        if end not in shown and len(shown) < SHOWN_PATHS:
+            shown.add(end)
+            yield f"  {float(ns):.2f} ns through {len(numbers) - 1} cells: {start} -> {end}"
+
+
 def bel_of(cell: Cell, site: str, position: int) -> str:
     if KINDS.get(cell.type):
         return site
@@ -164,9 +190,12 @@ def place(context: Any, strength: Any) -> None:
     groups = group_cells(logic)
     lines = [f"site {kind} {x} {y}" for kind, x, y in sites]
     design = "\n".join([*lines, *describe_groups(groups), *describe_nets(groups)])
-    places = subprocess.check_output(os.environ["PLACER"].split(), input=design, text=True)
+    done = subprocess.run(os.environ["PLACER"].split(), input=design, text=True, capture_output=True)
+    sys.stderr.writelines(f"{line}\n" for line in readable_log(done.stderr, groups))
+    sys.stderr.flush()
+    done.check_returncode()
 
-    for group, line in zip(groups, places.splitlines(), strict=True):
+    for group, line in zip(groups, done.stdout.splitlines(), strict=True):
         x, y, first = map(int, line.split())
         for cell, offset in group:
             tile, position = divmod(first + offset, LUTS_PER_TILE)
