@@ -71,7 +71,7 @@ target_link_libraries(fuzzer PRIVATE ibscope_updates -fsanitize=fuzzer)
 add_subdirectory(cli)
 
 # The rest Verilates models of its own, looks for leaks in the kernel, or measures speed.
-if(IBSCOPE_SANITIZE OR IBSCOPE_VARIANT_ARGS)
+if(IBSCOPE_MODELS_FROM OR IBSCOPE_VARIANT_ARGS)
   return()
 endif()
 

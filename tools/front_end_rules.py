@@ -35,7 +35,7 @@ def sources(root: Path) -> dict[str, str]:
         subfolders[:] = [name for name in subfolders if not NOT_OURS.fullmatch(name)]
         for path in (Path(folder, name) for name in files):
             if not NOT_SOURCE.search(name := str(path.relative_to(root))):
-                texts[name] = path.read_text(errors="replace")
+                texts[name] = path.read_text(errors="replace").replace("IBSCOPE", "")
     return texts
 
 

@@ -43,7 +43,9 @@ def time_limits(program: Path, pool: ThreadPoolExecutor) -> dict[str, float]:
 
 def main(build: Path, count: int, seed: int, only: list[int]) -> int:
     copy = build / "mutants"
-    faults = plant(ROOT / "rtl", copy, count, seed, os.environ.get("IBSCOPE_FILES", ""))
+    # Most of the RTL's tests run the core with the front end for InfiniBand.
+    front_end = os.environ.get("IBSCOPE_FRONT_END", "ib/sources.f")
+    faults = plant(ROOT / "rtl", copy, count, seed, os.environ.get("IBSCOPE_FILES", ""), front_end)
     variant = [f"-DIBSCOPE_VARIANT_RTL={copy}", "-DIBSCOPE_VARIANT_ARGS=-Wno-lint;-Wno-UNOPTFLAT"]
     configure = ["cmake", "--preset", "default", "-B", str(build), *variant]
     subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)

@@ -102,10 +102,9 @@ def _sites(name: str, lines: list[str]) -> Iterator[list[Fault]]:
                 yield faults
 
 
-def plant(rtl: Path, copy: Path, count: int, seed: int, wanted: str) -> list[Fault]:
+def plant(rtl: Path, copy: Path, count: int, seed: int, wanted: str, front_end: str) -> list[Fault]:
     """Draws the faults evenly from all expressions. Fault n is number n + 1; 0 is none."""
-    # The RTL's tests run the core with the front end for InfiniBand.
-    lists = [Path("engine.f"), Path("core.f"), Path("ib/sources.f")]
+    lists = [Path("engine.f"), Path("core.f"), Path(front_end)]
     names = [str(one.parent / name) for one in lists for name in (rtl / one).read_text().split()]
     files = {name: (rtl / name).read_text().splitlines() for name in names}
     sites = [

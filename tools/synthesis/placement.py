@@ -190,7 +190,9 @@ def place(context: Any, strength: Any) -> None:
     groups = group_cells(logic)
     lines = [f"site {kind} {x} {y}" for kind, x, y in sites]
     design = "\n".join([*lines, *describe_groups(groups), *describe_nets(groups)])
-    done = subprocess.run(os.environ["PLACER"].split(), input=design, text=True, capture_output=True)
+    done = subprocess.run(
+        os.environ["PLACER"].split(), input=design, text=True, capture_output=True
+    )
     sys.stderr.writelines(f"{line}\n" for line in readable_log(done.stderr, groups))
     sys.stderr.flush()
     done.check_returncode()
