@@ -84,5 +84,28 @@ TEST_F(TwoCards, TheGapOfAFailureHasAllThatWasSeenAndNeitherGivenNorDropped) {
   EXPECT_EQ(next().gap.packets, 30U + 3 - 5 - 10);
 }
 
+TEST(MergedCard, PacketsAfterARestartNeverComeBeforeTheGapOfTheFailure) {
+  constexpr std::uint64_t kFailedNs = 5'000'000;
+  ScriptedCard device;
+  capture::Observer observer;
+  capture::MergedCard card(1, device, observer);
+  card.configure({.mode = hw::Mode::kStream});
+  card.arm();
+  device.fails = true;
+  card.fetch(kFailedNs);
+  Record record;
+  card.take(record);
+  ASSERT_EQ(record.time_ns, kFailedNs);
+
+  device.packets = 1;
+  ASSERT_TRUE(card.arm_again(kFailedNs));
+  card.look();
+  card.restart_clock(kFailedNs / 2);
+  card.fetch(kFailedNs);
+  card.take(record);
+  EXPECT_TRUE(record.is_packet());
+  EXPECT_GT(record.time_ns, kFailedNs);
+}
+
 }  // namespace
 }  // namespace ibscope::testing

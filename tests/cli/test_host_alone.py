@@ -9,7 +9,7 @@ from support import ROOT
 PACKAGES = ["icu-uc", "libibmad", "liblz4", "libsodium", "libusb-1.0", "libzstd", "zlib"]
 LINKED = {"fmt", "ibmad", "icudata", "icuuc", "lz4", "sodium", "usb-1.0", "z", "zstd"}
 THEIR_HEADERS = r"fmt/|unicode/|infiniband/mad\.h|(libusb|lz4frame|sodium|zlib|zstd)\.h"
-SYSTEM_HEADERS = r"(arpa|linux|sys)/|\w+intrin\.h|(dlfcn|fcntl|poll|stdint|unistd)\.h|\w+$"
+SYSTEM_HEADERS = r"(arpa|linux|sys)/|\w+intrin\.h|(dlfcn|fcntl|poll|sched|stdint|unistd)\.h|\w+$"
 
 
 def run(*command, **options):

@@ -196,11 +196,25 @@ def test_a_capture_of_both_links_gives_infiniband_unless_ethernet_is_asked_for(t
     assert summary["packets"] == 1 and "2 of its frames are of another protocol" in notices
 
 
+def test_a_link_of_100g_keeps_its_bytes_order_and_times():
+    ibscope("generate", "--protocol", "ethernet", "--rate", "100g", "--count", 3000, "-o", "sent")
+    summary, _ = replay("sent", "--rate", "100g", "--waves", "out.fst")
+    assert [one["link"] for one in summary["seen"]] == ["100GBASE-R"] * 2
+    assert (summary["lost"], summary["delayed"], summary["errors"]) == (0, 0, 0)
+    assert Path("out.fst").stat().st_size > 100_000
+    fields = "frame.len", "ip.src", "infiniband.bth.psn", "infiniband.invariant.crc"
+    assert tshark("out", *fields) == tshark("sent", *fields)
+    times = zip(decode("out", "time_ns"), decode("sent", "time_ns"), strict=True)
+    assert max(abs(int(ours) - int(theirs)) for (ours,), (theirs,) in times) <= 10
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--rate", "qdr"], "Ethernet takes 10g, 25g or 40g"),
-        (["--rate", "100g"], "'--device model' takes 100"),
+        (["--rate", "qdr"], "Ethernet takes 10g, 25g, 40g or 100g"),
+        (["--rate", "200g"], "'--device model' takes 200"),
+        (["--rate", "100g", "--bit-errors", "1e-6"], "from a MAC, and no lanes"),
+        (["--rate", "100g", "--skew", "1,2,3,4"], "from a MAC, and no lanes"),
         (["--gbps", "0", "--device", "model"], "--gbps"),
         (["--width", "1x"], "--width"),
         (["--rate", "10g", "--wire-order", "2,0,3,1"], "only 40g"),

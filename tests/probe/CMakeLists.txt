@@ -9,7 +9,7 @@ if(WIDE)
   set(form OPT_FAST -O0 VERILATOR_ARGS -DIBSCOPE_BEAT_BYTES=64 -GTDATA_BITS=512 -GTKEEP_BITS=64
     -GComparators=8 -GGates=4 -GTerms=4 -GEvents=4 -GStates=4 -GKeys=0)
 else()
-  set(form GENERATE_ARGS --small OPT_FAST -O1 VERILATOR_ARGS -GTDATA_BITS=64 -GTKEEP_BITS=8)
+  set(form OPT_FAST -O1 GENERATE_ARGS --small VERILATOR_ARGS -GTDATA_BITS=64 -GTKEEP_BITS=8)
 endif()
 ibscope_verilate_probe(player PROBE player.toml TOP_MODULE player_probe ${form}
   -Wall --assert -DIBSCOPE_ASSERTIONS -GClockPeriodPs=10000 -GQueueDepth=64

@@ -49,6 +49,12 @@ bool MergedCard::arm_again(std::uint64_t used_ns) {
   return true;
 }
 
+// The offset is off by as long as a status takes to read, which must not put the new run's packets
+// before the gap.
+void MergedCard::restart_clock(std::int64_t offset_ns) {
+  clock.restart(std::max(offset_ns, static_cast<std::int64_t>(failed_ns_ - latest_.start_time_ns)));
+}
+
 void MergedCard::command(void (device::Device::*call)()) {
   try {
     waiter_.wake();
@@ -148,10 +154,8 @@ void MergedCard::fail(const std::string& cause, std::uint64_t now_ns) {
              .protocol = earlier_.protocol};
   awaited_.reset();
   phase_ = Phase::kFailed;
-  next_ = {.kind = Kind::kGap,
-           .time_ns = std::max(now_ns, earlier_.start_time_ns),
-           .protocol = info().protocol,
-           .card = number_};
+  failed_ns_ = std::max(now_ns, earlier_.start_time_ns);
+  next_ = {.kind = Kind::kGap, .time_ns = failed_ns_, .protocol = info().protocol, .card = number_};
   next_.gap.packets = undelivered;
   has_next_ = true;
   owes_open_gap_ = undelivered != 0;

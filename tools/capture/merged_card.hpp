@@ -31,6 +31,8 @@ class MergedCard {
   void arm();
   // After a failure, with so much of the recording's duration gone. False if it still fails.
   bool arm_again(std::uint64_t used_ns);
+  // After that and a look(): the leading card's time is so far ahead of the new run's.
+  void restart_clock(std::int64_t offset_ns);
   // A call such as Device::stop. A failure is left for the next fetch() to find.
   void command(void (device::Device::*call)());
 
@@ -96,6 +98,7 @@ class MergedCard {
   std::vector<std::string> failures_;
   std::chrono::seconds pause_{1};
   Moment next_try_;
+  std::uint64_t failed_ns_ = 0;  // The time of the last failure's gap
 };
 
 }  // namespace ibscope::capture

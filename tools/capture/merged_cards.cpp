@@ -168,7 +168,7 @@ void MergedCards::attend_to_clocks_and_failures() {
     const auto lead = own ? leader->look() : std::nullopt;
     if (!own || !lead) continue;
     const std::int64_t offset_ns = lead->offset_ns + leader->clock.correction_ns() - own->offset_ns;
-    restarts ? card.clock.restart(offset_ns)
+    restarts ? card.restart_clock(offset_ns)
              : card.clock.measure(offset_ns, lead->uncertainty_ns + own->uncertainty_ns);
   }
 }
