@@ -1,8 +1,8 @@
 #include "ibscope/trace/read_ahead.hpp"
 
-#include <sched.h>
-
 #include <utility>
+
+#include "ibscope/cores.hpp"
 
 namespace ibscope::trace {
 namespace {
@@ -16,9 +16,7 @@ constexpr int kPrefetched = 8;
 
 bool ReadAhead::pays_for(const InputFile& file) {
   constexpr std::uint64_t kLeastFileBytes = 1 << 20;
-  cpu_set_t cores;
-  return file.size() >= kLeastFileBytes && sched_getaffinity(0, sizeof cores, &cores) == 0 &&
-         CPU_COUNT(&cores) > 1;
+  return file.size() >= kLeastFileBytes && usable_cores() > 1;
 }
 
 ReadAhead::ReadAhead(Reader& reader) : reader_(reader), thread_([this] { run(); }) {}

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ibscope/cores.hpp"
+
 namespace ibscope::sim {
 namespace {
 

@@ -1,7 +1,6 @@
 #include "bench/worker.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <condition_variable>
 #include <csignal>
@@ -127,12 +126,6 @@ Worker::Ticket Worker::post(std::function<void()> task) {
 void Worker::wait(Ticket ticket) {
   std::unique_lock lock(queue_->mutex);
   queue_->has_progressed.wait(lock, [&] { return queue_->done >= ticket; });
-}
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  // The call fails if the machine has more cores than the set has room for.
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
 }
 
 }  // namespace ibscope::sim

@@ -35,7 +35,4 @@ class Worker {
   Ticket posted_ = 0;
 };
 
-// How many cores this process may use.
-unsigned usable_cores();
-
 }  // namespace ibscope::sim

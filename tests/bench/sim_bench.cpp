@@ -8,8 +8,8 @@
 
 #include "bench/bench.hpp"
 #include "bench/engine_model.hpp"
-#include "bench/worker.hpp"
 #include "feed/rtl.hpp"
+#include "ibscope/cores.hpp"
 #include "ibscope/error.hpp"
 #include "ibscope/trace/writer.hpp"
 #include "infiniband/bench/rtl.hpp"
