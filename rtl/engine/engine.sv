@@ -88,6 +88,7 @@ module engine
 
   // Registers and run control.
   logic flush;     // No run is being recorded
+  logic restart;   // The sequencer's clear_o
   logic locked_q;  // Settings and tables ignore writes
   logic record_sideband;
   logic button_command;
@@ -288,6 +289,7 @@ module engine
   );
 
   sequencer #(
+      .Words (Comparators < Extractors ? Comparators : Extractors),
       .States(States),
       .Tables(Keys == 0 || Lean ? 0 : Tables),
       .Keys  (Lean ? 0 : Keys),
@@ -295,7 +297,7 @@ module engine
   ) u_sequencer (
       .clk_i,
       .rst_i,
-      .clear_i      (clear_o),
+      .clear_i      (restart),
       .flush_i      (flush),
       .request_i,
       .locked_i     (locked_q),
@@ -332,6 +334,7 @@ module engine
       .duration_ns_o    (duration_ns),
       .now_ns_i         (now_o.ns),
       .clear_o,
+      .restart_o        (restart),
       .flush_o          (flush),
       .state_o,
       .triggered_o,

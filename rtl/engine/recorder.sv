@@ -28,6 +28,7 @@ module recorder
     // The run. See run_control.
     input  time_t      now_ns_i,
     output logic       clear_o,
+    output logic       restart_o,
     output logic       flush_o,
     output run_state_e state_o,
     output logic       triggered_o,
@@ -147,6 +148,7 @@ module recorder
       .bus_quiet_i,
       .all_committed_i,
       .clear_o,
+      .restart_o,
       .state_o,
       .flush_o,
       .stop_reason_o  (stop_reason),

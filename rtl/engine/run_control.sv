@@ -19,13 +19,16 @@ module run_control
     input logic         all_committed_i,  // Every record has reached memory
 
     output logic         clear_o,  // High in reset, and for one cycle before a run
+    output logic         restart_o,  // As clear_o, but a cycle behind the reset
     output run_state_e   state_o,
     output logic         flush_o,  // The state is not RunStateRecording
     output stop_reason_e stop_reason_o,
     output logic         done_o    // One cycle, on the return to idle
 );
+  logic arming;
   logic arming_q;
 
+  assign arming = !rst_i && state_o == RunStateIdle && arm_i && !arming_q;
   assign clear_o = arming_q || rst_i;
 
   // flush_o goes all over the chip, so it has a flip-flop of its own.
@@ -35,7 +38,9 @@ module run_control
   endtask
 
   always_ff @(posedge clk_i) begin
-    arming_q <= 1'b0;
+    arming_q <= arming;
+    // The sequencer's loop has no time for clear_o, whose wires go all over the chip.
+    restart_o <= arming || rst_i;
     done_o <= 1'b0;
     if (rst_i) begin
       enter(RunStateIdle);
@@ -43,7 +48,6 @@ module run_control
     end else begin
       unique case (state_o)
         RunStateIdle: begin
-          arming_q <= arm_i && !arming_q;
           if (arming_q) begin
             enter(RunStateRecording);
             stop_reason_o <= StopReasonNone;

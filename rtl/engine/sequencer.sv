@@ -9,6 +9,7 @@
 module sequencer
   import hw_pkg::*, engine_pkg::*, sequencer_pkg::*;
 #(
+    parameter int unsigned Words = Extractors,  // How many extractors have a comparator
     parameter int unsigned States = MaxStates,
     parameter int unsigned Tables = MaxTables,
     parameter int unsigned Keys = MaxKeys,
@@ -52,11 +53,14 @@ module sequencer
   sequencer_options_t written_options;
   sequencer_options_t options;
   sequencer_forwarding_t forwarding;
+  /* verilator lint_off UNUSEDSIGNAL */
+  sequencer_extractor_t [Extractors-1:0] written_extractor;
+  sources_t written_sources;
+  /* verilator lint_on UNUSEDSIGNAL */
   sequencer_extractor_t [Extractors-1:0] extractor;
   logic [Extractors-1:0][31:0] extractor_addend;
   sequencer_counter_test_t [CounterTests-1:0] counter_test;
   logic [CounterTests-1:0][31:0] counter_test_number;
-  sources_t written_sources;
   sources_t sources;
   difference_t [Pairs-1:0] pair_test;
   wide_t [Pairs-1:0] pair_limit;
@@ -133,8 +137,14 @@ module sequencer
 
   assign step_matches = step_valid ? step_event.match.expressions : '0;
   assign busy_o = queue_busy || scheduler_busy || machine_busy;
-  assign sources = options.sources_used ? written_sources : '0;
   assign pairs_used_o = options.pairs_used;
+
+  // No trigger can use an extractor that has no comparator. With its settings and its numbers fixed
+  // at zero, synthesis leaves out all its stages.
+  localparam words_t UsedWords = ~({$bits(words_t){1'b1}} << 32 * Words);
+
+  assign extractor = $bits(extractor)'(written_extractor[Words-1:0]);
+  assign sources = options.sources_used ? $bits(sources)'(written_sources[Words-1:0]) : '0;
 
   // With these options fixed at zero, synthesis leaves out all that they enable.
   always_comb begin
@@ -171,7 +181,7 @@ module sequencer
       .rules_o              (rules),
       .options_o            (written_options),
       .forwarding_o         (forwarding),
-      .extractor_o          (extractor),
+      .extractor_o          (written_extractor),
       .extractor_addend_o   (extractor_addend),
       .counter_test_o       (counter_test),
       .counter_test_number_o(counter_test_number),
@@ -214,7 +224,7 @@ module sequencer
       .used_i   (options.pairs_used),
       .test_i   (pair_test),
       .limit_i  (pair_limit),
-      .numbers_i(numbers),
+      .numbers_i(numbers & UsedWords),
       .passed_o (pairs_o)
   );
 
@@ -233,7 +243,7 @@ module sequencer
       .button_triggers_i(options.button_triggers),
       .bubble_events_i  (options.tests_used ? forwarding.pause_events : '0),
       .numbers_valid_i  (numbers_valid),
-      .numbers_i        (numbers),
+      .numbers_i        (numbers & UsedWords),
       .valid_i,
       .event_i,
       .matches_i,
@@ -255,7 +265,7 @@ module sequencer
       .sources_i       (sources),
       .valid_i         (queued_valid),
       .event_i         (queued),
-      .numbers_i       (queued_numbers),
+      .numbers_i       (queued_numbers & UsedWords),
       .pop_o           (queued_pop),
       .advance_o       (advance),
       .accesses_o      (accesses),

@@ -311,7 +311,7 @@ int main() try {
   fmt::print(
       "Best of {} rounds, on {} cores. CPU is the busier thread's, and MB/s counts the packets' "
       "bytes.\n",
-      kRounds, usable_cores());
+      kRounds, ibscope::usable_cores());
   compare_threads(report, "26-byte packets at full load", stream_of(100'000, 0));
   compare_threads(report, "4 KiB packets at full load", stream_of(700, 4096));
   compare_feeds(report);

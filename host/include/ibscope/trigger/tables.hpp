@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -12,8 +13,10 @@
 namespace ibscope::trigger {
 
 struct Capacity {
-  // An image without remembered values has neither of these.
-  [[nodiscard]] std::uint32_t extractors() const { return values != 0 ? hw::kExtractors : 0; }
+  // An image without remembered values has neither of these. Each extractor needs a comparator.
+  [[nodiscard]] std::uint32_t extractors() const {
+    return values != 0 ? std::min<std::uint32_t>(hw::kExtractors, comparators) : 0;
+  }
   [[nodiscard]] std::uint32_t counter_tests() const { return values != 0 ? hw::kCounterTests : 0; }
 
   std::uint32_t comparators = hw::match::kMaxComparators;
