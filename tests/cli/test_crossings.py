@@ -47,7 +47,7 @@ def check(folder, body, constraints=CLOCKS + LIMIT):
     read = f"read_slang --top top --ignore-assertions {folder}/top.sv {cells}"
     script = f"{read}; synth_ecp5 -json {folder}/netlist.json"
     subprocess.run([YOSYS, "-q", "-p", script], cwd=ROOT, check=True)
-    command = [sys.executable, "-B", "-m", "synthesis", "prepare", folder / "top.sdc", folder]
+    command = [sys.executable, "-B", "-m", "synthesis", "check", folder / "top.sdc", folder]
     return subprocess.run(command, cwd=ROOT / "tools", capture_output=True, text=True)
 
 

@@ -1,4 +1,4 @@
-"""python3 -m synthesis ports|period|margin|clocks|prepare|report SDC FOLDER"""
+"""python3 -m synthesis ports|period|margin|check|wrap|report SDC FOLDER"""
 
 import json
 import sys
@@ -10,7 +10,18 @@ from . import constraints, crossings, harness, netlist, report
 MARGIN = 1.05
 
 
-def write_clocks(limits: constraints.Constraints, folder: Path) -> list[str]:
+def check_crossings(limits: constraints.Constraints, folder: Path) -> list[str]:
+    check = crossings.Check(netlist.read(folder / "netlist.json"), limits)
+    for what, count in sorted(check.crossings.items()):
+        print(f"Crossing from {what}: {count}")
+    return sorted(set(check.faults))
+
+
+def wrap(limits: constraints.Constraints, folder: Path) -> list[str]:
+    """Writes nextpnr's inputs."""
+    design = netlist.read(folder / "netlist.json")
+    harness.wrap(design, limits)
+    (folder / "wrapped.json").write_text(json.dumps(design.document))
     (folder / "clocks.lpf").write_text(
         "".join(
             f'FREQUENCY PORT "{limits.clock_ports[name]}" {MARGIN * 1000 / period:.3f} MHz;\n'
@@ -18,18 +29,6 @@ def write_clocks(limits: constraints.Constraints, folder: Path) -> list[str]:
         )
     )
     return []
-
-
-def prepare(limits: constraints.Constraints, folder: Path) -> list[str]:
-    """Checks FOLDER/netlist.json, and writes nextpnr's inputs."""
-    design = netlist.read(folder / "netlist.json")
-    check = crossings.Check(design, limits)
-    for what, count in sorted(check.crossings.items()):
-        print(f"Crossing from {what}: {count}")
-    harness.wrap(design, limits)
-    (folder / "wrapped.json").write_text(json.dumps(design.document))
-    write_clocks(limits, folder)
-    return sorted(set(check.faults))
 
 
 def main(step: str, sdc: str, folder: str) -> int:
@@ -44,7 +43,7 @@ def main(step: str, sdc: str, folder: str) -> int:
     if step == "margin":
         print(MARGIN)
         return 0
-    steps = {"clocks": write_clocks, "prepare": prepare, "report": report.show}
+    steps = {"check": check_crossings, "wrap": wrap, "report": report.show}
     faults = steps[step](limits, Path(folder))
     sys.stderr.writelines(f"{fault}\n" for fault in faults)
     return int(bool(faults))

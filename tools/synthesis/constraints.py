@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-NAMES = r"\{?([\w ]+?)\}?\]"
+NAMES = r"\{?([\w* ]+?)\}?\]"
 PORTS = rf"\[get_ports {NAMES}"
 CLOCKS = rf"\[get_clocks {NAMES}"
 ASYNCHRONOUS = "no clock"
@@ -24,7 +25,8 @@ class Constraints:
         return next(iter(self.periods_ns))
 
     def clock_of(self, port: str) -> str:
-        return self.input_clocks.get(port, self.main_clock)
+        named = (clock for name, clock in self.input_clocks.items() if fnmatchcase(port, name))
+        return next(named, self.main_clock)
 
 
 def read(path: Path) -> Constraints:
