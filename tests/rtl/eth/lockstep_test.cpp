@@ -107,5 +107,32 @@ void expect_both_ends_to_match(std::uint32_t gbps) {
 TEST(EthernetMatch, BothEndsOfFramesOfEveryLength) { expect_both_ends_to_match(10); }
 TEST(WideMatch, BothEndsOfFramesOfEveryLength) { expect_both_ends_to_match(ethernet::kMacGbps); }
 
+// Random triggers seldom ask for these.
+void expect_rare_headers_to_match(std::uint32_t gbps) {
+  Random random(1);
+  Packets frames = as_frames(generate_all(varied_traffic(1, 300)), random, 0);
+  for (const std::uint32_t qp : {0U, 1U, 2U, 0x10001U}) {
+    using namespace ethernet;
+    Packet& frame = frames.emplace_back(roce_frame(322, 0));
+    const auto bth = std::span(frame.bytes).subspan(kEthBytes + kIpBytes + kUdpBytes);
+    protocol::write_bits(bth, protocol::kBthOpcode.bit, protocol::kBthOpcode.bits,
+                         protocol::kUdSendOnly);
+    protocol::write_bits(bth, protocol::kBthDestqp.bit, protocol::kBthDestqp.bits, qp);
+  }
+  Tally tally;
+  for (const char* filter : {"vlan.id == 1", "vlan.etype == 0x0800", "ieee8021ad.id == 1", "mad"}) {
+    SCOPED_TRACE(filter);
+    EthernetRig rig(gbps, 1);
+    rig.link.timing = sim::Timing::kPacked;
+    expect_agreement(
+        rig, frames,
+        {.trigger = trigger::Program::parse("frame"), .drop = trigger::Expression::parse(filter)},
+        tally);
+  }
+}
+
+TEST(EthernetMatch, InnerTagsAndMads) { expect_rare_headers_to_match(10); }
+TEST(WideMatch, InnerTagsAndMads) { expect_rare_headers_to_match(ethernet::kMacGbps); }
+
 }  // namespace
 }  // namespace ibscope::testing

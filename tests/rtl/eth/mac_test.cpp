@@ -77,6 +77,21 @@ TEST(WideMac, AStreamFasterThanTheLinkLosesFramesButCountsThem) {
     expect_good_frames({frame}, {sent.at(number_of(frame) / 2)});
 }
 
+TEST(WideMac, LostLineErrorsAreCountedApartFromLostFrames) {
+  constexpr std::uint32_t kPairs = 2000;
+  MacCycles cycles(4);
+  for (std::uint32_t number = 0; number < kPairs; ++number) {
+    add_words(cycles, roce_frame(64, 2 * number).bytes);
+    add_words(cycles, std::vector<std::uint8_t>(1, 0xEE));
+  }
+  const Capture capture = record_stream(cycles);
+  std::uint64_t lost_others = 0;
+  for (const Saved& gap : capture.of(Kind::kGap)) lost_others += gap.gap.others;
+  EXPECT_GT(lost_others, 100U);
+  EXPECT_EQ(capture.of(Kind::kLineError).size() + lost_others, kPairs);
+  EXPECT_EQ(capture.packets().size() + capture.lost(), kPairs);
+}
+
 TEST(WideMac, AShortBurstOfFullWordsLosesNothing) {
   MacCycles cycles(4);
   for (std::uint32_t number = 0; number < 32; ++number)
