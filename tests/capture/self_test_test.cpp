@@ -13,9 +13,10 @@ namespace {
 
 class BrokenBoard final : public device::Transport {
  public:
-  explicit BrokenBoard(const sim::BenchOptions& options = {},
+  explicit BrokenBoard(const sim::Setup& setup = {},
                        hw::Protocol protocol = hw::Protocol::kInfiniband)
-      : source_(sim::open_source({}, {.protocol = protocol})), bench_(options, source_->rtl()) {}
+      : source_(sim::open_source(setup, {.protocol = protocol})),
+        bench_(setup.bench, source_->rtl()) {}
 
   std::uint32_t read(std::uint32_t address) override {
     return on_read(address, bench_.read(address));
@@ -78,10 +79,16 @@ class SelfTest : public ::testing::Test {
 TEST_F(SelfTest, PassesOnEachBuildAndFrontEndWhateverTheLinkCarries) {
   for (const auto protocol : {hw::Protocol::kInfiniband, hw::Protocol::kEthernet}) {
     for (const auto build : {sim::Build::kFull, sim::Build::kSmall}) {
-      board = std::make_shared<BrokenBoard>(sim::BenchOptions{.build = build}, protocol);
+      board = std::make_shared<BrokenBoard>(sim::Setup{.bench = {.build = build}}, protocol);
       EXPECT_EQ(with_result(capture::Check::Result::kPass).size(), 5U);
     }
   }
+}
+
+TEST_F(SelfTest, PassesOnTheWideEngine) {
+  board = std::make_shared<BrokenBoard>(sim::Setup{.link = {.speed = {.gbps = 100}}},
+                                        hw::Protocol::kEthernet);
+  EXPECT_EQ(with_result(capture::Check::Result::kPass).size(), 5U);
 }
 
 TEST_F(SelfTest, NamesAStuckRegisterBit) {

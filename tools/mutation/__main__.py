@@ -12,11 +12,15 @@ from .plant import plant
 
 ROOT = Path(__file__).resolve().parents[2]
 LEAST_SHARE_CAUGHT = 0.95
+# The programs with tests of the RTL, and those tests. Only the self-test records the test pattern.
+PROGRAMS = {"rtl_test": "*", "capture_test": "SelfTest.*"}
+
+Suite = tuple[Path, str]  # A program, and a filter for its tests
 
 
-def passes(program: Path, suite: str, mutant: int, seconds: float) -> bool:
+def passes(suite: Suite, mutant: int, seconds: float) -> bool:
     """A fault that makes the engine hang is caught too."""
-    command = [str(program), f"--gtest_filter={suite}", "--gtest_fail_fast"]
+    command = [str(suite[0]), f"--gtest_filter={suite[1]}", "--gtest_fail_fast"]
     environment = os.environ | {"IBSCOPE_MUTANT": str(mutant)}
     try:
         done = subprocess.run(command, env=environment, capture_output=True, timeout=seconds)
@@ -25,19 +29,22 @@ def passes(program: Path, suite: str, mutant: int, seconds: float) -> bool:
     return done.returncode == 0
 
 
-def time_limits(program: Path, pool: ThreadPoolExecutor) -> dict[str, float]:
-    """Runs each suite with no fault. Gives the quickest first."""
-    listing = subprocess.check_output([program, "--gtest_list_tests"], text=True)
+def suites_of(program: Path) -> list[Suite]:
+    command = [str(program), "--gtest_list_tests", f"--gtest_filter={PROGRAMS[program.name]}"]
+    names = re.findall(r"^[\w/]+\.", subprocess.check_output(command, text=True), re.M)
+    wanted = os.environ.get("IBSCOPE_SUITES", "")
+    return [(program, name + "*") for name in names if re.search(wanted, name)]
 
-    def limit(suite: str) -> tuple[str, float]:
+
+def time_limits(suites: list[Suite], pool: ThreadPoolExecutor) -> dict[Suite, float]:
+    """Runs each suite with no fault. Gives the quickest first."""
+
+    def limit(suite: Suite) -> tuple[Suite, float]:
         start = time.monotonic()
-        if not passes(program, suite, 0, 600):
-            sys.exit(f"{suite} fails with no fault planted")
+        if not passes(suite, 0, 600):
+            sys.exit(f"{suite[1]} fails with no fault planted")
         return suite, 2 + 3 * (time.monotonic() - start)
 
-    wanted = os.environ.get("IBSCOPE_SUITES", "")
-    names = re.findall(r"^[\w/]+\.", listing, re.M)
-    suites = [name + "*" for name in names if re.search(wanted, name)]
     return dict(sorted(pool.map(limit, suites), key=lambda pair: pair[1]))
 
 
@@ -49,14 +56,14 @@ def main(build: Path, count: int, seed: int, only: list[int]) -> int:
     variant = [f"-DIBSCOPE_VARIANT_RTL={copy}", "-DIBSCOPE_VARIANT_ARGS=-Wno-lint;-Wno-UNOPTFLAT"]
     configure = ["cmake", "--preset", "default", "-B", str(build), *variant]
     subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)
-    subprocess.run(["cmake", "--build", build, "--target", "rtl_test"], check=True)
-    program = build / "tests/rtl_test"
+    subprocess.run(["cmake", "--build", build, "--target", *PROGRAMS], check=True)
+    suites = [suite for name in PROGRAMS for suite in suites_of(build / "tests" / name)]
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        limits = time_limits(program, pool)
+        limits = time_limits(suites, pool)
 
         def is_caught(number: int) -> bool:
-            caught = not all(passes(program, suite, number, t) for suite, t in limits.items())
+            caught = not all(passes(suite, number, t) for suite, t in limits.items())
             print("caught  " if caught else "SURVIVED", number, faults[number - 1], flush=True)
             return caught
 

@@ -2,7 +2,6 @@
 
 import random
 import re
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -116,9 +115,12 @@ def plant(rtl: Path, copy: Path, count: int, seed: int, wanted: str, front_end: 
         line = files[fault.file][fault.line - 1]
         either = f"(mutation_pkg::mutant == {number} ? ({fault.mutated}) : ({fault.original}))"
         files[fault.file][fault.line - 1] = line[: fault.start] + either + line[fault.end :]
-    shutil.copytree(rtl, copy, dirs_exist_ok=True)
-    for name, lines in files.items():
-        (copy / name).write_text("\n".join(lines) + "\n")
-    (copy / "mutation_pkg.sv").write_text(SELECTOR)
-    (copy / "engine.f").write_text("mutation_pkg.sv\n" + (rtl / "engine.f").read_text())
+    texts = {str(at.relative_to(rtl)): at.read_text() for at in rtl.rglob("*") if at.is_file()}
+    texts |= {name: "\n".join(lines) + "\n" for name, lines in files.items()}
+    texts |= {"mutation_pkg.sv": SELECTOR, "engine.f": "mutation_pkg.sv\n" + texts["engine.f"]}
+    for name, text in texts.items():
+        # A file that stays as it is needs no new build, so the same faults are quick to try again.
+        if not (copy / name).exists() or (copy / name).read_text() != text:
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_text(text)
     return faults

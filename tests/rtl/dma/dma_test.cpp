@@ -112,6 +112,20 @@ TEST(Interrupt, IsModeratedByBytesAndByTime) {
   EXPECT_TRUE(raised_after(300));
 }
 
+TEST(Interrupt, TellsOfTheEndOfARunThatBrokeOff) {
+  Rig rig;
+  rig.board.bus.refused_burst = 2;
+  rig.open(numbered(400, 100));
+  rig.device->configure({});
+  const device::Block dma = rig.block(hw::dma::kType);
+  rig.device->arm();
+  dma.write(hw::dma::kEnable, hw::Interrupts{.done = true}.pack());
+  EXPECT_FALSE(rig.bench->interrupt_raised());
+  rig.bench->run_cycles(5000);
+  EXPECT_TRUE(rig.bench->interrupt_raised());
+  EXPECT_EQ(rig.device->status().stop_reason, hw::StopReason::kBusError);
+}
+
 TEST(Registers, WideOnesTakeEffectWithTheirHighHalf) {
   Rig rig;
   rig.open(Packets{});

@@ -122,6 +122,27 @@ TEST(Keys, NoEntryComesBackAfterAnyNumberOfRestarts) {
   EXPECT_EQ(rig.record(packets).status.counters[0], 1U);
 }
 
+TEST(Keys, ADoubtDisarmsOnlyIfNoEarlierBranchMatches) {
+  for (const char operation : {'b', 'c'}) {
+    Random random(1);
+    Packets packets;
+    for (std::uint32_t i = 0; i < 4 * hw::sequencer::kMaxKeys; ++i)
+      packets.push_back(keyed('a', random.bits()));
+    packets.push_back(keyed(operation, 1));
+    packets.push_back(keyed('z', 0));
+    Rig rig;
+    rig.settings.trigger = on_keys(R"(state s {
+      on a -> count n[k]
+      on b -> count earlier
+      on (b or c) and n[k] > 5 -> count doubted
+      on z -> trigger })");
+    const Capture capture = rig.record(packets);
+    ASSERT_GT(capture.status.keys_lost, 0U);
+    EXPECT_EQ(capture.status.was_disarmed, operation == 'c');
+    EXPECT_EQ(capture.trigger().has_value(), operation == 'b');
+  }
+}
+
 TEST(Keys, ARunKnowsNothingOfTheOneBefore) {
   Packets packets;
   for (std::uint64_t i = 0; i < 400; ++i) packets.push_back(keyed('a', i / 200 + i % 9, 100 * i));
