@@ -134,7 +134,7 @@ from_trixie() {
 # place_and_route FOLDER ARGUMENT...: runs nextpnr there with clocks.lpf, and logs to nextpnr.log.
 # Debian 12 has no nextpnr for the ECP5, so it runs in a small Debian 13.
 place_and_route() {
-  local work command=(env PLACER="${PLACER:-}" MARGIN="${MARGIN:-}" nextpnr-ecp5 "${@:2}"
+  local work command=(env PLACER="${PLACER:-}" nextpnr-ecp5 "${@:2}"
     --lpf clocks.lpf --lpf-allow-unconstrained --timing-allow-fail)
   if command -v nextpnr-ecp5 >/dev/null; then
     say "Placing and routing; the log is $1/nextpnr.log"

@@ -9,6 +9,8 @@
 #include <sstream>
 #include <tuple>
 
+#include "tolls.hpp"
+
 namespace ibscope::placer {
 namespace {
 
@@ -82,6 +84,35 @@ TEST(Placer, ShortensAPathOnlyIfItIsLate) {
   };
   EXPECT_GT(corners_apart(100), 8);
   EXPECT_LT(corners_apart(5), 3);
+}
+
+TEST(Tolls, RiseOnlyWhereAndWhichWayTooManyWiresGo) {
+  const Design design{.width = 40, .height = 40};
+  const Point west{5, 10}, east{35, 10};
+  const auto after_a_bus_of = [&](std::size_t bits) {
+    Tolls tolls(design);
+    for (int round = 0; round < 10; ++round)
+      tolls.update(std::vector(bits, Wire{{.group = 0}, {.group = 1}}), {west, east});
+    return tolls;
+  };
+  EXPECT_EQ(after_a_bus_of(32).per_tile(west, east).x, 0);
+
+  const Tolls tolls = after_a_bus_of(256);
+  EXPECT_GT(tolls.per_tile(west, east).x, 1);
+  EXPECT_EQ(tolls.per_tile(east, west).x, 0);
+  EXPECT_EQ(tolls.per_tile({20, 5}, {20, 15}).y, 0);
+  EXPECT_NEAR(tolls.per_tile({5, 20}, {35, 20}).x, 0, 1e-3);
+  // A wire beside the bus gains by moving away from it.
+  EXPECT_LT(tolls.slope({5, 12}, {35, 12}).y, -1);
+  EXPECT_GT(tolls.slope({5, 8}, {35, 8}).y, 1);
+}
+
+TEST(Wiring, LeadsAwayFromTheDriver) {
+  const Design design{.nets = {{.pins = {{.group = 1}, {.group = 2}, {.group = 0}}}}};
+  std::vector<std::pair<int, int>> ends;
+  for (const auto& [from, to] : shortest_wires(design, {{9, 0}, {0, 0}, {4, 0}}))
+    ends.emplace_back(from.group, to.group);
+  EXPECT_THAT(ends, ::testing::ElementsAre(std::pair(1, 2), std::pair(2, 0)));
 }
 
 TEST(Placer, KeepsTheRulesOfTilesAndBlocks) {

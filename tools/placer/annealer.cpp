@@ -10,7 +10,6 @@ namespace ibscope::placer {
 namespace {
 
 // Costs are in tiles of wire.
-constexpr float kLeavingCost = 0.7F;  // For a wire that does not stay within a tile
 constexpr float kCrowdingCost = 15;
 constexpr float kUncrowded = 0.8F;
 
@@ -29,19 +28,22 @@ class Annealer {
   }
 
   // Between two calls, nets keep the shape of their trees, and sinks their prices.
-  void tie(const Timing& timing) {
+  void tie(const std::vector<Wire>& wires, const Timing& timing, const Tolls& tolls) {
     for (auto& ties : ties_) ties.clear();
-    const auto add = [&](Pin a, Pin b, float length_price, float ns_price) {
+    const auto add = [&](Pin a, Pin b, Point length_price, float ns_price) {
       if (a.group == b.group) return;
       const auto columns = static_cast<float>(b.column - a.column);
       ties_[a.group].push_back({b.group, columns, length_price, ns_price});
       ties_[b.group].push_back({a.group, -columns, length_price, ns_price});
     };
-    for (const auto& [a, b] : shortest_wires(design_, places_)) add(a, b, 1, 0);
+    for (const auto& [a, b] : wires) {
+      const Point toll = tolls.per_tile(a.at(places_), b.at(places_));
+      add(a, b, {1 + toll.x, 1 + toll.y}, 0);
+    }
     for (std::size_t i = 0; i < design_.sinks.size(); ++i) {
       const Sink& sink = design_.sinks[i];
       if (timing.prices()[i] > 0.3F)
-        add(design_.nets[sink.net].driver, sink.pin, 0, timing.prices()[i]);
+        add(design_.nets[sink.net].driver, sink.pin, {}, timing.prices()[i]);
     }
   }
 
@@ -58,8 +60,8 @@ class Annealer {
  private:
   struct Tie {
     int other;
-    float columns;  // What the pins' own columns add to the way there
-    float length_price;
+    float columns;       // What the pins' own columns add to the way there
+    Point length_price;  // For each axis
     float ns_price;
   };
 
@@ -141,9 +143,10 @@ class Annealer {
     float cost = 0;
     for (const Tie& tie : ties_[move.group]) {
       const auto cost_from = [&](Point at) {
-        const float tiles = distance({at.x - tie.columns, at.y}, places_[tie.other]);
-        return tie.length_price * (tiles + kLeavingCost * std::min(tiles, 1.0F)) +
-               tie.ns_price * wire_ns(tiles);
+        const float across = std::abs(at.x - tie.columns - places_[tie.other].x);
+        const float down = std::abs(at.y - places_[tie.other].y);
+        return tie.length_price.x * wire_taken(across) + tie.length_price.y * wire_taken(down) +
+               tie.ns_price * wire_ns(across + down);
       };
       cost += cost_from(to) - cost_from(from);
     }
@@ -163,7 +166,7 @@ class Annealer {
 
 }  // namespace
 
-void anneal(const Design& design, const Room& room, Timing& timing, Layout& layout,
+void anneal(const Design& design, const Room& room, Timing& timing, Tolls& tolls, Layout& layout,
             std::mt19937& random) {
   constexpr int kRounds = 100, kPasses = 8;
   constexpr float kHottest = 2, kColdest = 0.3F;
@@ -172,7 +175,9 @@ void anneal(const Design& design, const Room& room, Timing& timing, Layout& layo
     const float done = static_cast<float>(round) / static_cast<float>(kRounds);
     const float temperature = kHottest * std::pow(kColdest / kHottest, done);
     timing.update(layout.places());
-    annealer.tie(timing);
+    const std::vector<Wire> wires = shortest_wires(design, layout.places());
+    tolls.update(wires, layout.places());
+    annealer.tie(wires, timing, tolls);
     for (int pass = 0; pass < kPasses; ++pass) {
       for (int group = 0; group < std::ssize(design.groups); ++group) {
         annealer.try_moving(group, temperature);

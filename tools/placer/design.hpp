@@ -14,6 +14,8 @@ struct Point {
   float x = 0;
   float y = 0;
 };
+constexpr std::array kAxes{&Point::x, &Point::y};
+
 inline float distance(Point a, Point b) { return std::abs(a.x - b.x) + std::abs(a.y - b.y); }
 
 using Places = std::vector<Point>;  // One for each group

@@ -17,15 +17,17 @@ void place(std::istream& description, float period_ns, unsigned seed, std::ostre
   std::mt19937 random(seed);
   Room room(design);
   Timing timing(design, period_ns);
-  Layout layout(design, room, spread(design, room, timing, random));
-  anneal(design, room, timing, layout, random);
+  Tolls tolls(design);
+  Layout layout(design, room, spread(design, room, timing, tolls, random));
+  anneal(design, room, timing, tolls, layout, random);
 
   const Places& at = layout.places();
   for (int i = 0; i < std::ssize(at); ++i) {
     places << at[i].x << ' ' << at[i].y << ' ' << layout.position(i) << '\n';
   }
-  log << "Placed with " << total_length(shortest_wires(design, at), at)
-      << " tiles of wire, and paths of up to " << timing.longest_ns(at) << " ns\n";
+  log << "Placed with " << total_length(shortest_wires(design, at), at) << " tiles of wire, up to "
+      << tolls.busiest() << " wires one way through a tile, and paths of up to "
+      << timing.longest_ns(at) << " ns\n";
   for (const auto& [ns, nets] : timing.latest_paths(kLoggedPaths)) {
     log << "path " << ns;
     for (const int net : nets) log << ' ' << net;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "wiring.hpp"
-
 namespace ibscope::placer {
 namespace {
 
@@ -51,10 +49,10 @@ Field Room::density(const Places& places) const {
   return spread_out(places, [&](int i) { return claims_[i]; });
 }
 
-void Room::adapt(const Places& places) {
+void Room::adapt(const std::vector<Wire>& wires, const Places& places) {
   const Field claimed = density(places).blurred();
   const Field flops = spread_out(places, [&](int i) { return design_.groups[i].flops; }).blurred();
-  const Field wires = wire_demand(design_, shortest_wires(design_, places), places);
+  const Field demand = wire_demand(design_, wires, places);
 
   std::vector<float> least(claims_.size()), wired(claims_.size());
   for (int i = 0; i < std::ssize(places); ++i) {
@@ -67,7 +65,7 @@ void Room::adapt(const Places& places) {
     const float most =
         kMostGrowth * static_cast<float>(std::max(group.luts, group.flops)) / kUsableLuts;
     wired[i] = std::min(
-        most, claims_[i] * std::pow(wires.value(at) / std::max(tiles, 0.9F) / kUsualWires, kPace));
+        most, claims_[i] * std::pow(demand.value(at) / std::max(tiles, 0.9F) / kUsualWires, kPace));
   }
   share_out(least, wired);
 }

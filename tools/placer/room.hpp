@@ -4,6 +4,7 @@
 
 #include "design.hpp"
 #include "field.hpp"
+#include "wiring.hpp"
 
 namespace ibscope::placer {
 
@@ -16,7 +17,7 @@ class Room {
   float of(int group) const { return claims_[group]; }
   // The claims on each tile.
   Field density(const Places& places) const;
-  void adapt(const Places& places);
+  void adapt(const std::vector<Wire>& wires, const Places& places);
 
  private:
   template <typename Amount>

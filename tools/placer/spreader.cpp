@@ -8,8 +8,6 @@
 namespace ibscope::placer {
 namespace {
 
-constexpr std::array kAxes{&Point::x, &Point::y};
-
 class Forces {
  public:
   Forces(const Design& design, const Room& room, const Timing& timing)
@@ -26,6 +24,17 @@ class Forces {
   // The share of all claims that found no room at the last call of `slopes`.
   float overflow() const { return overflow_; }
 
+  // They hold until the next call.
+  void charge_tolls(const Tolls& tolls, const std::vector<Wire>& wires, const Places& places) {
+    tolled_.clear();
+    for (const auto& [a, b] : wires) {
+      const Point from = a.at(places), to = b.at(places);
+      const Point per_tile = tolls.per_tile(from, to);
+      if (per_tile.x + per_tile.y > 0.02F)
+        tolled_.push_back({a, b, per_tile, tolls.slope(from, to)});
+    }
+  }
+
   // Of the cost, each divided by how stiffly its group is held.
   Places slopes(const Places& places, float repulsion) {
     slopes_.assign(places.size(), {});
@@ -33,6 +42,7 @@ class Forces {
     const float smoothness = 0.5F * std::pow(30.0F, overflow_ - 0.1F);
     for (const Net& net : design_.nets) pull_net(net, places, smoothness);
     pull_late_sinks(places, smoothness);
+    pull_tolled(places, smoothness);
     pull_blocks(places, repulsion);
     repel(places, repulsion);
     for (std::size_t i = 0; i < places.size(); ++i) {
@@ -42,21 +52,25 @@ class Forces {
   }
 
  private:
-  void pull_pair(Pin a, Pin b, const Places& places, float weight, float smoothness) {
+  struct Tolled {
+    Pin a, b;
+    Point per_tile, slope;
+  };
+
+  void pull_pair(Pin a, Pin b, const Places& places, Point weight, float smoothness) {
     for (const auto axis : kAxes) {
       const float apart = a.at(places).*axis - b.at(places).*axis;
-      const float force = weight * apart / std::sqrt(apart * apart + smoothness * smoothness);
+      const float force = weight.*axis * apart / std::sqrt(apart * apart + smoothness * smoothness);
       slopes_[a.group].*axis += force;
       slopes_[b.group].*axis -= force;
     }
-    stiffness_[a.group] += weight;
-    stiffness_[b.group] += weight;
+    for (const Pin pin : {a, b}) stiffness_[pin.group] += std::max(weight.x, weight.y);
   }
 
   // On the edges of its bounding box, made smooth. A tree over many pins is longer than those.
   void pull_net(const Net& net, const Places& places, float smoothness) {
     const std::size_t pins = net.pins.size();
-    if (pins == 2) pull_pair(net.pins[0], net.pins[1], places, 1, smoothness);
+    if (pins == 2) pull_pair(net.pins[0], net.pins[1], places, {1, 1}, smoothness);
     if (pins <= 2) return;
     const float weight = std::max(1.0F, 0.45F * std::sqrt(static_cast<float>(pins)));
     shares_.resize(pins);
@@ -85,7 +99,18 @@ class Forces {
       if (weight < 0.01F) continue;
       const Sink& sink = design_.sinks[i];
       const Pin driver = design_.nets[sink.net].driver;
-      if (driver.group != sink.pin.group) pull_pair(driver, sink.pin, places, weight, smoothness);
+      if (driver.group != sink.pin.group)
+        pull_pair(driver, sink.pin, places, {weight, weight}, smoothness);
+    }
+  }
+
+  // A wire with a toll grows shorter, and moves to where the toll is lower.
+  void pull_tolled(const Places& places, float smoothness) {
+    for (const auto& [a, b, per_tile, slope] : tolled_) {
+      pull_pair(a, b, places, per_tile, smoothness);
+      for (const auto axis : kAxes) {
+        for (const Pin pin : {a, b}) slopes_[pin.group].*axis += slope.*axis / 2;
+      }
     }
   }
 
@@ -127,6 +152,7 @@ class Forces {
   BlockSites blocks_;
   Field obstacles_;
   float overflow_ = 1;
+  std::vector<Tolled> tolled_;
   Places slopes_;
   std::vector<float> stiffness_, shares_, along_;
 };
@@ -141,7 +167,8 @@ double apart(const Places& a, const Places& b) {
 
 }  // namespace
 
-Places spread(const Design& design, Room& room, Timing& timing, std::mt19937& random) {
+Places spread(const Design& design, Room& room, Timing& timing, Tolls& tolls,
+              std::mt19937& random) {
   constexpr int kSteps = 1000;
   constexpr float kFirstRepulsion = 0.003F, kLastRepulsion = 60;
   const Point last{static_cast<float>(design.width - 1), static_cast<float>(design.height - 1)};
@@ -159,7 +186,14 @@ Places spread(const Design& design, Room& room, Timing& timing, std::mt19937& ra
     if (step % 5 == 0) forces.blocks().choose(places);
     // In a heap, lengths say nothing yet about delay or crowding.
     if (step % 5 == 0 && forces.overflow() < 0.7F) timing.update(places);
-    if (step % 10 == 0 && forces.overflow() < 0.6F) room.adapt(places);
+    if (step % 10 == 0 && forces.overflow() < 0.6F) {
+      const std::vector<Wire> wires = shortest_wires(design, places);
+      room.adapt(wires, places);
+      if (forces.overflow() < 0.5F) {
+        tolls.update(wires, places);
+        forces.charge_tolls(tolls, wires, places);
+      }
+    }
 
     const Places slopes =
         forces.slopes(ahead, kFirstRepulsion * std::pow(kLastRepulsion / kFirstRepulsion, done));

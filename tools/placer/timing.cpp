@@ -9,7 +9,13 @@ namespace {
 
 // The router's wires are often slower than wire_ns, so paths aim well below the period.
 constexpr float kGoalShare = 0.81F;
-constexpr float kMostAtAnEnd = 300;
+// Higher prices give shorter paths on paper, but in clusters that are too tight to be routed.
+constexpr float kMostAtAnEnd = 4000;
+// The price of a comparison's one result is shared among the hundreds of wires into it. So the
+// price of an end that stays this late grows by a share of itself, until it outweighs their
+// neighbours.
+constexpr float kStubbornNs = 1;
+constexpr float kStubbornGrowth = 0.05F;
 // What is not late yet has a price too, or it would drift until it is.
 constexpr float kCautionAtGoal = 10;
 constexpr float kCautionNs = 0.7F;
@@ -90,6 +96,7 @@ std::vector<Timing::Path> Timing::latest_paths(std::size_t count) const {
 
 float Timing::price_end(int sink, float late_ns) {
   float& price = end_prices_[sink];
+  price *= std::exp(kStubbornGrowth * std::clamp(late_ns - kStubbornNs, 0.0F, 1.0F));
   price = std::clamp(price + std::max(late_ns, -0.1F), 0.0F, kMostAtAnEnd);
   return price + kCautionAtGoal * std::exp(std::min(late_ns, 1.0F) / kCautionNs);
 }

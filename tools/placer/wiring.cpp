@@ -18,7 +18,8 @@ std::vector<Wire> shortest_wires(const Design& design, const Places& places) {
     for (const Pin pin : net.pins) {
       loose.push_back({pin, pin.at(places), pin, std::numeric_limits<float>::max()});
     }
-    Loose joined = loose.back();
+    Loose joined = loose.front();
+    loose.front() = loose.back();
     loose.pop_back();
     while (!loose.empty()) {
       Loose* next = loose.data();

@@ -8,7 +8,10 @@
 
 namespace ibscope::placer {
 
-using Wire = std::pair<Pin, Pin>;
+using Wire = std::pair<Pin, Pin>;  // The end nearer the driver comes first
+
+// The part's wires span 1, 2 or 6 tiles along one axis, and each is taken whole.
+inline float wire_taken(float tiles) { return tiles + 0.7F * std::min(tiles, 1.0F); }
 
 // What a router would lay if nothing were in its way: the shortest spanning tree of each net.
 std::vector<Wire> shortest_wires(const Design& design, const Places& places);

@@ -1,4 +1,4 @@
-"""python3 -m synthesis ports|period|margin|check|wrap|report SDC FOLDER"""
+"""python3 -m synthesis ports|period|check|wrap|report SDC FOLDER"""
 
 import json
 import sys
@@ -6,8 +6,9 @@ from pathlib import Path
 
 from . import constraints, crossings, harness, netlist, report
 
-# The router's times leave out the load of the wires that it has just moved.
-MARGIN = 1.05
+# The router's times leave out the load of the wires that it lays, so it must aim this much higher.
+# For a core at SDR that is 90 MHz. At 94 it rips up late paths without end.
+MARGIN = 1.06875
 
 
 def check_crossings(limits: constraints.Constraints, folder: Path) -> list[str]:
@@ -39,9 +40,6 @@ def main(step: str, sdc: str, folder: str) -> int:
         return 0
     if step == "period":
         print(limits.periods_ns[limits.main_clock])
-        return 0
-    if step == "margin":
-        print(MARGIN)
         return 0
     steps = {"check": check_crossings, "wrap": wrap, "report": report.show}
     faults = steps[step](limits, Path(folder))

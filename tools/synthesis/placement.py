@@ -1,6 +1,6 @@
 """A script for nextpnr with --no-place. At --pre-route it describes the packed design to the
 command in $PLACER, and puts the cells where that says. At --post-route it has nextpnr check
-those places, and route once more if a clock misses its constraint by more than $MARGIN.
+those places.
 
 tools/placer/design.hpp gives the format.
 """
@@ -210,11 +210,7 @@ def place(context: Any, strength: Any) -> None:
             context.bindBel(pads.pop(len(pads) // 2), pad, strength)
 
 
-def finish(context: Any) -> None:
-    clocks = entries(context.timing_result.clock_fmax).values()
-    if any(clock.achieved * float(os.environ["MARGIN"]) < clock.constraint for clock in clocks):
-        # Only now does the router see what each wire's load adds to its delay.
-        context.route()
+def check_places(context: Any) -> None:
     bels = [cell.bel for cell in entries(context.cells).values()]
     if wrong := [bel for bel in bels if not context.isBelLocationValid(bel, False)]:
         raise ValueError(f"{len(wrong)} cells break the part's rules, such as at {wrong[0]}")
@@ -222,6 +218,6 @@ def finish(context: Any) -> None:
 
 if "ctx" in globals():
     if all(cell.bel for cell in entries(globals()["ctx"].cells).values()):
-        finish(globals()["ctx"])
+        check_places(globals()["ctx"])
     else:
         place(globals()["ctx"], globals()["STRENGTH_LOCKED"])
