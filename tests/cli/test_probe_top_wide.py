@@ -37,3 +37,12 @@ def test_it_keeps_up_with_a_stream_at_nine_tenths_of_its_own_clock(player):
     )
     assert decode("top.pcapng", "payload", where="tx") == [[packet.hex()] for packet in packets]
     assert decode("top.pcapng", "frame.number", where="trigger") == [["52"]]
+
+
+def test_it_remembers_and_compares_with_only_four_comparators(player):
+    trigger = """
+        state first { on frame -> remember a = req.mixed, remember b = req.id + 17, goto second }
+        state second { on req.id == $b -> trigger }"""
+    cycles = {at: {"valid": 1, "id": (at + 20) % 32} for at in range(100)}
+    assert player.play(cycles, (97, 10), trigger) == 0
+    assert decode("top.pcapng", "frame.number", "req.id", where="trigger") == [["18", "5"]]

@@ -7,7 +7,7 @@ add_executable(player player.cpp)
 if(WIDE)
   # With the least capacities, which are the quickest to build.
   set(form OPT_FAST -O0 VERILATOR_ARGS -DIBSCOPE_BEAT_BYTES=64 -GTDATA_BITS=512 -GTKEEP_BITS=64
-    -GComparators=8 -GGates=4 -GTerms=4 -GEvents=4 -GStates=4 -GKeys=0)
+    -GComparators=4 -GGates=4 -GTerms=4 -GEvents=4 -GStates=4 -GKeys=0)
 else()
   set(form OPT_FAST -O1 GENERATE_ARGS --small VERILATOR_ARGS -GTDATA_BITS=64 -GTKEEP_BITS=8)
 endif()
