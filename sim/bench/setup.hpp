@@ -27,8 +27,9 @@ struct SignalNames {
 enum class Feed : std::uint8_t {
   kLanes,    // Raw bits, at its receivers
   kPackets,  // Whole packets, at its core
+  kStream,   // A MAC's words, in place of the lanes, at a rate for which it has no receiver
 };
-inline constexpr std::array<std::string_view, 2> kFeedNames{"lanes", "packets"};
+inline constexpr std::array<std::string_view, 3> kFeedNames{"lanes", "packets", "stream"};
 
 // A simulated link and board, as a user describes them.
 struct Setup {

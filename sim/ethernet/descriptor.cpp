@@ -21,7 +21,7 @@ class LinkSource final : public sim::TrafficSource {
     const sim::LinkOptions& link = traffic.setup.link;
     if (link.speed.has_named_rate) throw InputError("--rate: Ethernet takes 10g, 25g, 40g or 100g");
     if (link.speed.lanes != kLanes)
-      throw InputError("--width: Ethernet has one lane at 10g and 25g, and four at 40g and 100g");
+      throw InputError("--width is for InfiniBand; an Ethernet link's lanes follow from --rate");
     const bool has_one_lane = Speed::of(gbps()).value_or(Speed{}).lanes() == 1;
     for (const sim::DirectionOptions& one : link.directions) {
       if (has_one_lane && (one.order || one.reversed))
@@ -38,6 +38,10 @@ class LinkSource final : public sim::TrafficSource {
           gbps()));
     }
     return ethernet::rtl(*speed, noting_waits(stimulus(*speed)));
+  }
+
+  [[nodiscard]] sim::Feed own_feed() const override {
+    return gbps() == kMacGbps ? sim::Feed::kStream : sim::Feed::kLanes;
   }
 
   sim::EventSourceFactory model_events() override {

@@ -16,10 +16,13 @@ class LinkSource final : public sim::TrafficSource {
  public:
   explicit LinkSource(sim::Traffic given) : TrafficSource(std::move(given)) {
     const sim::LinkOptions& link = traffic.setup.link;
-    if (link.speed.gbps != 0)
+    if (link.speed.gbps != 0) {
       throw InputError(
-          "--rate: InfiniBand's link takes sdr, ddr or qdr. A lane file of another link needs "
-          "--protocol");
+          std::string("InfiniBand's link takes no rate in Gb/s, but --rate sdr, ddr or qdr") +
+          (traffic.replays(sim::FileReplay::Format::kLanes)
+               ? ". A lane file of another link needs --protocol"
+               : ""));
+    }
     for (const sim::DirectionOptions& one : link.directions) {
       if (one.order) throw InputError("--wire-order: InfiniBand's lanes are normal or reversed");
       if (one.delay_bits && std::ranges::max(*one.delay_bits) > sim::kMostDelayBits)

@@ -47,7 +47,9 @@ class TrafficSource {
 
   // The Verilated front end with this traffic, for one Bench.
   virtual FrontEndRtl rtl() = 0;
-  // The same, or what takes its place if the setup feeds packets to the core.
+  // What that one takes of a link with lanes.
+  [[nodiscard]] virtual Feed own_feed() const { return Feed::kLanes; }
+  // The same as rtl(), or what takes its place if the setup feeds packets to the core.
   FrontEndRtl fed_rtl();
   // What the reference model gets, without the front panel's events. Throws InputError for options
   // that need the RTL.

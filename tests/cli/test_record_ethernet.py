@@ -201,6 +201,7 @@ def test_a_link_of_100g_keeps_its_bytes_order_and_times():
     summary, _ = replay("sent", "--rate", "100g", "--waves", "out.fst")
     assert [one["link"] for one in summary["seen"]] == ["100GBASE-R"] * 2
     assert (summary["lost"], summary["delayed"], summary["errors"]) == (0, 0, 0)
+    assert summary["feed"] == "stream"
     assert Path("out.fst").stat().st_size > 100_000
     fields = "frame.len", "ip.src", "infiniband.bth.psn", "infiniband.invariant.crc"
     assert tshark("out", *fields) == tshark("sent", *fields)
@@ -215,6 +216,9 @@ def test_a_link_of_100g_keeps_its_bytes_order_and_times():
         (["--rate", "200g"], "'--device model' takes 200"),
         (["--rate", "100g", "--bit-errors", "1e-6"], "from a MAC, and no lanes"),
         (["--rate", "100g", "--skew", "1,2,3,4"], "from a MAC, and no lanes"),
+        (["--rate", "100g", "--polarity", "2"], "from a MAC, and no lanes"),
+        (["--rate", "100g", "--gbps", "10"], "not both"),
+        (["--feed", "stream"], "not one of lanes, packets"),
         (["--gbps", "0", "--device", "model"], "--gbps"),
         (["--width", "1x"], "--width"),
         (["--rate", "10g", "--wire-order", "2,0,3,1"], "only 40g"),

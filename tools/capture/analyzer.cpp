@@ -40,6 +40,10 @@ bool describes_lanes(const RecordOptions& options) {
 void check_simulation(const RecordOptions& options, const sim::Traffic& traffic) {
   const sim::FrontEnd& front_end = traffic.front_end;
   if (!traffic.replay && !traffic.feed) throw InputError(std::string(front_end.lacks_traffic));
+  const auto is_given = [&options](std::string_view name) {
+    return std::ranges::count(options.given, name, &GivenOption::name) != 0;
+  };
+  if (is_given("gbps") && is_given("rate")) throw InputError("give --gbps or --rate, not both");
   if (!has_lanes(front_end) && describes_lanes(options)) {
     throw InputError(
         fmt::format("{} has no lanes, so it takes no rate, width, skew, wiring or bit errors",
@@ -73,11 +77,15 @@ Analyzer::Analyzer(const RecordOptions& options, const SettingsFor& settings_for
 void Analyzer::check_feed(const device::Settings& settings) const {
   if (feed() == sim::Feed::kPackets && (settings.codes || overrides_lanes(settings)))
     throw InputError("--feed packets has no lanes, and so no raw codes, polarity or lane order");
+  if (feed() == sim::Feed::kStream && overrides_lanes(settings))
+    throw InputError(
+        "the engine gets frames from a MAC, and no lanes: it takes no --polarity or --lane-order");
 }
 
 std::optional<sim::Feed> Analyzer::feed() const {
   const sim::Traffic& traffic = source_->traffic;
-  return bench_ && has_lanes(traffic.front_end) ? std::optional(traffic.setup.feed) : std::nullopt;
+  if (!bench_ || !has_lanes(traffic.front_end)) return std::nullopt;
+  return traffic.setup.feed == sim::Feed::kPackets ? sim::Feed::kPackets : source_->own_feed();
 }
 
 void Analyzer::open_real(const RecordOptions& options) {

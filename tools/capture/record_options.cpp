@@ -1,6 +1,7 @@
 #include "capture/record_options.hpp"
 
 #include <filesystem>
+#include <span>
 #include <vector>
 
 #include "capture/devices.hpp"
@@ -114,7 +115,8 @@ Options simulation_options(RecordOptions& options) {
       .option("feed", "WHAT",
               "lanes (default), or packets straight to the engine's RTL, which is faster",
               [&options](const auto& text) {
-                options.setup.feed = static_cast<sim::Feed>(parse_choice(text, sim::kFeedNames));
+                const auto choices = std::span(sim::kFeedNames).first(2);
+                options.setup.feed = static_cast<sim::Feed>(parse_choice(text, choices));
               })
       .option("at-end", "WHAT",
               "stop when the replay ends (default), or idle until timers and inputs have acted",

@@ -240,8 +240,9 @@ std::string RunReport::text(const std::string& path) const {
   for (const auto& [name, count] : named_counters(status, settings_))
     lines += fmt::format("Counter {}: {}\n", name, count);
   if (const std::optional<sim::Feed> feed = analyzer_.feed()) {
-    lines += feed == sim::Feed::kLanes ? "The RTL was fed lane bits\n"
-                                       : "The RTL was fed whole packets, past its receivers\n";
+    constexpr std::array kFed{"lane bits", "whole packets, past its receivers", "a MAC's stream"};
+    static_assert(kFed.size() == sim::kFeedNames.size());
+    lines += fmt::format("The RTL was fed {}\n", kFed[static_cast<std::size_t>(*feed)]);
   }
   return lines;
 }

@@ -84,7 +84,7 @@ void add_link_options(Options& list, sim::Setup& setup) {
                 link.timing = static_cast<sim::Timing>(parse_choice(text, sim::kTimingNames));
               })
       .add(speed_options(link.speed))
-      .option("gbps", "N", "For RoCE on the model: any rate, such as 400",
+      .option("gbps", "N", "For RoCE: the rate as a number. The model takes any, such as 400",
               [&link](const auto& text) { link.speed.gbps = parse_gbps(text); })
       .option("seed", "N", "Draws skew, clock offsets, bit errors and stalls (default 1)",
               [&setup](const auto& text) { setup.bench.seed = parse_number(text); })
