@@ -14,7 +14,7 @@ struct Point {
   float x = 0;
   float y = 0;
 };
-constexpr std::array kAxes{&Point::x, &Point::y};
+inline constexpr std::array kAxes{&Point::x, &Point::y};
 
 inline float distance(Point a, Point b) { return std::abs(a.x - b.x) + std::abs(a.y - b.y); }
 
