@@ -22,7 +22,7 @@ struct Box {
 
   Box(const Design& design, Point a, Point b) {
     const auto tile = [](float at, int size) {
-      return std::clamp(static_cast<int>(at + 0.5F), 0, size - 1);
+      return std::clamp(static_cast<int>(std::floor(at + 0.5F)), 0, size - 1);
     };
     left = tile(std::min(a.x, b.x), design.width);
     right = tile(std::max(a.x, b.x), design.width) + 1;
