@@ -9,7 +9,7 @@ build_packages=(build-essential cmake ninja-build pkg-config python3 verilator l
   libusbredirparser-dev libibmad-dev libibumad-dev liblua5.4-dev libcpp-httplib-dev esbuild
   libedit-dev libibverbs-dev librdmacm-dev libdapl-dev libopenmpi-dev libibnetdisc-dev ibutils
   libzstd-dev liblz4-dev libicu-dev libtomlplusplus-dev libssl-dev libp11-kit-dev uuid-dev gcab
-  python3-cffi)
+  libxxhash-dev python3-cffi)
 vm_packages=(qemu-system-x86 linux-headers-amd64 kmod cpio iproute2 ibverbs-providers)
 firmware_packages=(patch xz-utils gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf)
 wheel_packages=(python3-build python3-setuptools python3-wheel)

@@ -51,6 +51,18 @@ char hex_digit(std::uint8_t nibble) {
   return static_cast<char>(nibble + (nibble < 10 ? '0' : 'a' - 10));
 }
 
+// It spreads the nibbles over the bytes of a word, and then turns them all into digits at once.
+void write_eight_hex_digits(char* to, std::uint32_t number) {
+  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+  std::uint64_t nibbles = number;
+  nibbles = (nibbles | nibbles << 16) & 0x0000'FFFF'0000'FFFF;
+  nibbles = (nibbles | nibbles << 8) & 0x00FF'00FF'00FF'00FF;
+  nibbles = (nibbles | nibbles << 4) & 0xF * kOnes;
+  const std::uint64_t are_letters = (nibbles + (16 - 10) * kOnes) >> 4 & kOnes;
+  store_big(reinterpret_cast<std::uint8_t*>(to),
+            nibbles + '0' * kOnes + ('a' - '0' - 10) * are_letters);
+}
+
 void write_hex(char* __restrict to, const std::uint8_t* __restrict bytes, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) {
     to[2 * i] = hex_digit(bytes[i] >> 4);
@@ -72,10 +84,12 @@ void write_hex(char* __restrict to, const std::uint8_t* __restrict bytes, std::s
   commit(write_nine_digits(to, low(number)));
 }
 
-void TextBuffer::add_part(Hex number) {
+[[gnu::flatten]] void TextBuffer::add_part(Hex number) {
   const int digits = (67 - std::countl_zero(number.value | 1)) / 4;
-  char* const to = add("0x").reserve(digits);
-  for (int i = digits; i-- > 0; number.value >>= 4) to[i] = "0123456789abcdef"[number.value & 15];
+  const std::uint64_t aligned = number.value << (64 - 4 * digits);
+  char* const to = add("0x").reserve(16);
+  write_eight_hex_digits(to, static_cast<std::uint32_t>(aligned >> 32));
+  if (digits > 8) write_eight_hex_digits(to + 8, static_cast<std::uint32_t>(aligned));
   commit(to + digits);
 }
 
@@ -99,12 +113,13 @@ void TextBuffer::add_printable(std::string_view text) {
   is_printable_ascii(text) ? add(text) : add(printable(text));
 }
 
-void TextBuffer::align_right(std::size_t start, std::size_t width) {
-  const std::size_t length = size() - start;
-  if (length >= width) return;
-  commit(reserve(width - length) + width - length);
-  std::memmove(end_ - length, begin_ + start, length);
-  std::memset(begin_ + start, ' ', width - length);
+TextBuffer& TextBuffer::pad_for(std::uint64_t number, std::size_t width) {
+  constexpr std::size_t kWidest = 16;
+  std::size_t spaces = std::clamp<std::size_t>(width, 1, kWidest) - 1;
+  for (std::uint64_t limit = 10; spaces != 0 && number >= limit; limit *= 10) --spaces;
+  std::memset(reserve(kWidest), ' ', kWidest);
+  end_ += spaces;
+  return *this;
 }
 
 [[gnu::noinline]] void TextBuffer::grow(std::size_t count) {

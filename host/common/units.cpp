@@ -135,17 +135,25 @@ std::string format_seconds(std::int64_t time_ns) {
   return TextBuffer().add(time_ns < 0 ? "-" : "", Seconds{size_ns}).str();
 }
 
-std::string format_time(std::uint64_t time_ns) {
+void append_time(TextBuffer& text, std::uint64_t time_ns) {
   // Most latencies need no rounding, and so no floating point.
-  if (time_ns < 1000) return TextBuffer().add(time_ns, " ns").str();
-  if (time_ns < 10'000) {
-    TextBuffer text;
-    text.add(Seconds{time_ns * 1'000'000}).truncate(std::string_view("1.234").size());
+  if (time_ns < 1000) {
+    text.add(time_ns, " ns");
+  } else if (time_ns < 10'000) {
+    const std::size_t end = text.size() + std::string_view("1.234").size();
+    text.add(Seconds{time_ns * 1'000'000}).truncate(end);
     while (text.back() == '0') text.pop_back();
     if (text.back() == '.') text.pop_back();
-    return text.add(" us").str();
+    text.add(" us");
+  } else {
+    text.add(format_scaled(time_ns, 1000, std::array{"ns", "us", "ms", "s"}));
   }
-  return format_scaled(time_ns, 1000, std::array{"ns", "us", "ms", "s"});
+}
+
+std::string format_time(std::uint64_t time_ns) {
+  TextBuffer text;
+  append_time(text, time_ns);
+  return text.str();
 }
 
 }  // namespace ibscope

@@ -110,3 +110,12 @@ def test_link_bursts_come_per_direction(tmp_path):
     ibscope("generate", "-o", tmp_path / "out", *flags)
     lengths = decode(tmp_path / "out", "frame.len", where="dir == 1")
     assert [int(row[0]) for row in lengths] == [26, 26, 26, 6, 6] * 2
+
+
+def test_times_before_the_first_frame_keep_their_column(varied, tmp_path):
+    later, joined = tmp_path / "later.pcapng", tmp_path / "joined.pcapng"
+    subprocess.run(["editcap", "-r", "-t", "12", varied, later, "1"], check=True)
+    subprocess.run(["mergecap", "-a", "-w", joined, later, varied], check=True)
+    first, second = ibscope("decode", joined, "--to", 2).stdout.splitlines()
+    assert first.startswith("      1     0.000000000  ")
+    assert second.startswith("      2   -12.000000000  ")

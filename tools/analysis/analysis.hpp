@@ -16,6 +16,7 @@ struct Options {
   bool describe = true;  // Rows get their detail and decoded text, and come in the trace's order
   // Otherwise a message's row may lack the bytes of its first packet, and so their fields.
   bool keeps_headers = true;
+  bool follows_credits = true;  // Otherwise none are told, and their rule is not checked
   // Packets with errors count, though their receiver would discard them.
   bool ignore_errors = false;
   Assignments assignments;                     // They win over the trace's own

@@ -1,9 +1,8 @@
 #include "analysis/packet.hpp"
 
-#include <algorithm>
+#include <xxhash.h>
 
-#include "ibscope/protocol/constants.hpp"
-#include "ibscope/protocol/roce.hpp"
+#include <algorithm>
 
 namespace ibscope::analysis {
 namespace {
@@ -51,11 +50,9 @@ bool has_whole_headers(const Layout& layout) {
 }
 
 // It fills the result in place: a copy would have to wait for the small stores before it.
-[[gnu::flatten]] std::optional<Packet> packet_with_bth(const Subject& subject, bool wants_cnp) {
-  std::optional<Packet> found;
-  const std::uint32_t opcode = read_field(subject.layout.from(Header::kBth), kBthOpcode);
-  if (!has_whole_headers(subject.layout) || is_cnp(opcode) != wants_cnp) return found;
-  Packet& packet = found.emplace(subject, kOpcodes[opcode], kRoles[opcode]);
+std::optional<Packet> with_endpoints(const Subject& subject, std::uint32_t opcode) {
+  std::optional<Packet> found(std::in_place, subject, kOpcodes[opcode], kRoles[opcode]);
+  Packet& packet = *found;
   if (subject.record.is_roce()) {
     const Bytes both = roce_addresses(subject.record);
     packet.src.address = Address::of(both.first(both.size() / 2));
@@ -67,6 +64,12 @@ bool has_whole_headers(const Layout& layout) {
   packet.dst.qp = packet.has(Header::kRdeth) ? packet.read(kRdethEecnxt) : packet.read(kBthDestqp);
   if (packet.role.service == Service::kUd) packet.src.qp = packet.read(kDethSrcqp);
   return found;
+}
+
+[[gnu::flatten]] std::optional<Packet> packet_with_bth(const Subject& subject, bool wants_cnp) {
+  const std::uint32_t opcode = read_field(subject.layout.from(Header::kBth), kBthOpcode);
+  if (!has_whole_headers(subject.layout) || is_cnp(opcode) != wants_cnp) return std::nullopt;
+  return with_endpoints(subject, opcode);
 }
 
 }  // namespace
@@ -82,21 +85,18 @@ std::optional<Packet> Packet::of_cnp(const Subject& subject) {
 [[gnu::flatten]] std::uint64_t Packet::digest() const {
   constexpr std::size_t kPayloadBytes = 40;
   const Layout& layout = subject.layout;
-  const Bytes rest = layout.from(Header::kBth).subspan(info(Header::kBth).bytes);
+  const Bytes bth = layout.from(Header::kBth);
+  const Bytes rest = bth.subspan(info(Header::kBth).bytes);
   const std::size_t wanted = layout.offset(Header::kPayload) - layout.offset(Header::kBth) -
                              info(Header::kBth).bytes +
                              std::min<std::size_t>(layout.payload_bytes(), kPayloadBytes);
   const std::array<std::uint64_t, 4> numbers{
       src.address.low ^ src.address.high, dst.address.low ^ dst.address.high,
-      std::uint64_t{read(kBthDestqp)} << 32 | read(kBthOpcode) << 24 | psn(),
+      std::uint64_t{read_field(bth, kBthDestqp)} << 32 | read_field(bth, kBthOpcode) << 24 | psn(),
       layout.payload_bytes()};
-  const auto hash = [](const void* bytes, std::size_t size) {
-    return std::hash<std::string_view>()({static_cast<const char*>(bytes), size});
-  };
-  return hash(numbers.data(), sizeof(numbers)) ^ hash(rest.data(), std::min(rest.size(), wanted));
+  return XXH3_64bits(numbers.data(), sizeof(numbers)) ^
+         XXH3_64bits(rest.data(), std::min(rest.size(), wanted));
 }
-
-bool is_cnp(std::uint32_t opcode) { return opcode == kCnpOpcode || opcode == kInfinibandCnpOpcode; }
 
 std::uint64_t number_of(std::string_view field, const Subject& subject) {
   return static_cast<std::uint64_t>(value_of(*find_field(field), subject).value_or(0));

@@ -6,7 +6,9 @@
 #include <string_view>
 
 #include "analysis/endpoint.hpp"
+#include "ibscope/protocol/constants.hpp"
 #include "ibscope/protocol/fields.hpp"
+#include "ibscope/protocol/roce.hpp"
 
 namespace ibscope::analysis {
 
@@ -66,7 +68,7 @@ enum Syndrome : std::uint8_t { kAck = 0, kRnr = 1, kNak = 3 };
 struct Packet {
   Packet(const protocol::Subject& its_subject, const protocol::OpcodeInfo& its_opcode,
          Role its_role)
-      : subject(its_subject), opcode(its_opcode), role(its_role) {}
+      : subject(its_subject), opcode(its_opcode), role(its_role), psn_(read(protocol::kBthPsn)) {}
 
   // Nothing for a packet without a BTH, for a CNP, and if the capture has cut those headers.
   static std::optional<Packet> of(const protocol::Subject& subject);
@@ -80,7 +82,7 @@ struct Packet {
   [[nodiscard, gnu::always_inline]] std::uint32_t read(const protocol::HeaderField& field) const {
     return protocol::read_field(subject.layout.from(field.header), field);
   }
-  [[nodiscard]] std::uint32_t psn() const { return read(protocol::kBthPsn); }
+  [[nodiscard]] std::uint32_t psn() const { return psn_; }
   // Whether the capture has all of the header.
   [[nodiscard]] bool holds(protocol::Header header) const {
     return subject.layout.from(header).size() >= protocol::info(header).bytes;
@@ -110,6 +112,9 @@ struct Packet {
   Endpoint dst;
   bool is_copy = false;      // The capture has shown it before
   bool may_be_copy = false;  // It is one, if later packets show that copies are usual
+
+ private:
+  std::uint32_t psn_;
 };
 
 // A field that the table has for certain; 0 if the subject lacks it.
@@ -119,6 +124,8 @@ Bytes bytes_named(std::string_view field, const protocol::Subject& subject);
 // The cause in a NAK's syndrome.
 std::string_view nak_name(std::uint32_t code);
 // A congestion notification, which has no place among a QP's PSNs.
-bool is_cnp(std::uint32_t opcode);
+constexpr bool is_cnp(std::uint32_t opcode) {
+  return opcode == protocol::kCnpOpcode || opcode == protocol::kInfinibandCnpOpcode;
+}
 
 }  // namespace ibscope::analysis

@@ -219,7 +219,7 @@ void Row::append_summary(TextBuffer& text, const fabric::LidNames* names) const 
   if (!detail.empty()) text.add("  ", detail);
   if (!decoded.empty()) text.add("  ", decoded);
   complete ? text.add("  ", status) : text.add("  INCOMPLETE: ", status);
-  if (latency_ns) text.add(" in ", format_time(*latency_ns));
+  if (latency_ns) append_time(text.add(" in "), *latency_ns);
   if (!retries.empty()) text.add("; ", retry_text());
 }
 

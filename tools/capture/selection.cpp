@@ -51,6 +51,7 @@ analysis::Outcome select_rows(Selection& selection,
   const auto reader = selection.source.open();
   RowSelector selector(selection, visit, see);
   selection.source.options.levels = level_bit(selection.level);
+  selection.source.options.follows_credits = false;
   analysis::Outcome outcome = analyse(*reader, selection.source.options, selector);
   if (outcome.damage.empty()) selection.range.check(reader->file().name());
   return outcome;

@@ -67,15 +67,22 @@ std::optional<std::uint8_t> Node::port_to(std::uint32_t lid) const {
                                    : std::optional(block->second[lid % kLidsInBlock]);
 }
 
-std::uint32_t Fabric::add(std::uint64_t guid, std::uint32_t type, std::uint32_t ports) {
+std::optional<std::string> Fabric::why_not_add(std::uint64_t guid, std::uint32_t type,
+                                               std::uint32_t ports) const {
   if (const auto known = find(guid)) {
-    if (nodes[*known].type() == type && nodes[*known].last_port() == ports) return *known;
-    throw InputError(fmt::format("two different nodes have the GUID {:#018x}", guid));
+    if (nodes[*known].type() == type && nodes[*known].last_port() == ports) return std::nullopt;
+    return fmt::format("two different nodes have the GUID {:#018x}", guid);
   }
   if (type < IB_NODE_CA || type > IB_NODE_ROUTER || ports == 0 || ports > kLastPort)
-    throw InputError(fmt::format("no node is of type {} with {} ports", type, ports));
+    return fmt::format("no node is of type {} with {} ports", type, ports);
   if (nodes.size() == kMostNodes || ports_ + ports > kMostPorts)
-    throw InputError(fmt::format("the limit is {} nodes and {} ports", kMostNodes, kMostPorts));
+    return fmt::format("the limit is {} nodes and {} ports", kMostNodes, kMostPorts);
+  return std::nullopt;
+}
+
+std::uint32_t Fabric::add(std::uint64_t guid, std::uint32_t type, std::uint32_t ports) {
+  if (const auto refusal = why_not_add(guid, type, ports)) throw InputError(*refusal);
+  if (const auto known = find(guid)) return *known;
   ports_ += ports;
   Node& node = nodes.emplace_back(Node{.guid = guid, .is_switch = type == IB_NODE_SWITCH});
   node.info.set_guid(IB_NODE_GUID_F, guid).set(IB_NODE_TYPE_F, type).set(IB_NODE_NPORTS_F, ports);

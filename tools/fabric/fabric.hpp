@@ -106,6 +106,9 @@ class Fabric {
   // Gives the node of this GUID, which is made if it is new. Throws InputError past the limits, or
   // if it is known with another type or number of ports.
   std::uint32_t add(std::uint64_t guid, std::uint32_t type, std::uint32_t ports);
+  // What add() would throw. A trace can have too many such nodes for an exception each.
+  [[nodiscard]] std::optional<std::string> why_not_add(std::uint64_t guid, std::uint32_t type,
+                                                       std::uint32_t ports) const;
   [[nodiscard]] std::optional<std::uint32_t> find(std::uint64_t guid) const;
   // The same, but it also finds an adapter that is known only by a port's GUID.
   [[nodiscard]] std::optional<std::uint32_t> find_by_node_guid(std::uint64_t guid) const;

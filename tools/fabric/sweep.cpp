@@ -109,18 +109,18 @@ void Sweep::identify(std::uint32_t place, const Attribute& info) {
   if (place == first_place_.value_or(place) && std::exchange(has_moved_on_, false) && on_new_sweep)
     on_new_sweep();
   End end{.port = info.get(IB_NODE_LOCAL_PORT_F).value_or(0)};
-  try {
-    const std::uint32_t ports = info.get(IB_NODE_NPORTS_F).value_or(0);
-    if (end.port > ports)
-      throw InputError(fmt::format("a node of {} ports answers on port {}", ports, end.port));
-    end.node = fabric_.add(info.get_guid(IB_NODE_GUID_F).value_or(0),
-                           info.get(IB_NODE_TYPE_F).value_or(0), ports);
-  } catch (const InputError& error) {
-    if (refused_++ == 0) first_refusal_ = error.what();
+  const std::uint64_t guid = info.get_guid(IB_NODE_GUID_F).value_or(0);
+  const std::uint32_t type = info.get(IB_NODE_TYPE_F).value_or(0);
+  const std::uint32_t ports = info.get(IB_NODE_NPORTS_F).value_or(0);
+  if (const std::optional<std::string> refusal =
+          end.port > ports ? fmt::format("a node of {} ports answers on port {}", ports, end.port)
+                           : fabric_.why_not_add(guid, type, ports)) {
+    if (refused_++ == 0) first_refusal_ = *refusal;
     forget_beyond(place);
     places_[place].end.reset();
     return;
   }
+  end.node = fabric_.add(guid, type, ports);
   has_moved_on_ |= first_place_.value_or(place) != place;
   first_place_ = first_place_.value_or(place);
   histories_.resize(fabric_.nodes.size());

@@ -59,6 +59,8 @@ void store_little(std::uint8_t* bytes, T value) {
 
 template <typename T>
 void store_big(std::uint8_t* bytes, T value) {
+  if constexpr (sizeof(T) == 4) return store_little(bytes, __builtin_bswap32(value));
+  if constexpr (sizeof(T) == 8) return store_little(bytes, __builtin_bswap64(value));
   for (std::size_t i = sizeof value; i-- > 0; value = static_cast<T>(value >> 8)) {
     bytes[i] = static_cast<std::uint8_t>(value);
   }

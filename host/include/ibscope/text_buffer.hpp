@@ -50,8 +50,8 @@ class TextBuffer {
   }
   void commit(char* end) { end_ = end; }
 
-  // Puts spaces before the text from `start` on, until that is so wide.
-  void align_right(std::size_t start, std::size_t width);
+  // The spaces that a number needs before it to be so wide, up to 16.
+  TextBuffer& pad_for(std::uint64_t number, std::size_t width);
   void truncate(std::size_t size) { end_ = begin_ + size; }
   void pop_back() { --end_; }
   void clear() { end_ = begin_; }

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "ibscope/text_buffer.hpp"
+
 namespace ibscope {
 
 // Each parser ignores letter case and outer spaces, and throws InputError with the cause.
@@ -16,5 +18,7 @@ double parse_real(std::string_view text);            // -12.5, 1e-9
 std::string format_size(std::uint64_t bytes);      // 1.5 MiB
 std::string format_time(std::uint64_t time_ns);    // 12.3 us
 std::string format_seconds(std::int64_t time_ns);  // -0.000012340
+// As format_time() gives it.
+void append_time(TextBuffer& text, std::uint64_t time_ns);
 
 }  // namespace ibscope

@@ -34,11 +34,23 @@ TEST(TextBuffer, KeepsItsTextAsItGrows) {
   TextBuffer text;
   std::string expected;
   for (int byte = 0; byte < 300; ++byte) {
-    const std::size_t start = text.size();
     text.add_hex(bytes);
-    text.align_right(start, 100);
-    expected += fmt::format("{:>100}", fmt::format("{:02x}", fmt::join(bytes, "")));
+    expected += fmt::format("{:02x}", fmt::join(bytes, ""));
     bytes.push_back(static_cast<std::uint8_t>(byte));
+  }
+  EXPECT_EQ(text.view(), expected);
+}
+
+TEST(TextBuffer, PadsNumbersOfEveryLength) {
+  TextBuffer text;
+  std::string expected;
+  for (std::size_t width = 0; width <= 16; ++width) {
+    for (std::uint64_t power = 1; power < UINT64_MAX / 10; power *= 10) {
+      for (const std::uint64_t number : {power - 1, power}) {
+        text.pad_for(number, width).add(number);
+        expected += fmt::format("{:{}}", number, width);
+      }
+    }
   }
   EXPECT_EQ(text.view(), expected);
 }

@@ -136,10 +136,15 @@ std::span<Overview::Sample> Overview::samples() const {
   std::uninitialized_copy(
       fresh_.begin(), fresh_.end(),
       reinterpret_cast<Sample*>(samples_.append(std::span(fresh_).size_bytes())));
-  for (const Sample& sample : fresh_) {
-    if (at++ % kSamplesInASum == 0) sums_.emplace_back();
-    sums_.back().add(sample);
-    total_.add(sample);
+  for (std::span<const Sample> rest = fresh_; !rest.empty();) {
+    if (at % kSamplesInASum == 0) sums_.emplace_back();
+    const std::size_t count = std::min(rest.size(), kSamplesInASum - at % kSamplesInASum);
+    Sum part;
+    for (const Sample& sample : rest.first(count)) part.add(sample);
+    sums_.back().add(part);
+    total_.add(part);
+    at += count;
+    rest = rest.subspan(count);
   }
   fresh_.clear();
   for (const Amendment& amendment : amendments_) {

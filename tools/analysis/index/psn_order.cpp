@@ -5,18 +5,29 @@
 
 namespace ibscope::analysis {
 
-PsnOrder::Place PsnOrder::add(const Packet& packet, std::uint64_t gaps) {
+PsnOrder::Flow& PsnOrder::flow_of(const Packet& packet) {
   constexpr std::size_t kMostFlows = 100'000;
+  if (flows_.size() == kMostFlows) {
+    flows_.clear();
+    recent_ = {};
+  }
+  const Key key{
+      {packet.dst, packet.src.address}, packet.subject.record.card, packet.opcode.response};
+  Flows::value_type*& recent =
+      recent_[(2 * packet.dst.qp.value_or(0) + key.is_response) % recent_.size()];
+  if (recent == nullptr || recent->first != key)
+    recent = &*flows_.try_emplace(key, Flow{.next = packet.psn()}).first;
+  return recent->second;
+}
+
+[[gnu::flatten]] PsnOrder::Place PsnOrder::add(const Packet& packet, std::uint64_t gaps) {
   const bool is_response = packet.opcode.response;
   if (packet.is_copy || packet.role.service == Service::kUd ||
       (is_response && packet.role.operation == Operation::kAcknowledge))
     return Place::kInOrder;
-  if (flows_.size() == kMostFlows) flows_.clear();
-  const auto [found, is_new] = flows_.try_emplace(
-      {{packet.dst, packet.src.address}, packet.subject.record.card, is_response});
-  Flow& flow = found->second;
+  Flow& flow = flow_of(packet);
   const Psn psn = unwrap(packet.psn(), flow.next);
-  if (is_new || std::abs(psn - flow.next) > kWidestJump) flow = {.next = psn};
+  if (std::abs(psn - flow.next) > kWidestJump) flow = {.next = psn};
 
   if (psn < flow.next) {
     if (psn < flow.skipped_from || psn >= flow.skipped_to) return Place::kSentAgain;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
 #include "analysis/packet.hpp"
@@ -40,7 +41,12 @@ class PsnOrder {
     bool is_response = false;
   };
 
-  std::unordered_map<Key, Flow, Key::Hash> flows_;
+  using Flows = std::unordered_map<Key, Flow, Key::Hash>;
+
+  Flow& flow_of(const Packet& packet);
+
+  Flows flows_;
+  std::array<Flows::value_type*, 256> recent_{};  // By the QP's low bits, to spare most searches
 };
 
 }  // namespace ibscope::analysis

@@ -90,8 +90,11 @@ class InfinibandDecoder final : public Decoder {
     }
     const std::optional<Packet> packet = packet_of(subject);
     // A copy takes no credit, and copies of link packets would give stale limits.
-    packet && (packet->is_copy || packet->may_be_copy) ? credits_.forget(subject)
-                                                       : credits_.add(subject);
+    if (packet && (packet->is_copy || packet->may_be_copy)) {
+      credits_.forget(subject);
+    } else if (context_.options.follows_credits) {
+      credits_.add(subject);
+    }
     if (packet && !is_cut_mad(*packet)) {
       if (!discarded_.empty()) note_retry(*packet);
       hold_for_pairing(*packet);

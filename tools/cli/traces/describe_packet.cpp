@@ -94,12 +94,12 @@ std::string event_detail(const Record& record) {
 
 void append_place(TextBuffer& line, std::uint64_t frame, std::int64_t time_ns,
                   const Record& record) {
-  std::size_t start = line.size();
-  (frame != 0 ? line.add(frame) : line.add('-')).align_right(start, 7);
-  start = line.add(' ').size();
-  if (time_ns < 0) line.add('-');
-  const auto ns = static_cast<std::uint64_t>(time_ns);
-  line.add(Seconds{time_ns < 0 ? 0 - ns : ns}).align_right(start, 15);
+  line.pad_for(frame, 7);
+  frame != 0 ? line.add(frame, ' ') : line.add("- ");
+  const bool is_early = time_ns < 0;
+  const Seconds time{is_early ? 0 - static_cast<std::uint64_t>(time_ns) : time_ns};
+  line.pad_for(time.ns / 1'000'000'000, is_early ? 4 : 5);
+  is_early ? line.add('-', time) : line.add(time);
   if (record.is_of_several) line.add("  card ", record.card);
   line.add("  ", record.has_direction() ? static_cast<char>('0' + record.dir) : '-', "  ");
 }
@@ -122,9 +122,11 @@ void append_summary(TextBuffer& line, const Subject& subject) {
   const Record& record = subject.record;
   append_place(line, subject.frame,
                static_cast<std::int64_t>(record.time_ns - subject.first_frame_ns), record);
-  const std::size_t start = line.size();
-  if (record.is_packet()) line.add(record.original_length, " B");
-  line.align_right(start, 7);
+  if (record.is_packet()) {
+    line.pad_for(record.original_length, 5).add(record.original_length, " B");
+  } else {
+    line.add("       ");
+  }
   line.add("  ");
   if (const auto summary = subject.row->text(protocol::RowField::kSummary)) line.add(*summary);
   append_event_detail(line, record);

@@ -113,6 +113,11 @@ const FrontEnd& front_end_named(std::string_view name);
 const FrontEnd* front_end_with_link_type(std::uint32_t link_type);
 
 // Nothing for a link packet, and for a packet that has no such field.
-std::optional<std::uint32_t> virtual_lane_of(const Subject& subject);
+inline std::optional<std::uint32_t> virtual_lane_of(const Subject& subject) {
+  const std::optional<HeaderField>& field = front_end(subject.record.protocol).virtual_lane;
+  if (!field || subject.record.kind != Kind::kDataPacket || !subject.layout.has(field->header))
+    return std::nullopt;
+  return read_field(subject.layout.from(field->header), *field);
+}
 
 }  // namespace ibscope::protocol
