@@ -24,8 +24,9 @@ inline constexpr std::uint32_t kSymbolsToChangeWidth = 48;
 struct LinkSpeed {
   hw::Rate rate = hw::Rate::kSdr;
   std::uint32_t lanes = line::kLanes;
-  bool has_named_rate = false;  // The user chose `rate`
-  double gbps = 0;              // Unless it is 0, the user gave the rate as a number, such as 40g
+  bool has_named_rate = false;   // The user chose `rate`
+  double gbps = 0;               // Unless it is 0, the user gave the rate as a number, such as 40g
+  bool has_gbps_option = false;  // That number is from --gbps, and not from --rate
 
   [[nodiscard]] constexpr std::uint32_t symbol_ns() const {
     return line::kSdrSymbolNs >>

@@ -218,6 +218,7 @@ def test_a_link_of_100g_keeps_its_bytes_order_and_times():
         (["--rate", "100g", "--skew", "1,2,3,4"], "from a MAC, and no lanes"),
         (["--rate", "100g", "--polarity", "2"], "from a MAC, and no lanes"),
         (["--rate", "100g", "--gbps", "10"], "not both"),
+        (["--gbps", "10", "--rate", "100g"], "not both"),
         (["--feed", "stream"], "not one of lanes, packets"),
         (["--gbps", "0", "--device", "model"], "--gbps"),
         (["--width", "1x"], "--width"),

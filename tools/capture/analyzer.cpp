@@ -40,10 +40,6 @@ bool describes_lanes(const RecordOptions& options) {
 void check_simulation(const RecordOptions& options, const sim::Traffic& traffic) {
   const sim::FrontEnd& front_end = traffic.front_end;
   if (!traffic.replay && !traffic.feed) throw InputError(std::string(front_end.lacks_traffic));
-  const auto is_given = [&options](std::string_view name) {
-    return std::ranges::count(options.given, name, &GivenOption::name) != 0;
-  };
-  if (is_given("gbps") && is_given("rate")) throw InputError("give --gbps or --rate, not both");
   if (!has_lanes(front_end) && describes_lanes(options)) {
     throw InputError(
         fmt::format("{} has no lanes, so it takes no rate, width, skew, wiring or bit errors",

@@ -115,8 +115,8 @@ Options simulation_options(RecordOptions& options) {
       .option("feed", "WHAT",
               "lanes (default), or packets straight to the engine's RTL, which is faster",
               [&options](const auto& text) {
-                const auto choices = std::span(sim::kFeedNames).first(2);
-                options.setup.feed = static_cast<sim::Feed>(parse_choice(text, choices));
+                const bool is_packets = parse_either(text, "lanes", "packets");
+                options.setup.feed = is_packets ? sim::Feed::kPackets : sim::Feed::kLanes;
               })
       .option("at-end", "WHAT",
               "stop when the replay ends (default), or idle until timers and inputs have acted",

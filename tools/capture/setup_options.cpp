@@ -62,7 +62,17 @@ double parse_gbps(std::string_view text) {
   return gbps;
 }
 
+constexpr const char* kTwoRates = "give --gbps or --rate, not both";
+
+void parse_gbps_option(std::string_view text, sim::LinkSpeed& speed) {
+  if (!speed.has_gbps_option && (speed.has_named_rate || speed.gbps != 0))
+    throw InputError(kTwoRates);
+  speed.gbps = parse_gbps(text);
+  speed.has_gbps_option = true;
+}
+
 void parse_rate(std::string_view given, sim::LinkSpeed& speed) {
+  if (speed.has_gbps_option) throw InputError(kTwoRates);
   const std::string text = lower_case(trim(given));
   speed.has_named_rate = text.find_first_of("0123456789") != 0 || !text.ends_with('g');
   speed.gbps = speed.has_named_rate ? 0 : parse_gbps(text.substr(0, text.size() - 1));
@@ -85,7 +95,7 @@ void add_link_options(Options& list, sim::Setup& setup) {
               })
       .add(speed_options(link.speed))
       .option("gbps", "N", "For RoCE: the rate as a number. The model takes any, such as 400",
-              [&link](const auto& text) { link.speed.gbps = parse_gbps(text); })
+              [&link](const auto& text) { parse_gbps_option(text, link.speed); })
       .option("seed", "N", "Draws skew, clock offsets, bit errors and stalls (default 1)",
               [&setup](const auto& text) { setup.bench.seed = parse_number(text); })
       .option("link-start", "STATE", "training, or up to show only skip sets (default training)",

@@ -78,6 +78,20 @@ TEST_P(WideLockstep, RtlAndModelAgreeOnEveryRecord) { compare_half(true, GetPara
 INSTANTIATE_TEST_SUITE_P(Half, EthernetLockstep, ::testing::Values(0, 1));
 INSTANTIATE_TEST_SUITE_P(Half, WideLockstep, ::testing::Values(0, 1));
 
+void expect_same_drops(std::uint32_t gbps, sim::Timing timing, const Packets& frames,
+                       const std::vector<std::string>& filters) {
+  Tally tally;
+  for (const std::string& filter : filters) {
+    SCOPED_TRACE(filter);
+    EthernetRig rig(gbps, 1);
+    rig.link.timing = timing;
+    expect_agreement(
+        rig, frames,
+        {.trigger = trigger::Program::parse("frame"), .drop = trigger::Expression::parse(filter)},
+        tally);
+  }
+}
+
 // The matcher sees a frame two bytes late, so its first and last bytes are where that could go
 // wrong.
 void expect_both_ends_to_match(std::uint32_t gbps) {
@@ -94,14 +108,7 @@ void expect_both_ends_to_match(std::uint32_t gbps) {
   for (std::uint32_t last = 59; last < 83; ++last)
     filters.push_back(fmt::format("frame[{}] == c5 and not frame[{}] and frame.len == {}", last,
                                   last + 1, last + 1));
-  Tally tally;
-  for (const std::string& filter : filters) {
-    EthernetRig rig(gbps, 1);
-    expect_agreement(
-        rig, frames,
-        {.trigger = trigger::Program::parse("frame"), .drop = trigger::Expression::parse(filter)},
-        tally);
-  }
+  expect_same_drops(gbps, sim::Timing::kKeep, frames, filters);
 }
 
 TEST(EthernetMatch, BothEndsOfFramesOfEveryLength) { expect_both_ends_to_match(10); }
@@ -119,16 +126,8 @@ void expect_rare_headers_to_match(std::uint32_t gbps) {
                          protocol::kUdSendOnly);
     protocol::write_bits(bth, protocol::kBthDestqp.bit, protocol::kBthDestqp.bits, qp);
   }
-  Tally tally;
-  for (const char* filter : {"vlan.id == 1", "vlan.etype == 0x0800", "ieee8021ad.id == 1", "mad"}) {
-    SCOPED_TRACE(filter);
-    EthernetRig rig(gbps, 1);
-    rig.link.timing = sim::Timing::kPacked;
-    expect_agreement(
-        rig, frames,
-        {.trigger = trigger::Program::parse("frame"), .drop = trigger::Expression::parse(filter)},
-        tally);
-  }
+  expect_same_drops(gbps, sim::Timing::kPacked, frames,
+                    {"vlan.id == 1", "vlan.etype == 0x0800", "ieee8021ad.id == 1", "mad"});
 }
 
 TEST(EthernetMatch, InnerTagsAndMads) { expect_rare_headers_to_match(10); }
