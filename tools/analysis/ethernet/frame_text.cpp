@@ -238,7 +238,7 @@ std::string frame_summary(const protocol::Subject& frame) {
   return has_ce_mark(frame) ? line + "  CE" : line;
 }
 
-bool has_ce_mark(const protocol::Subject& frame) {
+[[gnu::flatten]] bool has_ce_mark(const protocol::Subject& frame) {
   constexpr std::uint32_t kCongestionExperienced = 3;
   return value_in(frame, kIpDsfieldEcn) == kCongestionExperienced ||
          value_in(frame, kIpv6TclassEcn) == kCongestionExperienced;

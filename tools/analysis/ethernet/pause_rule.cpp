@@ -67,18 +67,22 @@ void PauseRule::add_pause(const Pause& pause, std::uint64_t station) {
 }
 
 // A switch takes the priority from the tag or from the DSCP, and only the user can know a DSCP's.
-std::optional<std::uint8_t> PauseRule::priority_of(const protocol::Subject& frame) const {
-  const auto in = [&frame](const protocol::HeaderField& field) {
-    return static_cast<std::uint8_t>(protocol::read_field(frame.layout.from(field.header), field));
+[[gnu::flatten]] std::optional<std::uint8_t> PauseRule::priority_of(
+    const protocol::Subject& frame) const {
+  const auto by_dscp = [&](const protocol::HeaderField& dscp) {
+    const Bytes header = frame.layout.from(dscp.header);
+    if (header.size() < 2) return std::optional<std::uint8_t>();
+    return context_.options.congestion.priorities[protocol::read_field(header, dscp)];
   };
-  for (const protocol::HeaderField* dscp : {&kIpDsfieldDscp, &kIpv6TclassDscp}) {
-    if (frame.layout.from(dscp->header).size() < 2) continue;
-    if (const auto priority = context_.options.congestion.priorities[in(*dscp)]) return priority;
-  }
-  for (const protocol::HeaderField* tag : {&kIeee8021adPriority, &kVlanPriority}) {
-    if (!frame.layout.from(tag->header).empty()) return in(*tag);
-  }
-  return std::nullopt;
+  const auto by_tag = [&](const protocol::HeaderField& field) -> std::optional<std::uint8_t> {
+    const Bytes header = frame.layout.from(field.header);
+    if (header.empty()) return std::nullopt;
+    return static_cast<std::uint8_t>(protocol::read_field(header, field));
+  };
+  if (const auto priority = by_dscp(kIpDsfieldDscp)) return priority;
+  if (const auto priority = by_dscp(kIpv6TclassDscp)) return priority;
+  if (const auto priority = by_tag(kIeee8021adPriority)) return priority;
+  return by_tag(kVlanPriority);
 }
 
 void PauseRule::add_frame(const protocol::Subject& frame) {

@@ -16,6 +16,9 @@ import { showFileAnew, view } from "./view";
 
 export const trace = { facts: null as Facts | null, error: "" };
 
+// Each drawing takes the processor from the index that it shows.
+const msBetweenDrawings = 500;
+
 const watchers: ((wasEdited: boolean) => void)[] = [];
 const turns = new Turns();
 
@@ -38,7 +41,14 @@ export function named(address: string, shown = address): string {
 function followFacts(): void {
   const isLatest = turns.take();
   if (view.file === "") return;
-  const take = (facts: Facts) => (isLatest() && publish(facts), isLatest());
+  let shownAt = -Infinity;
+  const take = (facts: Facts) => {
+    if (isLatest() && (facts.status.done || performance.now() - shownAt >= msBetweenDrawings)) {
+      shownAt = performance.now();
+      publish(facts);
+    }
+    return isLatest();
+  };
   run(
     wait(
       () => get<Facts>("trace", { file: view.file }),
