@@ -100,6 +100,22 @@ TEST(Lanes, OneOuterLanesNumberIsEnoughToTellTheOrder) {
   }
 }
 
+TEST(Lanes, ATrainingSetNeedsEachOfItsFirstThreeIdentifiers) {
+  for (const auto& [kind, id] : {std::pair{Kind::kTs1, line::kTs1Id}, {Kind::kTs2, line::kTs2Id}}) {
+    // They follow the comma and the lane's number.
+    for (const std::size_t wrong : {2, 3, 4}) {
+      Symbols whole(line::kLanes * line::kTrainingSymbols, static_cast<Symbols::value_type>(id));
+      std::fill_n(whole.begin(), line::kLanes, k(line::kCom));
+      Symbols damaged = whole;
+      std::fill_n(&damaged[line::kLanes * wrong], line::kLanes, 0);
+      LaneScript script;
+      script.idle(20).skip().skip().skip().idle(20);
+      script.send(whole).send(damaged).send(whole).idle(40);
+      EXPECT_EQ(Rig().record(script.rows).of(kind).size(), 2U) << wrong;
+    }
+  }
+}
+
 TEST(Lanes, SkipSetsOfOneToFiveEvenBackToBack) {
   const Packet packet = numbered(1, 100).front();
   LaneScript script;
