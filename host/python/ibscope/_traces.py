@@ -63,7 +63,8 @@ def read_fields(
 
     def array_of(kind: int, data: bytearray) -> Any:
         if kind == lib.IBSCOPE_FIELD_TEXT:
-            return np.array(data.decode(errors="replace").split("\n")[:-1], dtype=object)
+            lines = data.decode(errors="replace").split("\n")
+            return np.fromiter(lines, dtype=object, count=len(lines) - 1)
         numbers = np.frombuffer(data, dtype=np.uint64)
         return numbers / 1e9 if kind == lib.IBSCOPE_FIELD_TIME else numbers
 
