@@ -83,7 +83,14 @@ def main(folder):
         print(f"{nodes:6}{named:8.3f} s{unnamed:8.3f} s{mib:6.0f} MiB{peer[0]:10.2f} s")
         slowest = max(named, unnamed)
         per_node.append(slowest / nodes)
-    return slowest > MOST_SECONDS or per_node[-1] > MOST_GROWTH * per_node[0]
+    misses = []
+    if slowest > MOST_SECONDS:
+        misses.append(f"the largest fabric takes more than {MOST_SECONDS} s")
+    if per_node[-1] > MOST_GROWTH * per_node[0]:
+        misses.append(f"the time for each node grows more than {MOST_GROWTH} times")
+    for miss in misses:
+        print(f"MISSED: {miss}")
+    return int(bool(misses))
 
 
 if __name__ == "__main__":

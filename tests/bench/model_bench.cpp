@@ -65,7 +65,7 @@ int main() try {
       sim::measure("waiting for one expression", waiting_for("bth.opcode == 17 and lrh.slid == 4"));
   met &=
       sim::measure("a step on every second packet", waiting_for("dir == 0 then nak within 10ns"));
-  if (!met) fmt::print("FAILED: the model is below 10 million packets a second\n");
+  if (!met) fmt::print("MISSED: the model is below 10 million packets a second\n");
   return met ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

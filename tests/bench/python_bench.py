@@ -50,5 +50,7 @@ with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
         ]
         decode, python = map(min, zip(*rounds, strict=True))
         print(f"{name}: decode {decode:.2f} s, Python {python:.2f} s: {python / decode:.2f} times")
-        missed |= python > MOST_FACTOR * decode
+        if python > MOST_FACTOR * decode:
+            print(f"MISSED: {name}: Python takes more than {MOST_FACTOR} times as long as decode")
+            missed = True
 sys.exit(missed)

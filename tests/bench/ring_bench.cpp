@@ -82,7 +82,8 @@ struct WritingTarget {
   double bytes_per_second = 0;
 };
 
-bool measure(std::string_view name, const TrafficOptions& traffic, const WritingTarget& target) {
+void measure(std::string_view name, const TrafficOptions& traffic, const WritingTarget& target,
+             std::vector<std::string>& misses) {
   const auto transport = std::make_shared<WatchedBench>(traffic);
   const auto device = device::open_engine(transport, "sim");
   device->configure({.mode = hw::Mode::kSnapshot, .buffer_bytes = kRingBytes});
@@ -130,9 +131,11 @@ bool measure(std::string_view name, const TrafficOptions& traffic, const Writing
              allocated, kRingBytes / writing / 1e9, packets_per_second / 1e6);
   if (packets_per_second < target.packets_per_second ||
       kRingBytes / writing < std::min(target.bytes_per_second, kTarget * kRingBytes / copying))
-    return false;
+    misses.push_back(fmt::format("{}: writing pcapng is below its target", name));
+  if (copying / walking < kTarget)
+    misses.push_back(fmt::format("{}: the walk is below {:.0f}% of memcpy", name, 100 * kTarget));
   // The simulation behind the few register accesses allocates; the records must not.
-  return copying / walking >= kTarget && allocated < 100;
+  if (allocated >= 100) misses.push_back(fmt::format("{}: the walk allocates", name));
 }
 
 }  // namespace
@@ -142,12 +145,12 @@ int main() try {
   using namespace ibscope::sim;
   fmt::print("{:<16}{:>10}{:>13}{:>8}{:>13}{:>14}{:>14}\n", "Packets", "Walk, GB/s", "memcpy, GB/s",
              "Share", "Allocations", "pcapng, GB/s", "M packets/s");
-  bool met = measure("26 bytes", stream_of(UINT64_MAX, 0), {.packets_per_second = 20e6});
-  met &= measure("the default mix", {.packets = UINT64_MAX}, {});
-  met &= measure("4 KiB", stream_of(UINT64_MAX, 4096), {.bytes_per_second = 8e9});
-  if (!met)
-    fmt::print("FAILED: the walk is below 70% of memcpy or allocates, or writing is too slow\n");
-  return met ? 0 : 1;
+  std::vector<std::string> misses;
+  measure("26 bytes", stream_of(UINT64_MAX, 0), {.packets_per_second = 20e6}, misses);
+  measure("the default mix", {.packets = UINT64_MAX}, {}, misses);
+  measure("4 KiB", stream_of(UINT64_MAX, 4096), {.bytes_per_second = 8e9}, misses);
+  for (const std::string& miss : misses) fmt::print("MISSED: {}\n", miss);
+  return misses.empty() ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 3;

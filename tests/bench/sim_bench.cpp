@@ -227,7 +227,7 @@ class Report {
 
   [[nodiscard]] int finish() const {
     if (!misses_.empty()) fmt::print("\n");
-    for (const std::string& what : misses_) fmt::print("FAILED: {}\n", what);
+    for (const std::string& what : misses_) fmt::print("MISSED: {}\n", what);
     return misses_.empty() ? 0 : 1;
   }
 

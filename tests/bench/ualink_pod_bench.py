@@ -35,11 +35,13 @@ def main():
         for shapes in SHAPES:
             rounds = [[rate(script.name, shape) for shape in shapes] for _ in range(ROUNDS)]
             small, large = map(max, zip(*rounds, strict=True))
-            missed |= small / large > MOST_GROWTH
             print(
                 f"{shapes[0][1]} switch(es): {small:,.0f} transactions/s at 16 ports, "
                 f"{large:,.0f} at 256; {small / large:.2f} times the cost (target: {MOST_GROWTH})"
             )
+            if small / large > MOST_GROWTH:
+                print(f"MISSED: the cost with {shapes[0][1]} switch(es) is over its target")
+                missed = True
     return int(missed)
 
 
