@@ -18,7 +18,10 @@ target_include_directories(ibscope_verilator SYSTEM PUBLIC ${include} ${include}
 target_link_libraries(ibscope_verilator PRIVATE Threads::Threads ZLIB::ZLIB)
 # Time is the bench's business. Without this, Verilator looks for a global clock.
 target_compile_definitions(ibscope_verilator PUBLIC VL_TIME_CONTEXT)
+set(savable --savable)
 if("--coverage-line" IN_LIST IBSCOPE_VARIANT_ARGS)
+  # Verilator refuses the two together.
+  set(savable "")
   target_sources(ibscope_verilator PRIVATE ${include}/verilated_cov.cpp)
   target_compile_definitions(ibscope_verilator PUBLIC IBSCOPE_COVERAGE)
 endif()
@@ -109,7 +112,7 @@ foreach(name ${IBSCOPE_FRONT_ENDS} ${IBSCOPE_TEST_FRONT_ENDS})
   get_filename_component(folder ${${name}_RTL} NAME)
   ibscope_bus_engine_sources(sources ${${name}_RTL}/sources.f)
   ibscope_verilate(ibscope_rtl_${name} SOURCES ${sources} TOP_MODULE ${folder}_front_end
-    PREFIX V${folder}_front_end ${for_recording} --savable)
+    PREFIX V${folder}_front_end ${for_recording} ${savable})
   if(EXISTS ${${name}_RTL}/wide.f)
     ibscope_bus_engine_sources(sources ${${name}_RTL}/wide.f)
     string(REGEX MATCH "[a-z_]+_front_end\\.sv" top "${sources}")

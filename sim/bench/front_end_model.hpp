@@ -31,8 +31,10 @@ struct FrontEndModel {
     if constexpr (std::is_base_of_v<LaneReplay, Traffic>) {
       static_assert(kIsNarrow<Rtl>, "Speculation has room only for the narrow engine's streams");
       lanes = traffic.get();
+#ifndef IBSCOPE_COVERAGE
       save = [&top = *model](VerilatedSerialize& stream) { stream << top; };
       restore = [&top = *model](VerilatedDeserialize& stream) { stream >> top; };
+#endif
     }
     replay = std::move(traffic);
   }
@@ -64,6 +66,7 @@ struct FrontEndModel {
 
   // Only if the replay is a LaneReplay.
   LaneReplay* lanes = nullptr;
+  // Nor if the model counts coverage, which Verilator cannot save.
   std::function<void(VerilatedSerialize&)> save;
   std::function<void(VerilatedDeserialize&)> restore;
 

@@ -22,7 +22,8 @@ LaneDomain::LaneDomain(EngineModel& model, const BenchOptions& options)
     : model_(model),
       front_end_(model.front_end()),
       replay_(*front_end_.lanes),
-      has_second_thread_(options.threads.value_or(usable_cores()) > 1 && !model.has_waves()) {}
+      has_second_thread_(options.threads.value_or(usable_cores()) > 1 && !model.has_waves() &&
+                         front_end_.save) {}
 
 void LaneDomain::drive(Femtoseconds now, bool recording) {
   if (playing_ != nullptr) {
