@@ -52,6 +52,7 @@ char hex_digit(std::uint8_t nibble) {
 }
 
 // It spreads the nibbles over the bytes of a word, and then turns them all into digits at once.
+// On so few bytes, write_hex() takes over twice the instructions.
 void write_eight_hex_digits(char* to, std::uint32_t number) {
   constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
   std::uint64_t nibbles = number;

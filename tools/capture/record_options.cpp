@@ -1,7 +1,6 @@
 #include "capture/record_options.hpp"
 
 #include <filesystem>
-#include <span>
 #include <vector>
 
 #include "capture/devices.hpp"
